@@ -1,0 +1,17 @@
+"""Failures that the user can mend. The commands show each as one line, without a traceback."""
+
+
+class AloftError(Exception):
+    """The base of every error that ALoFT raises on purpose."""
+
+
+class InputError(AloftError):
+    """A variant, name or file from the user cannot be understood."""
+
+
+class ReleaseError(AloftError):
+    """A release or model is missing, damaged or of a newer format."""
+
+
+class SourceError(AloftError):
+    """A source of the build is missing, damaged or does not fit the others."""

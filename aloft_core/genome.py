@@ -1,0 +1,86 @@
+"""Assemblies, their contigs, and the one coordinate that runs through all of them.
+
+A *locus* is a 0-based position on an imaginary line that holds every primary contig, each in a slot of equal size.
+One sorted array of loci can thus be searched for a variant on any chromosome.
+"""
+
+from enum import StrEnum
+
+from aloft_core.errors import InputError
+
+CONTIGS = (*map(str, range(1, 23)), "X", "Y", "MT")
+AUTOSOMES = CONTIGS[:22]
+SLOT = 1 << 28
+"""Room for one contig. Chromosome 1 is 249 million bases long."""
+
+ORIGIN = {contig: index * SLOT for index, contig in enumerate(CONTIGS)}
+"""The locus of each contig's first base."""
+
+_NAMES = {contig: contig for contig in CONTIGS} | {"M": "MT", "23": "X", "24": "Y"}
+
+
+class Assembly(StrEnum):
+    GRCH37 = "GRCh37"
+    GRCH38 = "GRCh38"
+
+    @classmethod
+    def named(cls, name: str) -> "Assembly":
+        """The assembly that goes by this name.
+
+        >>> Assembly.named("HG19").value
+        'GRCh37'
+        """
+        names = {"grch37": cls.GRCH37, "hg19": cls.GRCH37, "grch38": cls.GRCH38, "hg38": cls.GRCH38}
+        try:
+            return names[name.strip().lower()]
+        except KeyError:
+            raise InputError(f"unknown assembly {name!r}: use GRCh37 (hg19) or GRCh38 (hg38)") from None
+
+    @property
+    def other(self) -> "Assembly":
+        return Assembly.GRCH38 if self is Assembly.GRCH37 else Assembly.GRCH37
+
+    @property
+    def lengths(self) -> dict[str, int]:
+        """The length of each primary contig. MT is the revised Cambridge sequence on both assemblies."""
+        return _LENGTHS[self]
+
+    @property
+    def pseudoautosomal(self) -> dict[str, tuple[tuple[int, int], ...]]:
+        """The two regions that X and Y share, on each of them."""
+        return _PSEUDOAUTOSOMAL[self]
+
+
+def contig_named(name: str) -> str | None:
+    """Our name for a primary contig, or None for any other sequence.
+
+    >>> [contig_named(name) for name in ("chr18", "x", "chrM", "23", "GL000191.1")]
+    ['18', 'X', 'MT', 'X', None]
+    """
+    return _NAMES.get(name.upper().removeprefix("CHR"))
+
+
+def place(locus: int) -> tuple[str, int]:
+    """The contig of a locus, and the 0-based position on it."""
+    index, position = divmod(locus, SLOT)
+    return CONTIGS[index], position
+
+
+# fmt: off
+_LENGTHS = {
+    Assembly.GRCH37: dict(zip(CONTIGS, (
+        249250621, 243199373, 198022430, 191154276, 180915260, 171115067, 159138663, 146364022, 141213431,
+        135534747, 135006516, 133851895, 115169878, 107349540, 102531392, 90354753, 81195210, 78077248,
+        59128983, 63025520, 48129895, 51304566, 155270560, 59373566, 16569,
+    ), strict=True)),
+    Assembly.GRCH38: dict(zip(CONTIGS, (
+        248956422, 242193529, 198295559, 190214555, 181538259, 170805979, 159345973, 145138636, 138394717,
+        133797422, 135086622, 133275309, 114364328, 107043718, 101991189, 90338345, 83257441, 80373285,
+        58617616, 64444167, 46709983, 50818468, 156040895, 57227415, 16569,
+    ), strict=True)),
+}
+_PSEUDOAUTOSOMAL: dict[Assembly, dict[str, tuple[tuple[int, int], ...]]] = {
+    Assembly.GRCH37: {"X": ((60000, 2699520), (154931043, 155260560)), "Y": ((10000, 2649520), (59034049, 59363566))},
+    Assembly.GRCH38: {"X": ((10000, 2781479), (155701382, 156030895)), "Y": ((10000, 2781479), (56887902, 57217415))},
+}
+# fmt: on

@@ -1,0 +1,1 @@
+"""Sources in, model and release out: `aloft-build`."""

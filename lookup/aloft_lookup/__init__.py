@@ -1,0 +1,1 @@
+"""Release in, answers out: `aloft-lookup` and the Python API."""
