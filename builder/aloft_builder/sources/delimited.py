@@ -1,0 +1,169 @@
+"""Delimited text and VCF, read by the columns that the manifest names. Large files stream through in batches."""
+
+import csv
+import zipfile
+import zlib
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from itertools import islice
+from pathlib import Path
+from typing import IO, Any
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+from isal import isal_zlib
+from xopen import xopen
+
+from aloft_builder.sources.manifest import Source
+from aloft_core.errors import SourceError
+from aloft_core.genome import ORIGIN, contig_named
+
+_PREAMBLE = 5000
+"""The most lines that may stand above a header. gnomAD's VCFs have about a thousand."""
+
+_MISSING = ["", "NA", "NaN", "\\N"]
+_DAMAGE: tuple[Any, ...] = (OSError, ValueError, EOFError, csv.Error, zipfile.BadZipFile, zlib.error, isal_zlib.error)
+_BLOCK = 1 << 24
+_VCF = {"chrom": 0, "pos": 1, "id": 2, "ref": 3, "alt": 4, "filter": 6, "info": 7}
+
+
+@contextmanager
+def reading(name: str, files: Sequence[Path]) -> Iterator[None]:
+    """Report a file that cannot be read as a fault of its source."""
+    try:
+        yield
+    except _DAMAGE as error:
+        cause = " ".join(str(error).split())[:200]
+        raise SourceError(f"{name}: cannot read {', '.join(map(str, files))}: {cause}") from error
+
+
+@contextmanager
+def opened(path: Path) -> Iterator[IO[bytes]]:
+    """The bytes of a file, or of the one file in a zip."""
+    if path.suffix == ".zip":
+        with zipfile.ZipFile(path) as archive, archive.open(archive.infolist()[0]) as stream:
+            yield stream
+    else:
+        with xopen(path, "rb", threads=0) as stream:
+            yield stream
+
+
+def top_lines(path: Path) -> Iterator[str]:
+    with opened(path) as stream:
+        for line in islice(stream, _PREAMBLE):
+            yield line.decode("utf-8-sig", errors="replace").rstrip("\r\n")
+
+
+def is_vcf(path: Path) -> bool:
+    return next(top_lines(path), "").startswith("##fileformat=VCF")
+
+
+def first_row(path: Path) -> tuple[int, list[str]]:
+    """The number and fields of the first line that is not a comment, in a tab-separated file."""
+    for number, line in enumerate(top_lines(path)):
+        if line.strip() and not line.startswith(("#", "track ", "browser ")):
+            return number, line.split("\t")
+    raise ValueError("it has no rows")
+
+
+def by_position(source: Source, path: Path, positions: Mapping[str, int]) -> Iterator[pa.Table]:
+    """Read a tab-separated file that has no header."""
+    skip, fields = first_row(path)
+    if len(fields) <= max(positions.values()):
+        raise ValueError(f"expected {max(positions.values()) + 1} columns between tabs, but found {len(fields)}")
+    return _batches(source, path, skip, _names(len(fields), positions), list(positions), "\t", quoted=False)
+
+
+def by_name(source: Source, path: Path) -> Iterator[pa.Table]:
+    """Read a table from its header on: the first line that names every column that the source needs."""
+    for number, line in enumerate(top_lines(path)):
+        for delimiter in "\t,;":
+            header = next(csv.reader([line.lstrip("#")], delimiter=delimiter), [])
+            if (positions := find_columns(source, header)) is not None:
+                names = _names(len(header), positions)
+                if source.other_numbers:
+                    names = [ours if ours in positions else theirs for ours, theirs in zip(names, header, strict=True)]
+                wanted = list(dict.fromkeys([*positions, *(names if source.other_numbers else ())]))
+                return _batches(source, path, number + 1, names, wanted, delimiter, quoted=source.quoted)
+    raise ValueError(f"found no header with the columns {expected_header(source)}")
+
+
+def find_columns(source: Source, header: Sequence[str]) -> dict[str, int] | None:
+    """Where each of the source's columns stands in a header, or None if a needed one is not there."""
+    places = {name.strip().lower(): place for place, name in enumerate(header)}
+    found = {}
+    for ours, theirs in source.columns.items():
+        if matches := [places[name.lower()] for name in (*theirs, ours) if name.lower() in places]:
+            found[ours] = matches[0]
+        elif ours not in source.optional:
+            return None
+    return found
+
+
+def expected_header(source: Source) -> str:
+    return ", ".join(" or ".join([*theirs, ours]) for ours, theirs in source.columns.items())
+
+
+def vcf_batches(source: Source, path: Path) -> Iterator[pa.Table]:
+    """Read a VCF of sites, with a column for each INFO key that the manifest names, and one ALT a row."""
+    for batch in by_position(source, path, _VCF):
+        for column, key in source.info.items():
+            values = pc.struct_field(pc.extract_regex(batch["info"], f"(?:^|;){key}=(?P<value>[^;]*)"), "value")
+            batch = batch.append_column(column, values)
+        yield batch.drop_columns("info")
+
+
+def collect(batches: Iterable[pa.Table]) -> pd.DataFrame:
+    tables = list(batches)
+    if not sum(map(len, tables)):
+        raise ValueError("it has no rows that ALoFT can use")
+    table: pd.DataFrame = pa.concat_tables(tables).to_pandas()
+    return table
+
+
+def on_primary_contigs(table: pd.DataFrame) -> pd.DataFrame:
+    """The rows on primary contigs, under our names for them. A 1-based `pos` gains its `locus`."""
+    table = table.assign(
+        chrom=table["chrom"].map({name: contig_named(name) for name in table["chrom"].dropna().unique()})
+    )
+    table = table.dropna(subset="chrom")
+    if "pos" not in table:
+        return table
+    pos = table["pos"].astype("int64")
+    return table.assign(pos=pos, locus=table["chrom"].map(ORIGIN).astype("int64") + pos - 1)
+
+
+def _names(count: int, positions: Mapping[str, int]) -> list[str]:
+    ours = {place: name for name, place in positions.items()}
+    return [ours.get(place, str(place)) for place in range(count)]
+
+
+def _batches(
+    source: Source, path: Path, skip: int, names: list[str], wanted: list[str], delimiter: str, *, quoted: bool
+) -> Iterator[pa.Table]:
+    def invalid(row: pyarrow.csv.InvalidRow) -> str:
+        return "skip" if row.text.strip() in ("", source.last_line) else "error"
+
+    named = [name for name in wanted if name in source.columns or not source.other_numbers]
+    types = {name: pa.float64() if name in source.numbers else pa.string() for name in named}
+    with opened(path) as stream:
+        for _ in range(skip):
+            stream.readline()
+        options = (
+            pyarrow.csv.ReadOptions(column_names=names, block_size=_BLOCK, use_threads=False),
+            pyarrow.csv.ParseOptions(
+                delimiter=delimiter, quote_char='"' if quoted else False, invalid_row_handler=invalid
+            ),
+            pyarrow.csv.ConvertOptions(
+                column_types=types, include_columns=wanted, null_values=_MISSING, strings_can_be_null=True
+            ),
+        )
+        # A column's type can be inferred only from the whole file.
+        read = pyarrow.csv.read_csv(stream, *options).to_batches if source.other_numbers else None
+        for batch in read() if read else pyarrow.csv.open_csv(stream, *options):
+            table = pa.Table.from_batches([batch])
+            for column in source.keep.keys() & set(wanted):
+                table = table.filter(pc.match_substring_regex(table[column], f"^(?:{source.keep[column]})$"))
+            yield table

@@ -1,0 +1,81 @@
+"""The packaged description of every source, `sources.toml`, as records."""
+
+import re
+import tomllib
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from enum import StrEnum
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+from aloft_core.errors import SourceError
+from aloft_core.genome import Assembly
+
+PART = "{part}"
+_GENCODE = "https://ftp.ebi.ac.uk/pub/databases/gencode/Gencode_human"
+_LAST_GENCODE_ON_GRCH37 = 19
+
+
+class Role(StrEnum):
+    REQUIRED = "required"
+    ANNOTATION = "annotation"
+    OPT_IN = "opt-in"
+    TRAINING = "training"
+
+
+@dataclass(frozen=True)
+class Source:
+    """One source on one assembly. The head of `sources.toml` explains the fields."""
+
+    name: str
+    title: str
+    role: Role
+    licence: str
+    citation: str
+    url: str | None = None
+    path: Path | None = None
+    parts: Sequence[str] = ()
+    sha256: str | None = None
+    size: int | None = None
+    about: int | None = None
+    last_line: str | None = None
+    columns: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    positions: Mapping[str, int] = field(default_factory=dict)
+    info: Mapping[str, str] = field(default_factory=dict)
+    optional: Sequence[str] = ()
+    numbers: Sequence[str] = ()
+    other_numbers: bool = False
+    quoted: bool = True
+    keep: Mapping[str, str] = field(default_factory=dict)
+
+    def each_part(self, pattern: str) -> list[str]:
+        """The addresses or paths that one pattern stands for."""
+        return [pattern.replace(PART, part) for part in self.parts] if self.parts and PART in pattern else [pattern]
+
+
+def manifest(assembly: Assembly) -> dict[str, Source]:
+    """Every source, whether or not it can be had for this assembly."""
+    entries = tomllib.loads((files(__package__) / "sources.toml").read_text(encoding="utf-8"))
+    for name, entry in entries.items():
+        entry.update(name=name, role=Role(entry["role"]))
+    return {name: Source(**on_assembly(entry, assembly)) for name, entry in entries.items()}
+
+
+def on_assembly(entry: Mapping[str, Any], assembly: Assembly) -> dict[str, Any]:
+    """An entry's own keys, overridden by those that it gives for one assembly."""
+    return {key: value for key, value in entry.items() if key not in list(Assembly)} | dict(entry.get(assembly, {}))
+
+
+def gencode_url(release: str, assembly: Assembly) -> str:
+    """The address of a GENCODE release's GTF. Releases after 19 reach GRCh37 as lift37."""
+    match = re.fullmatch(r"v?(\d+)(lift37)?", release.strip().lower())
+    if not match:
+        raise SourceError(f"gtf: {release!r} is not a GENCODE release; give a number, such as 44")
+    number = int(match[1])
+    on_grch38 = number > _LAST_GENCODE_ON_GRCH37
+    if assembly is Assembly.GRCH38 and (match[2] or not on_grch38):
+        raise SourceError(f"gtf: GENCODE {release} is on GRCh37, not GRCh38")
+    if assembly is Assembly.GRCH37 and on_grch38:
+        return f"{_GENCODE}/release_{number}/GRCh37_mapping/gencode.v{number}lift37.annotation.gtf.gz"
+    return f"{_GENCODE}/release_{number}/gencode.v{number}.annotation.gtf.gz"

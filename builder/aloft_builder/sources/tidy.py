@@ -1,0 +1,107 @@
+"""One table for each source, whichever layout its file has.
+
+Most sources need only their entry in the manifest. Those here also need a few lines of code.
+"""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+import pandas as pd
+
+from aloft_builder.sources import delimited
+from aloft_builder.sources.manifest import Source
+
+_ALLELE = ["chrom", "pos", "ref", "alt", "locus"]
+
+
+def tidy_table(source: Source, files: Sequence[Path]) -> pd.DataFrame:
+    table = _READERS.get(source.name, _plain)(source, files)
+    if table.empty:
+        raise ValueError("it has no rows that ALoFT can use")
+    return table.reset_index(drop=True)
+
+
+def _plain(source: Source, files: Sequence[Path]) -> pd.DataFrame:
+    path = files[0]
+    batches = (
+        delimited.by_position(source, path, source.positions) if source.positions else delimited.by_name(source, path)
+    )
+    table = delimited.collect(batches).dropna(how="all")
+    if source.other_numbers:
+        table = table[[name for name in table if name in source.columns or pd.api.types.is_numeric_dtype(table[name])]]
+    if "gene_id" in table:
+        # A pseudoautosomal gene counts once.
+        table = table[~table["gene_id"].str.endswith("_PAR_Y")]
+    for column in {"gene_id", "transcript"} & set(table.columns):
+        table[column] = table[column].str.replace(r"\..*", "", regex=True)
+    return delimited.on_primary_contigs(table) if "chrom" in table else table
+
+
+def _g2p(source: Source, files: Sequence[Path]) -> pd.DataFrame:
+    table = _plain(source, files)
+    return table.assign(hgnc_id="HGNC:" + table["hgnc_id"].str.removeprefix("HGNC:"))
+
+
+def _interactions(source: Source, files: Sequence[Path]) -> pd.DataFrame:
+    """Each pair of different genes, once."""
+    table = _plain(source, files)
+    a, b = table["symbol_a"].str.upper(), table["symbol_b"].str.upper()
+    return pd.DataFrame({"symbol_a": a.where(a < b, b), "symbol_b": b.where(a < b, a)})[a != b].drop_duplicates()
+
+
+def _counted(table: pd.DataFrame, key: str, item: str, count: str) -> pd.DataFrame:
+    """A count for each gene, from a table that has either the counts or the things to count."""
+    if count in table:
+        return table[[key, count]].astype({count: "int64"})
+    if item not in table:
+        raise ValueError(f"it has neither the column {count} nor {item}")
+    return table.groupby(key)[item].nunique().rename(count).reset_index()
+
+
+def _regions(table: pd.DataFrame, **constants: str) -> pd.DataFrame:
+    """Protein regions, their residues turned from 1-based and closed to 0-based and half-open."""
+    table = table.assign(**constants, start=table["start"] - 1).astype({"start": "int64", "end": "int64"})
+    return table.assign(name=table["name"].replace(".", "").fillna(""))[["id", "kind", "name", "start", "end"]]
+
+
+def _intervals(source: Source, files: Sequence[Path]) -> pd.DataFrame:
+    # UCSC's own dumps are BED after a first column of bin numbers.
+    fields = delimited.first_row(files[0])[1]
+    shift = int(len(fields) > 3 and fields[1].startswith("chr"))
+    positions = {column: place + shift for column, place in source.positions.items()}
+    table = delimited.collect(delimited.by_position(source, files[0], positions))
+    return delimited.on_primary_contigs(table).astype({"start": "int64", "end": "int64"})
+
+
+def _clinvar(source: Source, files: Sequence[Path]) -> pd.DataFrame:
+    table = delimited.on_primary_contigs(delimited.collect(delimited.vcf_batches(source, files[0])))
+    table = table[table["alt"] != "."].rename(columns={"id": "variation_id"})
+    table["consequence"] = table["consequence"].str.replace(r"SO:\d+\|", "", regex=True)
+    return table[[*_ALLELE, "variation_id", *source.info]]
+
+
+def _homozygous(source: Source, files: Sequence[Path]) -> pd.DataFrame:
+    if delimited.is_vcf(files[0]):
+        table = delimited.collect(delimited.vcf_batches(source, files[0]))
+    else:
+        variants = _plain(source, files)["variant"].drop_duplicates()
+        table = variants.str.extract(r"(?P<chrom>\w+)-(?P<pos>\d+)-(?P<ref>\w+)-(?P<alt>\w+)")
+        table = table.assign(homozygotes=None, study="gnomAD")
+    return delimited.on_primary_contigs(table).astype({"homozygotes": float})[[*_ALLELE, *source.info]]
+
+
+_READERS: dict[str, Callable[[Source, Sequence[Path]], pd.DataFrame]] = {
+    "clinvar": _clinvar,
+    "disorder": lambda source, files: _regions(_plain(source, files), kind="disorder", name=""),
+    "domains": lambda source, files: _regions(_plain(source, files)),
+    "g2p": _g2p,
+    "gerp_elements": _intervals,
+    "homozygous": _homozygous,
+    "interactions": _interactions,
+    "mirna": lambda source, files: _counted(_plain(source, files), "symbol", "mirna", "n_mirna"),
+    "paralogs": lambda source, files: _counted(_plain(source, files), "gene_id", "paralog", "n_paralogs"),
+    "pfam": lambda source, files: _regions(_plain(source, files), kind="pfam"),
+    "protein_regions": lambda source, files: _regions(_plain(source, files)),
+    "pseudogenes": lambda source, files: _plain(source, files).drop_duplicates(),
+    "segdups": _intervals,
+}
