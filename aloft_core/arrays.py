@@ -1,0 +1,99 @@
+"""The few array tricks that the rest is written in."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+
+
+def offsets(lengths: Array) -> Array:
+    """Where each piece begins when pieces are laid end to end, and then where the last one ends.
+
+    >>> offsets(np.array([2, 3])).tolist()
+    [0, 2, 5]
+    """
+    return np.concatenate([[0], np.cumsum(lengths, dtype=np.int64)])
+
+
+def expand(start: Array, end: Array) -> tuple[Array, Array]:
+    """Every integer of every range, beside the index of the range that it came from.
+
+    >>> [part.tolist() for part in expand(np.array([5, 0, 9]), np.array([7, 0, 10]))]
+    [[0, 0, 2], [5, 6, 9]]
+    """
+    lengths = np.maximum(end - start, 0)
+    owner = np.repeat(np.arange(len(lengths)), lengths)
+    return owner, np.arange(len(owner)) + (start - offsets(lengths)[:-1])[owner]
+
+
+def begins_run(*columns: Array) -> Array:
+    """Whether each row differs from the one above it in any column.
+
+    >>> begins_run(np.array([1, 1, 2, 2]), np.array([0, 0, 0, 1])).tolist()
+    [True, False, True, True]
+    """
+    begins = np.arange(len(columns[0])) == 0
+    for column in columns:
+        begins[1:] |= column[1:] != column[:-1]
+    return begins
+
+
+def find(keys: Array, wanted: Array) -> Array:
+    """The index of each wanted key among sorted keys, or -1.
+
+    >>> find(np.array([3, 8]), np.array([8, 4, 9])).tolist()
+    [1, -1, -1]
+    """
+    index = np.searchsorted(keys, wanted)
+    return np.where(np.searchsorted(keys, wanted, side="right") > index, index, -1)
+
+
+def take(values: Array, index: Array, missing: Any) -> Array:
+    """The value at each index, and `missing` where the index is -1."""
+    return np.where(index >= 0, values[index], missing) if len(values) else np.full(len(index), missing)
+
+
+@dataclass(frozen=True)
+class Spans:
+    """Sorted stretches of a line that do not touch each other."""
+
+    start: Array
+    end: Array
+    before: Array
+    """The total length of all earlier spans, with the grand total at the end."""
+
+    @classmethod
+    def merging(cls, start: Array, end: Array) -> Self:
+        """The spans that cover just what the given stretches cover."""
+        order = np.argsort(start, kind="stable")
+        start, reach = start[order].astype(np.int64), np.maximum.accumulate(end[order].astype(np.int64))
+        first = np.ones(len(start), bool)
+        first[1:] = start[1:] > reach[:-1]
+        start, end = start[first], reach[np.roll(first, -1)]
+        return cls(start, end, offsets(end - start))
+
+    @classmethod
+    def empty(cls) -> Self:
+        return cls.merging(np.zeros(0), np.zeros(0))
+
+    def __len__(self) -> int:
+        return len(self.start)
+
+    def rank(self, point: Array) -> Array:
+        """How many covered points lie before each point."""
+        begun = np.searchsorted(self.start, point, side="right")
+        return np.asarray(self.before[begun] - np.maximum(take(self.end, begun - 1, 0) - point, 0) * (begun > 0))
+
+    def covered(self, start: Array, end: Array) -> Array:
+        """How much of each stretch the spans cover."""
+        return np.asarray(self.rank(end) - self.rank(start))
+
+    def index(self, point: Array) -> Array:
+        """Each point's place among all covered points, or -1 if it is not covered."""
+        if not len(self):
+            return np.full(np.shape(point), -1)
+        span = np.searchsorted(self.start, point, side="right") - 1
+        return np.where((span >= 0) & (point < self.end[span]), self.before[span] + point - self.start[span], -1)

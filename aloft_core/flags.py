@@ -1,0 +1,77 @@
+"""Flags: the cautions that go with a score.
+
+A release stores flags as bits, so a new flag goes at the end, and none is ever taken out.
+"""
+
+from enum import IntEnum
+from functools import cache
+from typing import Self
+
+
+class Flag(IntEnum):
+    """One bit, with its meaning. A set of flags is a plain integer."""
+
+    meaning: str
+
+    def __new__(cls, meaning: str) -> Self:
+        flag = int.__new__(cls, 1 << len(cls.__members__))
+        flag._value_, flag.meaning = int(flag), meaning
+        return flag
+
+    PARALOGS = "The gene has paralogs, so reads may be mapped to the wrong copy"
+    PSEUDOGENES = "The gene has pseudogenes, so reads may be mapped to the wrong copy"
+    SEGMENTAL_DUPLICATION = "The variant lies in a segmental duplication, where reads are often mismapped"
+    NEAR_START = "In the first 5% of the coding sequence, where translation may start again"
+    NEAR_END = "In the last 5% of the coding sequence"
+    NMD_ESCAPE_START = "The new stop is in the first 150 coding bases, where transcripts often escape decay"
+    NMD_ESCAPE_LONG_EXON = "The new stop is in an exon of over 400 bases, where transcripts often escape decay"
+    SINGLE_EXON = "The transcript has one exon, so it escapes nonsense-mediated decay"
+    OFF_MANE = "The gene has a MANE transcript, and this is another one"
+    INCOMPLETE_CDS = "The transcript's start or stop codon is not annotated"
+    NMD_BIOTYPE = "The transcript is annotated as a target of decay even without the variant"
+    OTHER_BIOTYPE = "The transcript is not annotated as protein coding"
+    INTERNAL_STOP = "The transcript's reference coding sequence already holds a stop"
+    FRAME_GAP = "The transcript's annotated reading frame has a gap"
+    SELENOPROTEIN = "The protein holds selenocysteine, whose TGA does not end it"
+    NONCANONICAL_SPLICE_FLANK = "The exon is flanked by a splice site other than GT-AG, so it may be misannotated"
+    SMALL_INTRON = "The intron, or one beside the exon, is under 15 bases long, so it may be misannotated"
+    LOF_ANC = "The alternate allele is the ancestral one, so it is probably functional"
+    SEX_CHROMOSOME = "On X or Y, where the model was not trained"
+    PSEUDOAUTOSOMAL = "The gene lies where X and Y pair, and is scored once, on X"
+    MITOCHONDRIAL = "In the mitochondrial genome, where the model was not trained"
+    INHERITANCE_CURATED = "ClinGen or G2P, not the highest score, decided between dominant and recessive"
+    CLINVAR_OVERRULES = "The highest score is benign, but ClinVar calls this allele pathogenic"
+    TRAINING_VARIANT = "The model was trained on this variant"
+    NO_NEW_STOP = "The shifted frame runs to the end of the transcript without a stop"
+    SPLICE_BEYOND_PAPER = "Scored as a stop at the exon's edge, which goes beyond the published method"
+    ALT_CANONICAL_SITE = "The variant makes the splice site GT or AG, so it may not be a loss of function"
+    NONCANONICAL_SITE = "The reference splice site is not GT or AG"
+    NAGNAG = "Another acceptor lies three bases away and may take over"
+    IN_FRAME_PRODUCT = "The likely splice product keeps the reading frame"
+    UTR_INTRON = "The intron is in an untranslated region, so the protein may be unharmed"
+
+
+OUTSIDE_TRAINING = (
+    Flag.SPLICE_BEYOND_PAPER
+    | Flag.SEX_CHROMOSOME
+    | Flag.MITOCHONDRIAL
+    | Flag.OFF_MANE
+    | Flag.INCOMPLETE_CDS
+    | Flag.NMD_BIOTYPE
+    | Flag.OTHER_BIOTYPE
+    | Flag.INTERNAL_STOP
+    | Flag.FRAME_GAP
+)
+"""With any of these, confidence is low."""
+
+MEANINGS = {flag.name.lower(): flag.meaning for flag in Flag}
+
+
+@cache
+def flag_names(flags: int) -> tuple[str, ...]:
+    """The names of the flags that are set.
+
+    >>> flag_names(Flag.NEAR_END | Flag.PARALOGS)
+    ('paralogs', 'near_end')
+    """
+    return tuple(flag.name.lower() for flag in Flag if flags & flag)

@@ -1,0 +1,132 @@
+"""The model, an ensemble of forests held as arrays, and its one evaluator.
+
+A tree has at most 64 leaves, numbered from left to right, so that a set of them is one 64-bit word. A split that
+sends a row to the right rules out the leaves on its left, and the row ends in the lowest leaf that no split has ruled
+out (the idea of QuickScorer, Lucchese et al. 2015). Each feature is cut into a few bins, so what it rules out in all
+trees is one row of a table. Features that are constant along a gene prune the trees once for the whole gene.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from aloft_core.arrays import Array
+
+LEAVES = 64
+_ALL = ~np.uint64(0)
+_ROWS_AT_ONCE = 64
+"""Few enough for the words of all trees to stay in the processor's cache."""
+
+
+def to_bins(values: Array, fill: Array, edges: Array) -> Array:
+    """The bin of each value in a matrix of rows by features. A missing value takes its feature's `fill`."""
+    bins = np.empty(values.shape, np.uint8)
+    for feature, column in enumerate(values.T):
+        bins[:, feature] = np.searchsorted(edges[feature], np.where(np.isnan(column), fill[feature], column))
+    return bins
+
+
+@dataclass(frozen=True)
+class Ensemble:
+    features: Array
+    """Names, beginning with those that are constant along a gene."""
+    gene_features: Array
+    """How many of them are."""
+    fill: Array
+    edges: Array
+    """Features by the upper edges of their bins, padded with infinity."""
+    split_feature: Array
+    """Trees by splits, as are the next four. Tree `t` is in forest `t % forests`."""
+    split_bin: Array
+    """Rows in a higher bin go to the right."""
+    first_leaf: Array
+    middle_leaf: Array
+    """The first leaf on the right. Unused splits have no leaf on either side."""
+    end_leaf: Array
+    leaf_value: Array
+    """Trees by leaves by the three classes."""
+    leaf_weight: Array
+    forests: Array
+    confident_above: Array
+    """For each class, the least score that a call of high confidence needs."""
+
+    def evaluate(self, values: Array) -> tuple[Array, Array]:
+        """For each row of features: the mean of the forests' probabilities, and their standard deviation."""
+        bins = to_bins(values, self.fill, self.edges)
+        whole_rows = bins.view(f"V{bins.shape[1]}").ravel()
+        _, distinct, copy_of = np.unique(whole_rows, return_index=True, return_inverse=True)
+        mean, spread = np.empty((2, len(distinct), 3))
+        for start in range(0, len(distinct), _ROWS_AT_ONCE):
+            rows = slice(start, start + _ROWS_AT_ONCE)
+            by_forest = self._probabilities(self._leaves(bins[distinct[rows]]))
+            mean[rows], spread[rows] = by_forest.mean(axis=2).T, by_forest.std(axis=2).T
+        return mean[copy_of], spread[copy_of]
+
+    def contributions(self, values: Array) -> tuple[Array, Array]:
+        """For one row: the probabilities before any feature is read, and how far each feature moves them.
+
+        Each split on the way to the row's leaf is credited with the change that it makes to the expected value, so the
+        parts add up to the row's probabilities.
+        """
+        leaf = self._leaves(to_bins(values[None], self.fill, self.edges))[0]
+        tree, split = np.nonzero((self.first_leaf <= leaf[:, None]) & (leaf[:, None] < self.end_leaf))
+        first, middle, end = (bound[tree, split] for bound in (self.first_leaf, self.middle_leaf, self.end_leaf))
+        weights = self.leaf_weight[..., None].astype(float)
+        mass, weight = (
+            np.pad(x.cumsum(axis=1), ((0, 0), (1, 0), (0, 0))) for x in (self.leaf_value * weights, weights)
+        )
+
+        def expected(tree: Array, first: Array | int, end: Array | int) -> Array:
+            return np.asarray((mass[tree, end] - mass[tree, first]) / (weight[tree, end] - weight[tree, first]))
+
+        left = leaf[tree] < middle
+        taken = expected(tree, np.where(left, first, middle), np.where(left, middle, end))
+        parts = np.zeros((len(self.features), 3))
+        np.add.at(parts, self.split_feature[tree, split], taken - expected(tree, first, end))
+        return expected(np.arange(len(leaf)), 0, LEAVES).mean(axis=0), parts / len(leaf)
+
+    def _leaves(self, bins: Array) -> Array:
+        """Rows by trees: the leaf that each ends in."""
+        of_gene = int(self.gene_features)
+        new_gene = np.append(True, (bins[1:, :of_gene] != bins[:-1, :of_gene]).any(axis=1))
+        entries = bins + self._first_entry
+        alive = np.bitwise_and.reduce(self._alive[entries[new_gene, :of_gene]], axis=1)[np.cumsum(new_gene) - 1]
+        for entry in entries[:, of_gene:].T:
+            alive &= self._alive[entry]
+        return np.asarray(np.bitwise_count(~alive & (alive - np.uint64(1))))
+
+    def _probabilities(self, leaves: Array) -> Array:
+        """Classes by rows by forests."""
+        votes = self._votes.take(leaves + LEAVES * np.arange(leaves.shape[1]))
+        total = votes.reshape(len(leaves), -1, int(self.forests)).sum(axis=1)
+        recessive, dominant = (total >> np.uint64(32)) / 2**31, (total & np.uint64(2**32 - 1)) / 2**31
+        return np.array([np.maximum(1 - recessive - dominant, 0), recessive, dominant])
+
+    @cached_property
+    def _first_entry(self) -> Array:
+        bins = np.isfinite(self.edges).sum(axis=1) + 1
+        return np.asarray(np.cumsum(bins) - bins)
+
+    @cached_property
+    def _alive(self) -> Array:
+        """For each bin of each feature, and each tree: the leaves that no split on that feature rules out."""
+        first, middle = self.first_leaf.astype(np.uint64), self.middle_leaf.astype(np.uint64)
+        on_the_left = (np.uint64(1) << middle) - (np.uint64(1) << first)
+        trees = len(first)
+        table = np.full((np.isfinite(self.edges).sum() + len(self.edges), trees), _ALL)
+        entry = np.where(middle > first, self._first_entry[self.split_feature] + self.split_bin + 1, 0)
+        np.bitwise_and.at(table.ravel(), (entry * trees + np.arange(trees)[:, None]).ravel(), ~on_the_left.ravel())
+        for above in np.setdiff1d(np.arange(len(table)), self._first_entry, assume_unique=True):
+            table[above] &= table[above - 1]
+        return table
+
+    @cached_property
+    def _votes(self) -> Array:
+        """Each leaf's share in its forest's recessive and dominant probabilities, as two integers in one word.
+
+        Sums of integers do not depend on their order, so a row's score does not depend on the rows beside it.
+        """
+        share = 2**31 * int(self.forests) / len(self.leaf_value)
+        recessive, dominant = (np.rint(self.leaf_value[..., c] * np.float64(share)).astype(np.uint64) for c in (1, 2))
+        return np.asarray((recessive << np.uint64(32) | dominant).ravel())

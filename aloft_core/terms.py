@@ -1,0 +1,46 @@
+"""The small vocabularies of an answer. Arrays and the release hold each term as its index."""
+
+from enum import IntEnum, StrEnum
+
+
+class Consequence(IntEnum):
+    """The ways in which a variant truncates a protein."""
+
+    STOP_GAINED = 0
+    FRAMESHIFT = 1
+    SPLICE_DONOR = 2
+    SPLICE_ACCEPTOR = 3
+
+
+class Prediction(IntEnum):
+    BENIGN = 0
+    RECESSIVE = 1
+    DOMINANT = 2
+
+
+class Mane(IntEnum):
+    """A transcript's standing in MANE, best first."""
+
+    SELECT = 0
+    PLUS_CLINICAL = 1
+    NONE = 2
+
+
+class Inheritance(StrEnum):
+    """How loss of a gene's function causes disease, by ClinGen and G2P."""
+
+    UNKNOWN = ""
+    DOMINANT = "dominant"
+    RECESSIVE = "recessive"
+    BOTH = "dominant_and_recessive"
+    X_LINKED = "x_linked"
+    Y_LINKED = "y_linked"
+    MITOCHONDRIAL = "mitochondrial"
+
+
+CONSEQUENCES = tuple(consequence.name.lower() for consequence in Consequence)
+CLASSES = tuple(prediction.name.lower() for prediction in Prediction)
+CONFIDENCES = ("low", "high")
+
+SCALE = 10_000
+"""A score is rounded once, to a whole number of these parts."""

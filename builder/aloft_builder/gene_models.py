@@ -1,0 +1,209 @@
+"""From an annotation file to the core's gene models: coding sequences, MANE, and the order of preference."""
+
+from collections.abc import Collection
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from aloft_builder.gtf import read_annotation
+from aloft_builder.sources import Sources
+from aloft_core.arrays import Array, offsets
+from aloft_core.errors import SourceError
+from aloft_core.flags import Flag
+from aloft_core.gene_models import Exons, GeneModels, Genes, Transcripts, reading_key
+from aloft_core.genome import CONTIGS, ORIGIN, Assembly
+from aloft_core.terms import Mane
+
+SMALL_INTRON = 15
+_FLAG_OF_CONTIG = {"X": Flag.SEX_CHROMOSOME, "Y": Flag.SEX_CHROMOSOME, "MT": Flag.MITOCHONDRIAL}
+
+
+def load_gene_models(sources: Sources, contigs: Collection[str] = CONTIGS) -> GeneModels:
+    """The gene models of a build, with MANE."""
+    mane = sources.table("mane")
+    if "mane_gtf" in sources:
+        # MANE is defined on GRCh38. An older transcript of the same ID may encode another protein.
+        newer = _coding_transcripts(sources.path("mane_gtf"), contigs)[0]
+        mane = mane.assign(residues=mane.transcript.map(newer.residues))
+    return read_gene_models(sources.path("gtf"), sources.assembly, contigs, mane)
+
+
+def read_gene_models(
+    gtf: Path,
+    assembly: Assembly,
+    contigs: Collection[str] = CONTIGS,
+    mane: pd.DataFrame | None = None,
+) -> GeneModels:
+    """Every transcript with a CDS on these contigs. A pseudoautosomal gene is kept once, on X.
+
+    `mane` has the columns `transcript`, `refseq` and `status`. If it has `residues`, a transcript counts as MANE only
+    if its protein is that long.
+    """
+    table, exons = _coding_transcripts(gtf, contigs)
+    table = table[(table.residues > 0) & ~_pseudoautosomal(table, assembly, "Y")]
+    table = _in_order_of_preference(_with_mane(table, mane))
+    return _as_arrays(table.assign(flags=_flags(table, assembly), isoform=_isoforms(table)), exons)
+
+
+def _coding_transcripts(gtf: Path, contigs: Collection[str]) -> tuple[pd.DataFrame, pd.DataFrame]:
+    transcripts, parts = read_annotation(gtf, contigs)
+    exons = _in_reading_order(parts[parts.feature == "exon"])
+    if not transcripts.index.isin(exons.transcript).all():
+        raise SourceError(f"{gtf} has a CDS without exons, in {transcripts.index.difference(exons.transcript)[0]}")
+    return _with_coding_sequence(transcripts.join(_extents(exons)), exons, parts), exons
+
+
+def _in_reading_order(parts: pd.DataFrame) -> pd.DataFrame:
+    """Parts from 5' to 3', each with its length and the total length of those before it."""
+    parts = parts.assign(order=pd.factorize(parts.transcript)[0], along=parts.start * parts.strand)
+    parts = parts.sort_values(["order", "along"]).assign(length=parts.end - parts.start)
+    return parts.assign(before=parts.groupby("order").length.cumsum() - parts.length)
+
+
+def _extents(exons: pd.DataFrame) -> pd.DataFrame:
+    grouped = exons.groupby("transcript", sort=False)
+    return grouped.agg(start=("start", "min"), end=("end", "max"), exons=("start", "size"), length=("length", "sum"))
+
+
+def _with_coding_sequence(table: pd.DataFrame, exons: pd.DataFrame, parts: pd.DataFrame) -> pd.DataFrame:
+    cds = _in_reading_order(parts[parts.feature == "CDS"])
+    first = cds.drop_duplicates("order").set_index("transcript").reindex(table.index)
+    phase = first.phase.astype(int)
+    cds = cds.assign(gap=(cds.groupby("order").phase.transform("first") - cds.before) % 3 != cds.phase)
+
+    def having(feature: str) -> Array:
+        return table.index.isin(parts.transcript[parts.feature == feature])
+
+    # A GFF3's CDS includes the stop codon, and Ensembl's has no rows for codons at all.
+    gff3 = table.gff3.to_numpy(bool)
+    unmarked = gff3 & ~parts.feature.isin(["start_codon", "stop_codon"]).any()
+    coding = cds.groupby("transcript").length.sum().reindex(table.index) - phase
+    has_start = having("start_codon") | unmarked & (phase == 0) & ~table.start_not_found.astype(bool)
+    has_stop = having("stop_codon") | unmarked & (coding % 3 == 0) & ~table.end_not_found.astype(bool)
+
+    five_prime = np.where(first.strand > 0, first.start, first.end - 1)
+    base = exons.transcript.map(pd.Series(five_prime, table.index))
+    holding = exons[(exons.start <= base) & (base < exons.end)].assign(base=base).drop_duplicates("transcript")
+    into = np.where(holding.strand > 0, holding.base - holding.start, holding.end - 1 - holding.base)
+    cds_start = pd.Series((holding.before + into).to_numpy(), holding.transcript).reindex(table.index) + phase
+    if cds_start.isna().any():
+        raise SourceError(f"the CDS of {cds_start.index[cds_start.isna()][0]} begins outside its exons")
+
+    residues = np.minimum(coding, table.length - cds_start) // 3 - (gff3 & has_stop)
+    # Two coding sequences of one length are the same if their pieces begin at the same loci and the same offsets.
+    sense = cds[cds.before < cds.transcript.map(3 * residues + phase)]
+    pieces = pd.util.hash_array((np.where(sense.strand > 0, sense.start, sense.end) << 20) + sense.before.to_numpy())
+    signature = pd.Series(pieces).groupby(sense.transcript.to_numpy()).sum().reindex(table.index, fill_value=0)
+    return table.assign(
+        cds_start=cds_start.astype(int),
+        phase=phase,
+        residues=residues.astype(int),
+        has_start=has_start,
+        has_stop=has_stop,
+        complete=has_start & has_stop & ~(table.start_not_found | table.end_not_found).astype(bool),
+        frame_gap=table.index.isin(cds.transcript[cds.gap]) | has_stop & (coding % 3 != 0),
+        selenoprotein=having("Selenocysteine"),
+        signature=signature,
+    )
+
+
+def _pseudoautosomal(table: pd.DataFrame, assembly: Assembly, contig: str) -> pd.Series:
+    """Whether each transcript begins where X and Y pair. One that runs on past the boundary is not shared."""
+    start, end = table.start - ORIGIN[contig], table.end - ORIGIN[contig]
+    (a, b), (c, d) = assembly.pseudoautosomal[contig]
+    return (start >= a) & (end <= b) | (start >= c) & (end <= d)
+
+
+def _with_mane(table: pd.DataFrame, mane: pd.DataFrame | None) -> pd.DataFrame:
+    if mane is None:
+        return table.assign(mane=Mane.NONE, refseq="")
+    listed = mane.drop_duplicates("transcript").set_index("transcript").reindex(table.index)
+    counts = listed.status.notna() & (listed.residues == table.residues if "residues" in listed else True)
+    rank = np.where(listed.status.str.contains("select", case=False, na=False), Mane.SELECT, Mane.PLUS_CLINICAL)
+    return table.assign(mane=np.where(counts, rank, Mane.NONE), refseq=listed.refseq.where(counts, ""))
+
+
+def _in_order_of_preference(table: pd.DataFrame) -> pd.DataFrame:
+    """Genes along the genome. In each: MANE, then complete protein-coding transcripts, then the rest, longest first."""
+    table = table.assign(
+        gene_start=table.groupby("gene_id").start.transform("min"),
+        second_rate=~(table.complete & (table.biotype == "protein_coding")),
+        shortness=-table.residues,
+    )
+    table = table.sort_values(["gene_start", "gene_id", "mane", "second_rate", "shortness", "transcript"])
+    return table.assign(gene=pd.factorize(table.gene_id)[0])
+
+
+def _isoforms(table: pd.DataFrame) -> pd.Series:
+    """Number each gene's distinct complete CDSs that are at least half as long as its reference CDS."""
+    reference = table.groupby("gene").residues.transform("first")
+    counted = table[table.complete & (2 * table.residues >= reference)]
+    distinct = counted.groupby(["gene", "signature", "residues"], sort=False).ngroup()
+    return (distinct - distinct.groupby(counted.gene).transform("min")).reindex(table.index, fill_value=-1)
+
+
+def _flags(table: pd.DataFrame, assembly: Assembly) -> Array:
+    raised = {
+        Flag.SINGLE_EXON: table.exons == 1,
+        Flag.OFF_MANE: (table.mane == Mane.NONE) & (table.groupby("gene").mane.transform("min") != Mane.NONE),
+        Flag.INCOMPLETE_CDS: ~table.complete,
+        Flag.NMD_BIOTYPE: table.biotype == "nonsense_mediated_decay",
+        Flag.OTHER_BIOTYPE: ~table.biotype.isin(["protein_coding", "nonsense_mediated_decay"]),
+        Flag.FRAME_GAP: table.frame_gap,
+        Flag.SELENOPROTEIN: table.selenoprotein,
+        Flag.PSEUDOAUTOSOMAL: _pseudoautosomal(table, assembly, "X"),
+    }
+    by_contig = np.array([_FLAG_OF_CONTIG.get(contig, 0) for contig in CONTIGS], np.int64)
+    flags = by_contig[np.searchsorted(list(ORIGIN.values()), table.start, side="right") - 1]
+    for flag, where in raised.items():
+        flags[where.to_numpy(bool)] |= flag
+    return flags
+
+
+def _as_arrays(table: pd.DataFrame, exons: pd.DataFrame) -> GeneModels:
+    genes = table.groupby("gene").agg(
+        id=("gene_id", "first"),
+        symbol=("symbol", "first"),
+        start=("start", "min"),
+        end=("end", "max"),
+        transcripts=("start", "size"),
+        isoforms=("isoform", "max"),
+    )
+    return GeneModels(
+        Genes(
+            id=np.array(genes.id, str),
+            symbol=np.array(genes.symbol, str),
+            start=genes.start.to_numpy(np.int64),
+            end=genes.end.to_numpy(np.int64),
+            reach=genes.end.cummax().to_numpy(np.int64),
+            first_transcript=offsets(genes.transcripts.to_numpy()),
+            isoforms=(genes.isoforms + 1).to_numpy(np.int32),
+        ),
+        Transcripts(
+            id=np.array(table.index, str),
+            protein_id=np.array(table.protein_id, str),
+            refseq=np.array(table.refseq, str),
+            gene=table.gene.to_numpy(np.int32),
+            strand=table.strand.to_numpy(np.int8),
+            mane=table.mane.to_numpy(np.int8),
+            first_exon=offsets(table.exons.to_numpy()),
+            cds_start=table.cds_start.to_numpy(np.int32),
+            phase=table.phase.to_numpy(np.int8),
+            residues=table.residues.to_numpy(np.int32),
+            has_start=table.has_start.to_numpy(bool),
+            has_stop=table.has_stop.to_numpy(bool),
+            isoform=table.isoform.to_numpy(np.int32),
+            flags=table["flags"].to_numpy(np.int64),
+        ),
+        _exon_arrays(exons.assign(order=table.index.get_indexer(pd.Index(exons.transcript)))),
+    )
+
+
+def _exon_arrays(exons: pd.DataFrame) -> Exons:
+    exons = exons[exons.order >= 0].sort_values(["order", "along"])
+    transcript, strand, start, end = (exons[name].to_numpy(np.int64) for name in ("order", "strand", "start", "end"))
+    key = reading_key(transcript, strand, np.where(strand > 0, start, end - 1))
+    small_after = np.append(key[1:] - (key + end - start)[:-1] < SMALL_INTRON, False)
+    flags = (small_after | np.roll(small_after, 1)) * Flag.SMALL_INTRON
+    return Exons(start, end, offsets(end - start), key, flags.astype(np.int32))
