@@ -1,6 +1,8 @@
 """Delimited text and VCF, read by the columns that the manifest names. Large files stream through in batches."""
 
 import csv
+import re
+import tarfile
 import zipfile
 import zlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -14,6 +16,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 from isal import isal_zlib
+from python_calamine import CalamineError
 from xopen import xopen
 
 from aloft_builder.sources.manifest import Source
@@ -24,7 +27,17 @@ _PREAMBLE = 5000
 """The most lines that may stand above a header. gnomAD's VCFs have about a thousand."""
 
 _MISSING = ["", "NA", "NaN", "\\N"]
-_DAMAGE: tuple[Any, ...] = (OSError, ValueError, EOFError, csv.Error, zipfile.BadZipFile, zlib.error, isal_zlib.error)
+DAMAGE: tuple[Any, ...] = (
+    OSError,
+    ValueError,
+    EOFError,
+    csv.Error,
+    tarfile.TarError,
+    zipfile.BadZipFile,
+    zlib.error,
+    isal_zlib.error,
+    CalamineError,
+)
 _BLOCK = 1 << 24
 _VCF = {"chrom": 0, "pos": 1, "id": 2, "ref": 3, "alt": 4, "filter": 6, "info": 7}
 
@@ -34,7 +47,7 @@ def reading(name: str, files: Sequence[Path]) -> Iterator[None]:
     """Report a file that cannot be read as a fault of its source."""
     try:
         yield
-    except _DAMAGE as error:
+    except DAMAGE as error:
         cause = " ".join(str(error).split())[:200]
         raise SourceError(f"{name}: cannot read {', '.join(map(str, files))}: {cause}") from error
 
@@ -63,7 +76,7 @@ def is_vcf(path: Path) -> bool:
 def first_row(path: Path) -> tuple[int, list[str]]:
     """The number and fields of the first line that is not a comment, in a tab-separated file."""
     for number, line in enumerate(top_lines(path)):
-        if line.strip() and not line.startswith(("#", "track ", "browser ")):
+        if line.strip() and not line.startswith(("#", "track", "browser")):
             return number, line.split("\t")
     raise ValueError("it has no rows")
 
@@ -90,6 +103,15 @@ def by_name(source: Source, path: Path) -> Iterator[pa.Table]:
     raise ValueError(f"found no header with the columns {expected_header(source)}")
 
 
+def from_workbook(source: Source, path: Path) -> pd.DataFrame:
+    """Read the first sheet of an Excel workbook."""
+    sheet = pd.read_excel(path, engine="calamine", dtype="str")
+    positions = find_columns(source, list(map(str, sheet.columns)))
+    if positions is None:
+        raise ValueError(f"found no header with the columns {expected_header(source)}")
+    return sheet.iloc[:, list(positions.values())].set_axis(list(positions), axis="columns")
+
+
 def find_columns(source: Source, header: Sequence[str]) -> dict[str, int] | None:
     """Where each of the source's columns stands in a header, or None if a needed one is not there."""
     places = {name.strip().lower(): place for place, name in enumerate(header)}
@@ -107,10 +129,15 @@ def expected_header(source: Source) -> str:
 
 
 def vcf_batches(source: Source, path: Path) -> Iterator[pa.Table]:
-    """Read a VCF of sites, with a column for each INFO key that the manifest names, and one ALT a row."""
+    """Read a VCF of sites, with a column for each INFO key in the manifest. Each allele must have its own row."""
+    other = re.compile(f"##(reference=|contig=.*assembly=).*{source.assembly.other}")
+    if any(map(other.match, top_lines(path))):
+        raise ValueError(f"it is on {source.assembly.other}, not {source.assembly}")
     for batch in by_position(source, path, _VCF):
         for column, key in source.info.items():
             values = pc.struct_field(pc.extract_regex(batch["info"], f"(?:^|;){key}=(?P<value>[^;]*)"), "value")
+            if column in source.numbers:
+                values = pc.if_else(pc.equal(values, "."), None, values).cast(pa.float64())
             batch = batch.append_column(column, values)
         yield batch.drop_columns("info")
 

@@ -29,6 +29,7 @@ class Source:
     """One source on one assembly. The head of `sources.toml` explains the fields."""
 
     name: str
+    assembly: Assembly
     title: str
     role: Role
     licence: str
@@ -39,6 +40,7 @@ class Source:
     sha256: str | None = None
     size: int | None = None
     about: int | None = None
+    replaced: bool = False
     last_line: str | None = None
     columns: Mapping[str, Sequence[str]] = field(default_factory=dict)
     positions: Mapping[str, int] = field(default_factory=dict)
@@ -49,16 +51,21 @@ class Source:
     quoted: bool = True
     keep: Mapping[str, str] = field(default_factory=dict)
 
+    @property
+    def expected_size(self) -> int:
+        """In bytes, measured or estimated."""
+        return self.size or (self.about or 0) * 1_000_000
+
     def each_part(self, pattern: str) -> list[str]:
         """The addresses or paths that one pattern stands for."""
-        return [pattern.replace(PART, part) for part in self.parts] if self.parts and PART in pattern else [pattern]
+        return [pattern.replace(PART, part) for part in self.parts] if PART in pattern else [pattern]
 
 
 def manifest(assembly: Assembly) -> dict[str, Source]:
     """Every source, whether or not it can be had for this assembly."""
     entries = tomllib.loads((files(__package__) / "sources.toml").read_text(encoding="utf-8"))
     for name, entry in entries.items():
-        entry.update(name=name, role=Role(entry["role"]))
+        entry.update(name=name, assembly=assembly, role=Role(entry["role"]))
     return {name: Source(**on_assembly(entry, assembly)) for name, entry in entries.items()}
 
 

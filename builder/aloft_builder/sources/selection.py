@@ -12,7 +12,7 @@ from typing import Any
 import pandas as pd
 
 from aloft_builder.sources import cache
-from aloft_builder.sources.delimited import reading
+from aloft_builder.sources.delimited import on_primary_contigs, reading, vcf_batches
 from aloft_builder.sources.manifest import Role, Source, gencode_url, manifest, on_assembly
 from aloft_builder.sources.tidy import tidy_table
 from aloft_core.errors import SourceError
@@ -52,7 +52,7 @@ class Sources:
         choices |= {name: {"use": False} for name in without}
         for name in choices:
             _check_known(name, known, "source")
-        changed = (_apply(source, choices.get(name, {}), assembly) for name, source in known.items())
+        changed = (_apply(source, choices.get(name, {})) for name, source in known.items())
         return cls(assembly, {source.name: source for source in changed if source})
 
     def __contains__(self, name: object) -> bool:
@@ -68,14 +68,7 @@ class Sources:
 
     def files(self, name: str) -> list[Path]:
         """The files of a source, one for each of its parts: the user's own, or else those in the cache."""
-        source = self[name]
-        if source.path is None:
-            return cache.fetch(source)
-        files = [Path(path) for path in source.each_part(str(source.path))]
-        for path in files:
-            if not path.is_file():
-                raise SourceError(f"{name}: there is no file {path}")
-        return files
+        return _files(self[name])
 
     def path(self, name: str) -> Path:
         """The file of a source that has only one."""
@@ -87,10 +80,29 @@ class Sources:
         with reading(name, files):
             return tidy_table(self[name], files)
 
+    def sites(self, name: str, contigs: Collection[str]) -> Iterator[pd.DataFrame]:
+        """A VCF too large for one table, in batches. Where each contig has a file, only those asked for are read."""
+        source = self[name]
+        source = replace(source, parts=[part for part in source.parts if part in contigs])
+        for path in _files(source):
+            with reading(name, [path]):
+                for batch in vcf_batches(source, path):
+                    yield on_primary_contigs(batch.to_pandas())
+
     def provenance(self, names: Collection[str] | None = None) -> dict[str, dict[str, Any]]:
         """What to record of these sources, by default all that a release reads. It holds no local path."""
         names = [source.name for source in self if source.role is not Role.TRAINING] if names is None else names
         return {name: _provenance(self[name], self.files(name)) for name in sorted(names)}
+
+
+def _files(source: Source) -> list[Path]:
+    if source.path is None:
+        return cache.fetch(source)
+    files = [Path(path) for path in source.each_part(str(source.path))]
+    for path in files:
+        if not path.is_file():
+            raise SourceError(f"{source.name}: there is no file {path}")
+    return files
 
 
 def _provenance(source: Source, files: list[Path]) -> dict[str, Any]:
@@ -105,15 +117,15 @@ def _provenance(source: Source, files: list[Path]) -> dict[str, Any]:
     }
 
 
-def _apply(source: Source, choice: Mapping[str, Any], assembly: Assembly) -> Source | None:
+def _apply(source: Source, choice: Mapping[str, Any]) -> Source | None:
     """The source as the user wants it, or None if it is not to be used."""
     if "path" in choice:
         source = replace(source, path=choice["path"], url=None, sha256=None)
     elif "url" in choice:
-        source = replace(source, url=choice["url"], sha256=choice.get("sha256"), size=None, last_line=None)
+        source = replace(source, url=choice["url"], sha256=choice.get("sha256", "").lower() or None)
     available = source.path or source.url
     if choice.get("use") and not available:
-        raise SourceError(f"{source.name}: it has no address for {assembly}; give it a path with --sources")
+        raise SourceError(f"{source.name}: it has no address for {source.assembly}; give it a path with --sources")
     if choice.get("use") is False and available and source.role is Role.REQUIRED:
         raise SourceError(f"{source.name}: predictions depend on it, so it cannot be left out")
     return source if available and choice.get("use", bool(choice) or source.role is not Role.OPT_IN) else None
@@ -139,6 +151,8 @@ def _choice(name: str, entry: Any, assembly: Assembly, file: Path) -> dict[str, 
         raise SourceError(f"{name}: in {file}, give either a path, or a url and its sha256")
     if "sha256" in choice and "url" not in choice:
         raise SourceError(f"{name}: in {file}, sha256 needs the url that it belongs to")
+    if not choice.get("url", "http://").startswith(("http://", "https://")):
+        raise SourceError(f"{name}: in {file}, url must begin with https:// or http://; give a local file as path")
     if "path" in choice:
         choice["path"] = file.absolute().parent / Path(choice["path"]).expanduser()
     return choice

@@ -7,8 +7,9 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import pandas as pd
+import pybigtools
 
-from aloft_builder.sources import delimited
+from aloft_builder.sources import delimited, protein_files
 from aloft_builder.sources.manifest import Source
 
 _ALLELE = ["chrom", "pos", "ref", "alt", "locus"]
@@ -58,19 +59,43 @@ def _counted(table: pd.DataFrame, key: str, item: str, count: str) -> pd.DataFra
     return table.groupby(key)[item].nunique().rename(count).reset_index()
 
 
+def _mirna(source: Source, files: Sequence[Path]) -> pd.DataFrame:
+    table = delimited.from_workbook(source, files[0]) if files[0].suffix == ".xlsx" else _plain(source, files)
+    return _counted(table, "symbol", "mirna", "n_mirna")
+
+
 def _regions(table: pd.DataFrame, **constants: str) -> pd.DataFrame:
     """Protein regions, their residues turned from 1-based and closed to 0-based and half-open."""
     table = table.assign(**constants, start=table["start"] - 1).astype({"start": "int64", "end": "int64"})
-    return table.assign(name=table["name"].replace(".", "").fillna(""))[["id", "kind", "name", "start", "end"]]
+    return table.assign(name=table["name"].replace(".", "").fillna(""))[protein_files.COLUMNS]
+
+
+def _protein_regions(source: Source, files: Sequence[Path]) -> pd.DataFrame:
+    flat_file = next(delimited.top_lines(files[0]), "").startswith("ID   ")
+    return _regions(protein_files.uniprot_regions(files[0]) if flat_file else _plain(source, files))
+
+
+def _domains(source: Source, files: Sequence[Path]) -> pd.DataFrame:
+    return _regions(protein_files.ensembl_domains(files) if len(files) > 1 else _plain(source, files))
 
 
 def _intervals(source: Source, files: Sequence[Path]) -> pd.DataFrame:
+    table = _big_bed(files[0]) if files[0].suffix.lower() in (".bb", ".bigbed") else _bed(source, files[0])
+    return delimited.on_primary_contigs(table).astype({"start": "int64", "end": "int64"})
+
+
+def _big_bed(path: Path) -> pd.DataFrame:
+    with pybigtools.open(str(path)) as track:
+        rows = [(chrom, *record[:2]) for chrom in track.chroms() for record in track.records(chrom)]
+    return pd.DataFrame(rows, columns=["chrom", "start", "end"])
+
+
+def _bed(source: Source, path: Path) -> pd.DataFrame:
     # UCSC's own dumps are BED after a first column of bin numbers.
-    fields = delimited.first_row(files[0])[1]
+    fields = delimited.first_row(path)[1]
     shift = int(len(fields) > 3 and fields[1].startswith("chr"))
     positions = {column: place + shift for column, place in source.positions.items()}
-    table = delimited.collect(delimited.by_position(source, files[0], positions))
-    return delimited.on_primary_contigs(table).astype({"start": "int64", "end": "int64"})
+    return delimited.collect(delimited.by_position(source, path, positions))
 
 
 def _clinvar(source: Source, files: Sequence[Path]) -> pd.DataFrame:
@@ -93,15 +118,15 @@ def _homozygous(source: Source, files: Sequence[Path]) -> pd.DataFrame:
 _READERS: dict[str, Callable[[Source, Sequence[Path]], pd.DataFrame]] = {
     "clinvar": _clinvar,
     "disorder": lambda source, files: _regions(_plain(source, files), kind="disorder", name=""),
-    "domains": lambda source, files: _regions(_plain(source, files)),
+    "domains": _domains,
     "g2p": _g2p,
     "gerp_elements": _intervals,
     "homozygous": _homozygous,
     "interactions": _interactions,
-    "mirna": lambda source, files: _counted(_plain(source, files), "symbol", "mirna", "n_mirna"),
+    "mirna": _mirna,
     "paralogs": lambda source, files: _counted(_plain(source, files), "gene_id", "paralog", "n_paralogs"),
     "pfam": lambda source, files: _regions(_plain(source, files), kind="pfam"),
-    "protein_regions": lambda source, files: _regions(_plain(source, files)),
+    "protein_regions": _protein_regions,
     "pseudogenes": lambda source, files: _plain(source, files).drop_duplicates(),
     "segdups": _intervals,
 }

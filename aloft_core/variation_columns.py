@@ -1,0 +1,22 @@
+"""The features of a gene that come from single variants in a population, and from GERP. All need opt-in sources."""
+
+from aloft_core.columns import Column
+
+_KINDS = {"synonymous": "synonymous SNPs", "nonsynonymous": "missense SNPs"}
+_SUMMARIES = {
+    "density": ("gnomAD's {} per coding base", "Population"),
+    "heterozygosity": ("The sum of 2pq over gnomAD's {}, per coding base", "Population"),
+    "gerp": ("Mean GERP score of gnomAD's {}", "Population"),
+    "constrained": ("Share of gnomAD's {} that lie in GERP-constrained elements", "Population"),
+}
+_COLUMNS = [
+    *(
+        Column(f"{kind}_{summary}", float, meaning.format(words), group)
+        for kind, words in _KINDS.items()
+        for summary, (meaning, group) in _SUMMARIES.items()
+    ),
+    Column("coding_constrained", float, "Share of the coding sequence in GERP-constrained elements", "Conservation"),
+]
+
+VARIATION_COLUMNS: dict[str, Column] = {column.name: column for column in _COLUMNS}
+"""Each is taken on the gene's most preferred transcript."""
