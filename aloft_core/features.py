@@ -13,6 +13,7 @@ from aloft_core.annotation import Annotation, RegionKind, residue_key
 from aloft_core.arrays import Array, expand, find, take
 from aloft_core.columns import Column
 from aloft_core.flags import Flag
+from aloft_core.genome import ORIGIN
 from aloft_core.truncations import NO_STOP, Truncations, key_bases, key_locus
 
 NMD_DISTANCE = 50
@@ -64,7 +65,7 @@ class Features:
     @cached_property
     def hit(self) -> Array:
         """For all truncations: a number that those of one variant and gene share."""
-        return np.cumsum(self.all.scored(self.models)) - 1
+        return np.asarray(np.cumsum(self.all.scored(self.models)) - 1)
 
     @cached_property
     def flags(self) -> Array:
@@ -220,7 +221,9 @@ def constrained_fraction_lost(f: Features) -> Array:
     if not len(f.annotation.constrained):
         return np.full(len(f), np.nan)
     start = f.models.origin(f.transcript) + f.models.transcripts.cds_start[f.transcript] + 3 * f.cut.position
-    return _share(f.annotation.constrained.covered(start, start + 3 * f["residues_lost"]), 3 * f["residues_lost"])
+    share = _share(f.annotation.constrained.covered(start, start + 3 * f["residues_lost"]), 3 * f["residues_lost"])
+    # GERP's elements were never called on Y or in the mitochondria.
+    return np.where(key_locus(f.cut.allele) < ORIGIN["Y"], share, np.nan)
 
 
 @feature("Population", float, "Frequency of this very allele in gnomAD")
@@ -232,7 +235,7 @@ KNOWN_ALREADY = "Known already"
 """The group of annotations that would give the answer away, and that no model may use."""
 
 
-@feature(KNOWN_ALREADY, int, "People seen homozygous for this allele in a population cohort")
+@feature(KNOWN_ALREADY, int, "At least this many people in a population cohort are homozygous for this allele")
 def homozygotes(f: Features) -> Array:
     return f.annotation.homozygotes.of(f.cut.allele)
 

@@ -6,7 +6,7 @@ out (the idea of QuickScorer, Lucchese et al. 2015). Each feature is cut into a 
 trees is one row of a table. Features that are constant along a gene prune the trees once for the whole gene.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -25,6 +25,26 @@ def to_bins(values: Array, fill: Array, edges: Array) -> Array:
     for feature, column in enumerate(values.T):
         bins[:, feature] = np.searchsorted(edges[feature], np.where(np.isnan(column), fill[feature], column))
     return bins
+
+
+def _nothing() -> Array:
+    return np.zeros(0, np.int32)
+
+
+@dataclass(frozen=True)
+class TrainingStops:
+    """The substitutions that a model was trained on, by their place in a transcript, which outlasts an assembly."""
+
+    transcripts: Array = field(default_factory=_nothing)
+    """Their IDs, in ASCII."""
+    residues: Array = field(default_factory=_nothing)
+    """The length of each one's protein. Where it has changed, places do not carry over."""
+    transcript: Array = field(default_factory=_nothing)
+    """For each stop, as are the next three: an index into `transcripts`."""
+    coding_offset: Array = field(default_factory=_nothing)
+    change: Array = field(default_factory=_nothing)
+    """Four times the code of the old base plus that of the new one, on the transcript's strand."""
+    label: Array = field(default_factory=_nothing)
 
 
 @dataclass(frozen=True)
@@ -50,6 +70,11 @@ class Ensemble:
     forests: Array
     confident_above: Array
     """For each class, the least score that a call of high confidence needs."""
+    trained_on: TrainingStops = field(default_factory=TrainingStops)
+    gene_quantiles: Array = field(default_factory=_nothing)
+    """For each gene feature: evenly spaced quantiles over the genome that the model was trained on."""
+    gene_coverage: Array = field(default_factory=_nothing)
+    """For each gene feature: the share of that genome's genes that have it."""
 
     def evaluate(self, values: Array) -> tuple[Array, Array]:
         """For each row of features: the mean of the forests' probabilities, and their standard deviation."""

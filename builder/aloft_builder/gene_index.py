@@ -1,0 +1,51 @@
+"""One row for each known gene, whichever assembly or release of Ensembl names it."""
+
+import numpy as np
+import pandas as pd
+
+from aloft_builder.sources import gene_ids
+from aloft_core.arrays import Array
+from aloft_core.gene_models import Genes
+
+
+class GeneIndex:
+    """HGNC's protein-coding genes, and the older ones that gnomAD 2 has besides."""
+
+    def __init__(self, hgnc: pd.DataFrame, older: pd.DataFrame) -> None:
+        """`older` has the `gene_id` and `symbol` of genes on GRCh37, where some IDs have since been retired."""
+        self.hgnc = hgnc.dropna(subset="gene_id").drop_duplicates("gene_id")
+        older = older[~older.gene_id.isin(self.hgnc.gene_id)].drop_duplicates("gene_id")
+        self._successor = self._by_symbol(older.symbol).set_axis(older.gene_id).dropna()
+        self.ids = pd.Index(self.hgnc.gene_id).append(pd.Index(older.gene_id).difference(self._successor.index))
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    def rows_of(self, genes: Genes) -> Array:
+        """The row of each gene of some gene models, or -1."""
+        rows = self._rows(pd.Series(genes.id))
+        return np.where(rows >= 0, rows, self._rows(self._by_symbol(pd.Series(genes.symbol))))
+
+    def rows_named(self, names: pd.Series) -> Array:
+        """The row of each symbol or HGNC ID, or -1."""
+        return self._rows(gene_ids(names, self.hgnc))
+
+    def among(self, names: pd.Series) -> Array:
+        """Whether each gene goes by one of these symbols or HGNC IDs."""
+        return self.marking(self.rows_named(names))
+
+    def marking(self, rows: Array | pd.Series) -> Array:
+        return np.isin(np.arange(len(self)), rows)
+
+    def align(self, table: pd.DataFrame) -> pd.DataFrame:
+        """Each gene's first row in a table with `gene_id`. Its present ID outranks a retired one."""
+        table = table.sort_values("gene_id", key=lambda ids: self.ids.get_indexer(pd.Index(ids)) < 0, kind="stable")
+        table = table.set_axis(self._rows(table.gene_id)).drop(columns="gene_id")
+        return table[~table.index.duplicated()].reindex(range(len(self)))
+
+    def _rows(self, ids: pd.Series) -> Array:
+        return np.asarray(self.ids.get_indexer(pd.Index(ids.map(self._successor).fillna(ids))))
+
+    def _by_symbol(self, symbols: pd.Series) -> pd.Series:
+        # An alias is too often the former name of some other locus to stand for an ID.
+        return gene_ids(symbols, self.hgnc.assign(aliases=self.hgnc.symbol))

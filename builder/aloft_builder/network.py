@@ -1,0 +1,50 @@
+"""Guilt by association: what a gene's company says about it. Nothing here lets a gene's own label reach it."""
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from scipy.sparse.csgraph import dijkstra
+
+from aloft_core.arrays import Array
+
+_DAMPING = 0.85
+_PAGERANK_STEPS = 20
+
+
+class Network:
+    """Interactions among genes that are numbered from 0. A gene with none has no features."""
+
+    def __init__(self, a: Array, b: Array, genes: int) -> None:
+        """From the two genes of each interaction, with -1 for a partner that is unknown."""
+        kept = (a >= 0) & (b >= 0) & (a != b)
+        one_way = sparse.csr_array((np.ones(kept.sum()), (a[kept], b[kept])), shape=(genes, genes))
+        self.links = (one_way + one_way.T > 0).astype(float)
+        self.degree: Array = self.links.sum(axis=1)
+
+    def where_known(self, values: Array) -> Array:
+        return np.where(self.degree > 0, values, np.nan)
+
+    def centrality(self) -> Array:
+        """PageRank as a percentile, which means the same as the network grows."""
+        rank = np.ones(len(self.degree))
+        for _ in range(_PAGERANK_STEPS):
+            rank = 1 - _DAMPING + _DAMPING * (self.links @ (rank / np.maximum(self.degree, 1)))
+        return 100 * pd.Series(self.where_known(rank)).rank(pct=True).to_numpy()
+
+    def neighbours(self, marked: Array) -> Array:
+        return self.where_known(self.links @ marked)
+
+    def distance(self, marked: Array) -> Array:
+        """The length of the shortest path from each gene to a marked gene other than itself."""
+        if not marked.any():
+            return np.full(len(marked), np.nan)
+        steps, _, nearest = dijkstra(
+            self.links, indices=np.flatnonzero(marked), min_only=True, return_predecessors=True
+        )
+        # The way from one marked gene to the next crosses a link whose two ends have different nearest genes.
+        a, b = self.links.tocoo().coords
+        border = nearest[a] != nearest[b]
+        a, b = a[border], b[border]
+        distance = np.where(marked, np.inf, steps)
+        np.minimum.at(distance, nearest[a], steps[a] + 1 + steps[b])
+        return np.where(np.isfinite(distance), distance, np.nan)
