@@ -15,7 +15,6 @@ from aloft_builder.alleles import pathogenic_truncations
 from aloft_builder.sources import Sources
 from aloft_core.annotation import PROTEIN_ROOM, RegionKind, Regions
 from aloft_core.arrays import Array, begins_run, expand
-from aloft_core.errors import SourceError
 from aloft_core.gene_models import GeneModels, reading_key
 
 _SOURCES = ("pfam", "disorder", "protein_regions", "domains")
@@ -39,7 +38,7 @@ def protein_regions(sources: Sources, models: GeneModels) -> Regions:
     found = [pathogenic.assign(kind=RegionKind.PATHOGENIC_TRUNCATION)]
     known = np.zeros((len(models.transcripts.id), len(RegionKind)), bool)
     known[:, RegionKind.PATHOGENIC_TRUNCATION] = True
-    for kind, regions, alignment in _by_kind(rows, sources.table("uniprot_ids"), models):
+    for kind, regions, alignment in _by_kind(rows, _proteins(rows, sources, models), models):
         known[alignment.target, kind] = True
         found.append(alignment.carry(regions).assign(kind=kind))
     kinds, transcript, start, end, name = pd.concat(found)[["kind", "transcript", "start", "end", "name"]].to_numpy().T
@@ -49,13 +48,9 @@ def protein_regions(sources: Sources, models: GeneModels) -> Regions:
 
 
 def _by_kind(
-    rows: pd.DataFrame, uniprot: pd.DataFrame, models: GeneModels
+    rows: pd.DataFrame, proteins: pd.DataFrame, models: GeneModels
 ) -> Iterator[tuple[RegionKind, pd.DataFrame, "Alignment"]]:
     """For each kind: its regions on the templates, and every isoform's alignment to one of those."""
-    if (rows["start"] < 0).any() or (rows["end"] <= rows["start"]).any():
-        bad = rows[(rows["start"] < 0) | (rows["end"] <= rows["start"])].iloc[0]
-        raise SourceError(f"{bad['kind']}: a region of {bad['id']} runs from {bad['start'] + 1} to {bad['end']}")
-    proteins = _proteins(uniprot, models, rows.groupby("id")["end"].max())
     canonical = np.unique(proteins.loc[proteins["is_uniprot"], "transcript"])
     by_uniprot = Alignment.to(canonical, models)
     gene = models.transcripts.gene
@@ -68,21 +63,39 @@ def _by_kind(
         yield _KINDS[str(kind)], regions, Alignment.to(templates, models) if len(named) else by_uniprot
 
 
-def _proteins(uniprot: pd.DataFrame, models: GeneModels, furthest: pd.Series) -> pd.DataFrame:
-    """The transcripts that each UniProt accession, transcript ID and protein ID stands for.
+def _proteins(rows: pd.DataFrame, sources: Sources, models: GeneModels) -> pd.DataFrame:
+    """The transcripts that each transcript ID, protein ID and UniProt accession stands for.
 
     One whose protein ends before a region of that ID does is not the protein that was described, and is dropped.
     """
     transcripts = models.transcripts
+    # Sources that may be left out have no say on accessions, or leaving them out would move scores.
+    decisive = rows["kind"].isin(["pfam", "disorder"]) | rows["id"].str.startswith("ENS")
+    furthest = rows[decisive].groupby("id")["end"].max()
     own = pd.DataFrame({"id": transcripts.id, "transcript": np.arange(len(transcripts.id)), "is_uniprot": False})
-    # Ensembl's proteins begin with an X where the first codon is partial.
+    own["gene_id"] = models.genes.id[transcripts.gene]
+    # Ensembl writes an X for a partial codon at either end.
     own["lead"] = (transcripts.phase > 0).astype(int)
-    canonical = uniprot[~uniprot["uniprot"].str.contains("-")].rename(columns={"transcript": "id"}).merge(own)
+    own["length"] = own["lead"] + transcripts.residues + ~transcripts.has_stop
+
+    uniprot = sources.table("uniprot_ids").rename(columns={"transcript": "id"})
+    canonical = uniprot[~uniprot["uniprot"].str.contains("-")].merge(own)
     canonical = canonical.assign(id=canonical.pop("uniprot"), is_uniprot=True)
     proteins = pd.concat([own, own.assign(id=transcripts.protein_id), canonical]).drop_duplicates()
-    reach = furthest.reindex(proteins["id"], fill_value=0).to_numpy() - proteins["lead"].to_numpy()
-    transcript = proteins["transcript"].to_numpy()
-    return proteins[reach <= transcripts.residues[transcript] + ~transcripts.has_stop[transcript]]
+    proteins = proteins[proteins["length"] >= furthest.reindex(proteins["id"], fill_value=0).to_numpy()]
+
+    unmapped = own[~own["gene_id"].isin(proteins.loc[proteins["is_uniprot"], "gene_id"])]
+    return pd.concat([proteins, _recognised_by_length(unmapped, sources.table("hgnc"), furthest)])
+
+
+def _recognised_by_length(transcripts: pd.DataFrame, hgnc: pd.DataFrame, furthest: pd.Series) -> pd.DataFrame:
+    """Canonical isoforms that the table of IDs lacks: those that end just where the last region of their gene does.
+
+    Many proteins end in a disordered tail, which gives away their length.
+    """
+    entries = hgnc[["gene_id"]].assign(id=hgnc["uniprot"].str.split("|")).explode("id").dropna()
+    entries = entries.astype("str").merge(furthest.rename("length").reset_index())
+    return transcripts.drop(columns="id").merge(entries).assign(is_uniprot=True)
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ import zipfile
 import zlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from io import BytesIO
 from itertools import islice
 from pathlib import Path
 from typing import IO, Any
@@ -16,6 +17,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 from isal import isal_zlib
+from pybigtools import BBIReadError
 from python_calamine import CalamineError
 from xopen import xopen
 
@@ -36,6 +38,7 @@ DAMAGE: tuple[Any, ...] = (
     zipfile.BadZipFile,
     zlib.error,
     isal_zlib.error,
+    BBIReadError,
     CalamineError,
 )
 _BLOCK = 1 << 24
@@ -170,27 +173,40 @@ def _names(count: int, positions: Mapping[str, int]) -> list[str]:
 def _batches(
     source: Source, path: Path, skip: int, names: list[str], wanted: list[str], delimiter: str, *, quoted: bool
 ) -> Iterator[pa.Table]:
+    """The wanted columns of the rows that the source keeps. `names` has one for every column of the file."""
+    short_rows: list[str] = []
+
     def invalid(row: pyarrow.csv.InvalidRow) -> str:
-        return "skip" if row.text.strip() in ("", source.last_line) else "error"
+        if row.text.strip() in ("", source.last_line):
+            return "skip"
+        if not max(map(names.index, wanted)) < row.actual_columns < len(names):
+            return "error"
+        # HGNC leaves empty fields off the end of a row. Such rows are filled out, and read last.
+        short_rows.append(row.text + delimiter * (len(names) - row.actual_columns))
+        return "skip"
 
     named = [name for name in wanted if name in source.columns or not source.other_numbers]
     types = {name: pa.float64() if name in source.numbers else pa.string() for name in named}
+    options = (
+        pyarrow.csv.ReadOptions(column_names=names, block_size=_BLOCK, use_threads=False),
+        pyarrow.csv.ParseOptions(delimiter=delimiter, quote_char='"' if quoted else False, invalid_row_handler=invalid),
+        pyarrow.csv.ConvertOptions(
+            column_types=types, include_columns=wanted, null_values=_MISSING, strings_can_be_null=True
+        ),
+    )
     with opened(path) as stream:
         for _ in range(skip):
             stream.readline()
-        options = (
-            pyarrow.csv.ReadOptions(column_names=names, block_size=_BLOCK, use_threads=False),
-            pyarrow.csv.ParseOptions(
-                delimiter=delimiter, quote_char='"' if quoted else False, invalid_row_handler=invalid
-            ),
-            pyarrow.csv.ConvertOptions(
-                column_types=types, include_columns=wanted, null_values=_MISSING, strings_can_be_null=True
-            ),
-        )
-        # A column's type can be inferred only from the whole file.
-        read = pyarrow.csv.read_csv(stream, *options).to_batches if source.other_numbers else None
-        for batch in read() if read else pyarrow.csv.open_csv(stream, *options):
-            table = pa.Table.from_batches([batch])
-            for column in source.keep.keys() & set(wanted):
-                table = table.filter(pc.match_substring_regex(table[column], f"^(?:{source.keep[column]})$"))
-            yield table
+        if source.other_numbers:
+            # Whether a column is numeric can be told only from the whole file.
+            yield _kept(source, pyarrow.csv.read_csv(stream, *options))
+        else:
+            yield from (_kept(source, pa.table(batch)) for batch in pyarrow.csv.open_csv(stream, *options))
+    if short_rows:
+        yield _kept(source, pyarrow.csv.read_csv(BytesIO("\n".join(short_rows).encode()), *options))
+
+
+def _kept(source: Source, table: pa.Table) -> pa.Table:
+    for column in source.keep.keys() & set(table.column_names):
+        table = table.filter(pc.match_substring_regex(table[column], f"^(?:{source.keep[column]})$"))
+    return table

@@ -66,10 +66,10 @@ def manifest(assembly: Assembly) -> dict[str, Source]:
     entries = tomllib.loads((files(__package__) / "sources.toml").read_text(encoding="utf-8"))
     for name, entry in entries.items():
         entry.update(name=name, assembly=assembly, role=Role(entry["role"]))
-    return {name: Source(**on_assembly(entry, assembly)) for name, entry in entries.items()}
+    return {name: Source(**_on_assembly(entry, assembly)) for name, entry in entries.items()}
 
 
-def on_assembly(entry: Mapping[str, Any], assembly: Assembly) -> dict[str, Any]:
+def _on_assembly(entry: Mapping[str, Any], assembly: Assembly) -> dict[str, Any]:
     """An entry's own keys, overridden by those that it gives for one assembly."""
     return {key: value for key, value in entry.items() if key not in list(Assembly)} | dict(entry.get(assembly, {}))
 

@@ -13,7 +13,7 @@ import pandas as pd
 
 from aloft_builder.sources import cache
 from aloft_builder.sources.delimited import on_primary_contigs, reading, vcf_batches
-from aloft_builder.sources.manifest import Role, Source, gencode_url, manifest, on_assembly
+from aloft_builder.sources.manifest import Role, Source, gencode_url, manifest
 from aloft_builder.sources.tidy import tidy_table
 from aloft_core.errors import SourceError
 from aloft_core.genome import Assembly
@@ -92,7 +92,7 @@ class Sources:
     def provenance(self, names: Collection[str] | None = None) -> dict[str, dict[str, Any]]:
         """What to record of these sources, by default all that a release reads. It holds no local path."""
         names = [source.name for source in self if source.role is not Role.TRAINING] if names is None else names
-        return {name: _provenance(self[name], self.files(name)) for name in sorted(names)}
+        return {name: _provenance(self[name]) for name in sorted(names)}
 
 
 def _files(source: Source) -> list[Path]:
@@ -105,7 +105,10 @@ def _files(source: Source) -> list[Path]:
     return files
 
 
-def _provenance(source: Source, files: list[Path]) -> dict[str, Any]:
+def _provenance(source: Source) -> dict[str, Any]:
+    # A build of a few chromosomes needs only their files.
+    present = [path for path in map(Path, source.each_part(str(source.path))) if path.is_file()] if source.path else []
+    files = present or _files(source)
     with reading(source.name, files):
         checksums = [cache.sha256(path) for path in files]
     return {
@@ -140,22 +143,32 @@ def _read_choices(file: Path, assembly: Assembly) -> dict[str, dict[str, Any]]:
 
 
 def _choice(name: str, entry: Any, assembly: Assembly, file: Path) -> dict[str, Any]:
+    """What the file says of one source on one assembly. Mistakes for the other assembly are reported too."""
     if not isinstance(entry, dict) or not all(isinstance(entry.get(each, {}), dict) for each in Assembly):
         raise SourceError(f'{name}: in {file}, write [{name}] or [{name}.{assembly}], and under it path = "FILE"')
-    choice = on_assembly(entry, assembly)
-    for key, value in choice.items():
-        _check_known(key, [*_KEYS, *Assembly], f"key of {name}")
-        if not isinstance(value, _KEYS.get(key, ())):
-            raise SourceError(f"{name}: in {file}, {key} must be {'true or false' if key == 'use' else 'quoted text'}")
-    if "path" in choice and choice.keys() & {"url", "sha256"}:
-        raise SourceError(f"{name}: in {file}, give either a path, or a url and its sha256")
-    if "sha256" in choice and "url" not in choice:
-        raise SourceError(f"{name}: in {file}, sha256 needs the url that it belongs to")
-    if not choice.get("url", "http://").startswith(("http://", "https://")):
-        raise SourceError(f"{name}: in {file}, url must begin with https:// or http://; give a local file as path")
+    choice = {key: value for key, value in entry.items() if key not in list(Assembly)}
+    for keys in (choice, *(entry.get(each, {}) for each in Assembly)):
+        _check_keys(name, keys, file)
+    own = entry.get(assembly, {})
+    if own.keys() & {"path", "url"}:
+        choice = {key: value for key, value in choice.items() if key == "use"}
+    choice |= own
     if "path" in choice:
         choice["path"] = file.absolute().parent / Path(choice["path"]).expanduser()
     return choice
+
+
+def _check_keys(name: str, keys: Mapping[str, Any], file: Path) -> None:
+    for key, value in keys.items():
+        _check_known(key, [*_KEYS, *Assembly], f"key of {name}")
+        if not isinstance(value, _KEYS.get(key, ())):
+            raise SourceError(f"{name}: in {file}, {key} must be {'true or false' if key == 'use' else 'quoted text'}")
+    if "path" in keys and keys.keys() & {"url", "sha256"}:
+        raise SourceError(f"{name}: in {file}, give either a path, or a url and its sha256")
+    if "sha256" in keys and "url" not in keys:
+        raise SourceError(f"{name}: in {file}, sha256 needs the url that it belongs to")
+    if not keys.get("url", "http://").startswith(("http://", "https://")):
+        raise SourceError(f"{name}: in {file}, url must begin with https:// or http://; give a local file as path")
 
 
 def _check_known(name: str, known: Collection[str], what: str) -> None:

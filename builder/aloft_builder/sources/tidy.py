@@ -66,6 +66,10 @@ def _mirna(source: Source, files: Sequence[Path]) -> pd.DataFrame:
 
 def _regions(table: pd.DataFrame, **constants: str) -> pd.DataFrame:
     """Protein regions, their residues turned from 1-based and closed to 0-based and half-open."""
+    if len(wrong := table[~table["start"].between(1, table["end"])]):
+        raise ValueError(
+            "a region of {id} runs from {start:g} to {end:g}; residues count from 1".format_map(wrong.iloc[0])
+        )
     table = table.assign(**constants, start=table["start"] - 1).astype({"start": "int64", "end": "int64"})
     return table.assign(name=table["name"].replace(".", "").fillna(""))[protein_files.COLUMNS]
 
