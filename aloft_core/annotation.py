@@ -119,6 +119,10 @@ class ClinVar:
     pathogenic: Array = field(default_factory=lambda: _none(bool))
     """Pathogenic or likely pathogenic, with criteria and no conflict."""
 
+    def significance_of(self, row: Array) -> Array:
+        """The assertion in each row, and empty text for row -1."""
+        return take(self.significances, take(self.significance, row, -1), "")
+
 
 @dataclass(frozen=True)
 class Annotation:

@@ -38,7 +38,7 @@ def begins_run(*columns: Array) -> Array:
     begins = np.arange(len(columns[0])) == 0
     for column in columns:
         begins[1:] |= column[1:] != column[:-1]
-    return begins
+    return np.asarray(begins)
 
 
 def find(keys: Array, wanted: Array) -> Array:

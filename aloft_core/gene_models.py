@@ -105,7 +105,7 @@ class GeneModels:
         exon = self.exon_at(transcript, offset)
         into = self.origin(transcript) + offset - self.exons.before[exon]
         forward = self.transcripts.strand[transcript] > 0
-        return np.where(forward, self.exons.start[exon] + into, self.exons.end[exon] - 1 - into)
+        return np.asarray(np.where(forward, self.exons.start[exon] + into, self.exons.end[exon] - 1 - into))
 
     def offset_at(self, transcript: Array, locus: Array) -> Array:
         """The offset of each locus in its transcript, or -1 if it is in none of the exons."""
@@ -114,6 +114,10 @@ class GeneModels:
         into = key - self.exons.key[exon]
         inside = (exon >= self.transcripts.first_exon[transcript]) & (into < self.exon_length(exon))
         return np.where(inside, self.exons.before[exon] + into - self.origin(transcript), -1)
+
+    def residue_number(self, transcript: Array, position: Array) -> Array:
+        """As HGVS counts: from 1, and with the part of a codon that an incomplete transcript may begin with."""
+        return np.asarray(position + 1 + (self.transcripts.phase[transcript] > 0))
 
     def exon_length(self, exon: Array) -> Array:
         return np.asarray(self.exons.end[exon] - self.exons.start[exon])

@@ -50,6 +50,17 @@ class Assembly(StrEnum):
         """The two regions that X and Y share, on each of them."""
         return _PSEUDOAUTOSOMAL[self]
 
+    def on_x(self, contig: str, pos: int) -> tuple[str, int]:
+        """A pseudoautosomal 1-based position on Y as its copy on X, where its genes are kept. Others stay as they are.
+
+        >>> Assembly.GRCH37.on_x("Y", 541000)
+        ('X', 591000)
+        """
+        for (start, end), (x_start, _) in zip(self.pseudoautosomal["Y"], self.pseudoautosomal["X"], strict=True):
+            if contig == "Y" and start < pos <= end:
+                return "X", pos - start + x_start
+        return contig, pos
+
 
 def contig_named(name: str) -> str | None:
     """Our name for a primary contig, or None for any other sequence.

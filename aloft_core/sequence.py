@@ -1,6 +1,7 @@
-"""The stretches of a genome that a release keeps, two bases to a byte."""
+"""The stretches of a genome that a release keeps, four bases to a byte."""
 
 from dataclasses import dataclass
+from itertools import product
 from typing import Self
 
 import numpy as np
@@ -19,10 +20,10 @@ LETTERS = np.array([*BASES, "N"])
 
 _CODES = np.full(256, UNKNOWN, np.uint8)
 _CODES[list((BASES + BASES.lower()).encode())] = [0, 1, 2, 3] * 2
-_FROM_HEX = str.maketrans("01234", BASES + "N")
+_FOUR_BASES = np.array(["".join(four) for four in product(BASES, repeat=4)], "S4")
 
 
-def encode(letters: bytes | Array) -> Array:
+def encode(letters: bytes | bytearray | Array) -> Array:
     """The codes of bases that are written in either case.
 
     >>> encode(b"ACgtn").tolist()
@@ -34,13 +35,21 @@ def encode(letters: bytes | Array) -> Array:
 @dataclass(frozen=True)
 class Sequence:
     spans: Spans
+    """Where a base is known."""
     packed: Array
 
     @classmethod
     def packing(cls, spans: Spans, codes: Array) -> Self:
-        """From the code of each base that the spans cover, in order."""
-        even = np.append(codes, np.uint8(UNKNOWN))
-        return cls(spans, (even[:-1:2] << 4 | even[1::2]).astype(np.uint8))
+        """From the code of each base that the spans cover, in order. Unknown bases are left out."""
+        known = codes != UNKNOWN
+        if not known.all():
+            cuts = np.union1d(spans.before, np.flatnonzero(known[1:] != known[:-1]) + 1)
+            first, length = (values[known[cuts[:-1]]] for values in (cuts[:-1], np.diff(cuts)))
+            span = np.searchsorted(spans.before, first, side="right") - 1
+            start = spans.start[span] + first - spans.before[span]
+            spans, codes = Spans.merging(start, start + length), codes[known]
+        a, b, c, d = np.pad(codes.astype(np.uint8, copy=False), (0, -len(codes) % 4)).reshape(-1, 4).T
+        return cls(spans, a << 6 | b << 4 | c << 2 | d)
 
     @classmethod
     def empty(cls) -> Self:
@@ -51,8 +60,8 @@ class Sequence:
         index = self.spans.index(locus)
         if not len(self.packed):
             return np.full(index.shape, UNKNOWN, np.uint8)
-        pair = self.packed[index >> 1]
-        return np.where(index < 0, np.uint8(UNKNOWN), np.where(index & 1, pair & 15, pair >> 4))
+        code = self.packed[index >> 2] >> (6 - 2 * (index.astype(np.uint8) & 3)) & 3
+        return np.where(index < 0, np.uint8(UNKNOWN), code)
 
     def text(self, start: int, end: int) -> str:
         """The bases between two loci, with N for each that is not stored."""
@@ -61,5 +70,5 @@ class Sequence:
         if span < 0 or end > spans.end.item(span):
             return "".join(LETTERS[self.codes(np.arange(start, end))].tolist())
         first = spans.before.item(span) + start - spans.start.item(span)
-        digits: str = self.packed[first >> 1 : (first + end - start + 1) >> 1].tobytes().hex()
-        return digits[first & 1 : (first & 1) + end - start].translate(_FROM_HEX)
+        bases: str = _FOUR_BASES.take(self.packed[first >> 2 : (first + end - start + 3) >> 2]).tobytes().decode()
+        return bases[first & 3 : (first & 3) + end - start]

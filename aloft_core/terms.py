@@ -25,6 +25,10 @@ class Mane(IntEnum):
     PLUS_CLINICAL = 1
     NONE = 2
 
+    @property
+    def term(self) -> str | None:
+        return None if self is Mane.NONE else self.name.lower()
+
 
 class Inheritance(StrEnum):
     """How loss of a gene's function causes disease, by ClinGen and G2P."""

@@ -1,8 +1,11 @@
 import os
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
+from filelock import FileLock
 
 ROOT = Path(__file__).parent.parent
 SAMPLE_SOURCES = ROOT / "tests" / "sample-sources.toml"
@@ -37,3 +40,34 @@ def private_home(tmp_path_factory):
         patch.setenv("ALOFT_CACHE", str(home / "cache"))
         patch.delenv("ALOFT_RELEASE", raising=False)
         yield home
+
+
+@pytest.fixture(scope="session")
+def run():
+    """Run one of our commands as a user does, as in `run("aloft-lookup", "info", status=0)`."""
+
+    def run(program, *arguments, status=0, **options):
+        command = [str(Path(sys.executable).with_name(program)), *map(str, arguments)]
+        options = {"text": True} | ({} if "input" in options else {"stdin": subprocess.DEVNULL}) | options
+        done = subprocess.run(command, capture_output=True, check=False, **options)
+        assert "Traceback" not in str(done.stderr), done.stderr
+        assert done.returncode == status, done.stderr
+        return done
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def sample_release(shared, run, tmp_path_factory):
+    """The folder of an assembly's release from all the sample data, built once for all test processes."""
+    base = tmp_path_factory.getbasetemp()
+    folder = (base.parent if os.environ.get("PYTEST_XDIST_WORKER") else base) / "sample-releases"
+    folder = Path(os.environ.get("ALOFT_TEST_RELEASES", folder))
+
+    def sample_release(assembly):
+        with FileLock(f"{folder}.{assembly}.lock"):
+            if not (folder / assembly).exists():
+                run("aloft-build", "release", assembly, "--sources", SAMPLE_SOURCES, "--out", folder / assembly)
+        return folder / assembly
+
+    return sample_release

@@ -13,9 +13,9 @@ from aloft_core.errors import SourceError
 from aloft_core.flags import Flag
 from aloft_core.gene_models import Exons, GeneModels, Genes, Transcripts, reading_key
 from aloft_core.genome import CONTIGS, ORIGIN, Assembly
+from aloft_core.splicing import SMALL_INTRON
 from aloft_core.terms import Mane
 
-SMALL_INTRON = 15
 _FLAG_OF_CONTIG = {"X": Flag.SEX_CHROMOSOME, "Y": Flag.SEX_CHROMOSOME, "MT": Flag.MITOCHONDRIAL}
 
 
@@ -25,7 +25,7 @@ def load_gene_models(sources: Sources, contigs: Collection[str] = CONTIGS) -> Ge
     if "mane_gtf" in sources:
         # MANE is defined on GRCh38. An older transcript of the same ID may encode another protein.
         newer = _coding_transcripts(sources.path("mane_gtf"), contigs)[0]
-        mane = mane.assign(residues=mane.transcript.map(newer.residues))
+        mane = mane.assign(residues=mane.transcript.map(newer.set_index("id").residues))
     return read_gene_models(sources.path("gtf"), sources.assembly, contigs, mane)
 
 
@@ -49,16 +49,16 @@ def read_gene_models(
 def _coding_transcripts(gtf: Path, contigs: Collection[str]) -> tuple[pd.DataFrame, pd.DataFrame]:
     transcripts, parts = read_annotation(gtf, contigs)
     exons = _in_reading_order(parts[parts.feature == "exon"])
-    if not transcripts.index.isin(exons.transcript).all():
-        raise SourceError(f"{gtf} has a CDS without exons, in {transcripts.index.difference(exons.transcript)[0]}")
+    if len(bare := transcripts.id[~transcripts.index.isin(exons.transcript)]):
+        raise SourceError(f"{gtf} has a CDS without exons, in {bare.iloc[0]}")
     return _with_coding_sequence(transcripts.join(_extents(exons)), exons, parts), exons
 
 
 def _in_reading_order(parts: pd.DataFrame) -> pd.DataFrame:
     """Parts from 5' to 3', each with its length and the total length of those before it."""
-    parts = parts.assign(order=pd.factorize(parts.transcript)[0], along=parts.start * parts.strand)
-    parts = parts.sort_values(["order", "along"]).assign(length=parts.end - parts.start)
-    return parts.assign(before=parts.groupby("order").length.cumsum() - parts.length)
+    parts = parts.assign(along=parts.start * parts.strand, length=parts.end - parts.start)
+    parts = parts.sort_values(["transcript", "along"])
+    return parts.assign(before=parts.groupby("transcript").length.cumsum() - parts.length)
 
 
 def _extents(exons: pd.DataFrame) -> pd.DataFrame:
@@ -68,9 +68,9 @@ def _extents(exons: pd.DataFrame) -> pd.DataFrame:
 
 def _with_coding_sequence(table: pd.DataFrame, exons: pd.DataFrame, parts: pd.DataFrame) -> pd.DataFrame:
     cds = _in_reading_order(parts[parts.feature == "CDS"])
-    first = cds.drop_duplicates("order").set_index("transcript").reindex(table.index)
+    first = cds.drop_duplicates("transcript").set_index("transcript").reindex(table.index)
     phase = first.phase.astype(int)
-    cds = cds.assign(gap=(cds.groupby("order").phase.transform("first") - cds.before) % 3 != cds.phase)
+    cds = cds.assign(gap=(cds.groupby("transcript").phase.transform("first") - cds.before) % 3 != cds.phase)
 
     def having(feature: str) -> Array:
         return table.index.isin(parts.transcript[parts.feature == feature])
@@ -88,7 +88,7 @@ def _with_coding_sequence(table: pd.DataFrame, exons: pd.DataFrame, parts: pd.Da
     into = np.where(holding.strand > 0, holding.base - holding.start, holding.end - 1 - holding.base)
     cds_start = pd.Series((holding.before + into).to_numpy(), holding.transcript).reindex(table.index) + phase
     if cds_start.isna().any():
-        raise SourceError(f"the CDS of {cds_start.index[cds_start.isna()][0]} begins outside its exons")
+        raise SourceError(f"the CDS of {table.id[cds_start.isna()].iloc[0]} begins outside its exons")
 
     residues = np.minimum(coding, table.length - cds_start) // 3 - (gff3 & has_stop)
     # Two coding sequences of one length are the same if their pieces begin at the same loci and the same offsets.
@@ -109,7 +109,7 @@ def _with_coding_sequence(table: pd.DataFrame, exons: pd.DataFrame, parts: pd.Da
 
 
 def _pseudoautosomal(table: pd.DataFrame, assembly: Assembly, contig: str) -> pd.Series:
-    """Whether each transcript begins where X and Y pair. One that runs on past the boundary is not shared."""
+    """Whether each transcript lies where X and Y pair. One that runs on past the boundary is not shared."""
     start, end = table.start - ORIGIN[contig], table.end - ORIGIN[contig]
     (a, b), (c, d) = assembly.pseudoautosomal[contig]
     return (start >= a) & (end <= b) | (start >= c) & (end <= d)
@@ -118,7 +118,7 @@ def _pseudoautosomal(table: pd.DataFrame, assembly: Assembly, contig: str) -> pd
 def _with_mane(table: pd.DataFrame, mane: pd.DataFrame | None) -> pd.DataFrame:
     if mane is None:
         return table.assign(mane=Mane.NONE, refseq="")
-    listed = mane.drop_duplicates("transcript").set_index("transcript").reindex(table.index)
+    listed = mane.drop_duplicates("transcript").set_index("transcript").reindex(table.id).set_axis(table.index)
     counts = listed.status.notna() & (listed.residues == table.residues if "residues" in listed else True)
     rank = np.where(listed.status.str.contains("select", case=False, na=False), Mane.SELECT, Mane.PLUS_CLINICAL)
     return table.assign(mane=np.where(counts, rank, Mane.NONE), refseq=listed.refseq.where(counts, ""))
@@ -131,7 +131,7 @@ def _in_order_of_preference(table: pd.DataFrame) -> pd.DataFrame:
         second_rate=~(table.complete & (table.biotype == "protein_coding")),
         shortness=-table.residues,
     )
-    table = table.sort_values(["gene_start", "gene_id", "mane", "second_rate", "shortness", "transcript"])
+    table = table.sort_values(["gene_start", "gene_id", "mane", "second_rate", "shortness", "id"])
     return table.assign(gene=pd.factorize(table.gene_id)[0])
 
 
@@ -181,7 +181,7 @@ def _as_arrays(table: pd.DataFrame, exons: pd.DataFrame) -> GeneModels:
             isoforms=(genes.isoforms + 1).to_numpy(np.int32),
         ),
         Transcripts(
-            id=np.array(table.index, str),
+            id=np.array(table.id, str),
             protein_id=np.array(table.protein_id, str),
             refseq=np.array(table.refseq, str),
             gene=table.gene.to_numpy(np.int32),

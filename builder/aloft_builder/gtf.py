@@ -20,21 +20,23 @@ _VERSION = r"^(ENS[A-Z]*\d+)\.\d+(?:_\d+)?"
 
 
 def read_annotation(path: Path, contigs: Collection[str]) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The transcripts with a CDS on these contigs, indexed by `transcript`, and their exons, CDS and codons, as loci.
+    """The transcripts with a CDS on these contigs, and their exons, CDS and codons, as loci.
 
-    Ensembl's IDs lose their versions.
+    A part's `transcript` is its row in the first table. Ensembl's IDs lose their versions.
     """
     try:
         rows = pa.concat_tables(_rows(path, contigs))
     except (OSError, EOFError, ValueError, pa.ArrowException) as error:
         raise SourceError(f"{path} cannot be read as GTF or GFF3: {error}") from None
     is_part = pc.is_in(rows["feature"], _PARTS)
-    parts, described = _parts(rows.filter(is_part)), rows.filter(pc.invert(is_part))
+    of_parts, described = rows.filter(is_part), rows.filter(pc.invert(is_part))
+    parts = _parts(of_parts)
     coding = parts[parts.feature == "CDS"].drop_duplicates("transcript").set_index("transcript")
     if coding.empty:
         raise SourceError(f"{path} has no coding transcript on contig {', '.join(contigs)}")
-    transcripts = _transcripts(described, rows.filter(is_part).take(coding.row.to_numpy()), coding)
-    return transcripts, parts[parts.transcript.isin(transcripts.index)].drop(columns="row")
+    transcripts = _transcripts(described, of_parts.take(coding.row.to_numpy()), coding)
+    parts["transcript"] = transcripts.index.get_indexer(pd.Index(parts.transcript))
+    return transcripts.reset_index(names="id"), parts[parts.transcript >= 0].drop(columns="row")
 
 
 def _rows(path: Path, contigs: Collection[str]) -> Iterator[pa.Table]:
@@ -87,7 +89,7 @@ def _parts(rows: pa.Table) -> pd.DataFrame:
     # The origin keeps apart the copies of a pseudoautosomal transcript, which one dialect names alike.
     transcript = _identifier(rows, "transcript_id")
     on_y = origin == ORIGIN["Y"]
-    transcript[on_y & transcript.isin(transcript[origin == ORIGIN["X"]].unique())] += "_PAR_Y"
+    transcript[on_y & transcript.isin(transcript[origin == ORIGIN["X"]].unique().tolist())] += "_PAR_Y"
     located: pd.DataFrame = parts.assign(transcript=transcript, start=origin + start - 1, end=origin + end)
     return located.assign(row=range(len(located)))
 

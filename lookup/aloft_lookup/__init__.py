@@ -1,1 +1,25 @@
-"""Release in, answers out: `aloft-lookup` and the Python API."""
+"""Release in, answers out: `aloft-lookup` and the Python API.
+
+>>> import aloft_lookup
+>>> aloft = aloft_lookup.open_release("GRCh38")
+>>> aloft.one("18:51076674:C:T").genes[0].prediction
+'dominant'
+"""
+
+from os import PathLike
+from pathlib import Path
+
+from aloft_core.errors import AloftError
+from aloft_core.genome import Assembly
+from aloft_core.variants import Variant
+from aloft_lookup.answers import Answer, Status
+from aloft_lookup.lookups import Lookup
+from aloft_lookup.releases import find_release
+from aloft_schema.layout import ScoreRow
+
+__all__ = ["AloftError", "Answer", "Lookup", "ScoreRow", "Status", "Variant", "open_release"]
+
+
+def open_release(assembly: str | None = None, folder: str | PathLike[str] | None = None) -> Lookup:
+    """Open the release in a folder; else the one that `ALOFT_RELEASE` names, the installed one, or the starter."""
+    return Lookup(find_release(Assembly.named(assembly) if assembly else None, Path(folder) if folder else None))

@@ -1,0 +1,34 @@
+PYTHON ?= python3
+BIN := .venv/bin
+STARTER := lookup/aloft_lookup/starter
+SOURCES ?= tests/sample-sources.toml
+
+.PHONY: install demo test lint starter releases docs
+
+install: .venv/installed
+
+.venv/installed: pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --editable '.[dev]'
+	touch $@
+
+demo: install
+	$(BIN)/aloft-lookup 18:51076674:C:T 18:23536743:G:A NM_005359.6:c.1245_1248del
+	$(BIN)/aloft-lookup --assembly GRCh37 21:38877745:C:T 21:36164712:G:T
+
+test: install
+	$(BIN)/pytest --numprocesses auto --dist loadfile
+
+lint: install
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+starter: install
+	$(BIN)/aloft-build release GRCh37 --contig 21 --sources $(SOURCES) --out $(STARTER)/GRCh37
+	$(BIN)/aloft-build release GRCh38 --contig 18 --sources $(SOURCES) --out $(STARTER)/GRCh38
+
+releases: install
+	$(BIN)/aloft-build release GRCh37
+	$(BIN)/aloft-build release GRCh38

@@ -1,0 +1,164 @@
+"""HGVS names: writing a change's c. and p. names, and finding the changes that a name stands for."""
+
+import re
+from bisect import bisect_right
+from os.path import commonprefix
+
+from aloft_core.codons import CODONS, STOP, THREE_LETTERS
+from aloft_core.edits import Edit
+from aloft_core.effects import Hit
+from aloft_core.errors import InputError
+from aloft_core.terms import Consequence
+from aloft_core.transcript import Transcript
+from aloft_core.truncations import NO_STOP
+from aloft_core.variants import LONGEST_ALLELE
+
+_PLACE = r"[-*]?\d{1,9}(?:[-+]\d{1,9})?"
+_CODING = re.compile(
+    rf"C\.(?P<first>{_PLACE})(?:_(?P<last>{_PLACE}))?"
+    r"(?:(?P<ref>[ACGT]+)>(?P<alt>[ACGT]+)"
+    r"|DUP(?P<duplicated>[ACGT]*|\d+)"
+    r"|(?=.)(?:DEL(?P<deleted>[ACGT]*|\d+))?(?:INS(?P<inserted>[ACGT]+))?)"
+)
+_ONE_LETTER = {name.upper(): letter for letter, name in THREE_LETTERS.items()} | {"X": STOP, "STOP": STOP}
+_RESIDUE = "|".join(_ONE_LETTER) + r"|[A-Z*]"
+_PROTEIN = re.compile(rf"(?:P\.)?\(?(?P<ref>{_RESIDUE})(?P<number>\d{{1,6}})(?P<alt>{_RESIDUE})\)?")
+
+
+class UnsupportedNameError(InputError):
+    """A sound name that does not say which bases change."""
+
+
+def coding_name(transcript: Transcript, edit: Edit) -> str:
+    """The c. name of an edit in the transcript's coordinates, placed as far 3' as it can be."""
+    start, end, ref, alt, _ = edit.rightmost()
+
+    def span(start: int, end: int) -> str:
+        return "c." + "_".join(_place_name(transcript, at) for at in sorted({start, end - 1}))
+
+    if len(ref) == len(alt) == 1:
+        return f"{span(start, end)}{ref}>{alt}"
+    if ref:
+        return f"{span(start, end)}del" + (f"ins{alt}" if alt else "")
+    if edit.slack >= len(alt):
+        return f"{span(start - len(alt), start)}dup"
+    return f"{span(start - 1, start + 1)}ins{alt}"
+
+
+def protein_name(transcript: Transcript, hit: Hit) -> str:
+    """The p. name of a truncation. That of a splice variant is unknown."""
+
+    def residue(position: int) -> str:
+        return f"{THREE_LETTERS[transcript.residue(position)]}{transcript.residue_number(position)}"
+
+    position, peptide = hit.position, "".join(THREE_LETTERS[letter] for letter in hit.peptide)
+    if hit.consequence >= Consequence.SPLICE_DONOR:
+        return "p.?"
+    if hit.stop == position:
+        return f"p.{residue(position)}Ter"
+    if hit.consequence is Consequence.FRAMESHIFT:
+        return f"p.{residue(position)}{peptide}fsTer{'?' if hit.stop == NO_STOP else hit.stop - position + 1}"
+    replaced = len(hit.peptide) - hit.growth // 3
+    if replaced <= 0:
+        return f"p.{residue(position - 1)}_{residue(position)}ins{peptide}"
+    last = min(position + replaced, transcript.residues) - 1
+    return f"p.{residue(position)}{f'_{residue(last)}' if last > position else ''}delins{peptide}"
+
+
+def changes_named(transcript: Transcript, name: str) -> list[Edit]:
+    """The changes that a c. or p. name can mean, in the transcript's coordinates and placed as they are named."""
+    spelling = "".join(name.split()).upper()
+    if match := _CODING.fullmatch(spelling):
+        return [_coding_change(transcript, match)]
+    if match := _PROTEIN.fullmatch(spelling):
+        return _codon_changes(transcript, match)
+    if spelling.startswith("P.") and re.search("FS|DEL|INS|DUP|EXT", spelling):
+        raise UnsupportedNameError(f"{name} can come from many changes of the DNA: give its c. name")
+    raise InputError(f"cannot read {name!r}: write it like c.1345C>T, c.1245_1248del, c.1587dup or p.Gln449Ter")
+
+
+def _place_name(transcript: Transcript, coordinate: int) -> str:
+    edges, junctions = transcript.edges, transcript.junctions
+    edge = bisect_right(edges, coordinate)
+    nearest = coordinate
+    if edge % 2 == 0 and 0 < edge < len(edges):
+        nearest = min(edges[edge - 1] - 1, edges[edge], key=lambda exonic: abs(exonic - coordinate))
+    exon = max(bisect_right(edges, nearest) - 1, 0) // 2
+    offset = junctions[exon] + nearest - edges[2 * exon]
+    first, beyond = _numbered_span(transcript)
+    number = f"*{offset - beyond + 1}" if offset >= beyond else str(offset - first + (offset >= first))
+    return number + (f"{coordinate - nearest:+}" if coordinate != nearest else "")
+
+
+def _numbered_span(transcript: Transcript) -> tuple[int, int]:
+    """The offsets of c.1 and of c.*1."""
+    beyond = transcript.cds_end + 3 if transcript.has_stop else transcript.junctions[-1]
+    return transcript.cds_start - transcript.phase, beyond
+
+
+def _coordinate(transcript: Transcript, place: str) -> int:
+    region, number, intronic = re.findall(r"([-*]?)(\d+)(.*)", place)[0]
+    first, beyond = _numbered_span(transcript)
+    offset = {"-": first - int(number), "": first + int(number) - 1, "*": beyond + int(number) - 1}[region]
+    coordinate = transcript.coordinate(offset) + int(intronic or 0)
+    # A place in an intron may be counted from either end of it, but only from an end.
+    edge = bisect_right(transcript.edges, coordinate)
+    from_an_end = not intronic or (
+        edge % 2 == 0
+        and 0 < edge < len(transcript.edges)
+        and transcript.coordinate(offset)
+        == (transcript.edges[edge - 1] - 1 if "+" in intronic else transcript.edges[edge])
+    )
+    if not int(number) or (not region and offset >= beyond) or not 0 <= offset < transcript.junctions[-1]:
+        raise InputError(f"there is no c.{place}: the coding sequence has {beyond - first} bases")
+    if not from_an_end:
+        raise InputError(f"there is no c.{place}: no such intron adjoins c.{region}{number}")
+    return coordinate
+
+
+def _coding_change(transcript: Transcript, name: re.Match[str]) -> Edit:
+    start = _coordinate(transcript, name["first"])
+    end = _coordinate(transcript, name["last"]) + 1 if name["last"] else start + len(name["ref"] or "N")
+    if end <= start:
+        raise InputError(f"c.{name['first']} comes after c.{name['last']}")
+    if end - start > LONGEST_ALLELE:
+        raise UnsupportedNameError(f"the change spans {end - start:,} bases, and the limit is {LONGEST_ALLELE:,}")
+    if name["inserted"] and name["deleted"] is None:
+        if end - start != 2:
+            raise InputError("an insertion is named by the two neighbouring bases that it comes between")
+        return Edit(start + 1, start + 1, "", name["inserted"])
+
+    ref = transcript.read(start, end)
+    stated = name["ref"] or name["deleted"] or name["duplicated"] or ref
+    if stated.isdigit():
+        stated = "N" * min(int(stated), LONGEST_ALLELE + 1)
+    if len(stated) != len(ref) or any(a != b and "N" not in (a, b) for a, b in zip(stated, ref, strict=True)):
+        place = "_".join(filter(None, (name["first"], name["last"])))
+        raise InputError(f"c.{place} is {ref[:20]}, not {(name['ref'] or name['deleted'] or name['duplicated'])[:20]}")
+    ref = ref if "N" in stated else stated
+    if name["duplicated"] is not None:
+        return Edit(end, end, "", ref)
+    return Edit(start, end, ref, name["alt"] or name["inserted"] or "")
+
+
+def _codon_changes(transcript: Transcript, name: re.Match[str]) -> list[Edit]:
+    """The changes of the fewest bases that give the named residue."""
+    ref, alt = (_ONE_LETTER.get(name[part], name[part]) for part in ("ref", "alt"))
+    position = int(name["number"]) - transcript.residue_number(0)
+    if not 0 <= position < transcript.residues + transcript.has_stop:
+        raise InputError(f"there is no residue {name['number']}: the protein has {transcript.residues}")
+    if ref != (found := transcript.residue(position)):
+        raise InputError(f"residue {name['number']} is {THREE_LETTERS[found]}, not {THREE_LETTERS.get(ref, ref)}")
+
+    offset = transcript.cds_start + 3 * position
+    old = transcript.mrna[offset : offset + 3]
+    changes: dict[int, list[Edit]] = {}
+    for new in (codon for codon in CODONS if transcript.code[codon] == alt and codon != old):
+        first, last = len(commonprefix((old, new))), 3 - len(commonprefix((old[::-1], new[::-1])))
+        start, end = transcript.coordinate(offset + first), transcript.coordinate(offset + last - 1) + 1
+        if end - start == last - first:
+            differing = sum(a != b for a, b in zip(old, new, strict=True))
+            changes.setdefault(differing, []).append(Edit(start, end, old[first:last], new[first:last]))
+    if not changes:
+        raise UnsupportedNameError("no change of neighbouring bases gives that residue: give the c. name")
+    return changes[min(changes)]

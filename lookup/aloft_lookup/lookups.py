@@ -1,0 +1,180 @@
+"""Look variants up: in the precomputed stops where they are there, and live where they are not."""
+
+import re
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from itertools import islice
+from typing import TYPE_CHECKING, Any
+
+from aloft_core.errors import InputError
+from aloft_core.genome import contig_named
+from aloft_core.variants import LONGEST_ALLELE, Variant
+from aloft_lookup.answers import Answer, Status, least_benign_first
+from aloft_lookup.releases import counterpart, how_to_cover
+from aloft_schema.layout import ScoreRow
+from aloft_schema.reader import Release
+from aloft_schema.tables import printable
+
+if TYPE_CHECKING:
+    from aloft_lookup.live import LiveScorer
+
+_QUERIES_AT_ONCE = 4096
+_LONGEST_QUERY = 1_000_000
+_NOT_PRIMARY = r"(?i)(chr)?(Un|\w+_(alt|random|fix|decoy|hap\d+)$|GL\d|KI\d|JH\d|HG\d|HS|HLA|EBV|N[CTW]_)"
+_REGION = r"\s*([\w.]+)(?:[:\s]+(\d[\d,]{0,15})(?:\s*(?:-|\.\.|\s)\s*(\d[\d,]{0,15}))?)?\s*"
+
+
+class Lookup:
+    """Answers questions from one release. Threads can share it, and it can be sent to other processes."""
+
+    def __init__(self, release: Release) -> None:
+        self.release, self.assembly = release, release.assembly
+
+    def __reduce__(self) -> tuple[type, tuple[Release]]:
+        return Lookup, (self.release,)
+
+    @cached_property
+    def live(self) -> "LiveScorer":
+        from aloft_lookup.live import LiveScorer
+
+        return LiveScorer(self.release)
+
+    def one(self, query: str | Variant, *, details: bool = True, explain: bool = False) -> Answer:
+        """The answer for a variant, written in any form that the command line takes."""
+        return next(self.many([query], details=details, explain=explain))
+
+    def many(
+        self, queries: Iterable[str | Variant], *, details: bool = False, explain: bool = False
+    ) -> Iterator[Answer]:
+        """An answer for each query, in order. A bad query gets a status, never an exception.
+
+        `details` adds every annotation of every transcript, and `explain` what moved each score.
+        """
+        queries = iter(queries)
+        while batch := [self._read(query) for query in islice(queries, _QUERIES_AT_ONCE)]:
+            answers = iter(self._judged([answer for named in batch for answer in named], details or explain, explain))
+            for named in batch:
+                first = next(answers)
+                yield first._replace(alternatives=list(islice(answers, len(named) - 1))) if len(named) > 1 else first
+
+    def gene(self, name: str) -> dict[str, Any]:
+        """The row of `genes` for a symbol, present or past, or an Ensembl ID."""
+        genes = self.release.genes_named(name)
+        if len(genes) > 1:
+            choices = ", ".join(f"{gene['gene_id']} ({gene['gene']})" for gene in genes)
+            raise InputError(f"{printable(name)} can mean several genes: {choices}. Give one of these IDs")
+        if not genes:
+            raise UnknownNameError(self._unknown("gene", name, self.suggestions(name)))
+        return genes[0]
+
+    def transcript(self, name: str) -> dict[str, Any]:
+        """The row of `transcripts` for an Ensembl ID, or the RefSeq accession of a MANE transcript."""
+        if not (transcripts := self.release.transcripts_named(name)):
+            kind = "MANE transcript" if name.upper().startswith("NM_") else "coding transcript"
+            raise UnknownNameError(self._unknown(kind, name, []))
+        return transcripts[0]
+
+    def suggestions(self, name: str) -> list[str]:
+        """The symbols that a mistyped one may have meant."""
+        from difflib import get_close_matches
+
+        sql = "SELECT name FROM gene_names WHERE rank < 2 AND abs(length(name) - ?) < 3 AND name NOT LIKE 'ENSG%'"
+        symbols = [symbol for (symbol,) in self.release.query(sql, (len(name),))]
+        return get_close_matches(name.upper(), symbols, cutoff=0.75)
+
+    def stops_in_gene(self, name: str) -> Iterator[ScoreRow]:
+        """Every stop-gain substitution of a gene, in the order of the genome."""
+        gene = self.gene(name)
+        rows = self.release.stops_between(gene["chrom"], gene["start"], gene["end"])
+        return (row for row in rows if row.gene_id == gene["gene_id"])
+
+    def stops_in_region(self, region: str) -> Iterator[ScoreRow]:
+        """Every stop-gain substitution in `CHR:START-END`, both ends included, or on a whole chromosome."""
+        if not (match := re.fullmatch(_REGION, region)):
+            raise InputError(f"cannot read the region {printable(region[:80])!r}: write it like 18:51076600-51076700")
+        chrom = contig_named(match[1]) or match[1]
+        first, last = (int(text.replace(",", "")) if text else None for text in (match[2], match[3] or match[2]))
+        if refusal := self._refusal(Variant(chrom, max(first or 1, 1), "N", "A")):
+            raise InputError(refusal[1])
+        if first is not None and last is not None and last < first:
+            raise InputError(f"the region ends at {last:,}, before it starts at {first:,}")
+        chrom, start = self.assembly.on_x(chrom, first or 1)
+        return self.release.stops_between(chrom, start, 1 << 32 if last is None else last + start - (first or 1))
+
+    def _unknown(self, kind: str, name: str, suggestions: list[str]) -> str:
+        hint = f" (did you mean {' or '.join(suggestions)}?)" if suggestions else ""
+        limit = "" if self.release.manifest.is_whole else f": {how_to_cover(self.release)}"
+        return f"found no {kind} named {printable(name[:80])}{hint}{limit}"
+
+    def _read(self, query: str | Variant) -> list[Answer]:
+        """The variants that a query spells or names. Those that cannot be refused outright are still to be judged."""
+        if isinstance(query, Variant):
+            return [self._placed(str(query), query)]
+        if len(query) > _LONGEST_QUERY:
+            reason = f"the query is {len(query):,} characters long, and an allele may have {LONGEST_ALLELE:,} bases"
+            return [Answer(query[:80] + "...", self.assembly, None, Status.UNSUPPORTED, reason)]
+        if variant := Variant.parse(query):
+            return [self._placed(query, variant)]
+        from aloft_lookup.names import answers_named
+
+        return answers_named(self, query)
+
+    def _placed(self, query: str, variant: Variant) -> Answer:
+        placed = variant
+        if variant.chrom == "Y":
+            placed = Variant(*self.assembly.on_x(variant.chrom, variant.pos), variant.ref, variant.alt)
+        if refusal := self._refusal(placed):
+            return Answer(query, self.assembly, variant, *refusal)
+        note = None if placed == variant else f"{variant} is pseudoautosomal, and is scored on X"
+        return Answer(query, self.assembly, placed, Status.LOF, note=note)
+
+    def _refusal(self, variant: Variant) -> tuple[Status, str] | None:
+        chrom, pos, ref, alt = variant
+        length = self.release.manifest.contigs.get(chrom)
+        if length is None and contig_named(chrom) is None:
+            if re.match(_NOT_PRIMARY, chrom):
+                return Status.NOT_COVERED, f"{chrom} is not a primary chromosome, and no release covers it"
+            return Status.INVALID, f"unknown chromosome {printable(chrom[:40])}: use 1 to 22, X, Y or MT"
+        if pos < 1 or pos + len(ref) - 1 > (length or self.assembly.lengths[chrom]):
+            span = f"1 to {length or self.assembly.lengths[chrom]:,} on {self.assembly}"
+            return Status.INVALID, f"position {pos:,} is beyond the end of chromosome {chrom}, which runs from {span}"
+        if length is None:
+            return Status.NOT_COVERED, self._not_covered(chrom)
+        if max(len(ref), len(alt)) > LONGEST_ALLELE:
+            return Status.UNSUPPORTED, f"alleles of more than {LONGEST_ALLELE:,} bases are not assessed"
+        if ref.strip("ACGTN") or not (variant.is_spelled_out or re.fullmatch(r"[ACGTNRYKMSWBDHV.*]+|.*[][<].+", alt)):
+            return Status.INVALID, "an allele must be written in the bases A, C, G and T, or as - for none"
+        if not variant.is_spelled_out:
+            return Status.UNSUPPORTED, f"the allele {printable(alt[:40])} is symbolic or ambiguous, and is not assessed"
+        return (Status.INVALID, "REF and ALT are the same") if ref == alt else None
+
+    def _not_covered(self, chrom: str) -> str:
+        reason = f"chromosome {chrom} is not covered: {how_to_cover(self.release)}"
+        if chrom in self._counterpart_contigs and not self.release.manifest.is_whole:
+            return f"{reason}. If the position is on {self.assembly.other}, add --assembly {self.assembly.other}"
+        return reason
+
+    @cached_property
+    def _counterpart_contigs(self) -> dict[str, int]:
+        other = counterpart(self.release)
+        return other.manifest.contigs if other else {}
+
+    def _judged(self, answers: list[Answer], details: bool, explain: bool) -> list[Answer]:
+        live = {}
+        for index, answer in enumerate(answers):
+            if answer.status is not Status.LOF or answer.variant is None:
+                continue
+            chrom, pos, ref, alt = answer.variant
+            rows = self.release.stops_at(chrom, pos, alt) if len(ref) == len(alt) == 1 and not details else None
+            if rows and rows[0].ref == ref:
+                answers[index] = answer._replace(source="precomputed", genes=least_benign_first(rows))
+            else:
+                live[index] = answer
+        if live:
+            for index, answer in zip(live, self.live.judge(list(live.values()), details, explain), strict=True):
+                answers[index] = answer
+        return answers
+
+
+class UnknownNameError(InputError):
+    """The release has no such gene or transcript."""

@@ -1,0 +1,47 @@
+"""Answers and scores as lines, in each of the three formats."""
+
+import json
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
+
+from aloft_lookup.answers import Answer, row_as_dict
+from aloft_lookup.options import Format
+from aloft_schema.layout import MISSING, ScoreRow, tsv_line
+from aloft_schema.tables import as_cell
+
+ANSWER_COLUMNS = (*ScoreRow._fields, "query", "assembly", "status", "source", "reason")
+_MOST_CARDS = 4
+
+
+def answer_lines(answers: Iterator[Answer], assembly: str, form: Format, explain: bool = False) -> Iterator[str]:
+    if form is Format.JSON:
+        return (json.dumps(answer.as_dict()) for answer in answers)
+    every = (each for answer in answers for each in (answer, *answer.alternatives))
+    if form is Format.TSV:
+        return chain(["\t".join(ANSWER_COLUMNS)], chain.from_iterable(map(_tsv_lines, every)))
+    from aloft_lookup import text
+
+    first = list(islice(every, _MOST_CARDS + 1))
+    if explain or len(first) <= _MOST_CARDS:
+        return chain.from_iterable(map(text.card, chain(first, every)))
+    return text.table(chain(first, every), assembly)
+
+
+def score_lines(rows: Iterable[ScoreRow], assembly: str, form: Format) -> Iterator[str]:
+    if form is Format.JSON:
+        return (json.dumps({"assembly": assembly} | row_as_dict(row)) for row in rows)
+    if form is Format.TSV:
+        return chain(["\t".join(ScoreRow._fields)], map(tsv_line, rows))
+    from aloft_lookup import text
+
+    return text.table(rows, assembly)
+
+
+def _tsv_lines(answer: Answer) -> list[str]:
+    """A line for each gene, or one with empty scores."""
+    reason = as_cell(answer.reason or answer.note or MISSING)
+    ending = f"\t{as_cell(answer.query)}\t{answer.assembly}\t{answer.status}\t{answer.source}\t{reason}"
+    if answer.genes:
+        return [tsv_line(row) + ending for row in answer.genes]
+    variant = [as_cell(str(field)) or MISSING for field in answer.variant or ()]
+    return ["\t".join(variant + [MISSING] * (len(ScoreRow._fields) - len(variant))) + ending]

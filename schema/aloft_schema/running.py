@@ -1,0 +1,62 @@
+"""What both commands share: results on standard output, and any failure as one line on standard error."""
+
+import os
+import sys
+from collections.abc import Callable
+from typing import Annotated
+
+import typer
+
+from aloft_core import __version__
+from aloft_core.errors import AloftError
+from aloft_core.genome import Assembly
+
+
+def new_app(summary: str) -> typer.Typer:
+    app = typer.Typer(
+        help=summary,
+        no_args_is_help=True,
+        rich_markup_mode=None,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+
+    @app.callback()
+    def options(
+        version: Annotated[
+            bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version and exit.")
+        ] = False,
+    ) -> None:
+        pass
+
+    return app
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        print(f"ALoFT {__version__}")
+        raise typer.Exit
+
+
+def run(program: str, command: Callable[[], object]) -> None:
+    try:
+        try:
+            command()
+        finally:
+            sys.stdout.flush()
+    except BrokenPipeError:
+        # The reader has all it wants. Python would complain again when it flushes at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(1)
+    except AloftError as error:
+        sys.exit(f"{program}: {error}")
+    except OSError as error:
+        sys.exit(f"{program}: {f'{error.filename}: ' if error.filename else ''}{error.strerror or error}")
+
+
+def assembly_named(name: str) -> Assembly:
+    """For the command line, where a wrong name is wrong usage."""
+    try:
+        return Assembly.named(name)
+    except AloftError as error:
+        raise typer.BadParameter(str(error)) from None

@@ -1,0 +1,164 @@
+"""The one reader of users' tables: variant lists, five-column files, MAFs and labels, however they were saved."""
+
+import csv
+import io
+import re
+import sys
+import zlib
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from itertools import chain, islice
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from aloft_core.errors import InputError
+from aloft_core.variants import Variant
+
+if TYPE_CHECKING:
+    from _csv import Reader
+
+VARIANT_COLUMNS = ("chrom", "pos", "ref", "alt")
+_SPELLINGS = {
+    "chrom": ("chrom", "chromosome", "chr", "contig"),
+    "pos": ("pos", "position", "startposition", "start"),
+    "ref": ("ref", "referenceallele", "refallele", "reference"),
+    "alt": ("alt", "tumorseqallele2", "alternateallele", "altallele", "alternate", "alternativeallele"),
+}
+_WITHOUT_HEADER = (("chrom", "pos", "id", "ref", "alt"), VARIANT_COLUMNS)
+_DELIMITERS = "\t,;| "
+_LINES_ABOVE_HEADER = 100
+_POSITION = re.compile(r"(\d{1,12})(?:[.,]0{1,2})?|(\d{1,3}(?:[,.'\s]\d{3}){1,3})")
+_ALLELE = re.compile(r"[ACGTN,]+|[-*.]|<.*>", re.IGNORECASE)
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
+
+
+class NotATableError(InputError):
+    """No line names the columns of a variant, or holds one."""
+
+
+class Row(NamedTuple):
+    line: int
+    cells: list[str]
+
+
+@contextmanager
+def open_text(path: Path) -> Iterator[Iterable[str]]:
+    """The lines of a file, compressed or not, or of standard input for `-`. Bytes that are not UTF-8 pass through."""
+    from xopen import xopen
+
+    try:
+        with xopen(sys.stdin.buffer if str(path) == "-" else path, "rb", threads=0) as file:
+            yield io.TextIOWrapper(file, encoding="utf-8-sig", errors="surrogateescape")
+    except (EOFError, zlib.error) as error:
+        raise InputError(f"{path} is cut off or damaged: {error}") from None
+
+
+class Table:
+    """A table with a variant in each row. It is read once, as a stream.
+
+    The header is the first line that names the four columns of a variant, whatever separates them. A table without
+    one has `chrom pos id ref alt` or `chrom pos ref alt` as its first columns.
+    """
+
+    def __init__(self, lines: Iterable[str], name: str = "the input") -> None:
+        self.name = name
+        self.preamble: list[str] = []
+        """The lines above the header: comments, a title, empty rows."""
+        lines, uncommented = iter(lines), 0
+        for line in lines:
+            if self._take_as_header(line):
+                break
+            self.preamble.append(line)
+            if (uncommented := uncommented + (not line.startswith("#"))) == _LINES_ABOVE_HEADER:
+                break
+        self.has_header = hasattr(self, "columns")
+        self._lines = lines if self.has_header else chain(self._from_first_variant(), lines)
+        self._variant = [self.columns_named(*_SPELLINGS[column])[0] for column in VARIANT_COLUMNS]
+        self._other_allele = self.columns_named("tumorseqallele1")
+
+    def columns_named(self, *names: str) -> list[int]:
+        """The columns with these names, in any letter case and with any punctuation."""
+        plain = [_plain(column) for column in self.columns]
+        return [index for name in names for index, column in enumerate(plain) if column == _plain(name)]
+
+    def __iter__(self) -> Iterator[Row]:
+        """The rows that are neither empty nor comments, padded to the width of the header."""
+        above, width = len(self.preamble) + self.has_header, len(self.columns)
+        rows = _split(self._lines, self.delimiter)
+        try:
+            for cells in rows:
+                if any(map(str.strip, cells)) and not cells[0].startswith("#"):
+                    yield Row(above + rows.line_num, cells + [""] * (width - len(cells)))
+        except csv.Error as error:
+            raise InputError(f"{self.name}, line {above + rows.line_num}: {error}") from None
+
+    def variant(self, row: Row) -> Variant:
+        chrom, pos, ref, alt = (row.cells[column].strip() for column in self._variant)
+        if alt == ref and self._other_allele:
+            alt = row.cells[self._other_allele[0]].strip()
+        if not (match := _POSITION.fullmatch(pos)):
+            raise InputError(
+                f"{self.name}, line {row.line}: the position {printable(pos[:40])!r} is not a whole number"
+            )
+        if not (chrom and ref and alt):
+            raise InputError(
+                f"{self.name}, line {row.line}: the chromosome or an allele is empty (write - for no bases)"
+            )
+        return Variant.spelled(chrom, int(match[1] or re.sub(r"\D", "", match[2])), ref, alt)
+
+    def _take_as_header(self, line: str) -> bool:
+        for delimiter in _DELIMITERS if not line.startswith("##") else "":
+            cells = _cells(line, delimiter)
+            plain = list(map(_plain, cells))
+            if all(set(spellings) & set(plain) for spellings in _SPELLINGS.values()):
+                if twice := [name for name in VARIANT_COLUMNS if plain.count(name) > 1]:
+                    raise InputError(f"{self.name} has two columns named {twice[0]}")
+                self.columns, self.delimiter = cells, delimiter
+                return True
+        return False
+
+    def _from_first_variant(self) -> list[str]:
+        for number, line in enumerate(self.preamble):
+            for delimiter in _DELIMITERS if not line.startswith("#") else "":
+                cells = [cell.strip() for cell in _cells(line, delimiter)]
+                if columns := _columns_holding(cells):
+                    self.columns = [*columns, *(f"column_{n + 1}" for n in range(len(columns), len(cells)))]
+                    self.delimiter, rest = delimiter, self.preamble[number:]
+                    del self.preamble[number:]
+                    return rest
+        raise NotATableError(f"{self.name} has no header that names the columns {', '.join(VARIANT_COLUMNS)}")
+
+
+def _columns_holding(cells: list[str]) -> tuple[str, ...] | None:
+    if len(cells) >= len(VARIANT_COLUMNS) and _POSITION.fullmatch(cells[1]):
+        for columns in _WITHOUT_HEADER:
+            alleles = list(islice(cells, len(columns) - 2, len(columns)))
+            if len(alleles) == 2 and all(map(_ALLELE.fullmatch, alleles)) and "." not in alleles:
+                return columns
+    return None
+
+
+def _split(lines: Iterable[str], delimiter: str) -> "Reader":
+    return csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=delimiter != "\t")
+
+
+def _cells(line: str, delimiter: str) -> list[str]:
+    try:
+        return next(_split([line], delimiter), [])
+    except csv.Error:
+        return []
+
+
+def _plain(name: str) -> str:
+    return re.sub(r"[\W_]", "", name).lower()
+
+
+def printable(text: str) -> str:
+    """Text that cannot steer a terminal or break a line."""
+    return _CONTROL.sub(" ", text)
+
+
+def as_cell(text: str) -> str:
+    """A user's text for a cell of a TSV, so that a spreadsheet will not run it as a formula."""
+    text = printable(text)
+    return "'" + text if text.lstrip().startswith(("=", "+", "-", "@", '"')) else text
