@@ -50,6 +50,14 @@ def test_clinvar_keeps_what_might_truncate_under_keys_without_the_anchor_base(tm
     assert found.variation_id.tolist() == [1, 2, 3, 4, 5]
 
 
+def test_clinvar_rows_may_lack_any_info_key(tmp_path, models):
+    rows = (1, 1004, "C", "T", "CLNSIG=Pathogenic"), (1, 1007, "C", "T", "ONC=Oncogenic"), (1, 1010, "C", "T", ".")
+    sources = local_sources(tmp_path, clinvar=vcf(*rows))
+    found = alleles.clinvar(sources, models)
+    assert (found.stars.tolist(), found.pathogenic.tolist()) == ([0], [False])
+    assert not len(alleles.pathogenic_truncations(sources, models)[0])
+
+
 def test_frequency_belongs_to_the_very_allele_and_to_sites_that_passed(tmp_path, models):
     gnomad = vcf(
         ("chr1", 1006, "C", "A", "AF_nfe=0.9;non_cancer_AF=0.8;AF=0.25;nhomalt=0"),

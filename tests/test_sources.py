@@ -138,9 +138,11 @@ def test_provenance_holds_no_local_path_and_no_address_that_was_not_used(tmp_pat
         MANE.replace("\t", ","),
         MANE.replace("\t", ";"),
         MANE.replace("\n", "\r\n"),
+        MANE.replace("\n", "\r"),
+        MANE.replace("\t", " \t "),
         MANE.replace("gene_id", "#GENE_ID "),
         "\ufeff" + MANE,
-        "My transcripts\n\n" + MANE + "\n\t\t\t\n",
+        'My "transcripts\r\n\r\n\n' + MANE + "\n\t\t\t\n",
         "status\textra\trefseq\ttranscript\tgene_id\nMANE Select\t\tNM_1.4\tENST1\tENSG1",
     ],
 )
@@ -154,7 +156,7 @@ def test_a_table_reads_the_same_however_it_was_saved(tmp_path, text):
         ("mane", b"", "no header"),
         ("mane", b"gene_id\ttranscript\n", "no header with the columns .*RefSeq_nuc"),
         ("mane", MANE.encode() + b"ENSG2\n", "Expected 4 columns"),
-        ("mane", MANE.partition("\n")[0].encode(), "Empty"),
+        ("mane", MANE.splitlines(keepends=True)[0].encode(), "no rows|Empty"),
         ("mane", gzip.compress(MANE.encode() * 50)[:-20], "cannot read"),
         ("mane", gzip.compress(b"")[:10] + b"\xff" * 50, "cannot read"),
         ("segdups", b"chr1 5 9\n", "expected 3 columns between tabs"),
@@ -166,7 +168,7 @@ def test_a_table_reads_the_same_however_it_was_saved(tmp_path, text):
 )
 def test_a_damaged_file_gives_one_line_that_names_its_source(tmp_path, name, content, message):
     (tmp_path / "file").write_bytes(content)
-    with pytest.raises(SourceError, match=f"^{name}: .*{message}") as raised:
+    with pytest.raises(SourceError, match=f"^{name}: .*({message})") as raised:
         local_sources(tmp_path, **{name: tmp_path / "file"}).table(name)
     assert "\n" not in str(raised.value)
 

@@ -9,6 +9,7 @@ import pandas as pd
 from aloft_builder.sources import Sources
 from aloft_core.annotation import AlleleValues, ClinVar
 from aloft_core.arrays import Array, Spans
+from aloft_core.edits import Edit, reader
 from aloft_core.gene_models import GeneModels
 from aloft_core.genome import CONTIGS, SLOT
 from aloft_core.sequence import FLANK, encode
@@ -57,7 +58,7 @@ def clinvar(sources: Sources, models: GeneModels) -> ClinVar:
         variation_id=pd.to_numeric(table["variation_id"], errors="coerce").fillna(0).to_numpy(np.int32),
         significance=significance.astype(np.int16),
         significances=np.array(significances, str),
-        stars=table["review_status"].map(_STARS).fillna(0).to_numpy(np.int8),
+        stars=table["review_status"].astype("str").map(_STARS).fillna(0).to_numpy(np.int8),
         pathogenic=is_pathogenic(table).to_numpy(bool),
     )
 
@@ -65,13 +66,13 @@ def clinvar(sources: Sources, models: GeneModels) -> ClinVar:
 def is_pathogenic(clinvar: pd.DataFrame) -> pd.Series:
     """Whether each of ClinVar's rows is pathogenic or likely pathogenic, with criteria and no conflict."""
     reviewed = [status for status in _STARS if "conflicting" not in status]
-    return clinvar["significance"].str.match(_PATHOGENIC) & clinvar["review_status"].isin(reviewed)
+    return clinvar["significance"].str.match(_PATHOGENIC, na=False) & clinvar["review_status"].isin(reviewed)
 
 
 def pathogenic_truncations(sources: Sources, models: GeneModels) -> tuple[Array, Array]:
     """The transcript and residue of each pathogenic stop or frameshift, once for each allele and transcript."""
     table = sources.table("clinvar")
-    table = table[is_pathogenic(table) & table["consequence"].str.contains("nonsense|frameshift")]
+    table = table[is_pathogenic(table) & table["consequence"].str.contains("nonsense|frameshift", na=False)]
     key = np.unique(_keyed(table, around_exons(models, 0))["key"].to_numpy())
     substitution = key_bases(key)[0]
     stops = known_stops(models, key[substitution])
@@ -115,24 +116,20 @@ def homozygotes(sources: Sources, models: GeneModels, sites: Sites) -> AlleleVal
 def _keyed(table: pd.DataFrame, near: Spans) -> pd.DataFrame:
     """The alleles that touch the spans and are spelled in bases, each with its key. Sources left-align their own."""
     locus = table["locus"].to_numpy(np.int64)
-    table = table[near.covered(locus, locus + table["ref"].str.len().to_numpy(np.int64) + 1) > 0]
-    table = table[(table["ref"] + ">" + table["alt"]).str.fullmatch("[ACGT]+>[ACGT]+")]
+    touches = near.covered(locus, locus + table["ref"].str.len().to_numpy(np.int64, na_value=0) + 1) > 0
+    table = table[touches & table["ref"].str.fullmatch("[ACGT]+") & table["alt"].str.fullmatch("[ACGT]+")]
     single = (table["ref"].str.len() + table["alt"].str.len() == 2).to_numpy(bool)
-    ref, alt = (encode(table[bases].to_numpy(object)[single].astype("S1")) for bases in ("ref", "alt"))
+    ref, alt = (encode(table.loc[single, bases].str.cat().encode()) for bases in ("ref", "alt"))
     key = np.empty(len(table), np.int64)
     key[single] = substitution_key(table["locus"].to_numpy()[single], ref, alt)
     longer = (table.loc[~single, column].tolist() for column in ("locus", "ref", "alt"))
-    key[~single] = [allele_key(*_trimmed(*allele)) for allele in zip(*longer, strict=True)]
+    key[~single] = [_longer_key(*allele) for allele in zip(*longer, strict=True)]
     return table.assign(key=key)
 
 
-def _trimmed(locus: int, ref: str, alt: str) -> tuple[int, str, str]:
-    """Without the bases that REF and ALT share. Ends go first, which keeps an indel at its leftmost place."""
-    while ref and alt and ref[-1] == alt[-1]:
-        ref, alt = ref[:-1], alt[:-1]
-    while ref and alt and ref[0] == alt[0]:
-        locus, ref, alt = locus + 1, ref[1:], alt[1:]
-    return locus, ref, alt
+def _longer_key(locus: int, ref: str, alt: str) -> int:
+    edit = Edit.of(reader(ref), 0, ref, alt)
+    return allele_key(locus + edit.start, edit.ref, edit.alt)
 
 
 def _may_truncate(key: Array, models: GeneModels) -> Array:

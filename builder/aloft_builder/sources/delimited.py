@@ -7,7 +7,7 @@ import zipfile
 import zlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from io import BytesIO
+from io import BytesIO, TextIOWrapper
 from itertools import islice
 from pathlib import Path
 from typing import IO, Any
@@ -41,7 +41,9 @@ DAMAGE: tuple[Any, ...] = (
     BBIReadError,
     CalamineError,
 )
-_BLOCK = 1 << 24
+_BLOCK = 1 << 22
+"""Bytes in a batch. Arrow reads dozens of them ahead."""
+
 _VCF = {"chrom": 0, "pos": 1, "id": 2, "ref": 3, "alt": 4, "filter": 6, "info": 7}
 
 
@@ -68,8 +70,8 @@ def opened(path: Path) -> Iterator[IO[bytes]]:
 
 def top_lines(path: Path) -> Iterator[str]:
     with opened(path) as stream:
-        for line in islice(stream, _PREAMBLE):
-            yield line.decode("utf-8-sig", errors="replace").rstrip("\r\n")
+        for line in islice(TextIOWrapper(stream, "utf-8-sig", errors="replace"), _PREAMBLE):
+            yield line.rstrip("\n")
 
 
 def is_vcf(path: Path) -> bool:
@@ -137,10 +139,11 @@ def vcf_batches(source: Source, path: Path) -> Iterator[pa.Table]:
     if any(map(other.match, top_lines(path))):
         raise ValueError(f"it is on {source.assembly.other}, not {source.assembly}")
     for batch in by_position(source, path, _VCF):
+        # With a semicolon before every key, the pattern begins with fixed text, which halves its time.
+        info = pc.binary_join_element_wise("", batch["info"], ";")
         for column, key in source.info.items():
-            values = pc.struct_field(pc.extract_regex(batch["info"], f"(?:^|;){key}=(?P<value>[^;]*)"), "value")
-            if column in source.numbers:
-                values = pc.if_else(pc.equal(values, "."), None, values).cast(pa.float64())
+            values = pc.struct_field(pc.extract_regex(info, f";{key}=(?P<value>[^;.][^;]*)"), "value")
+            values = values.cast(pa.float64()) if column in source.numbers else values.dictionary_encode()
             batch = batch.append_column(column, values)
         yield batch.drop_columns("info")
 
@@ -155,14 +158,13 @@ def collect(batches: Iterable[pa.Table]) -> pd.DataFrame:
 
 def on_primary_contigs(table: pd.DataFrame) -> pd.DataFrame:
     """The rows on primary contigs, under our names for them. A 1-based `pos` gains its `locus`."""
-    table = table.assign(
-        chrom=table["chrom"].map({name: contig_named(name) for name in table["chrom"].dropna().unique()})
-    )
-    table = table.dropna(subset="chrom")
-    if "pos" not in table:
-        return table
-    pos = table["pos"].astype("int64")
-    return table.assign(pos=pos, locus=table["chrom"].map(ORIGIN).astype("int64") + pos - 1)
+    codes, names = pd.factorize(table["chrom"], use_na_sentinel=False)
+    contigs = pd.Series([contig_named(str(name)) for name in names], dtype="str")
+    table = table.assign(chrom=contigs.array.take(codes))
+    if "pos" in table:
+        pos = table["pos"].astype("int64")
+        table = table.assign(pos=pos, locus=contigs.map(ORIGIN).fillna(0).to_numpy("int64")[codes] + pos - 1)
+    return table[table["chrom"].notna()]
 
 
 def _names(count: int, positions: Mapping[str, int]) -> list[str]:
@@ -188,25 +190,29 @@ def _batches(
     named = [name for name in wanted if name in source.columns or not source.other_numbers]
     types = {name: pa.float64() if name in source.numbers else pa.string() for name in named}
     options = (
-        pyarrow.csv.ReadOptions(column_names=names, block_size=_BLOCK, use_threads=False),
+        pyarrow.csv.ReadOptions(column_names=names, skip_rows=skip, block_size=_BLOCK, use_threads=False),
         pyarrow.csv.ParseOptions(delimiter=delimiter, quote_char='"' if quoted else False, invalid_row_handler=invalid),
         pyarrow.csv.ConvertOptions(
             column_types=types, include_columns=wanted, null_values=_MISSING, strings_can_be_null=True
         ),
     )
     with opened(path) as stream:
-        for _ in range(skip):
-            stream.readline()
         if source.other_numbers:
             # Whether a column is numeric can be told only from the whole file.
             yield _kept(source, pyarrow.csv.read_csv(stream, *options))
         else:
-            yield from (_kept(source, pa.table(batch)) for batch in pyarrow.csv.open_csv(stream, *options))
+            for batch in pyarrow.csv.open_csv(stream, *options):
+                # pa.table(batch) would keep every column in memory for as long as any one is.
+                yield _kept(source, pa.Table.from_batches([batch]))
     if short_rows:
-        yield _kept(source, pyarrow.csv.read_csv(BytesIO("\n".join(short_rows).encode()), *options))
+        yield _kept(source, pyarrow.csv.read_csv(BytesIO(("\n" * skip + "\n".join(short_rows)).encode()), *options))
 
 
 def _kept(source: Source, table: pa.Table) -> pa.Table:
+    """The rows that match the source's patterns, without the stray spaces that would make a join miss."""
+    for place, column in enumerate(table.schema):
+        if column.type == pa.string() and column.name != "info":
+            table = table.set_column(place, column, pc.utf8_trim_whitespace(table[place]))
     for column in source.keep.keys() & set(table.column_names):
         table = table.filter(pc.match_substring_regex(table[column], f"^(?:{source.keep[column]})$"))
     return table

@@ -103,9 +103,10 @@ def _bed(source: Source, path: Path) -> pd.DataFrame:
 
 
 def _clinvar(source: Source, files: Sequence[Path]) -> pd.DataFrame:
-    table = delimited.on_primary_contigs(delimited.collect(delimited.vcf_batches(source, files[0])))
-    table = table[table["alt"] != "."].rename(columns={"id": "variation_id"})
-    table["consequence"] = table["consequence"].str.replace(r"SO:\d+\|", "", regex=True)
+    """ClinVar has millions of rows, so its texts are categories."""
+    table = delimited.collect(delimited.vcf_batches(source, files[0]))
+    table = delimited.on_primary_contigs(table[table["alt"] != "."]).rename(columns={"id": "variation_id"})
+    table["consequence"] = table["consequence"].str.replace(r"SO:\d+\|", "", regex=True).astype("category")
     return table[[*_ALLELE, "variation_id", *source.info]]
 
 
@@ -116,7 +117,7 @@ def _homozygous(source: Source, files: Sequence[Path]) -> pd.DataFrame:
         variants = _plain(source, files)["variant"].drop_duplicates()
         table = variants.str.extract(r"(?P<chrom>\w+)-(?P<pos>\d+)-(?P<ref>\w+)-(?P<alt>\w+)")
         table = table.assign(homozygotes=None, study="gnomAD")
-    return delimited.on_primary_contigs(table).astype({"homozygotes": float})[[*_ALLELE, *source.info]]
+    return delimited.on_primary_contigs(table).astype({"homozygotes": float, "study": "str"})[[*_ALLELE, *source.info]]
 
 
 _READERS: dict[str, Callable[[Source, Sequence[Path]], pd.DataFrame]] = {
