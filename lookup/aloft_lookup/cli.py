@@ -10,6 +10,8 @@ COMMANDS = {
     "gene": "aloft_lookup.commands",
     "region": "aloft_lookup.commands",
     "info": "aloft_lookup.commands",
+    "annotate": "aloft_lookup.annotate.command",
+    "serve": "aloft_lookup.site.command",
 }
 """The module that has each command's function."""
 

@@ -75,6 +75,7 @@ class Table:
         self._lines = lines if self.has_header else chain(self._from_first_variant(), lines)
         self._variant = [self.columns_named(*_SPELLINGS[column])[0] for column in VARIANT_COLUMNS]
         self._other_allele = self.columns_named("tumorseqallele1")
+        self.chrom_column = self._variant[0]
 
     def columns_named(self, *names: str) -> list[int]:
         """The columns with these names, in any letter case and with any punctuation."""

@@ -1,0 +1,84 @@
+"""The command's options."""
+
+import gc
+import signal
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from aloft_lookup.annotate.outputs import STANDARD, is_bcf, is_compressed, is_stream
+from aloft_lookup.options import AssemblyOption, ReleaseOption
+
+AllowPartialOption = Annotated[
+    bool, typer.Option("--allow-partial", help="Let records on chromosomes that the release lacks pass unscored.")
+]
+NoAssemblyCheckOption = Annotated[
+    bool, typer.Option("--no-assembly-check", help="Trust --assembly or --release, whatever the file suggests.")
+]
+
+
+def annotate(
+    source: Annotated[
+        Path,
+        typer.Argument(
+            metavar="INPUT", readable=False, help="A VCF, BCF, MAF or table of variants; - for standard input."
+        ),
+    ],
+    output: Annotated[
+        Path,
+        typer.Option(
+            "--output",
+            "-o",
+            metavar="FILE",
+            readable=False,
+            dir_okay=False,
+            show_default=False,
+            help="Its name gives the format: .vcf, .vcf.gz or .bcf; for a table .tsv or .csv. Else standard output.",
+        ),
+    ] = STANDARD,
+    assembly: AssemblyOption = None,
+    release: ReleaseOption = None,
+    allow_partial: AllowPartialOption = False,
+    no_assembly_check: NoAssemblyCheckOption = False,
+    lof_only: Annotated[bool, typer.Option("--lof-only", help="Keep only the records that are scored.")] = False,
+    index: Annotated[bool, typer.Option("--index", help="Also write a .tbi, or for BCF a .csi.")] = False,
+    tables: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="DIR", file_okay=False, help="Also write every annotation there, as the paper's two tables."
+        ),
+    ] = None,
+) -> None:
+    """Score every loss-of-function allele in a VCF, BCF, MAF or table.
+
+    The assembly is read from the file. Nothing else in it is changed.
+
+    \b
+    Examples:
+      aloft-lookup annotate exome.vcf.gz -o annotated.vcf.gz --index
+      aloft-lookup annotate cohort.bcf --lof-only | bcftools view -i 'ALOFT_DOM>0.8'
+      aloft-lookup annotate tumours.maf -o annotated.maf --tables details
+    """
+    if index and (is_stream(output) or not (is_compressed(output) or is_bcf(output))):
+        raise typer.BadParameter("--index needs --output with a file named .vcf.gz or .bcf")
+    if no_assembly_check and not (assembly or release):
+        raise typer.BadParameter("--no-assembly-check needs --assembly or --release")
+    from aloft_lookup.annotate.assemblies import Options
+    from aloft_lookup.annotate.files import annotate_file
+
+    prepare_to_stream()
+    options = Options(assembly, release, allow_partial, not no_assembly_check)
+    annotator = annotate_file(source, output, options, index=index, tables=tables, lof_only=lof_only)
+    print(*annotator.summary(), sep="\n", file=sys.stderr)
+
+
+def prepare_to_stream() -> None:
+    """Set this process up for one long pass over a file."""
+    # A scheduler's signal should remove the drafts, as Ctrl-C does.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    # The threads that decompress need the GIL often and briefly; and batches make many objects, but no cycles.
+    sys.setswitchinterval(0.0002)
+    gc.freeze()
+    gc.set_threshold(200_000)

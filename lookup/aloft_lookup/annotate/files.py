@@ -1,0 +1,117 @@
+"""From an input file to its outputs."""
+
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack
+from itertools import chain, islice
+from pathlib import Path
+
+from aloft_core.errors import InputError
+from aloft_lookup.annotate import outputs
+from aloft_lookup.annotate.annotator import Annotator
+from aloft_lookup.annotate.assemblies import Options
+from aloft_lookup.annotate.info import annotated_text
+from aloft_lookup.annotate.inputs import open_input
+from aloft_lookup.annotate.paper_tables import NAMES, PaperTables
+from aloft_lookup.annotate.tables import JudgedTable
+from aloft_lookup.annotate.vcfs import JudgedVcf
+from aloft_lookup.bulk import Alleles, Results
+from aloft_schema.bgzf import END_OF_FILE, compress
+from aloft_schema.vcf_fields import annotated_header, is_annotated
+
+Watch = Callable[[Alleles, Results], None]
+"""Is shown each batch's results."""
+
+
+def annotate_file(
+    source: Path,
+    target: Path,
+    options: Options,
+    *,
+    index: bool = False,
+    tables: Path | None = None,
+    lof_only: bool = False,
+) -> Annotator:
+    """Write the outputs, and return the counts. `-` is standard input or output."""
+    as_bcf = outputs.is_bcf(target)
+    index_path = Path(f"{target}.{'csi' if as_bcf else 'tbi'}")
+    table_paths = [tables / name for name in NAMES] if tables else []
+    for path in [target, *table_paths, *[index_path] * index]:
+        outputs.refuse_same(source, path)
+
+    # Nothing is published until every file is written and closed.
+    with open_input(source) as opened, ExitStack() as drafts:
+        if opened.header is None and (index or as_bcf or ".vcf" in map(str.lower, target.suffixes[-2:])):
+            raise InputError(
+                f"{opened.name} is no VCF, so it comes back as a table: name the output .tsv, without --index"
+            )
+        judged = JudgedVcf(opened, options) if opened.header else JudgedTable(opened, options)
+        index_draft = drafts.enter_context(outputs.published(index_path)) if index else None
+        draft = drafts.enter_context(outputs.published(target))
+        text = _spool(draft, drafts) if as_bcf else draft
+        if tables:
+            tables.mkdir(parents=True, exist_ok=True)
+        table_drafts = [drafts.enter_context(outputs.published(path)) for path in table_paths]
+
+        with ExitStack() as files:
+            watch = _watcher(judged.annotator, table_drafts, files)
+            compressed = as_bcf or outputs.is_compressed(target)
+            if isinstance(judged, JudgedVcf):
+                pieces = _vcf_pieces(judged, watch, compressed, lof_only)
+            else:
+                delimiter = "," if ".csv" in map(str.lower, target.suffixes[-2:]) else "\t"
+                pieces = _table_pieces(judged, watch, delimiter, lof_only)
+                pieces = map(compress, pieces) if compressed else pieces
+            # A refusal that the first records bring should leave not even a header in a pipe.
+            first = list(islice(pieces, 2))
+            files.enter_context(outputs.opened(text)).writelines(chain(first, pieces, [END_OF_FILE] * compressed))
+
+        if as_bcf:
+            from aloft_schema.bcf import write_bcf
+
+            write_bcf(text, draft)
+        if index_draft:
+            outputs.write_index(draft, index_draft)
+    return judged.annotator
+
+
+def _vcf_pieces(vcf: JudgedVcf, watch: Watch, compressed: bool, lof_only: bool) -> Iterator[bytes]:
+    release, replace = vcf.annotator.release, is_annotated(vcf.header)
+    header = annotated_header(vcf.header, release.manifest, vcf.annotator.covered)
+    yield compress(header) if compressed else header
+    for batch in vcf.batches():
+        watch(batch.alleles, batch.results)
+        yield from annotated_text(batch, release.annotation, compressed=compressed, replace=replace, lof_only=lof_only)
+
+
+def _table_pieces(table: JudgedTable, watch: Watch, delimiter: str, lof_only: bool) -> Iterator[bytes]:
+    yield table.heading(delimiter)
+    for rows, found in table.batches():
+        watch(found.alleles, found.results)
+        yield table.text(rows, found, delimiter, lof_only)
+
+
+def _watcher(annotator: Annotator, table_paths: list[Path], files: ExitStack) -> Watch:
+    """Fill the paper's tables, if they are wanted, and show progress on a terminal."""
+    table_files = [files.enter_context(outputs.opened(path)) for path in table_paths]
+    tables, bar = PaperTables(annotator.lookup, table_files) if table_files else None, None
+    if sys.stderr.isatty():
+        from tqdm import tqdm
+
+        bar = files.enter_context(tqdm(desc="Annotating", unit=" records", unit_scale=True, delay=1, leave=False))
+
+    def watch(alleles: Alleles, results: Results) -> None:
+        if tables:
+            tables.add(alleles, results)
+        if bar is not None:
+            bar.update(annotator.records - bar.n)
+
+    return watch
+
+
+def _spool(draft: Path, drafts: ExitStack) -> Path:
+    """Where the VCF waits to become a BCF."""
+    from tempfile import TemporaryDirectory
+
+    beside = None if outputs.is_stream(draft) else draft.parent
+    return Path(drafts.enter_context(TemporaryDirectory(dir=beside))) / "annotated.vcf.gz"

@@ -1,0 +1,37 @@
+"""Open a VCF, a BCF or a table, whichever its content shows it to be."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
+from itertools import chain
+from pathlib import Path
+from typing import NamedTuple
+
+from aloft_schema.bgzf import Chunk, read_chunks, whole_lines
+from aloft_schema.tables import printable
+from aloft_schema.vcf import Header, read_header
+
+
+class Input(NamedTuple):
+    name: str
+    header: Header | None
+    """None if it is not a VCF or BCF."""
+    chunks: Iterator[Chunk]
+    """Whole lines, from below the header on."""
+
+
+@contextmanager
+def open_input(path: Path) -> Iterator[Input]:
+    """`-` is standard input."""
+    is_piped = str(path) == "-"
+    name = "standard input" if is_piped else printable(str(path))
+    with ExitStack() as stack:
+        file = stack.enter_context(open(sys.stdin.fileno() if is_piped else path, "rb", closefd=not is_piped))
+        chunks: Iterator[Chunk] = stack.enter_context(closing(read_chunks(file, name)))
+        first = next(chunks, Chunk(b""))
+        chunks = chain([first], chunks)
+        if first.text.startswith(b"BCF\2"):
+            from aloft_schema.bcf import as_text
+
+            chunks = stack.enter_context(closing(as_text(chunks, name)))
+        yield Input(name, *read_header(whole_lines(chunks, name), name))

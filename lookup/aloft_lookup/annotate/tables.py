@@ -1,0 +1,124 @@
+"""Annotate a table: a MAF, the paper's five-column file, or any other that has a variant in each row."""
+
+import csv
+import io
+from collections.abc import Iterator
+from itertools import chain, islice
+from typing import NamedTuple
+
+import numpy as np
+
+from aloft_core.arrays import Array
+from aloft_core.errors import InputError
+from aloft_lookup.annotate.annotator import Annotator, records_by_chrom
+from aloft_lookup.annotate.assemblies import Evidence, Options, by_build
+from aloft_lookup.annotate.inputs import Input
+from aloft_lookup.bulk import STATUSES, Alleles, contig_numbers, on_x
+from aloft_lookup.row_results import RowResults, judge_rows, release_name
+from aloft_schema.layout import MISSING
+from aloft_schema.tables import Row, Table
+from aloft_schema.vcf_fields import TABLE_COLUMNS
+
+_ROWS_AT_ONCE = 10_000
+_BATCHES_AHEAD = 4
+
+
+class _Rows(NamedTuple):
+    rows: list[Row]
+    chroms: list[str]
+    """The distinct names, as they are written."""
+    chrom: Array
+    alleles: Alleles
+
+
+class JudgedTable:
+    def __init__(self, source: Input, options: Options) -> None:
+        texts = (io.StringIO(chunk.text.decode(errors="surrogateescape"), newline=None) for chunk in source.chunks)
+        self.table = table = Table(chain.from_iterable(texts), source.name)
+        self._builds = table.columns_named("NCBI_Build") if options.check_assembly else []
+        self._stated: Evidence | None = None
+        self._batches = self._read()
+        self._read_ahead = list(islice(self._batches, 1))
+        self.annotator = Annotator(source.name, options, self._stated, self._samples(), {})
+        # The columns of an earlier run give way to the new ones.
+        self._earlier = [index for index, name in enumerate(table.columns) if name in TABLE_COLUMNS][::-1]
+
+    def heading(self, delimiter: str) -> bytes:
+        """The comments above the table, and its header. A title is dropped, unless it might be a row."""
+        table = self.table
+        above = [line for line in table.preamble if line.startswith("#") or not table.has_header]
+        comments = "".join(line if line.startswith("#") else f"# {line}" for line in above if line.strip(" \t,;\n"))
+        return _encoded(comments) + _joined([[*self._own(list(table.columns)), *TABLE_COLUMNS]], delimiter)
+
+    def batches(self) -> Iterator[tuple[list[Row], RowResults]]:
+        annotator = self.annotator
+        for rows, chroms, chrom, alleles in chain(self._read_ahead, self._batches):
+            alleles = alleles._replace(contig=annotator.contigs(chroms)[chrom])
+            moved = on_x(annotator.release.assembly, alleles.contig, alleles.pos)[0] != alleles.contig
+            annotator.admit(records_by_chrom(chroms, chrom, moved))
+            found = judge_rows(annotator.judge, alleles)
+            annotator.count(found.results)
+            yield rows, found
+
+    def text(self, rows: list[Row], found: RowResults, delimiter: str, lof_only: bool) -> bytes:
+        release = release_name(self.annotator.release.manifest)
+        of_score = [found.columns[column.name] for column in TABLE_COLUMNS.values() if column.name in found.columns]
+        blanks = [[status.value, *[MISSING] * len(of_score), release] for status in STATUSES]
+        ours = [blanks[status] for status in found.status.tolist()]
+        for row, *values in zip(found.scored.tolist(), *of_score, strict=True):
+            ours[row] = [ours[row][0], *map(_cell, values), release]
+        kept = found.scored.tolist() if lof_only else range(len(rows))
+        return _joined([self._own(rows[row].cells) + ours[row] for row in kept], delimiter)
+
+    def _own(self, cells: list[str]) -> list[str]:
+        for index in self._earlier:
+            del cells[index]
+        return cells
+
+    def _samples(self) -> Iterator[Alleles]:
+        yield from (batch.alleles for batch in self._read_ahead)
+        for batch in islice(self._batches, _BATCHES_AHEAD):
+            self._read_ahead.append(batch)
+            yield batch.alleles
+
+    def _read(self) -> Iterator[_Rows]:
+        table, every, width = self.table, iter(self.table), len(self.table.columns)
+        while rows := list(islice(every, _ROWS_AT_ONCE)):
+            for row in (row for row in rows if len(row.cells) > width):
+                if any(map(str.strip, row.cells[width:])):
+                    raise InputError(
+                        f"{table.name}, line {row.line}: it has {len(row.cells)} cells, for {width} columns"
+                    )
+                del row.cells[width:]
+            self._note_builds(rows)
+            _, pos, ref, alt = zip(*map(table.variant, rows), strict=True)
+            names: dict[str, int] = {}
+            chrom = np.array([names.setdefault(row.cells[table.chrom_column].strip(), len(names)) for row in rows])
+            alleles = Alleles(contig_numbers(names)[chrom], np.array(pos), np.array(ref, object), np.array(alt, object))
+            yield _Rows(rows, list(names), chrom, alleles)
+
+    def _note_builds(self, rows: list[Row]) -> None:
+        for column in self._builds:
+            lines = {row.cells[column]: row.line for row in reversed(rows)}
+            for build in sorted(lines, key=lines.__getitem__):
+                if build.strip() in ("", ".", "NA"):
+                    continue
+                evidence = by_build(self.table.name, lines[build], build)
+                self._stated = self._stated or evidence
+                if evidence.assembly != self._stated.assembly:
+                    fault = f"this row is on {evidence.assembly}, and others are on {self._stated.assembly}"
+                    raise InputError(f"{self.table.name}, line {lines[build]}: {fault}. Annotate them apart")
+
+
+def _cell(value: object) -> str:
+    return MISSING if value is None else f"{value:.4f}" if isinstance(value, float) else str(value)
+
+
+def _joined(rows: list[list[str]], delimiter: str) -> bytes:
+    text = io.StringIO()
+    csv.writer(text, delimiter=delimiter, lineterminator="\n").writerows(rows)
+    return _encoded(text.getvalue())
+
+
+def _encoded(text: str) -> bytes:
+    return text.encode(errors="surrogateescape")

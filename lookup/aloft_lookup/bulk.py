@@ -1,0 +1,195 @@
+"""Judge many alleles at once, with the results of single lookups. VCFs, tables and data frames all come through here.
+
+Array operations check REF and rule out what cannot truncate. Stop-gain substitutions are read from the precomputed
+table, and the few alleles that remain are scored live.
+"""
+
+import json
+from collections.abc import Iterable
+from dataclasses import dataclass, fields
+from typing import NamedTuple
+
+import numpy as np
+
+from aloft_core.arrays import Array, expand, offsets
+from aloft_core.effects import Effect
+from aloft_core.genome import CONTIGS, SLOT, Assembly, contig_named
+from aloft_core.sequence import UNKNOWN, encode
+from aloft_core.stops import stops_among
+from aloft_core.truncations import Truncations, substitution_key
+from aloft_core.variants import LONGEST_ALLELE, Variant
+from aloft_lookup.answers import Answer, Status, least_benign_first
+from aloft_lookup.lookups import Lookup
+from aloft_lookup.screening import SITE, on_splice_site, overlaps, sliding_range, touched
+from aloft_schema.layout import ScoreRow
+from aloft_schema.reader import Release
+
+STATUSES = tuple(Status)
+CODE = {status: code for code, status in enumerate(STATUSES)}
+OTHER_CONTIG = len(CONTIGS)
+"""The number of any contig that is not a primary one."""
+
+_NUMBERS = {contig: number for number, contig in enumerate(CONTIGS)}
+_STOPS = """SELECT asked.key, scores.* FROM json_each(?) AS asked CROSS JOIN scores
+    WHERE chrom = ? AND pos = asked.value >> 2 AND alt = substr('ACGT', (asked.value & 3) + 1, 1)"""
+
+
+class Alleles(NamedTuple):
+    """`Variant`s as columns."""
+
+    contig: Array
+    """An index into `CONTIGS`, or `OTHER_CONTIG`."""
+    pos: Array
+    ref: Array
+    """Python's strings, in capitals, as is `alt`."""
+    alt: Array
+
+    def rows(self, rows: Array) -> "Alleles":
+        return Alleles(*(column[rows] for column in self))
+
+    def variants(self) -> list[Variant]:
+        chroms = [CONTIGS[number] for number in self.contig.tolist()]
+        return list(map(Variant, chroms, self.pos.tolist(), self.ref.tolist(), self.alt.tolist()))
+
+    @property
+    def locus(self) -> Array:
+        return loci(self.contig, self.pos)
+
+
+@dataclass(frozen=True)
+class Results:
+    status: Array
+    """For each allele: an index into `STATUSES`."""
+    genes: dict[int, list[ScoreRow]]
+    """For each allele that truncates: its score in each gene, the least benign first."""
+    truncations: Truncations
+    """`variant` is the index of the allele."""
+
+
+def contig_numbers(names: Iterable[str]) -> Array:
+    return np.array([_NUMBERS.get(contig_named(name.strip()) or "", OTHER_CONTIG) for name in names], np.int64)
+
+
+def loci(contig: Array, pos: Array) -> Array:
+    return np.asarray(contig * SLOT + np.clip(pos, 1, SLOT) - 1)
+
+
+def contig_lengths(release: Release) -> Array:
+    """By contig number."""
+    return np.array([*(release.assembly.lengths | release.manifest.contigs).values(), SLOT])
+
+
+def covered_contigs(release: Release) -> Array:
+    """By contig number."""
+    return np.array([*(contig in release.manifest.contigs for contig in CONTIGS), False])
+
+
+def on_x(assembly: Assembly, contig: Array, pos: Array) -> tuple[Array, Array]:
+    """`Assembly.on_x` for arrays."""
+    if (on_y := contig == _NUMBERS["Y"]).any():
+        for start, end in assembly.pseudoautosomal["Y"]:
+            moved, shift = on_y & (start < pos) & (pos <= end), assembly.on_x("Y", end)[1] - end
+            contig, pos, on_y = np.where(moved, _NUMBERS["X"], contig), pos + moved * shift, on_y & ~moved
+    return contig, pos
+
+
+def split_alts(alleles: Alleles) -> tuple[Array, Array, Alleles]:
+    """One row for each of the ALTs that commas separate: the row that it was in, its index there, and the allele."""
+    cells = alleles.alt.tolist()
+    if "," not in (joined := "".join(cells)) or not joined:
+        return np.arange(len(cells)), np.zeros(len(cells), np.int64), alleles
+    row, number = expand(np.zeros(len(cells), np.int64), np.array([cell.count(",") + 1 for cell in cells]))
+    return row, number, alleles.rows(row)._replace(alt=np.array(",".join(cells).split(","), object))
+
+
+def judge(lookup: Lookup, alleles: Alleles) -> Results:
+    release = lookup.release
+    alleles = Alleles(*on_x(release.assembly, alleles.contig, alleles.pos), alleles.ref, alleles.alt)
+    ref, alt = _Bases(alleles.ref, b"N"), _Bases(alleles.alt)
+    status = _refusals(lookup, alleles, ref, alt)
+    models, sequence, locus = release.annotation.models, release.annotation.sequence, alleles.locus
+
+    stored = overlaps(sequence.spans, locus - 1, locus + ref.length + 1)
+    rows = np.flatnonzero(stored & (status == CODE[Status.NOT_LOF]))
+    owner, at = expand(ref.first[rows], ref.first[rows] + ref.length[rows])
+    ours = sequence.codes((locus - ref.first)[rows][owner] + at)
+    status[rows[owner[(ours != ref.codes[at]) & (ours != UNKNOWN)]]] = CODE[Status.REF_MISMATCH]
+    rows = rows[status[rows] == CODE[Status.NOT_LOF]]
+
+    is_substitution = (ref.length[rows] == 1) & (alt.length[rows] == 1)
+    single, other = rows[is_substitution], rows[~is_substitution]
+    on_site = on_splice_site(models, locus[single])
+    growth = (alt.length - ref.length)[other]
+    start, end = sliding_range(sequence, locus[other], locus[other] + ref.length[other], growth)
+    reached = touched(models, start - SITE - 1, end + SITE + 1)
+    live, single = np.append(single[on_site], other[reached.edge | reached.coding]), single[~on_site]
+
+    single = single[ref.codes[ref.first[single]] != UNKNOWN]
+    keys = substitution_key(locus[single], ref.codes[ref.first[single]], alt.codes[alt.first[single]])
+    stops = stops_among(models, sequence, keys)
+    stopping = single[np.flatnonzero(np.bincount(stops.variant))]
+    genes = _precomputed(release, alleles, stopping, alt.codes[alt.first[stopping]])
+    truncations = [(single, stops)]
+    if len(live):
+        truncations.append((live, _score_live(lookup, alleles, live, status, genes)))
+    status[list(genes)] = CODE[Status.LOF]
+    return Results(status, {row: least_benign_first(genes[row]) for row in sorted(genes)}, _joined(truncations))
+
+
+class _Bases:
+    """Alleles laid end to end, as codes."""
+
+    def __init__(self, alleles: Array, also_allowed: bytes = b"") -> None:
+        texts = alleles.tolist()
+        letters = "".join(texts).encode("ascii", "replace")
+        self.length = np.fromiter(map(len, texts), np.int64, len(texts))
+        self.first, self.codes = offsets(self.length)[:-1], encode(letters)
+        self.is_odd = self.length > LONGEST_ALLELE
+        strange = (self.codes == UNKNOWN) & ~np.isin(np.frombuffer(letters, np.uint8), list(also_allowed))
+        self.is_odd[np.searchsorted(self.first, np.flatnonzero(strange), side="right") - 1] = True
+
+
+def _refusals(lookup: Lookup, alleles: Alleles, ref: _Bases, alt: _Bases) -> Array:
+    """Why each allele cannot be judged, and `not_lof` for those that can."""
+    contig, pos = alleles.contig, alleles.pos
+    covered = covered_contigs(lookup.release)[contig]
+    beyond = (contig != OTHER_CONTIG) & ((pos < 1) | (pos + ref.length - 1 > contig_lengths(lookup.release)[contig]))
+    status = np.select([beyond, covered], [CODE[Status.INVALID], CODE[Status.NOT_LOF]], CODE[Status.NOT_COVERED])
+    odd = np.flatnonzero(covered & ~beyond & (ref.is_odd | alt.is_odd | (alleles.ref == alleles.alt)))
+    status[odd] = [CODE[answer.status] for answer in lookup.many(alleles.rows(odd).variants())]
+    return status
+
+
+def _precomputed(release: Release, alleles: Alleles, rows: Array, alt: Array) -> dict[int, list[ScoreRow]]:
+    genes: dict[int, list[ScoreRow]] = {}
+    contig, asked = alleles.contig[rows], alleles.pos[rows] << 2 | alt
+    for number in np.flatnonzero(np.bincount(contig)).tolist():
+        here = rows[contig == number].tolist()
+        for found in release.query(_STOPS, (json.dumps(asked[contig == number].tolist()), CONTIGS[number])):
+            genes.setdefault(here[found[0]], []).append(ScoreRow._make(found[1:]))
+    return genes
+
+
+def _score_live(
+    lookup: Lookup, alleles: Alleles, rows: Array, status: Array, genes: dict[int, list[ScoreRow]]
+) -> Truncations:
+    """Add the scores of these rows to `genes`."""
+    live, asked = lookup.live, alleles.rows(rows)
+    edits = list(map(live.transcriptome.edit, asked.locus.tolist(), asked.ref.tolist(), asked.alt.tolist()))
+    found = live.transcriptome.consequences(edits)
+    deleted = [any(effect is Effect.CDS_DELETED for effect, _ in others) for others in found.others]
+    status[rows[deleted]] = CODE[Status.UNSUPPORTED]
+    if found.hits:
+        scored = np.flatnonzero(found.truncations.scored(live.annotation.models))
+        queries = [Answer("", lookup.assembly, variant, Status.LOF) for variant in asked.variants()]
+        scores = live._rows(queries, found, scored)
+        for row, score in zip(rows[found.truncations.variant[scored]].tolist(), scores, strict=True):
+            genes.setdefault(row, []).append(score)
+    return found.truncations
+
+
+def _joined(parts: list[tuple[Array, Truncations]]) -> Truncations:
+    """From the truncations of several sets of rows."""
+    variant = np.concatenate([rows[part.variant] for rows, part in parts])
+    others = (np.concatenate([getattr(part, column.name) for _, part in parts]) for column in fields(Truncations)[1:])
+    return Truncations(variant, *others)[np.argsort(variant, kind="stable")]
