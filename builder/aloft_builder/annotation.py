@@ -1,23 +1,65 @@
 """Join all sources into the annotation that features are read from."""
 
+import sys
+from collections.abc import Collection
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from aloft_builder import alleles, tracks
-from aloft_builder.gene_facts import gene_facts
+from aloft_builder.fasta import Genome, checked_against
+from aloft_builder.gene_facts import Knowledge, gene_facts
+from aloft_builder.gene_models import coding_transcripts, gene_models, load_mane
 from aloft_builder.regions import protein_regions
 from aloft_builder.sources import Sources, gene_ids
-from aloft_core.annotation import Annotation, GeneFacts
+from aloft_builder.workers import Workers, wait_for
+from aloft_core.annotation import Annotation, GeneFacts, Regions
 from aloft_core.arrays import Array
+from aloft_core.errors import SourceError
 from aloft_core.gene_models import GeneModels, Genes
+from aloft_core.genome import CONTIGS
 from aloft_core.sequence import Sequence
 
 
+def read_sources(sources: Sources, only: Collection[str], pool: Workers) -> tuple[Annotation, dict[str, int]]:
+    """The annotation of a release, and the length of each contig that it covers. Sources are read side by side."""
+    knowledge = pool.start(Knowledge, sources)
+    genome = Genome(sources.path("fasta"), sources.assembly, only or CONTIGS)
+    for note in genome.notes:
+        print(note, file=sys.stderr)
+    _require(only, genome.lengths, f"{genome.path} has no")
+
+    contigs = list(genome.lengths)
+    mane, coding = pool.start(load_mane, sources, contigs), pool.start(coding_transcripts, sources.path("gtf"), contigs)
+    wait_for("Reading genes", [knowledge, mane, coding])
+    models = gene_models(coding.result(), sources.assembly, mane.result())
+    lengths = {contig: genome.lengths[contig] for contig in alleles.contigs_of(models)}
+    _require(only, lengths, f"{sources.path('gtf')} has no coding transcript on")
+
+    regions = pool.start(protein_regions, sources, models)
+    sequence = genome.around_exons(models)
+    del genome, coding
+    checked = pool.start(checked_against, models, sequence)
+    facts, no_regions = knowledge.result().facts(models.genes), Regions.empty(0)
+    rest = pool.start(build_annotation, sources, models, sequence, facts, no_regions)
+    wait_for("Joining sources", [regions, checked, rest])
+    return replace(rest.result(), models=checked.result(), regions=regions.result()), lengths
+
+
+def _require(wanted: Collection[str], found: Collection[str], complaint: str) -> None:
+    if lacking := [contig for contig in wanted if contig not in found]:
+        raise SourceError(f"{complaint} chromosome {', '.join(lacking)}")
+
+
 def build_annotation(
-    sources: Sources, models: GeneModels, sequence: Sequence | None = None, facts: GeneFacts | None = None
+    sources: Sources,
+    models: GeneModels,
+    sequence: Sequence | None = None,
+    facts: GeneFacts | None = None,
+    regions: Regions | None = None,
 ) -> Annotation:
+    """Facts and regions are read from the sources, unless they are given."""
     sequence, facts = sequence or Sequence.empty(), facts or gene_facts(sources, models.genes)
     sites, gerp = alleles.read_sites(sources, models), tracks.gerp(sources, models)
     constrained = tracks.constrained(sources, models)
@@ -29,7 +71,7 @@ def build_annotation(
             feature_names=np.append(facts.feature_names, np.array(variation.columns, str)),
             features=np.hstack([facts.features, variation.to_numpy(np.float32)]),
         ),
-        regions=protein_regions(sources, models),
+        regions=regions or protein_regions(sources, models),
         sequence=sequence,
         ancestral=tracks.ancestral(sources, models),
         gerp_spans=gerp[0],

@@ -1,12 +1,14 @@
 """The sequence that a release keeps, cut from a FASTA in one pass, and checked against the gene models."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
+from itertools import chain, groupby
+from operator import itemgetter
 from pathlib import Path
 
 import numpy as np
-from xopen import xopen
 
+from aloft_builder.streams import text_blocks
 from aloft_core.arrays import Array, Spans, expand
 from aloft_core.codons import STOP
 from aloft_core.errors import SourceError
@@ -16,36 +18,41 @@ from aloft_core.genome import CONTIGS, ORIGIN, SLOT, Assembly, contig_named
 from aloft_core.sequence import COMPLEMENT, FLANK, UNKNOWN, Sequence, encode
 from aloft_core.stops import all_codons, residues_at
 
-_BLOCK = 1 << 24
+_BLOCK = 1 << 21
+"""Bytes of FASTA that are packed at once: few enough to stay in the processor's cache."""
 _LEAST_FIT = 0.7
 """On the right assembly about 98% of start codons, stop codons and splice sites fit, and on the wrong one under 10%."""
-_CODONS_AT_ONCE = 2_000_000
+_CODONS_AT_ONCE = 200_000
+_HG19_MITOCHONDRION = 16571
+_CODE_OF_BYTE = encode(bytes(range(256))).tobytes()
 
 
 class Genome:
-    """The primary contigs of a FASTA, held four bases to a byte."""
+    """The wanted primary contigs of a FASTA, held four bases to a byte."""
 
-    def __init__(self, path: Path, assembly: Assembly) -> None:
+    def __init__(self, path: Path, assembly: Assembly, contigs: Collection[str] = CONTIGS) -> None:
         self.path = path
-        self._contigs: dict[str, Sequence] = {}
         self.notes: list[str] = []
+        self._blocks: dict[str, list[Sequence]] = {}
         lengths = {}
-        for name, bases in _records(path):
+        for name, blocks in fasta_blocks(path):
             contig = contig_named(name)
-            if contig is None or not bases:
+            if contig is None or contig not in contigs:
                 continue
-            if contig in self._contigs:
+            if contig in lengths:
                 raise SourceError(f"{path} has chromosome {contig} twice")
-            if contig == "MT" and len(bases) == 16571:
+            packed, length = _packed(blocks, ORIGIN[contig])
+            if length == assembly.other.lengths[contig] != assembly.lengths[contig]:
+                raise SourceError(f"{path} is {assembly.other}, not {assembly}: {name} has {length:,} bases")
+            if length > SLOT:
+                raise SourceError(f"{path} is not a human genome: {name} has {length:,} bases")
+            if contig == "MT" and length == _HG19_MITOCHONDRION:
                 self.notes.append(f"{name} is hg19's mitochondrion, not the rCRS that genes are annotated on: left out")
-                continue
-            if len(bases) == assembly.other.lengths[contig] != assembly.lengths[contig]:
-                raise SourceError(f"{path} is {assembly.other}, not {assembly}: {name} has {len(bases):,} bases")
-            lengths[contig] = len(bases)
-            whole = Spans.merging(np.array([0]), np.array([len(bases)]))
-            self._contigs[contig] = Sequence.packing(whole, encode(bases))
-        if not self._contigs:
-            raise SourceError(f"{path} is not a FASTA with a chromosome named like 1, chr1, X or chrM")
+            elif length:
+                self._blocks[contig], lengths[contig] = packed, length
+        if not lengths:
+            like = "named like 1, chr1, X or chrM" if set(contigs) == set(CONTIGS) else " or ".join(contigs)
+            raise SourceError("; ".join([f"{path} is not a FASTA with a chromosome {like}", *self.notes]))
         self.lengths = {name: lengths[name] for name in CONTIGS if name in lengths}
 
     def around_exons(self, models: GeneModels) -> Sequence:
@@ -58,32 +65,40 @@ class Genome:
                 "the FASTA is cut off, or the two are of different assemblies"
             )
         spans = Spans.merging(np.maximum(exons.start - FLANK, origin), np.minimum(exons.end + FLANK, origin + length))
-        codes = []
-        for name in self.lengths:
-            on_it = spans.start // SLOT == ORIGIN[name] // SLOT
-            codes.append(self._contigs[name].codes(expand(spans.start[on_it], spans.end[on_it])[1] - ORIGIN[name]))
-        return Sequence.packing(spans, np.concatenate(codes))
+        codes = np.full(spans.before[-1], UNKNOWN, np.uint8)
+        for block in chain.from_iterable(self._blocks.values()):
+            start, end = block.spans.start[:1], block.spans.end[-1:]
+            near = slice(spans.end.searchsorted(start[0], "right"), spans.start.searchsorted(end[0]))
+            _, locus = expand(np.maximum(spans.start[near], start), np.minimum(spans.end[near], end))
+            codes[spans.rank(start)[0] :][: len(locus)] = block.codes(locus)
+        return Sequence.packing(spans, codes)
 
 
-def _records(path: Path) -> Iterator[tuple[str, bytearray]]:
-    """The name and bases of each sequence. The file is read as a stream, so it needs no index and may be gzip."""
-    name, bases = None, bytearray()
-    try:
-        with xopen(path, "rb", threads=0) as file:
-            while block := file.read(_BLOCK) + file.readline():
-                rest, *records = block.split(b">")
-                bases += rest.translate(None, b"\r\n \t")
-                for record in records:
-                    if name is not None:
-                        yield name, bases
-                    header, _, rest = record.partition(b"\n")
-                    name = "".join(header.decode(errors="replace").split()[:1])
-                    bases = bytearray(rest.translate(None, b"\r\n \t"))
-    except Exception as error:
-        # Each decompressor has errors of its own.
-        raise SourceError(f"cannot read {path}: {error}") from None
-    if name is not None:
-        yield name, bases
+def _packed(blocks: Iterable[Array], origin: int) -> tuple[list[Sequence], int]:
+    """The blocks of a contig that hold any known base, and its length."""
+    packed, end = [], origin
+    for codes in blocks:
+        start, end = end, end + len(codes)
+        packed.append(Sequence.packing(Spans.merging(np.array([start]), np.array([end])), codes))
+    return [block for block in packed if len(block.packed)], end - origin
+
+
+def fasta_blocks(path: Path) -> Iterator[tuple[str, Iterator[Array]]]:
+    """The name of each sequence, and its bases a block at a time. A stream needs no index, and may be gzip."""
+    for (_, name), pieces in groupby(_pieces(path), itemgetter(0, 1)):
+        yield name, (np.frombuffer(text.translate(_CODE_OF_BYTE, b"\r\n \t"), np.uint8) for *_, text in pieces)
+
+
+def _pieces(path: Path) -> Iterator[tuple[int, str, bytes]]:
+    """Runs of whole lines of bases, each with the number and name of its record."""
+    number, name = 0, ""
+    for block in text_blocks(path, _BLOCK, "Reading the genome"):
+        rest, *records = block.split(b">") if b">" in block else [block]
+        yield number, name, rest
+        for record in records:
+            header, _, rest = record.partition(b"\n")
+            number, name = number + 1, "".join(header.decode(errors="replace").split()[:1])
+            yield number, name, rest
 
 
 def checked_against(models: GeneModels, sequence: Sequence) -> GeneModels:

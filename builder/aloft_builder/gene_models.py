@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -12,21 +13,32 @@ from aloft_core.arrays import Array, offsets
 from aloft_core.errors import SourceError
 from aloft_core.flags import Flag
 from aloft_core.gene_models import Exons, GeneModels, Genes, Transcripts, reading_key
-from aloft_core.genome import CONTIGS, ORIGIN, Assembly
+from aloft_core.genome import CONTIGS, ORIGIN, SLOT, Assembly
 from aloft_core.splicing import SMALL_INTRON
 from aloft_core.terms import Mane
 
 _FLAG_OF_CONTIG = {"X": Flag.SEX_CHROMOSOME, "Y": Flag.SEX_CHROMOSOME, "MT": Flag.MITOCHONDRIAL}
 
 
+class CodingTranscripts(NamedTuple):
+    """What an annotation file says, before MANE puts it in order."""
+
+    table: pd.DataFrame
+    exons: pd.DataFrame
+
+
 def load_gene_models(sources: Sources, contigs: Collection[str] = CONTIGS) -> GeneModels:
     """The gene models of a build, with MANE."""
+    return read_gene_models(sources.path("gtf"), sources.assembly, contigs, load_mane(sources, contigs))
+
+
+def load_mane(sources: Sources, contigs: Collection[str]) -> pd.DataFrame:
     mane = sources.table("mane")
-    if "mane_gtf" in sources:
-        # MANE is defined on GRCh38. An older transcript of the same ID may encode another protein.
-        newer = _coding_transcripts(sources.path("mane_gtf"), contigs)[0]
-        mane = mane.assign(residues=mane.transcript.map(newer.set_index("id").residues))
-    return read_gene_models(sources.path("gtf"), sources.assembly, contigs, mane)
+    if "mane_gtf" not in sources:
+        return mane
+    # MANE is defined on GRCh38. An older transcript of the same ID may encode another protein.
+    newer = coding_transcripts(sources.path("mane_gtf"), contigs).table.drop_duplicates("id")
+    return mane.assign(residues=mane.transcript.map(newer.set_index("id").residues))
 
 
 def read_gene_models(
@@ -35,23 +47,45 @@ def read_gene_models(
     contigs: Collection[str] = CONTIGS,
     mane: pd.DataFrame | None = None,
 ) -> GeneModels:
-    """Every transcript with a CDS on these contigs. A pseudoautosomal gene is kept once, on X.
-
-    `mane` has the columns `transcript`, `refseq` and `status`. If it has `residues`, a transcript counts as MANE only
-    if its protein is that long.
-    """
-    table, exons = _coding_transcripts(gtf, contigs)
-    table = table[(table.residues > 0) & ~_pseudoautosomal(table, assembly, "Y")]
-    table = _in_order_of_preference(_with_mane(table, mane))
-    return _as_arrays(table.assign(flags=_flags(table, assembly), isoform=_isoforms(table)), exons)
+    """Every transcript with a CDS on these contigs."""
+    return gene_models(coding_transcripts(gtf, contigs), assembly, mane)
 
 
-def _coding_transcripts(gtf: Path, contigs: Collection[str]) -> tuple[pd.DataFrame, pd.DataFrame]:
+def coding_transcripts(gtf: Path, contigs: Collection[str]) -> CodingTranscripts:
     transcripts, parts = read_annotation(gtf, contigs)
     exons = _in_reading_order(parts[parts.feature == "exon"])
     if len(bare := transcripts.id[~transcripts.index.isin(exons.transcript)]):
         raise SourceError(f"{gtf} has a CDS without exons, in {bare.iloc[0]}")
-    return _with_coding_sequence(transcripts.join(_extents(exons)), exons, parts), exons
+    # The length of a row given twice would shift every codon after it.
+    overlaps = (exons.transcript.diff() == 0) & (exons.start < exons.end.shift()) & (exons.end > exons.start.shift())
+    if len(broken := exons.transcript[overlaps | (exons.length <= 0)]):
+        raise SourceError(f"{gtf} has exons that overlap or end before they start, in {transcripts.id[broken.iloc[0]]}")
+    table = _with_coding_sequence(transcripts.join(_extents(exons)), exons, parts)
+    return CodingTranscripts(table, exons[["transcript", "strand", "start", "end", "along"]])
+
+
+def gene_models(coding: CodingTranscripts, assembly: Assembly, mane: pd.DataFrame | None = None) -> GeneModels:
+    """A pseudoautosomal gene is kept once, on X.
+
+    `mane` has the columns `transcript`, `refseq` and `status`. If it has `residues`, a transcript counts as MANE only
+    if its protein is that long.
+    """
+    table = coding.table[(coding.table.residues > 0) & ~_pseudoautosomal(coding.table, assembly, "Y")]
+    if table.empty:
+        raise SourceError("the gene models have no coding transcript but Y's copies of genes that are kept on X")
+    table = _in_order_of_preference(_with_mane(_named_apart(table), mane))
+    return _as_arrays(table.assign(flags=_flags(table, assembly), isoform=_isoforms(table)), coding.exons)
+
+
+def _named_apart(table: pd.DataFrame) -> pd.DataFrame:
+    """An ID that is used on a second chromosome, as after a lift-over, takes that chromosome's name there."""
+    slot = table.start // SLOT
+    for column in ("id", "gene_id"):
+        again = slot != slot.groupby(table[column]).transform("min")
+        table = table.assign(**{column: table[column].mask(again, table[column] + "_" + np.array(CONTIGS)[slot])})
+    if len(twice := table.id[table.id.duplicated()]):
+        raise SourceError(f"the gene models have two versions of transcript {twice.iloc[0]}")
+    return table
 
 
 def _in_reading_order(parts: pd.DataFrame) -> pd.DataFrame:

@@ -1,61 +1,130 @@
-"""Build a release from its sources."""
+"""Build a release: read the sources, score the genes a batch at a time, and put the parts together."""
 
+import hashlib
+import json
 import shutil
+import sqlite3
 import sys
-import tempfile
 from collections import Counter
+from collections.abc import Collection
 from dataclasses import replace
+from functools import partial
+from importlib.metadata import version
 from pathlib import Path
+from typing import Any
 
-import numpy as np
-from tqdm import tqdm
-
-from aloft_builder.annotation import build_annotation, gene_names
-from aloft_builder.fasta import Genome, checked_against
-from aloft_builder.gene_models import load_gene_models
-from aloft_builder.precompute import batches, score_stops
-from aloft_builder.sources import Sources
+import aloft_builder
+import aloft_core
+import aloft_schema
+from aloft_builder.annotation import gene_names, read_sources
+from aloft_builder.coverage import check_joins, check_model_is_served, feature_coverage
+from aloft_builder.precompute import batches, score_part
+from aloft_builder.publishing import Product, make_part, workshop
+from aloft_builder.sources import Sources, download
+from aloft_builder.sources.manifest import Role
 from aloft_builder.trained_model import SHIPPED_MODEL, training_alleles
-from aloft_core.errors import InputError
-from aloft_core.genome import CONTIGS, SLOT
-from aloft_core.terms import CLASSES
-from aloft_schema.array_files import read_model
-from aloft_schema.layout import MANIFEST
-from aloft_schema.manifest import Manifest
-from aloft_schema.writer import ReleaseWriter, describe_file
+from aloft_builder.workers import Workers, wait_for, worker_processes
+from aloft_core.errors import ReleaseError
+from aloft_core.genome import CONTIGS
+from aloft_schema import layout, writer
+from aloft_schema.array_files import read_annotation, read_model
+from aloft_schema.manifest import Manifest, describe_file, holds_release
+
+RELEASE = Product(
+    "release",
+    (layout.MANIFEST, layout.DATABASE, layout.STOPS, layout.STOPS_INDEX, layout.MODEL, f"{layout.ARRAYS}/*.npy"),
+    holds_release,
+)
+_LIBRARIES = ("numpy", "pandas", "pyarrow", "pysam", "scipy")
+_SUMMARY = "summary.json"
 
 
 def build_release(
-    sources: Sources, out: Path, model_file: Path | None = None, only: list[str] | None = None
+    sources: Sources,
+    out: Path,
+    model_file: Path | None = None,
+    contigs: Collection[str] = (),
+    workers: int | None = None,
 ) -> Manifest:
-    if out.exists() and any(out.iterdir()) and not (out / MANIFEST).exists():
-        raise InputError(f"{out} holds other files and no release: choose a new or empty folder")
+    """Build for these contigs, or else for all that both the genome and the gene models have."""
     model_file = model_file or SHIPPED_MODEL
-    model = read_model(model_file)
-    genome = Genome(sources.path("fasta"), sources.assembly)
-    for note in genome.notes:
-        print(note, file=sys.stderr)
-    models = load_gene_models(sources, [contig for contig in genome.lengths if not only or contig in only])
-    contigs = {CONTIGS[index]: genome.lengths[CONTIGS[index]] for index in np.unique(models.genes.start // SLOT)}
-    sequence = genome.around_exons(models)
-    models = checked_against(models, sequence)
-    annotation = replace(build_annotation(sources, models, sequence), training=training_alleles(model, models))
+    check_model_is_served(read_model(model_file), sources)
+    with workshop(out, RELEASE) as shop:
+        download(source for source in sources if source.role is not Role.TRAINING)
+        with worker_processes(workers) as pool:
+            provenance = _provenance(sources, pool)
+            kept = shop.parts(_fingerprint(sources.assembly, sorted(contigs), describe_file(model_file), provenance))
+            base = kept / "base"
+            if not base.exists():
+                make_part(base, partial(_write_base, sources, model_file, contigs, pool))
+            parts = _score(base, pool)
+            shop.publish(partial(_assemble, base, parts, provenance, pool))
+        return Manifest.read(shop.out)
 
-    out.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=out.parent) as work:
-        folder = Path(work) / "release"
-        folder.mkdir()
-        writer = ReleaseWriter(folder, annotation, model_file, gene_names(sources, models.genes))
-        counts: Counter[str] = Counter(genes=len(models.genes.id), transcripts=len(models.transcripts.id))
-        for genes in tqdm(list(batches(models)), "Scoring", disable=None):
-            stops = score_stops(annotation, model, genes)
-            writer.add_stops(stops)
-            counts.update(dict(zip(CLASSES, np.bincount(stops["prediction"], minlength=3).tolist(), strict=True)))
-            counts.update(rows=len(stops["pos"]), variants=len(set(zip(stops["pos"], stops["alt"], strict=True))))
-        described = describe_file(model_file) | {"trees": len(model.leaf_value), "features": model.features.tolist()}
-        manifest = writer.finish(
-            sources.assembly, contigs, sources=sources.provenance(), model=described, counts=counts
-        )
-        shutil.rmtree(out, ignore_errors=True)
-        folder.rename(out)
-    return manifest
+
+def _provenance(sources: Sources, pool: Workers) -> dict[str, Any]:
+    names = sorted(source.name for source in sources if source.role is not Role.TRAINING)
+    tasks = {name: pool.start(sources.provenance, [name]) for name in names}
+    wait_for("Checksums", tasks.values())
+    return {name: task.result()[name] for name, task in tasks.items()}
+
+
+def _fingerprint(*inputs: object) -> str:
+    """A checksum of all that decides a release's bytes: these inputs, our code, and its libraries."""
+    digest = hashlib.sha256(json.dumps([inputs, sqlite3.sqlite_version, *map(version, _LIBRARIES)]).encode())
+    for package in (aloft_core, aloft_schema, aloft_builder):
+        for path in sorted(Path(package.__path__[0]).rglob("*")):
+            if path.suffix in (".py", ".toml"):
+                digest.update(path.read_bytes())
+    return digest.hexdigest()[:24]
+
+
+def _write_base(sources: Sources, model_file: Path, only: Collection[str], pool: Workers, folder: Path) -> None:
+    """All that a release holds besides its stops."""
+    model = read_model(Path(shutil.copyfile(model_file, folder / layout.MODEL)))
+    annotation, contigs = read_sources(sources, only, pool)
+    annotation = replace(annotation, training=training_alleles(model, annotation.models))
+    check_joins(annotation, sources, model, is_human=contigs.items() <= sources.assembly.lengths.items())
+    writer.write_base(folder, annotation, gene_names(sources, annotation.models.genes))
+    summary = {
+        "assembly": sources.assembly,
+        "contigs": contigs,
+        "model": describe_file(folder / layout.MODEL)
+        | {"trees": len(model.leaf_value), "features": model.features.tolist()},
+        "coverage": feature_coverage(annotation),
+    }
+    (folder / _SUMMARY).write_text(json.dumps(summary))
+
+
+def _score(base: Path, pool: Workers) -> list[Path]:
+    """The part of each batch of genes, in the order of the genome."""
+    models = read_annotation(base / layout.ARRAYS).models
+    parts = {base.with_name(f"genes-{genes.start}"): genes for genes in batches(models)}
+    missing = [part for part in parts if not part.exists()]
+    if done := len(parts) - len(missing):
+        print(f"Going on with an earlier build: {done} of {len(parts)} parts are done", file=sys.stderr)
+    wait_for("Scoring", [pool.start(make_part, part, partial(score_part, base, parts[part])) for part in missing], done)
+    return list(parts)
+
+
+def _assemble(base: Path, parts: list[Path], sources: dict[str, Any], pool: Workers, folder: Path) -> None:
+    tasks = [
+        pool.start(writer.join_databases, base, parts, folder),
+        pool.start(writer.join_tsvs, parts, folder),
+        pool.start(writer.copy_arrays, base, folder),
+    ]
+    wait_for("Writing", tasks)
+    summary = json.loads((base / _SUMMARY).read_bytes())
+    counts = _counts(parts)
+    if not counts["rows"]:
+        raise ReleaseError("no substitution makes a stop in these genes: is their sequence all N?")
+    writer.write_manifest(folder, sources=sources, counts=counts, **summary)
+
+
+def _counts(parts: list[Path]) -> dict[str, Any]:
+    total: Counter[str] = Counter()
+    by_contig: dict[str, Counter[str]] = {}
+    for contig, counts in map(writer.counts_of, parts):
+        total.update(counts)
+        by_contig.setdefault(contig, Counter()).update(counts)
+    return {**total, "contigs": {contig: dict(by_contig[contig]) for contig in CONTIGS if contig in by_contig}}

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from aloft_core.errors import ReleaseError
 from aloft_core.genome import CONTIGS, Assembly
-from aloft_schema.layout import FORMAT, MANIFEST
+from aloft_schema.layout import DATABASE, FORMAT, MANIFEST
 
 
 class Manifest(NamedTuple):
@@ -20,8 +20,9 @@ class Manifest(NamedTuple):
     sources: dict[str, Any]
     model: dict[str, Any]
     counts: dict[str, Any]
+    """Genes, transcripts, variants, rows, pairs of variant and transcript, and rows by class; again under `contigs`."""
     coverage: dict[str, float]
-    """For each gene feature, the share of genes that have a value."""
+    """For each feature, the share of genes that have a value."""
     files: dict[str, dict[str, Any]]
     """The `bytes` and `sha256` of every other file."""
 
@@ -68,3 +69,22 @@ class Manifest(NamedTuple):
                     f"the release in {folder} is cut off or changed: {name} has {size:,} bytes, not "
                     f"{file['bytes']:,}. Copy or build it again"
                 )
+
+
+def holds_release(folder: Path) -> bool:
+    """Whether a folder has a release of any format, even a damaged one. Other programs write a manifest.json too."""
+    manifest = folder / MANIFEST
+    return (folder / DATABASE).exists() or (manifest.is_file() and b'"aloft_version"' in manifest.read_bytes())
+
+
+def describe_file(path: Path) -> dict[str, Any]:
+    import hashlib  # A lookup has no use for it, and it takes milliseconds to load.
+
+    with path.open("rb") as file:
+        return {"bytes": path.stat().st_size, "sha256": hashlib.file_digest(file, "sha256").hexdigest()}
+
+
+def release_id(files: dict[str, dict[str, Any]]) -> str:
+    import hashlib
+
+    return hashlib.sha256("".join(file["sha256"] for file in files.values()).encode()).hexdigest()[:12]

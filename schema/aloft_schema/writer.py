@@ -1,11 +1,14 @@
-"""The one writer of a release. The same content gives the same bytes."""
+"""The one writer of a release. The same content gives the same bytes.
 
-import hashlib
+A *base* holds all but the stops. Each *part* holds the stops of a run of genes, so that parts can be written side by
+side and kept. Joined in the order of the genome, they make the release.
+"""
+
+import json
 import shutil
 import sqlite3
-from collections.abc import Iterable, Mapping
-from contextlib import closing
-from itertools import islice
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -16,99 +19,142 @@ from aloft_core import __version__
 from aloft_core.annotation import Annotation
 from aloft_core.arrays import Array
 from aloft_core.columns import Column
+from aloft_core.errors import ReleaseError
 from aloft_core.flags import flag_names
-from aloft_core.genome import CONTIGS, SLOT, Assembly
+from aloft_core.genome import CONTIGS, SLOT
 from aloft_core.terms import Mane
 from aloft_schema import layout
 from aloft_schema.array_files import write_annotation
-from aloft_schema.manifest import Manifest
+from aloft_schema.bgzf import END_OF_FILE
+from aloft_schema.manifest import Manifest, describe_file, release_id
+
+TSV_HEADER = "#" + "\t".join(layout.SCORE_COLUMNS)
 
 _SQL_TYPES = {int: "INTEGER", float: "REAL", str: "TEXT"}
 _INDEXES = ("transcripts (transcript COLLATE NOCASE)", "transcripts (refseq)", "transcripts (gene)", "genes (gene)")
+_OF_A_PART = ("stops", "transcript_sets", "flag_sets")
+_COUNTS = "counts.json"
+
+Table = Mapping[str, Array]
 
 
-class ReleaseWriter:
-    """Fills an empty folder. Add the stops in the order of the genome, then `finish`."""
-
-    def __init__(self, folder: Path, annotation: Annotation, model: Path, names: Mapping[str, Array]) -> None:
-        """`names` has the columns of the table `gene_names`."""
-        self.folder, self.annotation = folder, annotation
-        write_annotation(annotation, folder / layout.ARRAYS)
-        shutil.copyfile(model, folder / layout.MODEL)
-        self._transcript_sets: dict[str, int] = {}
-        self._flag_sets: set[int] = set()
-        self._database = sqlite3.connect(folder / layout.DATABASE)
-        # The folder is published only when it is whole, so SQLite need not guard against a crash.
-        self._database.executescript("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF")
-        features = {name: Column(name, float, "") for name in annotation.facts.feature_names.tolist()}
+def write_base(folder: Path, annotation: Annotation, names: Table) -> None:
+    """Add to a folder that has the model. `names` has the columns of the table `gene_names`."""
+    write_annotation(annotation, folder / layout.ARRAYS)
+    features = {name: Column(name, float, "") for name in annotation.facts.feature_names.tolist()}
+    with _database(folder / layout.DATABASE) as database:
         for table, columns in layout.TABLES.items():
-            self._database.execute(_create(table, columns | features if table == "genes" else columns))
-        self._insert("genes", _genes(annotation))
-        self._insert("transcripts", _transcripts(annotation))
-        self._insert("gene_names", names)
+            database.execute(_create(table, columns | features if table == "genes" else columns))
+        _insert(database, "genes", _genes(annotation))
+        _insert(database, "transcripts", _transcripts(annotation))
+        _insert(database, "gene_names", names)
 
-    def add_stops(self, stops: Mapping[str, Array]) -> None:
-        """Rows in the columns of the table `stops`, with `transcript_set` still as text."""
-        sets = self._transcript_sets
-        numbers = [sets.setdefault(text, len(sets)) for text in stops["transcript_set"].tolist()]
-        self._flag_sets.update(np.unique(stops["flag_set"]).tolist())
-        self._insert("stops", {**stops, "transcript_set": np.array(numbers)})
 
-    def finish(self, assembly: Assembly, contigs: dict[str, int], **provenance: Any) -> Manifest:
-        """Write the indexes, the TSV and the manifest. `provenance` is the manifest's `sources`, `model`, `counts`."""
-        with closing(self._database) as database:
-            rows = {id_: row for row, id_ in enumerate(self.annotation.models.transcripts.id.tolist())}
-            sets = ((number, rows[ids.partition(",")[0]], ids) for ids, number in self._transcript_sets.items())
-            database.executemany("INSERT INTO transcript_sets VALUES (?, ?, ?)", sets)
-            database.executemany(
-                "INSERT INTO flag_sets VALUES (?, ?)", [(f, _flag_text(f)) for f in sorted(self._flag_sets)]
+def write_part(base: Path, folder: Path, stops: Table, sets: Table, contig: str, counts: Mapping[str, int]) -> None:
+    """Rows of `stops` on one contig, with their own `transcript_sets`, numbered from 0."""
+    flags = np.unique(stops["flag_set"])
+    with _database(folder / layout.DATABASE) as database:
+        database.execute("ATTACH ? AS base", (_read_only(base),))
+        for table, rows in zip(_OF_A_PART, (stops, sets, {"id": flags, "flags": _flag_texts(flags)}), strict=True):
+            database.execute(_create(table, layout.TABLES[table]))
+            _insert(database, table, rows)
+        scores = database.execute(f"{layout.SCORES_VIEW} ORDER BY stops.chrom, stops.pos, stops.alt, stops.gene")
+        _write_bgzf(folder / layout.STOPS, "".join([layout.tsv_line(row) + "\n" for row in scores]))
+    (folder / _COUNTS).write_text(json.dumps([contig, counts]))
+
+
+def counts_of(part: Path) -> tuple[str, dict[str, int]]:
+    contig, counts = json.loads((part / _COUNTS).read_bytes())
+    return contig, counts
+
+
+def join_databases(base: Path, parts: Sequence[Path], folder: Path) -> None:
+    loose = Path(shutil.copyfile(base / layout.DATABASE, folder / "loose.sqlite"))
+    cells = ", ".join(name + " + :sets" * (name == "transcript_set") for name in layout.TABLES["stops"])
+    with _database(loose) as database:
+        for part in parts:
+            database.execute("ATTACH ? AS part", (_read_only(part),))
+            before = {"sets": database.execute("SELECT coalesce(max(id) + 1, 0) FROM transcript_sets").fetchone()[0]}
+            database.execute(f"INSERT INTO stops SELECT {cells} FROM part.stops", before)
+            database.execute(
+                "INSERT INTO transcript_sets SELECT id + :sets, transcript, transcripts FROM part.transcript_sets",
+                before,
             )
-            for number, columns in enumerate(_INDEXES):
-                database.execute(f"CREATE INDEX index_{number} ON {columns}")
-            database.execute(f"CREATE VIEW scores AS {layout.SCORES_VIEW}")
-            database.execute(f"PRAGMA user_version = {layout.FORMAT}")
+            database.execute("INSERT OR IGNORE INTO flag_sets SELECT * FROM part.flag_sets")
             database.commit()
-            database.execute("VACUUM")
-            self._write_tsv(contigs)
-
-        paths = sorted(path for path in self.folder.rglob("*") if path.is_file())
-        files = {path.relative_to(self.folder).as_posix(): describe_file(path) for path in paths}
-        facts = self.annotation.facts
-        known = np.isfinite(facts.features).mean(axis=0).round(4)
-        manifest = Manifest(
-            format_version=layout.FORMAT,
-            aloft_version=__version__,
-            id=hashlib.sha256("".join(file["sha256"] for file in files.values()).encode()).hexdigest()[:12],
-            assembly=assembly,
-            contigs=contigs,
-            coverage=dict(zip(facts.feature_names.tolist(), known.tolist(), strict=True)),
-            files=files,
-            **provenance,
-        )
-        manifest.write(self.folder)
-        return manifest
-
-    def _insert(self, table: str, columns: Mapping[str, Array]) -> None:
-        """Empty text and NaN become NULL."""
-        names = ", ".join(f'"{name}"' for name in columns)
-        cells = ", ".join("nullif(?, '')" if column.dtype.kind in "UO" else "?" for column in columns.values())
-        rows = zip(*(column.tolist() for column in columns.values()), strict=True)
-        self._database.executemany(f"INSERT INTO {table} ({names}) VALUES ({cells})", rows)
-
-    def _write_tsv(self, contigs: Iterable[str]) -> None:
-        path = str(self.folder / layout.STOPS)
-        with pysam.BGZFile(path, "wb", index=None) as file:
-            file.write(("#" + "\t".join(layout.SCORE_COLUMNS) + "\n").encode())
-            for contig in contigs:
-                rows = self._database.execute("SELECT * FROM scores WHERE chrom = ? ORDER BY pos, alt", (contig,))
-                while lines := [layout.tsv_line(row) + "\n" for row in islice(rows, 10_000)]:
-                    file.write("".join(lines).encode())
-        pysam.tabix_index(path, seq_col=0, start_col=1, end_col=1)
+            database.execute("DETACH part")
+        for number, columns in enumerate(_INDEXES):
+            database.execute(f"CREATE INDEX index_{number} ON {columns}")
+        database.execute(f"CREATE VIEW scores AS {layout.SCORES_VIEW}")
+        database.execute(f"PRAGMA user_version = {layout.FORMAT}")
+        # Made first, since SQLite would let the umask only take away from 644.
+        (folder / layout.DATABASE).touch()
+        database.execute("VACUUM INTO ?", (str(folder / layout.DATABASE),))
+    loose.unlink()
 
 
-def describe_file(path: Path) -> dict[str, Any]:
-    with path.open("rb") as file:
-        return {"bytes": path.stat().st_size, "sha256": hashlib.file_digest(file, "sha256").hexdigest()}
+def join_tsvs(parts: Sequence[Path], folder: Path) -> None:
+    """BGZF files are joined by leaving out the empty block that ends each."""
+    path = folder / layout.STOPS
+    _write_bgzf(path, TSV_HEADER + "\n")
+    header = path.read_bytes()
+    with path.open("wb") as file:
+        file.write(header.removesuffix(END_OF_FILE))
+        file.writelines((part / layout.STOPS).read_bytes().removesuffix(END_OF_FILE) for part in parts)
+        file.write(END_OF_FILE)
+    pysam.tabix_index(str(path), seq_col=0, start_col=1, end_col=1)
+
+
+def copy_arrays(base: Path, folder: Path) -> None:
+    """The annotation's arrays, and the model."""
+    (folder / layout.ARRAYS).mkdir()
+    for path in (base / layout.MODEL, *(base / layout.ARRAYS).iterdir()):
+        shutil.copyfile(path, folder / path.relative_to(base))
+
+
+def write_manifest(folder: Path, **fields: Any) -> None:
+    """The last step. `fields` are those that cannot be read off the folder."""
+    paths = sorted(path for path in folder.rglob("*") if path.is_file())
+    files = {path.relative_to(folder).as_posix(): describe_file(path) for path in paths}
+    Manifest(layout.FORMAT, __version__, release_id(files), files=files, **fields).write(folder)
+
+
+def as_decimals(values: Array) -> Array:
+    """Through text, so that a 32-bit 0.1 is stored as 0.1."""
+    decimals, known = np.full(values.shape, np.nan), ~np.isnan(values)
+    decimals[known] = values[known].astype(np.float32).astype(str).astype(float)
+    return decimals
+
+
+@contextmanager
+def _database(path: Path) -> Iterator[sqlite3.Connection]:
+    try:
+        with closing(sqlite3.connect(f"{path.absolute().as_uri()}?nolock=1", uri=True)) as database:
+            # A folder counts only once it is whole, so SQLite need not guard against a crash.
+            database.executescript("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF")
+            yield database
+            database.commit()
+    except sqlite3.OperationalError as error:
+        raise ReleaseError(f"cannot write {path}: {error}") from None
+
+
+def _read_only(folder: Path) -> str:
+    return f"{(folder / layout.DATABASE).absolute().as_uri()}?mode=ro&immutable=1"
+
+
+def _insert(database: sqlite3.Connection, table: str, columns: Table) -> None:
+    """Empty text and NaN become NULL."""
+    names = ", ".join(f'"{name}"' for name in columns)
+    cells = ", ".join("nullif(?, '')" if column.dtype.kind in "UO" else "?" for column in columns.values())
+    # The module sqlite3 has a fast path for int, but none for bool.
+    lists = (column.astype(int) if column.dtype == bool else column for column in columns.values())
+    rows = zip(*(column.tolist() for column in lists), strict=True)
+    database.executemany(f"INSERT INTO {table} ({names}) VALUES ({cells})", rows)
+
+
+def _write_bgzf(path: Path, text: str) -> None:
+    with pysam.BGZFile(str(path), "wb", index=None) as file:
+        file.write(text.encode())
 
 
 def _create(table: str, columns: dict[str, Column]) -> str:
@@ -123,14 +169,12 @@ def _create(table: str, columns: dict[str, Column]) -> str:
     return f"CREATE TABLE {table} ({body})" + (" WITHOUT ROWID" if table in layout.KEYS else "")
 
 
-def _flag_text(flags: int) -> str | None:
-    return ",".join(flag_names(flags)) or None
+def _flag_texts(flags: Array) -> Array:
+    return np.array([",".join(flag_names(bits)) for bits in flags.tolist()], object)
 
 
 def _genes(annotation: Annotation) -> dict[str, Array]:
     genes, facts = annotation.models.genes, annotation.facts
-    # Through text, so that a 32-bit 0.1 is stored as 0.1.
-    features = facts.features.astype(str).astype(float)
     return {
         "id": np.arange(len(genes.id)),
         "gene": genes.symbol,
@@ -141,7 +185,7 @@ def _genes(annotation: Annotation) -> dict[str, Array]:
         "end": genes.end % SLOT,
         "strand": np.where(annotation.models.transcripts.strand[genes.first_transcript[:-1]] > 0, "+", "-"),
         "inheritance": facts.inheritance,
-    } | dict(zip(facts.feature_names.tolist(), features.T, strict=True))
+    } | dict(zip(facts.feature_names.tolist(), as_decimals(facts.features).T, strict=True))
 
 
 def _transcripts(annotation: Annotation) -> dict[str, Array]:
@@ -154,5 +198,5 @@ def _transcripts(annotation: Annotation) -> dict[str, Array]:
         "mane": np.array([mane.term or "" for mane in Mane])[transcripts.mane],
         "protein_length": transcripts.residues,
         "exons": np.diff(transcripts.first_exon),
-        "flags": np.array([_flag_text(flags) for flags in transcripts.flags.tolist()], object),
+        "flags": _flag_texts(transcripts.flags),
     }

@@ -1,0 +1,162 @@
+"""Work goes to a hidden folder beside its destination, and is published by rename."""
+
+import ctypes
+import fcntl
+import os
+import shutil
+import sys
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from fnmatch import fnmatch
+from pathlib import Path
+
+from aloft_core.errors import InputError
+
+_AT_FDCWD, _RENAME_EXCHANGE = -100, 2
+
+
+@dataclass(frozen=True)
+class Product:
+    """A kind of folder that a command makes."""
+
+    name: str
+    files: tuple[str, ...]
+    """Patterns for its own files. Any other file in the folder is the user's."""
+    is_in: Callable[[Path], bool]
+
+
+class Workshop:
+    """The hidden folder in which one destination is made. Enter it through `workshop`."""
+
+    def __init__(self, out: Path, product: Product) -> None:
+        self.out, self._product = out, product
+        self.folder = out.with_name(f".{out.name}.building")
+        self._parts, self._incoming, self._outgoing = (self.folder / name for name in ("parts", "incoming", "outgoing"))
+
+    def parts(self, fingerprint: str) -> Path:
+        """The folder of the finished parts that these very inputs gave. Those of other inputs are thrown away."""
+        (self._parts / fingerprint).mkdir(parents=True, exist_ok=True)
+        for other in self._parts.iterdir():
+            if other.name != fingerprint:
+                shutil.rmtree(other)
+        return self._parts / fingerprint
+
+    def publish(self, fill: Callable[[Path], object]) -> None:
+        """Fill a new folder and put it in the destination's place. The user's own files there stay."""
+        fresh = self.folder / "fresh"
+        fresh.mkdir()
+        fill(fresh)
+        _flush(fresh)
+        self.check_destination()
+        fresh.rename(self._incoming)
+        if not _exchange(self._incoming, self.out):
+            with suppress(FileNotFoundError):
+                self.out.rename(self._outgoing)
+            self._incoming.rename(self.out)
+        shutil.rmtree(self._parts, ignore_errors=True)
+
+    def check_destination(self) -> None:
+        out, name = self.out, self._product.name
+        if out.exists() and not out.is_dir():
+            raise InputError(f"{out} is a file, not a folder")
+        if out.exists() and any(out.iterdir()) and not self._product.is_in(out):
+            raise InputError(f"{out} holds other files and no {name}: choose a new or empty folder")
+        if out.is_mount() or out == Path.cwd():
+            what = "a mount point" if out.is_mount() else "the current folder"
+            raise InputError(f"{out} is {what}, and the {name} would replace it: choose a folder inside it")
+
+    def tidy(self) -> None:
+        """Clear away all but finished parts. It also mends what a kill in the middle of `publish` left."""
+        if self._outgoing.exists() and not self.out.exists():
+            self._outgoing.rename(self.out)
+        for old in (self._incoming, self._outgoing):
+            if old.exists():
+                self._hand_back(old, old)
+        for unfinished in (self.folder / "fresh", *self._parts.glob("*/*.unfinished")):
+            shutil.rmtree(unfinished, ignore_errors=True)
+        for folder in (*self._parts.glob("*"), self._parts):
+            with suppress(OSError):
+                folder.rmdir()
+
+    def _hand_back(self, folder: Path, top: Path) -> None:
+        """Delete the product's own files, and move the user's to the same place in the destination."""
+        for path in sorted(folder.iterdir()):
+            name, is_folder = path.relative_to(top).as_posix(), path.is_dir() and not path.is_symlink()
+            if is_folder and any(fnmatch(name, own.rpartition("/")[0]) for own in self._product.files):
+                self._hand_back(path, top)
+            elif not is_folder and any(fnmatch(name, own) for own in self._product.files):
+                path.unlink()
+            # What NFS calls a deleted file that is still open.
+            elif not path.name.startswith(".nfs"):
+                (self.out / name).parent.mkdir(parents=True, exist_ok=True)
+                path.rename(self.out / name)
+        with suppress(OSError):
+            folder.rmdir()
+
+
+@contextmanager
+def workshop(out: Path, product: Product) -> Iterator[Workshop]:
+    """One process at a time. Afterwards nothing is left but the finished parts of work that was not published."""
+    shop = Workshop(out.resolve(), product) if out.resolve().name else None
+    if shop is None:
+        raise InputError(f"choose a folder inside {out}")
+    shop.check_destination()
+    with _locked(shop.folder, f"Waiting for another process that is writing to {out}"):
+        shop.tidy()
+        try:
+            yield shop
+        finally:
+            shop.tidy()
+
+
+def make_part(part: Path, fill: Callable[[Path], object]) -> None:
+    """Fill a folder that has its name only once it is whole and on disk."""
+    unfinished = Path(tempfile.mkdtemp(".unfinished", dir=part.parent))
+    fill(unfinished)
+    _flush(unfinished)
+    unfinished.rename(part)
+
+
+@contextmanager
+def _locked(folder: Path, waiting: str) -> Iterator[None]:
+    """A POSIX lock, which ends with its process, is not passed on to workers, and holds over NFS."""
+    path = folder / "lock"
+    while True:
+        folder.mkdir(parents=True, exist_ok=True)
+        with suppress(FileNotFoundError):
+            file = path.open("a")
+            try:
+                fcntl.lockf(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except (BlockingIOError, PermissionError):
+                print(waiting, file=sys.stderr)
+                fcntl.lockf(file, fcntl.LOCK_EX)
+            # Its last holder deletes the file, and a lock on a deleted file keeps nobody out.
+            if os.path.samestat(os.fstat(file.fileno()), path.stat()):
+                break
+    try:
+        yield
+    finally:
+        path.unlink(missing_ok=True)
+        file.close()
+        with suppress(OSError):
+            folder.rmdir()
+
+
+def _flush(folder: Path) -> None:
+    """Without this, a power cut could leave the new name on files that never reached the disk."""
+    for path in (*folder.rglob("*"), folder):
+        descriptor = os.open(path, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
+
+
+def _exchange(one: Path, other: Path) -> bool:
+    """Swap two folders in one step, if both exist and the system can. Python has no call of its own for it."""
+    library, first, second = ctypes.CDLL(None), os.fsencode(one), os.fsencode(other)
+    if hasattr(library, "renameat2"):
+        return not library.renameat2(_AT_FDCWD, first, _AT_FDCWD, second, _RENAME_EXCHANGE)
+    return hasattr(library, "renamex_np") and not library.renamex_np(first, second, _RENAME_EXCHANGE)
