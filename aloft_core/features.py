@@ -14,6 +14,7 @@ from aloft_core.arrays import Array, expand, find, take
 from aloft_core.columns import Column
 from aloft_core.flags import Flag
 from aloft_core.genome import ORIGIN
+from aloft_core.sequence import UNKNOWN
 from aloft_core.truncations import NO_STOP, Truncations, key_bases, key_locus
 
 NMD_DISTANCE = 50
@@ -168,6 +169,14 @@ def fraction_affected(f: Features) -> Array:
     return _share(np.bincount(distinct, minlength=len(f.all))[f.hit[f.rows]], f.models.genes.isoforms[f.gene])
 
 
+def _flag_feature(flag: Flag, group: str) -> None:
+    feature(group, bool, flag.meaning, flag.name.lower())(lambda f: f.flags & flag > 0)
+
+
+_flag_feature(Flag.OFF_MANE, "Transcript")
+_flag_feature(Flag.SEGMENTAL_DUPLICATION, "Transcript")
+
+
 def _region_features(kind: RegionKind, plural: str, group: str = "Protein") -> None:
     """The paper's two questions about a kind of region: is one hit, and what is lost?"""
     name = kind.name.lower()
@@ -224,6 +233,12 @@ def constrained_fraction_lost(f: Features) -> Array:
     share = _share(f.annotation.constrained.covered(start, start + 3 * f["residues_lost"]), 3 * f["residues_lost"])
     # GERP's elements were never called on Y or in the mitochondria.
     return np.where(key_locus(f.cut.allele) < ORIGIN["Y"], share, np.nan)
+
+
+@feature("Conservation", bool, Flag.LOF_ANC.meaning)
+def lof_anc(f: Features) -> Array:
+    known = f.annotation.ancestral.codes(key_locus(f.cut.allele)) != UNKNOWN
+    return np.where(known & key_bases(f.cut.allele)[0], f.flags & Flag.LOF_ANC > 0, np.nan)
 
 
 @feature("Population", float, "Frequency of this very allele in gnomAD")

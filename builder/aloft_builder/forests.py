@@ -5,15 +5,16 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.ensemble import RandomForestClassifier
+from sklearn.ensemble import ExtraTreesClassifier
 
+from aloft_builder.labels import Label
 from aloft_core.arrays import Array
 from aloft_core.forest import LEAVES, Ensemble, to_bins
 from aloft_core.terms import Prediction
 
 BINS = 32
-STOPS_PER_GENE = np.array([1, 1, 3])
-"""By class. There are few dominant genes."""
+DOMINANT_STOPS_PER_GENE = 3
+"""There are few dominant genes. Any other gene gives one stop to a forest."""
 
 Forest = Any
 """A fitted forest of scikit-learn's."""
@@ -23,8 +24,10 @@ Forest = Any
 class Settings:
     forests: int = 40
     trees: int = 25
-    class_weights: tuple[float, float, float] = (1, 1, 1)
-    confident_above: tuple[float, float, float] = (0, 0, 0)
+    class_weights: tuple[float, float, float] = (0.5, 1.3, 0.7)
+    """The total weight of each class in a forest. Benign has least, as it is the call that is costly to get wrong."""
+    confident_above: tuple[float, float, float] = (0.8, 0.85, 0.8)
+    seed: int = 0
 
 
 @dataclass(frozen=True)
@@ -37,25 +40,34 @@ class Grown:
 
 
 def draw(stops: pd.DataFrame, random: np.random.Generator) -> Array:
-    """The paper's sample of a table of stops: the places of one for each gene and class, or three if dominant."""
+    """The paper's sample of a table of stops: the places of one for each gene and label, or three if dominant."""
     order = random.permutation(len(stops))
     shuffled = stops.iloc[order]
-    return np.sort(order[shuffled.groupby(["gene", "label"]).cumcount() < STOPS_PER_GENE[shuffled.label]])
+    wanted = np.where(shuffled.label == Label.DOMINANT, DOMINANT_STOPS_PER_GENE, 1)
+    return np.sort(order[shuffled.groupby(["gene", "label"]).cumcount() < wanted])
 
 
-def grow(values: Array, stops: pd.DataFrame, settings: Settings, seed: int) -> Grown:
-    """One forest for each draw of the stops, whose features are the rows of `values`."""
-    random, label = np.random.default_rng(seed), stops.label.to_numpy()
+def grow(values: Array, stops: pd.DataFrame, settings: Settings, zero_if_missing: Array | bool = False) -> Grown:
+    """One forest for each draw of the stops, which have a `gene`, `label` and `weight`, and a row of `values`."""
+    random = np.random.default_rng(settings.seed)
     draws = [draw(stops, random) for _ in range(settings.forests)]
-    fill, edges = _fill_and_edges(values[draws[0]])
+    fill, edges = _fill_and_edges(np.where(np.isnan(values) & zero_if_missing, 0, values)[draws[0]])
+    fill = np.where(zero_if_missing, 0, fill)
     bins = to_bins(values, fill, edges)
     forests = []
     for rows in draws:
-        weights = np.array(settings.class_weights) / np.bincount(label[rows])
-        forest = RandomForestClassifier(
-            settings.trees, max_leaf_nodes=LEAVES, min_samples_leaf=3, random_state=random.integers(2**31)
+        label, weight = stops.label.to_numpy()[rows], stops.weight.to_numpy()[rows]
+        either = random.choice([Label.RECESSIVE, Label.DOMINANT], len(rows))
+        label = np.where(label == Label.BOTH_MODES, either, label)
+        weight = weight * (np.array(settings.class_weights) / np.bincount(label, weight))[label]
+        forest = ExtraTreesClassifier(
+            settings.trees,
+            max_leaf_nodes=LEAVES,
+            min_samples_leaf=2,
+            max_features=0.3,
+            random_state=random.integers(2**31),
         )
-        forests.append(forest.fit(bins[rows], label[rows], weights[label[rows]]))
+        forests.append(forest.fit(bins[rows], label, weight))
     return Grown(fill, edges, forests, np.unique(np.concatenate(draws)))
 
 
@@ -66,7 +78,9 @@ def _fill_and_edges(values: Array) -> tuple[Array, Array]:
         known = column[~np.isnan(column)]
         if len(known):
             fill[feature] = np.median(known)
-            cuts = np.unique(np.quantile(known, np.arange(1, BINS) / BINS, method="lower"))
+            cuts = np.unique(known)[:-1]
+            if len(cuts) >= BINS:
+                cuts = np.unique(np.quantile(known, np.arange(1, BINS) / BINS, method="lower"))
             edges[feature, : len(cuts)] = cuts
     return fill, edges
 

@@ -1,6 +1,8 @@
 """What is known of each gene. It is worked out for the whole genome, so it is the same in a build of any part."""
 
 from collections.abc import Sequence
+from copy import copy
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -8,7 +10,8 @@ from scipy.special import entr
 
 from aloft_builder.curation import inheritance, read_curation
 from aloft_builder.gene_index import GeneIndex
-from aloft_builder.network import Network
+from aloft_builder.network import Groups, Network
+from aloft_builder.resemblance import Resemblance
 from aloft_builder.sources import Sources
 from aloft_core.annotation import GeneFacts
 from aloft_core.arrays import Array
@@ -23,8 +26,21 @@ _GNOMAD_2 = {
     "pNull": "pnull",
     "oe_lof": "lof_oe",
     "oe_mis": "missense_oe",
+    "oe_mis_pphen": "damaging_missense_oe",
     "mis_z": "missense_z",
+    "cds_length": "coding_length",
+    "num_coding_exons": "coding_exons",
+    "gene_length": "gene_length",
 }
+_TRAITS = [
+    "loeuf_filled", "s_het_filled", "pli", "prec", "lof_oe", "missense_oe", "damaging_missense_oe", "dn_mouse",
+    "dn_macaque", "dnds_mouse", "mouse_orthologue", "interactions", "expression_median", "expression_max",
+    "expression_min", "expression_entropy", "coding_length", "coding_exons", "gene_length", "group_size",
+]  # fmt: skip
+"""What genes resemble each other in, besides where they are expressed."""
+_DEFINED_BY_DISEASE = "complementation group|syndrome|disease|tumor suppressor"
+"""HGNC groups whose mere membership would give a gene's label away."""
+_MODES = ("recessive", "dominant", "haploinsufficient")
 
 
 def gene_facts(sources: Sources, genes: Genes) -> GeneFacts:
@@ -41,7 +57,9 @@ class Knowledge:
         self.curation = read_curation(sources, index)
         self.network = Network(index.rows_named(pairs.symbol_a), index.rows_named(pairs.symbol_b), len(index))
         self.expression = index.align(sources.table("expression"))
-        self.measured = pd.DataFrame(
+        groups = index.hgnc.groups.reset_index(drop=True).str.split("|").explode().dropna()
+        self.groups = Groups(groups[~groups.str.contains(_DEFINED_BY_DISEASE, case=False)], len(index))
+        measured = pd.DataFrame(
             {
                 **index.align(constraint[["gene_id", *_GNOMAD_2]]).rename(columns=_GNOMAD_2),
                 **index.align(sources.table("constraint_v4")[["gene_id", "loeuf", "s_het"]]),
@@ -50,8 +68,22 @@ class Knowledge:
                 **_counts(sources, index),
                 "interactions": self.network.where_known(self.network.degree),
                 "centrality": self.network.centrality(),
+                "group_size": self.groups.largest(),
             }
         )
+        self.measured = measured.assign(
+            loeuf_filled=_filled(measured.loeuf, measured.loeuf_v2),
+            s_het_filled=_filled(measured.s_het, -measured.loeuf_v2),
+        )
+        self.resemblance = Resemblance(self.measured[_TRAITS], self.expression)
+
+    def without(self, group: str) -> Self:
+        """The same, but genes resemble each other in nothing of one group of features."""
+        traits = [name for name in _TRAITS if GENE_COLUMNS[name].group != group]
+        other = copy(self)
+        if traits != _TRAITS:
+            other.resemblance = Resemblance(self.measured[traits], self.expression * (group != "Expression"))
+        return other
 
     def facts(self, genes: Genes, hidden: Sequence[int] | Array = ()) -> GeneFacts:
         """The facts of these genes. To the features, the diseases of the `hidden` ones among them are unknown."""
@@ -75,11 +107,24 @@ class Knowledge:
 
     def _associations(self, curation: pd.DataFrame) -> dict[str, Array]:
         features = {}
-        for mode in ("dominant", "recessive"):
-            marked = curation[mode].to_numpy(bool)
-            features[f"{mode}_neighbours"] = self.network.neighbours(marked)
-            features[f"{mode}_distance"] = self.network.distance(marked)
+        for mode in _MODES:
+            marked = curation[mode].to_numpy(float)
+            features[f"{mode}_partners"] = self.network.share(marked)
+            features[f"{mode}_relatives"] = self.groups.share(marked)
+            features[f"{mode}_resemblance"] = self.resemblance.to(marked)
+            if f"{mode}_distance" in GENE_COLUMNS:
+                features[f"{mode}_neighbours"] = self.network.neighbours(marked)
+                features[f"{mode}_distance"] = self.network.distance(marked > 0)
+        features["disease_resemblance"] = self.resemblance.to((curation.dominant | curation.recessive).to_numpy(float))
         return features
+
+
+def _filled(values: pd.Series, stand_in: pd.Series) -> pd.Series:
+    """Where a value is missing, the one that ranks as the gene's stand-in does among the genes that have both."""
+    both = values.notna() & stand_in.notna()
+    if not both.any():
+        return values
+    return values.fillna(pd.Series(np.interp(stand_in, np.sort(stand_in[both]), np.sort(values[both]))))
 
 
 def _orthology(sources: Sources, index: GeneIndex) -> dict[str, pd.Series]:
@@ -87,7 +132,9 @@ def _orthology(sources: Sources, index: GeneIndex) -> dict[str, pd.Series]:
     for species in ("mouse", "macaque"):
         closest = index.align(sources.table(f"dnds_{species}").sort_values("dn", kind="stable").assign(listed=1.0))
         features[f"dnds_{species}"] = closest.dn / closest.ds.where(closest.ds > 0)
-        features[f"{species}_one_to_one"] = (closest.orthology == "ortholog_one2one") * closest.listed
+        features[f"dn_{species}"] = closest.dn
+        sure = (closest.orthology == "ortholog_one2one") & (closest.confidence == 1)
+        features[f"{species}_orthologue"] = sure * closest.listed
     return features
 
 
@@ -97,6 +144,7 @@ def _expression_summaries(tpm: pd.DataFrame) -> dict[str, pd.Series]:
     entropy = entr(tpm.div(total.where(total > 0), axis=0)).sum(axis=1, min_count=1)
     return {
         "expression_median": tpm.median(axis=1),
+        "expression_min": pd.Series(np.quantile(tpm, 0.1, axis=1)),
         "expression_max": tpm.max(axis=1),
         "expression_entropy": entropy / np.log(tpm.shape[1]),
     }

@@ -1,20 +1,27 @@
 """The classes of known stop-gains: what the model is trained and tested on."""
 
+import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import IntEnum
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from aloft_builder.sources import Sources
-from aloft_core.arrays import Array
+from aloft_core.arrays import Array, begins_run
+from aloft_core.codons import BASES
+from aloft_core.errors import InputError
 from aloft_core.flags import OUTSIDE_TRAINING
 from aloft_core.gene_models import GeneModels
-from aloft_core.genome import ORIGIN
+from aloft_core.genome import ORIGIN, SLOT
 from aloft_core.sequence import UNKNOWN, encode
 from aloft_core.stops import known_stops
 from aloft_core.terms import Prediction
 from aloft_core.truncations import Truncations, key_locus, substitution_key
+from aloft_core.variants import Variant
+from aloft_schema.tables import Table, open_text, printable
 
 
 class Label(IntEnum):
@@ -30,6 +37,9 @@ class Label(IntEnum):
     """In a gene whose mode of inheritance is unknown."""
 
 
+_WORDS = {label.name.lower(): label for label in (Label.BENIGN, Label.RECESSIVE, Label.DOMINANT, Label.PATHOGENIC)}
+
+
 @dataclass(frozen=True)
 class LabelledStops:
     truncations: Truncations
@@ -39,11 +49,19 @@ class LabelledStops:
 
 def substitution_keys(variants: pd.DataFrame) -> Array:
     """The key of each row's `locus`, `ref` and `alt`, or -1 if it is not a single-base substitution."""
-    ref, alt = (
-        encode(variants[side].where(variants[side].str.len() == 1, "N").to_numpy("S1")) for side in ("ref", "alt")
-    )
+    bases = (variants[side].where(variants[side].isin(list(BASES)), "N") for side in ("ref", "alt"))
+    ref, alt = (encode(side.to_numpy("S1")) for side in bases)
     keys = substitution_key(variants.locus.to_numpy(), ref, alt)
     return np.where((ref != UNKNOWN) & (alt != UNKNOWN) & (ref != alt), keys, -1)
+
+
+def variant_keys(variants: Sequence[Variant]) -> Array:
+    """The same for variants as people write them. One that is on no primary contig is -1 too."""
+    placed = [
+        (ORIGIN[chrom] + pos - 1, ref, alt) if chrom in ORIGIN and 0 < pos <= SLOT else (0, "", "")
+        for chrom, pos, ref, alt in variants
+    ]
+    return substitution_keys(pd.DataFrame(placed, columns=["locus", "ref", "alt"]))
 
 
 def public_labels(sources: Sources) -> pd.Series:
@@ -51,8 +69,36 @@ def public_labels(sources: Sources) -> pd.Series:
     clinvar = sources.table("clinvar")
     clinvar = clinvar[clinvar.significance.str.match("Pathogenic|Likely_pathogenic", na=False)]
     pathogenic = substitution_keys(clinvar[clinvar.consequence.str.contains("nonsense", na=False)])
-    benign = np.setdiff1d(substitution_keys(sources.table("homozygous")), substitution_keys(clinvar))
-    return pd.concat([pd.Series(Label.PATHOGENIC, np.unique(pathogenic)), pd.Series(Label.BENIGN, benign)])
+    homozygous = substitution_keys(sources.table("homozygous")) if "homozygous" in sources else pathogenic[:0]
+    benign = np.setdiff1d(homozygous, substitution_keys(clinvar))
+    return pd.concat([pd.Series(Label.PATHOGENIC, np.unique(pathogenic)), pd.Series(Label.BENIGN, benign)]).astype(int)
+
+
+def read_labels(path: Path) -> pd.Series:
+    """By allele, the labels in a user's table. Rows that are not substitutions all have the key -1."""
+    with open_text(path) as lines:
+        table = Table(lines, str(path))
+        if not (columns := table.columns_named("label", "class")):
+            raise InputError(f"{path} has no column named label")
+        rows = list(table)
+    words = [re.sub(r"[\s_]+", " ", row.cells[columns[0]].strip().lower()).removeprefix("likely ") for row in rows]
+    for row, word in zip(rows, words, strict=True):
+        if word not in _WORDS:
+            cell = printable(row.cells[columns[0]][:40])
+            raise InputError(f"{path}, line {row.line}: the label {cell!r} is not one of {', '.join(_WORDS)}")
+    labels = pd.Series([_WORDS[word] for word in words], variant_keys(list(map(table.variant, rows))), dtype=int)
+    disputed = (labels != labels.groupby(level=0).transform("first")) & (labels.index >= 0)
+    if disputed.any():
+        raise InputError(f"{path}, line {rows[np.argmax(disputed)].line}: this variant has another label further up")
+    return labels[~labels.index.duplicated() | (labels.index < 0)]
+
+
+def merged_labels(public: Sources | None, own: pd.Series | None) -> pd.Series:
+    """A user's labels, and the public ones of all other alleles."""
+    labels: pd.Series = pd.concat(
+        [each for each in (own, public_labels(public) if public else None) if each is not None]
+    )
+    return labels[~labels.index.duplicated()]
 
 
 def label_of_genes(curation: pd.DataFrame) -> Array:
@@ -69,11 +115,18 @@ def label_stops(labels: pd.Series, models: GeneModels, curation: pd.DataFrame) -
     labels = labels[(labels.index >= 0) & (key_locus(labels.index.to_numpy()) < ORIGIN["X"])].sort_index()
     cuts = known_stops(models, labels.index.to_numpy())
     row = np.flatnonzero(cuts.scored(models))
-    transcript, given = cuts.transcript[row], labels.to_numpy()[cuts.variant[row]]
-    gene = models.transcripts.gene[transcript]
+    gene, given = models.transcripts.gene[cuts.transcript[row]], labels.to_numpy()[cuts.variant[row]]
     label = np.where(given == Label.PATHOGENIC, label_of_genes(curation)[gene], given)
     table = pd.DataFrame({"allele": cuts.allele[row], "gene": gene, "label": label, "row": row})
-    # Where genes overlap, the stop is taken for the disease gene's, and else for the better transcript's.
-    doubtful = models.transcripts.flags[transcript] & OUTSIDE_TRAINING > 0
-    best_first = np.lexsort((models.transcripts.mane[transcript], doubtful, label == Label.PATHOGENIC))
-    return LabelledStops(cuts, table.iloc[best_first].drop_duplicates("allele").sort_index().reset_index(drop=True))
+    best = one_gene_each(models, cuts[row], first=label == Label.PATHOGENIC)
+    return LabelledStops(cuts, table.iloc[best].reset_index(drop=True))
+
+
+def one_gene_each(models: GeneModels, cuts: Truncations, first: Array | int = 0, last: Array | int = 0) -> Array:
+    """One row for each variant. Without sequence, a stop in overlapping genes goes to the better transcript.
+
+    The lowest value of `first` decides before that, and the lowest of `last` after it.
+    """
+    doubtful = models.transcripts.flags[cuts.transcript] & OUTSIDE_TRAINING > 0
+    order = np.lexsort(np.broadcast_arrays(last, doubtful, first, cuts.variant))
+    return np.asarray(order[begins_run(cuts.variant[order])])

@@ -9,6 +9,8 @@ from aloft_core.arrays import Array
 
 _DAMPING = 0.85
 _PAGERANK_STEPS = 20
+_DOUBT = 0.5
+"""Added to the weight of a gene's company, so that one or two marked companions do not make a high share."""
 
 
 class Network:
@@ -34,6 +36,11 @@ class Network:
     def neighbours(self, marked: Array) -> Array:
         return self.where_known(self.links @ marked)
 
+    def share(self, marked: Array) -> Array:
+        """The share of each gene's partners that are marked. A hub says less than a protein that binds few."""
+        weight = 1 / np.sqrt(np.maximum(self.degree, 1))
+        return self.where_known(self.links @ (weight * marked) / (self.links @ weight + _DOUBT))
+
     def distance(self, marked: Array) -> Array:
         """The length of the shortest path from each gene to a marked gene other than itself."""
         if not marked.any():
@@ -48,3 +55,27 @@ class Network:
         distance = np.where(marked, np.inf, steps)
         np.minimum.at(distance, nearest[a], steps[a] + 1 + steps[b])
         return np.where(np.isfinite(distance), distance, np.nan)
+
+
+class Groups:
+    """Sets of genes, such as families and complexes. A gene may be in several."""
+
+    def __init__(self, names: pd.Series, genes: int) -> None:
+        """From the name of a group for each membership, indexed by gene."""
+        group, distinct = pd.factorize(names)
+        self.members = sparse.csr_array((np.ones(len(group)), (names.index, group)), shape=(genes, len(distinct)))
+        self.size = self.members.sum(axis=0)
+
+    def largest(self) -> Array:
+        """The size of each gene's largest group, or 0."""
+        size, (gene, group) = np.zeros(self.members.shape[0]), self.members.tocoo().coords
+        np.maximum.at(size, gene, self.size[group])
+        return size
+
+    def share(self, marked: Array) -> Array:
+        """The share of the other genes in each gene's groups that are marked. Every group weighs about the same."""
+        gene, group = self.members.tocoo().coords
+        weight = 1 / (self.size[group] + 2)
+        others_marked = (self.members.T @ marked)[group] - marked[gene]
+        part, whole = (np.bincount(gene, weight * x, len(marked)) for x in (others_marked, self.size[group] - 1))
+        return np.where(whole > 0, part / (whole + _DOUBT), np.nan)

@@ -1,16 +1,21 @@
 """What a model remembers of its training, and what a build asks it about that."""
 
+from collections.abc import Collection
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
+from aloft_builder.fasta import Genome
+from aloft_builder.sources import Sources
 from aloft_core.annotation import AlleleValues, GeneFacts
 from aloft_core.arrays import Array
 from aloft_core.forest import Ensemble, TrainingStops
 from aloft_core.gene_models import GeneModels
+from aloft_core.sequence import Sequence
 from aloft_core.terms import Mane
 from aloft_core.truncations import Truncations, key_bases, substitution_key
+from aloft_core.variation_columns import VARIATION_COLUMNS
 
 SHIPPED_MODEL = Path(__file__).with_name("model.npz")
 
@@ -18,6 +23,13 @@ _QUANTILES = (np.arange(100) + 0.5) / 100
 _DRIFT = 0.4
 """A gap between two cumulative distributions that no real chromosome shows, over what chance adds."""
 _ENOUGH_GENES = 100
+
+
+def sequence_for(features: Collection[str], sources: Sources, models: GeneModels) -> Sequence | None:
+    """The exons' sequence, only if a user's model has a feature that tells synonymous SNPs from the rest."""
+    if VARIATION_COLUMNS.keys().isdisjoint(features):
+        return None
+    return Genome(sources.path("fasta"), sources.assembly).around_exons(models)
 
 
 def training_stops(models: GeneModels, cuts: Truncations, label: Array) -> TrainingStops:
