@@ -1,0 +1,62 @@
+"""The addresses of the site's pages, and of other sites' pages on the same variant or gene."""
+
+from typing import NamedTuple
+from urllib.parse import quote, urlencode
+
+from aloft_core.genome import Assembly
+from aloft_core.variants import Variant
+from aloft_schema.layout import ScoreRow
+
+
+def _segment(text: str) -> str:
+    return quote(text, safe=":", errors="replace")
+
+
+class Links(NamedTuple):
+    home: str
+    """Where the site is mounted: `/`, unless Datasette has a `base_url`."""
+    assembly: str = ""
+
+    @property
+    def paste(self) -> str:
+        return f"{self.home}list" + (f"?assembly={self.assembly}" if self.assembly else "")
+
+    def on(self, assembly: str) -> "Links":
+        return self._replace(assembly=assembly)
+
+    def page(self, kind: str, name: str, named: str = "") -> str:
+        """`named` is what the user called it, where the page should say how that was read."""
+        return f"{self.home}{kind}/{self.assembly}/{_segment(name)}" + (f"?{urlencode({'named': named})}" * bool(named))
+
+    def variant(self, variant: Variant | ScoreRow, named: str = "") -> str:
+        chrom, pos, ref, alt = variant[:4]
+        # As it is read back, an insertion without padding follows its position.
+        return self.page("variant", f"{chrom}:{pos - (not ref)}:{ref or '-'}:{alt or '-'}", named)
+
+    def search(self, query: str) -> str:
+        return f"{self.home}search?{urlencode({'q': query, 'assembly': self.assembly})}"
+
+
+_GNOMAD = {Assembly.GRCH37: "gnomad_r2_1", Assembly.GRCH38: "gnomad_r4"}
+
+
+def variant_elsewhere(assembly: Assembly, variant: Variant) -> dict[str, str]:
+    chrom, pos, ref, alt = variant
+    database, mitochondrion = ("hg19", "MT") if assembly is Assembly.GRCH37 else ("hg38", "M")
+    place = f"chr{mitochondrion if chrom == 'MT' else chrom}:{max(pos - 25, 1)}-{pos + len(ref) + 25}"
+    allele = f"{chrom.replace('MT', 'M')}-{pos}-{ref}-{alt}"
+    gnomad = {"gnomAD": f"https://gnomad.broadinstitute.org/variant/{allele}?dataset={_GNOMAD[assembly]}"}
+    ucsc = {"UCSC Genome Browser": f"https://genome.ucsc.edu/cgi-bin/hgTracks?db={database}&position={place}"}
+    return gnomad | ucsc if ref and alt else ucsc
+
+
+def gene_elsewhere(assembly: Assembly, symbol: str, gene_id: str) -> dict[str, str]:
+    symbol, gene_id, ensembl = _segment(symbol), _segment(gene_id), "grch37" if assembly is Assembly.GRCH37 else "www"
+    return {
+        "ClinGen": f"https://search.clinicalgenome.org/kb/genes/{symbol}",
+        "OMIM": f"https://www.omim.org/search?search={symbol}",
+        "DECIPHER": f"https://www.deciphergenomics.org/gene/{symbol}",
+        "gnomAD": f"https://gnomad.broadinstitute.org/gene/{gene_id}?dataset={_GNOMAD[assembly]}",
+        "GTEx": f"https://gtexportal.org/home/gene/{gene_id}",
+        "Ensembl": f"https://{ensembl}.ensembl.org/Homo_sapiens/Gene/Summary?g={gene_id}",
+    }

@@ -1,0 +1,94 @@
+"""The hooks that Datasette calls. Every Datasette loads them, so they do nothing unless it serves a release."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import datasette as _datasette
+
+from aloft_schema.layout import DATABASE, MANIFEST
+
+if TYPE_CHECKING:
+    from aloft_lookup.site.routes import Site
+
+_Hook = TypeVar("_Hook")
+hook: Callable[[_Hook], _Hook] = _datasette.hookimpl
+
+
+def site_of(datasette: Any) -> "Site | None":
+    """The site of a Datasette, which is set up on first use; None if none of its databases is a release's."""
+    if not hasattr(datasette, "aloft_site"):
+        paths = {name: Path(each.path).resolve() for name, each in datasette.databases.items() if each.path}
+        folders = {
+            name: path.parent
+            for name, path in paths.items()
+            if path.name == DATABASE and path.with_name(MANIFEST).exists()
+        }
+        datasette.aloft_site = None
+        if folders:
+            from aloft_lookup.site.routes import Site
+
+            datasette.aloft_site = Site(datasette, folders)
+    site: Site | None = datasette.aloft_site
+    return site
+
+
+@hook
+def startup(datasette: Any) -> None:
+    if site := site_of(datasette):
+        site.start()
+
+
+@hook
+def register_routes(datasette: Any) -> list[tuple[str, Any]]:
+    return site.routes() if (site := site_of(datasette)) else []
+
+
+@hook
+def asgi_wrapper(datasette: Any) -> Callable[[Any], Any] | None:
+    return site.around if (site := site_of(datasette)) else None
+
+
+@hook
+def skip_csrf(datasette: Any, scope: dict[str, Any]) -> bool:
+    """A pasted list changes nothing, and the check would read a body of any size."""
+    return bool((site := site_of(datasette)) and site.is_paste(scope["path"]))
+
+
+@hook
+def get_metadata(datasette: Any, key: str | None) -> dict[str, Any] | None:
+    """Only where it is read, since Datasette copies all of it for each check of a permission."""
+    if key in (None, "databases") and (site := site_of(datasette)):
+        return {"databases": {database.name: database.metadata for database in site.databases}}
+    return None
+
+
+@hook
+def canned_queries(datasette: Any, database: str) -> dict[str, Any] | None:
+    return found.saved_queries if (site := site_of(datasette)) and (found := site.database(database)) else None
+
+
+@hook
+def filters_from_request(datasette: Any, database: str, table: str, request: Any) -> Any:
+    if (site := site_of(datasette)) and (found := site.database(database)):
+        from aloft_lookup.site.table_views import quickened
+
+        return lambda: quickened(found, table, request)
+    return None
+
+
+@hook
+def render_cell(datasette: Any, database: str, column: str, row: Any, value: object) -> str | None:
+    return site.linked_cell(database, column, row, value) if (site := site_of(datasette)) else None
+
+
+@hook
+def menu_links(datasette: Any) -> list[dict[str, str]] | None:
+    if site := site_of(datasette):
+        return [{"href": site.links.home, "label": "Search ALoFT"}, {"href": site.links.paste, "label": "Paste a list"}]
+    return None
+
+
+@hook
+def extra_css_urls(datasette: Any, database: str | None) -> list[str] | None:
+    return ["/-/aloft/tables.css"] if (site := site_of(datasette)) and site.database(database) else None

@@ -1,0 +1,43 @@
+"""Datasette on some releases, each named after its assembly."""
+
+import os
+import socket
+from collections.abc import Callable
+from contextlib import suppress
+
+import uvicorn
+from datasette.app import Datasette
+
+from aloft_core.errors import InputError
+from aloft_lookup.site.plugin import site_of
+from aloft_schema.layout import DATABASE
+from aloft_schema.reader import Release
+from aloft_schema.tables import printable
+
+
+def listen(host: str, port: int) -> socket.socket:
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        listener = socket.create_server((host, port), family=family)
+    except OSError as error:
+        cause = os.strerror(error.errno) if error.errno and error.errno > 0 else "No such address"
+        raise InputError(
+            f"cannot listen on {printable(host)}, port {port}: {cause}. Try another --port or --host"
+        ) from None
+    # Connections inherit this. Without it, a page's body waits 40 ms for its headers to be acknowledged.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+def run_site(releases: list[Release], listener: socket.socket, announce: Callable[[], None]) -> None:
+    files = [str(release.folder / DATABASE) for release in releases]
+    datasette = Datasette(immutables=files, settings={"facet_time_limit_ms": 1000})
+    site = site_of(datasette)
+    assert site is not None
+    for database in site.databases:
+        datasette.remove_database(database.name)
+        datasette.add_database(database, name=database.release.assembly.value)
+    config = uvicorn.Config(datasette.app(), log_level="warning", access_log=False, timeout_graceful_shutdown=2)
+    announce()
+    with suppress(KeyboardInterrupt):
+        uvicorn.Server(config).run([listener])

@@ -1,0 +1,118 @@
+"""The pages that list stops: those of a gene, of a transcript, and of a region."""
+
+from collections import Counter
+from itertools import islice
+from typing import Any
+
+from aloft_core.errors import InputError
+from aloft_core.flags import Flag, flag_names
+from aloft_lookup.answers import row_as_dict
+from aloft_lookup.live import plain
+from aloft_lookup.options import Format
+from aloft_lookup.output import score_lines
+from aloft_lookup.site.links import gene_elsewhere
+from aloft_lookup.site.listing import Listing
+from aloft_lookup.site.protein_drawing import scores_along_protein
+from aloft_lookup.site.search import no_such_gene, on_other_assembly
+from aloft_lookup.site.transcript_drawing import MOST_DRAWN, gene_transcripts
+from aloft_lookup.site.visits import Reply, Visit
+from aloft_lookup.wording import headline
+from aloft_schema.details import gene_columns
+from aloft_schema.layout import ScoreRow
+
+MOST_IN_A_REGION = 30_000
+_OVERRULING = set(flag_names(Flag.INHERITANCE_CURATED | Flag.CLINVAR_OVERRULES))
+
+
+def gene_page(visit: Visit) -> Reply:
+    try:
+        gene = visit.lookup.gene(visit.name)
+    except InputError as error:
+        return no_such_gene(visit, error)
+    return _gene_page(visit, gene, None)
+
+
+def transcript_page(visit: Visit) -> Reply:
+    try:
+        transcript = visit.lookup.transcript(visit.name)
+    except InputError as error:
+        return visit.refusal(error, 404, visit.name, on_other_assembly(visit, visit.name))
+    gene_id = visit.lookup.release.annotation.models.genes.id[transcript["gene"]]
+    return _gene_page(visit, visit.lookup.gene(str(gene_id)), transcript)
+
+
+def region_page(visit: Visit) -> Reply:
+    try:
+        rows = list(islice(visit.lookup.stops_in_region(visit.name), MOST_IN_A_REGION + 1))
+    except InputError as error:
+        return visit.refusal(error, 400, visit.name, on_other_assembly(visit, visit.name))
+    if len(rows) > MOST_IN_A_REGION:
+        raise InputError(
+            f"this region holds more than {MOST_IN_A_REGION:,} stops: narrow it, or use `aloft-lookup region`"
+        )
+    listing = Listing(rows, visit.arguments)
+    if visit.form != "html":
+        return _data(visit, listing, {"region": visit.name})
+    genes = Counter((row.gene, row.gene_id) for row in rows)
+    return visit.html("region", listing=listing, genes=genes, address=visit.links.page("region", visit.name))
+
+
+def _gene_page(visit: Visit, gene: dict[str, Any], chosen: dict[str, Any] | None) -> Reply:
+    """Drawn on the chosen transcript, or else on the one that the gene is scored on."""
+    lookup, facts = visit.lookup, visit.lookup.release.annotation.facts
+    transcripts = lookup.release.transcripts_of(gene["id"])
+    drawn = chosen or transcripts[0]
+    rows = list(lookup.stops_in_gene(gene["gene_id"]))
+    on_drawn, elsewhere = _split(rows if gene["strand"] == "+" else rows[::-1], drawn)
+    listing = Listing(on_drawn if chosen else on_drawn + elsewhere, visit.arguments)
+    expression = dict(zip(facts.tissues.tolist(), plain(facts.expression[gene["id"]], float), strict=True))
+    if visit.form != "html":
+        about = {"transcript": drawn["transcript"], "transcripts": transcripts, "expression": expression}
+        return _data(visit, listing, gene | about)
+    measured = [(tissue, tpm) for tissue, tpm in expression.items() if tpm is not None]
+    return visit.html(
+        "gene",
+        gene=gene,
+        drawn=drawn,
+        chosen=chosen,
+        transcripts=transcripts,
+        undrawn=transcripts[MOST_DRAWN:],
+        listing=listing,
+        tally=Counter(map(headline, on_drawn)).most_common(),
+        overruled=_overruled(on_drawn),
+        features=_features(gene, lookup.release.manifest.coverage),
+        expression=sorted(measured, key=lambda pair: -pair[1]),
+        score_drawing=scores_along_protein(lookup, visit.links, drawn["id"], on_drawn),
+        transcript_drawing=gene_transcripts(lookup, visit.links, transcripts),
+        elsewhere=gene_elsewhere(lookup.assembly, gene["gene"], gene["gene_id"]),
+        address=visit.links.page("transcript" if chosen else "gene", visit.name),
+    )
+
+
+def _split(rows: list[ScoreRow], transcript: dict[str, Any]) -> tuple[list[ScoreRow], list[ScoreRow]]:
+    """The stops that truncate a transcript, and the others."""
+    sets = {text for text in {row.transcripts for row in rows} if transcript["transcript"] in text.split(",")}
+    return [row for row in rows if row.transcripts in sets], [row for row in rows if row.transcripts not in sets]
+
+
+def _overruled(rows: list[ScoreRow]) -> int:
+    """How many predictions are not those of the highest score."""
+    flag_sets = Counter(row.flags or "" for row in rows)
+    return sum(count for flags, count in flag_sets.items() if _OVERRULING.intersection(flags.split(",")))
+
+
+def _features(gene: dict[str, Any], coverage: dict[str, float]) -> dict[str, list[tuple[str, Any]]]:
+    """The meaning and value of each gene feature, by group. Those whose source the release lacks are left out."""
+    groups: dict[str, list[tuple[str, Any]]] = {}
+    for column in gene_columns(name for name, share in coverage.items() if share):
+        value = gene[column.name]
+        groups.setdefault(column.group, []).append((column.meaning, None if value is None else column.type(value)))
+    return groups
+
+
+def _data(visit: Visit, listing: Listing, about: dict[str, Any]) -> Reply:
+    """All the rows that pass the filters, not just a page of them."""
+    assembly = visit.lookup.assembly
+    if visit.form == "tsv":
+        return Reply.download(f"{visit.name}.{assembly}", score_lines(listing.rows, assembly, Format.TSV))
+    return Reply.json({"assembly": assembly, **about, "stops": list(map(row_as_dict, listing.rows))})

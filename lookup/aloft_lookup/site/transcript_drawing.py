@@ -1,0 +1,110 @@
+"""A gene's transcripts, one under the other and 5' end first, with what does not code drawn short."""
+
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
+from itertools import accumulate, pairwise
+from typing import Any
+
+from markupsafe import Markup
+
+from aloft_core.features import NMD_DISTANCE
+from aloft_core.genome import ORIGIN
+from aloft_core.transcript import Transcript
+from aloft_lookup.lookups import Lookup
+from aloft_lookup.site import svg
+from aloft_lookup.site.links import Links
+from aloft_schema.layout import ScoreRow
+
+MOST_DRAWN = 8
+_ROW, _TOP = 42, 14
+_NONCODING_PER_CODING = 0.6
+
+
+def _exons(transcript: Transcript) -> Iterator[tuple[int, int]]:
+    return zip(transcript.edges[::2], transcript.edges[1::2], strict=True)
+
+
+def _coding(transcript: Transcript) -> list[tuple[int, int]]:
+    first, last = transcript.coordinate(transcript.cds_start), transcript.coordinate(transcript.cds_end - 1) + 1
+    return [(max(start, first), min(end, last)) for start, end in _exons(transcript) if start < last and end > first]
+
+
+class _Scale:
+    """Coding bases keep their length, and every other stretch between two edges is cut down to the same."""
+
+    def __init__(self, transcripts: list[Transcript]) -> None:
+        coding = {span for transcript in transcripts for span in _coding(transcript)}
+        self.edges = sorted({x for spans in (coding, (each.edges for each in transcripts)) for s in spans for x in s})
+        depth = dict.fromkeys(self.edges, 0)
+        for start, end in coding:
+            depth[start] += 1
+            depth[end] -= 1
+        lengths = [end - start for start, end in pairwise(self.edges)]
+        stretches = list(zip(lengths, accumulate(depth.values()), strict=False))
+        coding_bases = max(sum(length for length, codes in stretches if codes), 1)
+        longest = _NONCODING_PER_CODING * coding_bases / max(sum(not codes for _, codes in stretches), 6)
+        ends = [0.0, *accumulate(length if codes else min(length, longest) for length, codes in stretches)]
+        self.shares = [end / ends[-1] for end in ends]
+        self._grid = {edge: round(share * svg.GRID) for edge, share in zip(self.edges, self.shares, strict=True)}
+
+    def share(self, coordinate: int) -> float:
+        index = min(max(bisect_right(self.edges, coordinate), 1), len(self.edges) - 1)
+        (start, end), (left, right) = self.edges[index - 1 : index + 1], self.shares[index - 1 : index + 1]
+        return min(max(left + (right - left) * (coordinate - start) / (end - start), 0), 1)
+
+    def outline(self, spans: Iterator[tuple[int, int]] | list[tuple[int, int]]) -> str:
+        return "".join(f"M{self._grid[start]} 8H{self._grid[end]}" for start, end in spans)
+
+
+def gene_transcripts(
+    lookup: Lookup,
+    links: Links,
+    rows: list[dict[str, Any]],
+    variant: ScoreRow | None = None,
+    hits: Sequence[dict[str, Any]] = (),
+) -> Markup:
+    """`rows` are those of `transcripts`. Those that a variant hits come first, and `hits` are its details on them."""
+    hit_on = {hit["transcript"]: hit for hit in hits}
+    rows = sorted(rows, key=lambda row: row["transcript"] not in hit_on)[:MOST_DRAWN]
+    transcripts = [lookup.live.transcriptome.transcript(row["id"]) for row in rows]
+    scale, parts = _Scale(transcripts), []
+    if variant:
+        locus = ORIGIN[variant.chrom] + variant.pos - 1
+        at = scale.share(locus if transcripts[0].forward else -locus - 1)
+        parts += [svg.rule("cut", at, 10, _TOP + _ROW * len(rows)), svg.mark("variant", at, 11, "The variant")]
+    for number, (row, transcript) in enumerate(zip(rows, transcripts, strict=True)):
+        top, hit = _TOP * bool(variant) + _ROW * number, hit_on.get(row["transcript"])
+        parts += [svg.box("band", 0, 1, top, _ROW)] if number % 2 == 0 else []
+        parts += _label(links, row, top + 14, _fate(hit) if variant else f"{row['protein_length']:,} residues")
+        parts += _transcript(scale, transcript, top + 20, spared=bool(variant and not hit))
+        if variant and hit and hit["stop_position"] is not None:
+            parts.append(svg.mark("stop", scale.share(_stop(transcript, variant, hit)), top + 28, "The new stop"))
+    return svg.drawing("The transcripts of the gene", _TOP * bool(variant) + _ROW * len(rows), parts)
+
+
+def _fate(hit: dict[str, Any] | None) -> str:
+    return "not truncated" if hit is None else "NMD expected" if hit["nmd"] else "escapes NMD"
+
+
+def _label(links: Links, row: dict[str, Any], baseline: int, remark: str) -> list[str]:
+    name = row["transcript"] + " (MANE)" * bool(row["mane"])
+    link = svg.link(links.page("transcript", row["transcript"]), svg.text("halo", 0, baseline, name))
+    return [link, svg.text("caption end", 1, baseline, remark)]
+
+
+def _transcript(scale: _Scale, transcript: Transcript, top: int, spared: bool) -> Iterator[str]:
+    outlines = {
+        "intron": scale.outline([(transcript.edges[0], transcript.edges[-1])]),
+        "utr": scale.outline(_exons(transcript)),
+        "cds spared" if spared else "cds": scale.outline(_coding(transcript)),
+    }
+    yield svg.paths(top, 16, outlines)
+    if (boundary := transcript.junctions[-2] - NMD_DISTANCE) > transcript.cds_start:
+        yield svg.rule("boundary solid", scale.share(transcript.coordinate(boundary)), top - 3, top + 19)
+
+
+def _stop(transcript: Transcript, variant: ScoreRow, hit: dict[str, Any]) -> int:
+    """Where the new stop lies on the reference. Its residue is counted on the edited transcript."""
+    growth = len(variant.alt) - len(variant.ref) if hit["consequence"] == "frameshift" else 0
+    codon = 3 * (hit["stop_position"] - transcript.residue_number(0))
+    return transcript.coordinate(transcript.cds_start + max(codon - growth, 3 * hit["residues_kept"]))

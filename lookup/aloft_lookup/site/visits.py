@@ -1,0 +1,108 @@
+"""One request for a page, and its reply. A page is a plain function from one to the other, with no server in it."""
+
+import json
+import re
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+from aloft_core.errors import InputError
+from aloft_core.flags import MEANINGS
+from aloft_core.genome import Assembly
+from aloft_core.terms import CLASSES
+from aloft_lookup import wording
+from aloft_lookup.answers import Status
+from aloft_lookup.lookups import Lookup
+from aloft_lookup.site.links import Links
+from aloft_lookup.text import _value as value_words
+
+_STATUS_WORDS = {
+    Status.NOT_LOF: "not truncating",
+    Status.NOT_COVERED: "not covered",
+    Status.REF_MISMATCH: "wrong REF",
+    Status.UNSUPPORTED: "not assessed",
+    Status.INVALID: "invalid",
+}
+
+
+def _sentence(reason: str) -> str:
+    """A message that was worded for the command line, as a page shows it."""
+    reason = re.sub(r"(add|try|use) --assembly ", "choose ", reason).replace("`", "")
+    return re.sub(r"^[a-z](?=[a-z]*\b)", lambda first: first[0].upper(), reason) + "." * (reason[-1:] not in ".?")
+
+
+_TEMPLATES = Environment(
+    # In a folder of their own, since Datasette lets a plugin's `templates` replace its own.
+    loader=FileSystemLoader(Path(__file__).with_name("templates") / "aloft"),
+    autoescape=True,
+    auto_reload=False,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    undefined=StrictUndefined,
+)
+_TEMPLATES.globals |= {"CLASSES": CLASSES, "FLAG_MEANINGS": MEANINGS, "STATUS_WORDS": _STATUS_WORDS, "wording": wording}
+_TEMPLATES.filters |= {
+    "headline": wording.headline,
+    "sentence": _sentence,
+    "value": value_words,
+    "words": lambda term: term.replace("_", " "),
+}
+
+
+class Reply(NamedTuple):
+    body: str
+    status: int = 200
+    content_type: str = "text/html; charset=utf-8"
+    headers: Mapping[str, str] = {}
+
+    @classmethod
+    def json(cls, content: object, status: int = 200) -> "Reply":
+        return cls(json.dumps(content), status, "application/json; charset=utf-8")
+
+    @classmethod
+    def download(cls, name: str, lines: Iterable[str]) -> "Reply":
+        plain = re.sub(r"[^A-Za-z0-9.-]+", "_", name)[:80]
+        headers = {"Content-Disposition": f'attachment; filename="{plain}.tsv"'}
+        return cls("".join(f"{line}\n" for line in lines), 200, "text/tab-separated-values; charset=utf-8", headers)
+
+
+class Visit(NamedTuple):
+    lookups: Mapping[str, Lookup]
+    """For each assembly that the visitor may see."""
+    links: Links
+    origin: str
+    """The scheme and host by which the visitor knows the site."""
+    databases: Mapping[str, str]
+    """The address of each database's own page. A release's goes by its assembly."""
+    name: str
+    """The variant, gene, transcript or region in the address."""
+    arguments: Mapping[str, str]
+    form: str
+    """html, json or tsv."""
+
+    @property
+    def lookup(self) -> Lookup:
+        return self.lookups[self.links.assembly]
+
+    def on(self, name: str) -> "Visit":
+        """The same visit, for the assembly of this name."""
+        if (assembly := Assembly.named(name[:40])) not in self.lookups:
+            raise InputError(f"this site has no release of {assembly}, only of {self.links.assembly}")
+        return self._replace(links=self.links.on(assembly.value))
+
+    def html(self, template: str, status: int = 200, **context: Any) -> Reply:
+        page = _TEMPLATES.get_template(f"{template}.html")
+        return Reply(page.render({"visit": self, "links": self.links, "query": ""} | context), status)
+
+    def redirect(self, address: str) -> Reply:
+        """To the same form of another page."""
+        path, mark, query = address.partition("?")
+        return Reply("", 302, headers={"Location": path + f".{self.form}" * (self.form != "html") + mark + query})
+
+    def refusal(self, reason: object, status: int, query: str = "", offers: Mapping[str, str] | None = None) -> Reply:
+        """`offers` are the addresses of what may have been meant."""
+        if self.form == "html":
+            return self.html("refusal", status, reason=str(reason), query=query, offers=offers or {})
+        return Reply.json({"ok": False, "error": str(reason), "status": status, "suggestions": offers or {}}, status)
