@@ -10,7 +10,7 @@ from functools import cached_property
 import numpy as np
 
 from aloft_core.annotation import Annotation, RegionKind, residue_key
-from aloft_core.arrays import Array, expand, find, take
+from aloft_core.arrays import Array, begins_run, expand, find, take
 from aloft_core.columns import Column
 from aloft_core.flags import Flag
 from aloft_core.genome import ORIGIN
@@ -81,6 +81,7 @@ class Features:
             Flag.NMD_ESCAPE_LONG_EXON: self["nmd"] & (cut.stop_exon_length > NMD_ESCAPE_EXON),
             Flag.NO_NEW_STOP: cut.stop == NO_STOP,
             Flag.LOF_ANC: is_substitution & (annotation.ancestral.codes(locus) == alt),
+            Flag.ALSO_SPLICE_SITE: is_substitution & ~cut.is_splice & self.models.on_splice_site(locus),
             Flag.TRAINING_VARIANT: find(annotation.training.key, cut.allele) >= 0,
         }
         flags = cut.flags | annotation.facts.flags[self.gene] | self.models.transcripts.flags[self.transcript]
@@ -107,6 +108,21 @@ def feature(group: str, kind: type, meaning: str, name: str = "") -> Callable[[F
 
 def _share(part: Array, whole: Array) -> Array:
     return np.asarray(part / np.where(whole > 0, whole, np.nan))
+
+
+def _count_hit(f: Features, label: Array) -> Array:
+    """How many distinct labels, other than -1, the truncations of each row's variant and gene have.
+
+    Lost splice sites are a guess, so they count only towards the score of a splice variant.
+    """
+    key = f.hit << 32 | label
+
+    def among(counted: Array) -> Array:
+        keys = np.sort(key[counted])
+        return np.bincount(keys[begins_run(keys)] >> 32, minlength=len(f.all))[f.hit[f.rows]]
+
+    coding = among((label >= 0) & ~f.all.is_splice)
+    return np.where(f.cut.is_splice, among(label >= 0), coding) if f.cut.is_splice.any() else coding
 
 
 @feature("Transcript", int, "Residues in the reference protein")
@@ -152,7 +168,7 @@ def nmd_distance(f: Features) -> Array:
 
 @feature("Transcript", int, "Transcripts of the gene that the variant truncates")
 def transcripts_hit(f: Features) -> Array:
-    return np.asarray(np.bincount(f.hit)[f.hit[f.rows]])
+    return _count_hit(f, f.all.transcript)
 
 
 @feature("Transcript", int, "Transcripts of the gene that have a coding sequence")
@@ -163,10 +179,7 @@ def transcripts_in_gene(f: Features) -> Array:
 
 @feature("Transcript", float, "Share of the gene's distinct, complete coding sequences that are hit")
 def fraction_affected(f: Features) -> Array:
-    isoform = f.models.transcripts.isoform[f.all.transcript]
-    room = int(isoform.max(initial=0)) + 1
-    distinct = np.unique((f.hit * room + isoform)[isoform >= 0]) // room
-    return _share(np.bincount(distinct, minlength=len(f.all))[f.hit[f.rows]], f.models.genes.isoforms[f.gene])
+    return _share(_count_hit(f, f.models.transcripts.isoform[f.all.transcript]), f.models.genes.isoforms[f.gene])
 
 
 def _flag_feature(flag: Flag, group: str) -> None:

@@ -49,6 +49,7 @@ class Flag(IntEnum):
     NAGNAG = "Another acceptor lies three bases away and may take over"
     IN_FRAME_PRODUCT = "The likely splice product keeps the reading frame"
     UTR_INTRON = "The intron is in an untranslated region, so the protein may be unharmed"
+    ALSO_SPLICE_SITE = "This stop-gain also changes a splice site of another transcript"
 
 
 OUTSIDE_TRAINING = (

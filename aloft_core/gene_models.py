@@ -115,6 +115,16 @@ class GeneModels:
         inside = (exon >= self.transcripts.first_exon[transcript]) & (into < self.exon_length(exon))
         return np.where(inside, self.exons.before[exon] + into - self.origin(transcript), -1)
 
+    def on_splice_site(self, locus: Array) -> Array:
+        """Whether each base is one of the first or last two of an intron."""
+        which, transcript = self.transcripts_over(locus, locus + 1)
+        key = reading_key(transcript, self.transcripts.strand[transcript], locus[which])
+        exon, first_exon = np.searchsorted(self.exons.key, key, side="right") - 1, self.transcripts.first_exon
+        past = key - self.exons.key[exon] - self.exon_length(exon)
+        ahead = self.exons.key.take(exon + 1, mode="clip") - key
+        in_intron = (past >= 0) & (exon >= first_exon[transcript]) & (exon + 1 < first_exon[transcript + 1])
+        return np.asarray(np.bincount(which[in_intron & ((past < 2) | (ahead <= 2))], minlength=len(locus)) > 0)
+
     def residue_number(self, transcript: Array, position: Array) -> Array:
         """As HGVS counts: from 1, and with the part of a codon that an incomplete transcript may begin with."""
         return np.asarray(position + 1 + (self.transcripts.phase[transcript] > 0))

@@ -46,6 +46,13 @@ def _across_edges(transcript: Transcript, edit: Edit, near: range) -> Hit | Effe
     spared = {edge: edit.spares(*transcript.site(edge)) for edge in near}
     lost = [edge for edge in near if edge in inner and not any(spared[edge])]
     # A deletion that takes sites in pairs takes whole exons or introns, and what is left can still be spliced.
+    # That a repeat happens to restore one site of such a pair changes nothing.
+    if len(lost) % 2 and edit.growth < 0:
+        partners = [
+            edge for edge in (lost[-1] + 1, lost[0] - 1) if edge in inner and _may_touch(transcript, edit, edge)
+        ]
+        spared |= dict.fromkeys(partners[:1], (False, False))
+        lost += partners[:1]
     if lost and (len(lost) % 2 or edit.growth >= 0):
         return _site_lost(transcript, edit, lost[0])
 
@@ -54,11 +61,15 @@ def _across_edges(transcript: Transcript, edit: Edit, near: range) -> Hit | Effe
         outcome = translate(transcript, mrna_edit, junctions)
         ends_lost = outcome in (Effect.CDS_DELETED, Effect.START_LOST, Effect.STOP_LOST)
         return _site_lost(transcript, edit, lost[0]) if lost and ends_lost else outcome
-    sites = [transcript.site(edge) for edge in near if edge in inner]
-    if not sites:
+    if not any(edge in inner for edge in near):
         return Effect.OUTSIDE
-    on_a_site = any(edit.start < end and edit.end + edit.slack > start for start, end in sites)
-    return Effect.SITE_RESTORED if on_a_site else Effect.INTRONIC
+    return Effect.SITE_RESTORED if any(_may_touch(transcript, edit, edge) for edge in near) else Effect.INTRONIC
+
+
+def _may_touch(transcript: Transcript, edit: Edit, edge: int) -> bool:
+    """Whether the edit, placed anywhere in its repeat, is on the site at an edge."""
+    start, end = transcript.site(edge)
+    return edit.start < end and edit.end + edit.slack > start
 
 
 def _new_edges(transcript: Transcript, edit: Edit, spared: dict[int, tuple[bool, bool]]) -> list[int]:

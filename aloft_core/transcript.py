@@ -8,6 +8,7 @@ from functools import cached_property
 from itertools import accumulate
 
 from aloft_core.codons import MITOCHONDRIAL_CODE, NUCLEAR_CODE, SELENOCYSTEINE, reverse_complement
+from aloft_core.edits import Edit
 from aloft_core.flags import Flag
 from aloft_core.gene_models import GeneModels
 from aloft_core.sequence import Sequence
@@ -36,6 +37,10 @@ class Transcript:
         """The offset at which each exon begins, and the length of the whole."""
         self._text = sequence.text
 
+    def oriented(self, edit: Edit) -> Edit:
+        """An edit of the genome in this transcript's coordinates, or the other way round."""
+        return edit if self.forward else edit.mirrored()
+
     def read(self, start: int, end: int) -> str:
         """The unspliced bases between two coordinates."""
         return self._text(start, end) if self.forward else reverse_complement(self._text(-end, -start))
@@ -61,7 +66,8 @@ class Transcript:
         at = self.edges[edge]
         if edge in (0, len(self.edges) - 1):
             return at, at
-        return (at, at + 2) if edge % 2 else (at - 2, at)
+        # Some annotated introns are a single base, which mends a frame.
+        return (at, min(at + 2, self.edges[edge + 1])) if edge % 2 else (max(at - 2, self.edges[edge - 1]), at)
 
     def coordinate(self, offset: int) -> int:
         """Where a base of the mRNA lies. Offsets beyond its ends run on along the genome."""

@@ -67,6 +67,10 @@ class Truncations:
     def __getitem__(self, rows: Array | slice) -> Self:
         return type(self)(*(getattr(self, column.name)[rows] for column in fields(self)))
 
+    @property
+    def is_splice(self) -> Array:
+        return self.consequence >= Consequence.SPLICE_DONOR
+
     def scored(self, models: GeneModels) -> Array:
         """Whether each row is the one that gives its variant and gene their score: the first, by the models' order."""
         return begins_run(self.variant, models.transcripts.gene[self.transcript])

@@ -17,7 +17,7 @@ _BASES = re.compile("[ACGT]*")
 
 
 class Variant(NamedTuple):
-    """One allele, as in a VCF: `pos` is the 1-based position of the first base of `ref`."""
+    """One allele, as in a VCF: `pos` is the 1-based position of the first base of `ref`, were it empty or not."""
 
     chrom: str
     pos: int
@@ -25,7 +25,8 @@ class Variant(NamedTuple):
     alt: str
 
     def __str__(self) -> str:
-        return f"{self.chrom}:{self.pos}:{self.ref or '-'}:{self.alt or '-'}"
+        """Text that `parse` reads back."""
+        return f"{self.chrom}:{self.pos - (not self.ref)}:{self.ref or '-'}:{self.alt or '-'}"
 
     @classmethod
     def spelled(cls, chrom: str, pos: int, ref: str, alt: str) -> "Variant":

@@ -18,11 +18,12 @@ from aloft_core.sequence import UNKNOWN, encode
 from aloft_core.stops import stops_among
 from aloft_core.truncations import Truncations, substitution_key
 from aloft_core.variants import LONGEST_ALLELE, Variant
-from aloft_lookup.answers import Answer, Status, least_benign_first
+from aloft_lookup.answers import Status, least_benign_first
 from aloft_lookup.lookups import Lookup
-from aloft_lookup.screening import SITE, on_splice_site, overlaps, sliding_range, touched
+from aloft_lookup.screening import SITE, overlaps, sliding_range, touched
 from aloft_schema.layout import ScoreRow
 from aloft_schema.reader import Release
+from aloft_schema.rows import score_rows
 
 STATUSES = tuple(Status)
 CODE = {status: code for code, status in enumerate(STATUSES)}
@@ -118,7 +119,7 @@ def judge(lookup: Lookup, alleles: Alleles) -> Results:
 
     is_substitution = (ref.length[rows] == 1) & (alt.length[rows] == 1)
     single, other = rows[is_substitution], rows[~is_substitution]
-    on_site = on_splice_site(models, locus[single])
+    on_site = models.on_splice_site(locus[single])
     growth = (alt.length - ref.length)[other]
     start, end = sliding_range(sequence, locus[other], locus[other] + ref.length[other], growth)
     reached = touched(models, start - SITE - 1, end + SITE + 1)
@@ -181,8 +182,7 @@ def _score_live(
     status[rows[deleted]] = CODE[Status.UNSUPPORTED]
     if found.hits:
         scored = np.flatnonzero(found.truncations.scored(live.annotation.models))
-        queries = [Answer("", lookup.assembly, variant, Status.LOF) for variant in asked.variants()]
-        scores = live._rows(queries, found, scored)
+        scores = score_rows(live.transcriptome, lookup.release.model, asked.variants(), found, scored)
         for row, score in zip(rows[found.truncations.variant[scored]].tolist(), scores, strict=True):
             genes.setdefault(row, []).append(score)
     return found.truncations

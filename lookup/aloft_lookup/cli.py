@@ -1,9 +1,9 @@
 """`aloft-lookup`. Only the command that is called is loaded, since a lookup takes less time than most imports."""
 
+import gc
+import os
 import sys
 from importlib import import_module
-
-from aloft_schema.running import new_app, run
 
 COMMANDS = {
     "variants": "aloft_lookup.commands",
@@ -43,6 +43,11 @@ def with_command_first(arguments: list[str]) -> list[str]:
 
 
 def main() -> None:
+    # Start-up is most of a lookup. Imports make no garbage to collect, and NumPy's pool of threads would go unused.
+    gc.set_threshold(200_000)
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    from aloft_schema.running import new_app, run
+
     arguments, app = with_command_first(sys.argv[1:]), new_app(_SUMMARY)
     called = arguments[0] if sys.argv[1:] else None
     for name in [called] if called in COMMANDS else COMMANDS:

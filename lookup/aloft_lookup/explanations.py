@@ -8,9 +8,9 @@ from aloft_core.arrays import Array
 from aloft_core.features import VARIANT_COLUMNS
 from aloft_core.forest import Ensemble
 from aloft_core.terms import CLASSES
-from aloft_lookup.live import plain
 from aloft_lookup.wording import INHERITANCE_WORDS
 from aloft_schema.details import gene_columns
+from aloft_schema.rows import plain
 
 _MUCH_OF_THE_PROTEIN = 0.1
 

@@ -1,28 +1,22 @@
 """Judge and score any variant from the release's arrays, through the same features and model as the builder."""
 
 from functools import cached_property
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
-from aloft_core.arrays import Array
 from aloft_core.codons import reverse_complement
 from aloft_core.edits import Edit
 from aloft_core.effects import EFFECT_WORDS, Effect
-from aloft_core.features import Features
-from aloft_core.flags import flag_names
 from aloft_core.genome import ORIGIN
-from aloft_core.hgvs import protein_name
-from aloft_core.scores import score
 from aloft_core.splicing import is_beside_a_site
-from aloft_core.terms import CLASSES, CONFIDENCES, CONSEQUENCES, SCALE
-from aloft_core.transcriptome import Consequences, Transcriptome
+from aloft_core.transcriptome import Transcriptome
 from aloft_core.variants import Variant
 from aloft_lookup.answers import Answer, Status
 from aloft_lookup.releases import counterpart
 from aloft_schema.layout import ScoreRow
 from aloft_schema.reader import Release
+from aloft_schema.rows import score_rows
 
 _NOT_ASSESSED = "This may still harm the gene, and is not assessed"
 
@@ -49,12 +43,15 @@ class LiveScorer:
         genes: list[list[tuple[ScoreRow, dict[str, Any]]]] = [[] for _ in edits]
         if found.hits:
             scored = np.flatnonzero(found.truncations.scored(self.annotation.models))
-            rows = self._rows([queries[index] for index in indices], found, scored)
+            variants = [answer.variant for index in indices if (answer := queries[index]).variant]
+            rows = score_rows(self.transcriptome, self.release.model, variants, found, scored)
             described: list[dict[str, Any]] = [{}] * len(rows)
             if details:
                 from aloft_lookup.details import gene_details
 
-                described = gene_details(self, list(edits.values()), found, scored, explain)
+                described = gene_details(
+                    self.transcriptome, self.release.model, list(edits.values()), found, scored, explain
+                )
             for variant, row, detail in zip(found.truncations.variant[scored].tolist(), rows, described, strict=True):
                 genes[variant].append((row, detail))
 
@@ -64,34 +61,6 @@ class LiveScorer:
                 self._truncating(answer, edit, hit, others) if hit else self._harmless(answer, edit, others)
             )
         return answers
-
-    def _rows(self, queries: list[Answer], found: Consequences, scored: Array) -> list[ScoreRow]:
-        annotation, models = self.annotation, self.annotation.models
-        features = Features(annotation, found.truncations, scored)
-        scores, cut, gene = score(self.release.model, features), features.cut, features.gene
-        all_hit = models.transcripts.id[found.truncations.transcript].tolist()
-        transcripts = map(self.transcriptome.transcript, cut.transcript.tolist())
-        columns = zip(
-            models.genes.symbol[gene].tolist(),
-            models.genes.id[gene].tolist(),
-            models.transcripts.id[cut.transcript].tolist(),
-            (",".join(all_hit[start:end]) for start, end in pairwise([*scored.tolist(), len(all_hit)])),
-            *(scores.points.T / SCALE).tolist(),
-            np.array(CLASSES)[scores.prediction].tolist(),
-            np.array(CONFIDENCES)[scores.confident.astype(int)].tolist(),
-            plain(annotation.facts.inheritance[gene], str),
-            (",".join(flag_names(flags)) or None for flags in scores.flags.tolist()),
-            np.array(CONSEQUENCES)[cut.consequence].tolist(),
-            map(protein_name, transcripts, (found.hits[row] for row in scored.tolist())),
-            models.residue_number(cut.transcript, cut.position).tolist(),
-            *(plain(features[name], int) for name in ("protein_length", "exon", "exons", "nmd")),
-            plain(models.transcripts.refseq[cut.transcript], str),
-            plain(annotation.clinvar.significance_of(features.clinvar), str),
-            plain(features["allele_frequency"], float),
-            strict=True,
-        )
-        variants = (queries[variant].variant or () for variant in cut.variant.tolist())
-        return [ScoreRow._make((*variant, *row)) for variant, row in zip(variants, columns, strict=True)]
 
     def _truncating(
         self, answer: Answer, edit: Edit, genes: list[tuple[ScoreRow, dict[str, Any]]], others: list[tuple[Effect, int]]
@@ -113,8 +82,8 @@ class LiveScorer:
         reason, models = EFFECT_WORDS[effect], self.annotation.models
         if effect is not Effect.OUTSIDE:
             reason += f" in {models.genes.symbol[models.transcripts.gene[index]]} ({models.transcripts.id[index]})"
-        mirrored, transcripts = edit.mirrored(), (self.transcriptome.transcript(index) for _, index in others)
-        beside = any(is_beside_a_site(each, edit if each.forward else mirrored) for each in transcripts)
+        transcripts = (self.transcriptome.transcript(index) for _, index in others)
+        beside = any(is_beside_a_site(transcript, transcript.oriented(edit)) for transcript in transcripts)
         if beside and effect is not Effect.SITE_RESTORED:
             reason += ", just beside a splice site"
         if beside or effect <= Effect.MISSENSE:
@@ -149,18 +118,6 @@ def stored_ref(release: Release, variant: Variant) -> str:
     """The bases that a release has under a variant's REF, with N where it has none."""
     start = ORIGIN[variant.chrom] + variant.pos - 1
     return release.annotation.sequence.text(start, start + len(variant.ref))
-
-
-def plain(values: Array, kind: type) -> list[Any]:
-    """Python's own values of a kind, with None for NaN and for empty text."""
-    if kind is str:
-        return [value or None for value in values.tolist()]
-    known = ~np.isnan(values)
-    # Through text, so that a 32-bit 0.1 comes out as 0.1.
-    present = values[known].astype(np.float32).astype(str) if kind is float else values[known]
-    plain_values = np.full(len(values), None)
-    plain_values[known] = present.astype(kind)
-    return list(plain_values.tolist())
 
 
 def _agree(stored: str, ref: str) -> bool:

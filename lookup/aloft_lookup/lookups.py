@@ -166,7 +166,8 @@ class Lookup:
                 continue
             chrom, pos, ref, alt = answer.variant
             rows = self.release.stops_at(chrom, pos, alt) if len(ref) == len(alt) == 1 and not details else None
-            if rows and rows[0].ref == ref:
+            # The table knows stops only, and a lost splice site may be the graver change.
+            if rows and rows[0].ref == ref and "also_splice_site" not in (rows[0].flags or ""):
                 answers[index] = answer._replace(source="precomputed", genes=least_benign_first(rows))
             else:
                 live[index] = answer

@@ -63,7 +63,7 @@ def _variants(lookup: Lookup, index: int, change: str) -> list[Variant]:
     transcriptome = lookup.live.transcriptome
     transcript, variants = transcriptome.transcript(index), []
     for named in changes_named(transcript, change):
-        forward = named if transcript.forward else named.mirrored()
+        forward = transcript.oriented(named)
         start, _, ref, alt, _ = transcriptome.edit(forward.start, forward.ref, forward.alt)
         if "N" in alt:
             raise UnsupportedNameError("the duplication reaches into an intron whose bases are not stored")

@@ -34,15 +34,6 @@ def overlaps(spans: Spans, start: Array, end: Array) -> Array:
     return np.asarray((spans.start.take(following, mode="clip") < end) & (following < len(spans)))
 
 
-def on_splice_site(models: GeneModels, locus: Array) -> Array:
-    """Whether each base lies just outside an exon."""
-    which, transcript = models.transcripts_over(locus, locus + 1)
-    key = reading_key(transcript, models.transcripts.strand[transcript], locus[which])
-    exon, into = _exon_before(models, key)
-    past, ahead = into - models.exon_length(exon), models.exons.key.take(exon + 1, mode="clip") - key
-    return _any(which, (past >= 0) & (past < SITE) | (ahead > 0) & (ahead <= SITE), len(locus))
-
-
 def touched(models: GeneModels, start: Array, end: Array) -> Touched:
     which, transcript = models.transcripts_over(start, end)
     columns, strand = models.transcripts, models.transcripts.strand[transcript]

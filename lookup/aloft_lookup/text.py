@@ -8,8 +8,9 @@ from typing import Any
 
 from aloft_core.flags import MEANINGS
 from aloft_core.terms import CLASSES
+from aloft_core.variants import Variant
 from aloft_lookup.answers import Answer
-from aloft_lookup.wording import CLASS_WORDS, INHERITANCE_WORDS, headline, verdict
+from aloft_lookup.wording import HEADLINE_WORDS, INHERITANCE_WORDS, headline, value_words, verdict
 from aloft_schema.layout import ScoreRow
 from aloft_schema.reader import Release
 from aloft_schema.tables import printable
@@ -82,20 +83,14 @@ def _explanation(explanation: dict[str, Any], row: ScoreRow) -> Iterator[str]:
     yield f"\n  {'What moved the scores':<48}" + "".join(f"{name:>10}" for name in CLASSES)
     yield from line("Before any feature is read", explanation["baseline"].values(), "")
     for part in parts[:_PARTS_SHOWN]:
-        yield from line(f"{part['meaning']}: {_value(part['value'])}", (part[name] for name in CLASSES))
+        yield from line(f"{part['meaning']}: {value_words(part['value'])}", (part[name] for name in CLASSES))
     if rest := parts[_PARTS_SHOWN:]:
         yield from line(f"{len(rest)} other features", (sum(part[name] for part in rest) for name in CLASSES))
     yield from line("The scores", (row.p_benign, row.p_recessive, row.p_dominant), "")
     yield "\n  For a curator weighing ACMG PVS1"
     for item in explanation["pvs1"]:
         evidence = f" ({item['evidence']})" if item["evidence"] else ""
-        yield _wrapped(f"{item['question']}: {_value(item['answer'])}{evidence}", "    ", 6)
-
-
-def _value(value: float | None) -> str:
-    if value is None or isinstance(value, bool):
-        return {None: "unknown", True: "yes", False: "no"}[value]
-    return f"{value:,}" if isinstance(value, int) else f"{value:.3g}"
+        yield _wrapped(f"{item['question']}: {value_words(item['answer'])}{evidence}", "    ", 6)
 
 
 def table(items: Iterable[Answer | ScoreRow], assembly: str) -> Iterator[str]:
@@ -110,15 +105,14 @@ def table(items: Iterable[Answer | ScoreRow], assembly: str) -> Iterator[str]:
             seen[headline(row)] += 1
             yield from _table_row(row, None if isinstance(item, ScoreRow) or not item.named_transcript else item.query)
     yield ""
-    meanings = CLASS_WORDS | {"damaging": "on X, Y or MT, where the model cannot tell dominant from recessive"}
-    for name in filter(seen.get, meanings):
-        yield _wrapped(f"{name} ({seen[name]:,}): {meanings[name]}", hanging=2)
+    for name in filter(seen.get, HEADLINE_WORDS):
+        yield _wrapped(f"{name} ({seen[name]:,}): {HEADLINE_WORDS[name]}", hanging=2)
     if not seen:
         yield "No loss-of-function variant was scored."
 
 
 def _table_row(row: ScoreRow, name: str | None) -> Iterator[str]:
-    variant = f"{row.chrom}:{row.pos}:{row.ref or '-'}:{row.alt or '-'}"
+    variant = str(Variant(*row[:4]))
     if name:
         yield _wrapped(_cut(name, WIDTH))
     if len(variant) > 17:
@@ -134,7 +128,9 @@ def gene_summary(gene: dict[str, Any], transcripts: list[dict[str, Any]]) -> Ite
     yield _wrapped(f"{gene['gene']}  {gene['gene_id']}  {gene['name'] or ''}")
     yield _field("Place", f"{gene['chrom']}:{gene['start']}-{gene['end']}, {gene['strand']} strand")
     yield _field("Inheritance", INHERITANCE_WORDS[gene["inheritance"]])
-    yield _field("Constraint", ", ".join(f"{word} {_value(gene.get(name))}" for name, word in _GENE_FEATURES.items()))
+    yield _field(
+        "Constraint", ", ".join(f"{word} {value_words(gene.get(name))}" for name, word in _GENE_FEATURES.items())
+    )
     refseq = f" ({first['refseq']})" if first["refseq"] else ""
     yield _field(
         "Transcripts", f"{len(transcripts)}, first {first['transcript']}{refseq}: {first['protein_length']:,} residues"

@@ -8,6 +8,7 @@ CLASS_WORDS = {
     "recessive": "predicted to cause disease when both copies of the gene are lost",
     "dominant": "predicted to cause disease even in one copy of the gene",
 }
+HEADLINE_WORDS = CLASS_WORDS | {"damaging": "on X, Y or MT, where the model cannot tell dominant from recessive"}
 INHERITANCE_WORDS: dict[str | None, str] = {
     None: "not curated by ClinGen or G2P",
     Inheritance.DOMINANT: "dominant (haploinsufficient), by ClinGen or G2P",
@@ -39,3 +40,10 @@ def verdict(row: ScoreRow) -> str:
         f"{opening}: the score for causing disease (1 - benign) is {1 - row.p_benign:.2f}. The model cannot tell "
         f"dominant from recessive on chromosome {row.chrom}: go by the gene's curated inheritance."
     )
+
+
+def value_words(value: float | None) -> str:
+    """The value of a feature."""
+    if value is None or isinstance(value, bool):
+        return {None: "unknown", True: "yes", False: "no"}[value]
+    return f"{value:,}" if isinstance(value, int) else f"{value:.3g}"

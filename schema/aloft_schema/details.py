@@ -1,10 +1,24 @@
-"""The columns of `--format json` that are not features. With the features, they are the column dictionary."""
+"""The detail of each transcript that a variant hits: its columns, and their values. It is computed, never stored."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from typing import Any
 
+import numpy as np
+
+from aloft_core.annotation import RegionKind
+from aloft_core.arrays import Array, take
 from aloft_core.columns import Column
-from aloft_core.features import REGION_WORDS, VARIANT_COLUMNS
+from aloft_core.edits import Edit
+from aloft_core.effects import Hit
+from aloft_core.features import REGION_WORDS, VARIANT_COLUMNS, Features
+from aloft_core.flags import Flag, flag_names
 from aloft_core.gene_columns import GENE_COLUMNS
+from aloft_core.hgvs import coding_name, protein_name
+from aloft_core.scores import Scores
+from aloft_core.terms import CLASSES, CONFIDENCES, CONSEQUENCES, SCALE, Mane
+from aloft_core.transcript import Transcript
+from aloft_core.transcriptome import Transcriptome
+from aloft_core.truncations import NO_STOP
 from aloft_core.variation_columns import VARIATION_COLUMNS
 from aloft_schema.layout import SCORE_COLUMNS
 
@@ -38,3 +52,53 @@ TRANSCRIPT_COLUMNS = {column.name: column for column in _OTHERS} | VARIANT_COLUM
 def gene_columns(names: Iterable[str]) -> list[Column]:
     """The description of a release's gene features. One that this version no longer computes has only its name."""
     return [GENE_FEATURE_COLUMNS.get(name, Column(name, float, name)) for name in names]
+
+
+def transcript_columns(
+    transcriptome: Transcriptome, edits: Sequence[Edit], hits: list[Hit], features: Features, scores: Scores
+) -> dict[str, Array | list[Any]]:
+    """The `TRANSCRIPT_COLUMNS` of each truncation. What is missing is NaN or empty text in an array, None in a list."""
+    cut, models, clinvar = features.cut, features.models, features.annotation.clinvar
+    transcripts = list(map(transcriptome.transcript, cut.transcript.tolist()))
+    own_edits = map(Transcript.oriented, transcripts, (edits[variant] for variant in cut.variant.tolist()))
+    return {
+        "transcript": models.transcripts.id[cut.transcript],
+        "refseq": models.transcripts.refseq[cut.transcript],
+        "mane": np.array([mane.term or "" for mane in Mane])[models.transcripts.mane[cut.transcript]],
+        "consequence": np.array(CONSEQUENCES)[cut.consequence],
+        "hgvs_c": list(map(coding_name, transcripts, own_edits)),
+        "hgvs_p": list(map(protein_name, transcripts, hits)),
+        "protein_position": models.residue_number(cut.transcript, cut.position),
+        "stop_position": np.where(cut.stop == NO_STOP, np.nan, models.residue_number(cut.transcript, cut.stop)),
+        **{f"p_{name}": points / SCALE for name, points in zip(CLASSES, scores.points.T, strict=True)},
+        "prediction": np.array(CLASSES)[scores.prediction],
+        "confidence": np.array(CONFIDENCES)[scores.confident.astype(int)],
+        "flags": [list(flag_names(flags)) for flags in scores.flags.tolist()],
+        **{name: features[name] for name in VARIANT_COLUMNS},
+        **{f"{kind.name.lower()}_names_lost": _names_lost(features, kind) for kind in REGION_WORDS},
+        "splice_product": [hit.product or None for hit in hits],
+        "splice_residues_lost": [hit.skipped and hit.skipped[1] - hit.skipped[0] for hit in hits],
+        "splice_domains_lost": [_domains_skipped(features, t.index, h) for t, h in zip(transcripts, hits, strict=True)],
+        "clinvar": clinvar.significance_of(features.clinvar),
+        "clinvar_id": take(clinvar.variation_id, features.clinvar, np.nan),
+        "clinvar_stars": take(clinvar.stars, features.clinvar, np.nan),
+        "training_variant": scores.flags & Flag.TRAINING_VARIANT > 0,
+    }
+
+
+def _names_lost(features: Features, kind: RegionKind) -> list[list[str] | None]:
+    regions = features.annotation.regions
+    first, last = regions.ending_after(kind, features.transcript, features.cut.position)
+    return [
+        list(filter(None, dict.fromkeys(regions.names[regions.name[start:end]].tolist()))) if known else None
+        for start, end, known in zip(first, last, regions.known[features.transcript, kind], strict=True)
+    ]
+
+
+def _domains_skipped(features: Features, transcript: int, hit: Hit) -> list[str] | None:
+    regions = features.annotation.regions
+    if hit.skipped is None or not regions.known[transcript, RegionKind.PFAM]:
+        return None
+    first, last = hit.skipped
+    domains = regions.listed(RegionKind.PFAM, transcript, first)
+    return list(dict.fromkeys(name for name, start, _ in domains if start < last and first < last))

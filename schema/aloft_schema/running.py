@@ -1,5 +1,6 @@
 """What both commands share: results on standard output, and any failure as one line on standard error."""
 
+import gc
 import os
 import sys
 from collections.abc import Callable
@@ -44,6 +45,8 @@ def run(program: str, command: Callable[[], object]) -> None:
             command()
         finally:
             sys.stdout.flush()
+            # The process is about to end: spare it a last search for garbage.
+            gc.freeze()
     except BrokenPipeError:
         # The reader has all it wants. Python would complain again when it flushes at exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
