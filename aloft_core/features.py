@@ -186,6 +186,7 @@ def _flag_feature(flag: Flag, group: str) -> None:
     feature(group, bool, flag.meaning, flag.name.lower())(lambda f: f.flags & flag > 0)
 
 
+_flag_feature(Flag.NEAR_END, "Transcript")
 _flag_feature(Flag.OFF_MANE, "Transcript")
 _flag_feature(Flag.SEGMENTAL_DUPLICATION, "Transcript")
 

@@ -18,6 +18,7 @@ from aloft_core.arrays import Array
 from aloft_core.flags import Flag
 from aloft_core.gene_columns import GENE_COLUMNS
 from aloft_core.gene_models import Genes
+from aloft_core.genome import Assembly
 
 _GNOMAD_2 = {
     "oe_lof_upper": "loeuf_v2",
@@ -80,12 +81,13 @@ class Knowledge:
     def without(self, group: str) -> Self:
         """The same, but genes resemble each other in nothing of one group of features."""
         traits = [name for name in _TRAITS if GENE_COLUMNS[name].group != group]
+        if traits == _TRAITS:
+            return self
         other = copy(self)
-        if traits != _TRAITS:
-            other.resemblance = Resemblance(self.measured[traits], self.expression * (group != "Expression"))
+        other.resemblance = Resemblance(self.measured[traits], self.expression * (group != "Expression"))
         return other
 
-    def facts(self, genes: Genes, hidden: Sequence[int] | Array = ()) -> GeneFacts:
+    def facts(self, genes: Genes, hidden: Sequence[int] | Array = (), on: Assembly | None = None) -> GeneFacts:
         """The facts of these genes. To the features, the diseases of the `hidden` ones among them are unknown."""
         rows = self.index.rows_of(genes)
         visible = ~np.isin(np.arange(len(self.index)), rows[np.asarray(hidden, int)])
@@ -94,7 +96,7 @@ class Knowledge:
         names = self.index.align(self.index.hgnc[["gene_id", "name"]])["name"].reindex(rows).fillna("")
         return GeneFacts(
             name=np.array([name.encode() for name in names], bytes),
-            inheritance=inheritance(self.curation_of(genes), genes, self.assembly),
+            inheritance=inheritance(self.curation_of(genes), genes, on or self.assembly),
             flags=flags.to_numpy(np.int64),
             feature_names=np.array(list(GENE_COLUMNS)),
             features=table[list(GENE_COLUMNS)].to_numpy(np.float32),

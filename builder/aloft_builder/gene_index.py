@@ -14,8 +14,11 @@ class GeneIndex:
     def __init__(self, hgnc: pd.DataFrame, older: pd.DataFrame) -> None:
         """`older` has the `gene_id` and `symbol` of genes on GRCh37, where some IDs have since been retired."""
         self.hgnc = hgnc.dropna(subset="gene_id").drop_duplicates("gene_id")
-        older = older[~older.gene_id.isin(self.hgnc.gene_id)].drop_duplicates("gene_id")
-        self._successor = self._by_symbol(older.symbol).set_axis(older.gene_id).dropna()
+        self._by_name = _resolved(self.hgnc)
+        # An alias is too often the former name of some other locus to stand for an ID.
+        self._by_symbol = _resolved(self.hgnc.assign(aliases=self.hgnc.symbol))
+        older = older[pd.Index(self.hgnc.gene_id).get_indexer(older.gene_id) < 0].drop_duplicates("gene_id")
+        self._successor = older.symbol.str.upper().map(self._by_symbol).set_axis(older.gene_id).dropna()
         self.ids = pd.Index(self.hgnc.gene_id).append(pd.Index(older.gene_id).difference(self._successor.index))
 
     def __len__(self) -> int:
@@ -24,11 +27,12 @@ class GeneIndex:
     def rows_of(self, genes: Genes) -> Array:
         """The row of each gene of some gene models, or -1."""
         rows = self._rows(pd.Series(genes.id))
-        return np.where(rows >= 0, rows, self._rows(self._by_symbol(pd.Series(genes.symbol))))
+        return np.where(rows >= 0, rows, self._rows(pd.Series(genes.symbol).str.upper().map(self._by_symbol)))
 
     def rows_named(self, names: pd.Series) -> Array:
         """The row of each symbol or HGNC ID, or -1."""
-        return self._rows(gene_ids(names, self.hgnc))
+        codes, distinct = pd.factorize(names.astype("str"), use_na_sentinel=False)
+        return np.asarray(self._rows(pd.Series(distinct).str.strip().str.upper().map(self._by_name))[codes])
 
     def among(self, names: pd.Series) -> Array:
         """Whether each gene goes by one of these symbols or HGNC IDs."""
@@ -46,6 +50,9 @@ class GeneIndex:
     def _rows(self, ids: pd.Series) -> Array:
         return np.asarray(self.ids.get_indexer(pd.Index(ids.map(self._successor).fillna(ids))))
 
-    def _by_symbol(self, symbols: pd.Series) -> pd.Series:
-        # An alias is too often the former name of some other locus to stand for an ID.
-        return gene_ids(symbols, self.hgnc.assign(aliases=self.hgnc.symbol))
+
+def _resolved(hgnc: pd.DataFrame) -> pd.Series:
+    """The Ensembl ID of every name in the table, in upper case."""
+    names = pd.concat(hgnc[column] for column in ("hgnc_id", "symbol", "previous", "aliases"))
+    names = names.str.upper().str.split("|").explode().dropna().drop_duplicates()
+    return gene_ids(names, hgnc).set_axis(names)

@@ -64,10 +64,16 @@ def variant_keys(variants: Sequence[Variant]) -> Array:
     return substitution_keys(pd.DataFrame(placed, columns=["locus", "ref", "alt"]))
 
 
-def public_labels(sources: Sources) -> pd.Series:
-    """By allele: pathogenic for ClinVar's stops, and benign for the others that a cohort has seen homozygous."""
+def pathogenic_in_clinvar(sources: Sources, consequence: str | None = None) -> pd.DataFrame:
+    """Its pathogenic and likely pathogenic alleles, with criteria or without."""
     clinvar = sources.table("clinvar")
     clinvar = clinvar[clinvar.significance.str.match("Pathogenic|Likely_pathogenic", na=False)]
+    return clinvar[clinvar.consequence.str.contains(consequence, na=False)] if consequence else clinvar
+
+
+def public_labels(sources: Sources) -> pd.Series:
+    """By allele: pathogenic for ClinVar's stops, and benign for the others that a cohort has seen homozygous."""
+    clinvar = pathogenic_in_clinvar(sources)
     pathogenic = substitution_keys(clinvar[clinvar.consequence.str.contains("nonsense", na=False)])
     homozygous = substitution_keys(sources.table("homozygous")) if "homozygous" in sources else pathogenic[:0]
     benign = np.setdiff1d(homozygous, substitution_keys(clinvar))

@@ -1,6 +1,7 @@
 """What a model remembers of its training, and what a build asks it about that."""
 
 from collections.abc import Collection
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +13,7 @@ from aloft_core.annotation import AlleleValues, GeneFacts
 from aloft_core.arrays import Array
 from aloft_core.forest import Ensemble, TrainingStops
 from aloft_core.gene_models import GeneModels
+from aloft_core.genome import CONTIGS, SLOT
 from aloft_core.sequence import Sequence
 from aloft_core.terms import Mane
 from aloft_core.truncations import Truncations, key_bases, substitution_key
@@ -29,7 +31,14 @@ def sequence_for(features: Collection[str], sources: Sources, models: GeneModels
     """The exons' sequence, only if a user's model has a feature that tells synonymous SNPs from the rest."""
     if VARIATION_COLUMNS.keys().isdisjoint(features):
         return None
-    return Genome(sources.path("fasta"), sources.assembly).around_exons(models)
+    return sequence_at_hand(Genome(sources.path("fasta"), sources.assembly), models)
+
+
+def sequence_at_hand(genome: Genome, models: GeneModels) -> Sequence:
+    """The exons' sequence on the chromosomes that a FASTA has, where the gene models may cover more."""
+    exons = models.exons
+    kept = np.isin(CONTIGS, list(genome.lengths))[exons.start // SLOT]
+    return genome.around_exons(replace(models, exons=replace(exons, start=exons.start[kept], end=exons.end[kept])))
 
 
 def training_stops(models: GeneModels, cuts: Truncations, label: Array) -> TrainingStops:

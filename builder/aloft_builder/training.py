@@ -35,7 +35,7 @@ MODEL_FEATURES = [
     "recessive_relatives", "dominant_relatives", "haploinsufficient_relatives",
     "coding_length", "coding_exons", "gene_length",
     "recessive_resemblance", "dominant_resemblance", "haploinsufficient_resemblance", "disease_resemblance",
-    "fraction_lost", "residues_lost", "nmd", "fraction_affected", "off_mane", "segmental_duplication",
+    "fraction_lost", "residues_lost", "near_end", "nmd", "fraction_affected", "off_mane", "segmental_duplication",
     "pfam_hit", "pfam_fraction_lost", "disorder_hit",
 ]  # fmt: skip
 FREQUENCY = "allele_frequency"

@@ -1,0 +1,79 @@
+"""Measures of accuracy, each with an interval from resampling whole genes."""
+
+from itertools import permutations
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from aloft_core.arrays import Array
+from aloft_core.terms import CLASSES
+
+RESAMPLES = 300
+
+
+class Estimate(NamedTuple):
+    """A measure on the sample itself, and then on each resample."""
+
+    values: Array
+
+    @property
+    def value(self) -> float:
+        return float(self.values[0])
+
+    def __format__(self, spec: str) -> str:
+        if np.isnan(self.value):
+            return "none"
+        low, high = np.nanpercentile(self.values, [2.5, 97.5])
+        return f"{self.value:{spec}} ({low:{spec}} to {high:{spec}})"
+
+
+class Sample:
+    """Scored stops: a table with `gene`, `label` and a score named after each class.
+
+    Stops of one gene score much alike, and some genes have hundreds. So by default a gene's stops of one label count
+    once together, as in the paper's samples.
+    """
+
+    def __init__(self, stops: pd.DataFrame, by_gene: bool = True, resamples: int = RESAMPLES) -> None:
+        self.label, self.scores = stops.label.to_numpy(), stops[list(CLASSES)].to_numpy()
+        self.call = self.scores.argmax(axis=1)
+        genes, gene = np.unique(stops.gene, return_inverse=True)
+        # The seed is fixed so that two samples of the same genes are resampled alike, and can be subtracted.
+        copies = np.random.default_rng(0).poisson(size=(resamples, len(genes)))
+        each = 1 / stops.groupby(["gene", "label"]).label.transform("size").to_numpy() if by_gene else 1.0
+        self.weights = np.vstack([np.ones(len(genes)), copies])[:, gene] * each
+
+    def mean(self, values: Array | pd.Series, among: Array | pd.Series | bool = True) -> Estimate:
+        among = np.broadcast_to(among, len(self.label))
+        return Estimate(_ratio(self.weights @ (np.asarray(values) * among), self.weights @ among))
+
+    def precision(self, label: int) -> Estimate:
+        return self.mean(self.label == label, self.call == label)
+
+    def recall(self, label: int) -> Estimate:
+        return self.mean(self.call == label, self.label == label)
+
+    def called_benign(self) -> Estimate:
+        """The costly error."""
+        return self.mean(self.call == 0, self.label > 0)
+
+    def separation(self, label: int, other: int) -> Estimate:
+        """The chance that a stop of one class scores higher for that class than a stop of another does."""
+        ours, theirs = self.label == label, np.flatnonzero(self.label == other)
+        theirs = theirs[np.argsort(self.scores[theirs, label])]
+        below = np.pad(self.weights[:, theirs].cumsum(axis=1), ((0, 0), (1, 0)))
+        ranked, scores, weights = self.scores[theirs, label], self.scores[ours, label], self.weights[:, ours]
+        beaten = below[:, ranked.searchsorted(scores, "left")] + below[:, ranked.searchsorted(scores, "right")]
+        return Estimate(_ratio((weights * beaten).sum(axis=1) / 2, weights.sum(axis=1) * below[:, -1]))
+
+    def pair_auc(self, a: int, b: int) -> Estimate:
+        return Estimate((self.separation(a, b).values + self.separation(b, a).values) / 2)
+
+    def auc(self) -> Estimate:
+        """Hand and Till's AUC for several classes."""
+        return Estimate(np.mean([self.separation(a, b).values for a, b in permutations(range(len(CLASSES)), 2)], 0))
+
+
+def _ratio(part: Array, whole: Array) -> Array:
+    return np.asarray(part / np.where(whole > 0, whole, np.nan))
