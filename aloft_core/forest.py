@@ -97,19 +97,16 @@ class Ensemble:
         leaf = self._leaves(to_bins(values[None], self.fill, self.edges))[0]
         tree, split = np.nonzero((self.first_leaf <= leaf[:, None]) & (leaf[:, None] < self.end_leaf))
         first, middle, end = (bound[tree, split] for bound in (self.first_leaf, self.middle_leaf, self.end_leaf))
-        weights = self.leaf_weight[..., None].astype(float)
-        mass, weight = (
-            np.pad(x.cumsum(axis=1), ((0, 0), (1, 0), (0, 0))) for x in (self.leaf_value * weights, weights)
-        )
-
-        def expected(tree: Array, first: Array | int, end: Array | int) -> Array:
-            return np.asarray((mass[tree, end] - mass[tree, first]) / (weight[tree, end] - weight[tree, first]))
-
         left = leaf[tree] < middle
-        taken = expected(tree, np.where(left, first, middle), np.where(left, middle, end))
-        parts = np.zeros((len(self.features), 3))
-        np.add.at(parts, self.split_feature[tree, split], taken - expected(tree, first, end))
-        return expected(np.arange(len(leaf)), 0, LEAVES).mean(axis=0), parts / len(leaf)
+        taken = self._expected(tree, np.where(left, first, middle), np.where(left, middle, end))
+        moves, feature = taken - self._expected(tree, first, end), self.split_feature[tree, split]
+        parts = np.transpose([np.bincount(feature, move, len(self.features)) for move in moves])
+        return self._expected(np.arange(len(leaf)), 0, LEAVES).mean(axis=1), parts / len(leaf)
+
+    def _expected(self, tree: Array, first: Array | int, end: Array | int) -> Array:
+        """Classes by ranges of leaves: the mean probability of the training rows that ended there."""
+        before, to_end = (self._mass_before.take(tree * (LEAVES + 1) + leaf, axis=1) for leaf in (first, end))
+        return np.asarray((to_end - before) / (to_end - before).sum(axis=0))
 
     def _leaves(self, bins: Array) -> Array:
         """Rows by trees: the leaf that each ends in."""
@@ -127,6 +124,12 @@ class Ensemble:
         total = votes.reshape(len(leaves), -1, int(self.forests)).sum(axis=1)
         recessive, dominant = (total >> np.uint64(32)) / 2**31, (total & np.uint64(2**32 - 1)) / 2**31
         return np.array([np.maximum(1 - recessive - dominant, 0), recessive, dominant])
+
+    @cached_property
+    def _mass_before(self) -> Array:
+        """For each class: its weight in the leaves of a tree that come before each one."""
+        mass = np.moveaxis(self.leaf_value, 2, 0) * self.leaf_weight.astype(float)
+        return np.pad(mass.cumsum(axis=2), ((0, 0), (0, 0), (1, 0))).reshape(len(mass), -1)
 
     @cached_property
     def _first_entry(self) -> Array:

@@ -27,7 +27,7 @@ class GeneIndex:
     def rows_of(self, genes: Genes) -> Array:
         """The row of each gene of some gene models, or -1."""
         rows = self._rows(pd.Series(genes.id))
-        return np.where(rows >= 0, rows, self._rows(pd.Series(genes.symbol).str.upper().map(self._by_symbol)))
+        return np.where(rows >= 0, rows, self._rows(pd.Series(np.strings.upper(genes.symbol)).map(self._by_symbol)))
 
     def rows_named(self, names: pd.Series) -> Array:
         """The row of each symbol or HGNC ID, or -1."""
@@ -48,7 +48,9 @@ class GeneIndex:
         return table[~table.index.duplicated()].reindex(range(len(self)))
 
     def _rows(self, ids: pd.Series) -> Array:
-        return np.asarray(self.ids.get_indexer(pd.Index(ids.map(self._successor).fillna(ids))))
+        return np.asarray(
+            self.ids.get_indexer(pd.Index(ids.map(self._successor).astype("str").fillna(ids.astype("str"))))
+        )
 
 
 def _resolved(hgnc: pd.DataFrame) -> pd.Series:

@@ -63,7 +63,8 @@ class Groups:
     def __init__(self, names: pd.Series, genes: int) -> None:
         """From the name of a group for each membership, indexed by gene."""
         group, distinct = pd.factorize(names)
-        self.members = sparse.csr_array((np.ones(len(group)), (names.index, group)), shape=(genes, len(distinct)))
+        listed = sparse.csr_array((np.ones(len(group)), (names.index, group)), shape=(genes, len(distinct)))
+        self.members = (listed > 0).astype(float)
         self.size = self.members.sum(axis=0)
 
     def largest(self) -> Array:

@@ -129,7 +129,7 @@ def held_out_scorer(annotation: Annotation, folds: GeneFolds, models: Sequence[E
 
     def scored(cuts: Truncations, rows: Array) -> pd.DataFrame:
         fold = of_gene[annotation.models.transcripts.gene[cuts.transcript[rows]]]
-        return pd.concat(scorers[each](cuts, rows[fold == each]) for each in np.unique(fold)).loc[rows]
+        return pd.concat(of_fold(cuts, rows[fold == each]) for each, of_fold in enumerate(scorers)).loc[rows]
 
     return scored
 
