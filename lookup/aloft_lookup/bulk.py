@@ -7,12 +7,16 @@ table, and the few alleles that remain are scored live.
 import json
 from collections.abc import Iterable
 from dataclasses import dataclass, fields
-from typing import NamedTuple
+from functools import cached_property, partial
+from itertools import repeat
+from operator import itemgetter
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from aloft_core.arrays import Array, expand, offsets
+from aloft_core.arrays import Array, begins_run, expand, offsets
 from aloft_core.effects import Effect
+from aloft_core.errors import ReleaseError
 from aloft_core.genome import CONTIGS, SLOT, Assembly, contig_named
 from aloft_core.sequence import UNKNOWN, encode
 from aloft_core.stops import stops_among
@@ -31,8 +35,9 @@ OTHER_CONTIG = len(CONTIGS)
 """The number of any contig that is not a primary one."""
 
 _NUMBERS = {contig: number for number, contig in enumerate(CONTIGS)}
-_STOPS = """SELECT asked.key, scores.* FROM json_each(?) AS asked CROSS JOIN scores
+_STOPS = """SELECT scores.* FROM json_each(?) AS asked CROSS JOIN scores
     WHERE chrom = ? AND pos = asked.value >> 2 AND alt = substr('ACGT', (asked.value & 3) + 1, 1)"""
+"""The rows come in the order of the question, and then of the genes."""
 
 
 class Alleles(NamedTuple):
@@ -61,10 +66,28 @@ class Alleles(NamedTuple):
 class Results:
     status: Array
     """For each allele: an index into `STATUSES`."""
-    genes: dict[int, list[ScoreRow]]
-    """For each allele that truncates: its score in each gene, the least benign first."""
     truncations: Truncations
     """`variant` is the index of the allele."""
+    scores: list[ScoreRow]
+    """One for each allele and gene, in the order of the truncations."""
+    allele: Array
+    """Of each score."""
+
+    @cached_property
+    def leading(self) -> Array:
+        """For each allele that truncates: which of the scores is its least benign."""
+        first = np.flatnonzero(begins_run(self.allele))
+        for index in np.flatnonzero(np.diff(first, append=len(self.scores)) > 1).tolist():
+            first[index] = self.scores.index(self.genes(self.allele[first[index]])[0], first[index])
+        return first
+
+    def genes(self, allele: int) -> list[ScoreRow]:
+        """An allele's score in each gene, the least benign first."""
+        return least_benign_first(self.scores[slice(*self.allele.searchsorted([allele, allele + 1]))])
+
+    def column(self, name: str) -> list[Any]:
+        """One field of all scores."""
+        return list(map(itemgetter(ScoreRow._fields.index(name)), self.scores))
 
 
 def contig_numbers(names: Iterable[str]) -> Array:
@@ -97,9 +120,10 @@ def on_x(assembly: Assembly, contig: Array, pos: Array) -> tuple[Array, Array]:
 def split_alts(alleles: Alleles) -> tuple[Array, Array, Alleles]:
     """One row for each of the ALTs that commas separate: the row that it was in, its index there, and the allele."""
     cells = alleles.alt.tolist()
-    if "," not in (joined := "".join(cells)) or not joined:
+    if "," not in "".join(cells):
         return np.arange(len(cells)), np.zeros(len(cells), np.int64), alleles
-    row, number = expand(np.zeros(len(cells), np.int64), np.array([cell.count(",") + 1 for cell in cells]))
+    count = np.fromiter(map(str.count, cells, repeat(",")), np.int64, len(cells)) + 1
+    row, number = expand(np.zeros_like(count), count)
     return row, number, alleles.rows(row)._replace(alt=np.array(",".join(cells).split(","), object))
 
 
@@ -112,6 +136,8 @@ def judge(lookup: Lookup, alleles: Alleles) -> Results:
 
     stored = overlaps(sequence.spans, locus - 1, locus + ref.length + 1)
     rows = np.flatnonzero(stored & (status == CODE[Status.NOT_LOF]))
+    # In the order of the genome, searches are quicker, and each chromosome's stops follow each other.
+    rows = rows[np.argsort(locus[rows], kind="stable")]
     owner, at = expand(ref.first[rows], ref.first[rows] + ref.length[rows])
     ours = sequence.codes((locus - ref.first)[rows][owner] + at)
     status[rows[owner[(ours != ref.codes[at]) & (ours != UNKNOWN)]]] = CODE[Status.REF_MISMATCH]
@@ -129,12 +155,19 @@ def judge(lookup: Lookup, alleles: Alleles) -> Results:
     keys = substitution_key(locus[single], ref.codes[ref.first[single]], alt.codes[alt.first[single]])
     stops = stops_among(models, sequence, keys)
     stopping = single[np.flatnonzero(np.bincount(stops.variant))]
-    genes = _precomputed(release, alleles, stopping, alt.codes[alt.first[stopping]])
-    truncations = [(single, stops)]
+    parts = [_Part(single, stops, _precomputed(release, alleles.rows(stopping), alt.codes[alt.first[stopping]]))]
     if len(live):
-        truncations.append((live, _score_live(lookup, alleles, live, status, genes)))
-    status[list(genes)] = CODE[Status.LOF]
-    return Results(status, {row: least_benign_first(genes[row]) for row in sorted(genes)}, _joined(truncations))
+        parts.append(_score_live(lookup, alleles, live, status))
+    return _joined(release, parts, status)
+
+
+class _Part(NamedTuple):
+    """What was found for some of the alleles."""
+
+    rows: Array
+    truncations: Truncations
+    """`variant` is an index into `rows`."""
+    scores: list[ScoreRow]
 
 
 class _Bases:
@@ -161,35 +194,33 @@ def _refusals(lookup: Lookup, alleles: Alleles, ref: _Bases, alt: _Bases) -> Arr
     return status
 
 
-def _precomputed(release: Release, alleles: Alleles, rows: Array, alt: Array) -> dict[int, list[ScoreRow]]:
-    genes: dict[int, list[ScoreRow]] = {}
-    contig, asked = alleles.contig[rows], alleles.pos[rows] << 2 | alt
-    for number in np.flatnonzero(np.bincount(contig)).tolist():
-        here = rows[contig == number].tolist()
-        for found in release.query(_STOPS, (json.dumps(asked[contig == number].tolist()), CONTIGS[number])):
-            genes.setdefault(here[found[0]], []).append(ScoreRow._make(found[1:]))
-    return genes
+def _precomputed(release: Release, stops: Alleles, alt: Array) -> list[ScoreRow]:
+    scores: list[Any] = []
+    for number in np.flatnonzero(np.bincount(stops.contig)).tolist():
+        asked = json.dumps((stops.pos << 2 | alt)[stops.contig == number].tolist())
+        scores += map(partial(tuple.__new__, ScoreRow), release.query(_STOPS, (asked, CONTIGS[number])))
+    return scores
 
 
-def _score_live(
-    lookup: Lookup, alleles: Alleles, rows: Array, status: Array, genes: dict[int, list[ScoreRow]]
-) -> Truncations:
-    """Add the scores of these rows to `genes`."""
-    live, asked = lookup.live, alleles.rows(rows)
-    edits = list(map(live.transcriptome.edit, asked.locus.tolist(), asked.ref.tolist(), asked.alt.tolist()))
-    found = live.transcriptome.consequences(edits)
+def _score_live(lookup: Lookup, alleles: Alleles, rows: Array, status: Array) -> _Part:
+    transcriptome, asked = lookup.live.transcriptome, alleles.rows(rows)
+    edits = list(map(transcriptome.edit, asked.locus.tolist(), asked.ref.tolist(), asked.alt.tolist()))
+    found = transcriptome.consequences(edits)
     deleted = [any(effect is Effect.CDS_DELETED for effect, _ in others) for others in found.others]
     status[rows[deleted]] = CODE[Status.UNSUPPORTED]
-    if found.hits:
-        scored = np.flatnonzero(found.truncations.scored(live.annotation.models))
-        scores = score_rows(live.transcriptome, lookup.release.model, asked.variants(), found, scored)
-        for row, score in zip(rows[found.truncations.variant[scored]].tolist(), scores, strict=True):
-            genes.setdefault(row, []).append(score)
-    return found.truncations
+    scored = np.flatnonzero(found.truncations.scored(transcriptome.annotation.models))
+    scores = score_rows(transcriptome, lookup.release.model, asked.variants(), found, scored) if found.hits else []
+    return _Part(rows, found.truncations, scores)
 
 
-def _joined(parts: list[tuple[Array, Truncations]]) -> Truncations:
-    """From the truncations of several sets of rows."""
-    variant = np.concatenate([rows[part.variant] for rows, part in parts])
-    others = (np.concatenate([getattr(part, column.name) for _, part in parts]) for column in fields(Truncations)[1:])
-    return Truncations(variant, *others)[np.argsort(variant, kind="stable")]
+def _joined(release: Release, parts: list[_Part], status: Array) -> Results:
+    variant = np.concatenate([part.rows[part.truncations.variant] for part in parts])
+    others = (
+        np.concatenate([getattr(p.truncations, column.name) for p in parts]) for column in fields(Truncations)[1:]
+    )
+    truncations, scores = Truncations(variant, *others), [score for part in parts for score in part.scores]
+    if len(allele := variant[truncations.scored(release.annotation.models)]) != len(scores):
+        raise ReleaseError(f"the release in {release.folder} is damaged: its stops do not match its gene models")
+    status[allele], order = CODE[Status.LOF], np.argsort(allele, kind="stable")
+    scores = list(map(scores.__getitem__, order.tolist()))
+    return Results(status, truncations[np.argsort(variant, kind="stable")], scores, allele[order])

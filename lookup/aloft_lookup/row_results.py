@@ -11,7 +11,9 @@ from aloft_lookup.bulk import CODE, STATUSES, Alleles, Results, split_alts
 from aloft_schema.layout import ScoreRow
 from aloft_schema.manifest import Manifest
 from aloft_schema.vcf import NO_ALLELE
+from aloft_schema.vcf_fields import TABLE_COLUMNS
 
+_OF_THE_SCORE = [column.name for column in TABLE_COLUMNS.values() if column.name in ScoreRow._fields]
 _RANK = np.array([(status is not Status.LOF) + (status is Status.NOT_LOF) for status in STATUSES])
 
 
@@ -20,8 +22,8 @@ class RowResults(NamedTuple):
     """For each row: an index into `STATUSES`."""
     scored: Array
     """The rows that are `lof`."""
-    columns: dict[str, tuple[object, ...]]
-    """For each of those: the fields of its least benign `ScoreRow`, and `other_genes`."""
+    columns: dict[str, Array]
+    """For each of those: the wanted fields of its least benign `ScoreRow`, and `other_genes`."""
     alleles: Alleles
     results: Results
     """Of `alleles`, which has a row for each ALT."""
@@ -34,15 +36,15 @@ def judge_rows(judge: Callable[[Alleles], Results], rows: Alleles) -> RowResults
     chosen = np.arange(len(row))
     if len(row) > len(rows.pos):
         rank = _RANK[results.status] + 2.0 * np.array([alt in NO_ALLELE for alt in alleles.alt.tolist()])
-        rank[list(results.genes)] = [genes[0].p_benign / 2 for genes in results.genes.values()]
+        rank[results.allele[results.leading]] = np.array(results.column("p_benign"))[results.leading] / 2
         order = np.lexsort((rank, row))
         chosen = order[begins_run(row[order])]
     scored = np.flatnonzero(results.status[chosen] == CODE[Status.LOF])
-    genes = [results.genes[allele] for allele in chosen[scored].tolist()]
-    columns = dict.fromkeys(ScoreRow._fields, ()) | dict(
-        zip(ScoreRow._fields, zip(*(each[0] for each in genes), strict=True), strict=False)
-    )
-    columns["other_genes"] = tuple(",".join(s.gene for s in each[1:]) if len(each) > 1 else None for each in genes)
+    leading = results.leading[np.searchsorted(results.allele[results.leading], chosen[scored])]
+    columns = {name: np.array(results.column(name), object)[leading] for name in _OF_THE_SCORE}
+    columns["other_genes"] = np.full(len(scored), None)
+    for index in np.flatnonzero(np.bincount(results.allele)[chosen[scored]] > 1).tolist():
+        columns["other_genes"][index] = ",".join(score.gene for score in results.genes(chosen[scored[index]])[1:])
     return RowResults(results.status[chosen], scored, columns, alleles, results)
 
 

@@ -28,10 +28,12 @@ class Touched(NamedTuple):
 
 def overlaps(spans: Spans, start: Array, end: Array) -> Array:
     """Whether each stretch overlaps a span."""
-    if not len(spans):
-        return np.zeros(len(start), bool)
-    following = np.searchsorted(spans.end, start, side="right")
-    return np.asarray((spans.start.take(following, mode="clip") < end) & (following < len(spans)))
+    if not len(start):
+        return np.zeros(0, bool)
+    # The records of a sorted file lie close together, and a search among the few spans there is quick.
+    near = slice(np.searchsorted(spans.end, start.min()), np.searchsorted(spans.start, end.max()))
+    begins = np.append(spans.start[near], np.iinfo(np.int64).max)
+    return np.asarray(begins[np.searchsorted(spans.end[near], start, side="right")] < end)
 
 
 def touched(models: GeneModels, start: Array, end: Array) -> Touched:

@@ -16,7 +16,7 @@ from isal import igzip, isal_zlib
 from aloft_core.arrays import Array
 from aloft_core.errors import InputError
 
-CHUNK = 1 << 21
+CHUNK = 1 << 22
 """Bytes of text: enough to hide the cost of a call to NumPy, and few enough to stay in the processor's cache."""
 LONGEST_LINE = 1 << 28
 
@@ -27,6 +27,7 @@ _TEXT_IN_A_BLOCK = 0xFF00
 _DAMAGE: tuple[Any, ...] = (EOFError, zlib.error, isal_zlib.error, igzip.BadGzipFile)
 _NO_BLOCKS = np.zeros(1, np.int64)
 _THREADS = min(len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1, 4)
+_AHEAD = 6
 
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
@@ -49,13 +50,16 @@ class Chunk(NamedTuple):
 def in_threads(function: Callable[[Item], Outcome], items: Iterable[Item]) -> Iterator[Outcome]:
     """`map`, a few items ahead on other cores. It pays for functions that release the GIL."""
     items = iter(items)
-    with ThreadPoolExecutor(_THREADS) as pool:
-        pending: deque[Future[Outcome]] = deque(pool.submit(function, item) for item in islice(items, _THREADS))
+    pool = ThreadPoolExecutor(_THREADS)
+    try:
+        pending: deque[Future[Outcome]] = deque(pool.submit(function, item) for item in islice(items, _AHEAD))
         for item in items:
             pending.append(pool.submit(function, item))
             yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)
 
 
 def read_chunks(file: io.BufferedReader, name: str) -> Generator[Chunk, None, None]:
@@ -64,10 +68,8 @@ def read_chunks(file: io.BufferedReader, name: str) -> Generator[Chunk, None, No
         if _is_block(file.peek(len(_HEADER)), 0):
             yield from in_threads(_inflated, _whole_blocks(file))
         else:
-            from xopen import xopen
-
-            with xopen(file, "rb", threads=0) as text:
-                yield from map(Chunk, iter(lambda: text.read(CHUNK), b""))
+            text = igzip.open(file) if file.peek(1).startswith(_MAGIC[:1]) else file  # type: ignore[no-untyped-call]
+            yield from map(Chunk, iter(lambda: text.read(CHUNK), b""))
     except _DAMAGE as error:
         raise InputError(f"{name} is cut off or damaged: {error}") from None
 

@@ -8,16 +8,20 @@ import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from itertools import chain, islice
+from operator import itemgetter
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from aloft_core.errors import InputError
+from aloft_core.genome import Assembly, contig_named
 from aloft_core.variants import Variant
 
 if TYPE_CHECKING:
     from _csv import Reader
 
 VARIANT_COLUMNS = ("chrom", "pos", "ref", "alt")
+OTHER_ALLELE, BUILD = "Tumor_Seq_Allele1", "NCBI_Build"
+"""Columns of a MAF. The first is the ALT where Tumor_Seq_Allele2 repeats REF."""
 _SPELLINGS = {
     "chrom": ("chrom", "chromosome", "chr", "contig"),
     "pos": ("pos", "position", "startposition", "start"),
@@ -30,6 +34,8 @@ _LINES_ABOVE_HEADER = 100
 _POSITION = re.compile(r"(\d{1,12})(?:[.,]0{1,2})?|(\d{1,3}(?:[,.'\s]\d{3}){1,3})")
 _ALLELE = re.compile(r"[ACGTN,]+|[-*.]|<.*>", re.IGNORECASE)
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
+
+csv.field_size_limit(1 << 24)  # Room for the allele of a large deletion.
 
 
 class NotATableError(InputError):
@@ -73,31 +79,33 @@ class Table:
                 break
         self.has_header = hasattr(self, "columns")
         self._lines = lines if self.has_header else chain(self._from_first_variant(), lines)
-        self._variant = [self.columns_named(*_SPELLINGS[column])[0] for column in VARIANT_COLUMNS]
-        self._other_allele = self.columns_named("tumorseqallele1")
-        self.chrom_column = self._variant[0]
+        found = variant_columns(self.columns, name)
+        assert found is not None
+        self.chrom_column, self._variant = found[0], itemgetter(*found)
+        self._other_allele = self.columns_named(OTHER_ALLELE)
 
     def columns_named(self, *names: str) -> list[int]:
-        """The columns with these names, in any letter case and with any punctuation."""
-        plain = [_plain(column) for column in self.columns]
-        return [index for name in names for index, column in enumerate(plain) if column == _plain(name)]
+        return columns_named(self.columns, *names)
 
     def __iter__(self) -> Iterator[Row]:
         """The rows that are neither empty nor comments, padded to the width of the header."""
         above, width = len(self.preamble) + self.has_header, len(self.columns)
-        rows = _split(self._lines, self.delimiter)
+        rows, read = _split(self._lines, self.delimiter), 0
         try:
             for cells in rows:
+                if rows.line_num > read + 1 and any("\n" in cell and "\t" in cell for cell in cells):
+                    raise InputError(f"{self.name}, line {above + read + 1}: a cell opens a quote, and never closes it")
+                read = rows.line_num
                 if any(map(str.strip, cells)) and not cells[0].startswith("#"):
                     yield Row(above + rows.line_num, cells + [""] * (width - len(cells)))
         except csv.Error as error:
             raise InputError(f"{self.name}, line {above + rows.line_num}: {error}") from None
 
     def variant(self, row: Row) -> Variant:
-        chrom, pos, ref, alt = (row.cells[column].strip() for column in self._variant)
+        chrom, pos, ref, alt = map(str.strip, self._variant(row.cells))
         if alt == ref and self._other_allele:
             alt = row.cells[self._other_allele[0]].strip()
-        if not (match := _POSITION.fullmatch(pos)):
+        if (position := position_in(pos)) is None:
             raise InputError(
                 f"{self.name}, line {row.line}: the position {printable(pos[:40])!r} is not a whole number"
             )
@@ -105,15 +113,12 @@ class Table:
             raise InputError(
                 f"{self.name}, line {row.line}: the chromosome or an allele is empty (write - for no bases)"
             )
-        return Variant.spelled(chrom, int(match[1] or re.sub(r"\D", "", match[2])), ref, alt)
+        return Variant.spelled(chrom, position, ref, alt)
 
     def _take_as_header(self, line: str) -> bool:
         for delimiter in _DELIMITERS if not line.startswith("##") else "":
             cells = _cells(line, delimiter)
-            plain = list(map(_plain, cells))
-            if all(set(spellings) & set(plain) for spellings in _SPELLINGS.values()):
-                if twice := [name for name in VARIANT_COLUMNS if plain.count(name) > 1]:
-                    raise InputError(f"{self.name} has two columns named {twice[0]}")
+            if variant_columns(cells, self.name):
                 self.columns, self.delimiter = cells, delimiter
                 return True
         return False
@@ -124,10 +129,41 @@ class Table:
                 cells = [cell.strip() for cell in _cells(line, delimiter)]
                 if columns := _columns_holding(cells):
                     self.columns = [*columns, *(f"column_{n + 1}" for n in range(len(columns), len(cells)))]
+                    # A row above it that is mistyped is still a row, and no title.
+                    begins = (contig_named(above.partition(delimiter)[0].strip('" ')) for above in self.preamble)
+                    number = next((index for index, contig in enumerate(islice(begins, number)) if contig), number)
                     self.delimiter, rest = delimiter, self.preamble[number:]
                     del self.preamble[number:]
                     return rest
         raise NotATableError(f"{self.name} has no header that names the columns {', '.join(VARIANT_COLUMNS)}")
+
+
+def columns_named(columns: list[str], *names: str) -> list[int]:
+    """The columns with these names, in any letter case and with any punctuation."""
+    plain = list(map(_plain, columns))
+    return [index for name in map(_plain, names) for index, column in enumerate(plain) if column == name]
+
+
+def variant_columns(columns: list[str], table: str) -> list[int] | None:
+    """Which columns hold chrom, pos, ref and alt, if all are there."""
+    found = [columns_named(columns, *_SPELLINGS[name]) for name in VARIANT_COLUMNS]
+    if not all(found):
+        return None
+    if twice := [name for name in VARIANT_COLUMNS if len(columns_named(columns, name)) > 1]:
+        raise InputError(f"{table} has two columns named {twice[0]}")
+    return [indices[0] for indices in found]
+
+
+def position_in(cell: str) -> int | None:
+    """A whole number, as it is typed or as a spreadsheet shows it."""
+    match = _POSITION.fullmatch(cell)
+    return int(match[1] or re.sub(r"\D", "", match[2])) if match else None
+
+
+def assembly_of_build(cell: str) -> Assembly | None:
+    """What a MAF's NCBI_Build names, or None if it is left empty."""
+    build = re.split("[.,]", cell.strip())[0]
+    return None if build in ("", "NA") else Assembly.named({"37": "GRCh37", "38": "GRCh38"}.get(build, build))
 
 
 def _columns_holding(cells: list[str]) -> tuple[str, ...] | None:
@@ -140,7 +176,7 @@ def _columns_holding(cells: list[str]) -> tuple[str, ...] | None:
 
 
 def _split(lines: Iterable[str], delimiter: str) -> "Reader":
-    return csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=delimiter != "\t")
+    return csv.reader(lines, delimiter=delimiter, skipinitialspace=delimiter != "\t", strict=delimiter != "\t")
 
 
 def _cells(line: str, delimiter: str) -> list[str]:

@@ -139,7 +139,7 @@ def scan(chunk: Chunk, columns: int) -> Records:
     """Find and check the records of a chunk, of which each has at least so many columns."""
     text = chunk.text
     data = np.frombuffer(text, np.uint8)
-    start = np.append(0, np.flatnonzero(data[:-1] == ord("\n")) + 1)[: len(text)]
+    start = _line_starts(data)
     lines, (count, tabs) = len(start), _tabs(data, start)
     if (suspect := (count < columns - 1) | (tabs[CHROM] == 0)).any():
         is_record = ~_are_empty(text, start, suspect)
@@ -156,23 +156,42 @@ def scan(chunk: Chunk, columns: int) -> Records:
     return Records(chunk, start, tabs, pos, *_chroms(text, start, tabs[CHROM]), lines)
 
 
+def _bits(data: Array, character: str) -> Array:
+    """Where a character is, with one bit for each byte, in words of 64. At least one empty word follows."""
+    bits = np.packbits(data == ord(character), bitorder="little")
+    return np.append(bits, np.zeros(16 - len(bits) % 8, np.uint8)).view("<u8")
+
+
+def _take_lowest(words: Array) -> Array:
+    """Clear the lowest bit that is set in each word, and give its number, or 64 if there is none."""
+    below = words - 1
+    number = np.bitwise_count(below & ~words)
+    words &= below
+    return np.asarray(number)
+
+
+def _line_starts(data: Array) -> Array:
+    words, starts = _bits(data[:-1], "\n"), [np.zeros(min(len(data), 1), np.int64)]
+    at = np.flatnonzero(words != 0)
+    words = words[at]
+    while len(at):
+        starts.append(at * 64 + _take_lowest(words) + 1)
+        more = np.flatnonzero(words != 0)
+        at, words = at[more], words[more]
+    return np.sort(np.concatenate(starts), kind="stable")
+
+
 def _tabs(data: Array, start: Array) -> tuple[Array, Array]:
     """How many tabs each line has, and how far into it the first five are, with 64 for any that is further.
 
-    Each byte becomes one bit, so that a line's first 64 bytes are one word, however many samples follow.
+    A line's first 64 bytes become one word, so the work is the same however many samples follow.
     """
-    bits = np.packbits(data == ord("\t"), bitorder="little")
-    words = np.append(bits, np.zeros(16 - len(bits) % 8, np.uint8)).view("<u8")
+    words = _bits(data, "\t")
     before, following, shift = offsets(np.bitwise_count(words)), (start >> 6) + 1, (start & 63).view(np.uint64)
     window = words[following - 1] >> shift
     count = np.diff(before[following] - np.bitwise_count(window), append=before[-1])
     window |= words[following] << (64 - shift)
-    tabs = np.empty((ALT + 1, len(start)), np.int32)
-    for row in tabs:
-        below = window - 1
-        row[:] = np.bitwise_count(below & ~window)
-        window &= below
-    return count, tabs
+    return count, np.array([_take_lowest(window) for _ in range(ALT + 1)], np.int32)
 
 
 def _are_empty(text: bytes, start: Array, suspect: Array) -> Array:

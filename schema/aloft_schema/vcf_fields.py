@@ -91,7 +91,7 @@ def annotated_info(info: bytes, ours: bytes) -> bytes:
     return b"%b;%b" % (info, ours) if ours else info
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=1 << 16)
 def escaped(text: str) -> str:
     """Text that cannot end a value, percent-encoded as in VCF 4.3."""
     return _RESERVED.sub(lambda match: f"%{ord(match[0]):02X}", text)

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
+from operator import attrgetter
 
 import numpy as np
 
@@ -83,7 +84,8 @@ class Annotator:
         return judge(self.lookup, alleles)
 
     def count(self, results: Results) -> None:
-        self.scored.update((genes[0].consequence, genes[0].prediction) for genes in results.genes.values())
+        leading = map(results.scores.__getitem__, results.leading.tolist())
+        self.scored.update(map(attrgetter("consequence", "prediction"), leading))
         self.marks.update({status: int((results.status == CODE[status]).sum()) for status in _MARKS})
 
     def summary(self) -> Iterator[str]:

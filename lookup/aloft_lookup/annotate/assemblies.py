@@ -11,7 +11,7 @@ from aloft_core.sequence import UNKNOWN, encode
 from aloft_lookup.bulk import Alleles, covered_contigs
 from aloft_lookup.releases import available_releases, counterpart, find_release, how_to_cover
 from aloft_schema.reader import Release
-from aloft_schema.tables import printable
+from aloft_schema.tables import assembly_of_build, printable
 
 ENOUGH = 50
 """REF alleles that settle the matter."""
@@ -92,15 +92,14 @@ def by_lengths(name: str, lengths: dict[str, int], options: Options) -> Evidence
     )
 
 
-def by_build(name: str, line: int, build: str) -> Evidence:
-    """What a MAF's column NCBI_Build says."""
-    build = build.strip()
+def by_build(name: str, line: int, build: str) -> Evidence | None:
+    """What a cell of a MAF's column NCBI_Build says, if anything."""
     try:
-        assembly = Assembly.named({"37": "GRCh37", "38": "GRCh38"}.get(major := build.partition(".")[0], major))
+        assembly = assembly_of_build(build)
     except InputError:
         fault = f"the build {printable(build[:40])!r} is neither GRCh37 nor GRCh38"
         raise InputError(f"{name}, line {line}: {fault}. {_TO_INSIST} and --assembly") from None
-    return Evidence(assembly, f"its build is given as {build}")
+    return Evidence(assembly, f"its build is given as {printable(build.strip())}") if assembly else None
 
 
 def by_ref(name: str, samples: Iterable[Alleles], options: Options) -> Evidence:

@@ -1,27 +1,27 @@
 """Write a VCF again, with the results in INFO and every other byte as it was."""
 
 import re
-from collections.abc import Iterator
-from functools import partial
-from itertools import pairwise
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache, partial
+from itertools import groupby, pairwise
+from typing import Any
 
 import numpy as np
 
 from aloft_core.annotation import Annotation
-from aloft_core.arrays import begins_run
+from aloft_core.arrays import Array, begins_run
 from aloft_core.features import Features
 from aloft_core.terms import CONSEQUENCES
 from aloft_core.truncations import NO_STOP
 from aloft_lookup.annotate.vcfs import Batch
 from aloft_lookup.answers import Status
-from aloft_lookup.bulk import CODE, STATUSES
+from aloft_lookup.bulk import CODE, STATUSES, Results
 from aloft_schema.bgzf import Chunk, Splice, in_threads, recompress, spliced
-from aloft_schema.layout import ScoreRow
 from aloft_schema.vcf import info_span
-from aloft_schema.vcf_fields import DETAIL, PER_ALLELE, annotated_info, escaped
+from aloft_schema.vcf_fields import DETAIL, PER_ALLELE, PER_TRANSCRIPT, annotated_info, escaped
 
 _ENTRIES = ";".join(f"{key}=%s" for key in [*PER_ALLELE, DETAIL])
-_NOTHING = (".",) * len(PER_ALLELE)
+_MARKS = np.array(["." if status.is_answered else status.value for status in STATUSES], object)
 _MAY_BE_OURS = re.compile(rb"ALOFT[^\n]*")
 
 
@@ -30,8 +30,10 @@ def annotated_text(
 ) -> Iterator[bytes]:
     """`replace` also takes the results of an earlier run from records that now have none."""
     entries: list[dict[int, bytes]] = [{} for _ in batch.chunks]
-    for row, text in _entries(batch, annotation, lof_only):
-        entries[batch.chunk.item(row)][batch.start.item(row)] = text.encode()
+    if len(batch.noted):
+        rows, texts = _entries(batch, annotation, lof_only)
+        for chunk, start, text in zip(batch.chunk[rows].tolist(), batch.start[rows].tolist(), texts, strict=True):
+            entries[chunk][start] = text.encode()
     rewrite = partial(_rewritten, compressed=compressed, replace=replace, lof_only=lof_only)
     return in_threads(rewrite, zip(batch.chunks, entries, strict=True))
 
@@ -57,57 +59,97 @@ def _splice(text: bytes, record: int, ours: bytes) -> Splice:
     return start, end, annotated_info(text[start:end], ours)
 
 
-def _entries(batch: Batch, annotation: Annotation, lof_only: bool) -> Iterator[tuple[int, str]]:
-    """Our part of INFO for each record that has one, by the record's first allele."""
-    status, genes, details = batch.results.status, batch.results.genes, _details(batch, annotation)
-    noted = np.flatnonzero(status == CODE[Status.LOF]) if lof_only else batch.noted
-    first = noted - batch.number[noted]
-    first, bounds = first[begins_run(first)], np.append(np.flatnonzero(batch.number == 0), len(status))
-    for start, end in zip(first.tolist(), bounds[np.searchsorted(bounds, first, side="right")].tolist(), strict=True):
-        if end == start + 1 and start in genes:
-            yield start, _ENTRIES % (*_values(genes[start][0]), details[start])
-            continue
-        values = [_values(genes[row][0]) if row in genes else _mark(STATUSES[status[row]]) for row in range(start, end)]
-        columns = tuple(map(",".join, zip(*values, strict=True)))
-        detail = ",".join(details[row] for row in range(start, end) if row in genes)
-        yield start, _ENTRIES % (*columns, detail) if detail else f"ALOFT_CSQ={columns[1]}"
+def _entries(batch: Batch, annotation: Annotation, lof_only: bool) -> tuple[Array, list[str]]:
+    """The first allele of each record that gains something, and our part of its INFO."""
+    results, status = batch.results, batch.results.status
+    of_scores, is_lof = _values(results), status == CODE[Status.LOF]
+    record = np.cumsum(batch.number == 0) - 1
+    has_score = np.bincount(record, is_lof)[record] > 0
+    rows = np.flatnonzero(has_score if lof_only else np.bincount(record, status != CODE[Status.NOT_LOF])[record])
+    first, scored = np.flatnonzero(batch.number[rows] == 0), np.flatnonzero(is_lof[rows])
+
+    columns = {key: np.full(len(rows), ".", object) for key in PER_ALLELE} | {"ALOFT_CSQ": _MARKS[status[rows]]}
+    for key, column in PER_ALLELE.items():
+        columns[key][scored] = of_scores[column.name][results.leading]
+    by_record = {key: _by_record(values, first) for key, values in columns.items()}
+    details = _details(batch, annotation, of_scores, ends=np.roll(begins_run(record[results.truncations.variant]), -1))
+
+    entries, has_score = "ALOFT_CSQ=" + by_record["ALOFT_CSQ"], has_score[rows[first]]
+    fields = zip(*(values[has_score].tolist() for values in by_record.values()), details, strict=True)
+    entries[has_score] = np.array(list(map(_ENTRIES.__mod__, fields)), object)
+    return rows[first], entries.tolist()
 
 
-def _values(score: ScoreRow) -> tuple[str, ...]:
-    """In the order of `PER_ALLELE`."""
-    scores = f"{score.p_benign:.4f}", f"{score.p_recessive:.4f}", f"{score.p_dominant:.4f}"
-    flags = score.flags.replace(",", "&") if score.flags else "."
-    return escaped(score.gene), score.consequence, score.prediction, score.confidence, *scores, flags
+def _values(results: Results) -> dict[str, Array]:
+    """The fields of each score, as they are written."""
+    spellings: dict[str, Callable[[Any], str]] = {
+        **dict.fromkeys(("gene", "gene_id", "hgvs_p"), escaped),
+        **dict.fromkeys(("consequence", "prediction", "confidence"), str),
+        **dict.fromkeys(("p_benign", "p_recessive", "p_dominant"), _decimal),
+        "flags": _flags,
+    }
+    return {name: np.array(list(map(spell, results.column(name))), object) for name, spell in spellings.items()}
 
 
-def _mark(status: Status) -> tuple[str, ...]:
-    return _NOTHING if status is Status.NOT_LOF else (".", status.value, *_NOTHING[2:])
+def _details(batch: Batch, annotation: Annotation, of_scores: dict[str, Array], ends: Array) -> list[str]:
+    """`ALOFT` for each record that has a score. `ends` marks the last truncation of each."""
+    results, cut, models = batch.results, batch.results.truncations, annotation.models
+    is_scored = cut.scored(models)
+    score = np.cumsum(is_scored) - 1
+    of_gene = of_scores | {
+        "alt": batch.alleles.alt[results.allele],
+        "allele_number": _spelled(batch.number[results.allele] + 1, str),
+        "flags": np.where(of_scores["flags"] == ".", "", of_scores["flags"]),
+    }
+    stop = np.where(cut.stop == NO_STOP, 0, models.residue_number(cut.transcript, cut.stop))
+    of_transcript = {
+        "transcript": _spelled(cut.transcript, lambda row: escaped(models.transcripts.id.item(row))),
+        "consequence": _spelled(cut.consequence, CONSEQUENCES.__getitem__),
+        "protein_position": _spelled(models.residue_number(cut.transcript, cut.position), str),
+        "stop_position": _spelled(stop, lambda number: str(number or "")),
+        "nmd": _spelled(Features(annotation, cut)["nmd"], str),
+        "scored": _spelled(is_scored, str),
+        "hgvs_p": np.where(is_scored, of_scores["hgvs_p"][score], ""),
+    }
+    columns: list[Array] = []
+    for varies, run in groupby((column.name for column in PER_TRANSCRIPT.values()), of_transcript.__contains__):
+        if varies:
+            columns += (of_transcript[name] for name in run)
+        else:
+            # What a gene's transcripts share is joined once.
+            columns.append(np.array(_joined(of_gene[name] for name in run), object)[score])
+    return _in_runs(_joined(columns), np.flatnonzero(ends) + 1)
 
 
-def _details(batch: Batch, annotation: Annotation) -> dict[int, str]:
-    """For each scored allele: its entries of `ALOFT`, with their subfields in the order of `PER_TRANSCRIPT`."""
-    cut, models, details = batch.results.truncations, annotation.models, dict[int, str]()
-    scored = cut.scored(models)
-    transcripts = [
-        f"{transcript}|{CONSEQUENCES[consequence]}|{position}|{stop or ''}|{nmd:d}|"
-        for transcript, consequence, position, stop, nmd in zip(
-            map(escaped, models.transcripts.id[cut.transcript].tolist()),
-            cut.consequence.tolist(),
-            models.residue_number(cut.transcript, cut.position).tolist(),
-            np.where(cut.stop == NO_STOP, 0, models.residue_number(cut.transcript, cut.stop)).tolist(),
-            Features(annotation, cut)["nmd"].tolist(),
-            strict=True,
-        )
-    ]
-    rows, gene_ids = cut.variant[scored], models.genes.id[models.transcripts.gene[cut.transcript[scored]]]
-    bounds = pairwise([*np.flatnonzero(scored).tolist(), len(cut)])
-    of_allele = rows.tolist(), batch.alleles.alt[rows].tolist(), (batch.number[rows] + 1).tolist()
-    for row, alt, number, gene_id, (start, end) in zip(*of_allele, gene_ids.tolist(), bounds, strict=True):
-        score = next(score for score in batch.results.genes[row] if score.gene_id == gene_id)
-        gene, _, prediction, confidence, benign, recessive, dominant, flags = _values(score)
-        head = f"{alt}|{number}|{gene}|{escaped(gene_id)}|"
-        tail = f"|{benign}|{recessive}|{dominant}|{prediction}|{confidence}|{flags.strip('.')}"
-        text = f"{head}{transcripts[start]}1|{escaped(score.hgvs_p)}{tail}"
-        text += "".join([f",{head}{transcript}0|{tail}" for transcript in transcripts[start + 1 : end]])
-        details[row] = f"{details[row]},{text}" if row in details else text
-    return details
+def _joined(columns: Iterable[Array]) -> list[str]:
+    return list(map("|".join, zip(*(column.tolist() for column in columns), strict=True)))
+
+
+def _by_record(values: Array, first: Array) -> Array:
+    """The values of each record's alleles, with commas between them."""
+    if len(first) == len(values):
+        return values
+    return np.array(_in_runs(values.tolist(), np.append(first[1:], len(values))), object)
+
+
+def _in_runs(values: list[str], ends: Array) -> list[str]:
+    return [",".join(values[start:end]) for start, end in pairwise([0, *ends.tolist()])]
+
+
+def _spelled(numbers: Array, spell: Callable[[int], str]) -> Array:
+    """Small numbers as text. Each is spelled once, however often it occurs."""
+    numbers = numbers.astype(np.int64, copy=False)
+    counts = np.bincount(numbers)
+    texts, present = np.empty(len(counts), object), np.flatnonzero(counts)
+    texts[present] = list(map(spell, present.tolist()))
+    return np.asarray(texts[numbers])
+
+
+@cache
+def _decimal(score: float) -> str:
+    return f"{score:.4f}"
+
+
+@cache
+def _flags(flags: str | None) -> str:
+    return flags.replace(",", "&") if flags else "."

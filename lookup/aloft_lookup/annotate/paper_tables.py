@@ -3,8 +3,6 @@
 from collections.abc import Iterator
 from typing import Any, BinaryIO
 
-import numpy as np
-
 from aloft_core.variants import Variant
 from aloft_lookup.bulk import Alleles, Results
 from aloft_lookup.lookups import Lookup
@@ -26,7 +24,7 @@ class PaperTables:
             file.write(_line([*Variant._fields, *_OF_THE_GENE, "scored", *TRANSCRIPT_COLUMNS, *of_gene]) + b"\n")
 
     def add(self, alleles: Alleles, results: Results) -> None:
-        variants = alleles.rows(np.fromiter(results.genes, np.int64)).variants()
+        variants = alleles.rows(results.allele[results.leading]).variants()
         for start in range(0, len(variants), _AT_ONCE):
             for is_splice, line in self._lines(variants[start : start + _AT_ONCE]):
                 self._files[is_splice].write(line)

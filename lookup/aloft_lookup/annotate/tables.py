@@ -16,7 +16,7 @@ from aloft_lookup.annotate.inputs import Input
 from aloft_lookup.bulk import STATUSES, Alleles, contig_numbers, on_x
 from aloft_lookup.row_results import RowResults, judge_rows, release_name
 from aloft_schema.layout import MISSING
-from aloft_schema.tables import Row, Table
+from aloft_schema.tables import BUILD, Row, Table
 from aloft_schema.vcf_fields import TABLE_COLUMNS
 
 _ROWS_AT_ONCE = 10_000
@@ -35,7 +35,7 @@ class JudgedTable:
     def __init__(self, source: Input, options: Options) -> None:
         texts = (io.StringIO(chunk.text.decode(errors="surrogateescape"), newline=None) for chunk in source.chunks)
         self.table = table = Table(chain.from_iterable(texts), source.name)
-        self._builds = table.columns_named("NCBI_Build") if options.check_assembly else []
+        self._builds = table.columns_named(BUILD) if options.check_assembly else []
         self._stated: Evidence | None = None
         self._batches = self._read()
         self._read_ahead = list(islice(self._batches, 1))
@@ -101,9 +101,8 @@ class JudgedTable:
         for column in self._builds:
             lines = {row.cells[column]: row.line for row in reversed(rows)}
             for build in sorted(lines, key=lines.__getitem__):
-                if build.strip() in ("", ".", "NA"):
+                if not (evidence := by_build(self.table.name, lines[build], build)):
                     continue
-                evidence = by_build(self.table.name, lines[build], build)
                 self._stated = self._stated or evidence
                 if evidence.assembly != self._stated.assembly:
                     fault = f"this row is on {evidence.assembly}, and others are on {self._stated.assembly}"
@@ -115,6 +114,11 @@ def _cell(value: object) -> str:
 
 
 def _joined(rows: list[list[str]], delimiter: str) -> bytes:
+    # Most readers of tab-separated files know nothing of quotes, so there they are used only where they must be.
+    plain = "".join([delimiter.join(cells) + "\n" for cells in rows])
+    is_clear = plain.count("\n") == len(rows) and plain.count("\t") == sum(map(len, rows)) - len(rows)
+    if delimiter == "\t" and is_clear and '\t"' not in plain:
+        return _encoded(plain)
     text = io.StringIO()
     csv.writer(text, delimiter=delimiter, lineterminator="\n").writerows(rows)
     return _encoded(text.getvalue())

@@ -119,9 +119,7 @@ class JudgedVcf:
                 number, status = batch.number.item(row), STATUSES[batch.results.status[row]]
                 if row - number not in records:
                     records[row - number] = Record(batch.line(row).rstrip(b"\r\n"), [])
-                records[row - number].alleles.append(
-                    Allele(number + 1, variant, status, batch.results.genes.get(row, []))
-                )
+                records[row - number].alleles.append(Allele(number + 1, variant, status, batch.results.genes(row)))
             yield from records.values()
 
     def batches(self) -> Iterator[Batch]:
