@@ -29,7 +29,7 @@ def rows(stops):
 
 
 def labelled_sources(folder):
-    """The file for `--sources`, for either assembly, and a table of every stop with its `gene` and that gene's `kind`."""
+    """The `--sources` file, for either assembly, and a table of every stop with its `gene` and the gene's `kind`."""
     stops = _stops(Sources.load("GRCh38", toy_sources(folder, GENES, ["21"])))
     known = stops.groupby("gene").head(4)
     pathogenic = [(*row, assertion()) for row in rows(known[known.kind.isin(["recessive", "dominant"])])]

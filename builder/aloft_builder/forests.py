@@ -26,7 +26,8 @@ class Settings:
     trees: int = 25
     class_weights: tuple[float, float, float] = (0.5, 1.3, 0.7)
     """The total weight of each class in a forest. Benign has least, as it is the call that is costly to get wrong."""
-    confident_above: tuple[float, float, float] = (0.8, 0.85, 0.8)
+    confident_above: tuple[float, float, float] = (0.85, 0.85, 0.85)
+    """By the paper's rule alone, only five in six calls of high confidence are right in a gene not seen before."""
     seed: int = 0
 
 

@@ -132,7 +132,8 @@ def comparisons(trial: Trial, page: Page) -> None:
     reference = next(iter(aucs.values()))
     page.add(
         "## Baselines, ablation and robustness",
-        "On folds that share no gene. A group that is left out is also left out of the resemblance features.",
+        "On folds that share no gene. A baseline is the same forests with one feature. A group of features that is "
+        "left out is also left out of the resemblance features.",
     )
     page.table(
         ["", "AUC", "Change", "Pathogenic called benign", "Benign recall"],
