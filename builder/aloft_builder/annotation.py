@@ -10,7 +10,7 @@ import pandas as pd
 from aloft_builder import alleles, tracks
 from aloft_builder.fasta import Genome, checked_against
 from aloft_builder.gene_facts import Knowledge, gene_facts
-from aloft_builder.gene_models import coding_transcripts, gene_models, load_mane
+from aloft_builder.gene_models import coding_transcripts, gene_models, load_mane, with_codons_read
 from aloft_builder.regions import protein_regions
 from aloft_builder.sources import Sources, gene_ids
 from aloft_builder.workers import Workers, wait_for
@@ -33,7 +33,7 @@ def read_sources(sources: Sources, only: Collection[str], pool: Workers) -> tupl
     contigs = list(genome.lengths)
     mane, coding = pool.start(load_mane, sources, contigs), pool.start(coding_transcripts, sources.path("gtf"), contigs)
     wait_for("Reading genes", [knowledge, mane, coding])
-    models = gene_models(coding.result(), sources.assembly, mane.result())
+    models = gene_models(with_codons_read(coding.result(), genome, sources.assembly), sources.assembly, mane.result())
     lengths = {contig: genome.lengths[contig] for contig in alleles.contigs_of(models)}
     _require(only, lengths, f"{sources.path('gtf')} has no coding transcript on")
 

@@ -6,16 +6,20 @@ from typing import Annotated
 
 import typer
 
+from aloft_builder.model_commands import evaluate, predict, train
 from aloft_builder.options import (
     AssemblyArgument,
+    ContigOption,
     GencodeOption,
     IncludeOption,
     ModelOption,
+    ReleaseArgument,
     SourcesOption,
     WithoutOption,
     WorkersOption,
     contigs_named,
 )
+from aloft_core.errors import ReleaseError
 from aloft_schema.running import new_app, run
 
 app = new_app("Build ALoFT's releases and models.")
@@ -29,9 +33,7 @@ def release(
     gtf: Annotated[Path | None, typer.Option(metavar="FILE", help="Gene models: GTF or GFF3.")] = None,
     model: ModelOption = None,
     out: Annotated[Path | None, typer.Option(metavar="DIR", help="Write here, instead of installing.")] = None,
-    contig: Annotated[
-        list[str] | None, typer.Option(metavar="CHR", help="Cover only these chromosomes. Repeat it, or use commas.")
-    ] = None,
+    contig: ContigOption = None,
     without: WithoutOption = None,
     include: IncludeOption = None,
     gencode: GencodeOption = None,
@@ -87,6 +89,76 @@ def download(
     local = [chosen.files(source.name) for source in chosen if source.path and not source.parts]
     cached = sum(bool(source.url) for source in chosen)
     _say(f"The sources of {assembly} are ready: {cached} in {cache.folder()}, and {len(local)} in your own files")
+
+
+@app.command()
+def verify(
+    folder: ReleaseArgument,
+    sample: Annotated[int, typer.Option(metavar="N", min=1, help="Variants to score again, live.")] = 5000,
+    workers: WorkersOption = None,
+) -> None:
+    """Check a release: checksums, SQLite, the TSV, its index, and live scores.
+
+    \b
+    Examples:
+      aloft-build verify ~/.local/share/aloft/GRCh38
+      aloft-build verify /shared/aloft/GRCh37 --sample 100000
+    """
+    from aloft_builder.verify import verify_release
+
+    findings = verify_release(folder, sample, workers)
+    for check, (passed, words) in findings.items():
+        print(f"{check:<10} {'ok' if passed else 'FAILED':<7} {words}", flush=True)
+    if failed := [check for check, finding in findings.items() if not finding.passed]:
+        raise ReleaseError(f"the release in {folder} failed these checks: {', '.join(failed)}. Copy or build it again")
+    _say(f"The release in {folder} passed all {len(findings)} checks")
+
+
+@app.command()
+def diff(
+    old: Annotated[Path, typer.Argument(metavar="OLD", help="The folder of the earlier release.")],
+    new: Annotated[Path, typer.Argument(metavar="NEW", help="The folder of the later one.")],
+    variants: Annotated[bool, typer.Option("--variants", help="List each variant, instead of each gene.")] = False,
+) -> None:
+    """List the genes with stop-gains gained, lost or reclassified, as a TSV.
+
+    \b
+    Examples:
+      aloft-build diff 2026/GRCh38 2027/GRCh38
+      aloft-build diff 2026/GRCh38 2027/GRCh38 --variants > changes.tsv
+    """
+    from aloft_builder.diff import write_diff
+    from aloft_schema.reader import Release
+
+    _say(write_diff(Release(old), Release(new), sys.stdout, variants))
+
+
+@app.command()
+def export(
+    folder: ReleaseArgument,
+    out: Annotated[Path, typer.Option(metavar="DIR", help="The folder to write.")] = Path("aloft-parquet"),
+    transcripts: Annotated[
+        bool, typer.Option("--transcripts", help="Also write every annotation of every transcript.")
+    ] = False,
+    contig: ContigOption = None,
+    workers: WorkersOption = None,
+) -> None:
+    """Write a release as Parquet, for DuckDB, Polars and Spark.
+
+    \b
+    Examples:
+      aloft-build export ~/.local/share/aloft/GRCh38
+      aloft-build export GRCh38 --transcripts --contig 18 --out chr18-parquet
+    """
+    contigs = contigs_named(contig or [])
+    from aloft_builder.export import export_release
+
+    rows = export_release(folder, out, transcripts, contigs, workers)
+    _say(f"Exported to {out}: " + ", ".join(f"{count:,} rows of {table}" for table, count in rows.items()))
+
+
+for command in (predict, train, evaluate):
+    app.command()(command)
 
 
 def _say(message: str) -> None:

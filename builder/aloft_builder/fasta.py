@@ -1,5 +1,6 @@
 """The sequence that a release keeps, cut from a FASTA in one pass, and checked against the gene models."""
 
+import re
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
 from itertools import chain, groupby
@@ -93,10 +94,9 @@ def _pieces(path: Path) -> Iterator[tuple[int, str, bytes]]:
     """Runs of whole lines of bases, each with the number and name of its record."""
     number, name = 0, ""
     for block in text_blocks(path, _BLOCK, "Reading the genome"):
-        rest, *records = block.split(b">") if b">" in block else [block]
+        rest, *records = re.split(rb">(.*)", block) if b">" in block else [block]
         yield number, name, rest
-        for record in records:
-            header, _, rest = record.partition(b"\n")
+        for header, rest in zip(records[::2], records[1::2], strict=True):
             number, name = number + 1, "".join(header.decode(errors="replace").split()[:1])
             yield number, name, rest
 

@@ -7,17 +7,24 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from aloft_builder.fasta import Genome
 from aloft_builder.gtf import read_annotation
 from aloft_builder.sources import Sources
 from aloft_core.arrays import Array, offsets
+from aloft_core.codons import STOP
 from aloft_core.errors import SourceError
 from aloft_core.flags import Flag
 from aloft_core.gene_models import Exons, GeneModels, Genes, Transcripts, reading_key
 from aloft_core.genome import CONTIGS, ORIGIN, SLOT, Assembly
 from aloft_core.splicing import SMALL_INTRON
+from aloft_core.stops import all_codons, residues_at
 from aloft_core.terms import Mane
 
 _FLAG_OF_CONTIG = {"X": Flag.SEX_CHROMOSOME, "Y": Flag.SEX_CHROMOSOME, "MT": Flag.MITOCHONDRIAL}
+_SELENOPROTEINS = (
+    "SELENO[FHIKMNOPSTVW]|GPX[1-46]|TXNRD[1-3]|DIO[1-3]|SEPHS2|MSRB1|SEP(15|[NPW]1)|SEL[KMOTV]|VIMP|EPT1|C11orf31"
+)
+"""The 25 human genes, by their present symbols and by those of GRCh37's gene models."""
 
 
 class CodingTranscripts(NamedTuple):
@@ -75,6 +82,32 @@ def gene_models(coding: CodingTranscripts, assembly: Assembly, mane: pd.DataFram
         raise SourceError("the gene models have no coding transcript but Y's copies of genes that are kept on X")
     table = _in_order_of_preference(_with_mane(_named_apart(table), mane))
     return _as_arrays(table.assign(flags=_flags(table, assembly), isoform=_isoforms(table)), coding.exons)
+
+
+def with_codons_read(coding: CodingTranscripts, genome: Genome, assembly: Assembly) -> CodingTranscripts:
+    """Read from the genome what Ensembl's GFF3 does not say: start codons, stop codons and selenocysteines."""
+    if not coding.table.unmarked.any():
+        return coding
+    table = coding.table[(coding.table.residues > 0) & ~_pseudoautosomal(coding.table, assembly, "Y")]
+    guessed = gene_models(coding._replace(table=table), assembly)
+    sequence = genome.around_exons(guessed)
+    transcript = pd.Index(guessed.transcripts.id).get_indexer(pd.Index(_named_apart(table).id))
+
+    first, last = (residues_at(guessed, sequence, transcript, at) for at in (0 * transcript, table.residues.to_numpy()))
+    # After a UTR, a start codon need not be ATG.
+    has_start = table.has_start & ((first == "M") | (table.cds_start > 0))
+    has_stop = table.has_stop & (last == STOP)
+    holder, position = all_codons(guessed, transcript[table.symbol.str.fullmatch(_SELENOPROTEINS)])
+    with_stop = holder[residues_at(guessed, sequence, holder, position) == STOP]
+    return coding._replace(
+        table=table.assign(
+            residues=table.residues + (table.has_stop & ~has_stop),
+            has_start=has_start,
+            has_stop=has_stop,
+            complete=table.complete & has_start & has_stop,
+            selenoprotein=table.selenoprotein | np.isin(transcript, with_stop),
+        )
+    )
 
 
 def _named_apart(table: pd.DataFrame) -> pd.DataFrame:
@@ -139,6 +172,7 @@ def _with_coding_sequence(table: pd.DataFrame, exons: pd.DataFrame, parts: pd.Da
         frame_gap=table.index.isin(cds.transcript[cds.gap]) | has_stop & (coding % 3 != 0),
         selenoprotein=having("Selenocysteine"),
         signature=signature,
+        unmarked=unmarked,
     )
 
 

@@ -17,6 +17,9 @@ SourcesOption = Annotated[
 ModelOption = Annotated[
     Path | None, typer.Option("--model", metavar="FILE", help="A model from `train`, instead of the shipped one.")
 ]
+ContigOption = Annotated[
+    list[str] | None, typer.Option("--contig", metavar="CHR", help="Only these chromosomes. Repeat it, or use commas.")
+]
 WithoutOption = Annotated[
     list[str] | None, typer.Option("--without", metavar="SOURCE", help="Leave out a source that only annotates.")
 ]

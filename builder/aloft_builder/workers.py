@@ -16,7 +16,8 @@ from tqdm import tqdm
 
 from aloft_core.errors import AloftError
 
-Arguments, Outcome = ParamSpec("Arguments"), TypeVar("Outcome")
+Arguments = ParamSpec("Arguments")
+Outcome = TypeVar("Outcome")
 _in_a_task = threading.Event()
 
 

@@ -27,6 +27,7 @@ from aloft_schema import layout
 from aloft_schema.array_files import write_annotation
 from aloft_schema.bgzf import END_OF_FILE
 from aloft_schema.manifest import Manifest, describe_file, release_id
+from aloft_schema.rows import plain
 
 TSV_HEADER = "#" + "\t".join(layout.SCORE_COLUMNS)
 
@@ -120,10 +121,9 @@ def write_manifest(folder: Path, **fields: Any) -> None:
 
 
 def as_decimals(values: Array) -> Array:
-    """Through text, so that a 32-bit 0.1 is stored as 0.1."""
-    decimals, known = np.full(values.shape, np.nan), ~np.isnan(values)
-    decimals[known] = values[known].astype(np.float32).astype(str).astype(float)
-    return decimals
+    """32-bit numbers as the very 64-bit ones that a live answer gives for them."""
+    distinct, which = np.unique(values, return_inverse=True)
+    return np.array(plain(distinct, float), float)[which].reshape(values.shape)
 
 
 @contextmanager
