@@ -49,6 +49,12 @@ def test_saved_from_a_spreadsheet(saved, tmp_path):
     assert annotate(tmp_path, saved(HEADED), "out.tsv")[0] == annotate(tmp_path, HEADED, "out.tsv")[0]
 
 
+def test_no_row_is_dropped_or_misread_in_silence(tmp_path):
+    more = "".join(f"{chrom}\t{STOP.pos}\tv\tC\tT\n" for chrom in ("21.0", "#N/A", "# 21", "chrUn_gl000220"))
+    out, _ = annotate(tmp_path, HEADED + more, "out.tsv")
+    assert [line.split("\t")[5] for line in out.splitlines()[7:]] == ["lof", "invalid", "not_covered"]
+
+
 def test_a_second_run_replaces_our_columns(tmp_path):
     once, _ = annotate(tmp_path, HEADED, "out.tsv.gz")
     assert annotate(tmp_path, once.replace("DYRK1A", "stale"), "out.tsv")[0] == once

@@ -10,16 +10,16 @@ import pandas as pd
 from aloft_core.arrays import Array
 from aloft_core.errors import InputError
 from aloft_core.genome import SLOT
-from aloft_core.variants import Variant
 from aloft_lookup.answers import Status
-from aloft_lookup.bulk import CODE, OTHER_CONTIG, STATUSES, Alleles, contig_numbers, judge
+from aloft_lookup.bulk import CODE, STATUSES, Alleles, contig_numbers, judge
 from aloft_lookup.lookups import Lookup
-from aloft_lookup.row_results import judge_rows, release_name
+from aloft_lookup.row_results import judge_rows, release_name, status_on
 from aloft_schema.tables import (
     BUILD,
     OTHER_ALLELE,
     VARIANT_COLUMNS,
     assembly_of_build,
+    chrom_in,
     columns_named,
     position_in,
     variant_columns,
@@ -65,13 +65,7 @@ def _read(lookup: Lookup, frame: pd.DataFrame) -> tuple[Alleles, Array]:
     for index in columns_named(names, OTHER_ALLELE)[:1]:
         alt = np.where(alt == ref, _each(frame.iloc[:, index], str.upper), alt)
     position = _positions(pos)
-
-    def status_of(name: str) -> int:
-        if not name or contig_numbers([name]) == OTHER_CONTIG:
-            return CODE[lookup.one(Variant(name, 1, "A", "C")).status]
-        return CODE[Status.NOT_LOF]
-
-    status = _each(chrom, status_of, int)
+    status = _each(chrom, lambda cell: status_on(lookup, chrom_in(cell)), int)
     for index in columns_named(names, BUILD):
         foreign = _each(frame.iloc[:, index], lambda text: _is_foreign(text, lookup), bool)
         status[foreign] = CODE[Status.NOT_COVERED]
@@ -79,7 +73,7 @@ def _read(lookup: Lookup, frame: pd.DataFrame) -> tuple[Alleles, Array]:
     # As in `Variant.spelled`: a dash is no bases, and an insertion follows its position.
     position += ref == "-"
     ref[ref == "-"], alt[alt == "-"] = "", ""
-    return Alleles(_each(chrom, lambda name: contig_numbers([name])[0], int), position, ref, alt), status
+    return Alleles(_each(chrom, lambda cell: contig_numbers([chrom_in(cell)])[0], int), position, ref, alt), status
 
 
 def _is_foreign(build: str, lookup: Lookup) -> bool:
@@ -98,7 +92,7 @@ def _positions(cells: "pd.Series[Any]") -> Array:
 
 
 def _each(cells: "pd.Series[Any]", read: Callable[[str], object], dtype: type = object) -> Array:
-    """Read every cell as text. A missing one is empty, and 18.0, as a column with gaps holds 18, is 18."""
+    """Read every cell as text. A missing one is empty."""
     index, distinct = pd.factorize(cells)
-    texts = (f"{cell:.15g}" if isinstance(cell, float) else str(cell).strip() for cell in distinct.tolist())
+    texts = (str(cell).strip() for cell in distinct.tolist())
     return np.asarray(np.array([*map(read, texts), read("")], dtype)[index])

@@ -6,8 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from aloft_core.arrays import Array, begins_run
+from aloft_core.genome import contig_named
+from aloft_core.variants import Variant
 from aloft_lookup.answers import Status
 from aloft_lookup.bulk import CODE, STATUSES, Alleles, Results, split_alts
+from aloft_lookup.lookups import Lookup
 from aloft_schema.layout import ScoreRow
 from aloft_schema.manifest import Manifest
 from aloft_schema.vcf import NO_ALLELE
@@ -46,6 +49,11 @@ def judge_rows(judge: Callable[[Alleles], Results], rows: Alleles) -> RowResults
     for index in np.flatnonzero(np.bincount(results.allele)[chosen[scored]] > 1).tolist():
         columns["other_genes"][index] = ",".join(score.gene for score in results.genes(chosen[scored[index]])[1:])
     return RowResults(results.status[chosen], scored, columns, alleles, results)
+
+
+def status_on(lookup: Lookup, chrom: str) -> int:
+    """The status of any allele on a contig that is not primary, and `not_lof` for those that are."""
+    return CODE[Status.NOT_LOF if contig_named(chrom) else lookup.one(Variant(chrom, 1, "A", "C")).status]
 
 
 def release_name(manifest: Manifest) -> str:

@@ -7,6 +7,7 @@ import sys
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from functools import lru_cache
 from itertools import chain, islice
 from operator import itemgetter
 from pathlib import Path
@@ -33,6 +34,8 @@ _DELIMITERS = "\t,;| "
 _LINES_ABOVE_HEADER = 100
 _POSITION = re.compile(r"(\d{1,12})(?:[.,]0{1,2})?|(\d{1,3}(?:[,.'\s]\d{3}){1,3})")
 _ALLELE = re.compile(r"[ACGTN,]+|[-*.]|<.*>", re.IGNORECASE)
+_COMMENT = re.compile(r"#(?!N/A|[A-Z/0]+[!?])")
+"""A spreadsheet's error in the first column, such as #NAME?, does not make its row a comment."""
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 
 csv.field_size_limit(1 << 24)  # Room for the allele of a large deletion.
@@ -96,7 +99,7 @@ class Table:
                 if rows.line_num > read + 1 and any("\n" in cell and "\t" in cell for cell in cells):
                     raise InputError(f"{self.name}, line {above + read + 1}: a cell opens a quote, and never closes it")
                 read = rows.line_num
-                if any(map(str.strip, cells)) and not cells[0].startswith("#"):
+                if any(map(str.strip, cells)) and not _COMMENT.match(cells[0]):
                     yield Row(above + rows.line_num, cells + [""] * (width - len(cells)))
         except csv.Error as error:
             raise InputError(f"{self.name}, line {above + rows.line_num}: {error}") from None
@@ -113,7 +116,7 @@ class Table:
             raise InputError(
                 f"{self.name}, line {row.line}: the chromosome or an allele is empty (write - for no bases)"
             )
-        return Variant.spelled(chrom, position, ref, alt)
+        return Variant.spelled(chrom_in(chrom), position, ref, alt)
 
     def _take_as_header(self, line: str) -> bool:
         for delimiter in _DELIMITERS if not line.startswith("##") else "":
@@ -152,6 +155,12 @@ def variant_columns(columns: list[str], table: str) -> list[int] | None:
     if twice := [name for name in VARIANT_COLUMNS if len(columns_named(columns, name)) > 1]:
         raise InputError(f"{table} has two columns named {twice[0]}")
     return [indices[0] for indices in found]
+
+
+@lru_cache(maxsize=4096)
+def chrom_in(cell: str) -> str:
+    """A chromosome's name, even from a column that was saved as decimal numbers."""
+    return re.sub(r"^(\d\d?)[.,]0+$", r"\1", cell.strip())
 
 
 def position_in(cell: str) -> int | None:

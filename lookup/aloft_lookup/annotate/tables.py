@@ -13,10 +13,11 @@ from aloft_core.errors import InputError
 from aloft_lookup.annotate.annotator import Annotator, records_by_chrom
 from aloft_lookup.annotate.assemblies import Evidence, Options, by_build
 from aloft_lookup.annotate.inputs import Input
-from aloft_lookup.bulk import STATUSES, Alleles, contig_numbers, on_x
-from aloft_lookup.row_results import RowResults, judge_rows, release_name
+from aloft_lookup.answers import Status
+from aloft_lookup.bulk import CODE, STATUSES, Alleles, contig_numbers, on_x
+from aloft_lookup.row_results import RowResults, judge_rows, release_name, status_on
 from aloft_schema.layout import MISSING
-from aloft_schema.tables import BUILD, Row, Table
+from aloft_schema.tables import BUILD, Row, Table, chrom_in
 from aloft_schema.vcf_fields import TABLE_COLUMNS
 
 _ROWS_AT_ONCE = 10_000
@@ -58,6 +59,8 @@ class JudgedTable:
             annotator.admit(records_by_chrom(chroms, chrom, moved))
             found = judge_rows(annotator.judge, alleles)
             annotator.count(found.results)
+            is_unknown = np.array([status_on(annotator.lookup, name) == CODE[Status.INVALID] for name in chroms])
+            found.status[is_unknown[chrom]] = CODE[Status.INVALID]
             yield rows, found
 
     def text(self, rows: list[Row], found: RowResults, delimiter: str, lof_only: bool) -> bytes:
@@ -93,7 +96,7 @@ class JudgedTable:
             self._note_builds(rows)
             _, pos, ref, alt = zip(*map(table.variant, rows), strict=True)
             names: dict[str, int] = {}
-            chrom = np.array([names.setdefault(row.cells[table.chrom_column].strip(), len(names)) for row in rows])
+            chrom = np.array([names.setdefault(chrom_in(row.cells[table.chrom_column]), len(names)) for row in rows])
             alleles = Alleles(contig_numbers(names)[chrom], np.array(pos), np.array(ref, object), np.array(alt, object))
             yield _Rows(rows, list(names), chrom, alleles)
 
