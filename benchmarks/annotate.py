@@ -14,6 +14,7 @@ from pathlib import Path
 
 from timing import ROOT, SAMPLE_DATA, WORK, heading, row, sample_release, shell, side_by_side, snpeff
 
+from aloft_core.variants import Variant
 from aloft_schema.reader import Release
 
 PERSON = SAMPLE_DATA / "vcf" / "NA12878_platinum.hg19.chr21.vcf.gz"
@@ -21,8 +22,11 @@ COHORT = SAMPLE_DATA / "vcf" / "1000G_300samples_phased.GRCh37.chr20_1-4Mb.vcf.g
 EXOME = SAMPLE_DATA / "vcf" / "NA12878_exome_snvs.GRCh37.vcf.gz"
 MAF = SAMPLE_DATA / "studies" / "tcga_laml.maf.gz"
 CORES = len(os.sched_getaffinity(0))
-CODING_INDELS_KEPT = 0.1
-"""Selection leaves a real genome about this share of the coding indels that chance would give it."""
+HARMFUL_KEPT = 0.1
+"""The share of chance's coding indels, stop-gains and splice-site changes that is kept, as selection would have it.
+
+It still leaves more loss-of-function alleles for each record than NA12878's chromosome 21 has.
+"""
 FIELDS = {"gene": 5, "p_benign": 9, "p_recessive": 10, "p_dominant": 11, "prediction": 12, "confidence": 13}
 """What the peers copy from stops.tsv.gz, and its column there."""
 
@@ -45,12 +49,14 @@ def scatter(template: Path, records: int, release: Release, out: Path, coding: b
 
     from aloft_core.genome import ORIGIN, place
     from aloft_core.sequence import LETTERS, UNKNOWN
+    from aloft_core.stops import stops_among
+    from aloft_core.truncations import substitution_key
 
     rng, annotation, (header, lines) = np.random.default_rng(5), release.annotation, read_vcf(template)
     cells = [line.split("\t", 5) for line in lines]
     shapes = [(id_, len(ref), [alt[1:] for alt in alts.split(",")], rest) for _, _, id_, ref, alts, rest in cells]
     lengths = {contig: length for contig, length in release.manifest.contigs.items() if contig not in ("Y", "MT")}
-    spans, done = annotation.sequence.spans, 0
+    models, spans, done = annotation.models, annotation.sequence.spans, 0
     with out.open("w") as file:
         file.writelines(with_contigs(header, release))
         for contig, length in lengths.items():
@@ -59,12 +65,17 @@ def scatter(template: Path, records: int, release: Release, out: Path, coding: b
             if coding:
                 span = np.sort(rng.integers(*np.searchsorted(spans.start, [origin, origin + length]), count))
                 locus = np.sort(rng.integers(spans.start[span], spans.end[span]))
+            selected = rng.random(count) > HARMFUL_KEPT
+            locus += 10 * (selected & models.on_splice_site(locus))
+            locus.sort()
             code = annotation.sequence.codes(locus)
-            is_coding = np.isin(np.arange(count), annotation.models.coding_pairs(locus)[0])
-            no_indel = is_coding & (rng.random(count) > CODING_INDELS_KEPT)
             code = np.where(code == UNKNOWN, rng.integers(4, size=count), code)
             # Two in three substitutions are transitions.
             other = code ^ rng.choice([2, 2, 2, 2, 1, 3], count)
+            stops = stops_among(models, annotation.sequence, substitution_key(locus, code, other)).variant
+            stops = stops[selected[stops]]
+            other[stops] = np.where(code[stops] == 1, 2, 1)
+            no_indel = selected & np.isin(np.arange(count), models.coding_pairs(locus)[0])
             for at, base, new, plain in zip(
                 *(c.tolist() for c in (locus, LETTERS[code], LETTERS[other], no_indel)), strict=True
             ):
@@ -164,6 +175,16 @@ def main(release: Release) -> None:
     copy = "import csv, sys; csv.writer(sys.stdout, 'excel-tab').writerows(csv.reader(sys.stdin, 'excel-tab'))"
     seconds = alone(f"{ours} large.maf -o out.maf")
     beside("That MAF 100 times", seconds, "a copy by Python's csv", f'python -c "{copy}" < large.maf > out.maf')
+    read = "import aloft_lookup, pandas; f = pandas.read_table('genome.vcf', nrows=10**6, comment='#', header=None)"
+    frame = f"aloft_lookup.open_release(folder='{release.folder}').annotate(f[[0, 1, 3, 4]].set_axis({list(Variant._fields)}, axis=1))"
+    seconds = alone(f'python -W ignore -c "{read}; {frame}"', runs=1)
+    beside(
+        "A data frame of a million rows, read and annotated",
+        seconds,
+        "reading it",
+        f'python -W ignore -c "{read}"',
+        runs=1,
+    )
 
     print("\n| Records | Peak memory | Target |\n|---|---|---|")
     for times in (1, 10):

@@ -4,6 +4,7 @@ import csv
 import gzip
 import random
 import subprocess
+from pathlib import Path
 
 import pysam
 import pytest
@@ -29,7 +30,7 @@ from aloft_lookup.annotate import vcfs
 from aloft_lookup.annotate.assemblies import Options
 from aloft_lookup.releases import STARTER
 from aloft_schema import bgzf
-from aloft_schema.vcf_fields import PER_ALLELE, PER_TRANSCRIPT, escaped
+from aloft_schema.vcf_fields import PER_ALLELE, PER_TRANSCRIPT, TABLE_COLUMNS, escaped
 
 
 def bgzipped(text):
@@ -246,3 +247,8 @@ def test_a_shuffled_file_gets_the_same_results(shared, sample_release, tmp_path)
     shuffled, _ = annotate(tmp_path, vcf(*random.Random(9).sample(records, len(records)), meta=[]), **options)
     assert sorted(shuffled.splitlines()) == sorted(in_order.splitlines())
     assert in_order.count("ALOFT_GENE=") > 300
+
+
+def test_the_manual_names_every_field():
+    manual = (Path(__file__).parent.parent / "docs" / "annotating.md").read_text()
+    assert not [name for name in (*PER_ALLELE, *PER_TRANSCRIPT, *TABLE_COLUMNS) if f"`{name}`" not in manual]

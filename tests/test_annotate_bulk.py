@@ -45,6 +45,13 @@ def test_stops_in_any_order_on_several_chromosomes(sample_release):
     assert any(len(answer.genes) > 1 for answer in answers)
 
 
+def test_no_stop_of_the_release_is_screened_out():
+    release = starter().release
+    chrom, pos, ref, alt = zip(*release.query("SELECT DISTINCT chrom, pos, ref, alt FROM stops"), strict=True)
+    stops = Alleles(contig_numbers(chrom), np.array(pos), np.array(ref, object), np.array(alt, object))
+    assert {STATUSES[status] for status in judge(starter(), stops).status} == {"lof"}
+
+
 def test_alleles_that_are_refused():
     alts = ["<DEL>", "*", ".", "N", "C", "C]21:5]", "hello", "É", "C" + "A" * 10_000, ""]
     variants = [STOP._replace(alt=alt) for alt in alts] + [
@@ -68,5 +75,6 @@ def test_overlaps_agrees_with_counting():
     rng = np.random.default_rng(4)
     for count in range(30):
         begins, start = rng.integers(200, size=count), rng.integers(50, 150, size=count % 7)
+        start = np.sort(start) if count % 2 else start
         spans, end = Spans.merging(begins, begins + rng.integers(1, 6, count)), start + rng.integers(1, 9, len(start))
         assert overlaps(spans, start, end).tolist() == (spans.covered(start, end) > 0).tolist()

@@ -20,11 +20,12 @@ from aloft_core.errors import ReleaseError
 from aloft_core.genome import CONTIGS, SLOT, Assembly, contig_named
 from aloft_core.sequence import UNKNOWN, encode
 from aloft_core.stops import stops_among
-from aloft_core.truncations import Truncations, substitution_key
+from aloft_core.transcriptome import Transcriptome
+from aloft_core.truncations import Truncations, key_bases, key_locus, substitution_key
 from aloft_core.variants import LONGEST_ALLELE, Variant
 from aloft_lookup.answers import Status, least_benign_first
 from aloft_lookup.lookups import Lookup
-from aloft_lookup.screening import SITE, overlaps, sliding_range, touched
+from aloft_lookup.screening import overlaps, screen_edits, screen_substitutions
 from aloft_schema.layout import ScoreRow
 from aloft_schema.reader import Release
 from aloft_schema.rows import score_rows
@@ -132,7 +133,7 @@ def judge(lookup: Lookup, alleles: Alleles) -> Results:
     alleles = Alleles(*on_x(release.assembly, alleles.contig, alleles.pos), alleles.ref, alleles.alt)
     ref, alt = _Bases(alleles.ref, b"N"), _Bases(alleles.alt)
     status = _refusals(lookup, alleles, ref, alt)
-    models, sequence, locus = release.annotation.models, release.annotation.sequence, alleles.locus
+    sequence, locus = release.annotation.sequence, alleles.locus
 
     stored = overlaps(sequence.spans, locus - 1, locus + ref.length + 1)
     rows = np.flatnonzero(stored & (status == CODE[Status.NOT_LOF]))
@@ -145,19 +146,16 @@ def judge(lookup: Lookup, alleles: Alleles) -> Results:
 
     is_substitution = (ref.length[rows] == 1) & (alt.length[rows] == 1)
     single, other = rows[is_substitution], rows[~is_substitution]
-    on_site = models.on_splice_site(locus[single])
-    growth = (alt.length - ref.length)[other]
-    start, end = sliding_range(sequence, locus[other], locus[other] + ref.length[other], growth)
-    reached = touched(models, start - SITE - 1, end + SITE + 1)
-    live, single = np.append(single[on_site], other[reached.edge | reached.coding]), single[~on_site]
+    on_site, may_stop = screen_substitutions(release.annotation, locus[single], alt.first_base(single))
+    growth = alt.length[other] - ref.length[other]
+    may_truncate = screen_edits(release.annotation, locus[other], locus[other] + ref.length[other], growth)
+    live, stops = (
+        np.append(single[on_site], other[may_truncate]),
+        single[may_stop & (ref.first_base(single) != UNKNOWN)],
+    )
 
-    single = single[ref.codes[ref.first[single]] != UNKNOWN]
-    keys = substitution_key(locus[single], ref.codes[ref.first[single]], alt.codes[alt.first[single]])
-    stops = stops_among(models, sequence, keys)
-    stopping = single[np.flatnonzero(np.bincount(stops.variant))]
-    parts = [_Part(single, stops, _precomputed(release, alleles.rows(stopping), alt.codes[alt.first[stopping]]))]
-    if len(live):
-        parts.append(_score_live(lookup, alleles, live, status))
+    keys = substitution_key(locus[stops], ref.first_base(stops), alt.first_base(stops))
+    parts = [_precomputed(release, stops, keys), _score_live(release, live, alleles.rows(live), status)]
     return _joined(release, parts, status)
 
 
@@ -182,6 +180,9 @@ class _Bases:
         strange = (self.codes == UNKNOWN) & ~np.isin(np.frombuffer(letters, np.uint8), list(also_allowed))
         self.is_odd[np.searchsorted(self.first, np.flatnonzero(strange), side="right") - 1] = True
 
+    def first_base(self, rows: Array) -> Array:
+        return np.asarray(self.codes[self.first[rows]])
+
 
 def _refusals(lookup: Lookup, alleles: Alleles, ref: _Bases, alt: _Bases) -> Array:
     """Why each allele cannot be judged, and `not_lof` for those that can."""
@@ -194,22 +195,26 @@ def _refusals(lookup: Lookup, alleles: Alleles, ref: _Bases, alt: _Bases) -> Arr
     return status
 
 
-def _precomputed(release: Release, stops: Alleles, alt: Array) -> list[ScoreRow]:
-    scores: list[Any] = []
-    for number in np.flatnonzero(np.bincount(stops.contig)).tolist():
-        asked = json.dumps((stops.pos << 2 | alt)[stops.contig == number].tolist())
-        scores += map(partial(tuple.__new__, ScoreRow), release.query(_STOPS, (asked, CONTIGS[number])))
-    return scores
+def _precomputed(release: Release, rows: Array, keys: Array) -> _Part:
+    """The stops among substitutions whose `allele_key`s are in the order of the genome."""
+    stops = stops_among(release.annotation.models, release.annotation.sequence, keys)
+    keys, scores = keys[stops.variant[begins_run(stops.variant)]], list[Any]()
+    contig, position = np.divmod(key_locus(keys), SLOT)
+    asked = (position + 1) << 2 | key_bases(keys)[2]
+    for number in contig[begins_run(contig)].tolist():
+        found = release.query(_STOPS, (json.dumps(asked[contig == number].tolist()), CONTIGS[number]))
+        scores += map(partial(tuple.__new__, ScoreRow), found)
+    return _Part(rows, stops, scores)
 
 
-def _score_live(lookup: Lookup, alleles: Alleles, rows: Array, status: Array) -> _Part:
-    transcriptome, asked = lookup.live.transcriptome, alleles.rows(rows)
+def _score_live(release: Release, rows: Array, asked: Alleles, status: Array) -> _Part:
+    transcriptome = Transcriptome(release.annotation)
     edits = list(map(transcriptome.edit, asked.locus.tolist(), asked.ref.tolist(), asked.alt.tolist()))
     found = transcriptome.consequences(edits)
     deleted = [any(effect is Effect.CDS_DELETED for effect, _ in others) for others in found.others]
     status[rows[deleted]] = CODE[Status.UNSUPPORTED]
     scored = np.flatnonzero(found.truncations.scored(transcriptome.annotation.models))
-    scores = score_rows(transcriptome, lookup.release.model, asked.variants(), found, scored) if found.hits else []
+    scores = score_rows(transcriptome, release.model, asked.variants(), found, scored) if found.hits else []
     return _Part(rows, found.truncations, scores)
 
 
