@@ -55,5 +55,5 @@ EFFECT_WORDS = {
     Effect.INCOMPLETE_CODON: "change after the last whole codon of an incomplete coding sequence",
     Effect.UTR: "untranslated region (UTR)",
     Effect.INTRONIC: "intronic",
-    Effect.OUTSIDE: "intergenic: outside every protein-coding transcript",
+    Effect.OUTSIDE: "intergenic: outside every protein-coding transcript of the gene models",
 }

@@ -54,6 +54,14 @@ class Features:
         """Rows by the named features."""
         return np.array([self[name] for name in names], np.float32).T
 
+    def in_regions(self, kind: RegionKind) -> Array:
+        """A running count of residues in regions: at the protein's start, before and after the cut, and at its end."""
+        if kind.name not in self._computed:
+            position = self.cut.position
+            residues = np.array([0 * position, position, position + 1, self["protein_length"]])
+            self._computed[kind.name] = self.annotation.regions.spans.rank(residue_key(kind, self.transcript, residues))
+        return self._computed[kind.name]
+
     @cached_property
     def exon(self) -> Array:
         return self.models.exon_at(self.transcript, self.cut.offset)
@@ -87,7 +95,7 @@ class Features:
         flags = cut.flags | annotation.facts.flags[self.gene] | self.models.transcripts.flags[self.transcript]
         flags |= self.models.exons.flags[self.exon]
         for flag, where in raised.items():
-            flags[where] |= flag
+            flags |= where * int(flag)
         return np.asarray(flags)
 
 
@@ -195,10 +203,6 @@ def _region_features(kind: RegionKind, plural: str, group: str = "Protein") -> N
     """The paper's two questions about a kind of region: is one hit, and what is lost?"""
     name = kind.name.lower()
 
-    def covered(f: Features, start: int | Array, end: Array) -> Array:
-        keys = residue_key(kind, f.transcript, start), residue_key(kind, f.transcript, end)
-        return f.annotation.regions.spans.covered(*keys)
-
     def where_known(f: Features, values: Array) -> Array:
         return np.where(f.annotation.regions.known[f.transcript, kind], values, np.nan)
 
@@ -209,12 +213,13 @@ def _region_features(kind: RegionKind, plural: str, group: str = "Protein") -> N
 
     @feature(group, bool, f"The first changed residue lies in one of the protein's {plural}", f"{name}_hit")
     def hit(f: Features) -> Array:
-        return where_known(f, covered(f, f.cut.position, f.cut.position + 1))
+        _, at, after, _ = f.in_regions(kind)
+        return where_known(f, after - at)
 
     @feature(group, float, f"Share of the residues in {plural} that are lost", f"{name}_fraction_lost")
     def fraction(f: Features) -> Array:
-        whole = np.maximum(covered(f, 0, f["protein_length"]), 1)
-        return where_known(f, covered(f, f.cut.position, f["protein_length"]) / whole)
+        start, at, _, end = f.in_regions(kind)
+        return where_known(f, (end - at) / np.maximum(end - start, 1))
 
 
 REGION_WORDS = {

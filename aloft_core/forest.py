@@ -22,8 +22,8 @@ _ROWS_AT_ONCE = 64
 def to_bins(values: Array, fill: Array, edges: Array) -> Array:
     """The bin of each value in a matrix of rows by features. A missing value takes its feature's `fill`."""
     bins = np.empty(values.shape, np.uint8)
-    for feature, column in enumerate(values.T):
-        bins[:, feature] = np.searchsorted(edges[feature], np.where(np.isnan(column), fill[feature], column))
+    for feature, column in enumerate(np.where(np.isnan(values), fill, values).T):
+        bins[:, feature] = edges[feature].searchsorted(column)
     return bins
 
 
@@ -95,18 +95,11 @@ class Ensemble:
         parts add up to the row's probabilities.
         """
         leaf = self._leaves(to_bins(values[None], self.fill, self.edges))[0]
-        tree, split = np.nonzero((self.first_leaf <= leaf[:, None]) & (leaf[:, None] < self.end_leaf))
-        first, middle, end = (bound[tree, split] for bound in (self.first_leaf, self.middle_leaf, self.end_leaf))
-        left = leaf[tree] < middle
-        taken = self._expected(tree, np.where(left, first, middle), np.where(left, middle, end))
-        moves, feature = taken - self._expected(tree, first, end), self.split_feature[tree, split]
-        parts = np.transpose([np.bincount(feature, move, len(self.features)) for move in moves])
-        return self._expected(np.arange(len(leaf)), 0, LEAVES).mean(axis=1), parts / len(leaf)
-
-    def _expected(self, tree: Array, first: Array | int, end: Array | int) -> Array:
-        """Classes by ranges of leaves: the mean probability of the training rows that ended there."""
-        before, to_end = (self._mass_before.take(tree * (LEAVES + 1) + leaf, axis=1) for leaf in (first, end))
-        return np.asarray((to_end - before) / (to_end - before).sum(axis=0))
+        split = np.flatnonzero((self.first_leaf <= leaf[:, None]) & (leaf[:, None] < self.end_leaf))
+        baseline, moves = self._moves
+        taken = moves.take(2 * split + (leaf[split // (LEAVES - 1)] >= self.middle_leaf.take(split)), axis=1)
+        parts = [np.bincount(self.split_feature.take(split), move, len(self.features)) for move in taken]
+        return baseline, np.array(parts).T / len(leaf)
 
     def _leaves(self, bins: Array) -> Array:
         """Rows by trees: the leaf that each ends in."""
@@ -145,9 +138,26 @@ class Ensemble:
         table = np.full((np.isfinite(self.edges).sum() + len(self.edges), trees), _ALL)
         entry = np.where(middle > first, self._first_entry[self.split_feature] + self.split_bin + 1, 0)
         np.bitwise_and.at(table.ravel(), (entry * trees + np.arange(trees)[:, None]).ravel(), ~on_the_left.ravel())
-        for above in np.setdiff1d(np.arange(len(table)), self._first_entry, assume_unique=True):
+        for above in sorted(set(range(len(table))) - set(self._first_entry.tolist())):
             table[above] &= table[above - 1]
         return table
+
+    @cached_property
+    def _moves(self) -> tuple[Array, Array]:
+        """The expected value before any split; and by class, how each split changes it, going left and going right."""
+        weight = self.leaf_weight.astype(float)
+        mass = np.array([*(self.leaf_value.transpose(2, 0, 1) * weight), weight])
+        before = np.pad(mass.cumsum(axis=2), ((0, 0), (0, 0), (1, 0))).reshape(len(mass), -1)
+        origin = (LEAVES + 1) * np.arange(len(weight))[:, None]
+        bounds = (self.first_leaf, self.middle_leaf, self.end_leaf)
+        first, middle, end = (before.take((origin + bound).ravel(), axis=1) for bound in bounds)
+
+        def mean(mass: Array) -> Array:
+            return np.asarray(mass[:-1] / np.maximum(mass[-1], 1e-300))
+
+        here = mean(end - first)
+        moves = np.stack([mean(middle - first) - here, mean(end - middle) - here], axis=2)
+        return mean(mass.sum(axis=2)).mean(axis=1), moves.reshape(len(here), -1)
 
     @cached_property
     def _votes(self) -> Array:

@@ -24,6 +24,9 @@ class Scores:
     confident: Array
     flags: Array
 
+    def __getitem__(self, rows: Array) -> "Scores":
+        return Scores(*(column[rows] for column in vars(self).values()))
+
 
 def score(model: Ensemble, features: Features) -> Scores:
     """Score each row, and let what is known decide the prediction where it must. The scores stay the model's alone."""

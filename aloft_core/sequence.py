@@ -1,6 +1,7 @@
 """The stretches of a genome that a release keeps, four bases to a byte."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import product
 from typing import Self
 
@@ -65,10 +66,18 @@ class Sequence:
 
     def text(self, start: int, end: int) -> str:
         """The bases between two loci, with N for each that is not stored."""
-        spans = self.spans
-        span = int(spans.start.searchsorted(start, "right")) - 1
-        if span < 0 or end > spans.end.item(span):
-            return "".join(LETTERS[self.codes(np.arange(start, end))].tolist())
-        first = spans.before.item(span) + start - spans.start.item(span)
-        bases: str = _FOUR_BASES.take(self.packed[first >> 2 : (first + end - start + 3) >> 2]).tobytes().decode()
-        return bases[first & 3 : (first & 3) + end - start]
+        origin, bases = self._last_read[0]
+        if not origin <= start <= end <= origin + len(bases):
+            spans = self.spans
+            span = int(spans.start.searchsorted(start, "right")) - 1
+            if span < 0 or end > spans.end.item(span):
+                return "".join(LETTERS[self.codes(np.arange(start, end))].tolist())
+            first, last = spans.before.item(span), spans.before.item(span + 1)
+            bases = _FOUR_BASES.take(self.packed[first >> 2 : (last + 3) >> 2]).tobytes().decode()
+            origin, bases = self._last_read[0] = spans.start.item(span), bases[first & 3 : (first & 3) + last - first]
+        return bases[start - origin : end - origin]
+
+    @cached_property
+    def _last_read(self) -> list[tuple[int, str]]:
+        """The start and the bases of the span that was read last, since the next read is mostly close by."""
+        return [(0, "")]

@@ -9,7 +9,7 @@ from aloft_core.arrays import Array
 from aloft_core.edits import Edit
 from aloft_core.features import Features
 from aloft_core.forest import Ensemble
-from aloft_core.scores import INTERVAL, score
+from aloft_core.scores import INTERVAL, Scores, score
 from aloft_core.terms import CLASSES, SCALE
 from aloft_core.transcriptome import Consequences, Transcriptome
 from aloft_lookup.explanations import explanation
@@ -19,8 +19,8 @@ from aloft_schema.rows import plain
 
 def gene_details(
     transcriptome: Transcriptome, model: Ensemble, edits: list[Edit], found: Consequences, scored: Array, explain: bool
-) -> list[dict[str, Any]]:
-    """For each variant and gene: the gene's features, and every annotation of every transcript that is hit."""
+) -> tuple[Scores, list[dict[str, Any]]]:
+    """For each variant and gene: its scores; and its features, with every annotation of every transcript hit."""
     features, facts = Features(transcriptome.annotation, found.truncations), transcriptome.annotation.facts
     scores, gene = score(model, features), features.gene[scored]
     columns = transcript_columns(transcriptome, edits, found.hits, features, scores)
@@ -29,7 +29,9 @@ def gene_details(
     gene_features = _records({column.name: plain(values, column.type) for column, values in described})
     mean, reach = scores.points[scored] / SCALE, INTERVAL * scores.spread[scored]
     intervals = np.clip(np.stack([mean - reach, mean + reach], axis=2), 0, 1).round(4).tolist()
-    tissues, matrix = facts.tissues.tolist(), features.matrix(model.features.tolist())
+    tissues = facts.tissues.tolist()
+
+    matrix = features.matrix(model.features.tolist()) if explain else np.zeros(0)
 
     details = []
     for number, (start, end) in enumerate(pairwise([*scored.tolist(), len(features)])):
@@ -42,9 +44,11 @@ def gene_details(
         }
         if explain:
             inheritance = str(facts.inheritance[gene[number]])
-            detail["explanation"] = explanation(model, matrix[start], transcripts[start], inheritance)
+            detail["explanation"] = explanation(
+                model, transcripts[start], gene_features[number], matrix[start], inheritance
+            )
         details.append(detail)
-    return details
+    return scores[scored], details
 
 
 def _records(columns: dict[str, list[Any]]) -> list[dict[str, Any]]:

@@ -10,24 +10,24 @@ from aloft_core.forest import Ensemble
 from aloft_core.terms import CLASSES
 from aloft_lookup.wording import INHERITANCE_WORDS
 from aloft_schema.details import gene_columns
-from aloft_schema.rows import plain
 
 _MUCH_OF_THE_PROTEIN = 0.1
 
 
-def explanation(model: Ensemble, values: Array, transcript: dict[str, Any], inheritance: str) -> dict[str, Any]:
+def explanation(
+    model: Ensemble, transcript: dict[str, Any], gene_features: dict[str, Any], values: Array, inheritance: str
+) -> dict[str, Any]:
     """For each class, `baseline` and the `parts` add up to the score. The parts that move it most come first."""
     baseline, moves = model.contributions(values)
-    names = model.features.tolist()
-    columns = [VARIANT_COLUMNS.get(name) or gene_columns([name])[0] for name in names]
+    order, known = np.argsort(-np.abs(moves).sum(axis=1), kind="stable"), gene_features | transcript
     parts = [
         {
-            "feature": names[index],
-            "meaning": columns[index].meaning,
-            "value": plain(values[index : index + 1], columns[index].type)[0],
-            **dict(zip(CLASSES, moves[index].round(7).tolist(), strict=True)),
+            "feature": name,
+            "meaning": (VARIANT_COLUMNS.get(name) or gene_columns([name])[0]).meaning,
+            "value": known[name],
+            **dict(zip(CLASSES, move, strict=True)),
         }
-        for index in np.argsort(-np.abs(moves).sum(axis=1), kind="stable")
+        for name, move in zip(model.features[order].tolist(), moves[order].round(7).tolist(), strict=True)
     ]
     baselines = dict(zip(CLASSES, baseline.round(7).tolist(), strict=True))
     return {"baseline": baselines, "parts": parts, "pvs1": _pvs1(transcript, inheritance)}

@@ -10,7 +10,7 @@ from aloft_core.edits import Edit
 from aloft_core.effects import EFFECT_WORDS, Effect
 from aloft_core.genome import ORIGIN
 from aloft_core.splicing import is_beside_a_site
-from aloft_core.transcriptome import Transcriptome
+from aloft_core.transcriptome import Consequences, Transcriptome
 from aloft_core.variants import Variant
 from aloft_lookup.answers import Answer, Status
 from aloft_lookup.releases import counterpart
@@ -40,27 +40,33 @@ class LiveScorer:
                 answers[index] = answer._replace(status=Status.REF_MISMATCH, reason=reason)
 
         indices, found = list(edits), self.transcriptome.consequences(list(edits.values()))
-        genes: list[list[tuple[ScoreRow, dict[str, Any]]]] = [[] for _ in edits]
-        if found.hits:
-            scored = np.flatnonzero(found.truncations.scored(self.annotation.models))
-            variants = [answer.variant for index in indices if (answer := queries[index]).variant]
-            rows = score_rows(self.transcriptome, self.release.model, variants, found, scored)
-            described: list[dict[str, Any]] = [{}] * len(rows)
-            if details:
-                from aloft_lookup.details import gene_details
-
-                described = gene_details(
-                    self.transcriptome, self.release.model, list(edits.values()), found, scored, explain
-                )
-            for variant, row, detail in zip(found.truncations.variant[scored].tolist(), rows, described, strict=True):
-                genes[variant].append((row, detail))
-
+        variants = [answer.variant for index in indices if (answer := queries[index]).variant]
+        genes = self._scored(variants, list(edits.values()), found, details, explain)
         for index, hit, others in zip(indices, genes, found.others, strict=True):
             answer, edit = queries[index], edits[index]
             answers[index] = (
                 self._truncating(answer, edit, hit, others) if hit else self._harmless(answer, edit, others)
             )
         return answers
+
+    def _scored(
+        self, variants: list[Variant], edits: list[Edit], found: Consequences, details: bool, explain: bool
+    ) -> list[list[tuple[ScoreRow, dict[str, Any]]]]:
+        """For each variant: the score and the detail of each gene that it truncates."""
+        genes: list[list[tuple[ScoreRow, dict[str, Any]]]] = [[] for _ in edits]
+        if not found.hits:
+            return genes
+        model, scored = self.release.model, np.flatnonzero(found.truncations.scored(self.annotation.models))
+        described: list[dict[str, Any]] = [{}] * len(scored)
+        scores = None
+        if details:
+            from aloft_lookup.details import gene_details
+
+            scores, described = gene_details(self.transcriptome, model, edits, found, scored, explain)
+        rows = score_rows(self.transcriptome, model, variants, found, scored, scores)
+        for variant, row, detail in zip(found.truncations.variant[scored].tolist(), rows, described, strict=True):
+            genes[variant].append((row, detail))
+        return genes
 
     def _truncating(
         self, answer: Answer, edit: Edit, genes: list[tuple[ScoreRow, dict[str, Any]]], others: list[tuple[Effect, int]]

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
+from numpy.lib.format import open_memmap
 
 from aloft_core.annotation import Annotation
 from aloft_core.arrays import Array
@@ -26,7 +27,7 @@ def write_annotation(annotation: Annotation, folder: Path) -> None:
 
 def read_annotation(folder: Path) -> Annotation:
     try:
-        return _record(Annotation, lambda name: np.load(folder / f"{name}.npy", mmap_mode="r"))
+        return _record(Annotation, lambda name: open_memmap(f"{folder}/{name}.npy", "r"))
     except (OSError, ValueError, EOFError) as error:
         raise ReleaseError(f"the release in {folder.parent} is damaged: {error}") from None
 

@@ -11,7 +11,7 @@ from aloft_core.features import Features
 from aloft_core.flags import flag_names
 from aloft_core.forest import Ensemble
 from aloft_core.hgvs import protein_name
-from aloft_core.scores import score
+from aloft_core.scores import Scores, score
 from aloft_core.terms import CLASSES, CONFIDENCES, CONSEQUENCES, SCALE
 from aloft_core.transcriptome import Consequences, Transcriptome
 from aloft_core.variants import Variant
@@ -19,12 +19,20 @@ from aloft_schema.layout import ScoreRow
 
 
 def score_rows(
-    transcriptome: Transcriptome, model: Ensemble, variants: Sequence[Variant], found: Consequences, scored: Array
+    transcriptome: Transcriptome,
+    model: Ensemble,
+    variants: Sequence[Variant],
+    found: Consequences,
+    scored: Array,
+    scores: Scores | None = None,
 ) -> list[ScoreRow]:
-    """A row for each of the `scored` truncations, which are the first of each variant and gene."""
+    """A row for each of the `scored` truncations, which are the first of each variant and gene.
+
+    `scores` are those of the same rows, if the caller has them already.
+    """
     annotation, models = transcriptome.annotation, transcriptome.annotation.models
     features = Features(annotation, found.truncations, scored)
-    scores, cut, gene = score(model, features), features.cut, features.gene
+    scores, cut, gene = scores or score(model, features), features.cut, features.gene
     all_hit = models.transcripts.id[found.truncations.transcript].tolist()
     rows = zip(
         *zip(*(variants[variant] for variant in cut.variant.tolist()), strict=True),
