@@ -20,17 +20,20 @@ import numpy as np
 import psutil
 import pytest
 from conftest import SAMPLE_SOURCES
+from genomes import Chromosome, gene
 from source_files import assertion, tsv, vcf
 from toy_build import build, contents, toy_sources
 from typer.main import get_command
 
-from aloft_builder import precompute, publishing
+from aloft_builder import precompute, publishing, release
 from aloft_builder.cli import app
 from aloft_builder.coverage import check_joins
+from aloft_builder.export import export_release
 from aloft_builder.publishing import make_part, workshop
 from aloft_builder.release import RELEASE
 from aloft_builder.sources import Sources
 from aloft_builder.trained_model import SHIPPED_MODEL
+from aloft_builder.verify import verify_release
 from aloft_builder.workers import worker_processes
 from aloft_core.annotation import Regions
 from aloft_core.errors import AloftError, InputError, SourceError
@@ -85,7 +88,7 @@ def is_running(process):
         return False
 
 
-def test_with_no_option_it_downloads_and_installs_for_lookups(sources, built, run, tmp_path):
+def test_it_downloads_and_installs_for_lookups(sources, built, run, tmp_path):
     server = ThreadingHTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=sources.parent))
     threading.Thread(target=server.serve_forever, daemon=True).start()
     mirror = tmp_path / "mirror.toml"
@@ -106,7 +109,7 @@ def test_with_no_option_it_downloads_and_installs_for_lookups(sources, built, ru
     assert list(out.parent.iterdir()) == [out]
     assert {path.stat().st_mode & 0o777 for path in (out, *out.rglob("*"))} == {0o775, 0o664}
     answer = json.loads(run("aloft-lookup", "2:126:C:T", "--format", "json", env=env).stdout)
-    assert [(gene["gene"], gene["prediction"]) for gene in answer["genes"]] == [("G2x0", "recessive")]
+    assert [(hit["gene"], hit["prediction"]) for hit in answer["genes"]] == [("G2x0", "recessive")]
     assert "are ready" in run("aloft-build", "download", "GRCh38", "--sources", mirror, env=env).stderr
 
 
@@ -125,20 +128,20 @@ def test_a_terminal_gets_a_bar_for_each_stage(sources, tmp_path):
 
 
 def test_the_manifest_counts_what_the_database_holds(built):
-    release = Release(built)
-    counts = release.manifest.counts
+    opened = Release(built)
+    counts = opened.manifest.counts
     assert list(counts["contigs"]) == ["2", "10", "X"]
     for contig, counted in [("%", counts), *counts["contigs"].items()]:
         rows = list(
-            release.query("SELECT chrom, pos, alt, transcripts, prediction FROM scores WHERE chrom LIKE ?", [contig])
+            opened.query("SELECT chrom, pos, alt, transcripts, prediction FROM scores WHERE chrom LIKE ?", [contig])
         )
         assert counted["rows"] == len(rows) > 0
         assert counted["variants"] == len({row[:3] for row in rows})
         assert counted["pairs"] == sum(len(row[3].split(",")) for row in rows) > len(rows)
         assert counted["dominant"] == sum(row[4] == "dominant" for row in rows)
-    coverage = release.manifest.coverage
+    coverage = opened.manifest.coverage
     assert (coverage["loeuf"], coverage["pfam_lost"], coverage["smart_lost"], coverage["mirnas"]) == (1, 1, 0, 0)
-    assert coverage.keys() >= set(release.manifest.model["features"])
+    assert coverage.keys() >= set(opened.manifest.model["features"])
 
 
 def test_the_same_inputs_give_the_same_bytes(sources, built, tmp_path):
@@ -179,8 +182,6 @@ def test_a_killed_build_harms_nothing_and_goes_on(sources, built, in_use, tmp_pa
 
 
 def test_parts_of_other_code_are_not_used(tmp_path, monkeypatch):
-    from aloft_builder import release
-
     before = release._fingerprint("inputs")
     copy = shutil.copytree(release.aloft_core.__path__[0], tmp_path / "core")
     monkeypatch.setattr(release.aloft_core, "__path__", [copy])
@@ -215,7 +216,7 @@ def publish(out, text):
 def test_the_users_own_files_stay(in_use, monkeypatch, can_exchange):
     if not can_exchange:
         monkeypatch.setattr(publishing, "_exchange", lambda *folders: False)
-    own = {"notes.txt": b"a", "cohort/calls.vcf": b"b", "arrays/README": b"c", "arrays/mine/x.npy": b"d"}
+    own = {"notes.txt": b"a", "cohort/calls.vcf": b"b", "arrays/mine.npy": b"c", "arrays/mine/x.npy": b"d"}
     for name, data in own.items():
         (in_use / name).parent.mkdir(exist_ok=True)
         (in_use / name).write_bytes(data)
@@ -317,9 +318,9 @@ def test_a_poor_join_or_a_drifted_feature_stops_the_build(tmp_path, texts, compl
 
 
 def test_real_genes_pass_the_checks_until_a_source_fails_them(sample_release):
-    release = Release(sample_release("GRCh38"))
-    annotation, facts = release.annotation, release.annotation.facts
-    check = partial(check_joins, sources=Sources.load("GRCh38", SAMPLE_SOURCES), model=release.model)
+    real = Release(sample_release("GRCh38"))
+    annotation, facts = real.annotation, real.annotation.facts
+    check = partial(check_joins, sources=Sources.load("GRCh38", SAMPLE_SOURCES), model=real.model)
     check(annotation, is_human=True)
 
     strangers = replace(annotation, facts=replace(facts, name=np.zeros_like(facts.name)))
@@ -332,6 +333,20 @@ def test_real_genes_pass_the_checks_until_a_source_fails_them(sample_release):
     ]:
         with pytest.raises(SourceError, match=f"^{name}: "):
             check(damaged, is_human=True)
+
+
+def test_a_chromosome_may_have_no_stop_gain(sources, tmp_path):
+    barren = Chromosome(tmp_path, [gene("ATG GCC CCC TAA")], "1")
+    texts = {
+        name: sources.with_name(f"{name}.txt").read_text() + getattr(barren, name).read_text()
+        for name in ("fasta", "gtf")
+    }
+    with_barren, out = toy_sources(tmp_path / "sources", **texts), tmp_path / "release"
+    assert build(with_barren, out).counts["contigs"]["1"]["rows"] == 0
+    assert all(finding.passed for finding in verify_release(out, 1000).values())
+    assert export_release(out, tmp_path / "export", True, ["1"]) == {"genes": 1, "scores": 0, "transcripts": 0}
+    with pytest.raises(AloftError, match="nothing to score"):
+        build(with_barren, out, contigs=["1"])
 
 
 def test_a_wrong_chromosome_is_wrong_usage(run):

@@ -24,7 +24,6 @@ from aloft_core.sequence import Sequence
 
 def read_sources(sources: Sources, only: Collection[str], pool: Workers) -> tuple[Annotation, dict[str, int]]:
     """The annotation of a release, and the length of each contig that it covers. Sources are read side by side."""
-    knowledge = pool.start(Knowledge, sources)
     genome = Genome(sources.path("fasta"), sources.assembly, only or CONTIGS)
     for note in genome.notes:
         print(note, file=sys.stderr)
@@ -32,7 +31,8 @@ def read_sources(sources: Sources, only: Collection[str], pool: Workers) -> tupl
 
     contigs = list(genome.lengths)
     mane, coding = pool.start(load_mane, sources, contigs), pool.start(coding_transcripts, sources.path("gtf"), contigs)
-    wait_for("Reading genes", [knowledge, mane, coding])
+    knowledge = Knowledge(sources)
+    wait_for("Reading genes", [mane, coding], done=1)
     models = gene_models(with_codons_read(coding.result(), genome, sources.assembly), sources.assembly, mane.result())
     lengths = {contig: genome.lengths[contig] for contig in alleles.contigs_of(models)}
     _require(only, lengths, f"{sources.path('gtf')} has no coding transcript on")
@@ -41,7 +41,7 @@ def read_sources(sources: Sources, only: Collection[str], pool: Workers) -> tupl
     sequence = genome.around_exons(models)
     del genome, coding
     checked = pool.start(checked_against, models, sequence)
-    facts, no_regions = knowledge.result().facts(models.genes), Regions.empty(0)
+    facts, no_regions = knowledge.facts(models.genes), Regions.empty(0)
     rest = pool.start(build_annotation, sources, models, sequence, facts, no_regions)
     wait_for("Joining sources", [regions, checked, rest])
     return replace(rest.result(), models=checked.result(), regions=regions.result()), lengths

@@ -86,9 +86,10 @@ def download(
 
     chosen = Sources.load(assembly, sources, without=without or (), include=include or (), gencode=gencode)
     cache.download(chosen, refresh=refresh)
-    local = [chosen.files(source.name) for source in chosen if source.path and not source.parts]
-    cached = sum(bool(source.url) for source in chosen)
-    _say(f"The sources of {assembly} are ready: {cached} in {cache.folder()}, and {len(local)} in your own files")
+    # Asking for a source's files checks that they are there. Of one in parts, a build may need only some.
+    ready = [source for source in chosen if source.parts or chosen.files(source.name)]
+    cached = sum(bool(source.url) for source in ready)
+    _say(f"The sources of {assembly} are ready: {cached} in {cache.folder()}, {len(ready) - cached} in your own files")
 
 
 @app.command()

@@ -43,7 +43,7 @@ _SHOWN_BY = {
 _OF_SINGLE_ALLELES = ("allele_frequency", "homozygotes", "clinvar_pathogenic")
 _ENOUGH_GENES = 100
 _LEAST_MATCHED = 0.25
-"""Of any one real autosome, each source matches about half of the genes or more."""
+"""Of any one real autosome, each source matches about two thirds of the genes or more."""
 
 
 def check_model_is_served(model: Ensemble, sources: Sources) -> None:

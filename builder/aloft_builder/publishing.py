@@ -99,9 +99,10 @@ class Workshop:
 @contextmanager
 def workshop(out: Path, product: Product) -> Iterator[Workshop]:
     """One process at a time. Afterwards nothing is left but the finished parts of work that was not published."""
-    shop = Workshop(out.resolve(), product) if out.resolve().name else None
-    if shop is None:
-        raise InputError(f"choose a folder inside {out}")
+    beside = out.resolve().parent
+    if beside == out.resolve() or (beside.exists() and not os.access(beside, os.W_OK)):
+        raise InputError(f"the {product.name} is made beside {out} and then renamed, but {beside} cannot be written to")
+    shop = Workshop(out.resolve(), product)
     shop.check_destination()
     with _locked(shop.folder, f"Waiting for another process that is writing to {out}"):
         shop.tidy()

@@ -7,11 +7,13 @@ import sqlite3
 import sys
 from collections import Counter
 from collections.abc import Collection
-from dataclasses import replace
+from dataclasses import fields, replace
 from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
+
+from threadpoolctl import threadpool_limits
 
 import aloft_builder
 import aloft_core
@@ -24,15 +26,17 @@ from aloft_builder.sources import Sources, download
 from aloft_builder.sources.manifest import Role
 from aloft_builder.trained_model import SHIPPED_MODEL, training_alleles
 from aloft_builder.workers import Workers, wait_for, worker_processes
+from aloft_core.annotation import Annotation
 from aloft_core.errors import ReleaseError
 from aloft_core.genome import CONTIGS
 from aloft_schema import layout, writer
 from aloft_schema.array_files import read_annotation, read_model
 from aloft_schema.manifest import Manifest, describe_file, holds_release
 
+_ARRAYS = [f"{layout.ARRAYS}/{part.name}{inner}.npy" for part in fields(Annotation) for inner in ("", ".*")]
 RELEASE = Product(
     "release",
-    (layout.MANIFEST, layout.DATABASE, layout.STOPS, layout.STOPS_INDEX, layout.MODEL, f"{layout.ARRAYS}/*.npy"),
+    (layout.MANIFEST, layout.DATABASE, layout.STOPS, layout.STOPS_INDEX, layout.MODEL, *_ARRAYS),
     holds_release,
 )
 _LIBRARIES = ("numpy", "pandas", "pyarrow", "pysam", "scipy")
@@ -51,7 +55,8 @@ def build_release(
     check_model_is_served(read_model(model_file), sources)
     with workshop(out, RELEASE) as shop:
         download(source for source in sources if source.role is not Role.TRAINING)
-        with worker_processes(workers) as pool:
+        # The order of a sum must not depend on the number of cores.
+        with threadpool_limits(1), worker_processes(workers) as pool:
             provenance = _provenance(sources, pool)
             kept = shop.parts(_fingerprint(sources.assembly, sorted(contigs), describe_file(model_file), provenance))
             base = kept / "base"
@@ -117,7 +122,7 @@ def _assemble(base: Path, parts: list[Path], sources: dict[str, Any], pool: Work
     summary = json.loads((base / _SUMMARY).read_bytes())
     counts = _counts(parts)
     if not counts["rows"]:
-        raise ReleaseError("no substitution makes a stop in these genes: is their sequence all N?")
+        raise ReleaseError("no substitution makes a stop in these genes: there is nothing to score")
     writer.write_manifest(folder, sources=sources, counts=counts, **summary)
 
 

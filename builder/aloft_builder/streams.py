@@ -1,7 +1,9 @@
 """Large text files, read a block of whole lines at a time."""
 
 from collections.abc import Iterator
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
+from typing import Any
 
 from tqdm import tqdm
 from xopen import xopen
@@ -12,11 +14,18 @@ from aloft_core.errors import SourceError
 
 def text_blocks(path: Path, size: int, label: str | None = None) -> Iterator[bytes]:
     """The text of a plain or compressed file. With a label, a bar shows how much of the file has been read."""
-    bar = tqdm(desc=label, total=path.stat().st_size, unit="B", unit_scale=True, disable=None if label else True)
     try:
-        with bar, path.open("rb") as raw, xopen(raw, "rb", threads=0) as file:
+        with path.open("rb") as raw, xopen(raw, "rb", threads=0) as file, _bar(path, label) as bar:
             while block := file.read(size) + file.readline():
-                bar.update(raw.tell() - bar.n)
+                if bar is not None:
+                    bar.update(raw.tell() - bar.n)
                 yield block
     except DAMAGE as error:
         raise SourceError(f"cannot read {path}: {error}") from None
+
+
+def _bar(path: Path, label: str | None) -> AbstractContextManager[Any]:
+    """Even a disabled bar takes a lock that all processes share, and a worker may be killed while it holds it."""
+    return (
+        tqdm(desc=label, total=path.stat().st_size, unit="B", unit_scale=True, disable=None) if label else nullcontext()
+    )
