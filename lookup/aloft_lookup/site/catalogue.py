@@ -1,6 +1,7 @@
 """What Datasette's own pages say of a release: descriptions, readable views and saved queries."""
 
 from collections.abc import Iterable
+from functools import reduce
 from typing import Any, NamedTuple
 
 from markupsafe import Markup
@@ -44,7 +45,8 @@ _CONSTRAINT = ("loeuf", "s_het", "pli")
 
 
 def _features(release: Release) -> list[Column]:
-    return gene_columns(release.manifest.coverage)
+    names = release.query("SELECT name FROM pragma_table_info('genes')")
+    return gene_columns(name for (name,) in names if name not in TABLES["genes"])
 
 
 def _constraint(release: Release) -> list[Column]:
@@ -112,8 +114,8 @@ CROSS JOIN scores ON scores.chrom = wanted.chrom AND scores.pos BETWEEN wanted.s
 WHERE wanted.id IN (SELECT gene FROM gene_names AS named WHERE name {names}
   AND rank = (SELECT min(rank) FROM gene_names WHERE name = named.name))"""
 _OF_GENE = _STOPS_OF_GENES.format(names="= upper(trim(:gene))")
-_LISTED = """IN (SELECT value FROM json_each(
-    '[' || replace(replace(replace(json_quote(upper(:genes)), ',', ' '), ';', ' '), ' ', '","') || ']'))"""
+_SPACED = reduce("replace({}, char({}), ' ')".format, b",;\t\r\n", "upper(:genes)")
+_LISTED = f"""IN (SELECT value FROM json_each('[' || replace(json_quote(\n  {_SPACED}\n), ' ', '","') || ']'))"""
 _SHOWN = """scores.chrom, pos, ref, alt, scores.gene, hgvs_p, transcript, prediction, confidence,
   p_benign, p_recessive, p_dominant, nmd, clinvar, flags"""
 _TALLY = ",\n  ".join(["count(*) AS stops", *(f"sum(prediction = '{name}') AS {name}" for name in CLASSES)])
@@ -145,7 +147,7 @@ def saved_queries(release: Release) -> dict[str, dict[str, str]]:
             f"SELECT {_SHOWN}\n{_OF_GENE}\n  AND NOT nmd\nORDER BY pos",
         ),
     }
-    if "loeuf" in release.manifest.coverage:
+    if any(column.name == "loeuf" for column in _features(release)):
         queries["constrained_uncurated_genes"] = (
             "Which constrained genes have no curated disease yet?",
             "The 500 genes with the lowest LOEUF, if it is under 0.6, of those that ClinGen and G2P have not curated.",

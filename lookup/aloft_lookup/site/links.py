@@ -29,9 +29,7 @@ class Links(NamedTuple):
         return f"{self.home}{kind}/{self.assembly}/{_segment(name)}" + (f"?{urlencode({'named': named})}" * bool(named))
 
     def variant(self, variant: Variant | ScoreRow, named: str = "") -> str:
-        chrom, pos, ref, alt = variant[:4]
-        # As it is read back, an insertion without padding follows its position.
-        return self.page("variant", f"{chrom}:{pos - (not ref)}:{ref or '-'}:{alt or '-'}", named)
+        return self.page("variant", str(Variant._make(variant[:4])), named)
 
     def search(self, query: str) -> str:
         return f"{self.home}search?{urlencode({'q': query, 'assembly': self.assembly})}"

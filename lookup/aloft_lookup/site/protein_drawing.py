@@ -27,7 +27,7 @@ _EXONS, _DOMAINS, _CLINVAR, _AXIS, _TRACKS = 18, 62, 106, 128, 152
 """How far down the tracks each begins, and their height together."""
 _MOST_POINTS = 500
 _ROOM_FOR_A_LABEL = 0.02
-_PATHOGENIC = re.compile("(likely_)?pathogenic", re.IGNORECASE)
+_PATHOGENIC = re.compile("(likely[ _])?pathogenic", re.IGNORECASE)
 
 
 def first_escaping(transcript: Transcript) -> int:

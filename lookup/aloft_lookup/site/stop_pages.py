@@ -7,7 +7,6 @@ from typing import Any
 from aloft_core.errors import InputError
 from aloft_core.flags import Flag, flag_names
 from aloft_lookup.answers import row_as_dict
-from aloft_lookup.live import plain
 from aloft_lookup.options import Format
 from aloft_lookup.output import score_lines
 from aloft_lookup.site.links import gene_elsewhere
@@ -19,6 +18,7 @@ from aloft_lookup.site.visits import Reply, Visit
 from aloft_lookup.wording import headline
 from aloft_schema.details import gene_columns
 from aloft_schema.layout import ScoreRow
+from aloft_schema.rows import plain
 
 MOST_IN_A_REGION = 30_000
 _OVERRULING = set(flag_names(Flag.INHERITANCE_CURATED | Flag.CLINVAR_OVERRULES))
@@ -104,7 +104,7 @@ def _overruled(rows: list[ScoreRow]) -> int:
 def _features(gene: dict[str, Any], coverage: dict[str, float]) -> dict[str, list[tuple[str, Any]]]:
     """The meaning and value of each gene feature, by group. Those whose source the release lacks are left out."""
     groups: dict[str, list[tuple[str, Any]]] = {}
-    for column in gene_columns(name for name, share in coverage.items() if share):
+    for column in gene_columns(name for name in gene if coverage.get(name)):
         value = gene[column.name]
         groups.setdefault(column.group, []).append((column.meaning, None if value is None else column.type(value)))
     return groups

@@ -16,7 +16,7 @@ from aloft_lookup import wording
 from aloft_lookup.answers import Status
 from aloft_lookup.lookups import Lookup
 from aloft_lookup.site.links import Links
-from aloft_lookup.text import _value as value_words
+from aloft_lookup.wording import value_words
 
 _STATUS_WORDS = {
     Status.NOT_LOF: "not truncating",
