@@ -11,6 +11,7 @@ COMMANDS = {
     "region": "aloft_lookup.commands",
     "info": "aloft_lookup.commands",
     "annotate": "aloft_lookup.annotate.command",
+    "report": "aloft_lookup.report.command",
     "serve": "aloft_lookup.site.command",
 }
 """The module that has each command's function."""

@@ -1,0 +1,71 @@
+"""Group files for burden tests in REGENIE and SAIGE, with each variant's predicted class as its annotation."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from aloft_core.genome import contig_named
+from aloft_lookup.report.reports import BURDEN_CLASSES
+from aloft_lookup.report.sites import GeneAllele, Site
+
+FILES = ("regenie.annotations", "regenie.setlist", "regenie.masks", "saige.groups")
+_MASKS = {
+    **{name: (name,) for name in BURDEN_CLASSES},
+    "not_benign": tuple(name for name in BURDEN_CLASSES if name != "benign"),
+    "all_lof": BURDEN_CLASSES,
+}
+_FITS_IN_A_LIST = re.compile(r"(?!\.$)[!-+\--~]+").fullmatch
+"""Printable ASCII without a space or a comma, and not the dot that stands for no ID."""
+
+
+class GroupFiles(NamedTuple):
+    texts: list[str]
+    """One for each of `FILES`."""
+    renamed: int
+    """How many variants REGENIE's files name by position, though the ID was asked for."""
+
+
+def group_files(alleles: list[GeneAllele], by_position: bool) -> GroupFiles:
+    """SAIGE finds a variant by its position and alleles, and REGENIE by its ID."""
+    sets = _sets(alleles)
+    sites = {each.site.name: each.site for members in sets.values() for each in members}
+    uses = Counter(site.id for site in sites.values())
+    ids = {name: site.id for name, site in sites.items() if not by_position and _has_id(site) and uses[site.id] == 1}
+    names = {name: ids.get(name, name) for name in sites}
+    present = {each.prediction for members in sets.values() for each in members}
+    masks = {name: ",".join(each for each in classes if each in present) for name, classes in _MASKS.items()}
+    lines = {
+        "regenie.annotations": (
+            f"{names[each.site.name]} {gene} {each.prediction}" for gene, members in sets.items() for each in members
+        ),
+        "regenie.setlist": (
+            f"{gene} {members[0].site.chrom} {members[0].site.pos} {','.join(names[e.site.name] for e in members)}"
+            for gene, members in sets.items()
+        ),
+        "regenie.masks": (f"{name} {classes}" for name, classes in masks.items() if classes),
+        "saige.groups": _saige(sets),
+    }
+    texts = ["".join(f"{line}\n" for line in lines[name]) for name in FILES]
+    return GroupFiles(texts, 0 if by_position else len(sites) - len(ids))
+
+
+def _sets(alleles: list[GeneAllele]) -> dict[str, list[GeneAllele]]:
+    sets = defaultdict[str, dict[str, GeneAllele]](dict)
+    for allele in sorted(alleles, key=lambda each: each.site.locus):
+        site = allele.site
+        if allele.score and not (site.failed or allele.is_ancestral or site.contig == "MT"):
+            # Symbols repeat, and a set must lie on one chromosome.
+            on_y = "_Y" * (site.is_pseudoautosomal and contig_named(site.chrom) == "Y")
+            sets[f"{allele.gene}_{allele.gene_id}{on_y}"].setdefault(site.name, allele)
+    return {gene: list(members.values()) for gene, members in sets.items()}
+
+
+def _has_id(site: Site) -> bool:
+    return site.owns_id and _FITS_IN_A_LIST(site.id) is not None
+
+
+def _saige(sets: dict[str, list[GeneAllele]]) -> Iterator[str]:
+    for gene, members in sets.items():
+        yield f"{gene} var {' '.join(each.site.name for each in members)}"
+        yield f"{gene} anno {' '.join(str(each.prediction) for each in members)}"
