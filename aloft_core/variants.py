@@ -10,7 +10,7 @@ LONGEST_ALLELE = 10_000
 _GAP = r"(?:\s*(?:->|[-:,;|_>/])\s*|\s+)"
 _VARIANT = re.compile(
     rf"(?P<chrom>[\w.]{{1,80}}?){_GAP}(?:[gm]\.)?(?P<pos>\d{{1,3}}(?:,\d{{3}}){{1,3}}|\d{{1,12}})"
-    rf"(?:{_GAP}(?:(?:\.|rs\d+){_GAP})?)?(?P<ref>[ACGTN]+|-){_GAP}(?P<alt>[^\s:,;]+|\S*[\[\]<]\S+)",
+    rf"(?:{_GAP}(?:(?:\.|rs\d+){_GAP})?)?(?P<ref>[ACGTN]+|-){_GAP}(?P<alt>[^\s:,;]+|[^\s\[\]<]*+[\[\]<]\S+)",
     re.IGNORECASE | re.ASCII,
 )
 _BASES = re.compile("[ACGT]*")
@@ -31,7 +31,7 @@ class Variant(NamedTuple):
     @classmethod
     def spelled(cls, chrom: str, pos: int, ref: str, alt: str) -> "Variant":
         """From fields in any letter case. As in a MAF, `-` is an empty allele, and an insertion follows `pos`."""
-        ref, alt = ("" if allele == "-" else allele.upper() for allele in (ref, alt))
+        ref, alt = "" if ref == "-" else ref.upper(), "" if alt == "-" else alt.upper()
         return cls(contig_named(chrom) or chrom, pos + (not ref), ref, alt)
 
     @classmethod

@@ -4,10 +4,9 @@ Array operations check REF and rule out what cannot truncate. Stop-gain substitu
 table, and the few alleles that remain are scored live.
 """
 
-import json
 from collections.abc import Iterable
 from dataclasses import dataclass, fields
-from functools import cached_property, partial
+from functools import cached_property
 from itertools import repeat
 from operator import itemgetter
 from typing import Any, NamedTuple
@@ -36,9 +35,6 @@ OTHER_CONTIG = len(CONTIGS)
 """The number of any contig that is not a primary one."""
 
 _NUMBERS = {contig: number for number, contig in enumerate(CONTIGS)}
-_STOPS = """SELECT scores.* FROM json_each(?) AS asked CROSS JOIN scores
-    WHERE chrom = ? AND pos = asked.value >> 2 AND alt = substr('ACGT', (asked.value & 3) + 1, 1)"""
-"""The rows come in the order of the question, and then of the genes."""
 
 
 class Alleles(NamedTuple):
@@ -202,8 +198,7 @@ def _precomputed(release: Release, rows: Array, keys: Array) -> _Part:
     contig, position = np.divmod(key_locus(keys), SLOT)
     asked = (position + 1) << 2 | key_bases(keys)[2]
     for number in contig[begins_run(contig)].tolist():
-        found = release.query(_STOPS, (json.dumps(asked[contig == number].tolist()), CONTIGS[number]))
-        scores += map(partial(tuple.__new__, ScoreRow), found)
+        scores += release.stops_among(CONTIGS[number], asked[contig == number].tolist())
     return _Part(rows, stops, scores)
 
 

@@ -1,11 +1,13 @@
 """Look variants up: in the precomputed stops where they are there, and live where they are not."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from itertools import islice
 from typing import TYPE_CHECKING, Any
 
+from aloft_core.codons import BASES
 from aloft_core.errors import InputError
 from aloft_core.genome import contig_named
 from aloft_core.variants import LONGEST_ALLELE, Variant
@@ -16,12 +18,10 @@ from aloft_schema.reader import Release
 from aloft_schema.tables import printable
 
 if TYPE_CHECKING:
-    import pandas as pd
-
     from aloft_lookup.live import LiveScorer
 
 _QUERIES_AT_ONCE = 4096
-_LONGEST_QUERY = 1_000_000
+_ALT_CODES = {base: code for code, base in enumerate(BASES)}
 _NOT_PRIMARY = r"(?i)(chr)?(Un|\w+_(alt|random|fix|decoy|hap\d+)$|GL\d|KI\d|JH\d|HG\d|HS|HLA|EBV|N[CTW]_)"
 _REGION = r"\s*([\w.]+)(?:[:\s]+(\d[\d,]{0,15})(?:\s*(?:-|\.\.|\s)\s*(\d[\d,]{0,15}))?)?\s*"
 
@@ -53,17 +53,8 @@ class Lookup:
         `details` adds every annotation of every transcript, and `explain` what moved each score.
         """
         queries = iter(queries)
-        while batch := [self._read(query) for query in islice(queries, _QUERIES_AT_ONCE)]:
-            answers = iter(self._judged([answer for named in batch for answer in named], details or explain, explain))
-            for named in batch:
-                first = next(answers)
-                yield first._replace(alternatives=list(islice(answers, len(named) - 1))) if len(named) > 1 else first
-
-    def annotate(self, frame: "pd.DataFrame") -> "pd.DataFrame":
-        """A DataFrame with a variant in each row, with `aloft_status`, the scores and more as new columns."""
-        from aloft_lookup.frames import annotate_frame
-
-        return annotate_frame(self, frame)
+        while batch := list(islice(queries, _QUERIES_AT_ONCE)):
+            yield from self._answers(batch, details or explain, explain)
 
     def gene(self, name: str) -> dict[str, Any]:
         """The row of `genes` for a symbol, present or past, or an Ensembl ID."""
@@ -114,14 +105,37 @@ class Lookup:
         limit = "" if self.release.manifest.is_whole else f": {how_to_cover(self.release)}"
         return f"found no {kind} named {printable(name[:80])}{hint}{limit}"
 
-    def _read(self, query: str | Variant) -> list[Answer]:
-        """The variants that a query spells or names. Those that cannot be refused outright are still to be judged."""
-        if isinstance(query, Variant):
-            return [self._placed(str(query), query)]
-        if len(query) > _LONGEST_QUERY:
-            reason = f"the query is {len(query):,} characters long, and an allele may have {LONGEST_ALLELE:,} bases"
-            return [Answer(query[:80] + "...", self.assembly, None, Status.UNSUPPORTED, reason)]
-        if variant := Variant.parse(query):
+    def _answers(self, queries: list[str | Variant], details: bool, explain: bool) -> Iterator[Answer]:
+        variants = [query if isinstance(query, Variant) else Variant.parse(query) for query in queries]
+        stored = {} if details else self._stored(variants)
+        others = [self._read(str(q), v) for q, v in zip(queries, variants, strict=True) if v not in stored]
+        to_judge = [answer for meanings in others for answer in meanings if answer.status is Status.LOF]
+        judged, remaining = iter(self.live.judge(to_judge, details, explain) if to_judge else ()), iter(others)
+        assembly, lof = self.assembly, Status.LOF
+        for query, variant in zip(queries, variants, strict=True):
+            if rows := stored.get(variant):
+                yield Answer(str(query), assembly, variant, lof, None, "precomputed", least_benign_first(rows))
+            else:
+                first, *rest = (next(judged) if answer.status is lof else answer for answer in next(remaining))
+                yield first._replace(alternatives=rest) if rest else first
+
+    def _stored(self, variants: list[Variant | None]) -> dict[Any, list[ScoreRow]]:
+        """The precomputed scores, by variant. One with a wrong REF finds none."""
+        asked: defaultdict[str, dict[int, None]] = defaultdict(dict)
+        for chrom, pos, _, alt in filter(None, variants):
+            if alt in _ALT_CODES:
+                asked[chrom][4 * pos + _ALT_CODES[alt]] = None
+        stored = defaultdict(list)
+        for chrom in asked.keys() & self.release.manifest.contigs:
+            for row in self.release.stops_among(chrom, list(asked[chrom])):
+                # The table knows stops only, and a lost splice site may be the graver change.
+                if "also_splice_site" not in (row.flags or ""):
+                    stored[row[:4]].append(row)
+        return dict(stored)
+
+    def _read(self, query: str, variant: Variant | None) -> list[Answer]:
+        """An answer for each change that a query can mean. Those with the status `lof` are still to be judged."""
+        if variant:
             return [self._placed(query, variant)]
         from aloft_lookup.names import answers_named
 
@@ -166,23 +180,6 @@ class Lookup:
     def _counterpart_contigs(self) -> dict[str, int]:
         other = counterpart(self.release)
         return other.manifest.contigs if other else {}
-
-    def _judged(self, answers: list[Answer], details: bool, explain: bool) -> list[Answer]:
-        live = {}
-        for index, answer in enumerate(answers):
-            if answer.status is not Status.LOF or answer.variant is None:
-                continue
-            chrom, pos, ref, alt = answer.variant
-            rows = self.release.stops_at(chrom, pos, alt) if len(ref) == len(alt) == 1 and not details else None
-            # The table knows stops only, and a lost splice site may be the graver change.
-            if rows and rows[0].ref == ref and "also_splice_site" not in (rows[0].flags or ""):
-                answers[index] = answer._replace(source="precomputed", genes=least_benign_first(rows))
-            else:
-                live[index] = answer
-        if live:
-            for index, answer in zip(live, self.live.judge(list(live.values()), details, explain), strict=True):
-                answers[index] = answer
-        return answers
 
 
 class UnknownNameError(InputError):

@@ -5,7 +5,7 @@ from typing import Any
 
 from aloft_core.errors import InputError
 from aloft_core.genome import place
-from aloft_core.variants import Variant
+from aloft_core.variants import LONGEST_ALLELE, Variant
 from aloft_lookup.answers import Answer, Status
 from aloft_lookup.lookups import Lookup, UnknownNameError
 
@@ -14,6 +14,7 @@ _NAME = re.compile(
     r"(?:(?P<change>C\..+?)(?:[\s,;:]*\(?P\.\S+)?|(?P<protein>P\..+|[A-Z]{1,3}\d+[A-Z*]{1,4}))",
     re.IGNORECASE,
 )
+_LONGEST_NAME = 3 * LONGEST_ALLELE
 _EXAMPLES = "18:51076674:C:T, SMAD4:p.Gln449Ter or NM_005359.6:c.1345C>T"
 
 
@@ -23,7 +24,7 @@ def answers_named(lookup: Lookup, query: str) -> list[Answer]:
     def refused(status: Status, reason: object) -> list[Answer]:
         return [Answer(query, lookup.assembly, None, status, str(reason))]
 
-    if not (name := _NAME.fullmatch(" ".join(query.split()))):
+    if len(query) > _LONGEST_NAME or not (name := _NAME.fullmatch(" ".join(query.split()))):
         return refused(Status.INVALID, f"cannot read this as a variant: write it like {_EXAMPLES}")
     try:
         row = _transcript(lookup, name["on"])

@@ -39,8 +39,8 @@ def score_lines(rows: Iterable[ScoreRow], assembly: str, form: Format) -> Iterat
 
 def _tsv_lines(answer: Answer) -> list[str]:
     """A line for each gene, or one with empty scores."""
-    reason = as_cell(answer.reason or answer.note or MISSING)
-    ending = f"\t{as_cell(answer.query)}\t{answer.assembly}\t{answer.status}\t{answer.source}\t{reason}"
+    reason = as_cell(words) if (words := answer.reason or answer.note) else MISSING
+    ending = "\t".join(("", as_cell(answer.query), answer.assembly, answer.status, answer.source, reason))
     if answer.genes:
         return [tsv_line(row) + ending for row in answer.genes]
     variant = [as_cell(str(field)) or MISSING for field in answer.variant or ()]

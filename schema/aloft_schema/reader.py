@@ -1,13 +1,15 @@
 """The one reader of a release. Its tables need only SQLite; the arrays and the model are loaded on first use."""
 
+import json
 import os
 import sqlite3
 import threading
-from collections.abc import Iterator, Sequence
-from functools import cached_property
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from aloft_core.codons import BASES
 from aloft_core.errors import ReleaseError
 from aloft_schema.layout import ARRAYS, DATABASE, MANIFEST, MODEL, ScoreRow
 from aloft_schema.manifest import Manifest
@@ -15,6 +17,8 @@ from aloft_schema.manifest import Manifest
 if TYPE_CHECKING:
     from aloft_core.annotation import Annotation
     from aloft_core.forest import Ensemble
+
+_score_row: Callable[[Any], ScoreRow] = partial(tuple.__new__, ScoreRow)
 
 
 class Release:
@@ -49,15 +53,20 @@ class Release:
         except sqlite3.DatabaseError as error:
             raise ReleaseError(f"the release in {self.folder} is damaged: {error}") from None
 
+    def stops_among(self, chrom: str, substitutions: list[int]) -> Iterator[ScoreRow]:
+        """The precomputed scores of substitutions, in their order. Each is 4 times POS plus ALT's index in ACGT."""
+        sql = """SELECT scores.* FROM json_each(?) AS asked CROSS JOIN scores
+            WHERE chrom = ? AND pos = asked.value >> 2 AND alt = substr('ACGT', (asked.value & 3) + 1, 1)"""
+        return map(_score_row, self.query(sql, (json.dumps(substitutions), chrom)))
+
     def stops_at(self, chrom: str, pos: int, alt: str) -> list[ScoreRow]:
-        """A substitution's precomputed score in each gene in which it makes a stop."""
-        rows = self.query("SELECT * FROM scores WHERE chrom = ? AND pos = ? AND alt = ?", (chrom, pos, alt))
-        return list(map(ScoreRow._make, rows))
+        """One substitution's precomputed score in each gene in which it makes a stop."""
+        return list(self.stops_among(chrom, [4 * pos + BASES.index(alt)]))
 
     def stops_between(self, chrom: str, first: int, last: int) -> Iterator[ScoreRow]:
         """The precomputed scores from one 1-based position to another, in order."""
         sql = "SELECT * FROM scores WHERE chrom = ? AND pos BETWEEN ? AND ? ORDER BY pos, alt"
-        return map(ScoreRow._make, self.query(sql, (chrom, first, last)))
+        return map(_score_row, self.query(sql, (chrom, first, last)))
 
     def genes_named(self, name: str) -> list[dict[str, Any]]:
         """The rows of `genes` that a symbol or Ensembl ID means. An old symbol counts only where no gene has it now."""
