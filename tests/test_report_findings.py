@@ -5,6 +5,7 @@ import re
 from itertools import combinations
 
 import pytest
+from genomes import SPACER
 from report_files import FIRST, KNOWN_IN_FRAME, KNOWN_STOP, PLAIN, SECOND, SPLIT, THIRD, Toy, write_vcf
 from toy_build import change_database, reseal
 
@@ -307,6 +308,15 @@ def test_deletions_are_listed_with_each_gene_and_can_be_a_second_allele(toy, fou
         (toy.symbol("recessive"), "unscored", "deletion"),
         (toy.symbol("haploinsufficient"), "unscored", "deletion"),
     ]
+
+
+def test_a_deletion_that_truncates_one_gene_is_listed_for_the_next_too(toy, found):
+    deleted = PLAIN.unspliced.upper()[73:] + SPACER + "CCATGG"
+    findings = found((*toy.allele("recessive", KNOWN_STOP)[:2], ".", deleted, "C", ".", ".", ".", "GT", "0/1"))
+    assert {each["gene"]: each["consequence"] == "deletion" for each in findings} == {
+        toy.symbol("recessive"): False,
+        toy.symbol("haploinsufficient"): True,
+    }
 
 
 def test_other_changes_without_a_score(toy, found):

@@ -1,7 +1,7 @@
 """A report as one HTML page that needs nothing else."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache
 from itertools import groupby
 from pathlib import Path
@@ -34,7 +34,8 @@ def as_html(report: Report, name: str) -> Iterator[str]:
         undefined=StrictUndefined,
     )
     environment.filters["count"] = "{:,}".format
-    environment.globals.update(words=words, wording=wording, Category=Category, once=_once, grouped=_grouped)
+    # The people of a cohort share most of their alleles, so the cells of each are rendered once.
+    environment.globals.update(words=words, wording=wording, Category=Category, once=cache, grouped=_grouped)
     environment.globals.update(MEANINGS=MEANINGS, HAPLOINSUFFICIENT=HAPLOINSUFFICIENT, MOST_PEOPLE=MOST_PEOPLE)
     classes = [each for each in BURDEN_CLASSES if each != "damaging" or any(p.burden[each] for p in report.people)]
     alleles = {finding.allele for finding in report.findings}
@@ -54,11 +55,6 @@ def as_html(report: Report, name: str) -> Iterator[str]:
     )
 
 
-def _once(macro: Callable[..., Markup]) -> Callable[..., Markup]:
-    """The people of a cohort share most of their alleles, and so most of their cells."""
-    return cache(macro)
-
-
 def _grouped(findings: Iterable[Finding], by: str) -> list[list[Finding]]:
     """Runs of findings with one `category`, or with one `site`."""
     runs = groupby(findings, lambda each: each.category if by == "category" else each.allele.site)
@@ -72,8 +68,9 @@ def burden_plot(people: list[Personal], classes: list[str]) -> Markup:
     for row, name in enumerate(classes):
         counts, top = [each.burden[name] for each in people], row * strip + _CAPTION
         most, mean = max(counts), sum(counts) / len(counts)
+        spread = f"{min(counts)} to {most} a person, mean {mean:.2f}" if most else "none"
         parts += [
-            svg.text("strong", 0, top - 8, f"{name.capitalize()}: {min(counts)} to {most} a person, mean {mean:.2f}"),
+            svg.text("strong", 0, top - 8, f"{name.capitalize()}: {spread}"),
             svg.box("band", 0, 1, top, _BARS),
             svg.paths(top, _BARS, {f"bars {name}": _outline(counts)}),
             svg.text("tick score", 0, top + 9, most or 1),

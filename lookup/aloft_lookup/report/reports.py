@@ -97,7 +97,10 @@ class Report:
             share = f"{count:,} of the file's {annotator.records:,} records"
             lines.append(f"Not assessed: {share}, which the release does not cover (on {names}).")
         if annotator.elsewhere:
-            lines.append(f"Not assessed: {annotator.elsewhere:,} on unplaced, alt, decoy or unknown contigs.")
+            lines.append(f"Records on unplaced, alt, decoy or unknown contigs, not assessed: {annotator.elsewhere:,}.")
+        if count := annotator.marks.total():
+            kinds = "structural, ambiguous, or with a REF that differs from the assembly"
+            lines.append(f"Alleles in or beside exons that could not be scored ({kinds}): {count:,}.")
         return lines
 
     @property
@@ -186,7 +189,7 @@ def _by_person(found: Survey, people: dict[int, Person], genotyper: Genotyper) -
 def _ordered(findings: list[Finding]) -> list[Finding]:
     def order(finding: Finding) -> tuple[object, ...]:
         allele = finding.allele
-        is_benign = finding.category is Category.SITE and allele.prediction == "benign"
-        return bool(finding.set_apart), _RANK[finding.category], is_benign, allele.site.locus, allele.gene
+        gravity = BURDEN_CLASSES.index(allele.prediction) if not finding.person and allele.prediction else 0
+        return bool(finding.set_apart), _RANK[finding.category], gravity, allele.site.locus, allele.gene
 
     return sorted(findings, key=order)

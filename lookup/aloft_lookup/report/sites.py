@@ -180,8 +180,11 @@ class _Reader:
                     GeneAllele(site, s.gene, s.gene_id, s.inheritance, s.consequence, s, transcripts[s.transcript])
                     for s in scores
                 )
-            else:
-                self.survey.alleles += self._unscored(site, STATUSES[results.status[row]])
+            # A deletion that truncates one gene may take the start, or all, of the next.
+            if not scores or site.is_deletion:
+                scored = {score.gene_id for score in scores}
+                unscored = self._unscored(site, STATUSES[results.status[row]])
+                self.survey.alleles += (each for each in unscored if each.gene_id not in scored)
             if scores or site.is_pathogenic:
                 self.survey.uncalled.update(missing)
             elif site.calls == {} and len(missing) == len(self._samples):
