@@ -52,7 +52,7 @@ def find(keys: Array, wanted: Array) -> Array:
 
 def take(values: Array, index: Array, missing: Any) -> Array:
     """The value at each index, and `missing` where the index is -1."""
-    return np.where(index >= 0, values[index], missing) if len(values) else np.full(len(index), missing)
+    return np.where(index >= 0, values[index], missing) if len(values) else np.full(index.shape, missing)
 
 
 @dataclass(frozen=True)

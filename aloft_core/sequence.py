@@ -72,10 +72,25 @@ class Sequence:
             span = int(spans.start.searchsorted(start, "right")) - 1
             if span < 0 or end > spans.end.item(span):
                 return "".join(LETTERS[self.codes(np.arange(start, end))].tolist())
-            first, last = spans.before.item(span), spans.before.item(span + 1)
-            bases = _FOUR_BASES.take(self.packed[first >> 2 : (last + 3) >> 2]).tobytes().decode()
-            origin, bases = self._last_read[0] = spans.start.item(span), bases[first & 3 : (first & 3) + last - first]
+            bases = self._unpacked(spans.before.item(span), spans.before.item(span + 1))
+            origin = spans.start.item(span)
+            self._last_read[0] = origin, bases
         return bases[start - origin : end - origin]
+
+    def spliced(self, start: Array, end: Array) -> str:
+        """The bases of several stretches, which are in the order of the genome, joined."""
+        spans = self.spans
+        span = spans.start.searchsorted(start, "right") - 1
+        if span[0] < 0 or (end > spans.end[span]).any():
+            return "".join(map(self.text, start.tolist(), end.tolist()))
+        shift = spans.before[span] - spans.start[span]
+        first, last = (start + shift).tolist(), (end + shift).tolist()
+        bases, origin = self._unpacked(first[0], last[-1]), first[0]
+        return "".join([bases[a - origin : b - origin] for a, b in zip(first, last, strict=True)])
+
+    def _unpacked(self, first: int, last: int) -> str:
+        bases: str = _FOUR_BASES.take(self.packed[first >> 2 : (last + 3) >> 2]).tobytes().decode()
+        return bases[first & 3 : (first & 3) + last - first]
 
     @cached_property
     def _last_read(self) -> list[tuple[int, str]]:

@@ -5,7 +5,6 @@ On the reverse strand a *coordinate* is the negative of a locus, so that coordin
 
 from bisect import bisect_right
 from functools import cached_property
-from itertools import accumulate
 
 from aloft_core.codons import MITOCHONDRIAL_CODE, NUCLEAR_CODE, SELENOCYSTEINE, reverse_complement
 from aloft_core.edits import Edit
@@ -30,12 +29,14 @@ class Transcript:
         self.code = MITOCHONDRIAL_CODE if self.flags & Flag.MITOCHONDRIAL else NUCLEAR_CODE
 
         rows = slice(columns.first_exon.item(index), columns.first_exon.item(index + 1))
-        exons = list(zip(models.exons.start[rows].tolist(), models.exons.end[rows].tolist(), strict=True))
-        self.edges: list[int] = [x for start, end in exons for x in ((start, end) if self.forward else (-end, -start))]
+        self._sequence, self._exons = sequence, (models.exons.start[rows], models.exons.end[rows])
+        start, end = self._exons if self.forward else (-self._exons[1], -self._exons[0])
+        self.edges: list[int] = [0] * (2 * len(start))
         """The coordinates at which exons begin (even indices) and end (odd ones)."""
-        self.junctions: list[int] = [0, *accumulate(end - start for start, end in exons)]
+        self.edges[::2], self.edges[1::2] = start.tolist(), end.tolist()
+        before = models.exons.before[rows.start : rows.stop + 1]
+        self.junctions: list[int] = (before - before[0]).tolist()
         """The offset at which each exon begins, and the length of the whole."""
-        self._text = sequence.text
 
     def oriented(self, edit: Edit) -> Edit:
         """An edit of the genome in this transcript's coordinates, or the other way round."""
@@ -43,11 +44,15 @@ class Transcript:
 
     def read(self, start: int, end: int) -> str:
         """The unspliced bases between two coordinates."""
-        return self._text(start, end) if self.forward else reverse_complement(self._text(-end, -start))
+        text = self._sequence.text
+        return text(start, end) if self.forward else reverse_complement(text(-end, -start))
 
     @cached_property
     def mrna(self) -> str:
-        return "".join(map(self.read, self.edges[::2], self.edges[1::2]))
+        start, end = self._exons
+        if self.forward:
+            return self._sequence.spliced(start, end)
+        return reverse_complement(self._sequence.spliced(start[::-1], end[::-1]))
 
     def residue(self, position: int) -> str:
         """The reference amino acid, in one letter."""
