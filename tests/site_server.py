@@ -40,4 +40,4 @@ def started(folder, program, *arguments):
                 yield server
         finally:
             process.terminate()
-    assert "Traceback" not in log.read_text(), log.read_text()
+    assert not re.search("Traceback|Warning", log.read_text()), log.read_text()

@@ -5,6 +5,7 @@ import json
 import random
 import re
 import socket
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from html import unescape
 from html.parser import HTMLParser
@@ -202,9 +203,9 @@ def test_a_gene_page_has_its_facts_and_marks_each_pathogenic_stop(site, lookup):
     assert all(len(drawn(page, f"curve {name}")) == 1 for name in ("benign", "recessive", "dominant"))
     known = [row for row in stops if "athogenic" in (row.clinvar or "") and row.transcript == "ENST00000342988"]
     marks = re.findall(r'x="([\d.]+%)" y="\d+"><path class="known"[^>]*><title>p\.\D+(\d+)', page.text)
-    assert [(int(552 * share(x)) + 1, int(residue)) for x, residue in marks] == [
-        (r.protein_position,) * 2 for r in known
-    ]
+    assert all(int(552 * share(x)) + 1 == int(residue) for x, residue in marks)
+    marked, residues = {int(residue) for _, residue in marks}, {row.protein_position for row in known}
+    assert marked <= residues and all(min(abs(residue - mark) for mark in marked) <= 2 for residue in residues)
     assert len(site.get("/gene/GRCh38/SMAD4.json").json()["stops"]) == len(stops)
 
 
@@ -218,6 +219,13 @@ def test_downloads_hold_all_rows_that_pass_the_filters(site, lookup):
     second = site.get("/gene/GRCh38/NPC1", params=filters | {"page": 2})
     assert f"{len(wanted)} of {len(stops)} stops" in words(second)
     assert re.findall(r"<td>18:(\d+):", second.text) == [row["pos"] for row in rows[25:50]]
+
+
+def test_a_gene_page_counts_its_predictions(site, lookup):
+    for gene in ("DSG2", "DCC", "GALR1", "SERPINB11"):
+        page, transcript = site.get(f"/gene/GRCh38/{gene}"), site.get(f"/gene/GRCh38/{gene}.json").json()["transcript"]
+        stops = Counter(row.prediction for row in lookup.stops_in_gene(gene) if transcript in row.transcripts)
+        assert {name: int(count) for count, name in re.findall(r'#stops">(\d+) (\w+)</a>', page.text)} == stops
 
 
 def test_a_transcript_and_a_region_list_their_own_stops(site, lookup):

@@ -115,7 +115,14 @@ def test_datasettes_pages_lead_back_to_the_site(page):
 def test_no_page_is_wider_than_a_phone(page):
     page.set_viewport_size({"width": 360, "height": 700})
     variants = ["18:51067120:TAGAC:T", "18:51076674:C:A", f"18:51076674:C:C{'ACGT' * 50}"]
-    others = ["/", "/list", "/gene/GRCh38/LAMA3", "/transcript/GRCh38/NM_005359.6", "/region/GRCh38/18:1-900000"]
+    others = [
+        "/",
+        "/list",
+        "/GRCh38/scores?_size=2",
+        "/gene/GRCh38/LAMA3",
+        "/transcript/GRCh38/NM_005359.6",
+        "/region/GRCh38/18:1-900000",
+    ]
     for path in [*others, *(f"/variant/GRCh38/{variant}" for variant in variants)]:
         page.goto(path)
         assert page.evaluate("document.documentElement.scrollWidth") == 360, path

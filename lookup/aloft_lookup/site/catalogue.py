@@ -41,6 +41,7 @@ _DESCRIPTIONS = {
 }
 _INNER_WORKINGS = ("gene_names", "transcript_sets", "flag_sets")
 _LABELS = {"genes": "gene", "transcripts": "transcript", "transcript_sets": "transcripts", "flag_sets": "flags"}
+_PAGE_SIZE = 50
 _CONSTRAINT = ("loeuf", "s_het", "pli")
 
 
@@ -75,7 +76,9 @@ def views(release: Release) -> dict[str, View]:
             [genes["gene"], genes["gene_id"], genes["chrom"], *of_transcript],
         ),
         "flag_meanings": View(
-            "What each flag of a score means.", f"SELECT column1 AS flag, column2 AS meaning FROM (VALUES {flags})", []
+            "What each flag of a score means.",
+            f"SELECT column1 AS flag, column2 AS meaning FROM (VALUES {flags})",
+            [Column("flag", str, "Its name, as in flags"), Column("meaning", str, "The caution in words")],
         ),
     }
 
@@ -89,7 +92,7 @@ def metadata(release: Release, address: str) -> dict[str, Any]:
     manifest = release.manifest
     tables = {
         name: described(_DESCRIPTIONS.get(name, ""), [*columns.values(), *(_features(release) * (name == "genes"))])
-        | {"hidden": name in _INNER_WORKINGS, "label_column": _LABELS.get(name)}
+        | {"hidden": name in _INNER_WORKINGS, "label_column": _LABELS.get(name), "size": _PAGE_SIZE}
         for name, columns in TABLES.items()
     }
     tally = ", ".join(f"{manifest.counts[name]:,} {name}" for name in CLASSES)

@@ -88,6 +88,10 @@ class Scorer:
             self._pool = None
             return visit.refusal("the process that scores lists was ended: send the list again", 503)
 
+    def close(self) -> None:
+        if self._pool:
+            self._pool.shutdown(cancel_futures=True)
+
 
 def _end_with_server() -> None:
     """However the server ends. Ctrl-C reaches both, and is the server's to answer."""

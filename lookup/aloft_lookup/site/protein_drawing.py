@@ -1,7 +1,7 @@
 """A protein from end to end, with its exons, its domains and the part in which a stop escapes decay."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import pairwise
 from math import log10
 from operator import attrgetter
@@ -25,7 +25,7 @@ _PLOT = 150
 _BAR = 20
 _EXONS, _DOMAINS, _CLINVAR, _AXIS, _TRACKS = 18, 62, 106, 128, 152
 """How far down the tracks each begins, and their height together."""
-_MOST_POINTS = 500
+_MOST_POINTS, _MOST_MARKS = 500, 250
 _ROOM_FOR_A_LABEL = 0.02
 _PATHOGENIC = re.compile("(likely[ _])?pathogenic", re.IGNORECASE)
 
@@ -59,7 +59,9 @@ def truncated_protein(lookup: Lookup, index: int, hit: dict[str, Any]) -> Markup
     return svg.drawing(label, top + _TRACKS, parts)
 
 
-def scores_along_protein(lookup: Lookup, links: Links, index: int, rows: list[ScoreRow]) -> Markup:
+def scores_along_protein(
+    lookup: Lookup, links: Links, index: int, rows: list[ScoreRow], in_full: Callable[[ScoreRow], ScoreRow]
+) -> Markup:
     """The three scores of the stops that truncate a transcript, over its tracks."""
     transcript = lookup.live.transcriptome.transcript(index)
     length, top = max(transcript.residues, 1), 22
@@ -70,10 +72,16 @@ def scores_along_protein(lookup: Lookup, links: Links, index: int, rows: list[Sc
         parts += [svg.box("grid", 0, 1, y, 1), svg.text("tick score", 0, y + 4, f"{score:g}")]
     parts.append(svg.paths(top, _PLOT, {f"curve {name}": _curve(at, rows, name) for name in CLASSES}))
     parts += _tracks(lookup, transcript, length, top + _PLOT + 6, transcript.residues)
-    for row, share in zip(rows, at.tolist(), strict=True):
-        if row.clinvar and _PATHOGENIC.match(row.clinvar):
-            title = f"{row.hgvs_p}: {row.clinvar.replace('_', ' ')}"
-            parts.append(svg.link(links.variant(row), svg.mark("known", share, top + _PLOT + 12 + _CLINVAR, title)))
+    # Of stops that would be drawn on top of each other, one stands for all.
+    known = {
+        round(share * _MOST_MARKS): (share, row)
+        for row, share in zip(rows, at.tolist(), strict=True)
+        if row.clinvar and _PATHOGENIC.match(row.clinvar)
+    }
+    for share, brief in known.values():
+        row = in_full(brief)
+        title = f"{row.hgvs_p}: {row.clinvar}".replace("_", " ")
+        parts.append(svg.link(links.variant(row), svg.mark("known", share, top + _PLOT + 12 + _CLINVAR, title)))
     return svg.drawing("The three scores of each stop along the protein", top + _PLOT + 6 + _TRACKS, parts)
 
 

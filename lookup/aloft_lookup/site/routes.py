@@ -93,6 +93,8 @@ class Site:
             ):
                 scope = without_scans(database, asked["table"], scope)
             await app(scope, receive, privacy.discreet(send))
+            if scope["type"] == "lifespan":
+                self._scorer.close()
 
         return wrapped
 

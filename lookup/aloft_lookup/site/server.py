@@ -1,5 +1,6 @@
 """Datasette on some releases, each named after its assembly."""
 
+import gc
 import os
 import socket
 from collections.abc import Callable
@@ -38,6 +39,8 @@ def run_site(releases: list[Release], listener: socket.socket, announce: Callabl
         datasette.remove_database(database.name)
         datasette.add_database(database, name=database.release.assembly.value)
     config = uvicorn.Config(datasette.app(), log_level="warning", access_log=False, timeout_graceful_shutdown=2)
+    # Or every few pages would wait while the collector goes through all that the imports have made.
+    gc.freeze()
     announce()
     with suppress(KeyboardInterrupt):
         uvicorn.Server(config).run([listener])

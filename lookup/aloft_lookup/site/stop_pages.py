@@ -5,23 +5,20 @@ from itertools import islice
 from typing import Any
 
 from aloft_core.errors import InputError
-from aloft_core.flags import Flag, flag_names
 from aloft_lookup.answers import row_as_dict
 from aloft_lookup.options import Format
 from aloft_lookup.output import score_lines
+from aloft_lookup.site.gene_stops import GeneStops, tally
 from aloft_lookup.site.links import gene_elsewhere
 from aloft_lookup.site.listing import Listing
 from aloft_lookup.site.protein_drawing import scores_along_protein
 from aloft_lookup.site.search import no_such_gene, on_other_assembly
 from aloft_lookup.site.transcript_drawing import MOST_DRAWN, gene_transcripts
 from aloft_lookup.site.visits import Reply, Visit
-from aloft_lookup.wording import headline
 from aloft_schema.details import gene_columns
-from aloft_schema.layout import ScoreRow
 from aloft_schema.rows import plain
 
 MOST_IN_A_REGION = 30_000
-_OVERRULING = set(flag_names(Flag.INHERITANCE_CURATED | Flag.CLINVAR_OVERRULES))
 
 
 def gene_page(visit: Visit) -> Reply:
@@ -62,13 +59,16 @@ def _gene_page(visit: Visit, gene: dict[str, Any], chosen: dict[str, Any] | None
     lookup, facts = visit.lookup, visit.lookup.release.annotation.facts
     transcripts = lookup.release.transcripts_of(gene["id"])
     drawn = chosen or transcripts[0]
-    rows = list(lookup.stops_in_gene(gene["gene_id"]))
-    on_drawn, elsewhere = _split(rows if gene["strand"] == "+" else rows[::-1], drawn)
-    listing = Listing(on_drawn if chosen else on_drawn + elsewhere, visit.arguments)
+    stops = GeneStops(lookup, gene, drawn["transcript"])
+    read = stops.briefly if visit.form == "html" else stops.fully
+    on_drawn = read(truncating=True)
+    listing = Listing(on_drawn if chosen else on_drawn + read(truncating=False), visit.arguments)
     expression = dict(zip(facts.tissues.tolist(), plain(facts.expression[gene["id"]], float), strict=True))
     if visit.form != "html":
         about = {"transcript": drawn["transcript"], "transcripts": transcripts, "expression": expression}
         return _data(visit, listing, gene | about)
+    listing.shown = list(map(stops.in_full, listing.shown))
+    headlines, overruled = tally(on_drawn)
     measured = [(tissue, tpm) for tissue, tpm in expression.items() if tpm is not None]
     return visit.html(
         "gene",
@@ -78,33 +78,22 @@ def _gene_page(visit: Visit, gene: dict[str, Any], chosen: dict[str, Any] | None
         transcripts=transcripts,
         undrawn=transcripts[MOST_DRAWN:],
         listing=listing,
-        tally=Counter(map(headline, on_drawn)).most_common(),
-        overruled=_overruled(on_drawn),
+        tally=headlines.most_common(),
+        overruled=overruled,
         features=_features(gene, lookup.release.manifest.coverage),
         expression=sorted(measured, key=lambda pair: -pair[1]),
-        score_drawing=scores_along_protein(lookup, visit.links, drawn["id"], on_drawn),
+        score_drawing=scores_along_protein(lookup, visit.links, drawn["id"], on_drawn, stops.in_full),
         transcript_drawing=gene_transcripts(lookup, visit.links, transcripts),
         elsewhere=gene_elsewhere(lookup.assembly, gene["gene"], gene["gene_id"]),
         address=visit.links.page("transcript" if chosen else "gene", visit.name),
     )
 
 
-def _split(rows: list[ScoreRow], transcript: dict[str, Any]) -> tuple[list[ScoreRow], list[ScoreRow]]:
-    """The stops that truncate a transcript, and the others."""
-    sets = {text for text in {row.transcripts for row in rows} if transcript["transcript"] in text.split(",")}
-    return [row for row in rows if row.transcripts in sets], [row for row in rows if row.transcripts not in sets]
-
-
-def _overruled(rows: list[ScoreRow]) -> int:
-    """How many predictions are not those of the highest score."""
-    flag_sets = Counter(row.flags or "" for row in rows)
-    return sum(count for flags, count in flag_sets.items() if _OVERRULING.intersection(flags.split(",")))
-
-
 def _features(gene: dict[str, Any], coverage: dict[str, float]) -> dict[str, list[tuple[str, Any]]]:
     """The meaning and value of each gene feature, by group. Those whose source the release lacks are left out."""
     groups: dict[str, list[tuple[str, Any]]] = {}
-    for column in gene_columns(name for name in gene if coverage.get(name)):
+    # An estimate that fills a gap mostly repeats a measured value, so it goes last.
+    for column in gene_columns(sorted(filter(coverage.get, gene), key=lambda name: name.endswith("_filled"))):
         value = gene[column.name]
         groups.setdefault(column.group, []).append((column.meaning, None if value is None else column.type(value)))
     return groups
