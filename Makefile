@@ -3,13 +3,14 @@ BIN := .venv/bin
 STARTER := lookup/aloft_lookup/starter
 SOURCES ?= tests/sample-sources.toml
 
-.PHONY: install demo test lint starter releases docs
+.PHONY: install demo test lint starter releases docs benchmarks check-install
 
 install: .venv/installed
 
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet --editable '.[dev]'
+	$(BIN)/python -m compileall -q aloft_core schema builder lookup
 	touch $@
 
 demo: install
@@ -32,3 +33,12 @@ starter: install
 releases: install
 	$(BIN)/aloft-build release GRCh37
 	$(BIN)/aloft-build release GRCh38
+
+docs: install
+	$(BIN)/python docs/generate.py > docs/columns.md
+
+benchmarks: install
+	$(BIN)/python benchmarks/run_all.py
+
+check-install:
+	tests/check-install.sh

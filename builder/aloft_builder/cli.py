@@ -22,7 +22,13 @@ from aloft_builder.options import (
 from aloft_core.errors import ReleaseError
 from aloft_schema.running import new_app, run
 
-app = new_app("Build ALoFT's releases and models.")
+app = new_app("""Build ALoFT's releases and models.
+
+\b
+Examples:
+  aloft-build release GRCh38
+  aloft-build verify ~/.local/share/aloft/GRCh38
+""")
 
 
 @app.command()

@@ -1,10 +1,4 @@
-"""Release in, answers out: `aloft-lookup` and the Python API.
-
->>> import aloft_lookup
->>> aloft = aloft_lookup.open_release("GRCh38")
->>> aloft.one("18:51076674:C:T").genes[0].prediction
-'dominant'
-"""
+"""Release in, answers out: `aloft-lookup` and the Python API."""
 
 from os import PathLike
 from pathlib import Path

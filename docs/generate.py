@@ -1,0 +1,48 @@
+"""Print `columns.md`, the dictionary of columns and flags, from their one description in the code."""
+
+from collections.abc import Iterable
+
+from aloft_core.columns import Column
+from aloft_core.flags import OUTSIDE_TRAINING, Flag
+from aloft_schema.details import GENE_FEATURE_COLUMNS, TRANSCRIPT_COLUMNS
+from aloft_schema.layout import SCORE_COLUMNS, TABLES
+
+_TYPES = {str: "text", int: "integer", float: "number", bool: "true or false", list: "list"}
+
+
+def table(columns: Iterable[Column]) -> str:
+    rows = (f"| `{column.name}` | {_TYPES[column.type]} | {column.meaning} |" for column in columns)
+    return "\n".join(["| Column | Type | Meaning |", "|---|---|---|", *rows])
+
+
+def by_group(columns: dict[str, Column]) -> Iterable[str]:
+    for group in dict.fromkeys(column.group for column in columns.values()):
+        if group:
+            yield f"### {group}"
+        yield table(column for column in columns.values() if column.group == group)
+
+
+def dictionary() -> str:
+    flags = (f"| `{f.name.lower()}` | {f.meaning} | {'low' if f & OUTSIDE_TRAINING else ''} |" for f in Flag)
+    parts = [
+        "# Columns and flags",
+        "`make docs` writes this page from the code. An unknown value is null in JSON and SQL, and `.` in a TSV.",
+        "## Scores",
+        "One row for each variant and gene, as in `stops.tsv.gz`, the view `scores` and `--format tsv`.",
+        table(SCORE_COLUMNS.values()),
+        "## Flags",
+        "\n".join(["| Flag | Meaning | Confidence |", "|---|---|---|", *flags]),
+        "## Transcripts",
+        "For each transcript that is hit, in `--format json`, `annotate --tables` and `export --transcripts`.",
+        *by_group(TRANSCRIPT_COLUMNS),
+        "## Gene features",
+        "Under `features` in `--format json`, and as further columns of the table `genes`.",
+        *by_group(GENE_FEATURE_COLUMNS),
+        "## Tables",
+        *(part for name, columns in TABLES.items() for part in (f"### `{name}`", table(columns.values()))),
+    ]
+    return "\n\n".join(parts)
+
+
+if __name__ == "__main__":
+    print(dictionary())
