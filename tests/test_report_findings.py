@@ -191,7 +191,7 @@ def test_a_pathogenic_allele_that_truncates_nothing_appears_and_pairs(toy, found
     findings = found(toy.record("recessive", FIRST, "0|1"), toy.record("recessive", KNOWN_IN_FRAME, "1|0"))
     assert column(findings, "category") == [COMPOUND] * 2
     assert column(findings, "clinvar") == [None, "Pathogenic"]
-    [alone] = found(toy.record("tolerated", (17, "GCCT", "T"), "0/1"))
+    [alone] = found(toy.record("recessive", (17, "GCCT", "T"), "0/1"))
     assert (alone["category"], alone["prediction"]) == ("clinvar_heterozygous", None)
     assert found(toy.record("dominant", KNOWN_IN_FRAME, "0/1")) == []
 
@@ -219,6 +219,11 @@ def test_poor_calls_are_set_apart(toy, reported, gene, filters, call, reasons):
     assert list(person.findings[0].set_apart) == reasons
     assert (person.categories.total(), person.burden.total()) == (int(not reasons),) * 2
     assert list(person.set_apart) == reasons[:1]
+
+
+def test_a_heterozygote_in_nearly_all_reads_is_kept_with_a_note(toy, found):
+    [finding] = found(toy.record("recessive", FIRST, "0/1:2,38", keys="GT:AD"))
+    assert (finding["set_apart"], "may be homozygous" in finding["notes"][0]) == ([], True)
 
 
 def test_the_ancestral_allele_is_set_apart_and_is_no_partner(tmp_path, toy):
@@ -375,7 +380,8 @@ def test_a_table_of_sexes_as_people_save_it(tmp_path, text):
         ("sample,sex\nA,0\nB,1\n", "0 and 1"),
         ("sample,sex\nA,mael\n", "line 2: the sex 'mael'"),
         ("sample,sex\nA,m\nA,f\n", "line 3: A is female here"),
-        ("sample,sex\nZ,m\n", "none of the file's samples"),
+        ("sample,affected\nA,1\nB,2\n", "one named sex"),
+        ("Z,m\n", "none of the file's samples"),
         ("sample,age,height\nA,1,2\n", "one named sex"),
         ("", "one named sex"),
     ],

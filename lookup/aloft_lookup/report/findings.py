@@ -207,4 +207,5 @@ def _category(own: _Carried, sex: Sex, partners: Iterable[Partner]) -> Category:
         return Category.POSSIBLE_RECESSIVE
     if site.contig == "X":
         return Category.X_HETEROZYGOUS
-    return Category.CARRIER if allele.score or allele.inheritance == Inheritance.RECESSIVE else Category.CLINVAR
+    # The curation is of loss of function: an in-frame change in a recessive gene may still be dominant negative.
+    return Category.CARRIER if allele.score else Category.CLINVAR

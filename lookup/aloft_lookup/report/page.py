@@ -33,7 +33,7 @@ def as_html(report: Report, name: str) -> Iterator[str]:
         lstrip_blocks=True,
         undefined=StrictUndefined,
     )
-    environment.filters["count"] = "{:,}".format
+    environment.filters["count"], environment.tests["minor"] = "{:,}".format, _is_minor
     # The people of a cohort share most of their alleles, so the cells of each are rendered once.
     environment.globals.update(words=words, wording=wording, Category=Category, once=cache, grouped=_grouped)
     environment.globals.update(MEANINGS=MEANINGS, HAPLOINSUFFICIENT=HAPLOINSUFFICIENT, MOST_PEOPLE=MOST_PEOPLE)
@@ -47,12 +47,15 @@ def as_html(report: Report, name: str) -> Iterator[str]:
         style=Markup("".join(path.read_text(encoding="utf-8") for path in _STYLES)),
         classes=classes,
         plot=burden_plot(report.people, classes) if len(report.people) > 1 else "",
-        pathogenic=[finding for finding in report.findings if finding.allele.site.is_pathogenic],
         people_with=Counter(category for each in report.people for category in each.categories),
         totals=sum((each.categories for each in report.people), Counter[str]()),
         set_apart=sum((each.set_apart for each in report.people), Counter[str]()),
         flags=[flag for flag in MEANINGS if flag in raised],
     )
+
+
+def _is_minor(finding: Finding) -> bool:
+    return finding.allele.prediction == "benign" and not finding.allele.inheritance
 
 
 def _grouped(findings: Iterable[Finding], by: str) -> list[list[Finding]]:

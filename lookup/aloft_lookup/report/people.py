@@ -94,11 +94,12 @@ def _layout(name: str, lines: list[str], known: dict[str, str]) -> _Layout:
                     sex.sort(key=lambda column: "gender" in heads[column])
                     return _Layout(below, held.most_common(1)[0][0], sex[0], "iid" in heads)
     for rows in readings:
-        widths = {len(cells) for _, cells in rows if not cells[0].startswith("#")}
-        if widths == {2}:
-            return _Layout(rows, 0, 1, False)
-        if len(widths) == 1 and min(widths) >= 6:
-            return _Layout(rows, _PEDIGREE_NAME, _PEDIGREE_SEX, True)
+        rows = [(line, cells) for line, cells in rows if not cells[0].startswith("#")]
+        if len(widths := {len(cells) for _, cells in rows}) == 1 and (min(widths) == 2 or min(widths) >= 6):
+            layout = _Layout(rows, 0, 1, False) if widths == {2} else _Layout(rows, _PEDIGREE_NAME, _PEDIGREE_SEX, True)
+            # Under a heading of another name, 1 and 2 could be case and control.
+            if rows[0][1][layout.sex].lower() in _SEXES:
+                return layout
     raise InputError(f"{name} needs a column named sample, with the file's samples in it, and one named sex")
 
 

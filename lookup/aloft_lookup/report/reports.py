@@ -115,6 +115,11 @@ class Report:
     def gravest_first(self) -> list[Personal]:
         return sorted(self.people, key=lambda each: [-each.categories[name] for name in _RANK])
 
+    @property
+    def pathogenic(self) -> list[Finding]:
+        """Everyone's alleles that ClinVar calls so, gravest first."""
+        return _ordered([finding for finding in self.findings if finding.allele.site.is_pathogenic])
+
     def summary(self) -> Iterator[str]:
         """For the terminal."""
         everyone = Personal(None, list(self.findings))

@@ -45,9 +45,9 @@ HEADINGS = {
         "Mitochondrial", "recessive", "A damaging allele, whose effect depends on its share of the copies."
     ),
     Category.CLINVAR: Heading(
-        "Pathogenic, inheritance not curated",
+        "Pathogenic, not truncating",
         "recessive",
-        "One copy of an allele that ClinVar calls pathogenic and that truncates nothing. It may be dominant.",
+        "One copy of a pathogenic allele in ClinVar. It truncates nothing, and may be recessive or dominant.",
     ),
     Category.UNSCORED: Heading(
         "Not scored", "", "Deletions and other changes over exons that have no score. They may destroy the gene."
@@ -67,8 +67,8 @@ SET_APART = {
     "lof_anc": "the ancestral allele",
 }
 CLINVAR_SCOPE = (
-    "The release holds only ClinVar's alleles that may truncate a protein: stops, indels and splice sites. Pathogenic "
-    "missense and other alleles are not reported, and cannot be found as the second allele of a recessive gene."
+    "The release holds only ClinVar's alleles that may truncate a protein: stops, indels and splice sites. Most "
+    "pathogenic missense alleles are therefore missed, also as the second allele of a recessive gene."
 )
 NOT_SEQUENCED = "A place that was not sequenced, or is not in the file, looks the same as one without a variant."
 UNKNOWN_SEX = (
@@ -77,6 +77,7 @@ UNKNOWN_SEX = (
 
 _LONGEST_ALLELE_SHOWN = 12
 _MOST_PARTNERS_SHOWN = 4
+_NEARLY_ALL_READS = 0.8
 _PHASES = {Phase.CIS: "In cis with", Phase.TRANS: "In trans with", Phase.UNKNOWN: "Phase unknown with"}
 _CERTAINTIES = {
     Certainty.CERTAIN: "Undone by {} on the same haplotype",
@@ -144,6 +145,8 @@ def _on_zygosity(finding: Finding) -> Iterator[str]:
         yield "The other copy is not called, so it may have the allele too"
     if zygosity is Zygosity.HETEROZYGOUS and has_one_copy(site, sex):
         yield "Heterozygous where one copy is expected: mosaicism, an extra chromosome, or a wrong call"
+    elif zygosity is Zygosity.HETEROZYGOUS and (finding.call.balance or 0) > _NEARLY_ALL_READS:
+        yield "Nearly all reads have the allele, so it may be homozygous"
     if site.contig == "X" and sex is Sex.UNKNOWN and zygosity is not Zygosity.HEMIZYGOUS:
         yield "Sex is not given: in a male, this is the only X"
     if sex is Sex.FEMALE and (site.contig == "Y" or (site.contig == "X" and zygosity is Zygosity.HEMIZYGOUS)):
