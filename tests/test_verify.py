@@ -10,16 +10,19 @@ from pathlib import Path
 import numpy as np
 import pysam
 import pytest
+from source_files import vcf
 from toy_build import build, change_database, contents, reseal, toy_sources
 
 from aloft_builder.verify import verify_release
 from aloft_core.errors import ReleaseError
+from aloft_schema.reader import Release
 
 
 @pytest.fixture(scope="module")
 def built(tmp_path_factory):
     folder = tmp_path_factory.mktemp("built")
-    build(toy_sources(folder / "sources"), folder / "release")
+    sites = vcf(("2", 126, "C", "T", "AF=0.000123456789;nhomalt=2"))
+    build(toy_sources(folder / "sources", gnomad_sites=sites), folder / "release")
     return folder / "release"
 
 
@@ -52,6 +55,11 @@ def test_a_copy_passes_and_is_not_written_to(release, built, run):
     checks = ["checksums", "database", "index", "live", "tsv"]
     assert [line.split()[:2] for line in done.stdout.splitlines()] == [[check, "ok"] for check in checks]
     assert contents(release) == contents(built)
+
+
+def test_a_frequency_is_stored_as_live_scoring_gives_it(built):
+    assert Release(built).stops_at("2", 126, "T")[0].allele_frequency == 0.0001234568
+    assert failures(built) == {}
 
 
 def test_a_changed_byte_fails_the_checksums_and_the_command(release, run):
