@@ -63,7 +63,8 @@ def test_contributions_are_the_changes_along_scikit_learns_paths(trained):
         for tree in trees:
             path = tree.decision_path(to_bins(row[None], grown.fill, grown.edges)).indices
             np.add.at(expected, tree.tree_.feature[path[:-1]], np.diff(tree.tree_.value[path, 0], axis=0))
-        assert model.contributions(row)[1] == pytest.approx(expected / len(trees), abs=1e-6)
+        # The weights of leaves are stored in half precision.
+        assert model.contributions(row)[1] == pytest.approx(expected / len(trees), abs=5e-5)
 
 
 def test_the_shipped_models_contributions_add_up_to_its_scores():

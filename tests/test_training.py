@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
+import pybigtools
 import pytest
 from conftest import SAMPLE_SOURCES
 from sklearn.metrics import roc_auc_score
@@ -20,7 +21,7 @@ from aloft_builder.predict import predict
 from aloft_builder.sources import Sources
 from aloft_builder.trained_model import SHIPPED_MODEL, training_alleles, training_stops
 from aloft_builder.training import COLUMNS, FREQUENCY, MODEL_FEATURES, TrainingData, chosen_features, train
-from aloft_core.errors import InputError
+from aloft_core.errors import InputError, SourceError
 from aloft_core.features import KNOWN_ALREADY
 from aloft_core.stops import known_stops
 from aloft_core.terms import CLASSES
@@ -78,6 +79,21 @@ def test_the_seed_decides_the_models_bytes(data, tmp_path):
 def test_an_allele_that_the_population_lacks_counts_as_rare(data):
     model = train(data, chosen_features([FREQUENCY]), FEW)
     assert model.fill[model.features == FREQUENCY].tolist() == [0]
+
+
+def test_a_users_own_tracks_can_feed_a_model_which_then_needs_them(toy, sources, tmp_path):
+    end = int(toy[1].pos.max())
+    scores = [("21", start, start + 10, start % 7 / 2) for start in range(0, end, 10)]
+    pybigtools.open(str(tmp_path / "gerp.bw"), "w").write({"21": sources.assembly.lengths["21"]}, scores)
+    (tmp_path / "elements.bed").write_text(tsv(*(("21", start, start + 90) for start in range(0, end, 200))))
+    paths = {"gerp": tmp_path / "gerp.bw", "gerp_elements": tmp_path / "elements.bed"}
+    added = ["gerp", "constrained_fraction_lost", "coding_constrained"]
+    features = chosen_features(added)
+    model = train(TrainingData.load(Sources.load("GRCh37", toy[0], paths=paths), features=features), features, FEW)
+    has_many_values = np.isfinite(model.edges).sum(axis=1) > 5
+    assert set(added) <= set(model.features[has_many_values])
+    with pytest.raises(SourceError, match="gerp"):
+        predict(sources, model, tmp_path / "unread", io.StringIO())
 
 
 def test_features_that_cannot_be_used_are_refused(data):

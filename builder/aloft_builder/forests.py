@@ -90,7 +90,7 @@ def as_ensemble(grown: Grown, features: list[str], gene_features: int, settings:
     trees = [tree.tree_ for row in zip(*grown.forests, strict=True) for tree in row]
     splits = np.zeros((5, len(trees), LEAVES - 1), np.uint8)
     value = np.zeros((len(trees), LEAVES, len(Prediction)), np.float32)
-    weight = np.zeros((len(trees), LEAVES), np.float16)  # Only explanations use it.
+    weight = np.zeros((len(trees), LEAVES), np.float32)
     for index, tree in enumerate(trees):
         leaves, inner = _in_order(tree)
         splits[:, index, : len(inner)] = np.reshape(inner, (-1, 5)).T
@@ -107,7 +107,7 @@ def as_ensemble(grown: Grown, features: list[str], gene_features: int, settings:
         middle_leaf=splits[3],
         end_leaf=splits[4],
         leaf_value=value,
-        leaf_weight=weight,
+        leaf_weight=weight.astype(np.float16),  # Only explanations use it.
         forests=np.array(len(grown.forests)),
         confident_above=np.array(settings.confident_above, float),
     )

@@ -86,7 +86,8 @@ def predict(
     from aloft_builder.trained_model import SHIPPED_MODEL
     from aloft_schema.array_files import read_model
 
-    predict_table(Sources.load(assembly, sources), read_model(model or SHIPPED_MODEL), stops, sys.stdout)
+    with open(sys.stdout.fileno(), "w", encoding="utf-8", closefd=False) as out:
+        predict_table(Sources.load(assembly, sources), read_model(model or SHIPPED_MODEL), stops, out)
 
 
 def evaluate(

@@ -9,6 +9,7 @@ from typing import TextIO
 import numpy as np
 
 from aloft_builder.annotation import build_annotation
+from aloft_builder.coverage import check_model_is_served
 from aloft_builder.gene_models import load_gene_models
 from aloft_builder.labels import one_gene_each, variant_keys
 from aloft_builder.sources import Sources
@@ -32,6 +33,7 @@ _NO_FORMULA = re.compile(r"[-+]([\d.]+([eE][-+]?\d+)?)?")
 
 def predict(sources: Sources, model: Ensemble, path: Path, out: TextIO) -> None:
     """Write each row of a table with its scores, or with a note on why it has none."""
+    check_model_is_served(model, sources)
     with open_text(path) as lines:
         table = Table(lines, str(path))
         rows = list(table)
@@ -44,6 +46,8 @@ def predict(sources: Sources, model: Ensemble, path: Path, out: TextIO) -> None:
     if rows and not scored:
         raise InputError(f"no variant in {path} is a stop-gain substitution on {sources.assembly}: is it the assembly?")
 
+    if not table.columns[-1] and not any(row.cells[len(table.columns) - 1] for row in rows):
+        table.columns.pop()
     header = [f"input_{name}" if name.strip().lower() in ADDED else name for name in table.columns]
     print(*map(_cell, header), *ADDED, sep="\t", file=out)
     for row, key in zip(rows, keys.tolist(), strict=True):
