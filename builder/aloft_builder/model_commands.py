@@ -34,8 +34,9 @@ def train(
     the public ones. Public benign labels exist on GRCh37 only, but a model serves both assemblies.
 
     \b
-    aloft-build train --out model.npz
-    aloft-build train GRCh37 --labels hgmd.tsv --feature gerp --sources mine.toml
+    Examples:
+      aloft-build train --out model.npz
+      aloft-build train GRCh37 --labels hgmd.tsv --feature gerp --sources mine.toml
     """
     from aloft_builder import training
     from aloft_builder.forests import Settings
@@ -79,7 +80,8 @@ def predict(
     genome: aloft-lookup does that.
 
     \b
-    aloft-build predict GRCh38 stops.tsv > scored.tsv
+    Examples:
+      aloft-build predict GRCh38 stops.tsv > scored.tsv
     """
     from aloft_builder.predict import predict as predict_table
     from aloft_builder.sources import Sources
@@ -102,7 +104,8 @@ def evaluate(
     """Cross-validate the shipped model's recipe, and write report.md with its plots. It takes some minutes.
 
     \b
-    aloft-build evaluate --sources tests/sample-sources.toml --studies ../shared/data/studies
+    Examples:
+      aloft-build evaluate --sources tests/sample-sources.toml --studies ../shared/data/studies
     """
     from aloft_builder.evaluation.report import REPORT, write_report
     from aloft_builder.sources import Sources
