@@ -20,8 +20,6 @@ from aloft_schema.tables import printable
 if TYPE_CHECKING:
     import pandas as pd
 
-    import pandas as pd
-
     from aloft_lookup.live import LiveScorer
 
 _QUERIES_AT_ONCE = 4096
@@ -59,12 +57,6 @@ class Lookup:
         queries = iter(queries)
         while batch := list(islice(queries, _QUERIES_AT_ONCE)):
             yield from self._answers(batch, details or explain, explain)
-
-    def annotate(self, frame: "pd.DataFrame") -> "pd.DataFrame":
-        """A DataFrame with a variant in each row, with `aloft_status`, the scores and more as new columns."""
-        from aloft_lookup.frames import annotate_frame
-
-        return annotate_frame(self, frame)
 
     def annotate(self, frame: "pd.DataFrame") -> "pd.DataFrame":
         """A DataFrame with a variant in each row, with `aloft_status`, the scores and more as new columns."""
