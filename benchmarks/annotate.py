@@ -116,6 +116,7 @@ def make_inputs(release: Release, folder: Path) -> None:
         grep '^#' genome.vcf | bgzip > header.gz
         grep -v '^#' genome.vcf | bgzip -l 1 > body.gz
         bcftools view genome.vcf -Ob -o genome.bcf
+        bcftools view cohort.vcf.gz -Ob -o cohort.bcf
         {{ zcat {MAF}; for copy in $(seq 99); do zcat {MAF} | tail -n +2; done; }} > large.maf
         touch complete"""
     )
@@ -159,7 +160,8 @@ def main(release: Release) -> None:
     beside_bcftools("The same as BCF", "genome.bcf", "out.bcf", "b1", runs=1, faster=2)
 
     work = "Synthetic cohort, 300 samples by 400,000 records"
-    beside(work, beside_bcftools(work, "cohort.vcf.gz", faster=4), "bgzip -dc", "bgzip -dc cohort.vcf.gz")
+    beside(work, beside_bcftools(work, "cohort.vcf.gz", runs=2, faster=4), "bgzip -dc", "bgzip -dc cohort.vcf.gz")
+    beside_bcftools("The same as BCF", "cohort.bcf", "out.bcf", "b1", runs=1, faster=2)
     beside_bcftools("1000 Genomes, 300 samples by 25,000 records", COHORT, faster=4)
 
     work, seconds = "Every stop-gain of chr20 and chr21", alone(f"{ours} stops.vcf.gz -o out.vcf.gz")
@@ -173,10 +175,11 @@ def main(release: Release) -> None:
         us, limit = side_by_side(f"{ours} {source} -o {out}", start_up)
         row(work, us.seconds, "import numpy, typer", limit.seconds, at_most=4)
     copy = "import csv, sys; csv.writer(sys.stdout, 'excel-tab').writerows(csv.reader(sys.stdin, 'excel-tab'))"
-    seconds = alone(f"{ours} large.maf -o out.maf")
-    beside("That MAF 100 times", seconds, "a copy by Python's csv", f'python -c "{copy}" < large.maf > out.maf')
+    seconds = alone(f"{ours} large.maf -o out.maf", runs=1)
+    beside("That MAF 100 times", seconds, "a copy by Python's csv", f'python -c "{copy}" < large.maf > out.maf', runs=1)
     read = "import aloft_lookup, pandas; f = pandas.read_table('genome.vcf', nrows=10**6, comment='#', header=None)"
-    frame = f"aloft_lookup.open_release(folder='{release.folder}').annotate(f[[0, 1, 3, 4]].set_axis({list(Variant._fields)}, axis=1))"
+    variants = f"f[[0, 1, 3, 4]].set_axis({list(Variant._fields)}, axis=1)"
+    frame = f"aloft_lookup.open_release(folder='{release.folder}').annotate({variants})"
     seconds = alone(f'python -W ignore -c "{read}; {frame}"', runs=1)
     beside(
         "A data frame of a million rows, read and annotated",
@@ -186,10 +189,15 @@ def main(release: Release) -> None:
         runs=1,
     )
 
-    print("\n| Records | Peak memory | Target |\n|---|---|---|")
-    for times in (1, 10):
-        megabytes = shell(f"cat header.gz {'body.gz ' * times}| {ours} - -o out.vcf.gz").megabytes
-        print(f"| {4 * times} million | {megabytes:.0f} MB | under 500 MB{', missed' * (megabytes >= 500)} |")
+    print("\n| Work | Peak memory | Target |\n|---|---|---|")
+    for work, parts in (
+        ("Synthetic genome", "genome.vcf.gz"),
+        ("Its records ten times", "header.gz" + " body.gz" * 10),
+        ("Synthetic cohort", "cohort.vcf.gz"),
+        ("Every stop-gain of chr20 and chr21", "stops.vcf.gz"),
+    ):
+        megabytes = shell(f"cat {parts} | {ours} - -o out.vcf.gz").megabytes
+        print(f"| {work} | {megabytes:.0f} MB | under 500 MB{', missed' * (megabytes >= 500)} |")
     shell("rm out.*")
 
 

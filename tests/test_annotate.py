@@ -6,7 +6,7 @@ import random
 import subprocess
 from pathlib import Path
 
-import pysam
+import pysam.bcftools
 import pytest
 from variant_files import (
     CONTIG_37,
@@ -28,6 +28,7 @@ from aloft_core.errors import InputError
 from aloft_core.variants import Variant
 from aloft_lookup.annotate import vcfs
 from aloft_lookup.annotate.assemblies import Options
+from aloft_lookup.annotate.inputs import open_input
 from aloft_lookup.releases import STARTER
 from aloft_schema import bgzf
 from aloft_schema.vcf_fields import PER_ALLELE, PER_TRANSCRIPT, TABLE_COLUMNS, escaped
@@ -44,7 +45,7 @@ def subfields(info):
 @pytest.fixture
 def small_batches(monkeypatch):
     monkeypatch.setattr(bgzf, "CHUNK", 1 << 18)
-    monkeypatch.setattr(vcfs, "_ALLELES_IN_A_BATCH", 300)
+    monkeypatch.setattr(vcfs, "_ALLELES_IN_A_BATCH", 130)
 
 
 @pytest.mark.parametrize("pack", [str.encode, bgzipped, lambda text: gzip.compress(text.encode(), 1)])
@@ -98,7 +99,7 @@ def test_each_alt_gets_its_own_result(tmp_path):
         (STOP._replace(alt="<INS:ME:ALU>"), "SVLEN=300", "unsupported"),
         (STOP._replace(alt="N"), ".", "unsupported"),
         (STOP._replace(pos=60_000_000), ".", "invalid"),
-        *((STOP._replace(alt=alt), "END=38900000", None) for alt in ("<NON_REF>", "<*>", "*", ".", "C")),
+        *((STOP._replace(alt=alt), "END=38900000", None) for alt in ("<NON_REF>", "<*>", "*", ".", "C", "A,")),
     ],
 )
 def test_what_cannot_be_judged_is_marked_where_it_could_matter(variant, info, mark, tmp_path):
@@ -174,7 +175,31 @@ def test_indexed_outputs_read_back(name, meta, tmp_path):
         assert file.is_bcf == name.endswith("bcf")
         assert [each.info["ALOFT_GENE"] for each in file.fetch("21", 38_000_000, 39_000_000)] == [("DYRK1A",)]
     again, _ = annotate(tmp_path, (tmp_path / name).read_bytes())
-    assert infos(again) == infos(annotate(tmp_path, vcf(INTERGENIC, STOP))[0])
+    assert [list(info) for info in infos(again)] == [[], [*PER_ALLELE, "ALOFT"]]
+
+
+@pytest.mark.parametrize("lof_only", [False, True])
+@pytest.mark.parametrize("mode", ["-Ob", "-Ou"])
+def test_a_bcf_gets_the_results_of_its_text(mode, lof_only, tmp_path, small_batches):
+    alts = ["T," + ",".join("C" + "A" * length for length in range(1, 20)), "*,T", "<NON_REF>", ".", "C]5:9]", "t"]
+    variants = [*random_variants(starter(), 500, seed=11), *(STOP._replace(alt=alt) for alt in alts)]
+    lines = [record(each, ".", "GT", *["0|0"] * 300) for each in [*variants, STOP._replace(chrom="un")]]
+    for each in (Variant("21", 38700000, "N", "<DEL>"), Variant("21", 38820000, "N", "N[5:1000["), INTERGENIC):
+        lines.append(record(each, "END=38900000", "GT", *["0|0"] * 300).replace("\t.", "\t" + "long_name" * 40, 1))
+    meta = [
+        "##contig=<ID=un>",
+        CONTIG_37,
+        '##INFO=<ID=END,Number=1,Type=Integer,Description="">',
+        '##FORMAT=<ID=GT,Number=1,Type=String,Description="">',
+    ]
+    annotate(tmp_path, vcf(*lines, meta=meta, samples=[f"S{n}" for n in range(300)]), lof_only=lof_only)
+    pysam.bcftools.view("--no-version", mode, "-o", f"{tmp_path}/in.bcf", f"{tmp_path}/in", catch_stdout=False)
+    with open_input(tmp_path / "in.bcf", for_bcf=True) as opened:
+        assert opened.dictionary
+    annotate(tmp_path, (tmp_path / "in.bcf").read_bytes(), "out.bcf", lof_only=lof_only)
+    with pysam.VariantFile(tmp_path / "out.bcf") as bcf, pysam.VariantFile(tmp_path / "out.vcf") as text:
+        assert list(map(str, bcf)) == list(map(str, text))
+        assert str(bcf.header) == str(text.header)
 
 
 def test_an_unsorted_file_cannot_be_indexed(tmp_path):

@@ -9,8 +9,9 @@ import threading
 import time
 from pathlib import Path
 
+import pysam.bcftools
 import pytest
-from variant_files import INTERGENIC, STOP, annotate, infos, record, vcf
+from variant_files import INTERGENIC, STOP, annotate, content, infos, record, vcf
 
 from aloft_core.errors import InputError
 from aloft_schema import bgzf
@@ -59,11 +60,14 @@ def test_damaged_files_are_refused(data, fault, tmp_path):
     assert names(tmp_path) == ["in"]
 
 
-def test_a_cut_off_bcf_is_refused(tmp_path):
-    annotate(tmp_path, LONG, "whole.bcf")
-    whole = (tmp_path / "whole.bcf").read_bytes()
+@pytest.mark.parametrize("out", ["out.vcf", "out.bcf"])
+@pytest.mark.parametrize("is_compressed", [True, False])
+def test_a_cut_off_bcf_is_refused(is_compressed, out, tmp_path):
+    (tmp_path / "in").write_text(LONG)
+    pysam.bcftools.view("-Ob", "-o", str(tmp_path / "whole.bcf"), str(tmp_path / "in"), catch_stdout=False)
+    whole = (tmp_path / "whole.bcf").read_bytes() if is_compressed else content(tmp_path / "whole.bcf")
     with pytest.raises(InputError, match="cut off"):
-        annotate(tmp_path, whole[: len(whole) // 2])
+        annotate(tmp_path, whole[:-40], out)
     assert names(tmp_path) == ["in", "whole.bcf"]
 
 
@@ -103,7 +107,7 @@ def test_an_interrupted_run_leaves_nothing(interruption, tmp_path):
 
 
 def test_a_closed_pipe_ends_quietly(tmp_path):
-    (tmp_path / "in.vcf").write_text(LONG)
+    (tmp_path / "in.vcf").write_text(LONG + f"{record(INTERGENIC)}\n" * 100_000)
     with subprocess.Popen([*COMMAND, tmp_path / "in.vcf"], stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
         assert process.stdout.readline().startswith(b"##fileformat")
         process.stdout.close()

@@ -121,7 +121,10 @@ def split_alts(alleles: Alleles) -> tuple[Array, Array, Alleles]:
         return np.arange(len(cells)), np.zeros(len(cells), np.int64), alleles
     count = np.fromiter(map(str.count, cells, repeat(",")), np.int64, len(cells)) + 1
     row, number = expand(np.zeros_like(count), count)
-    return row, number, alleles.rows(row)._replace(alt=np.array(",".join(cells).split(","), object))
+    alt = np.array(",".join(cells).split(","), object)
+    # Nothing beside a comma is a missing allele, and no deletion.
+    alt[(alt == "") & (count[row] > 1)] = "."
+    return row, number, alleles.rows(row)._replace(alt=alt)
 
 
 def judge(lookup: Lookup, alleles: Alleles) -> Results:

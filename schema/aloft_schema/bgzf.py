@@ -42,6 +42,8 @@ class Chunk(NamedTuple):
     """Where each block begins in `text`, and the last one ends. Blocks may reach beyond it on either side."""
     block_at: Array = _NO_BLOCKS
     """The same places in `blocks`."""
+    starts: Array = _NO_BLOCKS[:0]
+    """Where records begin, in a format that has no line ends."""
 
     def after(self, start: int) -> "Chunk":
         return self._replace(text=self.text[start:], text_at=self.text_at - start)

@@ -22,7 +22,7 @@ _META = re.compile(rb"(?:##.*\n|[ \t\r]*\n)*")
 _COLUMNS = re.compile(rb"#CHROM\tPOS\tID\tREF\tALT\tQUAL\tFILTER\tINFO(?:\t[^\r\n]*)?\r?(?:\n|\Z)", re.IGNORECASE)
 _CONTIG = re.compile(rb"^##contig=<(?=(?:.*,)?\s*ID=([^,>\s]+))(?:.*,)?\s*length=(\d{1,18})\b", re.MULTILINE)
 _CHARACTERS = np.array([bytes([byte]).upper().decode("latin-1") for byte in range(256)], object)
-_IS_SYMBOL = np.isin(np.arange(256), list(b"<[]."))
+IS_SYMBOL = np.isin(np.arange(256), list(b"<[]."))
 _EACH_BYTE = 0x0101010101010101
 
 
@@ -98,11 +98,7 @@ class Records:
 
     def alleles(self, column: int) -> Array:
         """REF or ALT in capitals, as Python's strings."""
-        text, start, width = self.chunk.text, self.start + self.tabs[column - 1] + 1, self.width(column)
-        alleles, long = _CHARACTERS[np.frombuffer(text, np.uint8)[start]], np.flatnonzero(width > 1)
-        bounds = zip(start[long].tolist(), (start + width)[long].tolist(), strict=True)
-        alleles[long] = [text[first:last].upper().decode("latin-1") for first, last in bounds]
-        return np.asarray(alleles)
+        return texts_at(self.chunk.text, self.start + self.tabs[column - 1] + 1, self.width(column))
 
     def kinds_of_alt(self) -> tuple[Array, Array]:
         """The reference blocks of a gVCF, and the other records that have a symbolic allele or a breakend."""
@@ -112,7 +108,22 @@ class Records:
         word = _words(text)[np.minimum(start, len(text) - 8)]
         is_block = (width == 9) & (word == _word(b"<NON_REF")) | (word & 0xFFFFFFFF == _word(b"<*>\t"))
         owner, at = expand(start, np.where(is_block, start, start + width))
-        return long[is_block], long[owner[_IS_SYMBOL[np.frombuffer(text, np.uint8)[at]]]]
+        return long[is_block], long[owner[IS_SYMBOL[np.frombuffer(text, np.uint8)[at]]]]
+
+
+def texts_at(data: bytes, start: Array, length: Array) -> Array:
+    """Pieces of the data as strings, in capitals. Most are one base, and share one string."""
+    texts, long = _CHARACTERS[np.frombuffer(data, np.uint8).take(start, mode="clip")], np.flatnonzero(length != 1)
+    bounds = zip(start[long].tolist(), (start + length)[long].tolist(), strict=True)
+    texts[long] = [data[first:last].upper().decode("latin-1") or "." for first, last in bounds]
+    return np.asarray(texts)
+
+
+def distinct(values: Array) -> tuple[Array, Array]:
+    """The distinct values, and the index of each value among them. It is quick where they come in runs."""
+    first = np.flatnonzero(begins_run(values))
+    found, index = np.unique(values[first], return_inverse=True)
+    return found, np.repeat(index, np.diff(first, append=len(values)))
 
 
 _TO_INFO = re.compile(rb"(?:[^\t]*\t){7}([^\t\r\n]*)").match
@@ -221,11 +232,8 @@ def _positions(text: bytes, start: Array, width: Array) -> Array:
 
 
 def _chroms(text: bytes, start: Array, width: Array) -> tuple[Array, list[str]]:
-    word = _words(text)[start] << (8 * (8 - np.minimum(width, 8))).astype(np.uint64)
-    first = np.flatnonzero(begins_run(word))
-    words, index = np.unique(word[first], return_inverse=True)
-    names = [word.to_bytes(8, "little").lstrip(b"\0").decode(errors="replace") for word in words.tolist()]
-    return np.repeat(index, np.diff(first, append=len(word))), names
+    words, index = distinct(_words(text)[start] << (8 * (8 - np.minimum(width, 8))).astype(np.uint64))
+    return index, [word.to_bytes(8, "little").lstrip(b"\0").decode(errors="replace") for word in words.tolist()]
 
 
 def _words(text: bytes) -> Array:

@@ -1,8 +1,10 @@
 """The command's options."""
 
+import fcntl
 import gc
 import signal
 import sys
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
 
@@ -82,3 +84,9 @@ def prepare_to_stream() -> None:
     sys.setswitchinterval(0.0002)
     gc.freeze()
     gc.set_threshold(200_000)
+    # Once it has freed a block this large, glibc reuses the memory of chunks instead of asking the system each time.
+    bytes(31 << 20)
+    for stream in (sys.stdin, sys.stdout):
+        # Fewer, larger reads and writes, where the stream is a pipe and the system is Linux.
+        with suppress(OSError, AttributeError):
+            fcntl.fcntl(stream, fcntl.F_SETPIPE_SZ, 1 << 20)

@@ -10,14 +10,15 @@ from aloft_core.errors import InputError
 from aloft_lookup.annotate import outputs
 from aloft_lookup.annotate.annotator import Annotator
 from aloft_lookup.annotate.assemblies import Options
-from aloft_lookup.annotate.info import annotated_text
+from aloft_lookup.annotate.info import annotated_pieces
 from aloft_lookup.annotate.inputs import open_input
 from aloft_lookup.annotate.paper_tables import NAMES, PaperTables
 from aloft_lookup.annotate.tables import JudgedTable
 from aloft_lookup.annotate.vcfs import JudgedVcf
 from aloft_lookup.bulk import Alleles, Results
+from aloft_schema.bcf_records import packed_header
 from aloft_schema.bgzf import END_OF_FILE, compress
-from aloft_schema.vcf_fields import annotated_header, is_annotated
+from aloft_schema.vcf_fields import annotated_header
 
 Watch = Callable[[Alleles, Results], None]
 """Is shown each batch's results."""
@@ -40,7 +41,7 @@ def annotate_file(
         outputs.refuse_same(source, path)
 
     # Nothing is published until every file is written and closed.
-    with open_input(source) as opened, ExitStack() as drafts:
+    with open_input(source, for_bcf=as_bcf) as opened, ExitStack() as drafts:
         if opened.header is None and (index or as_bcf or ".vcf" in map(str.lower, target.suffixes[-2:])):
             raise InputError(
                 f"{opened.name} is no VCF, so it comes back as a table: name the output .tsv, without --index"
@@ -48,7 +49,7 @@ def annotate_file(
         judged = JudgedVcf(opened, options) if opened.header else JudgedTable(opened, options)
         index_draft = drafts.enter_context(outputs.published(index_path)) if index else None
         draft = drafts.enter_context(outputs.published(target))
-        text = _spool(draft, drafts) if as_bcf else draft
+        text = _spool(draft, drafts) if as_bcf and not opened.dictionary else draft
         if tables:
             tables.mkdir(parents=True, exist_ok=True)
         table_drafts = [drafts.enter_context(outputs.published(path)) for path in table_paths]
@@ -66,7 +67,7 @@ def annotate_file(
             first = list(islice(pieces, 2))
             files.enter_context(outputs.opened(text)).writelines(chain(first, pieces, [END_OF_FILE] * compressed))
 
-        if as_bcf:
+        if text != draft:
             from aloft_schema.bcf import write_bcf
 
             write_bcf(text, draft)
@@ -76,12 +77,12 @@ def annotate_file(
 
 
 def _vcf_pieces(vcf: JudgedVcf, watch: Watch, compressed: bool, lof_only: bool) -> Iterator[bytes]:
-    release, replace = vcf.annotator.release, is_annotated(vcf.header)
-    header = annotated_header(vcf.header, release.manifest, vcf.annotator.covered)
+    header = annotated_header(vcf.header, vcf.annotator.release.manifest, vcf.annotator.covered)
+    header = packed_header(header, vcf.dictionary) if vcf.dictionary else header
     yield compress(header) if compressed else header
     for batch in vcf.batches():
         watch(batch.alleles, batch.results)
-        yield from annotated_text(batch, release.annotation, compressed=compressed, replace=replace, lof_only=lof_only)
+        yield from annotated_pieces(vcf, batch, compressed=compressed, lof_only=lof_only)
 
 
 def _table_pieces(table: JudgedTable, watch: Watch, delimiter: str, lof_only: bool) -> Iterator[bytes]:

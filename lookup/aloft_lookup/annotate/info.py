@@ -1,4 +1,4 @@
-"""Write a VCF again, with the results in INFO and every other byte as it was."""
+"""Write a VCF or BCF again, with the results in INFO and every other byte as it was."""
 
 import re
 from collections.abc import Callable, Iterable, Iterator
@@ -13,50 +13,53 @@ from aloft_core.arrays import Array, begins_run
 from aloft_core.features import Features
 from aloft_core.terms import CONSEQUENCES
 from aloft_core.truncations import NO_STOP
-from aloft_lookup.annotate.vcfs import Batch
+from aloft_lookup.annotate.vcfs import Batch, JudgedVcf
 from aloft_lookup.answers import Status
 from aloft_lookup.bulk import CODE, STATUSES, Results
+from aloft_schema.bcf_records import info_splices, record_end
 from aloft_schema.bgzf import Chunk, Splice, in_threads, recompress, spliced
 from aloft_schema.vcf import info_span
-from aloft_schema.vcf_fields import DETAIL, PER_ALLELE, PER_TRANSCRIPT, annotated_info, escaped
+from aloft_schema.vcf_fields import DETAIL, PER_ALLELE, PER_TRANSCRIPT, annotated_info, escaped, is_annotated
 
 _ENTRIES = ";".join(f"{key}=%s" for key in [*PER_ALLELE, DETAIL])
 _MARKS = np.array(["." if status.is_answered else status.value for status in STATUSES], object)
 _MAY_BE_OURS = re.compile(rb"ALOFT[^\n]*")
 
 
-def annotated_text(
-    batch: Batch, annotation: Annotation, *, compressed: bool, replace: bool, lof_only: bool
-) -> Iterator[bytes]:
-    """`replace` also takes the results of an earlier run from records that now have none."""
+def annotated_pieces(vcf: JudgedVcf, batch: Batch, *, compressed: bool, lof_only: bool) -> Iterator[bytes]:
+    """The chunks of a batch, with the results in their records."""
     entries: list[dict[int, bytes]] = [{} for _ in batch.chunks]
     if len(batch.noted):
-        rows, texts = _entries(batch, annotation, lof_only)
+        rows, texts = _entries(batch, vcf.annotator.release.annotation, lof_only)
         for chunk, start, text in zip(batch.chunk[rows].tolist(), batch.start[rows].tolist(), texts, strict=True):
             entries[chunk][start] = text.encode()
-    rewrite = partial(_rewritten, compressed=compressed, replace=replace, lof_only=lof_only)
-    return in_threads(rewrite, zip(batch.chunks, entries, strict=True))
+    splices_of, end_of = _info_splices, _line_end
+    if vcf.dictionary:
+        splices_of, end_of = partial(info_splices, dictionary=vcf.dictionary), record_end
+    may_be_stale = is_annotated(vcf.header)
+
+    def rewritten(part: tuple[Chunk, dict[int, bytes]]) -> bytes:
+        chunk, ours = part
+        text = chunk.text
+        if lof_only:
+            records = (spliced(text, splices_of(text, at, ours[at]), at, end_of(text, at)) for at in ours)
+            chunk, ours = Chunk(b"".join(records)), {}
+        elif may_be_stale:
+            stale = {text.rfind(b"\n", 0, match.start()) + 1: b"" for match in _MAY_BE_OURS.finditer(text)}
+            ours = dict(sorted((stale | ours).items()))
+        splices = [splice for at in ours for splice in splices_of(text, at, ours[at])]
+        return recompress(chunk, splices) if compressed else spliced(chunk.text, splices)
+
+    return in_threads(rewritten, zip(batch.chunks, entries, strict=True))
 
 
-def _rewritten(part: tuple[Chunk, dict[int, bytes]], compressed: bool, replace: bool, lof_only: bool) -> bytes:
-    chunk, entries = part
-    text = chunk.text
-    if lof_only:
-        lines = (
-            spliced(text, [_splice(text, at, ours)], at, text.find(b"\n", at) + 1 or None)
-            for at, ours in entries.items()
-        )
-        chunk, entries = Chunk(b"".join(lines)), {}
-    elif replace:
-        stale = {text.rfind(b"\n", 0, match.start()) + 1: b"" for match in _MAY_BE_OURS.finditer(text)}
-        entries = dict(sorted((stale | entries).items()))
-    splices = [_splice(text, start, ours) for start, ours in entries.items()]
-    return recompress(chunk, splices) if compressed else spliced(chunk.text, splices)
+def _info_splices(data: bytes, start: int, entries: bytes) -> list[Splice]:
+    first, last = info_span(data, start)
+    return [(first, last, annotated_info(data[first:last], entries))]
 
 
-def _splice(text: bytes, record: int, ours: bytes) -> Splice:
-    start, end = info_span(text, record)
-    return start, end, annotated_info(text[start:end], ours)
+def _line_end(data: bytes, start: int) -> int:
+    return data.find(b"\n", start) + 1 or len(data)
 
 
 def _entries(batch: Batch, annotation: Annotation, lof_only: bool) -> tuple[Array, list[str]]:

@@ -33,12 +33,13 @@ from aloft_lookup.bulk import (
     split_alts,
 )
 from aloft_lookup.screening import may_harm, overlaps
+from aloft_schema.bcf_records import BcfRecords, reference_length
 from aloft_schema.bgzf import Chunk, in_threads
 from aloft_schema.layout import ScoreRow
 from aloft_schema.vcf import ALT, FORMAT, NO_ALLELE, REF, BadLineError, Records, info_span, last_base, scan
 
 _BYTES_IN_A_BATCH = 32 << 20
-_ALLELES_IN_A_BATCH = 20_000
+_ALLELES_IN_A_BATCH = 10_000
 _BYTES_AHEAD = 64 << 20
 """How much is read, at most, to tell the assembly."""
 
@@ -94,6 +95,19 @@ class _Picked(NamedTuple):
     number: Array
     alleles: Alleles
 
+    def in_pieces(self) -> Iterator["_Picked"]:
+        """Cut between records, so that a file of nothing but coding variants needs no more memory than any other."""
+        cuts = np.arange(_ALLELES_IN_A_BATCH, len(self.start), _ALLELES_IN_A_BATCH)
+        cuts, rest, done = cuts - self.number[cuts], self, 0
+        for cut in cuts.tolist():
+            rows, at, done = np.arange(len(rest.start)) < cut - done, rest.start.item(cut - done), cut
+            head = rest.chunk._replace(text=rest.chunk.text[:at])
+            yield _Picked(head, rest.lines, rest.counts, rest.start[rows], rest.number[rows], rest.alleles.rows(rows))
+            rest = _Picked(
+                rest.chunk.after(at), 0, {}, rest.start[~rows] - at, rest.number[~rows], rest.alleles.rows(~rows)
+            )
+        yield rest
+
 
 class JudgedVcf:
     """It can be read once, by `records` or by `batches`. `annotator` has the release, and in the end the counts."""
@@ -102,6 +116,7 @@ class JudgedVcf:
         if source.header is None:
             raise InputError(f"{source.name} is not a VCF or BCF: it has no line that begins #CHROM, POS, ID")
         self.name, self.header, self._chunks = source.name, source.header, source.chunks
+        self.dictionary = source.dictionary
         self._columns = FORMAT + (len(self.header.samples) + 1 if self.header.samples else 0)
         self._lines_above = self.header.meta.count(b"\n") + 1
         self._read_ahead: list[Chunk] = []
@@ -126,7 +141,8 @@ class JudgedVcf:
         """All of the file below its header, in order. There is at least one batch."""
         parts, size, alleles, lines = list[_Picked](), 0, 0, self._lines_above
         try:
-            for part in in_threads(self._pick, chain(_drained(self._read_ahead), self._chunks)):
+            picked = in_threads(self._pick, chain(_drained(self._read_ahead), self._chunks))
+            for part in chain.from_iterable(map(_Picked.in_pieces, picked)):
                 if size >= _BYTES_IN_A_BATCH or alleles >= _ALLELES_IN_A_BATCH:
                     yield self._judged(parts)
                     parts, size, alleles = [], 0, 0
@@ -142,7 +158,7 @@ class JudgedVcf:
         for chunk in self._chunks:
             self._read_ahead.append(chunk)
             try:
-                records = scan(chunk, self._columns)
+                records = self._scan(chunk)
             except BadLineError as error:
                 raise self._at_line(lines, error) from None
             ref = records.alleles(REF)
@@ -151,12 +167,15 @@ class JudgedVcf:
             if (size := size + len(chunk.text)) >= _BYTES_AHEAD:
                 return
 
+    def _scan(self, chunk: Chunk) -> Records | BcfRecords:
+        return BcfRecords.of(chunk, self.dictionary, self.name) if self.dictionary else scan(chunk, self._columns)
+
     def _at_line(self, lines_above: int, error: BadLineError) -> InputError:
         return InputError(f"{self.name}, line {lines_above + error.line + 1}: {error}")
 
     def _pick(self, chunk: Chunk) -> _Picked:
         """This runs beside the main thread."""
-        records = scan(chunk, self._columns)
+        records = self._scan(chunk)
         written = self.annotator.contigs(records.chroms)[records.chrom]
         contig, pos = on_x(self.annotator.release.assembly, written, records.pos)
         rows = self._worth_a_look(records, contig, pos)
@@ -165,7 +184,7 @@ class JudgedVcf:
         counts = records_by_chrom(records.chroms, records.chrom, pseudoautosomal=contig != written)
         return _Picked(chunk, records.lines, counts, near.start[row], number, alleles)
 
-    def _worth_a_look(self, records: Records, contig: Array, pos: Array) -> Array:
+    def _worth_a_look(self, records: Records | BcfRecords, contig: Array, pos: Array) -> Array:
         locus, (blocks, symbolic) = loci(contig, pos), records.kinds_of_alt()
         # A VCF may put a telomere one base past the end.
         wanted = overlaps(self._stored, locus - 1, locus + records.width(REF) + 1) | (pos > self._lengths[contig] + 1)
@@ -188,22 +207,24 @@ class JudgedVcf:
         if not len(rows):
             return
         alleles = batch.alleles.rows(rows)
-        extent, is_change, is_breakend = np.array([_extent(batch, row) for row in rows.tolist()]).T
+        extent, is_change, is_breakend = np.array([self._extent(batch, row) for row in rows.tolist()]).T
         contig, pos = on_x(release.assembly, alleles.contig, alleles.pos)
         harms = may_harm(release.annotation, loci(contig, pos), loci(contig, pos + extent), is_breakend > 0)
         beyond = alleles.pos > self._lengths[alleles.contig] + 1
         status[rows[~(beyond | harms & (is_change > 0))]] = CODE[Status.NOT_LOF]
 
-
-def _extent(batch: Batch, row: int) -> tuple[int, bool, bool]:
-    """How many bases an allele replaces, whether it is a change, and whether it is a breakend."""
-    pos, ref, alt = batch.alleles.pos.item(row), batch.alleles.ref[row], batch.alleles.alt[row]
-    if alt in NO_ALLELE or alt == ref:
-        return 1, False, False
-    text = batch.chunks[batch.chunk[row]].text
-    last = last_base(pos, alt, batch.number.item(row), text[slice(*info_span(text, batch.start.item(row)))])
-    is_breakend = (not alt.startswith("<") and any(symbol in alt for symbol in "[].")) or alt in ("<BND>", "<TRA>")
-    return max(last - pos + 1, len(ref)), True, is_breakend
+    def _extent(self, batch: Batch, row: int) -> tuple[int, bool, bool]:
+        """How many bases an allele replaces, whether it is a change, and whether it is a breakend."""
+        pos, ref, alt = batch.alleles.pos.item(row), batch.alleles.ref[row], batch.alleles.alt[row]
+        if alt in NO_ALLELE or alt == ref:
+            return 1, False, False
+        text, start = batch.chunks[batch.chunk[row]].text, batch.start.item(row)
+        if self.dictionary:
+            info = b"END=%d" % (pos + reference_length(text, start) - 1)
+        else:
+            info = text[slice(*info_span(text, start))]
+        is_breakend = alt in ("<BND>", "<TRA>") or (not alt.startswith("<") and any(symbol in alt for symbol in "[]."))
+        return max(last_base(pos, alt, batch.number.item(row), info) - pos + 1, len(ref)), True, is_breakend
 
 
 def _drained(chunks: list[Chunk]) -> Iterable[Chunk]:
