@@ -25,6 +25,10 @@ class Build(NamedTuple):
     memory: float
     disk: float
 
+    def processor_seconds_beyond(self, smaller: "Build") -> float:
+        """For each added variant. Growth is linear if this stays the same."""
+        return (self.processor_seconds - smaller.processor_seconds) / (self.variants - smaller.variants)
+
 
 def build(out: Path, options: str = "") -> Build:
     """A build from nothing, while the memory of all its processes is sampled."""
@@ -37,7 +41,7 @@ def build(out: Path, options: str = "") -> Build:
             # PSS counts a page that several processes share only once.
             with suppress(psutil.Error):
                 memory = max(memory, sum(child.memory_full_info().pss for child in us.children(recursive=True)))
-            time.sleep(0.25)
+            time.sleep(0.5)
     after = us.cpu_times()
     processor = after.children_user + after.children_system - before.children_user - before.children_system
     disk = sum(path.stat().st_size for path in out.rglob("*"))
@@ -67,12 +71,12 @@ def main() -> None:
     ):
         print(f"| {what} | {megabytes:,.0f} MB | | | | at most {limit:,} MB{', missed' * (megabytes > limit)} |")
 
-    print("\n| Chromosomes | Stop-gains | Time | Processor time | Added time per million | Memory | Disk |")
+    print("\n| Chromosomes | Stop-gains | Time | Processor time | For each added million | Memory | Disk |")
     print("|---|---|---|---|---|---|---|")
     builds = {contigs: build(FOLDER / "part", f"--contig {contigs}") for contigs in ("22", "1,2,3,4")} | {"all": whole}
     shutil.rmtree(FOLDER / "part")
     for (contigs, this), last in zip(builds.items(), [None, *builds.values()], strict=False):
-        added = f"{(this.seconds - last.seconds) / (this.variants - last.variants) * 1e6:.1f} s" if last else ""
+        added = f"{this.processor_seconds_beyond(last) * 1e6:.0f} s" if last else ""
         print(
             f"| {contigs} | {this.variants:,} | {this.seconds:.1f} s | {this.processor_seconds:.0f} s | {added} "
             f"| {this.memory:,.0f} MB | {this.disk:,.0f} MB |"
