@@ -50,6 +50,9 @@ class Flag(IntEnum):
     IN_FRAME_PRODUCT = "The likely splice product keeps the reading frame"
     UTR_INTRON = "The intron is in an untranslated region, so the protein may be unharmed"
     ALSO_SPLICE_SITE = "This stop-gain also changes a splice site of another transcript"
+    OTHER_DOMINANT_DISEASE = (
+        "The gene has a curated dominant disease that is not shown to be haploinsufficiency, so one copy may still harm"
+    )
 
 
 OUTSIDE_TRAINING = (

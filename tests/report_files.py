@@ -33,7 +33,7 @@ _WIDEST = 7
 class Toy:
     """The predictions for its stops are set by hand, so that no test depends on the model. Most are recessive."""
 
-    def __init__(self, folder):
+    def __init__(self, folder, dominant_too=(99,)):
         self.genes, fasta, gtf = {}, "", ""
         for contig, genes in _GENES.items():
             named = [
@@ -52,6 +52,10 @@ class Toy:
             ("symbol", "haploinsufficiency"), *((self.symbol(n), 3) for n in ("haploinsufficient", "x_linked"))
         )
         texts = {"fasta": fasta, "gtf": gtf, "clinvar": vcf(*known), "clingen_dosage": dosage}
+        texts["clingen_validity"] = tsv(
+            ("symbol", "hgnc_id", "disease", "inheritance", "classification"),
+            *(("G", f"HGNC:{number}", "d", "AD", "Definitive") for number in dominant_too),
+        )
         self.release = folder / "release"
         build(toy_sources(folder / "sources", _WIDEST, tuple(_GENES), **texts), self.release, workers=1)
         of_gene = (

@@ -14,6 +14,7 @@ from aloft_builder.network import Groups, Network
 from aloft_builder.resemblance import Resemblance
 from aloft_builder.sources import Sources
 from aloft_builder.trained_model import SHIPPED_MODEL, drifted_features
+from aloft_core.flags import Flag
 from aloft_core.gene_models import Genes
 from aloft_core.genome import CONTIGS, ORIGIN
 from aloft_schema.array_files import read_model
@@ -86,6 +87,19 @@ def test_curation_gives_the_inheritance_and_the_class(tmp_path, said, inheritanc
     knowledge, gene = curated(tmp_path, **said), genes(["G_G2x1"])
     assert knowledge.facts(gene).inheritance.tolist() == [inheritance]
     assert label_of_genes(knowledge.curation_of(gene)).tolist() == [label]
+
+
+@pytest.mark.parametrize(
+    ("said", "flagged"),
+    [
+        ({"dosage": "30", "validity": ("AD", "Definitive")}, True),
+        ({"dosage": "3", "validity": ("AD", "Definitive")}, False),
+        ({"dosage": "30", "lists": ["dominant"]}, False),
+    ],
+)
+def test_a_dominant_disease_without_haploinsufficiency_is_flagged(tmp_path, said, flagged):
+    (flags,) = curated(tmp_path, **said).facts(genes(["G_G2x1"])).flags
+    assert bool(flags & Flag.OTHER_DOMINANT_DISEASE) is flagged
 
 
 def test_haploinsufficiency_on_x_is_x_linked_except_where_x_pairs_with_y(tmp_path):

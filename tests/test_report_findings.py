@@ -226,6 +226,14 @@ def test_a_heterozygote_in_nearly_all_reads_is_kept_with_a_note(toy, found):
     assert (finding["set_apart"], "may be homozygous" in finding["notes"][0]) == ([], True)
 
 
+def test_a_heterozygote_is_no_mere_carrier_where_the_gene_has_a_dominant_disease_too(tmp_path):
+    toy = Toy(tmp_path, dominant_too=[0])
+    path = write_vcf(tmp_path / "in.vcf", [toy.record("recessive", FIRST, "0/1"), toy.record("reverse", FIRST, "0/1")])
+    with vcfs.open_vcf(path, Options(release=toy.release, check_assembly=False)) as vcf:
+        [person] = report_on(vcf, people_of(["P"], [], Sex.MALE, None), Limits()).people
+    assert person.categories == {"possible_dominant": 1, "carrier": 1}
+
+
 def test_the_ancestral_allele_is_set_apart_and_is_no_partner(tmp_path, toy):
     other = Toy(tmp_path)
     pos = other.allele("recessive", SECOND)[1]

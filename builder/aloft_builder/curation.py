@@ -20,6 +20,7 @@ def read_curation(sources: Sources, index: GeneIndex) -> pd.DataFrame:
 
     - `haploinsufficient`;
     - `dominant` by any mechanism, and `recessive`, both with the older lists;
+    - `other_dominant`: curated as dominant, but not as haploinsufficient;
     - `recessive_loss`: curated as recessive, with no doubt that this is how its loss is inherited;
     - `hemizygous_loss`: curated on X or in the mitochondria, and `heterozygous_x` where one X of two is too few.
     """
@@ -50,6 +51,7 @@ def read_curation(sources: Sources, index: GeneIndex) -> pd.DataFrame:
             "haploinsufficient": haploinsufficient,
             "dominant": dominant | uncurated & index.among(sources.table("dominant_list").symbol),
             "recessive": recessive | uncurated & index.among(sources.table("recessive_list").symbol),
+            "other_dominant": dominant & ~haploinsufficient,
             "recessive_loss": both_copies_lost | recessive & (haploinsufficient | ~dominant),
             "hemizygous_loss": hemizygous,
             "heterozygous_x": by_g2p(absent, "monoallelic_X_het"),

@@ -93,11 +93,12 @@ class Knowledge:
         visible = ~np.isin(np.arange(len(self.index)), rows[np.asarray(hidden, int)])
         table = self.measured.assign(**self._associations(self.curation.mul(visible, axis=0))).reindex(rows)
         flags = (table.paralog_count > 0) * Flag.PARALOGS | (table.pseudogenes > 0) * Flag.PSEUDOGENES
+        curation = self.curation_of(genes)
         names = self.index.align(self.index.hgnc[["gene_id", "name"]])["name"].reindex(rows).fillna("")
         return GeneFacts(
             name=np.array([name.encode() for name in names], bytes),
-            inheritance=inheritance(self.curation_of(genes), genes, on or self.assembly),
-            flags=flags.to_numpy(np.int64),
+            inheritance=inheritance(curation, genes, on or self.assembly),
+            flags=flags.to_numpy(np.int64) | curation.other_dominant.to_numpy(np.int64) * Flag.OTHER_DOMINANT_DISEASE,
             feature_names=np.array(list(GENE_COLUMNS)),
             features=table[list(GENE_COLUMNS)].to_numpy(np.float32),
             tissues=np.array(self.expression.columns, str),

@@ -24,6 +24,7 @@ class Category(StrEnum):
     COMPOUND = "compound_heterozygous"
     POSSIBLE_COMPOUND = "possible_compound_heterozygous"
     POSSIBLE_RECESSIVE = "possible_recessive"
+    POSSIBLE_DOMINANT = "possible_dominant"
     X_HETEROZYGOUS = "x_heterozygous"
     MITOCHONDRIAL = "mitochondrial"
     CLINVAR = "clinvar_heterozygous"
@@ -207,5 +208,7 @@ def _category(own: _Carried, sex: Sex, partners: Iterable[Partner]) -> Category:
         return Category.POSSIBLE_RECESSIVE
     if site.contig == "X":
         return Category.X_HETEROZYGOUS
+    if allele.score and "other_dominant_disease" in allele.score.flag_names:
+        return Category.POSSIBLE_DOMINANT
     # The curation is of loss of function: an in-frame change in a recessive gene may still be dominant negative.
     return Category.CARRIER if allele.score else Category.CLINVAR

@@ -38,6 +38,11 @@ HEADINGS = {
         "recessive",
         "The genotype or the sex leaves it open whether an intact copy remains.",
     ),
+    Category.POSSIBLE_DOMINANT: Heading(
+        "Carrier, or possibly affected",
+        "recessive",
+        "One copy of an allele predicted recessive, in a gene that also has a dominant disease, as TTN does.",
+    ),
     Category.X_HETEROZYGOUS: Heading(
         "Heterozygous on X", "recessive", "A carrier, or affected: many X-linked disorders show in heterozygotes."
     ),
