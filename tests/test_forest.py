@@ -6,6 +6,7 @@ import pytest
 
 from aloft_builder.forests import Settings, as_ensemble, draw, grow
 from aloft_builder.trained_model import SHIPPED_MODEL
+from aloft_core.errors import ReleaseError
 from aloft_core.forest import LEAVES, to_bins
 from aloft_core.scores import stands_clear
 from aloft_schema.array_files import read_model
@@ -87,3 +88,12 @@ def test_a_draw_has_one_stop_a_gene_or_three_if_dominant():
 )
 def test_confidence_needs_a_high_score_whose_interval_stands_clear(mean, spread, confident):
     assert stands_clear(np.array([mean]), np.full((1, 3), spread), np.full(3, 0.7)).tolist() == [confident]
+
+
+@pytest.mark.parametrize("at", [0, 100, 2000, 50_000, -30])
+def test_a_model_that_is_damaged_anywhere_is_refused_in_words(tmp_path, at):
+    content = bytearray(SHIPPED_MODEL.read_bytes())
+    content[at : at + 16] = b"\xff" * 16
+    (tmp_path / "model.npz").write_bytes(content)
+    with pytest.raises(ReleaseError, match="damaged"):
+        read_model(tmp_path / "model.npz")

@@ -1,6 +1,7 @@
 """Records of arrays as plain NumPy files. Nothing is pickled."""
 
 import zipfile
+import zlib
 from collections.abc import Callable, Iterator
 from dataclasses import fields, is_dataclass
 from pathlib import Path
@@ -47,7 +48,7 @@ def read_model(path: Path) -> Ensemble:
             return _record(Ensemble, arrays.__getitem__)
     except OSError as error:
         raise ReleaseError(f"cannot read the model {path}: {error.strerror}") from None
-    except (ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile):
+    except (ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile, zlib.error):
         raise ReleaseError(f"{path} is damaged, or is not an ALoFT model") from None
 
 
