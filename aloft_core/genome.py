@@ -5,6 +5,7 @@ One sorted array of loci can thus be searched for a variant on any chromosome.
 """
 
 from enum import StrEnum
+from itertools import pairwise
 
 from aloft_core.errors import InputError
 
@@ -60,6 +61,16 @@ class Assembly(StrEnum):
             if contig == "Y" and start < pos <= end:
                 return "X", pos - start + x_start
         return contig, pos
+
+    def stretches_on_x(self, contig: str, first: int, last: int) -> list[tuple[str, int, int]]:
+        """`on_x` for all positions from the first to the last. They are cut where X and Y begin or cease to pair.
+
+        >>> Assembly.GRCH37.stretches_on_x("Y", 2600000, 2700000)
+        [('X', 2650000, 2699520), ('Y', 2649521, 2700000)]
+        """
+        edges = [edge for region in self.pseudoautosomal["Y"] for edge in region] if contig == "Y" else []
+        cuts = [first - 1, *(edge for edge in edges if first <= edge < last), last]
+        return [(*self.on_x(contig, start + 1), self.on_x(contig, end)[1]) for start, end in pairwise(cuts)]
 
 
 def contig_named(name: str) -> str | None:

@@ -5,6 +5,7 @@ import shutil
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 
 import pytest
+from report_files import Toy
 
 from aloft_lookup import AloftError, Variant, open_release
 from aloft_lookup.releases import STARTER
@@ -38,3 +39,22 @@ def test_a_release_that_is_replaced_while_open_is_not_mixed_with_the_new_one(tmp
     shutil.copytree(STARTER / "GRCh37", tmp_path / "release", copy_function=shutil.copyfile)
     with pytest.raises(AloftError, match="replaced"):
         aloft.one("18:51076674:CA:C")
+
+
+def test_a_region_of_y_takes_from_x_just_what_the_two_share(tmp_path):
+    toy = Toy(tmp_path)
+    aloft = open_release(folder=toy.release)
+
+    def genes(region):
+        return {row.gene for row in aloft.stops_in_region(region)}
+
+    assert genes("Y") == genes("Y:1-10000") == {toy.symbol("y")}
+    assert toy.symbol("par") in genes("Y:10001-3000000") == genes("X:10001-2781479")
+    assert genes("Y:1-3000000") == genes("Y") | genes("X:10001-2781479")
+
+
+def test_a_region_of_y_is_not_lost_for_beginning_where_x_pairs_with_it(sample_release):
+    aloft = open_release(folder=sample_release("GRCh37"))
+    assert "SRY" in {row.gene for row in aloft.stops_in_region("Y:2600000-2700000")}
+    with pytest.raises(AloftError, match="chromosome X is not covered"):
+        aloft.stops_in_region("Y:541000-600000")

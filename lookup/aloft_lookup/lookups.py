@@ -4,12 +4,12 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cached_property
-from itertools import islice
+from itertools import chain, islice, starmap
 from typing import TYPE_CHECKING, Any
 
 from aloft_core.codons import BASES
 from aloft_core.errors import InputError
-from aloft_core.genome import contig_named
+from aloft_core.genome import SLOT, contig_named
 from aloft_core.variants import LONGEST_ALLELE, Variant
 from aloft_lookup.answers import Answer, Status, least_benign_first
 from aloft_lookup.releases import counterpart, how_to_cover
@@ -100,13 +100,16 @@ class Lookup:
         if not (match := re.fullmatch(_REGION, region)):
             raise InputError(f"cannot read the region {printable(region[:80])!r}: write it like 18:51076600-51076700")
         chrom = contig_named(match[1]) or match[1]
-        first, last = (int(text.replace(",", "")) if text else None for text in (match[2], match[3] or match[2]))
-        if refusal := self._refusal(Variant(chrom, max(first or 1, 1), "N", "A")):
-            raise InputError(refusal[1])
-        if first is not None and last is not None and last < first:
-            raise InputError(f"the region ends at {last:,}, before it starts at {first:,}")
-        chrom, start = self.assembly.on_x(chrom, first or 1)
-        return self.release.stops_between(chrom, start, 1 << 32 if last is None else last + start - (first or 1))
+        stretches = [(chrom, 1, SLOT)]
+        if match[2]:
+            first, last = (int(text.replace(",", "")) for text in (match[2], match[3] or match[2]))
+            if last < first:
+                raise InputError(f"the region ends at {last:,}, before it starts at {first:,}")
+            stretches = self.assembly.stretches_on_x(chrom, first, last)
+        refusals = [self._refusal(Variant(contig, max(start, 1), "N", "A")) for contig, start, _ in stretches]
+        if refusals[0] and all(refusals):
+            raise InputError(refusals[0][1])
+        return chain.from_iterable(starmap(self.release.stops_between, stretches))
 
     def _unknown(self, kind: str, name: str, suggestions: list[str]) -> str:
         hint = f" (did you mean {' or '.join(suggestions)}?)" if suggestions else ""
