@@ -167,15 +167,17 @@ def main(release: Release) -> None:
     work, seconds = "Every stop-gain of chr20 and chr21", alone(f"{ours} stops.vcf.gz -o out.vcf.gz")
     beside(work, seconds, "SnpEff", f"{snpeff()} stops.vcf.gz 2>log | {bgzip} > out.vcf.gz", runs=1, faster=4)
 
-    for work, source, out in (
-        ("NA12878's exome, 19,000 records", EXOME, "out.vcf.gz"),
-        ("Synthetic exome, 50,000 records", "exome.vcf.gz", "out.vcf.gz"),
-        ("TCGA's MAF, 2,200 rows", MAF, "out.maf"),
+    # A synthetic release would rightly refuse real REF alleles.
+    on_sample = f"aloft-lookup annotate 2>log --release {sample_release('GRCh37')} --allow-partial"
+    for work, command in (
+        ("NA12878's exome, 19,000 records, on the sample release", f"{on_sample} {EXOME} -o out.vcf.gz"),
+        ("Synthetic exome, 50,000 records", f"{ours} exome.vcf.gz -o out.vcf.gz"),
+        ("TCGA's MAF, 2,200 rows, on the sample release", f"{on_sample} {MAF} -o out.maf"),
     ):
-        us, limit = side_by_side(f"{ours} {source} -o {out}", start_up)
+        us, limit = side_by_side(command, start_up)
         row(work, us.seconds, "import numpy, typer", limit.seconds, at_most=4)
     copy = "import csv, sys; csv.writer(sys.stdout, 'excel-tab').writerows(csv.reader(sys.stdin, 'excel-tab'))"
-    seconds = alone(f"{ours} large.maf -o out.maf", runs=1)
+    seconds = alone(f"{on_sample} large.maf -o out.maf", runs=1)
     beside("That MAF 100 times", seconds, "a copy by Python's csv", f'python -c "{copy}" < large.maf > out.maf', runs=1)
     read = "import aloft_lookup, pandas; f = pandas.read_table('genome.vcf', nrows=10**6, comment='#', header=None)"
     variants = f"f[[0, 1, 3, 4]].set_axis({list(Variant._fields)}, axis=1)"

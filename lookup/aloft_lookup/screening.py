@@ -26,7 +26,7 @@ class _Touched(NamedTuple):
     """For each stretch of loci: what it touches in any transcript."""
 
     edge: Array
-    """An exon begins or ends inside it."""
+    """An intron begins or ends inside it."""
     coding: Array
     exon: Array
 
@@ -56,7 +56,7 @@ def screen_substitutions(annotation: Annotation, locus: Array, alt: Array) -> tu
 def screen_edits(annotation: Annotation, start: Array, end: Array, growth: Array) -> Array:
     """Whether each indel or MNV can be spelled so that it touches a coding sequence or a splice site."""
     start, end = _sliding_range(annotation.sequence, start, end, growth)
-    reached = _touched(annotation.models, start - SITE - 1, end + SITE + 1)
+    reached = _touched(annotation.models, start - SITE, end + SITE)
     return np.asarray(reached.edge | reached.coding)
 
 
@@ -96,39 +96,42 @@ def _touched(models: GeneModels, start: Array, end: Array) -> _Touched:
     which, transcript = models.transcripts_over(start, end)
     columns, strand = models.transcripts, models.transcripts.strand[transcript]
     keys = reading_key(transcript, strand, start[which]), reading_key(transcript, strand, end[which] - 1)
-    (exon, first), (last_exon, last) = _exon_before(models, np.minimum(*keys)), _exon_before(models, np.maximum(*keys))
-    length = models.exon_length(exon)
-    inside = (first >= 0) & (first < length)
-    edge = (exon != last_exon) | inside & (last >= length)
-    into_cds = models.exons.before[exon] - models.origin(transcript) - columns.cds_start[transcript]
-    coding = (into_cds + last >= -columns.phase[transcript]) & (into_cds + first < 3 * columns.residues[transcript] + 3)
-    return _Touched(*(_any(which, holds, len(start)) for holds in (edge, inside & coding, inside | edge)))
+    first_part, first = _place(models, transcript, np.minimum(*keys))
+    last_part, last = _place(models, transcript, np.maximum(*keys), past=1)
+    cds = models.origin(transcript) + columns.cds_start[transcript]
+    coding = (last > cds - columns.phase[transcript]) & (first < cds + 3 * columns.residues[transcript] + 3)
+    edge, exon = first_part != last_part, first < last
+    return _Touched(*(_any(which, holds, len(start)) for holds in (edge, exon & coding, exon)))
+
+
+def _place(models: GeneModels, transcript: Array, key: Array, past: int = 0) -> tuple[Array, Array]:
+    """For each `reading_key`: a number for its exon or intron, and how many bases of `Exons.before` lie before it."""
+    first_exon = models.transcripts.first_exon
+    exon = np.maximum(np.searchsorted(models.exons.key, key, side="right") - 1, first_exon[transcript])
+    into, length = key - models.exons.key[exon], models.exon_length(exon)
+    in_intron = (into >= length) & (exon + 1 < first_exon[transcript + 1])
+    return 2 * exon + in_intron, models.exons.before[exon] + np.clip(into + past, 0, length)
 
 
 def _sliding_range(sequence: Sequence, start: Array, end: Array, growth: Array) -> tuple[Array, Array]:
     """Bounds that hold every other spelling of each allele: an indel slides only where bases repeat at its length."""
-    period = np.abs(growth)
-    left, right = _repeats(sequence, start - 1, period, -1), _repeats(sequence, end, period, 1)
-    return start - period - left, end + period + right
+    # The first copy of an insertion is not in the reference, so it is taken on trust.
+    period, trusted = np.abs(growth), np.maximum(growth, 0)
+    start, end = start - trusted, end + trusted
+    return start - _repeats(sequence, start - 1, period, -1), end + _repeats(sequence, end, period, 1)
 
 
 def _repeats(sequence: Sequence, locus: Array, period: Array, direction: int) -> Array:
-    """For how many steps from each locus a base is the same as the one a period further on."""
+    """For how many steps from each locus a base is the same as the one a period back."""
     steps, going = np.zeros(len(locus), np.int64), np.flatnonzero(period)
     while len(going):
         at = locus[going, None] + direction * (steps[going, None] + np.arange(_STEP))
         bases = sequence.codes(at)
-        same = (bases == sequence.codes(at + direction * period[going, None])) & (bases != UNKNOWN)
+        same = (bases == sequence.codes(at - direction * period[going, None])) & (bases != UNKNOWN)
         matching = np.where(same.all(axis=1), _STEP, same.argmin(axis=1))
         steps[going] += matching
         going = going[matching == _STEP]
     return steps
-
-
-def _exon_before(models: GeneModels, key: Array) -> tuple[Array, Array]:
-    """The last exon that begins at or before each `reading_key`, and how far before."""
-    exon = np.searchsorted(models.exons.key, key, side="right") - 1
-    return exon, key - models.exons.key[exon]
 
 
 def _any(owner: Array, holds: Array, owners: int) -> Array:
