@@ -4,6 +4,7 @@ import multiprocessing
 import shutil
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 
+import numpy as np
 import pytest
 from report_files import Toy
 
@@ -58,3 +59,12 @@ def test_a_region_of_y_is_not_lost_for_beginning_where_x_pairs_with_it(sample_re
     assert "SRY" in {row.gene for row in aloft.stops_in_region("Y:2600000-2700000")}
     with pytest.raises(AloftError, match="chromosome X is not covered"):
         aloft.stops_in_region("Y:541000-600000")
+
+
+@pytest.mark.parametrize("details", [False, True])
+@pytest.mark.parametrize("change", [{"chrom": "chr18"}, {"ref": "c", "alt": "t"}, {"pos": np.int64(51076674)}], ids=str)
+def test_a_variant_may_be_spelled_as_in_any_vcf(change, details):
+    aloft, plain = open_release("GRCh38"), Variant("18", 51076674, "C", "T")
+    answer, expected = (aloft.one(each, details=details) for each in (plain._replace(**change), plain))
+    assert (answer.status, answer.source, answer.variant) == ("lof", "precomputed", plain)
+    assert list(answer.genes) == list(expected.genes)

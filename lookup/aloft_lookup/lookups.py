@@ -153,7 +153,9 @@ class Lookup:
         return answers_named(self, query)
 
     def _placed(self, query: str, variant: Variant) -> Answer:
-        placed = variant
+        chrom, pos, ref, alt = variant
+        # A caller's own `Variant` may be spelled as in any VCF, or come from an array.
+        placed = variant = Variant(contig_named(chrom) or chrom, int(pos), ref.upper(), alt.upper())
         if variant.chrom == "Y":
             placed = Variant(*self.assembly.on_x(variant.chrom, variant.pos), variant.ref, variant.alt)
         if refusal := self._refusal(placed):

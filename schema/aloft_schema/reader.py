@@ -57,7 +57,7 @@ class Release:
         """The precomputed scores of substitutions, in their order. Each is 4 times POS plus ALT's index in ACGT."""
         sql = """SELECT scores.* FROM json_each(?) AS asked CROSS JOIN scores
             WHERE chrom = ? AND pos = asked.value >> 2 AND alt = substr('ACGT', (asked.value & 3) + 1, 1)"""
-        return map(_score_row, self.query(sql, (json.dumps(substitutions), chrom)))
+        return map(_score_row, self.query(sql, (json.dumps(substitutions, default=int), chrom)))
 
     def stops_at(self, chrom: str, pos: int, alt: str) -> list[ScoreRow]:
         """One substitution's precomputed score in each gene in which it makes a stop."""
