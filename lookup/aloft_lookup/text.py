@@ -10,14 +10,13 @@ from aloft_core.flags import MEANINGS
 from aloft_core.terms import CLASSES
 from aloft_core.variants import Variant
 from aloft_lookup.answers import Answer
-from aloft_lookup.wording import HEADLINE_WORDS, INHERITANCE_WORDS, headline, value_words, verdict
+from aloft_lookup.wording import HEADLINE_WORDS, INHERITANCE_WORDS, headline, main_parts, value_words, verdict
 from aloft_schema.layout import ScoreRow
 from aloft_schema.reader import Release
 from aloft_schema.tables import printable
 
 WIDTH = 80
 _LABEL = 13
-_PARTS_SHOWN = 8
 _ROW = "{:<17} {:<9} {:<17} {:<9} {:<4} {:>6} {:>6} {:>5}"
 _GENE_FEATURES = {"loeuf": "LOEUF", "pli": "pLI", "s_het": "s_het"}
 
@@ -79,13 +78,11 @@ def _explanation(explanation: dict[str, Any], row: ScoreRow) -> Iterator[str]:
         yield f"{first:<50}" + "".join(f"{value:>{sign}10.4f}" for value in values)
         yield from rest
 
-    parts = explanation["parts"]
     yield f"\n  {'What moved the scores':<48}" + "".join(f"{name:>10}" for name in CLASSES)
     yield from line("Before any feature is read", explanation["baseline"].values(), "")
-    for part in parts[:_PARTS_SHOWN]:
-        yield from line(f"{part['meaning']}: {value_words(part['value'])}", (part[name] for name in CLASSES))
-    if rest := parts[_PARTS_SHOWN:]:
-        yield from line(f"{len(rest)} other features", (sum(part[name] for part in rest) for name in CLASSES))
+    for part in main_parts(explanation["parts"]):
+        value = f": {value_words(part['value'])}" if "value" in part else ""
+        yield from line(part["meaning"] + value, (part[name] for name in CLASSES))
     yield from line("The scores", (row.p_benign, row.p_recessive, row.p_dominant), "")
     yield "\n  For a curator weighing ACMG PVS1"
     for item in explanation["pvs1"]:

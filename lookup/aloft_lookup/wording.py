@@ -1,6 +1,8 @@
 """What a score means, in words. The terminal, the site and the report all say it the same way."""
 
-from aloft_core.terms import Inheritance
+from typing import Any
+
+from aloft_core.terms import CLASSES, Inheritance
 from aloft_schema.layout import ScoreRow
 
 CLASS_WORDS = {
@@ -19,6 +21,7 @@ INHERITANCE_WORDS: dict[str | None, str] = {
     Inheritance.MITOCHONDRIAL: "mitochondrial, by ClinGen or G2P",
 }
 DISCLAIMER = "Scores are research predictions, not a diagnosis."
+_PARTS_SHOWN = 8
 
 
 def is_autosomal(row: ScoreRow) -> bool:
@@ -47,3 +50,10 @@ def value_words(value: float | None) -> str:
     if value is None or isinstance(value, bool):
         return {None: "unknown", True: "yes", False: "no"}[value]
     return f"{value:,}" if isinstance(value, int) else f"{value:.3g}"
+
+
+def main_parts(parts: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """The parts of an explanation that move the scores most, and then all others as one, which has no `value`."""
+    shown, rest = parts[:_PARTS_SHOWN], parts[_PARTS_SHOWN:]
+    others = {"meaning": f"{len(rest)} other features"} | {name: sum(part[name] for part in rest) for name in CLASSES}
+    return [*shown, others] if rest else shown

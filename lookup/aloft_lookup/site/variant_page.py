@@ -12,10 +12,9 @@ from aloft_lookup.site.protein_drawing import truncated_protein
 from aloft_lookup.site.search import on_other_assembly
 from aloft_lookup.site.transcript_drawing import MOST_DRAWN, gene_transcripts
 from aloft_lookup.site.visits import Reply, Visit
+from aloft_lookup.wording import main_parts
 from aloft_schema.details import TRANSCRIPT_COLUMNS
 from aloft_schema.layout import ScoreRow
-
-_PARTS_SHOWN = 8
 
 
 def variant_page(visit: Visit) -> Reply:
@@ -49,11 +48,9 @@ def _answer(visit: Visit) -> Answer:
 
 
 def _gene(visit: Visit, row: ScoreRow, detail: dict[str, Any]) -> dict[str, Any]:
-    lookup, scored, parts = visit.lookup, detail["transcripts"][0], detail["explanation"]["parts"]
-    transcript, rest = lookup.transcript(row.transcript), parts[_PARTS_SHOWN:]
+    lookup, scored, parts = visit.lookup, detail["transcripts"][0], main_parts(detail["explanation"]["parts"])
+    transcript = lookup.transcript(row.transcript)
     transcripts = lookup.release.transcripts_of(transcript["gene"])
-    others = {"meaning": f"{len(rest)} other features"} | {name: sum(part[name] for part in rest) for name in CLASSES}
-    parts = parts[:_PARTS_SHOWN] + [others] * bool(rest)
     return detail | {
         "row": row,
         "scored": scored,
