@@ -51,10 +51,11 @@ class GeneStops:
     def _read(self, kind: Any, truncating: bool) -> list[Any]:
         order = "pos, alt" if self._gene["strand"] == "+" else "pos DESC, alt DESC"
         sql = f"""SELECT {", ".join(kind._fields)} FROM scores
-            WHERE chrom = ? AND pos BETWEEN ? AND ? AND gene_id = ? AND (instr(transcripts || ',', ?) > 0) = ?
+            WHERE chrom = ? AND pos BETWEEN ? AND ? AND gene_id = ?
+            AND (instr(',' || transcripts || ',', ?) > 0) = ?
             ORDER BY {order}"""
         span = [self._gene[column] for column in ("chrom", "start", "end", "gene_id")]
-        return list(map(kind._make, self._release.query(sql, (*span, f"{self._transcript},", truncating))))
+        return list(map(kind._make, self._release.query(sql, (*span, f",{self._transcript},", truncating))))
 
 
 def tally(rows: list[ScoreRow]) -> tuple[Counter[str], int]:
