@@ -119,12 +119,6 @@ class Ensemble:
         return np.array([np.maximum(1 - recessive - dominant, 0), recessive, dominant])
 
     @cached_property
-    def _mass_before(self) -> Array:
-        """For each class: its weight in the leaves of a tree that come before each one."""
-        mass = np.moveaxis(self.leaf_value, 2, 0) * self.leaf_weight.astype(float)
-        return np.pad(mass.cumsum(axis=2), ((0, 0), (0, 0), (1, 0))).reshape(len(mass), -1)
-
-    @cached_property
     def _first_entry(self) -> Array:
         bins = np.isfinite(self.edges).sum(axis=1) + 1
         return np.asarray(np.cumsum(bins) - bins)

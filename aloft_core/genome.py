@@ -10,7 +10,6 @@ from itertools import pairwise
 from aloft_core.errors import InputError
 
 CONTIGS = (*map(str, range(1, 23)), "X", "Y", "MT")
-AUTOSOMES = CONTIGS[:22]
 SLOT = 1 << 28
 """Room for one contig. Chromosome 1 is 249 million bases long."""
 

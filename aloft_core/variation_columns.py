@@ -4,16 +4,16 @@ from aloft_core.columns import Column
 
 _KINDS = {"synonymous": "synonymous SNPs", "nonsynonymous": "missense SNPs"}
 _SUMMARIES = {
-    "density": ("gnomAD's {} per coding base", "Population"),
-    "heterozygosity": ("The sum of 2pq over gnomAD's {}, per coding base", "Population"),
-    "gerp": ("Mean GERP score of gnomAD's {}", "Population"),
-    "constrained": ("Share of gnomAD's {} that lie in GERP-constrained elements", "Population"),
+    "density": "gnomAD's {} per coding base",
+    "heterozygosity": "The sum of 2pq over gnomAD's {}, per coding base",
+    "gerp": "Mean GERP score of gnomAD's {}",
+    "constrained": "Share of gnomAD's {} that lie in GERP-constrained elements",
 }
 _COLUMNS = [
     *(
-        Column(f"{kind}_{summary}", float, meaning.format(words), group)
+        Column(f"{kind}_{summary}", float, meaning.format(words), "Population")
         for kind, words in _KINDS.items()
-        for summary, (meaning, group) in _SUMMARIES.items()
+        for summary, meaning in _SUMMARIES.items()
     ),
     Column("coding_constrained", float, "Share of the coding sequence in GERP-constrained elements", "Conservation"),
 ]
