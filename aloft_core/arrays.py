@@ -55,6 +55,15 @@ def take(values: Array, index: Array, missing: Any) -> Array:
     return np.where(index >= 0, values[index], missing) if len(values) else np.full(index.shape, missing)
 
 
+def ratio(part: Array, whole: Array) -> Array:
+    """NaN where there is no whole.
+
+    >>> ratio(np.array([1, 0]), np.array([4, 0])).tolist()
+    [0.25, nan]
+    """
+    return np.asarray(part / np.where(whole > 0, whole, np.nan))
+
+
 @dataclass(frozen=True)
 class Spans:
     """Sorted stretches of a line that do not touch each other."""

@@ -10,7 +10,7 @@ from functools import cached_property
 import numpy as np
 
 from aloft_core.annotation import Annotation, RegionKind, residue_key
-from aloft_core.arrays import Array, begins_run, expand, find, take
+from aloft_core.arrays import Array, begins_run, expand, find, ratio, take
 from aloft_core.columns import Column
 from aloft_core.flags import Flag
 from aloft_core.genome import ORIGIN
@@ -114,10 +114,6 @@ def feature(group: str, kind: type, meaning: str, name: str = "") -> Callable[[F
     return register
 
 
-def _share(part: Array, whole: Array) -> Array:
-    return np.asarray(part / np.where(whole > 0, whole, np.nan))
-
-
 def _count_hit(f: Features, label: Array) -> Array:
     """How many distinct labels, other than -1, the truncations of each row's variant and gene have.
 
@@ -150,7 +146,7 @@ def residues_lost(f: Features) -> Array:
 
 @feature("Transcript", float, "Share of the protein that is lost")
 def fraction_lost(f: Features) -> Array:
-    return _share(f["residues_lost"], f["protein_length"])
+    return ratio(f["residues_lost"], f["protein_length"])
 
 
 @feature("Transcript", int, "Number of the exon that is hit, from the 5' end")
@@ -187,7 +183,7 @@ def transcripts_in_gene(f: Features) -> Array:
 
 @feature("Transcript", float, "Share of the gene's distinct, complete coding sequences that are hit")
 def fraction_affected(f: Features) -> Array:
-    return _share(_count_hit(f, f.models.transcripts.isoform[f.all.transcript]), f.models.genes.isoforms[f.gene])
+    return ratio(_count_hit(f, f.models.transcripts.isoform[f.all.transcript]), f.models.genes.isoforms[f.gene])
 
 
 def _flag_feature(flag: Flag, group: str) -> None:
@@ -241,15 +237,15 @@ def gerp(f: Features) -> Array:
     row, base = expand(locus - inserted, locus + f.cut.width + inserted)
     score = take(f.annotation.gerp, f.annotation.gerp_spans.index(base), np.nan).astype(float)
     known = ~np.isnan(score)
-    return _share(np.bincount(row[known], score[known], len(f)), np.bincount(row[known], minlength=len(f)))
+    return ratio(np.bincount(row[known], score[known], len(f)), np.bincount(row[known], minlength=len(f)))
 
 
 @feature("Conservation", float, "Share of the lost coding sequence that lies in GERP-constrained elements")
 def constrained_fraction_lost(f: Features) -> Array:
     if not len(f.annotation.constrained):
         return np.full(len(f), np.nan)
-    start = f.models.origin(f.transcript) + f.models.transcripts.cds_start[f.transcript] + 3 * f.cut.position
-    share = _share(f.annotation.constrained.covered(start, start + 3 * f["residues_lost"]), 3 * f["residues_lost"])
+    start = f.models.coding_origin(f.transcript) + 3 * f.cut.position
+    share = ratio(f.annotation.constrained.covered(start, start + 3 * f["residues_lost"]), 3 * f["residues_lost"])
     # GERP's elements were never called on Y or in the mitochondria.
     return np.where(key_locus(f.cut.allele) < ORIGIN["Y"], share, np.nan)
 

@@ -11,6 +11,8 @@ import numpy as np
 
 from aloft_core.arrays import Array, expand
 
+SPLICE_SITE = 2
+"""The bases at each end of an intron that make its splice site."""
 _LINE = 1 << 34
 """Longer than the line of all loci."""
 
@@ -27,6 +29,11 @@ class Genes:
     """Has one more entry than there are genes."""
     isoforms: Array
     """How many distinct complete coding sequences count towards the fraction affected."""
+
+    @property
+    def reference(self) -> Array:
+        """Each gene's most preferred transcript."""
+        return self.first_transcript[:-1]
 
 
 @dataclass(frozen=True)
@@ -92,6 +99,15 @@ class GeneModels:
         """Where each transcript begins when all are laid end to end."""
         return np.asarray(self.exons.before[self.transcripts.first_exon[transcript]])
 
+    def coding_origin(self, transcript: Array) -> Array:
+        """Where each transcript's first whole codon begins, on the same line."""
+        return np.asarray(self.origin(transcript) + self.transcripts.cds_start[transcript])
+
+    def exon_before(self, key: Array) -> tuple[Array, Array]:
+        """The last exon that begins at or before each `reading_key`, and how far before."""
+        exon = np.searchsorted(self.exons.key, key, side="right") - 1
+        return exon, key - self.exons.key[exon]
+
     def exon_at(self, transcript: Array, offset: Array) -> Array:
         """The exon that holds each offset. The last one holds all that lie beyond it."""
         exon = np.searchsorted(self.exons.before, self.origin(transcript) + offset, side="right") - 1
@@ -109,9 +125,7 @@ class GeneModels:
 
     def offset_at(self, transcript: Array, locus: Array) -> Array:
         """The offset of each locus in its transcript, or -1 if it is in none of the exons."""
-        key = reading_key(transcript, self.transcripts.strand[transcript], locus)
-        exon = np.searchsorted(self.exons.key, key, side="right") - 1
-        into = key - self.exons.key[exon]
+        exon, into = self.exon_before(reading_key(transcript, self.transcripts.strand[transcript], locus))
         inside = (exon >= self.transcripts.first_exon[transcript]) & (into < self.exon_length(exon))
         return np.where(inside, self.exons.before[exon] + into - self.origin(transcript), -1)
 
@@ -119,11 +133,12 @@ class GeneModels:
         """Whether each base is one of the first or last two of an intron."""
         which, transcript = self.transcripts_over(locus, locus + 1)
         key = reading_key(transcript, self.transcripts.strand[transcript], locus[which])
-        exon, first_exon = np.searchsorted(self.exons.key, key, side="right") - 1, self.transcripts.first_exon
-        past = key - self.exons.key[exon] - self.exon_length(exon)
+        exon, into = self.exon_before(key)
+        past, first_exon = into - self.exon_length(exon), self.transcripts.first_exon
         ahead = self.exons.key.take(exon + 1, mode="clip") - key
         in_intron = (past >= 0) & (exon >= first_exon[transcript]) & (exon + 1 < first_exon[transcript + 1])
-        return np.asarray(np.bincount(which[in_intron & ((past < 2) | (ahead <= 2))], minlength=len(locus)) > 0)
+        on_site = in_intron & ((past < SPLICE_SITE) | (ahead <= SPLICE_SITE))
+        return np.asarray(np.bincount(which[on_site], minlength=len(locus)) > 0)
 
     def residue_number(self, transcript: Array, position: Array) -> Array:
         """As HGVS counts: from 1, and with the part of a codon that an incomplete transcript may begin with."""

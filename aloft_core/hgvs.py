@@ -2,10 +2,9 @@
 
 import re
 from bisect import bisect_right
-from os.path import commonprefix
 
 from aloft_core.codons import CODONS, STOP, THREE_LETTERS
-from aloft_core.edits import Edit
+from aloft_core.edits import Edit, reader
 from aloft_core.effects import Hit
 from aloft_core.errors import InputError
 from aloft_core.terms import Consequence
@@ -154,11 +153,11 @@ def _codon_changes(transcript: Transcript, name: re.Match[str]) -> list[Edit]:
     old = transcript.mrna[offset : offset + 3]
     changes: dict[int, list[Edit]] = {}
     for new in (codon for codon in CODONS if transcript.code[codon] == alt and codon != old):
-        first, last = len(commonprefix((old, new))), 3 - len(commonprefix((old[::-1], new[::-1])))
+        first, last, replaced, replacement, _ = Edit.of(reader(old), 0, old, new)
         start, end = transcript.coordinate(offset + first), transcript.coordinate(offset + last - 1) + 1
         if end - start == last - first:
             differing = sum(a != b for a, b in zip(old, new, strict=True))
-            changes.setdefault(differing, []).append(Edit(start, end, old[first:last], new[first:last]))
+            changes.setdefault(differing, []).append(Edit(start, end, replaced, replacement))
     if not changes:
         raise UnsupportedNameError("no change of neighbouring bases gives that residue: give the c. name")
     return changes[min(changes)]

@@ -6,6 +6,7 @@ from itertools import accumulate
 from aloft_core.edits import Edit, reader
 from aloft_core.effects import Effect, Hit
 from aloft_core.flags import Flag
+from aloft_core.gene_models import SPLICE_SITE
 from aloft_core.terms import Consequence
 from aloft_core.transcript import Transcript
 from aloft_core.translation import translate
@@ -18,7 +19,7 @@ _BESIDE_IN_EXON, _BESIDE_IN_INTRON = 3, 8
 def consequence_of(transcript: Transcript, edit: Edit) -> Hit | Effect:
     """What an edit, in the transcript's coordinates, does to it."""
     edges = transcript.edges
-    first, last = bisect_left(edges, edit.start - 2), bisect_right(edges, edit.end + edit.slack + 2)
+    first, last = bisect_left(edges, edit.start - SPLICE_SITE), bisect_right(edges, edit.end + edit.slack + SPLICE_SITE)
     if first < last:
         return _across_edges(transcript, edit, range(first, last))
     if first % 2 == 0:

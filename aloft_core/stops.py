@@ -36,17 +36,18 @@ _RESIDUE, _MAKES_STOP = _tables()
 
 def _genetic_code(models: GeneModels, transcript: Array) -> Array:
     flags = models.transcripts.flags[transcript]
-    return np.select([flags & Flag.MITOCHONDRIAL > 0, flags & Flag.SELENOPROTEIN > 0], [_MITOCHONDRIAL, _SELENOPROTEIN])
+    special = [flags & Flag.MITOCHONDRIAL > 0, flags & Flag.SELENOPROTEIN > 0]
+    return np.select(special, [_MITOCHONDRIAL, _SELENOPROTEIN], _NUCLEAR)
 
 
-def _on_strand(models: GeneModels, transcript: Array, base: Array) -> Array:
+def on_strand(models: GeneModels, transcript: Array, base: Array) -> Array:
     """Turn bases of the genome's forward strand into the transcript's, or back."""
     return np.where(models.transcripts.strand[transcript] > 0, base, COMPLEMENT[base])
 
 
 def _codon(models: GeneModels, sequence: Sequence, transcript: Array, position: Array) -> Array:
     first = models.transcripts.cds_start[transcript] + 3 * position
-    a, b, c = (_on_strand(models, transcript, sequence.codes(models.locus_at(transcript, first + i))) for i in range(3))
+    a, b, c = (on_strand(models, transcript, sequence.codes(models.locus_at(transcript, first + i))) for i in range(3))
     return np.asarray(a * 25 + b * 5 + c)
 
 
@@ -69,7 +70,7 @@ def enumerate_stops(models: GeneModels, sequence: Sequence, transcripts: Array) 
     transcript = transcript[row]
     offset = models.transcripts.cds_start[transcript] + 3 * position[row] + base
     locus = models.locus_at(transcript, offset)
-    allele = substitution_key(locus, sequence.codes(locus), _on_strand(models, transcript, alt))
+    allele = substitution_key(locus, sequence.codes(locus), on_strand(models, transcript, alt))
     order = np.lexsort((transcript, allele))
     variant = np.cumsum(begins_run(allele[order])) - 1
     return Truncations.of_stops(models, variant, transcript[order], allele[order], offset[order])
@@ -79,7 +80,7 @@ def stops_among(models: GeneModels, sequence: Sequence, allele: Array) -> Trunca
     """The truncations of those substitutions that make a stop. `variant` is the index into `allele`."""
     variant, transcript, offset = models.coding_pairs(key_locus(allele))
     position, base = np.divmod(offset - models.transcripts.cds_start[transcript], 3)
-    alt = _on_strand(models, transcript, key_bases(allele)[2][variant])
+    alt = on_strand(models, transcript, key_bases(allele)[2][variant])
     stop = _MAKES_STOP[_genetic_code(models, transcript), _codon(models, sequence, transcript, position), base, alt]
     return Truncations.of_stops(models, variant[stop], transcript[stop], allele[variant[stop]], offset[stop])
 
@@ -100,7 +101,7 @@ def known_stops(models: GeneModels, allele: Array) -> Truncations:
     """
     variant, transcript, offset = models.coding_pairs(key_locus(allele))
     base = (offset - models.transcripts.cds_start[transcript]) % 3
-    ref, alt = (_on_strand(models, transcript, codes[variant]) for codes in key_bases(allele)[1:])
+    ref, alt = (on_strand(models, transcript, codes[variant]) for codes in key_bases(allele)[1:])
     rows = np.flatnonzero(_possible_stops()[_genetic_code(models, transcript), base, ref, alt])
     leads = begins_run(variant[rows], models.transcripts.gene[transcript[rows]])
     rows = rows[base[rows] == base[rows[leads]][np.cumsum(leads) - 1]]

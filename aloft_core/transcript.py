@@ -9,7 +9,7 @@ from functools import cached_property
 from aloft_core.codons import MITOCHONDRIAL_CODE, NUCLEAR_CODE, SELENOCYSTEINE, reverse_complement
 from aloft_core.edits import Edit
 from aloft_core.flags import Flag
-from aloft_core.gene_models import GeneModels
+from aloft_core.gene_models import SPLICE_SITE, GeneModels
 from aloft_core.sequence import Sequence
 
 
@@ -72,7 +72,9 @@ class Transcript:
         if edge in (0, len(self.edges) - 1):
             return at, at
         # Some annotated introns are a single base, which mends a frame.
-        return (at, min(at + 2, self.edges[edge + 1])) if edge % 2 else (max(at - 2, self.edges[edge - 1]), at)
+        if edge % 2:
+            return at, min(at + SPLICE_SITE, self.edges[edge + 1])
+        return max(at - SPLICE_SITE, self.edges[edge - 1]), at
 
     def coordinate(self, offset: int) -> int:
         """Where a base of the mRNA lies. Offsets beyond its ends run on along the genome."""

@@ -10,13 +10,12 @@ from aloft_builder.sources import Sources
 from aloft_core.annotation import AlleleValues, ClinVar
 from aloft_core.arrays import Array, Spans
 from aloft_core.edits import Edit, reader
-from aloft_core.gene_models import GeneModels
+from aloft_core.gene_models import SPLICE_SITE, GeneModels
 from aloft_core.genome import CONTIGS, SLOT
 from aloft_core.sequence import FLANK, encode
 from aloft_core.stops import known_stops
 from aloft_core.truncations import allele_key, key_bases, key_locus, substitution_key
 
-SPLICE_SITE = 2
 _BATCH = 200_000
 _PATHOGENIC = r"(?i)(?:likely_)?pathogenic(?:$|[/|,])"
 _STARS = {

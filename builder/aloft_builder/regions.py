@@ -150,7 +150,7 @@ def _shared_blocks(models: GeneModels, target: Array, template: Array) -> tuple[
     pair, exon, key = pair[which], exon[which], key[which]
 
     def coding_offset(transcript: Array, exon: Array) -> Array:
-        return np.asarray(exons.before[exon] - models.origin(transcript) - transcripts.cds_start[transcript])
+        return np.asarray(exons.before[exon] - models.coding_origin(transcript))
 
     # Where the two exons begin, in bases from the template's first codon.
     theirs = coding_offset(template[pair], other)

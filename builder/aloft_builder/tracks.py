@@ -13,15 +13,16 @@ import numpy as np
 import pandas as pd
 import pybigtools
 
-from aloft_builder.alleles import SPLICE_SITE, Sites, around_exons, contigs_of
+from aloft_builder.alleles import Sites, around_exons, contigs_of
 from aloft_builder.sources import Sources
 from aloft_builder.sources.delimited import opened, reading
 from aloft_core.arrays import Array, Spans, expand, take
 from aloft_core.codons import CODONS, NUCLEAR_CODE, STOP
 from aloft_core.errors import SourceError
-from aloft_core.gene_models import GeneModels
+from aloft_core.gene_models import SPLICE_SITE, GeneModels
 from aloft_core.genome import ORIGIN, SLOT, Assembly, contig_named
-from aloft_core.sequence import COMPLEMENT, FLANK, UNKNOWN, Sequence, encode
+from aloft_core.sequence import FLANK, UNKNOWN, Sequence, encode
+from aloft_core.stops import on_strand
 from aloft_core.truncations import key_bases, key_locus, substitution_key
 from aloft_core.variation_columns import VARIATION_COLUMNS
 
@@ -95,11 +96,11 @@ def variation(
     models: GeneModels, sequence: Sequence, sites: Sites, gerp: tuple[Spans, Array], constrained: Spans
 ) -> pd.DataFrame:
     """`VARIATION_COLUMNS`, a row for each gene. NaN where a source, or the sequence, is lacking."""
-    reference = models.genes.first_transcript[:-1]
+    reference = models.genes.reference
     table = {name: np.full(len(reference), np.nan) for name in VARIATION_COLUMNS}
     coding = 3 * models.transcripts.residues[reference]
     if len(constrained):
-        start = models.origin(reference) + models.transcripts.cds_start[reference]
+        start = models.coding_origin(reference)
         table["coding_constrained"] = constrained.covered(start, start + coding) / coding
     slots = models.genes.start // SLOT
     for slot in np.intersect1d(sequence.spans.start // SLOT, np.unique(key_locus(sites.key) // SLOT)):
@@ -122,9 +123,9 @@ def _coding_snps(models: GeneModels, sequence: Sequence, sites: Sites, genes: Ar
     which, into = expand(np.zeros(len(genes), np.int64), 3 * models.transcripts.residues[reference])
     transcript = reference[which]
     offset = models.transcripts.cds_start[transcript] + into
-    locus, forward = models.locus_at(transcript, offset), models.transcripts.strand[transcript] > 0
+    locus = models.locus_at(transcript, offset)
     genomic = sequence.codes(locus)
-    codons = np.where(forward, genomic, COMPLEMENT[genomic]).reshape(-1, 3)
+    codons = on_strand(models, transcript, genomic).reshape(-1, 3)
 
     # At one locus, the keys of substitutions come before all others.
     lowest = substitution_key(locus, np.zeros_like(locus), np.zeros_like(locus))
@@ -137,7 +138,7 @@ def _coding_snps(models: GeneModels, sequence: Sequence, sites: Sites, genes: Ar
     base, site, alt = base[agrees], site[agrees], alt[agrees]
 
     changed = codons[base // 3]
-    changed[np.arange(len(base)), base % 3] = np.where(forward[base], alt, COMPLEMENT[alt])
+    changed[np.arange(len(base)), base % 3] = on_strand(models, transcript[base], alt)
     before, after = (_AMINO_ACIDS[codon @ np.array([16, 4, 1])] for codon in (codons[base // 3], changed))
     frequency = sites.frequency[site].astype(float)
     return pd.DataFrame(

@@ -15,6 +15,7 @@ from aloft_core.forest import Ensemble, TrainingStops
 from aloft_core.gene_models import GeneModels
 from aloft_core.genome import CONTIGS, SLOT
 from aloft_core.sequence import Sequence
+from aloft_core.stops import on_strand
 from aloft_core.terms import Mane
 from aloft_core.truncations import Truncations, key_bases, substitution_key
 from aloft_core.variation_columns import VARIATION_COLUMNS
@@ -47,13 +48,13 @@ def training_stops(models: GeneModels, cuts: Truncations, label: Array) -> Train
     kept = on_mane | ~np.isin(cuts.variant, cuts.variant[on_mane])
     cuts = cuts[kept]
     used, transcript = np.unique(cuts.transcript, return_inverse=True)
-    _, ref, alt = key_bases(cuts.allele)
+    ref, alt = (on_strand(models, cuts.transcript, base) for base in key_bases(cuts.allele)[1:])
     return TrainingStops(
         transcripts=models.transcripts.id[used].astype(bytes),
         residues=models.transcripts.residues[used],
         transcript=transcript.astype(np.int32),
         coding_offset=(cuts.offset - models.transcripts.cds_start[cuts.transcript]).astype(np.int32),
-        change=_on_strand(models, cuts.transcript, ref << 2 | alt).astype(np.uint8),
+        change=(ref << 2 | alt).astype(np.uint8),
         label=label[kept].astype(np.uint8),
     )
 
@@ -66,14 +67,9 @@ def training_alleles(model: Ensemble, models: GeneModels) -> AlleleValues:
     kept = same_protein[stops.transcript]
     transcript = here[stops.transcript[kept]]
     locus = models.locus_at(transcript, models.transcripts.cds_start[transcript] + stops.coding_offset[kept])
-    change = _on_strand(models, transcript, stops.change[kept])
-    key, first = np.unique(substitution_key(locus, change >> 2, change & 3), return_index=True)
+    ref, alt = (on_strand(models, transcript, base) for base in np.divmod(stops.change[kept], 4))
+    key, first = np.unique(substitution_key(locus, ref, alt), return_index=True)
     return AlleleValues(key, stops.label[kept][first].astype(np.float32))
-
-
-def _on_strand(models: GeneModels, transcript: Array, change: Array) -> Array:
-    """Turn a change of base on the forward strand into the transcript's, or back."""
-    return np.where(models.transcripts.strand[transcript] > 0, change, 15 - change)
 
 
 def gene_distributions(facts: GeneFacts, names: list[str]) -> tuple[Array, Array]:

@@ -10,7 +10,7 @@ from aloft_core.arrays import Array, take
 from aloft_core.columns import Column
 from aloft_core.edits import Edit
 from aloft_core.effects import Hit
-from aloft_core.features import REGION_WORDS, VARIANT_COLUMNS, Features
+from aloft_core.features import KNOWN_ALREADY, REGION_WORDS, VARIANT_COLUMNS, Features
 from aloft_core.flags import Flag, flag_names
 from aloft_core.gene_columns import GENE_COLUMNS
 from aloft_core.hgvs import coding_name, protein_name
@@ -41,9 +41,9 @@ _OTHERS = [
     Column("splice_product", str, "The likely product: nagnag, exon_skipping or intron_retention", "Splicing"),
     Column("splice_residues_lost", int, "Residues that an in-frame product lacks", "Splicing"),
     Column("splice_domains_lost", list, "Pfam domains that those residues are in", "Splicing"),
-    Column("clinvar_id", int, "ClinVar's variation ID", "Known already"),
-    Column("clinvar_stars", int, "ClinVar's review status, from 0 to 4 stars", "Known already"),
-    Column("training_variant", bool, "The model was trained on this variant", "Known already"),
+    Column("clinvar_id", int, "ClinVar's variation ID", KNOWN_ALREADY),
+    Column("clinvar_stars", int, "ClinVar's review status, from 0 to 4 stars", KNOWN_ALREADY),
+    Column("training_variant", bool, "The model was trained on this variant", KNOWN_ALREADY),
 ]
 TRANSCRIPT_COLUMNS = {column.name: column for column in _OTHERS} | VARIANT_COLUMNS
 """What is given for each transcript that a variant hits."""

@@ -164,7 +164,7 @@ def _variations(trial: Trial) -> Iterator[tuple[str, pd.DataFrame]]:
         yield f"Without {group.lower()}", without_group(folds, group).validate(settings, _features_without(group))[0]
     if "olfactory" in (sources := trial.sources[Assembly.GRCH37]):
         index, genes = trial.data.knowledge.index, trial.data.annotation.models.genes
-        olfactory = np.append(index.among(sources.table("olfactory").symbol), False)[index.rows_of(genes)]
+        olfactory = index.genes_among(genes, sources.table("olfactory").symbol)
         yield "No olfactory receptors", folds.validate(settings, stops=stops[~olfactory[stops.gene]])[0]
     yield "A random isoform", folds.validate(settings, stops=_on_random_isoforms(trial, folds))[0]
     every_dominant = stops.assign(label=stops.label.replace(Label.OTHER_DOMINANT, Label.DOMINANT))

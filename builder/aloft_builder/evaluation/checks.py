@@ -72,7 +72,7 @@ def variant_matters(trial: Trial, page: Page) -> None:
 
 def well_known(trial: Trial, page: Page) -> None:
     genes = trial.data.annotation.models.genes
-    transcripts = genes.first_transcript[:-1][np.isin(genes.symbol, _WELL_KNOWN_DOMINANT)]
+    transcripts = genes.reference[np.isin(genes.symbol, _WELL_KNOWN_DOMINANT)]
     anywhere = trial.score_places(_places_in(trial, transcripts, 10 * _PLACES_PER_GENE))
     known = trial.score_stops(np.append(trial.data.stops.table.allele, variant_keys([_CFTR_G542X])))
     cases = {"CFTR p.Gly542Ter": known.where(known.final.variant == len(trial.data.stops.table))}
@@ -97,7 +97,7 @@ def well_known(trial: Trial, page: Page) -> None:
 def beyond_training(trial: Trial, page: Page) -> None:
     cases = {f"Frameshifts on {assembly}": _frameshifts(trial, assembly) for assembly in Assembly}
     annotation = trial.data.annotation
-    x_linked = annotation.models.genes.first_transcript[:-1][annotation.facts.inheritance == Inheritance.X_LINKED.value]
+    x_linked = annotation.models.genes.reference[annotation.facts.inheritance == Inheritance.X_LINKED.value]
     cases["Random places in X-linked disease genes"] = trial.score_places(_places_in(trial, x_linked, _PLACES_PER_GENE))
     page.add(
         "## Beyond autosomal stops",

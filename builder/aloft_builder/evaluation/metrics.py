@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from aloft_core.arrays import Array
+from aloft_core.arrays import Array, ratio
 from aloft_core.terms import CLASSES
 
 RESAMPLES = 300
@@ -46,7 +46,7 @@ class Sample:
 
     def mean(self, values: Array | pd.Series, among: Array | pd.Series | bool = True) -> Estimate:
         among = np.broadcast_to(among, len(self.label))
-        return Estimate(_ratio(self.weights @ (np.asarray(values) * among), self.weights @ among))
+        return Estimate(ratio(self.weights @ (np.asarray(values) * among), self.weights @ among))
 
     def precision(self, label: int) -> Estimate:
         return self.mean(self.label == label, self.call == label)
@@ -65,7 +65,7 @@ class Sample:
         below = np.pad(self.weights[:, theirs].cumsum(axis=1), ((0, 0), (1, 0)))
         ranked, scores, weights = self.scores[theirs, label], self.scores[ours, label], self.weights[:, ours]
         beaten = below[:, ranked.searchsorted(scores, "left")] + below[:, ranked.searchsorted(scores, "right")]
-        return Estimate(_ratio((weights * beaten).sum(axis=1) / 2, weights.sum(axis=1) * below[:, -1]))
+        return Estimate(ratio((weights * beaten).sum(axis=1) / 2, weights.sum(axis=1) * below[:, -1]))
 
     def pair_auc(self, a: int, b: int) -> Estimate:
         return Estimate((self.separation(a, b).values + self.separation(b, a).values) / 2)
@@ -73,7 +73,3 @@ class Sample:
     def auc(self) -> Estimate:
         """Hand and Till's AUC for several classes."""
         return Estimate(np.mean([self.separation(a, b).values for a, b in permutations(range(len(CLASSES)), 2)], 0))
-
-
-def _ratio(part: Array, whole: Array) -> Array:
-    return np.asarray(part / np.where(whole > 0, whole, np.nan))

@@ -85,9 +85,8 @@ class Studies:
     def cancer(self, trial: Trial, page: Page) -> None:
         models, stops = trial.data.annotation.models, trial.data.stops.table
         somatic = self._stops(trial, self.tumours[self.tumours.FILTER.isin(["PASS", ""])])
-        index = trial.data.knowledge.index
-        suppressors = np.flatnonzero(np.append(index.among(self.suppressors), False)[index.rows_of(models.genes)])
-        length = models.transcripts.residues[models.genes.first_transcript[:-1]]
+        suppressors = np.flatnonzero(trial.data.knowledge.index.genes_among(models.genes, self.suppressors))
+        length = models.transcripts.residues[models.genes.reference]
         sets = {
             "Tumour suppressors": suppressors,
             "Genes with a benign stop": stops.gene[stops.label == Label.BENIGN].unique(),
