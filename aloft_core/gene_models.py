@@ -10,6 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from aloft_core.arrays import Array, expand
+from aloft_core.genome import CONTIGS, SLOT
 
 SPLICE_SITE = 2
 """The bases at each end of an intron that make its splice site."""
@@ -69,6 +70,16 @@ class Exons:
     key: Array
     """`reading_key` of the exon's 5' base."""
     flags: Array
+
+
+def contig_at(locus: Array) -> Array:
+    """The name of each locus's contig."""
+    return np.asarray(np.array(CONTIGS)[locus // SLOT])
+
+
+def contigs_under(locus: Array) -> list[str]:
+    """The contigs that hold any of these loci, in the order of the genome."""
+    return [CONTIGS[index] for index in np.unique(locus // SLOT)]
 
 
 def reading_key(transcript: Array, strand: Array, locus: Array) -> Array:

@@ -6,6 +6,7 @@ One sorted array of loci can thus be searched for a variant on any chromosome.
 
 from enum import StrEnum
 from itertools import pairwise
+from typing import Any
 
 from aloft_core.errors import InputError
 
@@ -49,6 +50,16 @@ class Assembly(StrEnum):
     def pseudoautosomal(self) -> dict[str, tuple[tuple[int, int], ...]]:
         """The two regions that X and Y share, on each of them."""
         return _PSEUDOAUTOSOMAL[self]
+
+    def is_paired(self, contig: str, start: Any, end: Any) -> Any:
+        """Whether a stretch of loci, or each in two arrays, lies wholly in a pseudoautosomal region of X, or of Y.
+
+        >>> [Assembly.GRCH38.is_paired("X", ORIGIN["X"] + start, ORIGIN["X"] + 20000) for start in (9999, 10000)]
+        [False, True]
+        """
+        (a, b), (c, d) = self.pseudoautosomal[contig]
+        start, end = start - ORIGIN[contig], end - ORIGIN[contig]
+        return (start >= a) & (end <= b) | (start >= c) & (end <= d)
 
     def on_x(self, contig: str, pos: int) -> tuple[str, int]:
         """A pseudoautosomal 1-based position on Y as its copy on X, where its genes are kept. Others stay as they are.

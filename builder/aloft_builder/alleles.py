@@ -10,8 +10,8 @@ from aloft_builder.sources import Sources
 from aloft_core.annotation import AlleleValues, ClinVar
 from aloft_core.arrays import Array, Spans
 from aloft_core.edits import Edit, reader
-from aloft_core.gene_models import SPLICE_SITE, GeneModels
-from aloft_core.genome import CONTIGS, SLOT
+from aloft_core.gene_models import SPLICE_SITE, GeneModels, contigs_under
+from aloft_core.genome import SLOT
 from aloft_core.sequence import FLANK, encode
 from aloft_core.stops import known_stops
 from aloft_core.truncations import allele_key, key_bases, key_locus, substitution_key
@@ -38,7 +38,7 @@ class Sites:
 
 
 def contigs_of(models: GeneModels) -> list[str]:
-    return [CONTIGS[index] for index in np.unique(models.genes.start // SLOT)]
+    return contigs_under(models.genes.start)
 
 
 def around_exons(models: GeneModels, margin: int) -> Spans:

@@ -101,7 +101,7 @@ def _check_share(source: str, matched: Array, advice: str) -> None:
 def _at_first_codons(annotation: Annotation) -> Features:
     """The features of a stop at the start of each gene's reference transcript."""
     models = annotation.models
-    transcript = models.genes.first_transcript[:-1]
+    transcript = models.genes.reference
     offset = models.transcripts.cds_start[transcript]
     locus = models.locus_at(transcript, offset)
     allele = substitution_key(locus, np.zeros_like(locus), np.full_like(locus, 3))

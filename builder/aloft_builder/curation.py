@@ -6,8 +6,8 @@ import pandas as pd
 from aloft_builder.gene_index import GeneIndex
 from aloft_builder.sources import Sources
 from aloft_core.arrays import Array
-from aloft_core.gene_models import Genes
-from aloft_core.genome import CONTIGS, ORIGIN, SLOT, Assembly
+from aloft_core.gene_models import Genes, contig_at
+from aloft_core.genome import Assembly
 from aloft_core.terms import Inheritance
 
 _MODERATE_OR_BETTER = ("moderate", "strong", "definitive")
@@ -61,11 +61,7 @@ def read_curation(sources: Sources, index: GeneIndex) -> pd.DataFrame:
 
 def inheritance(curation: pd.DataFrame, genes: Genes, assembly: Assembly) -> Array:
     """The value of `Inheritance` for each gene, from its row of the curation."""
-    contig = np.array(CONTIGS)[genes.start // SLOT]
-    pairs_with_y = np.any(
-        [(genes.start >= ORIGIN["X"] + a) & (genes.end <= ORIGIN["X"] + b) for a, b in assembly.pseudoautosomal["X"]],
-        axis=0,
-    )
+    contig, pairs_with_y = contig_at(genes.start), assembly.is_paired("X", genes.start, genes.end)
     # G2P files the genes that X shares with Y under X, though everyone has two copies of them.
     dominant = curation.haploinsufficient.to_numpy() | pairs_with_y & curation.heterozygous_x.to_numpy()
     recessive = curation.recessive_loss.to_numpy() | pairs_with_y & curation.hemizygous_loss.to_numpy()

@@ -15,7 +15,7 @@ from aloft_core.codons import STOP
 from aloft_core.errors import SourceError
 from aloft_core.flags import Flag
 from aloft_core.gene_models import Exons, GeneModels, Genes, Transcripts, reading_key
-from aloft_core.genome import CONTIGS, ORIGIN, SLOT, Assembly
+from aloft_core.genome import CONTIGS, SLOT, Assembly
 from aloft_core.splicing import SMALL_INTRON
 from aloft_core.stops import all_codons, residues_at
 from aloft_core.terms import Mane
@@ -77,7 +77,7 @@ def gene_models(coding: CodingTranscripts, assembly: Assembly, mane: pd.DataFram
     `mane` has the columns `transcript`, `refseq` and `status`. If it has `residues`, a transcript counts as MANE only
     if its protein is that long.
     """
-    table = coding.table[(coding.table.residues > 0) & ~_pseudoautosomal(coding.table, assembly, "Y")]
+    table = _kept(coding.table, assembly)
     if table.empty:
         raise SourceError("the gene models have no coding transcript but Y's copies of genes that are kept on X")
     table = _in_order_of_preference(_with_mane(_named_apart(table), mane))
@@ -88,7 +88,7 @@ def with_codons_read(coding: CodingTranscripts, genome: Genome, assembly: Assemb
     """Read from the genome what Ensembl's GFF3 does not say: start codons, stop codons and selenocysteines."""
     if not coding.table.unmarked.any():
         return coding
-    table = coding.table[(coding.table.residues > 0) & ~_pseudoautosomal(coding.table, assembly, "Y")]
+    table = _kept(coding.table, assembly)
     guessed = gene_models(coding._replace(table=table), assembly)
     sequence = genome.around_exons(guessed)
     transcript = pd.Index(guessed.transcripts.id).get_indexer(pd.Index(_named_apart(table).id))
@@ -176,11 +176,10 @@ def _with_coding_sequence(table: pd.DataFrame, exons: pd.DataFrame, parts: pd.Da
     )
 
 
-def _pseudoautosomal(table: pd.DataFrame, assembly: Assembly, contig: str) -> pd.Series:
-    """Whether each transcript lies where X and Y pair. One that runs on past the boundary is not shared."""
-    start, end = table.start - ORIGIN[contig], table.end - ORIGIN[contig]
-    (a, b), (c, d) = assembly.pseudoautosomal[contig]
-    return (start >= a) & (end <= b) | (start >= c) & (end <= d)
+def _kept(table: pd.DataFrame, assembly: Assembly) -> pd.DataFrame:
+    """Those with a residue, but not Y's copies of X's. One that runs on past where the two pair is no copy."""
+    is_copy: pd.Series = assembly.is_paired("Y", table.start, table.end)
+    return table[(table.residues > 0) & ~is_copy]
 
 
 def _with_mane(table: pd.DataFrame, mane: pd.DataFrame | None) -> pd.DataFrame:
@@ -220,10 +219,10 @@ def _flags(table: pd.DataFrame, assembly: Assembly) -> Array:
         Flag.OTHER_BIOTYPE: ~table.biotype.isin(["protein_coding", "nonsense_mediated_decay"]),
         Flag.FRAME_GAP: table.frame_gap,
         Flag.SELENOPROTEIN: table.selenoprotein,
-        Flag.PSEUDOAUTOSOMAL: _pseudoautosomal(table, assembly, "X"),
+        Flag.PSEUDOAUTOSOMAL: assembly.is_paired("X", table.start, table.end),
     }
     by_contig = np.array([_FLAG_OF_CONTIG.get(contig, 0) for contig in CONTIGS], np.int64)
-    flags = by_contig[np.searchsorted(list(ORIGIN.values()), table.start, side="right") - 1]
+    flags = by_contig[table.start // SLOT]
     for flag, where in raised.items():
         flags[where.to_numpy(bool)] |= flag
     return flags

@@ -12,7 +12,7 @@ from aloft_core.annotation import Annotation
 from aloft_core.arrays import Array, begins_run
 from aloft_core.features import Features
 from aloft_core.forest import Ensemble
-from aloft_core.gene_models import GeneModels
+from aloft_core.gene_models import GeneModels, contig_at
 from aloft_core.genome import CONTIGS, SLOT
 from aloft_core.scores import score
 from aloft_core.sequence import LETTERS
@@ -29,7 +29,7 @@ _RESIDUES_IN_A_BATCH = 200_000
 def batches(models: GeneModels) -> Iterator[range]:
     """Runs of genes that fit in memory together. Overlapping genes stay together, so rows come out in order."""
     genes = models.genes
-    residues_before = np.append(0, np.cumsum(models.transcripts.residues, dtype=np.int64))[genes.first_transcript[:-1]]
+    residues_before = np.append(0, np.cumsum(models.transcripts.residues, dtype=np.int64))[genes.reference]
     apart = np.flatnonzero(np.append(True, genes.start[1:] >= genes.reach[:-1]))
     first = apart[begins_run(residues_before[apart] // _RESIDUES_IN_A_BATCH, genes.start[apart] // SLOT)]
     return (range(start, end) for start, end in pairwise([*first.tolist(), len(genes.id)]))
@@ -64,7 +64,7 @@ def _stops(annotation: Annotation, model: Ensemble, features: Features) -> dict[
     models, scores, cut = annotation.models, score(model, features), features.cut
     locus, (_, ref, alt) = key_locus(cut.allele), key_bases(cut.allele)
     return {
-        "chrom": np.array(CONTIGS)[locus // SLOT],
+        "chrom": contig_at(locus),
         "pos": locus % SLOT + 1,
         "alt": LETTERS[alt],
         "gene": features.gene,

@@ -20,7 +20,7 @@ from aloft_core.errors import InputError
 from aloft_core.features import Features
 from aloft_core.flags import flag_names
 from aloft_core.forest import Ensemble
-from aloft_core.genome import CONTIGS, SLOT
+from aloft_core.gene_models import contigs_under
 from aloft_core.scores import score
 from aloft_core.stops import known_stops
 from aloft_core.terms import CLASSES, CONFIDENCES, SCALE
@@ -63,7 +63,7 @@ def _cell(text: str) -> str:
 
 
 def _annotation(sources: Sources, model: Ensemble, alleles: Array) -> Annotation:
-    models = load_gene_models(sources, [CONTIGS[index] for index in np.unique(key_locus(alleles) // SLOT)])
+    models = load_gene_models(sources, contigs_under(key_locus(alleles)))
     annotation = build_annotation(sources, models, sequence_for(model.features.tolist(), sources, models))
     return replace(annotation, training=training_alleles(model, models))
 

@@ -21,7 +21,8 @@ from aloft_core.arrays import Array
 from aloft_core.columns import Column
 from aloft_core.errors import ReleaseError
 from aloft_core.flags import flag_names
-from aloft_core.genome import CONTIGS, SLOT
+from aloft_core.gene_models import contig_at
+from aloft_core.genome import SLOT
 from aloft_core.terms import Mane
 from aloft_schema import layout
 from aloft_schema.array_files import write_annotation
@@ -180,10 +181,10 @@ def _genes(annotation: Annotation) -> dict[str, Array]:
         "gene": genes.symbol,
         "gene_id": genes.id,
         "name": np.strings.decode(facts.name, "utf-8"),
-        "chrom": np.array(CONTIGS)[genes.start // SLOT],
+        "chrom": contig_at(genes.start),
         "start": genes.start % SLOT + 1,
         "end": genes.end % SLOT,
-        "strand": np.where(annotation.models.transcripts.strand[genes.first_transcript[:-1]] > 0, "+", "-"),
+        "strand": np.where(annotation.models.transcripts.strand[genes.reference] > 0, "+", "-"),
         "inheritance": facts.inheritance,
     } | dict(zip(facts.feature_names.tolist(), as_decimals(facts.features).T, strict=True))
 

@@ -16,6 +16,7 @@ from aloft_core.arrays import Array, find, take
 from aloft_core.edits import Edit
 from aloft_core.effects import EFFECT_WORDS, Effect
 from aloft_core.errors import InputError
+from aloft_core.gene_models import SPLICE_SITE
 from aloft_core.genome import CONTIGS, SLOT
 from aloft_core.sequence import encode
 from aloft_core.terms import Consequence
@@ -25,7 +26,7 @@ from aloft_lookup.annotate.vcfs import Batch, JudgedVcf
 from aloft_lookup.answers import Status
 from aloft_lookup.bulk import CODE, STATUSES, loci, on_x
 from aloft_lookup.report.genotypes import Call, failed_filters, read_genotypes
-from aloft_lookup.screening import SITE, may_harm
+from aloft_lookup.screening import may_harm
 from aloft_schema.layout import ScoreRow
 from aloft_schema.tables import printable
 from aloft_schema.vcf import ALT, CHROM, FILTER, FORMAT, ID, INFO, REF, last_base
@@ -239,7 +240,8 @@ class _Reader:
             raise InputError(f"{self._vcf.name}: the record at {place} has more samples than the header names")
         ref, alt = columns[REF], columns[ALT].split(",")[number]
         contig, on_contig = assembly.on_x(CONTIGS[batch.alleles.contig[row]], pos)
-        pairs = contig == "X" and any(start < on_contig <= end for start, end in assembly.pseudoautosomal["X"])
+        locus = placed.start.item(row)
+        pairs = assembly.is_paired("X", locus, locus + 1)
         end = max(last_base(pos, alt.upper(), number, columns[INFO].encode()), pos + len(ref) - 1)
         said_deleted = alt.startswith("<") and (_IS_DELETION(alt.upper()) or "SVTYPE=DEL" in columns[INFO].split(";"))
         genotypes = read_genotypes(columns, placed.first + row - number, number + 1, self._samples)
@@ -247,7 +249,7 @@ class _Reader:
         site = Site(
             *(columns[CHROM], pos, columns[ID], ref, alt, failed_filters(columns[FILTER])),
             end=end,
-            locus=placed.start.item(row),
+            locus=locus,
             contig=contig if contig in ("X", "Y", "MT") and not pairs else "",
             is_pseudoautosomal=pairs,
             is_deletion=bool(said_deleted or (key >= 0 and len(ref) - len(alt) >= STRUCTURAL)),
@@ -296,7 +298,8 @@ class _Reader:
         genes, touched = models.genes_over(np.array([start]), np.array([end]))[1].tolist(), []
         for gene in genes:
             exons = slice(*models.transcripts.first_exon[models.genes.first_transcript[gene : gene + 2]])
-            if ((models.exons.start[exons] < end + SITE) & (models.exons.end[exons] > start - SITE)).any():
+            first, last = models.exons.start[exons] - SPLICE_SITE, models.exons.end[exons] + SPLICE_SITE
+            if ((first < end) & (last > start)).any():
                 touched.append(gene)
         return touched or list(genes)
 
