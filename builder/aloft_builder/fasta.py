@@ -86,14 +86,19 @@ def _packed(blocks: Iterable[Array], origin: int) -> tuple[list[Sequence], int]:
 
 def fasta_blocks(path: Path) -> Iterator[tuple[str, Iterator[Array]]]:
     """The name of each sequence, and its bases a block at a time. A stream needs no index, and may be gzip."""
-    for (_, name), pieces in groupby(_pieces(path), itemgetter(0, 1)):
-        yield name, (np.frombuffer(text.translate(_CODE_OF_BYTE, b"\r\n \t"), np.uint8) for *_, text in pieces)
+    return fasta_records(text_blocks(path, _BLOCK, "Reading the genome"))
 
 
-def _pieces(path: Path) -> Iterator[tuple[int, str, bytes]]:
+def fasta_records(text: Iterable[bytes]) -> Iterator[tuple[str, Iterator[Array]]]:
+    """The same, from blocks of whole lines."""
+    for (_, name), pieces in groupby(_pieces(text), itemgetter(0, 1)):
+        yield name, (np.frombuffer(lines.translate(_CODE_OF_BYTE, b"\r\n \t"), np.uint8) for *_, lines in pieces)
+
+
+def _pieces(text: Iterable[bytes]) -> Iterator[tuple[int, str, bytes]]:
     """Runs of whole lines of bases, each with the number and name of its record."""
     number, name = 0, ""
-    for block in text_blocks(path, _BLOCK, "Reading the genome"):
+    for block in text:
         rest, *records = re.split(rb">(.*)", block) if b">" in block else [block]
         yield number, name, rest
         for header, rest in zip(records[::2], records[1::2], strict=True):

@@ -6,7 +6,6 @@ Each function keeps only what lies at the models' exons, and gives the empty val
 import re
 import tarfile
 from collections.abc import Iterable, Iterator
-from itertools import groupby
 from pathlib import Path
 
 import numpy as np
@@ -14,14 +13,16 @@ import pandas as pd
 import pybigtools
 
 from aloft_builder.alleles import Sites, around_exons, contigs_of
+from aloft_builder.fasta import fasta_records
 from aloft_builder.sources import Sources
 from aloft_builder.sources.delimited import opened, reading
+from aloft_builder.streams import blocks_of
 from aloft_core.arrays import Array, Spans, expand, take
 from aloft_core.codons import CODONS, NUCLEAR_CODE, STOP
 from aloft_core.errors import SourceError
 from aloft_core.gene_models import SPLICE_SITE, GeneModels
 from aloft_core.genome import ORIGIN, SLOT, Assembly, contig_named
-from aloft_core.sequence import FLANK, UNKNOWN, Sequence, encode
+from aloft_core.sequence import FLANK, UNKNOWN, Sequence
 from aloft_core.stops import on_strand
 from aloft_core.truncations import key_bases, key_locus, substitution_key
 from aloft_core.variation_columns import VARIATION_COLUMNS
@@ -29,6 +30,7 @@ from aloft_core.variation_columns import VARIATION_COLUMNS
 _AMINO_ACIDS = np.array([NUCLEAR_CODE[codon] for codon in CODONS])
 _ANCESTOR = re.compile(r"ANCESTOR_for_\w+:(?P<assembly>[^:]*):(?P<name>[^:]+):(?P<start>\d+):")
 _MOST_REF_MISMATCHES = 0.05
+_BLOCK = 1 << 22
 
 
 def segdups(sources: Sources, models: GeneModels) -> Spans:
@@ -85,7 +87,7 @@ def ancestral(sources: Sources, models: GeneModels) -> Sequence:
         for contig, first, bases in _ancestral_records(path, sources.assembly):
             records += 1
             for start, end, before in _on_contig(spans, contig):
-                piece = encode(bases[max(start - first, 0) : max(end - first, 0)])
+                piece = bases[max(start - first, 0) : max(end - first, 0)]
                 codes[before + max(first - start, 0) :][: len(piece)] = piece
         if not records:
             raise ValueError("it has no FASTA record of a chromosome")
@@ -166,26 +168,22 @@ def _on_contig(spans: Spans, contig: str) -> Iterable[tuple[int, int, int]]:
     return zip(*(column.tolist() for column in columns), strict=True)
 
 
-def _ancestral_records(path: Path, assembly: Assembly) -> Iterator[tuple[str, int, bytes]]:
+def _ancestral_records(path: Path, assembly: Assembly) -> Iterator[tuple[str, int, Array]]:
     """The contig, 0-based start and bases of each record. Ensembl's headers give the place; others only a name."""
-    header = ""
-    for is_header, lines in groupby(_fasta_lines(path), lambda line: line.startswith(b">")):
-        if is_header:
-            header = list(lines)[-1][1:].decode().strip()
-            continue
-        match = _ANCESTOR.match(header)
+    for name, blocks in fasta_records(_fasta_text(path)):
+        match = _ANCESTOR.match(name)
         if match and match["assembly"] == assembly.other:
             raise ValueError(f"it is on {assembly.other}, not {assembly}")
-        if contig := contig_named(match["name"] if match else header.partition(" ")[0]):
-            yield contig, int(match["start"]) - 1 if match else 0, b"".join(line.rstrip() for line in lines)
+        if (contig := contig_named(match["name"] if match else name)) and len(bases := np.concatenate([*blocks])):
+            yield contig, int(match["start"]) - 1 if match else 0, bases
 
 
-def _fasta_lines(path: Path) -> Iterator[bytes]:
+def _fasta_text(path: Path) -> Iterator[bytes]:
     with opened(path) as stream:
         if not {".tar", ".tgz"} & set(path.suffixes):
-            yield from stream
+            yield from blocks_of(stream, _BLOCK)
             return
         with tarfile.open(fileobj=stream, mode="r|") as archive:
             for member in archive:
                 if member.name.endswith(".fa") and (file := archive.extractfile(member)):
-                    yield from file
+                    yield from blocks_of(file, _BLOCK)
