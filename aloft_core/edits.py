@@ -34,19 +34,30 @@ class Edit(NamedTuple):
         end = start + len(ref)
         if bool(ref) == bool(alt):
             return cls(start, end, ref, alt)
-        # Unknown bases repeat nothing: sliding over them would give different spellings different ends.
-        unit = (read(start, end) if ref else alt).replace("N", "?")
-        left = _repeats(unit[::-1], lambda length: read(start - length, start)[::-1])
-        right = _repeats(unit, lambda length: read(end, end + length))
-        return cls(start - left, end - left, _rotated(ref, -left), _rotated(alt, -left), left + right)
+        edit = cls(start, end, ref, alt)
+        left, right = edit._room_left(read), edit._room_right(read)
+        if "N" not in read(start - 1, end + 1):
+            return edit._slid(-left, left + right)
+        # What a spelling happens to tell of unknown bases must not count: slide to and fro over the known ones only.
+        edit = edit._slid(right)
+        edit = edit._slid(-edit._room_left(read))
+        return edit._slid(0, edit._room_right(read))
+
+    def _room_left(self, read: Read) -> int:
+        return _repeats((self.ref or self.alt)[::-1], lambda length: read(self.start - length, self.start)[::-1])
+
+    def _room_right(self, read: Read) -> int:
+        return _repeats(self.ref or self.alt, lambda length: read(self.end, self.end + length))
+
+    def _slid(self, by: int, slack: int = 0) -> "Edit":
+        return Edit(self.start + by, self.end + by, _rotated(self.ref, by), _rotated(self.alt, by), slack)
 
     @property
     def growth(self) -> int:
         return len(self.alt) - len(self.ref)
 
     def rightmost(self) -> "Edit":
-        slack = self.slack
-        return Edit(self.start + slack, self.end + slack, _rotated(self.ref, slack), _rotated(self.alt, slack))
+        return self._slid(self.slack)
 
     def mirrored(self) -> "Edit":
         """The same edit on the other strand, whose coordinates are the negatives of this one's."""
@@ -82,8 +93,8 @@ def reader(bases: str) -> Read:
 
 
 def _repeats(unit: str, flank: Callable[[int], str]) -> int:
-    """For how many bases a flank goes on repeating the unit."""
-    length = 8
+    """For how many bases a flank goes on repeating the unit. An unknown base repeats nothing."""
+    length, unit = 8, unit.replace("N", "?")
     while (matching := len(commonprefix((flank(length), unit * (length // len(unit) + 1))))) == length:
         length *= 8
     return matching

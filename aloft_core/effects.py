@@ -44,7 +44,7 @@ class Effect(IntEnum):
 
 
 EFFECT_WORDS = {
-    Effect.CDS_DELETED: "deletion of the whole coding sequence",
+    Effect.CDS_DELETED: "deletion of the start codon with much or all of the coding sequence",
     Effect.START_LOST: "start loss",
     Effect.STOP_LOST: "stop loss",
     Effect.IN_FRAME: "in-frame change that makes no stop",

@@ -9,6 +9,10 @@ class InputError(AloftError):
     """A variant, name or file from the user cannot be understood."""
 
 
+class UnsupportedNameError(InputError):
+    """A sound name that does not say which bases change."""
+
+
 class ReleaseError(AloftError):
     """A release or model is missing, damaged or of a newer format."""
 

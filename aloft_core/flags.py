@@ -49,10 +49,11 @@ class Flag(IntEnum):
     NAGNAG = "Another acceptor lies three bases away and may take over"
     IN_FRAME_PRODUCT = "The likely splice product keeps the reading frame"
     UTR_INTRON = "The intron is in an untranslated region, so the protein may be unharmed"
-    ALSO_SPLICE_SITE = "This stop-gain also changes a splice site of another transcript"
+    ALSO_SPLICE_SITE = "This stop-gain also changes another transcript's splice site. A lookup weighs that too"
     OTHER_DOMINANT_DISEASE = (
         "The gene has a curated dominant disease that is not shown to be haploinsufficiency, so one copy may still harm"
     )
+    ALSO_DELETES_CDS = "The variant also deletes much or all of another coding sequence, which is not scored"
 
 
 OUTSIDE_TRAINING = (
@@ -65,6 +66,7 @@ OUTSIDE_TRAINING = (
     | Flag.OTHER_BIOTYPE
     | Flag.INTERNAL_STOP
     | Flag.FRAME_GAP
+    | Flag.ALSO_DELETES_CDS
 )
 """With any of these, confidence is low."""
 

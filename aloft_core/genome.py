@@ -17,7 +17,8 @@ SLOT = 1 << 28
 ORIGIN = {contig: index * SLOT for index, contig in enumerate(CONTIGS)}
 """The locus of each contig's first base."""
 
-_NAMES = {contig: contig for contig in CONTIGS} | {"M": "MT", "23": "X", "24": "Y"}
+_VERSIONS_ON_GRCH37 = (10, 11, 11, 11, 9, 11, 13, 10, 11, 10, 9, 11, 10, 8, 9, 9, 10, 9, 9, 10, 8, 10, 10, 9)
+"""Of the RefSeq accession of each nuclear chromosome. On GRCh38 each is one higher."""
 
 
 class Assembly(StrEnum):
@@ -40,6 +41,16 @@ class Assembly(StrEnum):
     @property
     def other(self) -> "Assembly":
         return Assembly.GRCH38 if self is Assembly.GRCH37 else Assembly.GRCH37
+
+    @property
+    def accessions(self) -> dict[str, str]:
+        """The contig of each RefSeq accession.
+
+        >>> Assembly.GRCH38.accessions["NC_000018.10"]
+        '18'
+        """
+        versions = enumerate(version + (self is Assembly.GRCH38) for version in _VERSIONS_ON_GRCH37)
+        return {f"NC_{index + 1:06}.{version}": CONTIGS[index] for index, version in versions} | {"NC_012920.1": "MT"}
 
     @property
     def lengths(self) -> dict[str, int]:
@@ -81,6 +92,10 @@ class Assembly(StrEnum):
         edges = [edge for region in self.pseudoautosomal["Y"] for edge in region] if contig == "Y" else []
         cuts = [first - 1, *(edge for edge in edges if first <= edge < last), last]
         return [(*self.on_x(contig, start + 1), self.on_x(contig, end)[1]) for start, end in pairwise(cuts)]
+
+
+_NAMES = {contig: contig for contig in CONTIGS} | {"M": "MT", "23": "X", "24": "Y"}
+_NAMES |= Assembly.GRCH37.accessions | Assembly.GRCH38.accessions
 
 
 def contig_named(name: str) -> str | None:

@@ -9,6 +9,7 @@ import numpy as np
 from aloft_core.annotation import Annotation
 from aloft_core.edits import Edit
 from aloft_core.effects import Effect, Hit
+from aloft_core.flags import Flag
 from aloft_core.splicing import consequence_of
 from aloft_core.transcript import Transcript
 from aloft_core.truncations import Truncations, allele_key
@@ -50,6 +51,9 @@ class Transcriptome:
             else:
                 others[variant].append((outcome, index))
         found.sort()
+        for row, (variant, index, hit) in enumerate(found):
+            if edits[variant].ref[1:] and any(effect is Effect.CDS_DELETED for effect, _ in others[variant]):
+                found[row] = variant, index, hit._replace(flags=hit.flags | Flag.ALSO_DELETES_CDS)
         return Consequences(_as_truncations(edits, found), [hit for _, _, hit in found], others)
 
 

@@ -11,6 +11,8 @@ from aloft_core.terms import Consequence
 from aloft_core.transcript import Transcript
 from aloft_core.truncations import NO_STOP
 
+_MUCH_OF_A_CDS = 50
+"""Coding bases. To lose so many with the start codon is more than a start loss."""
 _TO_NEXT_STOP = {
     code is MITOCHONDRIAL_CODE: re.compile(f"(?:...)*?(?={'|'.join(c for c in code if code[c] == STOP)})").match
     for code in (NUCLEAR_CODE, MITOCHONDRIAL_CODE)
@@ -23,24 +25,17 @@ def translate(transcript: Transcript, edit: Edit, junctions: list[int]) -> Hit |
         return Effect.UTR
     if edit.start + edit.slack >= transcript.cds_end + 3:
         return Effect.UTR
-    cds_start = _new_cds_start(transcript, edit)
-    if cds_start is None:
-        gone = edit.growth < 0 and edit.end >= transcript.cds_end
-        return Effect.CDS_DELETED if gone else Effect.START_LOST
-    return _Protein(transcript, edit, cds_start).judge(junctions)
-
-
-def _new_cds_start(transcript: Transcript, edit: Edit) -> int | None:
     start = transcript.cds_start
     if edit.start >= start + 3:
-        return start
+        return _Protein(transcript, edit, start).judge(junctions)
     in_place, moved = edit.spares(start, start + 3)
-    if moved:
-        return start + edit.growth
-    if in_place or not transcript.has_start:
-        return start
-    codon = (transcript.mrna[: edit.start] + edit.alt + transcript.mrna[edit.end :])[start : start + 3]
-    return start if not edit.growth and transcript.code.get(codon) == STOP else None
+    if not (in_place or moved):
+        if edit.growth < 0 and edit.end >= min(start + _MUCH_OF_A_CDS, transcript.cds_end):
+            return Effect.CDS_DELETED
+        codon = (transcript.mrna[: edit.start] + edit.alt + transcript.mrna[edit.end :])[start : start + 3]
+        if transcript.has_start and (edit.growth or transcript.code.get(codon) != STOP):
+            return Effect.START_LOST
+    return _Protein(transcript, edit, start + moved * edit.growth).judge(junctions)
 
 
 class _Protein:

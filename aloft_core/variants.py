@@ -9,7 +9,8 @@ LONGEST_ALLELE = 10_000
 
 _GAP = r"(?:\s*(?:->|[-:,;|_>/])\s*|\s+)"
 _VARIANT = re.compile(
-    rf"(?P<chrom>[\w.]{{1,80}}?){_GAP}(?:[gm]\.)?(?P<pos>\d{{1,3}}(?:,\d{{3}}){{1,3}}|\d{{1,12}})"
+    # A RefSeq accession begins an HGVS name, or an SPDI one, which counts from 0.
+    rf"(?!NC_0)(?P<chrom>[\w.]{{1,80}}?){_GAP}(?:[gm]\.)?(?P<pos>\d{{1,3}}(?:,\d{{3}}){{1,3}}|\d{{1,12}})"
     rf"(?:{_GAP}(?:(?:\.|rs\d+){_GAP})?)?(?P<ref>[ACGTN]+|-){_GAP}(?P<alt>[^\s:,;]+|[^\s\[\]<]*+[\[\]<]\S+)",
     re.IGNORECASE | re.ASCII,
 )

@@ -139,6 +139,12 @@ def test_edits_of_the_start_codon_and_the_utrs(change):
     assert change("ccc[c ATG CCC TAA g>]cc").effect is Effect.CDS_DELETED
 
 
+def test_an_incomplete_transcript_can_be_deleted_whole(tmp_path):
+    chromosome = Chromosome(tmp_path, [gene("GCA GGA ACG", has_start=False, has_stop=False)])
+    start = chromosome.genes[0].start - 5
+    assert Judged(chromosome, start, chromosome.bases[start : start + 20], "").effect is Effect.CDS_DELETED
+
+
 def test_whole_exons_are_judged_on_the_mrna_that_is_left(change):
     def around(exon):
         return f"cc ATG CCC |GTAAGTCCTTCC[TTCCTTTCAG|{exon}|GTAAGTGGAA>]GGAATTTCAG| {{}} CCC TAA cc"

@@ -1,6 +1,8 @@
 """`aloft-lookup` as people call it, on the starter."""
 
+import gzip
 import json
+import random
 import shutil
 import subprocess
 import sys
@@ -74,6 +76,8 @@ def test_spellings(aloft):
         "ENST00000342988:c.1345C>T",
         "NM_005359.6:c.1345C>T",
         "NM_005359.6(SMAD4):c.1345C>T (p.Gln449Ter)",
+        "SMAD4(NM_005359.6):c.1345C>T",
+        "NC_000018.10:g.51076674C>T",
     ]
     padding = aloft.release.annotation.sequence.text(ORIGIN["18"] + 51076672, ORIGIN["18"] + 51076673)
     spellings.append(f"18:51076673:{padding}CA:{padding}TA")
@@ -128,6 +132,15 @@ def test_a_variant_reads_back_as_it_is_printed(text):
         ("SMAD4:p.Gln999Ter", "invalid", "has 552"),
         ("SMAD4:c.9999del", "invalid", "1659 bases"),
         ("SMAD4:c.1345+1G>A", "invalid", "intron"),
+        ("NM_005359.6(NPC1):c.1345C>T", "invalid", "do not belong together"),
+        ("NM_005359.6:c.1345C>T (p.Arg445Ter)", "invalid", "not in the codon of residue 445"),
+        ("SMAD4:c.1345C>T;p.Q449*,NPC1:c.3175C>T", "invalid", "cannot read"),
+        ("NC_000018.9:g.51076674C>T", "invalid", "use --assembly GRCh37"),
+        ("NC_000018.10:51076673:C:T", "invalid", "cannot read"),
+        ("NC_000001.11:g.1000000del", "not_covered", "aloft-build release"),
+        ("LOXHD1(NM_144612.6):c.5944C>T", "not_covered", "only where MANE"),
+        ("RP1:c.100del", "not_covered", "no gene named RP1"),
+        ("MC4R:c.2_990del", "unsupported", "much or all of the coding sequence"),
     ],
     ids=lambda value: value[:30],
 )
@@ -156,6 +169,60 @@ def test_names(aloft, name, variant, consequence, protein):
 @pytest.mark.parametrize("name", ["SMAD4:c.1587dup", "NPC1:c.3175_3176insT", "NPC1:c.3175_3176delinsT"])
 def test_a_name_comes_back_as_it_was_given(aloft, name):
     assert aloft.one(name).details[0]["transcripts"][0]["hgvs_c"] == name.partition(":")[2]
+
+
+def test_a_genomic_name_is_the_same_variant(aloft):
+    assert aloft.one("chr18:g.51067121_51067124del").genes == aloft.one("18:51067120:TAGAC:T").genes
+
+
+def test_a_gene_without_its_mane_transcript_takes_no_coding_name():
+    """GENCODE 19 lacks DYRK1A's MANE transcript, and its longest one is numbered 27 bases off."""
+    aloft = aloft_lookup.open_release("GRCh37")
+    assert aloft.one("DYRK1A:c.987T>G").status == "unsupported"
+    answer = aloft.one("DYRK1A:p.Arg467Ter")
+    assert (str(answer.variant), "no MANE Select" in answer.note) == ("21:38877745:C:T", True)
+
+
+def test_a_gene_that_is_deleted_beside_one_that_is_truncated_is_named():
+    aloft = aloft_lookup.open_release("GRCh37")
+    ref = aloft.release.annotation.sequence.text(ORIGIN["21"] + 45993625, ORIGIN["21"] + 45994848)
+    answer = aloft.one(Variant("21", 45993626, ref, ""))
+    assert "KRTAP10-4" in answer.note
+    assert all("also_deletes_cds" in row.flag_names and row.confidence == "low" for row in answer.genes)
+
+
+def test_large_deletions_get_one_answer_however_they_are_padded(aloft):
+    """The bases that the release does not store are made up, in runs, so that a deletion can slide over them."""
+    rng, annotation = random.Random(0), aloft.release.annotation
+    for locus in rng.sample(annotation.models.exons.start.tolist(), 300):
+        start, length = locus - rng.choice((20, 60, 150, 3000)), rng.choice((149, 400, 2250, 6000))
+        stored = annotation.sequence.text(start - 3, start + length + 3)
+        bases = "".join(rng.choice("AAAT") if base == "N" else base for base in stored)
+        pos = start - ORIGIN["18"] + 1
+        spellings = [(pos, bases[3:-3], ""), (pos, bases[3:], bases[-3:]), (pos - 3, bases[:-3], bases[:3])]
+        answers = aloft.many([Variant("18", *spelling) for spelling in spellings])
+        assert len({(answer.status, *(row[4:] for row in answer.genes)) for answer in answers}) == 1
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "##contig=<ID=18,length=78077248>\n#CHROM\tPOS\tID\tREF\tALT\n18\t48603044\t.\tC\tT\n",
+        "NCBI_Build,chrom,pos,ref,alt\nGRCh37,18,48603044,C,T\n",
+    ],
+)
+def test_a_list_that_states_the_other_assembly_is_refused(lookup, text):
+    assert "on GRCh37, not GRCh38" in lookup(input=text, status=1).stderr
+
+
+def test_an_empty_allele_is_printed_as_it_is_typed(lookup):
+    (row,) = rows(lookup("18:51076674:-:T", "--format", "tsv"))
+    assert [row[name] for name in ("pos", "ref", "alt", "consequence")] == ["51076674", "-", "T", "frameshift"]
+
+
+def test_a_damaged_list_gets_one_line(lookup):
+    packed = gzip.compress(f"{SMAD4}\n".encode() * 1000)
+    assert b"damaged" in lookup(input=packed[:12] + b"\xff" * 20 + packed[32:], text=False, status=1).stderr
 
 
 def test_a_name_that_means_several_changes_lists_them(lookup):
@@ -235,6 +302,8 @@ def test_exit_status(lookup):
         'alt,ref,position,chr\nT,C,"51,076,674",18\nA,G,23536743,18\n',
         "##fileformat=VCFv4.2\n#CHROM\tPOS\tID\tREF\tALT\n18\t51076674\t.\tC\tT\n18\t23536743\t.\tG\tA\n",
         f"18\t51076674\tC\tT\n{NPC1}\n",
+        "id,chrom,pos,ref,alt\n#1,18,51076674,C,T\n# a comment\n#2,18,23536743,G,A\n",
+        "18\t51076674\tC\tT\t-\n18\t23536743\tG\tA\t+\n",
     ],
 )
 def test_lists_as_people_save_them(lookup, text):

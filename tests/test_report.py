@@ -208,9 +208,10 @@ def test_categories_of_random_calls_equal_those_of_bcftools(run, bcftools, tmp_p
     keys = {"GT": "1,Type=String", "GQ": "1,Type=Integer", "DP": "1,Type=Integer", "AD": "R,Type=Integer"}
     header = ["##contig=<ID=21,length=48129895>", '##FILTER=<ID=bad,Description="">']
     header += [f'##FORMAT=<ID={key},Number={kind},Description="">' for key, kind in keys.items()]
-    header += [f'##INFO=<ID={key},Number=1,Type=String,Description="">' for key in ("CLASS", "MODE")]
+    header += [f'##INFO=<ID={key},Number=1,Type=String,Description="">' for key in ("CLASS", "MODE", "FLAGS")]
     vcf.write_text(vcf.read_text().replace("#CHROM", "\n".join([*header, "#CHROM"])))
     names = {"#chrom": "CHROM", "pos": "POS", "ref": "REF", "alt": "ALT", "prediction": "CLASS", "inheritance": "MODE"}
+    names["flags"] = "FLAGS"
     columns, split = ",".join(names.get(name, "-") for name in table[0]), tmp_path / "split.vcf"
     bcftools(
         f"bcftools norm -m- {vcf} | bcftools view -e 'ALT=\"*\"' | bcftools annotate -a {stops} -c {columns} -o {split}"
@@ -219,10 +220,12 @@ def test_categories_of_random_calls_equal_those_of_bcftools(run, bcftools, tmp_p
     sound = 'FILTER!="bad" & GQ>=20 & FMT/DP>=10'
     het, hom = f'{sound} & GT="het" & AD[:1]*5>=FMT/DP', f'{sound} & GT="AA" & AD[:1]*5>=FMT/DP*4'
     dominant = 'CLASS="dominant" || MODE~"dominant"'
+    also = 'FLAGS~"other_dominant_disease"'
     wanted = {
         "dominant": (f"-i '{dominant}'", [het, hom]),
         "recessive": (f"-e '{dominant} || CLASS=\"benign\"'", [hom]),
-        "carrier": (f"-e '{dominant} || CLASS=\"benign\"'", [het]),
+        "carrier": (f"-e '{dominant} || CLASS=\"benign\" || {also}'", [het]),
+        "possible_dominant": (f'-i \'CLASS="recessive" && MODE!~"dominant" && {also}\'', [het]),
         "benign_knockout": (f"-e '{dominant} || CLASS=\"recessive\"'", [hom]),
         "benign_heterozygous": (f"-e '{dominant} || CLASS=\"recessive\"'", [het]),
     }

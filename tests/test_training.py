@@ -23,6 +23,7 @@ from aloft_builder.trained_model import SHIPPED_MODEL, training_alleles, trainin
 from aloft_builder.training import COLUMNS, FREQUENCY, MODEL_FEATURES, TrainingData, chosen_features, train
 from aloft_core.errors import InputError, SourceError
 from aloft_core.features import KNOWN_ALREADY
+from aloft_core.genome import Assembly
 from aloft_core.stops import known_stops
 from aloft_core.terms import CLASSES
 from aloft_core.truncations import allele_key
@@ -117,7 +118,7 @@ def test_outputs_never_replace_other_files(toy, run, tmp_path):
 def test_a_users_label_outranks_the_public_one(toy, sources, tmp_path):
     stop = rows(toy[1][toy[1].kind == "benign"])[0]
     (tmp_path / "own").write_text(tsv([*ALLELE, "label"], [*stop, "recessive"]))
-    own = read_labels(tmp_path / "own")
+    own = read_labels(tmp_path / "own", Assembly.GRCH38)
     assert merged_labels(sources, None)[own.index].tolist() == [Label.BENIGN]
     assert merged_labels(sources, own)[own.index].tolist() == [Label.RECESSIVE]
 
@@ -133,7 +134,7 @@ def test_a_users_label_outranks_the_public_one(toy, sources, tmp_path):
 def test_bad_labels_are_named(tmp_path, text, message):
     (tmp_path / "own").write_text(text)
     with pytest.raises(InputError, match=message):
-        read_labels(tmp_path / "own")
+        read_labels(tmp_path / "own", Assembly.GRCH38)
 
 
 def test_training_variants_follow_a_transcript_to_another_place_and_strand(tmp_path):

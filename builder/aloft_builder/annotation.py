@@ -96,7 +96,11 @@ def gene_names(sources: Sources, genes: Genes) -> dict[str, Array]:
         *(known[c].dropna().str.split("|").explode() for c in _HGNC_NAMES),
     ]
     table = pd.concat(by_rank, keys=range(len(by_rank)), names=["rank", "gene"]).str.upper().reset_index(name="name")
-    table = table[table["name"] != ""].drop_duplicates(["name", "gene"]).sort_values(["name", "rank", "gene"])
+    # A former name that another gene now bears means that gene, even in a release that lacks it.
+    taken = (table["rank"] > 1) & table["name"].isin(hgnc.symbol.str.upper().tolist())
+    table = (
+        table[(table["name"] != "") & ~taken].drop_duplicates(["name", "gene"]).sort_values(["name", "rank", "gene"])
+    )
     return {"name": np.array(table["name"], str), "rank": table["rank"].to_numpy(), "gene": table.gene.to_numpy()}
 
 

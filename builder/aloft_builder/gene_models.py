@@ -249,7 +249,7 @@ def _as_arrays(table: pd.DataFrame, exons: pd.DataFrame) -> GeneModels:
         ),
         Transcripts(
             id=np.array(table.id, str),
-            protein_id=np.array(table.protein_id, str),
+            protein_id=np.array([name.encode() for name in table.protein_id], bytes),
             refseq=np.array(table.refseq, str),
             gene=table.gene.to_numpy(np.int32),
             strand=table.strand.to_numpy(np.int8),

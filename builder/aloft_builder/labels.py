@@ -15,13 +15,13 @@ from aloft_core.codons import BASES
 from aloft_core.errors import InputError
 from aloft_core.flags import OUTSIDE_TRAINING
 from aloft_core.gene_models import GeneModels
-from aloft_core.genome import ORIGIN, SLOT
+from aloft_core.genome import ORIGIN, SLOT, Assembly
 from aloft_core.sequence import UNKNOWN, encode
 from aloft_core.stops import known_stops
 from aloft_core.terms import Prediction
 from aloft_core.truncations import Truncations, key_locus, substitution_key
 from aloft_core.variants import Variant
-from aloft_schema.tables import Table, open_text, printable
+from aloft_schema.tables import Row, Table, open_text, printable
 
 
 class Label(IntEnum):
@@ -64,6 +64,13 @@ def variant_keys(variants: Sequence[Variant]) -> Array:
     return substitution_keys(pd.DataFrame(placed, columns=["locus", "ref", "alt"]))
 
 
+def variants_on(assembly: Assembly, table: Table, rows: list[Row]) -> list[Variant]:
+    """The variants of a user's table that does not claim another assembly, with the pseudoautosomal ones on X."""
+    for row in (None, *rows):
+        table.check_assembly(assembly, row)
+    return [Variant(*assembly.on_x(chrom, pos), ref, alt) for chrom, pos, ref, alt in map(table.variant, rows)]
+
+
 def pathogenic_in_clinvar(sources: Sources, consequence: str | None = None) -> pd.DataFrame:
     """Its pathogenic and likely pathogenic alleles, with criteria or without."""
     clinvar = sources.table("clinvar")
@@ -80,7 +87,7 @@ def public_labels(sources: Sources) -> pd.Series:
     return pd.concat([pd.Series(Label.PATHOGENIC, np.unique(pathogenic)), pd.Series(Label.BENIGN, benign)]).astype(int)
 
 
-def read_labels(path: Path) -> pd.Series:
+def read_labels(path: Path, assembly: Assembly) -> pd.Series:
     """By allele, the labels in a user's table. Rows that are not substitutions all have the key -1."""
     with open_text(path) as lines:
         table = Table(lines, str(path))
@@ -92,7 +99,7 @@ def read_labels(path: Path) -> pd.Series:
         if word not in _WORDS:
             cell = printable(row.cells[columns[0]][:40])
             raise InputError(f"{path}, line {row.line}: the label {cell!r} is not one of {', '.join(_WORDS)}")
-    labels = pd.Series([_WORDS[word] for word in words], variant_keys(list(map(table.variant, rows))), dtype=int)
+    labels = pd.Series([_WORDS[word] for word in words], variant_keys(variants_on(assembly, table, rows)), dtype=int)
     disputed = (labels != labels.groupby(level=0).transform("first")) & (labels.index >= 0)
     if disputed.any():
         raise InputError(f"{path}, line {rows[np.argmax(disputed)].line}: this variant has another label further up")

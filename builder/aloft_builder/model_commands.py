@@ -52,7 +52,7 @@ def train(
             read_model(out)
         except ReleaseError:
             raise InputError(f"{out} exists and is not a model: choose another --out") from None
-    chosen, own = Sources.load(assembly, sources), read_labels(labels) if labels else None
+    chosen, own = Sources.load(assembly, sources), read_labels(labels, assembly) if labels else None
     with _beside(out) as work:
         data = training.TrainingData.load(chosen, merged_labels(chosen if public else None, own), features)
         if own is not None:

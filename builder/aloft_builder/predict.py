@@ -11,7 +11,7 @@ import numpy as np
 from aloft_builder.annotation import build_annotation
 from aloft_builder.coverage import check_model_is_served
 from aloft_builder.gene_models import load_gene_models
-from aloft_builder.labels import one_gene_each, variant_keys
+from aloft_builder.labels import one_gene_each, variant_keys, variants_on
 from aloft_builder.sources import Sources
 from aloft_builder.trained_model import sequence_for, training_alleles
 from aloft_core.annotation import Annotation
@@ -37,7 +37,7 @@ def predict(sources: Sources, model: Ensemble, path: Path, out: TextIO) -> None:
     with open_text(path) as lines:
         table = Table(lines, str(path))
         rows = list(table)
-    keys = variant_keys([table.variant(row) for row in rows])
+    keys = variant_keys(variants_on(sources.assembly, table, rows))
     for row in rows:
         if any(map(str.strip, row.cells[len(table.columns) :])):
             raise InputError(f"{path}, line {row.line}: there are more cells than the header has columns")

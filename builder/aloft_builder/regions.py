@@ -81,7 +81,9 @@ def _proteins(rows: pd.DataFrame, sources: Sources, models: GeneModels) -> pd.Da
     uniprot = sources.table("uniprot_ids").rename(columns={"transcript": "id"})
     canonical = uniprot[~uniprot["uniprot"].str.contains("-")].merge(own)
     canonical = canonical.assign(id=canonical.pop("uniprot"), is_uniprot=True)
-    proteins = pd.concat([own, own.assign(id=transcripts.protein_id), canonical]).drop_duplicates()
+    proteins = pd.concat(
+        [own, own.assign(id=np.strings.decode(transcripts.protein_id, "utf-8")), canonical]
+    ).drop_duplicates()
     proteins = proteins[proteins["length"] >= furthest.reindex(proteins["id"], fill_value=0).to_numpy()]
 
     unmapped = own[~own["gene_id"].isin(proteins.loc[proteins["is_uniprot"], "gene_id"])]

@@ -2,6 +2,7 @@
 
 import json
 import sys
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from itertools import islice
@@ -11,7 +12,7 @@ from typing import Annotated
 import typer
 
 from aloft_core.variants import Variant
-from aloft_lookup.answers import Answer
+from aloft_lookup.answers import Answer, Status
 from aloft_lookup.lookups import Lookup
 from aloft_lookup.options import AssemblyOption, Format, FormatOption, ReleaseOption
 from aloft_lookup.output import answer_lines, score_lines
@@ -38,11 +39,11 @@ def variants(
     """
     if explain and form is Format.TSV:
         raise typer.BadParameter("--explain needs --format table or json")
-    lookup, statuses = Lookup(find_release(assembly, release)), set()
+    lookup, statuses = Lookup(find_release(assembly, release)), Counter[Status]()
 
     def noted(answers: Iterator[Answer]) -> Iterator[Answer]:
         for answer in answers:
-            statuses.add(answer.status)
+            statuses[answer.status] += 1
             yield answer
 
     with ExitStack() as stack:
@@ -51,9 +52,12 @@ def variants(
             from aloft_lookup.queries import read_queries
             from aloft_schema.tables import open_text
 
-            asked = read_queries(stack.enter_context(open_text(Path("-"))))
+            asked = read_queries(stack.enter_context(open_text(Path("-"))), lookup.assembly)
         answers = noted(lookup.many(asked, details=form is Format.JSON, explain=explain))
         _print(answer_lines(answers, lookup.assembly, form, explain))
+    if statuses[Status.REF_MISMATCH] > max(statuses[Status.LOF], 4):
+        wrong = f"{statuses[Status.REF_MISMATCH]:,} variants have a REF that is not {lookup.assembly}'s"
+        print(f"{wrong}. If the list is on {lookup.assembly.other}, no answer holds: use --assembly", file=sys.stderr)
     if not statuses and not queries:
         raise typer.BadParameter("give a variant, such as 18:51076674:C:T, or a list of them on standard input")
     raise typer.Exit(0 if all(status.is_answered for status in statuses) else 1)

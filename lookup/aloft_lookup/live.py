@@ -73,10 +73,13 @@ class LiveScorer:
     ) -> Answer:
         genes.sort(key=lambda gene: (gene[0].p_benign, gene[0].gene_id))
         rows, details = zip(*genes, strict=True)
-        note = answer.note
-        for effect, transcript in others if answer.named_transcript else ():
-            if self.annotation.models.transcripts.id[transcript] == answer.named_transcript:
-                note = f"{note + '; ' if note else ''}the named transcript is not truncated ({EFFECT_WORDS[effect]})"
+        notes, models = [answer.note], self.annotation.models
+        for effect, transcript in others:
+            if effect is Effect.CDS_DELETED:
+                notes.append(f"{EFFECT_WORDS[effect]} in {models.genes.symbol[models.transcripts.gene[transcript]]}")
+            elif answer.named_transcript and models.transcripts.id[transcript] == answer.named_transcript:
+                notes.append(f"the named transcript is not truncated ({EFFECT_WORDS[effect]})")
+        note = "; ".join(dict.fromkeys(filter(None, notes))) or None
         # A stop-gain substitution has just this score among the precomputed ones, however it was spelled.
         stored = len(edit.ref) == len(edit.alt) == 1 and all(row.consequence == "stop_gained" for row in rows)
         source = "precomputed" if stored else "live"

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from aloft_core.codons import BASES
 from aloft_core.errors import InputError
-from aloft_core.genome import SLOT, contig_named
+from aloft_core.genome import SLOT, Assembly, contig_named
 from aloft_core.variants import LONGEST_ALLELE, Variant
 from aloft_lookup.answers import Answer, Status, least_benign_first
 from aloft_lookup.releases import counterpart, how_to_cover
@@ -77,8 +77,11 @@ class Lookup:
     def transcript(self, name: str) -> dict[str, Any]:
         """The row of `transcripts` for an Ensembl ID, or the RefSeq accession of a MANE transcript."""
         if not (transcripts := self.release.transcripts_named(name)):
-            kind = "MANE transcript" if name.upper().startswith("NM_") else "coding transcript"
-            raise UnknownNameError(self._unknown(kind, name, []))
+            unknown = self._unknown("coding transcript", name, [])
+            if re.match("(?i)[NX][MR]_", name):
+                limit = "a RefSeq accession is known only where MANE pairs it with a transcript of the release"
+                unknown = f"{limit}; otherwise give the Ensembl transcript or the position. ALoFT {unknown}"
+            raise UnknownNameError(unknown)
         return transcripts[0]
 
     def suggestions(self, name: str) -> list[str]:
@@ -117,7 +120,7 @@ class Lookup:
         return f"found no {kind} named {printable(name[:80])}{hint}{limit}"
 
     def _answers(self, queries: list[str | Variant], details: bool, explain: bool) -> Iterator[Answer]:
-        variants = [query if isinstance(query, Variant) else Variant.parse(query) for query in queries]
+        variants = [query if isinstance(query, Variant) else Variant.parse(str(query)) for query in queries]
         stored = {} if details else self._stored(variants)
         others = [self._read(str(q), v) for q, v in zip(queries, variants, strict=True) if v not in stored]
         to_judge = [answer for meanings in others for answer in meanings if answer.status is Status.LOF]
@@ -125,17 +128,20 @@ class Lookup:
         assembly, lof = self.assembly, Status.LOF
         for query, variant in zip(queries, variants, strict=True):
             if rows := stored.get(variant):
-                yield Answer(str(query), assembly, variant, lof, None, "precomputed", least_benign_first(rows))
+                answer = Answer(str(query), assembly, variant, lof, None, "precomputed", least_benign_first(rows))
             else:
-                first, *rest = (next(judged) if answer.status is lof else answer for answer in next(remaining))
-                yield first._replace(alternatives=rest) if rest else first
+                answer, *rest = (next(judged) if each.status is lof else each for each in next(remaining))
+                answer = answer._replace(alternatives=rest) if rest else answer
+            if variant and variant.chrom == "MT" and assembly is Assembly.GRCH37:
+                answer = answer._replace(note="the position was read on the rCRS, which hg19's own chrM is not")
+            yield answer
 
     def _stored(self, variants: list[Variant | None]) -> dict[Any, list[ScoreRow]]:
         """The precomputed scores, by variant. One with a wrong REF finds none."""
         asked: defaultdict[str, dict[int, None]] = defaultdict(dict)
         for chrom, pos, _, alt in filter(None, variants):
             if alt in _ALT_CODES:
-                asked[chrom][4 * pos + _ALT_CODES[alt]] = None
+                asked[chrom][4 * int(pos) + _ALT_CODES[alt]] = None
         stored = defaultdict(list)
         for chrom in asked.keys() & self.release.manifest.contigs:
             for row in self.release.stops_among(chrom, list(asked[chrom])):
@@ -147,15 +153,16 @@ class Lookup:
     def _read(self, query: str, variant: Variant | None) -> list[Answer]:
         """An answer for each change that a query can mean. Those with the status `lof` are still to be judged."""
         if variant:
-            return [self._placed(query, variant)]
+            return [self.placed(query, variant)]
         from aloft_lookup.names import answers_named
 
         return answers_named(self, query)
 
-    def _placed(self, query: str, variant: Variant) -> Answer:
+    def placed(self, query: str, variant: Variant) -> Answer:
+        """An answer that refuses a variant outright, or one with the status `lof` that is still to be judged."""
         chrom, pos, ref, alt = variant
-        # A caller's own `Variant` may be spelled as in any VCF, or come from an array.
-        placed = variant = Variant(contig_named(chrom) or chrom, int(pos), ref.upper(), alt.upper())
+        # A caller's own `Variant` may be spelled as in any VCF or MAF, or come from an array.
+        placed = variant = Variant.spelled(str(chrom), int(pos) - (not ref), ref, alt)
         if variant.chrom == "Y":
             placed = Variant(*self.assembly.on_x(variant.chrom, variant.pos), variant.ref, variant.alt)
         if refusal := self._refusal(placed):

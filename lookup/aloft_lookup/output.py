@@ -39,9 +39,12 @@ def score_lines(rows: Iterable[ScoreRow], assembly: str, form: Format) -> Iterat
 
 def _tsv_lines(answer: Answer) -> list[str]:
     """A line for each gene, or one with empty scores."""
-    reason = as_cell(words) if (words := answer.reason or answer.note) else MISSING
+    reason = as_cell(". ".join(filter(None, (answer.reason, answer.note)))) if answer.reason or answer.note else MISSING
     ending = "\t".join(("", as_cell(answer.query), answer.assembly, answer.status, answer.source, reason))
-    if answer.genes:
+    if answer.genes and answer.genes[0].ref and answer.genes[0].alt:
         return [tsv_line(row) + ending for row in answer.genes]
-    variant = [as_cell(str(field)) or MISSING for field in answer.variant or ()]
-    return ["\t".join(variant + [MISSING] * (len(ScoreRow._fields) - len(variant))) + ending]
+    # An empty allele is written as it is typed, with a dash.
+    variant = str(answer.variant).split(":", 3) if answer.variant else [MISSING] * 4
+    start = "\t".join(field if field == "-" else as_cell(field) for field in variant)
+    scores = [tsv_line(row).split("\t", 4)[4] for row in answer.genes]
+    return [f"{start}\t{each}{ending}" for each in scores or ["\t".join([MISSING] * (len(ScoreRow._fields) - 4))]]

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from itertools import tee
 
 from aloft_core.errors import InputError
+from aloft_core.genome import Assembly
 from aloft_core.variants import Variant
 from aloft_schema.tables import NotATableError, Table
 
@@ -12,7 +13,7 @@ _HEADINGS = {"variant", "variants", "query", "hgvs", "id"}
 _SEVERAL_ALTS = re.compile(r"[ACGT*]+(?:,(?:[ACGT*]+|<.*?>))+")
 
 
-def read_queries(lines: Iterable[str]) -> Iterator[str | Variant]:
+def read_queries(lines: Iterable[str], assembly: Assembly) -> Iterator[str | Variant]:
     """A row that is no variant comes as its text, so that it gets an answer that says so."""
     for_table, for_list = tee(lines)
     try:
@@ -25,9 +26,11 @@ def read_queries(lines: Iterable[str]) -> Iterator[str | Variant]:
         yield from _listed(for_list)
         return
     del for_list
+    table.check_assembly(assembly)
     if not table.has_header:
         yield from _listed(table.preamble)
     for row in table:
+        table.check_assembly(assembly, row)
         try:
             variant = table.variant(row)
         except InputError:

@@ -97,10 +97,11 @@ def table(items: Iterable[Answer | ScoreRow], assembly: str) -> Iterator[str]:
     for item in items:
         if not isinstance(item, ScoreRow) and not item.genes:
             yield _wrapped(f"{item.status}: {item.reason}", f"{printable(_cut(item.query, 40)):<17} ", 18)
-            continue
         for row in [item] if isinstance(item, ScoreRow) else item.genes:
             seen[headline(row)] += 1
             yield from _table_row(row, None if isinstance(item, ScoreRow) or not item.named_transcript else item.query)
+        if not isinstance(item, ScoreRow) and item.note:
+            yield _wrapped(f"note: {item.note}", " " * 18)
     yield ""
     for name in filter(seen.get, HEADLINE_WORDS):
         yield _wrapped(f"{name} ({seen[name]:,}): {HEADLINE_WORDS[name]}", hanging=2)

@@ -36,6 +36,7 @@ _POSITION = re.compile(r"(\d{1,12})(?:[.,]0{1,2})?|(\d{1,3}(?:[,.'\s]\d{3}){1,3}
 _ALLELE = re.compile(r"[ACGTN,]+|[-*.]|<.*>", re.IGNORECASE)
 _COMMENT = re.compile(r"#(?!N/A|[A-Z/0]+[!?])")
 """A spreadsheet's error in the first column, such as #NAME?, does not make its row a comment."""
+_CONTIG = re.compile(rb"^##contig=<(?=(?:.*,)?\s*ID=([^,>\s]+))(?:.*,)?\s*length=(\d{1,18})\b", re.MULTILINE)
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 
 csv.field_size_limit(1 << 24)  # Room for the allele of a large deletion.
@@ -53,12 +54,13 @@ class Row(NamedTuple):
 @contextmanager
 def open_text(path: Path) -> Iterator[Iterable[str]]:
     """The lines of a file, compressed or not, or of standard input for `-`. Bytes that are not UTF-8 pass through."""
+    from isal.igzip_lib import IsalError
     from xopen import xopen
 
     try:
         with xopen(sys.stdin.buffer if str(path) == "-" else path, "rb", threads=0) as file:
             yield io.TextIOWrapper(file, encoding="utf-8-sig", errors="surrogateescape")
-    except (EOFError, zlib.error) as error:
+    except (EOFError, zlib.error, IsalError) as error:
         raise InputError(f"{path} is cut off or damaged: {error}") from None
 
 
@@ -85,7 +87,7 @@ class Table:
         found = variant_columns(self.columns, name)
         assert found is not None
         self.chrom_column, self._variant = found[0], itemgetter(*found)
-        self._other_allele = self.columns_named(OTHER_ALLELE)
+        self._other_allele, self._build = self.columns_named(OTHER_ALLELE), self.columns_named(BUILD)
 
     def columns_named(self, *names: str) -> list[int]:
         return columns_named(self.columns, *names)
@@ -99,7 +101,7 @@ class Table:
                 if rows.line_num > read + 1 and any("\n" in cell and "\t" in cell for cell in cells):
                     raise InputError(f"{self.name}, line {above + read + 1}: a cell opens a quote, and never closes it")
                 read = rows.line_num
-                if any(map(str.strip, cells)) and not _COMMENT.match(cells[0]):
+                if any(map(str.strip, cells)) and not self._is_comment(cells):
                     yield Row(above + rows.line_num, cells + [""] * (width - len(cells)))
         except csv.Error as error:
             raise InputError(f"{self.name}, line {above + rows.line_num}: {error}") from None
@@ -117,6 +119,24 @@ class Table:
                 f"{self.name}, line {row.line}: the chromosome or an allele is empty (write - for no bases)"
             )
         return Variant.spelled(chrom_in(chrom), position, ref, alt)
+
+    def check_assembly(self, assembly: Assembly, row: Row | None = None) -> None:
+        """Refuse a VCF whose contig lines, or a row whose NCBI_Build, says that it is on the other assembly."""
+        other = assembly.other
+        if row:
+            is_other = any(assembly_of_build(row.cells[column]) is other for column in self._build)
+        else:
+            lengths = contig_lengths("".join(self.preamble).encode(errors="replace"))
+            stated = {(contig_named(name), length) for name, length in lengths.items()}
+            is_other = bool(stated & (other.lengths.items() - assembly.lengths.items()))
+        if is_other:
+            raise InputError(f"{self.name} says that it is on {other}, not {assembly}: name the assembly {other}")
+
+    def _is_comment(self, cells: list[str]) -> bool:
+        """A sample or an ID may begin with #, so a row is a comment only if it has no position, or # is on CHROM."""
+        if not _COMMENT.match(cells[0]):
+            return False
+        return not self.chrom_column or len(cells) < len(self.columns) or not position_in(self._variant(cells)[1])
 
     def _take_as_header(self, line: str) -> bool:
         for delimiter in _DELIMITERS if not line.startswith("##") else "":
@@ -169,6 +189,11 @@ def position_in(cell: str) -> int | None:
     return int(match[1] or re.sub(r"\D", "", match[2])) if match else None
 
 
+def contig_lengths(meta: bytes) -> dict[str, int]:
+    """Of the contigs whose line in a VCF's header states one."""
+    return {name.decode(errors="replace"): int(length) for name, length in _CONTIG.findall(meta)}
+
+
 def assembly_of_build(cell: str) -> Assembly | None:
     """What a MAF's NCBI_Build names, or None if it is left empty."""
     build = re.split("[.,]", cell.strip())[0]
@@ -177,7 +202,8 @@ def assembly_of_build(cell: str) -> Assembly | None:
 
 def _columns_holding(cells: list[str]) -> tuple[str, ...] | None:
     if len(cells) >= len(VARIANT_COLUMNS) and _POSITION.fullmatch(cells[1]):
-        for columns in _WITHOUT_HEADER:
+        # No ID is made of bases, so what follows two alleles is some other column.
+        for columns in _WITHOUT_HEADER[:: 1 if cells[2].upper().strip("ACGT") or not cells[2] else -1]:
             alleles = list(islice(cells, len(columns) - 2, len(columns)))
             if len(alleles) == 2 and all(map(_ALLELE.fullmatch, alleles)) and "." not in alleles:
                 return columns

@@ -12,7 +12,7 @@ import numpy as np
 from aloft_core.arrays import Array, begins_run, expand, offsets
 from aloft_core.errors import InputError
 from aloft_schema.bgzf import Chunk
-from aloft_schema.tables import printable
+from aloft_schema.tables import contig_lengths, printable
 
 CHROM, POS, ID, REF, ALT, QUAL, FILTER, INFO, FORMAT = range(9)
 NO_ALLELE = frozenset({".", "*", "<*>", "<NON_REF>", "<X>"})
@@ -20,7 +20,6 @@ NO_ALLELE = frozenset({".", "*", "<*>", "<NON_REF>", "<X>"})
 
 _META = re.compile(rb"(?:##.*\n|[ \t\r]*\n)*")
 _COLUMNS = re.compile(rb"#CHROM\tPOS\tID\tREF\tALT\tQUAL\tFILTER\tINFO(?:\t[^\r\n]*)?\r?(?:\n|\Z)", re.IGNORECASE)
-_CONTIG = re.compile(rb"^##contig=<(?=(?:.*,)?\s*ID=([^,>\s]+))(?:.*,)?\s*length=(\d{1,18})\b", re.MULTILINE)
 _CHARACTERS = np.array([bytes([byte]).upper().decode("latin-1") for byte in range(256)], object)
 IS_SYMBOL = np.isin(np.arange(256), list(b"<[]."))
 _EACH_BYTE = 0x0101010101010101
@@ -38,7 +37,7 @@ class Header(NamedTuple):
     @property
     def lengths(self) -> dict[str, int]:
         """Of the contigs that state one."""
-        return {name.decode(errors="replace"): int(length) for name, length in _CONTIG.findall(self.meta)}
+        return contig_lengths(self.meta)
 
 
 def read_header(chunks: Iterator[Chunk], name: str) -> tuple[Header | None, Iterator[Chunk]]:

@@ -44,7 +44,7 @@ def scored_list(visit: Visit, body: bytes) -> Reply:
     text = fields.get("variants", "").removeprefix("\ufeff")
     try:
         visit = visit.on(fields.get("assembly") or visit.links.assembly)
-        queries = list(islice(read_queries(io.StringIO(text, newline=None)), MOST_VARIANTS + 1))
+        queries = list(islice(read_queries(io.StringIO(text, newline=None), visit.lookup.assembly), MOST_VARIANTS + 1))
         if len(queries) > MOST_VARIANTS:
             return paste_page(visit, text, f"the list has more than {MOST_VARIANTS:,} variants: {_INSTEAD}", 413)
         if not queries:
