@@ -19,7 +19,7 @@ _ENVIRONMENT = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}
 class Timing(NamedTuple):
     seconds: float
     megabytes: float
-    """The peak memory of the largest process."""
+    """The peak memory of the largest process that was waited for."""
 
 
 def shell(command: str) -> Timing:

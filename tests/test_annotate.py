@@ -116,6 +116,15 @@ def test_a_second_run_replaces_the_first(out, tmp_path):
     assert annotate(tmp_path, bgzipped(stale + record(INTERGENIC, "ALOFT=x")), out)[0] == once + record(INTERGENIC)
 
 
+def test_chromosomes_may_go_by_their_accessions(tmp_path):
+    text = vcf(record(STOP))
+    by_number, by_accession = (
+        annotate(tmp_path, text.replace("\n21\t", f"\n{name}\t"))[0] for name in ("21", "NC_000021.8")
+    )
+    assert "ALOFT_PRED" in infos(by_accession)[0]
+    assert infos(by_accession) == infos(by_number)
+
+
 def test_the_header_names_the_release(tmp_path):
     manifest, (out, _) = starter().release.manifest, annotate(tmp_path, vcf())
     for line in (f"release={manifest.id}", f"model={manifest.model['sha256'][:12]}", "assembly=GRCh37", "covered=21"):

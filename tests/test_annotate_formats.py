@@ -26,7 +26,7 @@ def test_scan_agrees_with_split(seed):
         return "".join(rng.choices("ACGTacgt", k=rng.choice((1, 1, 1, 2, 9, 50, 300))))
 
     def cells():
-        chrom = rng.choice(("1", "chr21", "chrUn_gl", "HLA-DRB1*15:01:01:01", "x" * 70))
+        chrom = rng.choice(("1", "chr21", "chrUn_gl", "NC_000018.10", "NC_000019.10", "HLA-DRB1*15:01:01:01", "x" * 70))
         alt = rng.choice((bases(), bases(), "<NON_REF>", "<*>", "<DEL>", "A,<DUP>,T", "G]1:5]", "A,<NON_REF>"))
         pos, id_ = str(rng.randrange(10 ** rng.randint(1, 12))), rng.choice((".", "rs1234567", "i" * 40))
         return [chrom, pos, id_, bases(), alt, ".", ".", ".", *["0/1"] * rng.choice((0, 40))]
@@ -36,7 +36,7 @@ def test_scan_agrees_with_split(seed):
     records = scan(Chunk((text.rstrip() if seed % 2 else text).encode()), 8)
     found = zip(records.chrom, records.pos, records.alleles(REF), records.alleles(ALT), strict=True)
     assert [(records.chroms[chrom], *rest) for chrom, *rest in found] == [
-        (row[0][:8], int(row[1]), row[3].upper(), row[4].upper()) for row in rows
+        (row[0], int(row[1]), row[3].upper(), row[4].upper()) for row in rows
     ]
     blocks, symbolic = map(set, records.kinds_of_alt())
     assert blocks == {index for index, row in enumerate(rows) if row[4] in ("<NON_REF>", "<*>")}

@@ -10,12 +10,10 @@ import numpy as np
 from aloft_core.annotation import Annotation
 from aloft_core.arrays import Array, Spans
 from aloft_core.codons import NUCLEAR_CODE, STOP, reverse_complement
-from aloft_core.gene_models import GeneModels, reading_key
+from aloft_core.gene_models import SPLICE_SITE, GeneModels, reading_key
 from aloft_core.genome import ORIGIN
 from aloft_core.sequence import FLANK, UNKNOWN, Sequence, encode
 
-SITE = 2
-"""Bases of a splice site."""
 _STEP = 8
 _STOPS = [codon for codon, residue in NUCLEAR_CODE.items() if residue == STOP]
 _IS_STOP = np.zeros((UNKNOWN + 1,) * 3, bool)
@@ -56,7 +54,7 @@ def screen_substitutions(annotation: Annotation, locus: Array, alt: Array) -> tu
 def screen_edits(annotation: Annotation, start: Array, end: Array, growth: Array) -> Array:
     """Whether each indel or MNV can be spelled so that it touches a coding sequence or a splice site."""
     start, end = _sliding_range(annotation.sequence, start, end, growth)
-    reached = _touched(annotation.models, start - SITE, end + SITE)
+    reached = _touched(annotation.models, start - SPLICE_SITE, end + SPLICE_SITE)
     return np.asarray(reached.edge | reached.coding)
 
 
@@ -65,7 +63,7 @@ def may_harm(annotation: Annotation, start: Array, end: Array, is_breakend: Arra
     # More than two flanks of stored sequence hold an exon, so the long ones need no walk through their genes.
     harms = annotation.sequence.spans.covered(start, end) > 2 * FLANK
     short = np.flatnonzero(~harms)
-    harms[short] = _touched(annotation.models, start[short] - SITE, end[short] + SITE).exon
+    harms[short] = _touched(annotation.models, start[short] - SPLICE_SITE, end[short] + SPLICE_SITE).exon
     breakends = np.flatnonzero(is_breakend)
     harms[breakends[annotation.models.genes_over(start[breakends], end[breakends])[0]]] = True
     return harms
@@ -73,12 +71,13 @@ def may_harm(annotation: Annotation, start: Array, end: Array, is_breakend: Arra
 
 def _near_edges(models: GeneModels, locus: Array) -> tuple[Array, Array]:
     """For sorted loci: whether each is within two bases of an edge of any exon, and whether it is in one."""
-    first, last = (locus[0] - SITE, locus[-1] + SITE + 1) if len(locus) else (0, 0)
+    first, last = (locus[0] - SPLICE_SITE, locus[-1] + SPLICE_SITE + 1) if len(locus) else (0, 0)
     genes = [np.searchsorted(models.genes.reach, first), np.searchsorted(models.genes.start, last)]
     exons = slice(*models.transcripts.first_exon[models.genes.first_transcript[genes]])
     starts, ends = np.sort(models.exons.start[exons]), np.sort(models.exons.end[exons])
     (begun, ended), (will_begin, will_end) = (
-        (np.searchsorted(starts, at), np.searchsorted(ends, at)) for at in (locus - SITE + 1, locus + SITE + 1)
+        (np.searchsorted(starts, at), np.searchsorted(ends, at))
+        for at in (locus - SPLICE_SITE + 1, locus + SPLICE_SITE + 1)
     )
     return (begun < will_begin) | (ended < will_end), begun > ended
 

@@ -81,7 +81,6 @@ class Records:
     chrom: Array
     """An index into `chroms`."""
     chroms: list[str]
-    """The first eight characters of each name, which are enough to tell the primary contigs."""
     lines: int
     """With the empty ones."""
 
@@ -231,8 +230,14 @@ def _positions(text: bytes, start: Array, width: Array) -> Array:
 
 
 def _chroms(text: bytes, start: Array, width: Array) -> tuple[Array, list[str]]:
-    words, index = distinct(_words(text)[start] << (8 * (8 - np.minimum(width, 8))).astype(np.uint64))
-    return index, [word.to_bytes(8, "little").lstrip(b"\0").decode(errors="replace") for word in words.tolist()]
+    """A name is told by its first eight bytes and, if it is as long as a RefSeq accession, its last eight."""
+    key = _words(text)[start] << (8 * (8 - np.minimum(width, 8))).astype(np.uint64)
+    long = np.flatnonzero(width > 8)
+    key[long] += _words(text)[start[long] + width[long] - 8] * _EACH_BYTE
+    keys, index = distinct(key)
+    example, runs = np.empty(len(keys), np.int64), np.flatnonzero(begins_run(index))
+    example[index[runs]] = runs
+    return index, [text[start[row] : start[row] + width[row]].decode(errors="replace") for row in example]
 
 
 def _words(text: bytes) -> Array:

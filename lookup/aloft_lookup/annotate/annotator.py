@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
+from concurrent.futures import Future
 from operator import attrgetter
 
 import numpy as np
@@ -77,11 +78,19 @@ class Annotator:
                 self.elsewhere += count
 
     def judge(self, alleles: Alleles) -> Results:
+        return self.start_judging(alleles, may_wait=False).result()
+
+    def start_judging(self, alleles: Alleles, *, may_wait: bool) -> Future[Results]:
+        """On the second core, if there is other work to do meanwhile and that is free; and else here and now."""
         if self._fit is not None and self._fit.checked < 4 * ENOUGH:
             self._fit = self._fit.plus(self.release, alleles)
             if self._fit.refutes:
                 raise self._fit.refusal(self.name, self.release.assembly)
-        return judge(self.lookup, alleles)
+        second_core = self._options.second_core if may_wait else None
+        if not (judging := second_core and second_core.start(self.lookup, alleles)):
+            judging = Future()
+            judging.set_result(judge(self.lookup, alleles))
+        return judging
 
     def count(self, results: Results) -> None:
         leading = map(results.scores.__getitem__, results.leading.tolist())
@@ -119,7 +128,7 @@ class Annotator:
         if contig := "X" if chrom == _SHARED_WITH_X else contig_named(chrom):
             return None if contig in self.release.manifest.contigs else how_to_cover(self.release)
         if _ACCESSION.match(chrom):
-            return "chromosomes are not known by accession. Name them 1 or chr1 (bcftools annotate --rename-chrs)"
+            return "that accession is of neither assembly"
         return None
 
     def _is_other_mitochondrion(self, chrom: str) -> bool:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from aloft_core.errors import InputError, ReleaseError
 from aloft_core.genome import CONTIGS, Assembly, contig_named
 from aloft_core.sequence import UNKNOWN, encode
+from aloft_lookup.annotate.second_core import SecondCore
 from aloft_lookup.bulk import Alleles, covered_contigs
 from aloft_lookup.releases import available_releases, counterpart, find_release, how_to_cover
 from aloft_schema.reader import Release
@@ -22,12 +23,13 @@ _TO_INSIST = "To annotate it all the same, add --no-assembly-check"
 
 
 class Options(NamedTuple):
-    """What the user said about the release."""
+    """What the user said about the release, and what may share the work."""
 
     assembly: Assembly | None = None
     release: Path | None = None
     allow_partial: bool = False
     check_assembly: bool = True
+    second_core: SecondCore | None = None
 
 
 class Evidence(NamedTuple):

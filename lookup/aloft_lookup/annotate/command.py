@@ -6,12 +6,16 @@ import signal
 import sys
 from contextlib import suppress
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from aloft_core.genome import Assembly
 from aloft_lookup.annotate.outputs import STANDARD, is_bcf, is_compressed, is_stream
 from aloft_lookup.options import AssemblyOption, ReleaseOption
+
+if TYPE_CHECKING:
+    from aloft_lookup.annotate.assemblies import Options
 
 AllowPartialOption = Annotated[
     bool, typer.Option("--allow-partial", help="Let records on chromosomes that the release lacks pass unscored.")
@@ -65,23 +69,31 @@ def annotate(
     """
     if index and (is_stream(output) or not (is_compressed(output) or is_bcf(output))):
         raise typer.BadParameter("--index needs --output with a file named .vcf.gz or .bcf")
-    if no_assembly_check and not (assembly or release):
-        raise typer.BadParameter("--no-assembly-check needs --assembly or --release")
-    from aloft_lookup.annotate.assemblies import Options
+    options = streaming_options(assembly, release, allow_partial, no_assembly_check)
     from aloft_lookup.annotate.files import annotate_file
 
-    prepare_to_stream()
-    options = Options(assembly, release, allow_partial, not no_assembly_check)
     annotator = annotate_file(source, output, options, index=index, tables=tables, lof_only=lof_only)
     print(*annotator.summary(), sep="\n", file=sys.stderr)
 
 
-def prepare_to_stream() -> None:
+def streaming_options(
+    assembly: Assembly | None, release: Path | None, allow_partial: bool, no_assembly_check: bool
+) -> "Options":
+    """The options for reading one file, in a process that is set up for it."""
+    if no_assembly_check and not (assembly or release):
+        raise typer.BadParameter("--no-assembly-check needs --assembly or --release")
+    from aloft_lookup.annotate.assemblies import Options
+    from aloft_lookup.annotate.second_core import SecondCore
+
+    _prepare_to_stream()
+    return Options(assembly, release, allow_partial, not no_assembly_check, SecondCore.if_there_is_one())
+
+
+def _prepare_to_stream() -> None:
     """Set this process up for one long pass over a file."""
     # A scheduler's signal should remove the drafts, as Ctrl-C does.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
-    # The threads that decompress need the GIL often and briefly; and batches make many objects, but no cycles.
-    sys.setswitchinterval(0.0002)
+    # Batches make many objects, but no cycles.
     gc.freeze()
     gc.set_threshold(200_000)
     # Once it has freed a block this large, glibc reuses the memory of chunks instead of asking the system each time.

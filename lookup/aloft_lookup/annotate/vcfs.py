@@ -5,7 +5,9 @@ with open_vcf(path, Options()) as vcf:
         ...
 """
 
+from collections import deque
 from collections.abc import Iterable, Iterator
+from concurrent.futures import Future
 from contextlib import contextmanager
 from itertools import chain
 from pathlib import Path
@@ -19,6 +21,7 @@ from aloft_core.variants import Variant
 from aloft_lookup.annotate.annotator import Annotator, records_by_chrom
 from aloft_lookup.annotate.assemblies import Options, by_lengths
 from aloft_lookup.annotate.inputs import Input, open_input
+from aloft_lookup.annotate.second_core import BACKLOG
 from aloft_lookup.answers import Status
 from aloft_lookup.bulk import (
     CODE,
@@ -139,19 +142,28 @@ class JudgedVcf:
 
     def batches(self) -> Iterator[Batch]:
         """All of the file below its header, in order. There is at least one batch."""
+        begun: deque[tuple[list[_Picked], Alleles, Future[Results]]] = deque()
+        for parts, is_last in self._grouped():
+            alleles = Alleles(*map(np.concatenate, zip(*(part.alleles for part in parts), strict=True)))
+            begun.append((parts, alleles, self.annotator.start_judging(alleles, may_wait=bool(begun) or not is_last)))
+            while begun and (is_last or len(begun) > BACKLOG):
+                yield self._finished(*begun.popleft())
+
+    def _grouped(self) -> Iterator[tuple[list[_Picked], bool]]:
+        """The chunks of each batch, and whether it is the last."""
         parts, size, alleles, lines = list[_Picked](), 0, 0, self._lines_above
         try:
             picked = in_threads(self._pick, chain(_drained(self._read_ahead), self._chunks))
             for part in chain.from_iterable(map(_Picked.in_pieces, picked)):
                 if size >= _BYTES_IN_A_BATCH or alleles >= _ALLELES_IN_A_BATCH:
-                    yield self._judged(parts)
+                    yield parts, False
                     parts, size, alleles = [], 0, 0
                 self.annotator.admit(part.counts)
                 parts.append(part)
                 size, alleles, lines = size + len(part.chunk.text), alleles + len(part.start), lines + part.lines
         except BadLineError as error:
             raise self._at_line(lines, error) from None
-        yield self._judged(parts)
+        yield parts, True
 
     def _samples(self) -> Iterator[Alleles]:
         lines, size = self._lines_above, 0
@@ -191,11 +203,10 @@ class JudgedVcf:
         wanted[symbolic], wanted[blocks] = True, False
         return np.flatnonzero(wanted & self._covered[contig])
 
-    def _judged(self, parts: list[_Picked]) -> Batch:
-        alleles = Alleles(*map(np.concatenate, zip(*(part.alleles for part in parts), strict=True)))
+    def _finished(self, parts: list[_Picked], alleles: Alleles, judging: Future[Results]) -> Batch:
         chunk = np.repeat(np.arange(len(parts)), [len(part.start) for part in parts])
         start, number = np.concatenate([p.start for p in parts]), np.concatenate([p.number for p in parts])
-        batch = Batch([part.chunk for part in parts], chunk, start, number, alleles, self.annotator.judge(alleles))
+        batch = Batch([part.chunk for part in parts], chunk, start, number, alleles, judging.result())
         self._unmark_harmless(batch)
         self.annotator.count(batch.results)
         return batch

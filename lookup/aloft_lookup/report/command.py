@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from aloft_lookup.annotate.command import AllowPartialOption, NoAssemblyCheckOption, prepare_to_stream
+from aloft_lookup.annotate.command import AllowPartialOption, NoAssemblyCheckOption, streaming_options
 from aloft_lookup.annotate.outputs import STANDARD, is_compressed, is_stream, opened, published, refuse_same
 from aloft_lookup.options import AssemblyOption, ReleaseOption
 from aloft_lookup.report.people import Sex, people_of
@@ -76,9 +76,7 @@ def report(
       aloft-lookup report cohort.bcf --sample NA12878 --format tsv
     """
     form = _form(form, output)
-    if no_assembly_check and not (assembly or release):
-        raise typer.BadParameter("--no-assembly-check needs --assembly or --release")
-    from aloft_lookup.annotate.assemblies import Options
+    options = streaming_options(assembly, release, allow_partial, no_assembly_check)
     from aloft_lookup.annotate.vcfs import open_vcf
     from aloft_lookup.report.genotypes import Limits
     from aloft_lookup.report.groups import FILES, group_files
@@ -88,9 +86,8 @@ def report(
     for read in filter(None, (source, sex_table)):
         for target in targets:
             refuse_same(read, target)
-    prepare_to_stream()
     with ExitStack() as stack:
-        vcf = stack.enter_context(open_vcf(source, Options(assembly, release, allow_partial, not no_assembly_check)))
+        vcf = stack.enter_context(open_vcf(source, options))
         people = people_of(vcf.header.samples, sample or [], sex, sex_table)
         if groups:
             groups.mkdir(parents=True, exist_ok=True)
