@@ -12,7 +12,7 @@ import sys
 from multiprocessing import Process
 from pathlib import Path
 
-from timing import ROOT, SAMPLE_DATA, WORK, heading, row, sample_release, shell, side_by_side, snpeff
+from timing import ROOT, SAMPLE_DATA, WORK, heading, row, sample_release, shell, side_by_side, snpeff, with_all_memory
 
 from aloft_core.variants import Variant
 from aloft_schema.reader import Release
@@ -198,7 +198,7 @@ def main(release: Release) -> None:
         ("Synthetic cohort", "cohort.vcf.gz"),
         ("Every stop-gain of chr20 and chr21", "stops.vcf.gz"),
     ):
-        megabytes = shell(f"cat {parts} | {ours} - -o out.vcf.gz").megabytes
+        megabytes = with_all_memory(f"cat {parts} | {ours} - -o out.vcf.gz", every=0.05).megabytes
         print(f"| {work} | {megabytes:.0f} MB | under 500 MB{', missed' * (megabytes >= 500)} |")
     shell("rm out.*")
 

@@ -1,15 +1,12 @@
 """A whole build on the synthetic genome: time beside SnpEff, memory, size on disk, and growth."""
 
 import shutil
-import time
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 import psutil
 from synthetic_genome import ASSEMBLY, FOLDER, build_command
-from timing import WORK, heading, row, shell, snpeff
+from timing import WORK, heading, row, shell, snpeff, with_all_memory
 
 from aloft_schema.reader import Release
 
@@ -34,19 +31,13 @@ def build(out: Path, options: str = "") -> Build:
     """A build from nothing, while the memory of all its processes is sampled."""
     command, us = f"{build_command(out)} {options}", psutil.Process()
     shutil.rmtree(out.with_name(f".{out.name}.building"), ignore_errors=True)
-    before, memory = us.cpu_times(), 0
-    with ThreadPoolExecutor(1) as thread:
-        running = thread.submit(shell, command)
-        while not running.done():
-            # PSS counts a page that several processes share only once.
-            with suppress(psutil.Error):
-                memory = max(memory, sum(child.memory_full_info().pss for child in us.children(recursive=True)))
-            time.sleep(0.5)
+    before = us.cpu_times()
+    timing = with_all_memory(command)
     after = us.cpu_times()
     processor = after.children_user + after.children_system - before.children_user - before.children_system
     disk = sum(path.stat().st_size for path in out.rglob("*"))
     variants = Release(out).manifest.counts["variants"]
-    return Build(variants, running.result().seconds, processor, memory / 1e6, disk / 1e6)
+    return Build(variants, timing.seconds, processor, timing.megabytes, disk / 1e6)
 
 
 def snpeff_rate(release: Release) -> float:

@@ -5,8 +5,12 @@ import statistics
 import subprocess
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
+
+import psutil
 
 ROOT = Path(__file__).parent.parent
 SAMPLE_DATA = ROOT.parent / "shared" / "data"
@@ -31,6 +35,18 @@ def shell(command: str) -> Timing:
     if status:
         sys.exit(f"failed: {command}")
     return Timing(seconds, usage.ru_maxrss / 1024)
+
+
+def with_all_memory(command: str, every: float = 0.5) -> Timing:
+    """`shell`, with the peak memory of all processes together. PSS counts a page that they share only once."""
+    memory = 0
+    with ThreadPoolExecutor(1) as thread:
+        running = thread.submit(shell, command)
+        while not running.done():
+            with suppress(psutil.Error):
+                memory = max(memory, sum(each.memory_full_info().pss for each in psutil.Process().children(True)))
+            time.sleep(every)
+    return Timing(running.result().seconds, memory / 1e6)
 
 
 def side_by_side(*commands: str, runs: int = 5) -> list[Timing]:

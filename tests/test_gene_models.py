@@ -213,7 +213,7 @@ def test_unknown_bases_stay_unknown_across_blocks(chromosome, tmp_path, monkeypa
         (lambda bases: f">7\nACGTA{bases}\n", "different assemblies: on chromosome 7, only"),
         (lambda bases: f">7\n{bases[:999]}\n", "reach past the end of chromosome 7"),
         (lambda bases: f">7\n{bases}\n>chr7\n{bases}\n", "chromosome 7 twice"),
-        (lambda bases: f">NC_000007.14\n{bases}\n", "not a FASTA with a chromosome named like"),
+        (lambda bases: f">scaffold_7\n{bases}\n", "not a FASTA with a chromosome named like"),
         (lambda bases: "<html>Not found</html>", "not a FASTA"),
         (lambda bases: "", "not a FASTA"),
         (lambda bases: gzip.compress(f">7\n{bases}\n".encode())[:-50], "cannot read"),

@@ -188,7 +188,7 @@ def test_a_variants_address_reads_back_as_that_variant(site, variant):
         ("2:100-200", 400, "Chromosome 2 is not covered"),
         ("18:100-200", 200, "may still truncate"),
         ("chr18", 400, "narrow it"),
-        ("NM_000000", 404, "no MANE transcript"),
+        ("NM_000000", 404, "known only where MANE"),
     ],
 )
 def test_what_is_not_scored_says_why(site, query, status, said):
