@@ -106,7 +106,11 @@ class Ensemble:
         of_gene = int(self.gene_features)
         new_gene = np.append(True, (bins[1:, :of_gene] != bins[:-1, :of_gene]).any(axis=1))
         entries = bins + self._first_entry
-        alive = np.bitwise_and.reduce(self._alive[entries[new_gene, :of_gene]], axis=1)[np.cumsum(new_gene) - 1]
+        by_gene = entries[new_gene, :of_gene]
+        alive, step = np.full((len(by_gene), len(self.leaf_value)), _ALL), max(_ROWS_AT_ONCE // len(by_gene), 1)
+        for first in range(0, of_gene, step):
+            alive &= np.bitwise_and.reduce(self._alive[by_gene[:, first : first + step]], axis=1)
+        alive = alive[np.cumsum(new_gene) - 1]
         for entry in entries[:, of_gene:].T:
             alive &= self._alive[entry]
         return np.asarray(np.bitwise_count(~alive & (alive - np.uint64(1))))

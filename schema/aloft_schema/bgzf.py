@@ -27,7 +27,7 @@ _TEXT_IN_A_BLOCK = 0xFF00
 _DAMAGE: tuple[Any, ...] = (EOFError, zlib.error, isal_zlib.error, igzip.BadGzipFile)
 _NO_BLOCKS = np.zeros(1, np.int64)
 _THREADS = min(len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1, 4)
-_AHEAD = 6
+_AHEAD = 4
 
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")

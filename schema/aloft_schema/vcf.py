@@ -22,6 +22,7 @@ _META = re.compile(rb"(?:##.*\n|[ \t\r]*\n)*")
 _COLUMNS = re.compile(rb"#CHROM\tPOS\tID\tREF\tALT\tQUAL\tFILTER\tINFO(?:\t[^\r\n]*)?\r?(?:\n|\Z)", re.IGNORECASE)
 _CHARACTERS = np.array([bytes([byte]).upper().decode("latin-1") for byte in range(256)], object)
 IS_SYMBOL = np.isin(np.arange(256), list(b"<[]."))
+_BYTES_IN_CACHE = 1 << 18
 _EACH_BYTE = 0x0101010101010101
 
 
@@ -167,8 +168,9 @@ def scan(chunk: Chunk, columns: int) -> Records:
 
 def _bits(data: Array, character: str) -> Array:
     """Where a character is, with one bit for each byte, in words of 64. At least one empty word follows."""
-    bits = np.packbits(data == ord(character), bitorder="little")
-    return np.append(bits, np.zeros(16 - len(bits) % 8, np.uint8)).view("<u8")
+    pieces = (data[start : start + _BYTES_IN_CACHE] for start in range(0, len(data), _BYTES_IN_CACHE))
+    bits = [np.packbits(piece == ord(character), bitorder="little") for piece in pieces]
+    return np.concatenate([*bits, np.zeros(16 - (len(data) + 7) // 8 % 8, np.uint8)]).view("<u8")
 
 
 def _take_lowest(words: Array) -> Array:

@@ -46,6 +46,8 @@ class Annotator:
         else:
             self.release, self._told = find_release(options.assembly, options.release), "unchecked"
         self.lookup = Lookup(self.release)
+        if options.second_core:
+            options.second_core.open(self.release)
         self.records = self.elsewhere = 0
         """`elsewhere` are those on unplaced, alt and decoy contigs."""
         self.uncovered: Counter[str] = Counter()

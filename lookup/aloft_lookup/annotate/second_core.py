@@ -5,8 +5,7 @@ import pickle
 import signal
 import sys
 from concurrent.futures import Future, ThreadPoolExecutor
-from functools import cache
-from pathlib import Path
+from contextlib import suppress
 from typing import BinaryIO, NoReturn
 
 from aloft_lookup.bulk import Alleles, Results, judge
@@ -38,6 +37,11 @@ class SecondCore:
         """Only Linux's libraries are all safe to use after a fork."""
         return cls() if sys.platform == "linux" and len(os.sched_getaffinity(0)) > 1 else None
 
+    def open(self, release: Release) -> None:
+        """Have it load the release and its model while the first records are read. Call this once, first."""
+        with suppress(OSError):
+            pickle.dump((release.folder, release.manifest.id), self._tasks)
+
     def start(self, lookup: Lookup, alleles: Alleles) -> Future[Results] | None:
         """Begin to judge, unless it has enough to do."""
         self._backlog = [judging for judging in self._backlog if not judging.done()]
@@ -48,7 +52,7 @@ class SecondCore:
 
     def _judged(self, lookup: Lookup, alleles: Alleles) -> Results:
         try:
-            pickle.dump((lookup.release.folder, lookup.release.manifest.id, alleles), self._tasks)
+            pickle.dump(alleles, self._tasks)
             results: Results = pickle.load(self._results)
         except (OSError, EOFError, pickle.UnpicklingError):
             # It has failed or been killed. Either the work succeeds here, or its error is raised here.
@@ -59,16 +63,11 @@ class SecondCore:
 def _serve(tasks: BinaryIO, results: BinaryIO) -> NoReturn:
     try:
         signal.signal(signal.SIGINT, signal.SIG_DFL)
-        while True:
-            folder, release_id, alleles = pickle.load(tasks)
-            if _opened(folder).release.manifest.id != release_id:
-                break
-            pickle.dump(judge(_opened(folder), alleles), results)
+        folder, release_id = pickle.load(tasks)
+        lookup = Lookup(release := Release(folder))
+        lookup.live.release.model.evaluate(release.model.fill[None])  # Loads all that the first batch would wait for.
+        while release.manifest.id == release_id:
+            pickle.dump(judge(lookup, pickle.load(tasks)), results)
             results.flush()
     finally:
         os._exit(0)
-
-
-@cache
-def _opened(folder: Path) -> Lookup:
-    return Lookup(Release(folder))

@@ -41,7 +41,7 @@ from aloft_schema.bgzf import Chunk, in_threads
 from aloft_schema.layout import ScoreRow
 from aloft_schema.vcf import ALT, FORMAT, NO_ALLELE, REF, BadLineError, Records, info_span, last_base, scan
 
-_BYTES_IN_A_BATCH = 32 << 20
+_BYTES_IN_A_BATCH = 24 << 20
 _ALLELES_IN_A_BATCH = 10_000
 _BYTES_AHEAD = 64 << 20
 """How much is read, at most, to tell the assembly."""

@@ -39,8 +39,9 @@ def run_site(releases: list[Release], listener: socket.socket, announce: Callabl
         datasette.remove_database(database.name)
         datasette.add_database(database, name=database.release.assembly.value)
     config = uvicorn.Config(datasette.app(), log_level="warning", access_log=False, timeout_graceful_shutdown=2)
-    # Or every few pages would wait while the collector goes through all that the imports have made.
+    # Or every few pages would wait while the collector goes through all that the imports, or other pages, have made.
     gc.freeze()
+    gc.set_threshold(5000)
     announce()
     with suppress(KeyboardInterrupt):
         uvicorn.Server(config).run([listener])
