@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import os
 import random
 import shutil
 import subprocess
@@ -314,6 +315,10 @@ def test_a_query_stays_text(lookup):
     (row,) = rows(lookup("=cmd()\t\x1b[2J", "--format", "tsv", status=1))
     assert row["query"] == "'=cmd()  [2J"
     assert "\x1b" not in lookup("\x1b[2J", status=1).stdout
+
+
+def test_text_that_the_terminal_cannot_show_is_escaped(lookup):
+    assert "\\xeb" in lookup(input="No\xebl\n", env=os.environ | {"PYTHONIOENCODING": "ascii"}, status=1).stdout
 
 
 def test_gene_region_and_info(lookup):

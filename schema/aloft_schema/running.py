@@ -1,6 +1,7 @@
 """What both commands share: results on standard output, and any failure as one line on standard error."""
 
 import gc
+import io
 import os
 import sys
 from collections.abc import Callable
@@ -40,6 +41,8 @@ def _show_version(wanted: bool) -> None:
 
 
 def run(program: str, command: Callable[[], object]) -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         try:
             command()
