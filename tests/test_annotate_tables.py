@@ -22,6 +22,11 @@ def rows_of(text, delimiter="\t"):
     return list(csv.DictReader((line for line in io.StringIO(text) if line[0] != "#"), delimiter=delimiter))
 
 
+def test_a_cell_keeps_quotes_that_are_its_own(tmp_path):
+    out, _ = annotate(tmp_path, HEADED.replace("v0", '"big" deal').replace("v1", '"quoted"'), "out.tsv")
+    assert [row["id"] for row in rows_of(out)][:2] == ['"big" deal', "quoted"]
+
+
 def test_the_five_column_file(tmp_path, monkeypatch):
     monkeypatch.setattr(tables, "_ROWS_AT_ONCE", 2)
     out, summary = annotate(tmp_path, FIVE_COLUMNS + "21\t38877745\twrong\tA\tT\n", "out.tsv")

@@ -240,6 +240,10 @@ def test_a_stop_on_anothers_splice_site_has_one_answer_in_every_format(aloft):
     assert {row.consequence for answer in brief for row in answer.genes} > {"stop_gained"}
 
 
+def test_a_listed_stop_on_a_splice_site_says_so(lookup):
+    assert "also on a splice site" in lookup("region", "18:23556614").stdout
+
+
 def test_stored_rows_are_the_live_ones(aloft):
     stored = [row for row in aloft.stops_in_region("18") if "also_splice_site" not in row.flag_names][::37]
     for row, answer in zip(stored, aloft.many([Variant(*row[:4]) for row in stored], details=True), strict=True):

@@ -100,13 +100,19 @@ def table(items: Iterable[Answer | ScoreRow], assembly: str) -> Iterator[str]:
         for row in [item] if isinstance(item, ScoreRow) else item.genes:
             seen[headline(row)] += 1
             yield from _table_row(row, None if isinstance(item, ScoreRow) or not item.named_transcript else item.query)
-        if not isinstance(item, ScoreRow) and item.note:
-            yield _wrapped(f"note: {item.note}", " " * 18)
+        if note := _note_on(item):
+            yield _wrapped(f"note: {note}", " " * 18)
     yield ""
     for name in filter(seen.get, HEADLINE_WORDS):
         yield _wrapped(f"{name} ({seen[name]:,}): {HEADLINE_WORDS[name]}", hanging=2)
     if not seen:
         yield "No loss-of-function variant was scored."
+
+
+def _note_on(item: Answer | ScoreRow) -> str | None:
+    if isinstance(item, Answer):
+        return item.note
+    return "also on a splice site, which may be graver: look it up" if "also_splice_site" in item.flag_names else None
 
 
 def _table_row(row: ScoreRow, name: str | None) -> Iterator[str]:

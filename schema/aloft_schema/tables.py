@@ -37,6 +37,8 @@ _ALLELE = re.compile(r"[ACGTN,]+|[-*.]|<.*>", re.IGNORECASE)
 _COMMENT = re.compile(r"#(?!N/A|[A-Z/0]+[!?])")
 """A spreadsheet's error in the first column, such as #NAME?, does not make its row a comment."""
 _CONTIG = re.compile(rb"^##contig=<(?=(?:.*,)?\s*ID=([^,>\s]+))(?:.*,)?\s*length=(\d{1,18})\b", re.MULTILINE)
+_PARTLY_QUOTED = re.compile(r'(?<![^\t])"[^"\t\n]*+" *+[^"\s][^\t\r\n]*')
+"""A cell between tabs, such as `"big" deal`, whose quotes are its own."""
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 
 csv.field_size_limit(1 << 24)  # Room for the allele of a large deletion.
@@ -212,7 +214,13 @@ def _columns_holding(cells: list[str]) -> tuple[str, ...] | None:
 
 
 def _split(lines: Iterable[str], delimiter: str) -> "Reader":
+    if delimiter == "\t":
+        lines = (_PARTLY_QUOTED.sub(_quoted, line) if '"' in line else line for line in lines)
     return csv.reader(lines, delimiter=delimiter, skipinitialspace=delimiter != "\t", strict=delimiter != "\t")
+
+
+def _quoted(cell: re.Match[str]) -> str:
+    return '"' + cell[0].replace('"', '""') + '"'
 
 
 def _cells(line: str, delimiter: str) -> list[str]:
