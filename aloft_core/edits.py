@@ -32,11 +32,12 @@ class Edit(NamedTuple):
         shared = len(commonprefix((ref[::-1], alt[::-1])))
         ref, alt = ref[: len(ref) - shared], alt[: len(alt) - shared]
         end = start + len(ref)
-        if bool(ref) == bool(alt):
-            return cls(start, end, ref, alt)
         edit = cls(start, end, ref, alt)
-        left, right = edit._room_left(read), edit._room_right(read)
+        if bool(ref) == bool(alt):
+            return edit
+        right = edit._room_right(read)
         if "N" not in read(start - 1, end + 1):
+            left = edit._room_left(read)
             return edit._slid(-left, left + right)
         # What a spelling happens to tell of unknown bases must not count: slide to and fro over the known ones only.
         edit = edit._slid(right)

@@ -57,6 +57,11 @@ def run():
     return run
 
 
+@pytest.fixture
+def lookup(run):
+    return lambda *arguments, **options: run("aloft-lookup", *arguments, **options)
+
+
 @pytest.fixture(scope="session")
 def sample_release(shared, run, tmp_path_factory):
     """The folder of an assembly's release from all the sample data, built once for all test processes."""

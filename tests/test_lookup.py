@@ -13,7 +13,6 @@ import numpy as np
 import pytest
 
 import aloft_lookup
-from aloft_builder.trained_model import SHIPPED_MODEL
 from aloft_core.genome import ORIGIN
 from aloft_lookup import Variant
 from aloft_lookup.releases import STARTER
@@ -25,11 +24,6 @@ SMAD4, NPC1 = "18:51076674:C:T", "18:23536743:G:A"
 @pytest.fixture(scope="module")
 def aloft():
     return aloft_lookup.open_release("GRCh38")
-
-
-@pytest.fixture
-def lookup(run):
-    return lambda *arguments, **options: run("aloft-lookup", *arguments, **options)
 
 
 def objects(done):
@@ -336,48 +330,6 @@ def test_gene_region_and_info(lookup):
     assert "before it starts" in lookup("region", "18:500-100", status=1).stderr
 
 
-def newer(folder):
-    manifest = json.loads((folder / "manifest.json").read_text())
-    (folder / "manifest.json").write_text(json.dumps(manifest | {"format_version": 99}))
-
-
-def cut_off(name):
-    return lambda folder: (folder / name).write_bytes((folder / name).read_bytes()[:1000])
-
-
-def zeroed(name):
-    return lambda folder: (folder / name).write_bytes(bytes((folder / name).stat().st_size))
-
-
-@pytest.mark.parametrize(
-    ("harm", "words"),
-    [
-        (shutil.rmtree, "no release"),
-        (newer, "upgrade ALoFT"),
-        (cut_off("aloft.sqlite"), "cut off"),
-        (cut_off("manifest.json"), "damaged"),
-        (lambda folder: (folder / "model.npz").unlink(), "model.npz is missing"),
-        (zeroed("aloft.sqlite"), "damaged"),
-        (zeroed("model.npz"), "damaged"),
-        (zeroed("arrays/sequence.packed.npy"), "damaged"),
-    ],
-)
-def test_a_bad_release_gets_one_line(lookup, tmp_path, harm, words):
-    harm(shutil.copytree(STARTER / "GRCh38", tmp_path / "release"))
-    (line,) = lookup(SMAD4, "18:51076674:CA:C", "--release", tmp_path / "release", status=1).stderr.splitlines()
-    assert words in line
-
-
-def test_which_release_answers(lookup, tmp_path, monkeypatch):
-    monkeypatch.setenv("ALOFT_HOME", str(tmp_path))
-    shutil.copytree(STARTER / "GRCh37", tmp_path / "GRCh37")
-    folders = [each["folder"] for each in objects(lookup("info", "-f", "json"))]
-    assert folders == [str(STARTER / "GRCh38"), str(tmp_path / "GRCh37")]
-    monkeypatch.setenv("ALOFT_RELEASE", str(tmp_path / "GRCh37"))
-    assert "GRCh37" in lookup("21:38877745:C:T").stdout
-    assert "is of GRCh37, not GRCh38" in lookup(SMAD4, "--assembly", "GRCh38", status=1).stderr
-
-
 @pytest.mark.parametrize(
     ("arguments", "unwanted"),
     [
@@ -396,8 +348,3 @@ def test_a_lookup_loads_only_what_it_uses(arguments, unwanted):
 def test_a_closed_pipe_ends_quietly():
     command = f"{Path(sys.executable).with_name('aloft-lookup')} region 18 --format tsv | head -1"
     assert subprocess.run(command, shell=True, capture_output=True, check=True).stderr == b""
-
-
-def test_the_starter_is_small_and_has_the_shipped_model():
-    assert sum(path.stat().st_size for path in [*STARTER.rglob("*.*"), SHIPPED_MODEL]) <= 15_000_000
-    assert [path.read_bytes() for path in STARTER.glob("*/model.npz")] == [SHIPPED_MODEL.read_bytes()] * 2

@@ -8,13 +8,14 @@ from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import islice
-from typing import Any, NamedTuple, TypeVar
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 from isal import igzip, isal_zlib
 
 from aloft_core.arrays import Array
 from aloft_core.errors import InputError
+from aloft_schema.damage import GZIP_DAMAGE
 
 CHUNK = 1 << 22
 """Bytes of text: enough to hide the cost of a call to NumPy, and few enough to stay in the processor's cache."""
@@ -24,7 +25,6 @@ _MAGIC, _SUBFIELD = b"\x1f\x8b\x08\x04", b"\x06\0BC\x02\0"
 _HEADER = _MAGIC + b"\0\0\0\0\0\xff" + _SUBFIELD
 END_OF_FILE = _HEADER + b"\x1b\0\x03" + bytes(9)
 _TEXT_IN_A_BLOCK = 0xFF00
-_DAMAGE: tuple[Any, ...] = (EOFError, zlib.error, isal_zlib.error, igzip.BadGzipFile)
 _NO_BLOCKS = np.zeros(1, np.int64)
 _THREADS = min(len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1, 4)
 _AHEAD = 4
@@ -72,7 +72,7 @@ def read_chunks(file: io.BufferedReader, name: str) -> Generator[Chunk, None, No
         else:
             text = igzip.open(file) if file.peek(1).startswith(_MAGIC[:1]) else file  # type: ignore[no-untyped-call]
             yield from map(Chunk, iter(lambda: text.read(CHUNK), b""))
-    except _DAMAGE as error:
+    except GZIP_DAMAGE as error:
         raise InputError(f"{name} is cut off or damaged: {error}") from None
 
 

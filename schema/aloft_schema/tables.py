@@ -4,14 +4,13 @@ import csv
 import io
 import re
 import sys
-import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import lru_cache
 from itertools import chain, islice
 from operator import itemgetter
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from aloft_core.errors import InputError
 from aloft_core.genome import Assembly, contig_named
@@ -56,14 +55,14 @@ class Row(NamedTuple):
 @contextmanager
 def open_text(path: Path) -> Iterator[Iterable[str]]:
     """The lines of a file, compressed or not, or of standard input for `-`. Bytes that are not UTF-8 pass through."""
-    from isal import isal_zlib
     from xopen import xopen
 
-    damage: tuple[Any, ...] = (EOFError, zlib.error, isal_zlib.error)
+    from aloft_schema.damage import GZIP_DAMAGE
+
     try:
         with xopen(sys.stdin.buffer if str(path) == "-" else path, "rb", threads=0) as file:
             yield io.TextIOWrapper(file, encoding="utf-8-sig", errors="surrogateescape")
-    except damage as error:
+    except GZIP_DAMAGE as error:
         raise InputError(f"{path} is cut off or damaged: {error}") from None
 
 

@@ -4,7 +4,6 @@ import csv
 import re
 import tarfile
 import zipfile
-import zlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from io import BytesIO, TextIOWrapper
@@ -16,7 +15,6 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
-from isal import isal_zlib
 from pybigtools import BBIReadError
 from python_calamine import CalamineError
 from xopen import xopen
@@ -24,6 +22,7 @@ from xopen import xopen
 from aloft_builder.sources.manifest import Source
 from aloft_core.errors import SourceError
 from aloft_core.genome import ORIGIN, contig_named
+from aloft_schema.damage import GZIP_DAMAGE
 
 _PREAMBLE = 5000
 """The most lines that may stand above a header. gnomAD's VCFs have about a thousand."""
@@ -32,12 +31,10 @@ _MISSING = ["", "NA", "NaN", "\\N"]
 DAMAGE: tuple[Any, ...] = (
     OSError,
     ValueError,
-    EOFError,
     csv.Error,
     tarfile.TarError,
     zipfile.BadZipFile,
-    zlib.error,
-    isal_zlib.error,
+    *GZIP_DAMAGE,
     BBIReadError,
     CalamineError,
 )

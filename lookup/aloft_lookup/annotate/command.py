@@ -6,7 +6,7 @@ import signal
 import sys
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -25,6 +25,13 @@ NoAssemblyCheckOption = Annotated[
 ]
 
 
+def output_option(formats: str) -> Any:
+    words = f"Its name gives the format: {formats}. Else standard output."
+    return typer.Option(
+        "--output", "-o", metavar="FILE", readable=False, dir_okay=False, show_default=False, help=words
+    )
+
+
 def annotate(
     source: Annotated[
         Path,
@@ -32,18 +39,7 @@ def annotate(
             metavar="INPUT", readable=False, help="A VCF, BCF, MAF or table of variants; - for standard input."
         ),
     ],
-    output: Annotated[
-        Path,
-        typer.Option(
-            "--output",
-            "-o",
-            metavar="FILE",
-            readable=False,
-            dir_okay=False,
-            show_default=False,
-            help="Its name gives the format: .vcf, .vcf.gz or .bcf; for a table .tsv or .csv. Else standard output.",
-        ),
-    ] = STANDARD,
+    output: Annotated[Path, output_option(".vcf, .vcf.gz or .bcf; for a table .tsv or .csv")] = STANDARD,
     assembly: AssemblyOption = None,
     release: ReleaseOption = None,
     allow_partial: AllowPartialOption = False,
@@ -95,7 +91,6 @@ def _prepare_to_stream() -> None:
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     # Batches make many objects, but no cycles.
     gc.freeze()
-    gc.set_threshold(200_000)
     # Once it has freed a block this large, glibc reuses the memory of chunks instead of asking the system each time.
     bytes(31 << 20)
     for stream in (sys.stdin, sys.stdout):

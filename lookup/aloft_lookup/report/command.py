@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from aloft_lookup.annotate.command import AllowPartialOption, NoAssemblyCheckOption, streaming_options
+from aloft_lookup.annotate.command import AllowPartialOption, NoAssemblyCheckOption, output_option, streaming_options
 from aloft_lookup.annotate.outputs import STANDARD, is_compressed, is_stream, opened, published, refuse_same
 from aloft_lookup.options import AssemblyOption, ReleaseOption
 from aloft_lookup.report.people import Sex, people_of
@@ -25,18 +25,7 @@ def report(
     source: Annotated[
         Path, typer.Argument(metavar="INPUT", readable=False, help="A VCF or BCF; - for standard input.")
     ],
-    output: Annotated[
-        Path,
-        typer.Option(
-            "--output",
-            "-o",
-            metavar="FILE",
-            readable=False,
-            dir_okay=False,
-            show_default=False,
-            help="Its name gives the format: .html, .tsv or .json. Else standard output.",
-        ),
-    ] = STANDARD,
+    output: Annotated[Path, output_option(".html, .tsv or .json")] = STANDARD,
     form: Annotated[
         Form | None,
         typer.Option("--format", "-f", case_sensitive=False, help="Without it: HTML, or on a terminal TSV."),
