@@ -180,6 +180,20 @@ def test_selenocysteine_does_not_end_the_protein(change):
     assert change("cc ATG [C>T]GA GGG TGA CCC TAA cc", **seleno).name == "stop_gained p.Arg2Ter"
 
 
+@pytest.mark.parametrize("strand", "+-")
+def test_overlapping_genes_are_each_read_in_their_own_frame(tmp_path, strand):
+    outer = gene("cc ATG CCA TGC CAC AAC TGA cctaa cc", strand=strand, name="OUTER")
+    start = Chromosome(tmp_path, [outer]).genes[0].start
+    inner = gene("cc atgcc ATG CCA CAA CTG ACC TAA cc", strand=strand, name="INNER", start=start)
+    chromosome = Chromosome(tmp_path, [outer, inner])
+    transcriptome = chromosome.transcriptome()
+    found = transcriptome.consequences([transcriptome.edit(*chromosome.genes[0].allele(13, "C", "T"))])
+    names = transcriptome.annotation.models.transcripts.id
+    # CAC becomes CAT in one frame, and CAA becomes TAA in the other.
+    assert (names[found.truncations.transcript].tolist(), found.hits[0].stop) == (["INNER"], 2)
+    assert [(effect, names[index]) for effect, index in found.others[0]] == [(Effect.SYNONYMOUS, "OUTER")]
+
+
 def test_a_single_exon_escapes_nmd(change):
     judged = change(f"cc ATG [C>T]AA {'CCC' * 40} TAA cc")
     assert not judged.nmd

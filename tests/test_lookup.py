@@ -186,6 +186,14 @@ def test_a_gene_that_is_deleted_beside_one_that_is_truncated_is_named():
     assert all("also_deletes_cds" in row.flag_names and row.confidence == "low" for row in answer.genes)
 
 
+def test_the_note_on_hg19s_mitochondrion_hides_no_other(sample_release):
+    aloft = aloft_lookup.open_release(folder=sample_release("GRCh37"))
+    ref = aloft.release.annotation.sequence.text(ORIGIN["MT"] + 4000, ORIGIN["MT"] + 5600)
+    note = aloft.one(Variant("MT", 4001, ref, "")).note
+    assert "MT-ND2" in note
+    assert "rCRS" in note
+
+
 def test_large_deletions_get_one_answer_however_they_are_padded(aloft):
     """The bases that the release does not store are made up, in runs, so that a deletion can slide over them."""
     rng, annotation = random.Random(0), aloft.release.annotation

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 
 _QUERIES_AT_ONCE = 4096
 _ALT_CODES = {base: code for code, base in enumerate(BASES)}
+_ON_THE_RCRS = "the position was read on the rCRS, which hg19's own chrM is not"
 _NOT_PRIMARY = r"(?i)(chr)?(Un|\w+_(alt|random|fix|decoy|hap\d+)$|GL\d|KI\d|JH\d|HG\d|HS|HLA|EBV|N[CTW]_)"
 _REGION = r"\s*([\w.]+)(?:[:\s]+(\d[\d,]{0,15})(?:\s*(?:-|\.\.|\s)\s*(\d[\d,]{0,15}))?)?\s*"
 
@@ -133,7 +134,7 @@ class Lookup:
                 answer, *rest = (next(judged) if each.status is lof else each for each in next(remaining))
                 answer = answer._replace(alternatives=rest) if rest else answer
             if variant and variant.chrom == "MT" and assembly is Assembly.GRCH37:
-                answer = answer._replace(note="the position was read on the rCRS, which hg19's own chrM is not")
+                answer = answer._replace(note="; ".join(filter(None, (answer.note, _ON_THE_RCRS))))
             yield answer
 
     def _stored(self, variants: list[Variant | None]) -> dict[Any, list[ScoreRow]]:
