@@ -14,8 +14,8 @@ from pathlib import Path
 
 from timing import ROOT, SAMPLE_DATA, WORK, heading, row, sample_release, shell, side_by_side, snpeff, with_all_memory
 
-from aloft_core.variants import Variant
-from aloft_schema.reader import Release
+from aloft_core.consequence.variants import Variant
+from aloft_schema.release.reader import Release
 
 PERSON = SAMPLE_DATA / "vcf" / "NA12878_platinum.hg19.chr21.vcf.gz"
 COHORT = SAMPLE_DATA / "vcf" / "1000G_300samples_phased.GRCh37.chr20_1-4Mb.vcf.gz"
@@ -47,10 +47,10 @@ def scatter(template: Path, records: int, release: Release, out: Path, coding: b
     """Write a sorted synthetic VCF. With `coding`, all of its records lie near exons, as an exome's do."""
     import numpy as np
 
-    from aloft_core.genome import ORIGIN, place
-    from aloft_core.sequence import LETTERS, UNKNOWN
-    from aloft_core.stops import stops_among
-    from aloft_core.truncations import substitution_key
+    from aloft_core.consequence.stops import stops_among
+    from aloft_core.consequence.truncations import substitution_key
+    from aloft_core.genes.genome import ORIGIN, place
+    from aloft_core.genes.sequence import LETTERS, UNKNOWN
 
     rng, annotation, (header, lines) = np.random.default_rng(5), release.annotation, read_vcf(template)
     cells = [line.split("\t", 5) for line in lines]

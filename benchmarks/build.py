@@ -8,7 +8,7 @@ import psutil
 from synthetic_genome import ASSEMBLY, FOLDER, build_command
 from timing import WORK, heading, row, shell, snpeff, with_all_memory
 
-from aloft_schema.reader import Release
+from aloft_schema.release.reader import Release
 
 MOST_MEMORY, MOST_DISK = 4000, 800
 """In megabytes."""

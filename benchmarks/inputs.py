@@ -5,9 +5,9 @@ from pathlib import Path
 
 import numpy as np
 
-from aloft_core.genome import place
-from aloft_core.variants import Variant
-from aloft_schema.reader import Release
+from aloft_core.consequence.variants import Variant
+from aloft_core.genes.genome import place
+from aloft_schema.release.reader import Release
 
 
 def random_indels(release: Release, count: int, contigs: tuple[str, ...], lengths: tuple[int, ...]) -> list[Variant]:

@@ -10,15 +10,15 @@ import numpy as np
 from timing import ROOT, WORK, shell
 from xopen import xopen
 
-from aloft_builder.fasta import fasta_blocks
-from aloft_builder.gene_models import read_gene_models
+from aloft_builder.genes.fasta import fasta_blocks
+from aloft_builder.genes.gene_models import read_gene_models
 from aloft_builder.sources import Sources
 from aloft_core.arrays import Array, expand
-from aloft_core.codons import CODONS, NUCLEAR_CODE, STOP
-from aloft_core.gene_models import GeneModels
-from aloft_core.genome import ORIGIN, SLOT, Assembly
-from aloft_core.sequence import COMPLEMENT, UNKNOWN, encode
-from aloft_core.stops import all_codons
+from aloft_core.consequence.stops import all_codons
+from aloft_core.genes.codons import CODONS, NUCLEAR_CODE, STOP
+from aloft_core.genes.gene_models import GeneModels
+from aloft_core.genes.genome import ORIGIN, SLOT, Assembly
+from aloft_core.genes.sequence import COMPLEMENT, UNKNOWN, encode
 
 ASSEMBLY = Assembly.GRCH37
 SOURCES = ROOT / "tests" / "sample-sources.toml"

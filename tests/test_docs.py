@@ -14,7 +14,7 @@ import pytest
 from conftest import ROOT
 
 import aloft_lookup
-from aloft_lookup.releases import STARTER
+from aloft_lookup.engine.releases import STARTER
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 RELEASE = STARTER / "GRCh38"

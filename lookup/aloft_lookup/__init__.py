@@ -3,13 +3,13 @@
 from os import PathLike
 from pathlib import Path
 
+from aloft_core.consequence.variants import Variant
 from aloft_core.errors import AloftError
-from aloft_core.genome import Assembly
-from aloft_core.variants import Variant
-from aloft_lookup.answers import Answer, Status
-from aloft_lookup.lookups import Lookup
-from aloft_lookup.releases import find_release
-from aloft_schema.layout import ScoreRow
+from aloft_core.genes.genome import Assembly
+from aloft_lookup.engine.answers import Answer, Status
+from aloft_lookup.engine.lookups import Lookup
+from aloft_lookup.engine.releases import find_release
+from aloft_schema.release.layout import ScoreRow
 
 __all__ = ["AloftError", "Answer", "Lookup", "ScoreRow", "Status", "Variant", "open_release"]
 

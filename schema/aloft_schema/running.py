@@ -11,7 +11,7 @@ import typer
 
 from aloft_core import __version__
 from aloft_core.errors import AloftError
-from aloft_core.genome import Assembly
+from aloft_core.genes.genome import Assembly
 
 
 def new_app(summary: str) -> typer.Typer:

@@ -21,8 +21,8 @@ from xopen import xopen
 
 from aloft_builder.sources.manifest import Source
 from aloft_core.errors import SourceError
-from aloft_core.genome import ORIGIN, contig_named
-from aloft_schema.damage import GZIP_DAMAGE
+from aloft_core.genes.genome import ORIGIN, contig_named
+from aloft_schema.io.damage import GZIP_DAMAGE
 
 _PREAMBLE = 5000
 """The most lines that may stand above a header. gnomAD's VCFs have about a thousand."""

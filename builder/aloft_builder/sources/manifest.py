@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from aloft_core.errors import SourceError
-from aloft_core.genome import Assembly
+from aloft_core.genes.genome import Assembly
 
 PART = "{part}"
 _GENCODE = "https://ftp.ebi.ac.uk/pub/databases/gencode/Gencode_human"

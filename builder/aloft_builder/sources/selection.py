@@ -16,7 +16,7 @@ from aloft_builder.sources.delimited import on_primary_contigs, reading, vcf_bat
 from aloft_builder.sources.manifest import Role, Source, gencode_url, manifest
 from aloft_builder.sources.tidy import tidy_table
 from aloft_core.errors import SourceError
-from aloft_core.genome import Assembly
+from aloft_core.genes.genome import Assembly
 
 _KEYS = {"path": str, "url": str, "sha256": str, "use": bool}
 

@@ -8,17 +8,17 @@ from pathlib import Path
 
 from aloft_core.errors import InputError
 from aloft_lookup.annotate import outputs
-from aloft_lookup.annotate.annotator import Annotator
-from aloft_lookup.annotate.assemblies import Options
 from aloft_lookup.annotate.info import annotated_pieces
-from aloft_lookup.annotate.inputs import open_input
 from aloft_lookup.annotate.paper_tables import NAMES, PaperTables
 from aloft_lookup.annotate.tables import JudgedTable
-from aloft_lookup.annotate.vcfs import JudgedVcf
-from aloft_lookup.bulk import Alleles, Results
-from aloft_schema.bcf_records import packed_header
-from aloft_schema.bgzf import END_OF_FILE, compress
-from aloft_schema.vcf_fields import annotated_header
+from aloft_lookup.engine.bulk import Alleles, Results
+from aloft_lookup.vcf.annotator import Annotator
+from aloft_lookup.vcf.assemblies import Options
+from aloft_lookup.vcf.bcf_records import packed_header
+from aloft_lookup.vcf.bgzf import END_OF_FILE, compress
+from aloft_lookup.vcf.inputs import open_input
+from aloft_lookup.vcf.stream import JudgedVcf
+from aloft_schema.columns.vcf_fields import annotated_header
 
 Watch = Callable[[Alleles, Results], None]
 """Is shown each batch's results."""
@@ -68,7 +68,7 @@ def annotate_file(
             files.enter_context(outputs.opened(text)).writelines(chain(first, pieces, [END_OF_FILE] * compressed))
 
         if text != draft:
-            from aloft_schema.bcf import write_bcf
+            from aloft_lookup.vcf.bcf import write_bcf
 
             write_bcf(text, draft)
         if index_draft:

@@ -8,18 +8,18 @@ from typing import Any
 
 import numpy as np
 
-from aloft_core.annotation import Annotation
 from aloft_core.arrays import Array, begins_run
-from aloft_core.features import Features
+from aloft_core.consequence.truncations import NO_STOP
+from aloft_core.genes.annotation import Annotation
+from aloft_core.model.features import Features
 from aloft_core.terms import CONSEQUENCES
-from aloft_core.truncations import NO_STOP
-from aloft_lookup.annotate.vcfs import Batch, JudgedVcf
-from aloft_lookup.answers import Status
-from aloft_lookup.bulk import CODE, STATUSES, Results
-from aloft_schema.bcf_records import info_splices, record_end
-from aloft_schema.bgzf import Chunk, Splice, in_threads, recompress, spliced
-from aloft_schema.vcf import info_span
-from aloft_schema.vcf_fields import DETAIL, PER_ALLELE, PER_TRANSCRIPT, annotated_info, escaped, is_annotated
+from aloft_lookup.engine.answers import Status
+from aloft_lookup.engine.bulk import CODE, STATUSES, Results
+from aloft_lookup.vcf.bcf_records import info_splices, record_end
+from aloft_lookup.vcf.bgzf import Chunk, Splice, in_threads, recompress, spliced
+from aloft_lookup.vcf.stream import Batch, JudgedVcf
+from aloft_lookup.vcf.text import info_span
+from aloft_schema.columns.vcf_fields import DETAIL, PER_ALLELE, PER_TRANSCRIPT, annotated_info, escaped, is_annotated
 
 _ENTRIES = ";".join(f"{key}=%s" for key in [*PER_ALLELE, DETAIL])
 _MARKS = np.array(["." if status.is_answered else status.value for status in STATUSES], object)

@@ -10,15 +10,15 @@ import numpy as np
 
 from aloft_core.arrays import Array
 from aloft_core.errors import InputError
-from aloft_lookup.annotate.annotator import Annotator, records_by_chrom
-from aloft_lookup.annotate.assemblies import Evidence, Options, by_build
-from aloft_lookup.annotate.inputs import Input
-from aloft_lookup.answers import Status
-from aloft_lookup.bulk import CODE, STATUSES, Alleles, contig_numbers, on_x
-from aloft_lookup.row_results import RowResults, judge_rows, release_name, status_on
-from aloft_schema.layout import MISSING
-from aloft_schema.tables import BUILD, Row, Table, chrom_in
-from aloft_schema.vcf_fields import TABLE_COLUMNS
+from aloft_lookup.engine.answers import Status
+from aloft_lookup.engine.bulk import CODE, STATUSES, Alleles, contig_numbers, on_x
+from aloft_lookup.engine.row_results import RowResults, judge_rows, release_name, status_on
+from aloft_lookup.vcf.annotator import Annotator, records_by_chrom
+from aloft_lookup.vcf.assemblies import Evidence, Options, by_build
+from aloft_lookup.vcf.inputs import Input
+from aloft_schema.columns.vcf_fields import TABLE_COLUMNS
+from aloft_schema.io.tables import BUILD, Row, Table, chrom_in
+from aloft_schema.release.layout import MISSING
 
 _ROWS_AT_ONCE = 10_000
 _BATCHES_AHEAD = 4

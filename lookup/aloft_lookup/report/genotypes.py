@@ -6,8 +6,8 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from aloft_core.errors import InputError
-from aloft_schema.tables import printable
-from aloft_schema.vcf import ALT, CHROM, FILTER, FORMAT, POS
+from aloft_lookup.vcf.text import ALT, CHROM, FILTER, FORMAT, POS
+from aloft_schema.io.tables import printable
 
 _GENOTYPE = re.compile(r"[/|]?(?:\d{1,9}|\.)(?:[/|](?:\d{1,9}|\.))*", re.ASCII)
 _REFERENCE = frozenset({"0/0", "0|0", "0/0:", "0|0:"})

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from aloft_core.genome import contig_named
+from aloft_core.genes.genome import contig_named
 from aloft_lookup.report.reports import BURDEN_CLASSES
 from aloft_lookup.report.sites import GeneAllele, Site
 

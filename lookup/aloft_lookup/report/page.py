@@ -11,7 +11,8 @@ from markupsafe import Markup
 
 from aloft_core import __version__
 from aloft_core.flags import MEANINGS
-from aloft_lookup import site, wording
+from aloft_lookup import site
+from aloft_lookup.render import wording
 from aloft_lookup.report import words
 from aloft_lookup.report.findings import HAPLOINSUFFICIENT, Category, Finding
 from aloft_lookup.report.reports import BURDEN_CLASSES, Personal, Report

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from aloft_core.errors import InputError
-from aloft_schema.tables import open_text, printable
+from aloft_schema.io.tables import open_text, printable
 
 
 class Sex(StrEnum):

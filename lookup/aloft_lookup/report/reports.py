@@ -6,17 +6,17 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-from aloft_lookup import wording
-from aloft_lookup.annotate.annotator import Annotator
-from aloft_lookup.annotate.vcfs import JudgedVcf
-from aloft_lookup.bulk import contig_numbers
+from aloft_lookup.engine.bulk import contig_numbers
+from aloft_lookup.render import wording
 from aloft_lookup.report import words
 from aloft_lookup.report.findings import Category, Finding, Genotyper, site_finding
 from aloft_lookup.report.genotypes import Call, Limits
 from aloft_lookup.report.people import Person, Sex
 from aloft_lookup.report.sites import GeneAllele, Site, Survey, survey
 from aloft_lookup.report.undoing import Haplotypes, is_surely
-from aloft_schema.tables import printable
+from aloft_lookup.vcf.annotator import Annotator
+from aloft_lookup.vcf.stream import JudgedVcf
+from aloft_schema.io.tables import printable
 
 CODING_GENES = 20_000
 """About so many are in a whole genome. A partial release cannot tell, since it holds only its own."""

@@ -13,23 +13,23 @@ from typing import NamedTuple
 import numpy as np
 
 from aloft_core.arrays import Array, find, take
-from aloft_core.edits import Edit
-from aloft_core.effects import EFFECT_WORDS, Effect
+from aloft_core.consequence.edits import Edit
+from aloft_core.consequence.effects import EFFECT_WORDS, Effect
+from aloft_core.consequence.truncations import allele_key, substitution_key
 from aloft_core.errors import InputError
-from aloft_core.gene_models import SPLICE_SITE
-from aloft_core.genome import CONTIGS, SLOT
-from aloft_core.sequence import encode
+from aloft_core.genes.gene_models import SPLICE_SITE
+from aloft_core.genes.genome import CONTIGS, SLOT
+from aloft_core.genes.sequence import encode
 from aloft_core.terms import Consequence
-from aloft_core.truncations import allele_key, substitution_key
-from aloft_lookup import wording
-from aloft_lookup.annotate.vcfs import Batch, JudgedVcf
-from aloft_lookup.answers import Status
-from aloft_lookup.bulk import CODE, STATUSES, loci, on_x
+from aloft_lookup.engine.answers import Status
+from aloft_lookup.engine.bulk import CODE, STATUSES, loci, on_x
+from aloft_lookup.engine.screening import may_harm
+from aloft_lookup.render import wording
 from aloft_lookup.report.genotypes import Call, failed_filters, read_genotypes
-from aloft_lookup.screening import may_harm
-from aloft_schema.layout import ScoreRow
-from aloft_schema.tables import printable
-from aloft_schema.vcf import ALT, CHROM, FILTER, FORMAT, ID, INFO, REF, last_base
+from aloft_lookup.vcf.stream import Batch, JudgedVcf
+from aloft_lookup.vcf.text import ALT, CHROM, FILTER, FORMAT, ID, INFO, REF, last_base
+from aloft_schema.io.tables import printable
+from aloft_schema.release.layout import ScoreRow
 
 STRUCTURAL = 50
 """From this many bases on, a deletion over an exon is listed even if it keeps the frame or takes only the start."""

@@ -7,10 +7,10 @@ from functools import cache
 from itertools import pairwise
 from typing import NamedTuple
 
-from aloft_core.edits import Edit, reader
-from aloft_core.effects import Effect
-from aloft_core.transcriptome import Transcriptome
-from aloft_core.translation import translate
+from aloft_core.consequence.edits import Edit, reader
+from aloft_core.consequence.effects import Effect
+from aloft_core.consequence.transcriptome import Transcriptome
+from aloft_core.consequence.translation import translate
 from aloft_lookup.report.genotypes import Call, Phase
 from aloft_lookup.report.sites import GeneAllele, Site
 

@@ -9,10 +9,10 @@ from markupsafe import Markup
 from aloft_core.columns import Column
 from aloft_core.flags import MEANINGS
 from aloft_core.terms import CLASSES
-from aloft_lookup.wording import DISCLAIMER
-from aloft_schema.details import gene_columns
-from aloft_schema.layout import SCORE_COLUMNS, TABLES
-from aloft_schema.reader import Release
+from aloft_lookup.render.wording import DISCLAIMER
+from aloft_schema.columns.details import gene_columns
+from aloft_schema.release.layout import SCORE_COLUMNS, TABLES
+from aloft_schema.release.reader import Release
 
 
 class View(NamedTuple):

@@ -8,8 +8,8 @@ from typing import Any
 from datasette.database import Database
 
 from aloft_lookup.site import catalogue
-from aloft_schema.layout import DATABASE
-from aloft_schema.reader import Release
+from aloft_schema.release.layout import DATABASE
+from aloft_schema.release.reader import Release
 
 _LONGEST_VALUE = 1_000_000
 _STEPS_BETWEEN_CHECKS = 100_000

@@ -2,11 +2,11 @@
 
 from functools import cache
 
-from aloft_core.variants import Variant
-from aloft_lookup.answers import Status
-from aloft_lookup.lookups import Lookup
+from aloft_core.consequence.variants import Variant
+from aloft_lookup.engine.answers import Status
+from aloft_lookup.engine.lookups import Lookup
 from aloft_lookup.site.visits import Reply, Visit
-from aloft_schema.layout import ScoreRow
+from aloft_schema.release.layout import ScoreRow
 
 _GENES_TRIED = 12
 

@@ -3,9 +3,9 @@
 from typing import NamedTuple
 from urllib.parse import quote, urlencode
 
-from aloft_core.genome import Assembly
-from aloft_core.variants import Variant
-from aloft_schema.layout import ScoreRow
+from aloft_core.consequence.variants import Variant
+from aloft_core.genes.genome import Assembly
+from aloft_schema.release.layout import ScoreRow
 
 
 def _segment(text: str) -> str:

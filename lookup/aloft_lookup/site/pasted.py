@@ -13,14 +13,14 @@ from concurrent.futures.process import BrokenProcessPool
 from itertools import islice
 from urllib.parse import parse_qsl
 
+from aloft_core.consequence.variants import Variant
 from aloft_core.errors import InputError
-from aloft_core.variants import Variant
-from aloft_lookup.answers import Answer
-from aloft_lookup.options import Format
-from aloft_lookup.output import answer_lines
-from aloft_lookup.queries import read_queries
+from aloft_lookup.cli.options import Format
+from aloft_lookup.engine.answers import Answer
+from aloft_lookup.engine.queries import read_queries
+from aloft_lookup.render.formats import answer_lines
+from aloft_lookup.render.wording import headline
 from aloft_lookup.site.visits import Reply, Visit
-from aloft_lookup.wording import headline
 
 MOST_VARIANTS = 10_000
 LARGEST_BODY = 4_000_000

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import datasette as _datasette
 
-from aloft_schema.layout import DATABASE, MANIFEST
+from aloft_schema.release.layout import DATABASE, MANIFEST
 
 if TYPE_CHECKING:
     from aloft_lookup.site.routes import Site

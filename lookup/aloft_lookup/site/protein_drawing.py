@@ -10,16 +10,16 @@ from typing import Any
 import numpy as np
 from markupsafe import Markup
 
-from aloft_core.annotation import RegionKind
 from aloft_core.arrays import Array
-from aloft_core.features import NMD_DISTANCE
-from aloft_core.genome import ORIGIN
+from aloft_core.genes.annotation import RegionKind
+from aloft_core.genes.genome import ORIGIN
+from aloft_core.genes.transcript import Transcript
+from aloft_core.model.features import NMD_DISTANCE
 from aloft_core.terms import CLASSES
-from aloft_core.transcript import Transcript
-from aloft_lookup.lookups import Lookup
+from aloft_lookup.engine.lookups import Lookup
 from aloft_lookup.site import svg
 from aloft_lookup.site.links import Links
-from aloft_schema.layout import ScoreRow
+from aloft_schema.release.layout import ScoreRow
 
 _PLOT = 150
 _BAR = 20

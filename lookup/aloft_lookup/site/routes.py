@@ -13,10 +13,10 @@ from datasette.utils import StartupError
 from datasette.utils.asgi import asgi_static
 from markupsafe import Markup
 
+from aloft_core.consequence.variants import Variant
 from aloft_core.errors import InputError, ReleaseError
-from aloft_core.genome import Assembly
-from aloft_core.variants import Variant
-from aloft_lookup.lookups import Lookup
+from aloft_core.genes.genome import Assembly
+from aloft_lookup.engine.lookups import Lookup
 from aloft_lookup.site import privacy
 from aloft_lookup.site.database import ReleaseDatabase
 from aloft_lookup.site.home import examples, home_page
@@ -27,7 +27,7 @@ from aloft_lookup.site.stop_pages import gene_page, region_page, transcript_page
 from aloft_lookup.site.table_views import without_scans
 from aloft_lookup.site.variant_page import variant_page
 from aloft_lookup.site.visits import Reply, Visit
-from aloft_schema.reader import Release
+from aloft_schema.release.reader import Release
 
 Page = Callable[[Visit], Reply]
 

@@ -3,7 +3,7 @@
 import re
 
 from aloft_core.errors import InputError
-from aloft_core.genome import contig_named
+from aloft_core.genes.genome import contig_named
 from aloft_lookup.site.visits import Reply, Visit
 
 _TRANSCRIPT = re.compile(r"(ENST|[NX][MR]_)\w+(\.\d+)?", re.IGNORECASE)

@@ -11,9 +11,9 @@ from datasette.app import Datasette
 
 from aloft_core.errors import InputError
 from aloft_lookup.site.plugin import site_of
-from aloft_schema.layout import DATABASE
-from aloft_schema.reader import Release
-from aloft_schema.tables import printable
+from aloft_schema.io.tables import printable
+from aloft_schema.release.layout import DATABASE
+from aloft_schema.release.reader import Release
 
 
 def listen(host: str, port: int) -> socket.socket:

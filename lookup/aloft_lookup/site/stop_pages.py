@@ -5,9 +5,9 @@ from itertools import islice
 from typing import Any
 
 from aloft_core.errors import InputError
-from aloft_lookup.answers import row_as_dict
-from aloft_lookup.options import Format
-from aloft_lookup.output import score_lines
+from aloft_lookup.cli.options import Format
+from aloft_lookup.engine.answers import row_as_dict
+from aloft_lookup.render.formats import score_lines
 from aloft_lookup.site.gene_stops import GeneStops, tally
 from aloft_lookup.site.links import gene_elsewhere
 from aloft_lookup.site.listing import Listing
@@ -15,8 +15,8 @@ from aloft_lookup.site.protein_drawing import scores_along_protein
 from aloft_lookup.site.search import no_such_gene, on_other_assembly
 from aloft_lookup.site.transcript_drawing import MOST_DRAWN, gene_transcripts
 from aloft_lookup.site.visits import Reply, Visit
-from aloft_schema.details import gene_columns
-from aloft_schema.rows import plain
+from aloft_schema.columns.details import gene_columns
+from aloft_schema.columns.rows import plain
 
 MOST_IN_A_REGION = 30_000
 

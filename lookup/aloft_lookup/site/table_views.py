@@ -9,7 +9,7 @@ from datasette.views.base import DatasetteError
 
 from aloft_lookup.site.catalogue import FACETS
 from aloft_lookup.site.database import ReleaseDatabase
-from aloft_schema.layout import STOPS
+from aloft_schema.release.layout import STOPS
 
 _ROWS_TO_SCAN = 150_000
 _BASES_TO_SCAN = 5_000_000

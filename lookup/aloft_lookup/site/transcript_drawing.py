@@ -7,13 +7,13 @@ from typing import Any
 
 from markupsafe import Markup
 
-from aloft_core.features import NMD_DISTANCE
-from aloft_core.genome import ORIGIN
-from aloft_core.transcript import Transcript
-from aloft_lookup.lookups import Lookup
+from aloft_core.genes.genome import ORIGIN
+from aloft_core.genes.transcript import Transcript
+from aloft_core.model.features import NMD_DISTANCE
+from aloft_lookup.engine.lookups import Lookup
 from aloft_lookup.site import svg
 from aloft_lookup.site.links import Links
-from aloft_schema.layout import ScoreRow
+from aloft_schema.release.layout import ScoreRow
 
 MOST_DRAWN = 8
 _ROW, _TOP = 42, 14

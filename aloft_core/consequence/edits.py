@@ -1,0 +1,106 @@
+"""An edit: a variant freed from its spelling."""
+
+from collections.abc import Callable
+from os.path import commonprefix
+from typing import NamedTuple
+
+from aloft_core.genes.codons import reverse_complement
+
+Read = Callable[[int, int], str]
+"""Gives the bases between two coordinates, with N for those that are unknown."""
+
+
+class Edit(NamedTuple):
+    """The shortest replacement that turns one sequence into another, as far to the left as it can stand."""
+
+    start: int
+    end: int
+    ref: str
+    alt: str
+    slack: int = 0
+    """How far to the right an insertion or deletion in a repeat can slide and give the same sequence."""
+
+    @classmethod
+    def of(cls, read: Read, start: int, ref: str, alt: str) -> "Edit":
+        """The edit that any spelling of a change stands for.
+
+        >>> Edit.of(reader("GCACAT"), 2, "ACA", "A")
+        Edit(start=1, end=3, ref='CA', alt='', slack=2)
+        """
+        shared = len(commonprefix((ref, alt)))
+        start, ref, alt = start + shared, ref[shared:], alt[shared:]
+        shared = len(commonprefix((ref[::-1], alt[::-1])))
+        ref, alt = ref[: len(ref) - shared], alt[: len(alt) - shared]
+        end = start + len(ref)
+        edit = cls(start, end, ref, alt)
+        if bool(ref) == bool(alt):
+            return edit
+        right = edit._room_right(read)
+        if "N" not in read(start - 1, end + 1):
+            left = edit._room_left(read)
+            return edit._slid(-left, left + right)
+        # What a spelling happens to tell of unknown bases must not count: slide to and fro over the known ones only.
+        edit = edit._slid(right)
+        edit = edit._slid(-edit._room_left(read))
+        return edit._slid(0, edit._room_right(read))
+
+    def _room_left(self, read: Read) -> int:
+        return _repeats((self.ref or self.alt)[::-1], lambda length: read(self.start - length, self.start)[::-1])
+
+    def _room_right(self, read: Read) -> int:
+        return _repeats(self.ref or self.alt, lambda length: read(self.end, self.end + length))
+
+    def _slid(self, by: int, slack: int = 0) -> "Edit":
+        return Edit(self.start + by, self.end + by, _rotated(self.ref, by), _rotated(self.alt, by), slack)
+
+    @property
+    def growth(self) -> int:
+        return len(self.alt) - len(self.ref)
+
+    def rightmost(self) -> "Edit":
+        return self._slid(self.slack)
+
+    def mirrored(self) -> "Edit":
+        """The same edit on the other strand, whose coordinates are the negatives of this one's."""
+        start, end, ref, alt, _ = self.rightmost()
+        return Edit(-end, -start, reverse_complement(ref), reverse_complement(alt), self.slack)
+
+    def spares(self, start: int, end: int) -> tuple[bool, bool]:
+        """Whether these bases are still there afterwards: in their old place, and moved along by the edit's growth."""
+        ref, alt = self.ref, self.alt
+        replaced = min(len(ref), len(alt))
+        head = slice(max(start - self.start, 0), end - self.start)
+        tail = slice(start - self.end, end - self.end if end < self.end else None)
+        return (
+            end <= self.start + self.slack or (end <= self.start + replaced and ref[head] == alt[head]),
+            start >= self.end or (start >= self.end - replaced and ref[tail] == alt[tail]),
+        )
+
+    def applied(self, read: Read) -> Read:
+        """Read the edited sequence, in its own coordinates."""
+        resumes, growth = self.start + len(self.alt), self.growth
+
+        def read_edited(start: int, end: int) -> str:
+            before = read(start, min(end, self.start)) if start < self.start else ""
+            after = read(max(start, resumes) - growth, end - growth) if end > resumes else ""
+            return before + self.alt[max(start - self.start, 0) : max(end - self.start, 0)] + after
+
+        return read_edited
+
+
+def reader(bases: str) -> Read:
+    """Read from a string. Nothing lies beyond its ends."""
+    return lambda start, end: bases[max(start, 0) : max(end, 0)]
+
+
+def _repeats(unit: str, flank: Callable[[int], str]) -> int:
+    """For how many bases a flank goes on repeating the unit. An unknown base repeats nothing."""
+    length, unit = 8, unit.replace("N", "?")
+    while (matching := len(commonprefix((flank(length), unit * (length // len(unit) + 1))))) == length:
+        length *= 8
+    return matching
+
+
+def _rotated(bases: str, by: int) -> str:
+    by %= len(bases) or 1
+    return bases[by:] + bases[:by]

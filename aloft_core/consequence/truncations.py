@@ -1,0 +1,96 @@
+"""Truncations: what every loss-of-function variant is reduced to, once for each transcript that it hits."""
+
+import zlib
+from dataclasses import dataclass, fields
+from typing import Self
+
+import numpy as np
+
+from aloft_core.arrays import Array, begins_run
+from aloft_core.genes.codons import BASES
+from aloft_core.genes.gene_models import GeneModels
+from aloft_core.terms import Consequence
+
+NO_STOP = -1
+_CODE_BITS = 30
+_SUBSTITUTIONS = 16
+
+
+def substitution_key(locus: Array, ref: Array, alt: Array) -> Array:
+    """The `allele_key` of single-base substitutions, from the codes of their bases."""
+    return np.asarray(locus.astype(np.int64) << _CODE_BITS | ref << 2 | alt)
+
+
+def allele_key(locus: int, ref: str, alt: str) -> int:
+    """One integer for a trimmed and left-aligned allele. Keys sort by locus."""
+    if len(ref) == len(alt) == 1 and ref in BASES and alt in BASES:
+        return locus << _CODE_BITS | BASES.index(ref) << 2 | BASES.index(alt)
+    checksum = zlib.crc32(f"{ref}>{alt}".encode())
+    return locus << _CODE_BITS | _SUBSTITUTIONS + checksum % ((1 << _CODE_BITS) - _SUBSTITUTIONS)
+
+
+def key_locus(allele: Array) -> Array:
+    return allele >> _CODE_BITS
+
+
+def key_bases(allele: Array) -> tuple[Array, Array, Array]:
+    """Whether each allele is a single-base substitution, and if so the codes of its REF and ALT."""
+    return allele % (1 << _CODE_BITS) < _SUBSTITUTIONS, allele >> 2 & 3, allele & 3
+
+
+@dataclass(frozen=True)
+class Truncations:
+    """One row for each variant and transcript, sorted by both. Residues count from 0, at the first whole codon."""
+
+    variant: Array
+    transcript: Array
+    allele: Array
+    """The variant's `allele_key`."""
+    width: Array
+    """Reference bases that the variant replaces."""
+    consequence: Array
+    offset: Array
+    """Where the transcript is hit."""
+    position: Array
+    """The first residue that changes."""
+    stop: Array
+    """The residue that is the new stop, or `NO_STOP`."""
+    junction_distance: Array
+    """Bases from the end of the new stop to the start of the last exon, in the edited transcript."""
+    stop_exon_length: Array
+    flags: Array
+    """What only the sequence can tell."""
+
+    def __len__(self) -> int:
+        return len(self.variant)
+
+    def __getitem__(self, rows: Array | slice) -> Self:
+        return type(self)(*(getattr(self, column.name)[rows] for column in fields(self)))
+
+    @property
+    def is_splice(self) -> Array:
+        return self.consequence >= Consequence.SPLICE_DONOR
+
+    def scored(self, models: GeneModels) -> Array:
+        """Whether each row is the one that gives its variant and gene their score: the first, by the models' order."""
+        return begins_run(self.variant, models.transcripts.gene[self.transcript])
+
+    @classmethod
+    def of_stops(cls, models: GeneModels, variant: Array, transcript: Array, allele: Array, offset: Array) -> Self:
+        """From substitutions that turn the codon at an offset into a stop."""
+        cds_start = models.transcripts.cds_start[transcript]
+        position = (offset - cds_start) // 3
+        codon = cds_start + 3 * position
+        return cls(
+            variant=variant,
+            transcript=transcript,
+            allele=allele,
+            width=np.ones(len(variant), np.int32),
+            consequence=np.full(len(variant), Consequence.STOP_GAINED, np.int8),
+            offset=offset,
+            position=position,
+            stop=position,
+            junction_distance=models.last_junction(transcript) - (codon + 3),
+            stop_exon_length=models.exon_length(models.exon_at(transcript, codon)),
+            flags=np.zeros(len(variant), np.int64),
+        )

@@ -1,0 +1,98 @@
+"""The stretches of a genome that a release keeps, four bases to a byte."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import product
+from typing import Self
+
+import numpy as np
+
+from aloft_core.arrays import Array, Spans
+from aloft_core.genes.codons import BASES
+
+FLANK = 100
+"""Bases kept on each side of an exon."""
+
+UNKNOWN = len(BASES)
+"""The code of N, and of any base that is not stored. A, C, G and T are 0 to 3."""
+
+COMPLEMENT = np.array([3, 2, 1, 0, UNKNOWN], np.uint8)
+LETTERS = np.array([*BASES, "N"])
+
+_CODES = np.full(256, UNKNOWN, np.uint8)
+_CODES[list((BASES + BASES.lower()).encode())] = [0, 1, 2, 3] * 2
+_FOUR_BASES = np.array(["".join(four) for four in product(BASES, repeat=4)], "S4")
+
+
+def encode(letters: bytes | bytearray | Array) -> Array:
+    """The codes of bases that are written in either case.
+
+    >>> encode(b"ACgtn").tolist()
+    [0, 1, 2, 3, 4]
+    """
+    return _CODES[np.frombuffer(letters, np.uint8)]
+
+
+@dataclass(frozen=True)
+class Sequence:
+    spans: Spans
+    """Where a base is known."""
+    packed: Array
+
+    @classmethod
+    def packing(cls, spans: Spans, codes: Array) -> Self:
+        """From the code of each base that the spans cover, in order. Unknown bases are left out."""
+        known = codes != UNKNOWN
+        if not known.all():
+            cuts = np.union1d(spans.before, np.flatnonzero(known[1:] != known[:-1]) + 1)
+            first, length = (values[known[cuts[:-1]]] for values in (cuts[:-1], np.diff(cuts)))
+            span = np.searchsorted(spans.before, first, side="right") - 1
+            start = spans.start[span] + first - spans.before[span]
+            spans, codes = Spans.merging(start, start + length), codes[known]
+        a, b, c, d = np.pad(codes.astype(np.uint8, copy=False), (0, -len(codes) % 4)).reshape(-1, 4).T
+        return cls(spans, a << 6 | b << 4 | c << 2 | d)
+
+    @classmethod
+    def empty(cls) -> Self:
+        return cls.packing(Spans.empty(), np.zeros(0, np.uint8))
+
+    def codes(self, locus: Array) -> Array:
+        """The code of the base at each locus."""
+        index = self.spans.index(locus)
+        if not len(self.packed):
+            return np.full(index.shape, UNKNOWN, np.uint8)
+        code = self.packed[index >> 2] >> (6 - 2 * (index.astype(np.uint8) & 3)) & 3
+        return np.where(index < 0, np.uint8(UNKNOWN), code)
+
+    def text(self, start: int, end: int) -> str:
+        """The bases between two loci, with N for each that is not stored."""
+        origin, bases = self._last_read[0]
+        if not origin <= start <= end <= origin + len(bases):
+            spans = self.spans
+            span = int(spans.start.searchsorted(start, "right")) - 1
+            if span < 0 or end > spans.end.item(span):
+                return "".join(LETTERS[self.codes(np.arange(start, end))].tolist())
+            bases = self._unpacked(spans.before.item(span), spans.before.item(span + 1))
+            origin = spans.start.item(span)
+            self._last_read[0] = origin, bases
+        return bases[start - origin : end - origin]
+
+    def spliced(self, start: Array, end: Array) -> str:
+        """The bases of several stretches, which are in the order of the genome, joined."""
+        spans = self.spans
+        span = spans.start.searchsorted(start, "right") - 1
+        if span[0] < 0 or (end > spans.end[span]).any():
+            return "".join(map(self.text, start.tolist(), end.tolist()))
+        shift = spans.before[span] - spans.start[span]
+        first, last = (start + shift).tolist(), (end + shift).tolist()
+        bases, origin = self._unpacked(first[0], last[-1]), first[0]
+        return "".join([bases[a - origin : b - origin] for a, b in zip(first, last, strict=True)])
+
+    def _unpacked(self, first: int, last: int) -> str:
+        bases: str = _FOUR_BASES.take(self.packed[first >> 2 : (last + 3) >> 2]).tobytes().decode()
+        return bases[first & 3 : (first & 3) + last - first]
+
+    @cached_property
+    def _last_read(self) -> list[tuple[int, str]]:
+        """The start and the bases of the span that was read last, since the next read is mostly close by."""
+        return [(0, "")]

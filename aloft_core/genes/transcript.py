@@ -1,0 +1,82 @@
+"""One transcript with its sequence, seen from its own strand.
+
+On the reverse strand a *coordinate* is the negative of a locus, so that coordinates grow from 5' to 3' on both.
+"""
+
+from bisect import bisect_right
+from functools import cached_property
+
+from aloft_core.consequence.edits import Edit
+from aloft_core.flags import Flag
+from aloft_core.genes.codons import MITOCHONDRIAL_CODE, NUCLEAR_CODE, SELENOCYSTEINE, reverse_complement
+from aloft_core.genes.gene_models import SPLICE_SITE, GeneModels
+from aloft_core.genes.sequence import Sequence
+
+
+class Transcript:
+    def __init__(self, models: GeneModels, sequence: Sequence, index: int) -> None:
+        columns = models.transcripts
+        self.index = index
+        self.forward: bool = columns.strand.item(index) > 0
+        self.flags: int = columns.flags.item(index)
+        self.phase: int = columns.phase.item(index)
+        self.residues: int = columns.residues.item(index)
+        self.has_start: bool = columns.has_start.item(index)
+        self.has_stop: bool = columns.has_stop.item(index)
+        self.cds_start: int = columns.cds_start.item(index)
+        self.cds_end = self.cds_start + 3 * self.residues
+        """The offset of the stop codon."""
+        self.code = MITOCHONDRIAL_CODE if self.flags & Flag.MITOCHONDRIAL else NUCLEAR_CODE
+
+        rows = slice(columns.first_exon.item(index), columns.first_exon.item(index + 1))
+        self._sequence, self._exons = sequence, (models.exons.start[rows], models.exons.end[rows])
+        start, end = self._exons if self.forward else (-self._exons[1], -self._exons[0])
+        self.edges: list[int] = [0] * (2 * len(start))
+        """The coordinates at which exons begin (even indices) and end (odd ones)."""
+        self.edges[::2], self.edges[1::2] = start.tolist(), end.tolist()
+        before = models.exons.before[rows.start : rows.stop + 1]
+        self.junctions: list[int] = (before - before[0]).tolist()
+        """The offset at which each exon begins, and the length of the whole."""
+
+    def oriented(self, edit: Edit) -> Edit:
+        """An edit of the genome in this transcript's coordinates, or the other way round."""
+        return edit if self.forward else edit.mirrored()
+
+    def read(self, start: int, end: int) -> str:
+        """The unspliced bases between two coordinates."""
+        text = self._sequence.text
+        return text(start, end) if self.forward else reverse_complement(text(-end, -start))
+
+    @cached_property
+    def mrna(self) -> str:
+        start, end = self._exons
+        if self.forward:
+            return self._sequence.spliced(start, end)
+        return reverse_complement(self._sequence.spliced(start[::-1], end[::-1]))
+
+    def residue(self, position: int) -> str:
+        """The reference amino acid, in one letter."""
+        offset = self.cds_start + 3 * position
+        codon = self.mrna[offset : offset + 3]
+        if codon == "TGA" and self.flags & Flag.SELENOPROTEIN and position < self.residues:
+            return SELENOCYSTEINE
+        return self.code.get(codon, "X")
+
+    def residue_number(self, position: int) -> int:
+        """As HGVS counts: from 1, and with the part of a codon that an incomplete transcript may begin with."""
+        return position + 1 + (self.phase > 0)
+
+    def site(self, edge: int) -> tuple[int, int]:
+        """The coordinates of the two intronic bases at an edge. The transcript's own ends have none."""
+        at = self.edges[edge]
+        if edge in (0, len(self.edges) - 1):
+            return at, at
+        # Some annotated introns are a single base, which mends a frame.
+        if edge % 2:
+            return at, min(at + SPLICE_SITE, self.edges[edge + 1])
+        return max(at - SPLICE_SITE, self.edges[edge - 1]), at
+
+    def coordinate(self, offset: int) -> int:
+        """Where a base of the mRNA lies. Offsets beyond its ends run on along the genome."""
+        exon = min(max(bisect_right(self.junctions, offset) - 1, 0), len(self.junctions) - 2)
+        return self.edges[2 * exon] + offset - self.junctions[exon]

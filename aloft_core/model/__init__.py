@@ -1,0 +1,1 @@
+"""From truncations to features, scores and predictions."""

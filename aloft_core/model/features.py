@@ -1,0 +1,282 @@
+"""From truncations to features. Training, precomputing and live scoring all come through here.
+
+Each feature is a function of arrays, described where it is defined. It needs coordinates only, never sequence, and
+it is NaN where it is unknown.
+"""
+
+from collections.abc import Callable, Sequence
+from functools import cached_property
+
+import numpy as np
+
+from aloft_core.arrays import Array, begins_run, expand, find, ratio, take
+from aloft_core.columns import Column
+from aloft_core.consequence.truncations import NO_STOP, Truncations, key_bases, key_locus
+from aloft_core.flags import Flag
+from aloft_core.genes.annotation import Annotation, RegionKind, residue_key
+from aloft_core.genes.genome import ORIGIN
+from aloft_core.genes.sequence import UNKNOWN
+
+NMD_DISTANCE = 50
+"""A stop further than this before the last junction triggers nonsense-mediated decay."""
+NMD_ESCAPE_START = 150
+NMD_ESCAPE_EXON = 400
+NEAR_AN_END = 0.05
+
+
+class Features:
+    """The features of some rows of a set of truncations, each computed when it is first asked for.
+
+    The other rows still count towards how many of a gene's transcripts a variant hits.
+    """
+
+    def __init__(self, annotation: Annotation, truncations: Truncations, rows: Array | None = None) -> None:
+        self.annotation, self.models = annotation, annotation.models
+        self.all = truncations
+        self.rows = np.arange(len(truncations)) if rows is None else rows
+        self.cut = truncations[self.rows]
+        self.transcript = self.cut.transcript
+        self.gene = self.models.transcripts.gene[self.transcript]
+        self._gene_features = {name: index for index, name in enumerate(annotation.facts.feature_names.tolist())}
+        self._computed: dict[str, Array] = {}
+
+    def __len__(self) -> int:
+        return len(self.cut)
+
+    def __getitem__(self, name: str) -> Array:
+        if name in self._gene_features:
+            return np.asarray(self.annotation.facts.features[self.gene, self._gene_features[name]])
+        if name not in self._computed:
+            self._computed[name] = _FUNCTIONS[name](self)
+        return self._computed[name]
+
+    def matrix(self, names: Sequence[str]) -> Array:
+        """Rows by the named features."""
+        return np.array([self[name] for name in names], np.float32).T
+
+    def in_regions(self, kind: RegionKind) -> Array:
+        """A running count of residues in regions: at the protein's start, before and after the cut, and at its end."""
+        if kind.name not in self._computed:
+            position = self.cut.position
+            residues = np.array([0 * position, position, position + 1, self["protein_length"]])
+            self._computed[kind.name] = self.annotation.regions.spans.rank(residue_key(kind, self.transcript, residues))
+        return self._computed[kind.name]
+
+    @cached_property
+    def exon(self) -> Array:
+        return self.models.exon_at(self.transcript, self.cut.offset)
+
+    @cached_property
+    def clinvar(self) -> Array:
+        """Each allele's row in ClinVar, or -1."""
+        return find(self.annotation.clinvar.key, self.cut.allele)
+
+    @cached_property
+    def hit(self) -> Array:
+        """For all truncations: a number that those of one variant and gene share."""
+        return np.asarray(np.cumsum(self.all.scored(self.models)) - 1)
+
+    @cached_property
+    def flags(self) -> Array:
+        """All flags that do not depend on the scores."""
+        annotation, cut = self.annotation, self.cut
+        locus, (is_substitution, _, alt) = key_locus(cut.allele), key_bases(cut.allele)
+        raised = {
+            Flag.SEGMENTAL_DUPLICATION: annotation.segdups.covered(locus, locus + np.maximum(cut.width, 1)) > 0,
+            Flag.NEAR_START: cut.position < NEAR_AN_END * self["protein_length"],
+            Flag.NEAR_END: self["residues_lost"] <= NEAR_AN_END * self["protein_length"],
+            Flag.NMD_ESCAPE_START: self["nmd"] & (3 * cut.stop < NMD_ESCAPE_START),
+            Flag.NMD_ESCAPE_LONG_EXON: self["nmd"] & (cut.stop_exon_length > NMD_ESCAPE_EXON),
+            Flag.NO_NEW_STOP: cut.stop == NO_STOP,
+            Flag.LOF_ANC: is_substitution & (annotation.ancestral.codes(locus) == alt),
+            Flag.ALSO_SPLICE_SITE: is_substitution & ~cut.is_splice & self.models.on_splice_site(locus),
+            Flag.TRAINING_VARIANT: find(annotation.training.key, cut.allele) >= 0,
+        }
+        flags = cut.flags | annotation.facts.flags[self.gene] | self.models.transcripts.flags[self.transcript]
+        flags |= self.models.exons.flags[self.exon]
+        for flag, where in raised.items():
+            flags |= where * int(flag)
+        return np.asarray(flags)
+
+
+Feature = Callable[[Features], Array]
+VARIANT_COLUMNS: dict[str, Column] = {}
+"""The features that change along a gene."""
+_FUNCTIONS: dict[str, Feature] = {}
+
+
+def feature(group: str, kind: type, meaning: str, name: str = "") -> Callable[[Feature], Feature]:
+    def register(function: Feature) -> Feature:
+        column = Column(name or function.__name__, kind, meaning, group)
+        VARIANT_COLUMNS[column.name], _FUNCTIONS[column.name] = column, function
+        return function
+
+    return register
+
+
+def _count_hit(f: Features, label: Array) -> Array:
+    """How many distinct labels, other than -1, the truncations of each row's variant and gene have.
+
+    Lost splice sites are a guess, so they count only towards the score of a splice variant.
+    """
+    key = f.hit << 32 | label
+
+    def among(counted: Array) -> Array:
+        keys = np.sort(key[counted])
+        return np.bincount(keys[begins_run(keys)] >> 32, minlength=len(f.all))[f.hit[f.rows]]
+
+    coding = among((label >= 0) & ~f.all.is_splice)
+    return np.where(f.cut.is_splice, among(label >= 0), coding) if f.cut.is_splice.any() else coding
+
+
+@feature("Transcript", int, "Residues in the reference protein")
+def protein_length(f: Features) -> Array:
+    return np.asarray(f.models.transcripts.residues[f.transcript])
+
+
+@feature("Transcript", int, "Residues before the first one that changes")
+def residues_kept(f: Features) -> Array:
+    return f.cut.position
+
+
+@feature("Transcript", int, "Residues from the first one that changes to the end of the protein")
+def residues_lost(f: Features) -> Array:
+    return np.asarray(f["protein_length"] - f.cut.position)
+
+
+@feature("Transcript", float, "Share of the protein that is lost")
+def fraction_lost(f: Features) -> Array:
+    return ratio(f["residues_lost"], f["protein_length"])
+
+
+@feature("Transcript", int, "Number of the exon that is hit, from the 5' end")
+def exon(f: Features) -> Array:
+    return np.asarray(f.exon - f.models.transcripts.first_exon[f.transcript] + 1)
+
+
+@feature("Transcript", int, "Exons in the transcript")
+def exons(f: Features) -> Array:
+    first_exon = f.models.transcripts.first_exon
+    return np.asarray(first_exon[f.transcript + 1] - first_exon[f.transcript])
+
+
+@feature("Transcript", bool, "The new stop lies more than 50 bases before the last exon junction")
+def nmd(f: Features) -> Array:
+    return f.cut.junction_distance > NMD_DISTANCE
+
+
+@feature("Transcript", int, "Bases from the end of the new stop to the last exon junction; negative after it")
+def nmd_distance(f: Features) -> Array:
+    return np.where((f["exons"] > 1) & (f.cut.stop != NO_STOP), f.cut.junction_distance, np.nan)
+
+
+@feature("Transcript", int, "Transcripts of the gene that the variant truncates")
+def transcripts_hit(f: Features) -> Array:
+    return _count_hit(f, f.all.transcript)
+
+
+@feature("Transcript", int, "Transcripts of the gene that have a coding sequence")
+def transcripts_in_gene(f: Features) -> Array:
+    first_transcript = f.models.genes.first_transcript
+    return np.asarray(first_transcript[f.gene + 1] - first_transcript[f.gene])
+
+
+@feature("Transcript", float, "Share of the gene's distinct, complete coding sequences that are hit")
+def fraction_affected(f: Features) -> Array:
+    return ratio(_count_hit(f, f.models.transcripts.isoform[f.all.transcript]), f.models.genes.isoforms[f.gene])
+
+
+def _flag_feature(flag: Flag, group: str) -> None:
+    feature(group, bool, flag.meaning, flag.name.lower())(lambda f: f.flags & flag > 0)
+
+
+_flag_feature(Flag.NEAR_END, "Transcript")
+_flag_feature(Flag.OFF_MANE, "Transcript")
+_flag_feature(Flag.SEGMENTAL_DUPLICATION, "Transcript")
+
+
+def _region_features(kind: RegionKind, plural: str, group: str = "Protein") -> None:
+    """The paper's two questions about a kind of region: is one hit, and what is lost?"""
+    name = kind.name.lower()
+
+    def where_known(f: Features, values: Array) -> Array:
+        return np.where(f.annotation.regions.known[f.transcript, kind], values, np.nan)
+
+    @feature(group, int, f"Number of {plural} that are lost, whole or in part", f"{name}_lost")
+    def lost(f: Features) -> Array:
+        first, last = f.annotation.regions.ending_after(kind, f.transcript, f.cut.position)
+        return where_known(f, last - first)
+
+    @feature(group, bool, f"The first changed residue lies in one of the protein's {plural}", f"{name}_hit")
+    def hit(f: Features) -> Array:
+        _, at, after, _ = f.in_regions(kind)
+        return where_known(f, after - at)
+
+    @feature(group, float, f"Share of the residues in {plural} that are lost", f"{name}_fraction_lost")
+    def fraction(f: Features) -> Array:
+        start, at, _, end = f.in_regions(kind)
+        return where_known(f, (end - at) / np.maximum(end - start, 1))
+
+
+REGION_WORDS = {
+    RegionKind.PFAM: "Pfam domains",
+    RegionKind.SMART: "SMART domains",
+    RegionKind.SCOP: "SCOP domains",
+    RegionKind.SIGNAL_PEPTIDE: "signal peptides",
+    RegionKind.TRANSMEMBRANE: "transmembrane segments",
+    RegionKind.DISORDER: "disordered regions",
+    RegionKind.MODIFIED_RESIDUE: "modified residues",
+}
+for _kind, _plural in REGION_WORDS.items():
+    _region_features(_kind, _plural)
+
+
+@feature("Conservation", float, "GERP score at the site; the mean over the bases replaced, or beside an insertion")
+def gerp(f: Features) -> Array:
+    locus, inserted = key_locus(f.cut.allele), f.cut.width == 0
+    row, base = expand(locus - inserted, locus + f.cut.width + inserted)
+    score = take(f.annotation.gerp, f.annotation.gerp_spans.index(base), np.nan).astype(float)
+    known = ~np.isnan(score)
+    return ratio(np.bincount(row[known], score[known], len(f)), np.bincount(row[known], minlength=len(f)))
+
+
+@feature("Conservation", float, "Share of the lost coding sequence that lies in GERP-constrained elements")
+def constrained_fraction_lost(f: Features) -> Array:
+    if not len(f.annotation.constrained):
+        return np.full(len(f), np.nan)
+    start = f.models.coding_origin(f.transcript) + 3 * f.cut.position
+    share = ratio(f.annotation.constrained.covered(start, start + 3 * f["residues_lost"]), 3 * f["residues_lost"])
+    # GERP's elements were never called on Y or in the mitochondria.
+    return np.where(key_locus(f.cut.allele) < ORIGIN["Y"], share, np.nan)
+
+
+@feature("Conservation", bool, Flag.LOF_ANC.meaning)
+def lof_anc(f: Features) -> Array:
+    known = f.annotation.ancestral.codes(key_locus(f.cut.allele)) != UNKNOWN
+    return np.where(known & key_bases(f.cut.allele)[0], f.flags & Flag.LOF_ANC > 0, np.nan)
+
+
+@feature("Population", float, "Frequency of this very allele in gnomAD")
+def allele_frequency(f: Features) -> Array:
+    return f.annotation.frequency.of(f.cut.allele)
+
+
+KNOWN_ALREADY = "Known already"
+"""The group of annotations that would give the answer away, and that no model may use."""
+
+
+@feature(KNOWN_ALREADY, int, "At least this many people in a population cohort are homozygous for this allele")
+def homozygotes(f: Features) -> Array:
+    return f.annotation.homozygotes.of(f.cut.allele)
+
+
+@feature(KNOWN_ALREADY, bool, "ClinVar calls this allele (likely) pathogenic, with criteria and no conflict")
+def clinvar_pathogenic(f: Features) -> Array:
+    return take(f.annotation.clinvar.pathogenic, f.clinvar, False)
+
+
+@feature(KNOWN_ALREADY, int, "Truncating alleles further downstream that ClinVar calls (likely) pathogenic")
+def pathogenic_downstream(f: Features) -> Array:
+    regions, kind = f.annotation.regions, RegionKind.PATHOGENIC_TRUNCATION
+    first, last = regions.ending_after(kind, f.transcript, f.cut.position + 1)
+    return np.where(regions.known[f.transcript, kind], last - first, np.nan)

@@ -1,0 +1,1 @@
+"""`aloft-build` and its commands."""

@@ -1,0 +1,176 @@
+"""`aloft-build`. Each command imports what it needs when it runs."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from aloft_builder.cli.model_commands import evaluate, predict, train
+from aloft_builder.cli.options import (
+    AssemblyArgument,
+    ContigOption,
+    GencodeOption,
+    IncludeOption,
+    ModelOption,
+    ReleaseArgument,
+    SourcesOption,
+    WithoutOption,
+    WorkersOption,
+    contigs_named,
+)
+from aloft_core.errors import ReleaseError
+from aloft_schema.running import new_app, run
+
+app = new_app("""Build ALoFT's releases and models.
+
+\b
+Examples:
+  aloft-build release GRCh38
+  aloft-build verify ~/.local/share/aloft/GRCh38
+""")
+
+
+@app.command()
+def release(
+    assembly: AssemblyArgument,
+    sources: SourcesOption = None,
+    fasta: Annotated[Path | None, typer.Option(metavar="FILE", help="The genome: plain, gzip or BGZF.")] = None,
+    gtf: Annotated[Path | None, typer.Option(metavar="FILE", help="Gene models: GTF or GFF3.")] = None,
+    model: ModelOption = None,
+    out: Annotated[Path | None, typer.Option(metavar="DIR", help="Write here, instead of installing.")] = None,
+    contig: ContigOption = None,
+    without: WithoutOption = None,
+    include: IncludeOption = None,
+    gencode: GencodeOption = None,
+    workers: WorkersOption = None,
+) -> None:
+    """Score every stop-gain substitution of an assembly.
+
+    Downloads the sources that are missing, and installs the release where aloft-lookup finds it. A build that was
+    interrupted goes on where it stopped.
+
+    \b
+    Examples:
+      aloft-build release GRCh38
+      aloft-build release GRCh37 --gencode 49 --without mirna
+      aloft-build release GRCh38 --fasta hg38.fa.gz --contig 18 --out chr18
+    """
+    contigs = contigs_named(contig or [])
+    from aloft_builder.release.build import build_release
+    from aloft_builder.sources import Sources
+    from aloft_schema.release.home import installed_folder
+
+    paths = {name: path for name, path in (("fasta", fasta), ("gtf", gtf)) if path}
+    chosen = Sources.load(assembly, sources, paths=paths, without=without or (), include=include or (), gencode=gencode)
+    folder = out or installed_folder(assembly)
+    built = build_release(chosen, folder, model, contigs, workers)
+    _say(
+        f"{'Built' if out else 'Installed'} {assembly} release {built.id} in {folder}: "
+        f"{built.counts['variants']:,} stop-gains in {built.counts['genes']:,} genes, on {built.covered}"
+    )
+
+
+@app.command()
+def download(
+    assembly: AssemblyArgument,
+    sources: SourcesOption = None,
+    without: WithoutOption = None,
+    include: IncludeOption = None,
+    gencode: GencodeOption = None,
+    refresh: Annotated[bool, typer.Option("--refresh", help="Renew what publishers replace, as ClinVar.")] = False,
+) -> None:
+    """Fetch an assembly's sources into the cache, to build offline later.
+
+    \b
+    Examples:
+      aloft-build download GRCh38
+      aloft-build download GRCh38 --refresh
+      ALOFT_CACHE=/shared/aloft aloft-build download GRCh37 --include gerp
+    """
+    from aloft_builder.sources import Sources, cache
+
+    chosen = Sources.load(assembly, sources, without=without or (), include=include or (), gencode=gencode)
+    cache.download(chosen, refresh=refresh)
+    # Asking for a source's files checks that they are there. Of one in parts, a build may need only some.
+    ready = [source for source in chosen if source.parts or chosen.files(source.name)]
+    cached = sum(bool(source.url) for source in ready)
+    _say(f"The sources of {assembly} are ready: {cached} in {cache.folder()}, {len(ready) - cached} in your own files")
+
+
+@app.command()
+def verify(
+    folder: ReleaseArgument,
+    sample: Annotated[int, typer.Option(metavar="N", min=1, help="Variants to score again, live.")] = 5000,
+    workers: WorkersOption = None,
+) -> None:
+    """Check a release: checksums, SQLite, the TSV, its index, and live scores.
+
+    \b
+    Examples:
+      aloft-build verify ~/.local/share/aloft/GRCh38
+      aloft-build verify /shared/aloft/GRCh37 --sample 100000
+    """
+    from aloft_builder.release.verify import verify_release
+
+    findings = verify_release(folder, sample, workers)
+    for check, (passed, words) in findings.items():
+        print(f"{check:<10} {'ok' if passed else 'FAILED':<7} {words}", flush=True)
+    if failed := [check for check, finding in findings.items() if not finding.passed]:
+        raise ReleaseError(f"the release in {folder} failed these checks: {', '.join(failed)}. Copy or build it again")
+    _say(f"The release in {folder} passed all {len(findings)} checks")
+
+
+@app.command()
+def diff(
+    old: Annotated[Path, typer.Argument(metavar="OLD", help="The folder of the earlier release.")],
+    new: Annotated[Path, typer.Argument(metavar="NEW", help="The folder of the later one.")],
+    variants: Annotated[bool, typer.Option("--variants", help="List each variant, instead of each gene.")] = False,
+) -> None:
+    """List the genes with stop-gains gained, lost or reclassified, as a TSV.
+
+    \b
+    Examples:
+      aloft-build diff 2026/GRCh38 2027/GRCh38
+      aloft-build diff 2026/GRCh38 2027/GRCh38 --variants > changes.tsv
+    """
+    from aloft_builder.release.diff import write_diff
+    from aloft_schema.release.reader import Release
+
+    _say(write_diff(Release(old), Release(new), sys.stdout, variants))
+
+
+@app.command()
+def export(
+    folder: ReleaseArgument,
+    out: Annotated[Path, typer.Option(metavar="DIR", help="The folder to write.")] = Path("aloft-parquet"),
+    transcripts: Annotated[
+        bool, typer.Option("--transcripts", help="Also write every annotation of every transcript.")
+    ] = False,
+    contig: ContigOption = None,
+    workers: WorkersOption = None,
+) -> None:
+    """Write a release as Parquet, for DuckDB, Polars and Spark.
+
+    \b
+    Examples:
+      aloft-build export ~/.local/share/aloft/GRCh38
+      aloft-build export GRCh38 --transcripts --contig 18 --out chr18-parquet
+    """
+    contigs = contigs_named(contig or [])
+    from aloft_builder.release.export import export_release
+
+    rows = export_release(folder, out, transcripts, contigs, workers)
+    _say(f"Exported to {out}: " + ", ".join(f"{count:,} rows of {table}" for table, count in rows.items()))
+
+
+for command in (predict, train, evaluate):
+    app.command()(command)
+
+
+def _say(message: str) -> None:
+    print(message, file=sys.stderr)
+
+
+def main() -> None:
+    run("aloft-build", app)

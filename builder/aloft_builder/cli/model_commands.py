@@ -1,0 +1,128 @@
+"""The commands of `aloft-build` that make, apply and test a model. Each imports what it needs when it runs."""
+
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from aloft_builder.cli.options import AssemblyArgument, ModelOption, SourcesOption
+from aloft_core.errors import InputError, ReleaseError
+from aloft_core.genes.genome import Assembly
+
+SeedOption = Annotated[int, typer.Option(min=0, metavar="N", help="The same seed and sources give the same result.")]
+
+
+def train(
+    assembly: AssemblyArgument = Assembly.GRCH37,
+    sources: SourcesOption = None,
+    out: Annotated[Path, typer.Option("--out", "-o", metavar="FILE", help="Where to write it.")] = Path("model.npz"),
+    labels: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Your own stop-gains: columns chrom, pos, ref, alt and label.")
+    ] = None,
+    public: Annotated[bool, typer.Option(help="Also train on ClinVar and the homozygous stops.")] = True,
+    frequency: Annotated[bool, typer.Option("--frequency", help="Add the variant's own allele frequency.")] = False,
+    feature: Annotated[list[str] | None, typer.Option(metavar="NAME", help="Add a feature, such as gerp.")] = None,
+    seed: SeedOption = 0,
+) -> None:
+    """Train a model, for `release --model` and `predict --model`.
+
+    A label is benign, recessive, dominant, or pathogenic, which takes the gene's mode of inheritance. Yours outrank
+    the public ones. Public benign labels exist on GRCh37 only, but a model serves both assemblies.
+
+    \b
+    Examples:
+      aloft-build train --out model.npz
+      aloft-build train GRCh37 --labels hgmd.tsv --feature gerp --sources mine.toml
+    """
+    from aloft_builder.model import training
+    from aloft_builder.model.forests import Settings
+    from aloft_builder.model.labels import Label, merged_labels, read_labels
+    from aloft_builder.sources import Sources
+    from aloft_schema.release.array_files import read_model, write_model
+
+    features = training.chosen_features([*(feature or []), *[training.FREQUENCY] * frequency])
+    if not (labels or public):
+        raise typer.BadParameter("--no-public needs --labels")
+    if out.exists():
+        try:
+            read_model(out)
+        except ReleaseError:
+            raise InputError(f"{out} exists and is not a model: choose another --out") from None
+    chosen, own = Sources.load(assembly, sources), read_labels(labels, assembly) if labels else None
+    with _beside(out) as work:
+        data = training.TrainingData.load(chosen, merged_labels(chosen if public else None, own), features)
+        if own is not None:
+            placed = int(own.index.isin(data.stops.table.allele).sum())
+            if not placed:
+                raise InputError(f"no variant in {labels} is an autosomal stop-gain substitution on {assembly}")
+            print(f"{placed:,} of your {len(own):,} variants are autosomal stop-gain substitutions", file=sys.stderr)
+        write_model(training.train(data, features, Settings(seed=seed)), work / "model")
+        (work / "model").replace(out)
+    counts = data.stops.table.label.value_counts()
+    classes = ", ".join(f"{counts.get(label, 0):,} {label.name.lower()}" for label in list(Label)[:3])
+    print(f"Wrote {out}: {len(features)} features; {classes} stops", file=sys.stderr)
+
+
+def predict(
+    assembly: AssemblyArgument,
+    stops: Annotated[Path, typer.Argument(metavar="STOPS.tsv", help="Columns chrom, pos, ref and alt; - for stdin.")],
+    sources: SourcesOption = None,
+    model: ModelOption = None,
+) -> None:
+    """Score substitutions that are known to be stop-gains, with no sequence and no release.
+
+    Each row comes back with its other columns, and with gene, p_benign, p_recessive, p_dominant and prediction. A
+    column of yours with such a name becomes input_gene, and so on. Neither REF nor the stop is checked against the
+    genome: aloft-lookup does that.
+
+    \b
+    Examples:
+      aloft-build predict GRCh38 stops.tsv > scored.tsv
+    """
+    from aloft_builder.model.predict import predict as predict_table
+    from aloft_builder.model.trained_model import SHIPPED_MODEL
+    from aloft_builder.sources import Sources
+    from aloft_schema.release.array_files import read_model
+
+    with open(sys.stdout.fileno(), "w", encoding="utf-8", closefd=False) as out:
+        predict_table(Sources.load(assembly, sources), read_model(model or SHIPPED_MODEL), stops, out)
+
+
+def evaluate(
+    sources: SourcesOption = None,
+    out: Annotated[Path, typer.Option("--out", "-o", metavar="DIR", help="Where to write it.")] = Path("evaluation"),
+    studies: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Also repeat the paper's studies, on the files in this folder.")
+    ] = None,
+    quick: Annotated[bool, typer.Option("--quick", help="Try it out: five chromosomes, and a few trees.")] = False,
+    seed: SeedOption = 0,
+) -> None:
+    """Cross-validate the shipped model's recipe, and write report.md with its plots. It takes some minutes.
+
+    \b
+    Examples:
+      aloft-build evaluate --sources tests/sample-sources.toml --studies ../shared/data/studies
+    """
+    from aloft_builder.model.evaluation.report import REPORT, write_report
+    from aloft_builder.sources import Sources
+
+    if out.exists() and any(out.iterdir()) and not (out / REPORT).exists():
+        raise InputError(f"{out} holds other files and no report: choose a new or empty folder")
+    with _beside(out) as work:
+        write_report({each: Sources.load(each, sources) for each in Assembly}, studies, work, quick=quick, seed=seed)
+        out.mkdir(exist_ok=True)
+        for file in work.iterdir():
+            file.replace(out / file.name)
+    print(f"Wrote {out / REPORT}", file=sys.stderr)
+
+
+@contextmanager
+def _beside(out: Path) -> Iterator[Path]:
+    """A folder to work in, so that a failure leaves nothing at `out`, and a bad `out` shows before the work."""
+    out.absolute().parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=out.absolute().parent, prefix=".aloft-") as work:
+        yield Path(work)

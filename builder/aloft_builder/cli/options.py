@@ -1,0 +1,44 @@
+"""The options that several commands of `aloft-build` share."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from aloft_core.genes.genome import CONTIGS, Assembly, contig_named
+from aloft_schema.running import assembly_named
+
+AssemblyArgument = Annotated[
+    Assembly, typer.Argument(parser=assembly_named, metavar="ASSEMBLY", help="GRCh37 (hg19) or GRCh38 (hg38).")
+]
+SourcesOption = Annotated[
+    Path | None, typer.Option("--sources", metavar="FILE.toml", help="Where to find sources, instead of downloading.")
+]
+ModelOption = Annotated[
+    Path | None, typer.Option("--model", metavar="FILE", help="A model from `train`, instead of the shipped one.")
+]
+ContigOption = Annotated[
+    list[str] | None, typer.Option("--contig", metavar="CHR", help="Only these chromosomes. Repeat it, or use commas.")
+]
+WithoutOption = Annotated[
+    list[str] | None, typer.Option("--without", metavar="SOURCE", help="Leave out a source that only annotates.")
+]
+IncludeOption = Annotated[
+    list[str] | None,
+    typer.Option("--include", metavar="SOURCE", help="Add gerp, gerp_elements, ancestral or gnomad_sites."),
+]
+GencodeOption = Annotated[
+    str | None, typer.Option("--gencode", metavar="N", help="Another GENCODE release than 19 (GRCh37) or 41 (GRCh38).")
+]
+WorkersOption = Annotated[
+    int | None, typer.Option("--workers", metavar="N", min=1, max=256, help="Processes. By default, one for each core.")
+]
+ReleaseArgument = Annotated[Path, typer.Argument(metavar="DIR", help="The folder of a release.")]
+
+
+def contigs_named(names: list[str]) -> list[str]:
+    """Our names for the chromosomes of a repeated option, which may also be joined by commas."""
+    typed = {name: contig_named(name) for name in " ".join(names).replace(",", " ").split()}
+    if wrong := [name for name, contig in typed.items() if contig is None] or names * (not typed):
+        raise typer.BadParameter(f"{wrong[0]!r} is no chromosome: use 1 to 22, X, Y or MT", param_hint="--contig")
+    return [contig for contig in CONTIGS if contig in typed.values()]

@@ -1,0 +1,1 @@
+"""From sources to the annotation of genes."""

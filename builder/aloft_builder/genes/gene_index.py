@@ -1,0 +1,64 @@
+"""One row for each known gene, whichever assembly or release of Ensembl names it."""
+
+import numpy as np
+import pandas as pd
+
+from aloft_builder.sources import gene_ids
+from aloft_core.arrays import Array, take
+from aloft_core.genes.gene_models import Genes
+
+
+class GeneIndex:
+    """HGNC's protein-coding genes, and the older ones that gnomAD 2 has besides."""
+
+    def __init__(self, hgnc: pd.DataFrame, older: pd.DataFrame) -> None:
+        """`older` has the `gene_id` and `symbol` of genes on GRCh37, where some IDs have since been retired."""
+        self.hgnc = hgnc.dropna(subset="gene_id").drop_duplicates("gene_id")
+        self._by_name = _resolved(self.hgnc)
+        # An alias is too often the former name of some other locus to stand for an ID.
+        self._by_symbol = _resolved(self.hgnc.assign(aliases=self.hgnc.symbol))
+        older = older[pd.Index(self.hgnc.gene_id).get_indexer(older.gene_id) < 0].drop_duplicates("gene_id")
+        self._successor = older.symbol.str.upper().map(self._by_symbol).set_axis(older.gene_id).dropna()
+        self.ids = pd.Index(self.hgnc.gene_id).append(pd.Index(older.gene_id).difference(self._successor.index))
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    def rows_of(self, genes: Genes) -> Array:
+        """The row of each gene of some gene models, or -1."""
+        rows = self._rows(pd.Series(genes.id))
+        return np.where(rows >= 0, rows, self._rows(pd.Series(np.strings.upper(genes.symbol)).map(self._by_symbol)))
+
+    def rows_named(self, names: pd.Series) -> Array:
+        """The row of each symbol or HGNC ID, or -1."""
+        codes, distinct = pd.factorize(names.astype("str"), use_na_sentinel=False)
+        return np.asarray(self._rows(pd.Series(distinct).str.strip().str.upper().map(self._by_name))[codes])
+
+    def among(self, names: pd.Series) -> Array:
+        """Whether each gene goes by one of these symbols or HGNC IDs."""
+        return self.marking(self.rows_named(names))
+
+    def genes_among(self, genes: Genes, names: pd.Series) -> Array:
+        """The same for each gene of some gene models."""
+        return take(self.among(names), self.rows_of(genes), False)
+
+    def marking(self, rows: Array | pd.Series) -> Array:
+        return np.isin(np.arange(len(self)), rows)
+
+    def align(self, table: pd.DataFrame) -> pd.DataFrame:
+        """Each gene's first row in a table with `gene_id`. Its present ID outranks a retired one."""
+        table = table.sort_values("gene_id", key=lambda ids: self.ids.get_indexer(pd.Index(ids)) < 0, kind="stable")
+        table = table.set_axis(self._rows(table.gene_id)).drop(columns="gene_id")
+        return table[~table.index.duplicated()].reindex(range(len(self)))
+
+    def _rows(self, ids: pd.Series) -> Array:
+        return np.asarray(
+            self.ids.get_indexer(pd.Index(ids.map(self._successor).astype("str").fillna(ids.astype("str"))))
+        )
+
+
+def _resolved(hgnc: pd.DataFrame) -> pd.Series:
+    """The Ensembl ID of every name in the table, in upper case."""
+    names = pd.concat(hgnc[column] for column in ("hgnc_id", "symbol", "previous", "aliases"))
+    names = names.str.upper().str.split("|").explode().dropna().drop_duplicates()
+    return gene_ids(names, hgnc).set_axis(names)

@@ -1,0 +1,167 @@
+"""Domains and other protein regions, on every transcript.
+
+A source describes one isoform of a gene, or a few: its *templates*. Their regions are carried to the other isoforms
+through the genome, where both read the same bases in the same frame. This needs coordinates only.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from aloft_builder.genes.alleles import pathogenic_truncations
+from aloft_builder.sources import Sources
+from aloft_core.arrays import Array, begins_run, expand
+from aloft_core.genes.annotation import PROTEIN_ROOM, RegionKind, Regions
+from aloft_core.genes.gene_models import GeneModels, reading_key
+
+_SOURCES = ("pfam", "disorder", "protein_regions", "domains")
+_KINDS = {
+    "pfam": RegionKind.PFAM,
+    "smart": RegionKind.SMART,
+    "scop": RegionKind.SCOP,
+    "signal_peptide": RegionKind.SIGNAL_PEPTIDE,
+    "transmembrane": RegionKind.TRANSMEMBRANE,
+    "disorder": RegionKind.DISORDER,
+    "ptm": RegionKind.MODIFIED_RESIDUE,
+}
+
+
+def protein_regions(sources: Sources, models: GeneModels) -> Regions:
+    """The regions of every transcript, of every kind that the sources have."""
+    rows = pd.concat([sources.table(name) for name in _SOURCES if name in sources]).drop_duplicates()
+    rows["name"], names = pd.factorize(rows["name"], sort=True)
+    transcript, residue = pathogenic_truncations(sources, models)
+    pathogenic = pd.DataFrame({"transcript": transcript, "start": residue, "end": residue + 1, "name": len(names)})
+    found = [pathogenic.assign(kind=RegionKind.PATHOGENIC_TRUNCATION)]
+    known = np.zeros((len(models.transcripts.id), len(RegionKind)), bool)
+    known[:, RegionKind.PATHOGENIC_TRUNCATION] = True
+    for kind, regions, alignment in _by_kind(rows, _proteins(rows, sources, models), models):
+        known[alignment.target, kind] = True
+        found.append(alignment.carry(regions).assign(kind=kind))
+    kinds, transcript, start, end, name = pd.concat(found)[["kind", "transcript", "start", "end", "name"]].to_numpy().T
+    # Names travel as numbers, since a million copies of their texts would take a gigabyte.
+    numbered = Regions.of(kinds, transcript, start, end, name.astype(np.int32), known)
+    return replace(numbered, names=np.array([*names, ""])[numbered.names.astype(int)])
+
+
+def _by_kind(
+    rows: pd.DataFrame, proteins: pd.DataFrame, models: GeneModels
+) -> Iterator[tuple[RegionKind, pd.DataFrame, "Alignment"]]:
+    """For each kind: its regions on the templates, and every isoform's alignment to one of those."""
+    canonical = np.unique(proteins.loc[proteins["is_uniprot"], "transcript"])
+    by_uniprot = Alignment.to(canonical, models)
+    gene = models.transcripts.gene
+    for kind, of_kind in rows.groupby("kind"):
+        regions = of_kind.merge(proteins)
+        regions[["start", "end"]] = regions[["start", "end"]].sub(regions["lead"], axis=0).clip(lower=0)
+        # A source lists only what it found. Its silence on a gene counts as "none" if UniProt knows that protein.
+        named = np.unique(regions.loc[~regions["is_uniprot"], "transcript"])
+        templates = np.union1d(named, canonical[~np.isin(gene[canonical], gene[named])])
+        yield _KINDS[str(kind)], regions, Alignment.to(templates, models) if len(named) else by_uniprot
+
+
+def _proteins(rows: pd.DataFrame, sources: Sources, models: GeneModels) -> pd.DataFrame:
+    """The transcripts that each transcript ID, protein ID and UniProt accession stands for.
+
+    One whose protein ends before a region of that ID does is not the protein that was described, and is dropped.
+    """
+    transcripts = models.transcripts
+    # Sources that may be left out have no say on accessions, or leaving them out would move scores.
+    decisive = rows["kind"].isin(["pfam", "disorder"]) | rows["id"].str.startswith("ENS")
+    furthest = rows[decisive].groupby("id")["end"].max()
+    own = pd.DataFrame({"id": transcripts.id, "transcript": np.arange(len(transcripts.id)), "is_uniprot": False})
+    own["gene_id"] = models.genes.id[transcripts.gene]
+    # Ensembl writes an X for a partial codon at either end.
+    own["lead"] = (transcripts.phase > 0).astype(int)
+    own["length"] = own["lead"] + transcripts.residues + ~transcripts.has_stop
+
+    uniprot = sources.table("uniprot_ids").rename(columns={"transcript": "id"})
+    canonical = uniprot[~uniprot["uniprot"].str.contains("-")].merge(own)
+    canonical = canonical.assign(id=canonical.pop("uniprot"), is_uniprot=True)
+    proteins = pd.concat(
+        [own, own.assign(id=np.strings.decode(transcripts.protein_id, "utf-8")), canonical]
+    ).drop_duplicates()
+    proteins = proteins[proteins["length"] >= furthest.reindex(proteins["id"], fill_value=0).to_numpy()]
+
+    unmapped = own[~own["gene_id"].isin(proteins.loc[proteins["is_uniprot"], "gene_id"])]
+    return pd.concat([proteins, _recognised_by_length(unmapped, sources.table("hgnc"), furthest)])
+
+
+def _recognised_by_length(transcripts: pd.DataFrame, hgnc: pd.DataFrame, furthest: pd.Series) -> pd.DataFrame:
+    """Canonical isoforms that the table of IDs lacks: those that end just where the last region of their gene does.
+
+    Many proteins end in a disordered tail, which gives away their length.
+    """
+    entries = hgnc[["gene_id"]].assign(id=hgnc["uniprot"].str.split("|")).explode("id").dropna()
+    entries = entries.astype("str").merge(furthest.rename("length").reset_index())
+    return transcripts.drop(columns="id").merge(entries).assign(is_uniprot=True)
+
+
+@dataclass(frozen=True)
+class Alignment:
+    """The blocks of residues that isoforms share with their templates, sorted by isoform and residue."""
+
+    target: Array
+    template: Array
+    start: Array
+    end: Array
+    """Residues of the template."""
+    shift: Array
+    """What to add to them for the target's."""
+
+    @classmethod
+    def to(cls, templates: Array, models: GeneModels) -> Self:
+        """Align each template to itself, and each other isoform to the one with which it shares the most residues."""
+        gene = models.transcripts.gene
+        others = np.setdiff1d(np.arange(len(gene)), templates)
+        which, index = expand(*(np.searchsorted(gene[templates], gene[others], side) for side in ("left", "right")))
+        target, template = np.append(templates, others[which]), np.append(templates, templates[index])
+        pair, start, end, shift = _shared_blocks(models, target, template)
+        ranked = np.lexsort((template, -np.bincount(pair, end - start, len(target)), target))
+        rows = np.flatnonzero(np.isin(pair, ranked[begins_run(target[ranked])]))
+        rows = rows[np.argsort(target[pair[rows]], kind="stable")]
+        return cls(target[pair[rows]], template[pair[rows]], start[rows], end[rows], shift[rows])
+
+    def carry(self, regions: pd.DataFrame) -> pd.DataFrame:
+        """The templates' regions on each isoform, from the first to the last of their residues that it has."""
+        leads = begins_run(self.target)
+        pairs = pd.DataFrame({"target": self.target[leads], "transcript": self.template[leads]})
+        regions = regions[["transcript", "name", "start", "end"]].drop_duplicates().merge(pairs)
+        target, name, start, end = regions[["target", "name", "start", "end"]].to_numpy(np.int64).T
+        line = self.target * PROTEIN_ROOM
+        first = np.searchsorted(line + self.end, target * PROTEIN_ROOM + start, "right")
+        last = np.searchsorted(line + self.start, target * PROTEIN_ROOM + end) - 1
+        shared = first <= last
+        first, last = first[shared], last[shared]
+        start = np.maximum(start[shared], self.start[first]) + self.shift[first]
+        end = np.minimum(end[shared], self.end[last]) + self.shift[last]
+        return pd.DataFrame({"transcript": target[shared], "name": name[shared], "start": start, "end": end})
+
+
+def _shared_blocks(models: GeneModels, target: Array, template: Array) -> tuple[Array, Array, Array, Array]:
+    """For pairs of transcripts: the pair, the template's residues and the shift of each block in the same frame."""
+    transcripts, exons = models.transcripts, models.exons
+    pair, exon = expand(transcripts.first_exon[target], transcripts.first_exon[target + 1])
+    strand = transcripts.strand[target[pair]]
+    key = reading_key(template[pair], strand, np.where(strand > 0, exons.start[exon], exons.end[exon] - 1))
+    length = exons.end - exons.start
+    which, other = expand(np.searchsorted(exons.key + length, key, "right"), exons.key.searchsorted(key + length[exon]))
+    pair, exon, key = pair[which], exon[which], key[which]
+
+    def coding_offset(transcript: Array, exon: Array) -> Array:
+        return np.asarray(exons.before[exon] - models.coding_origin(transcript))
+
+    # Where the two exons begin, in bases from the template's first codon.
+    theirs = coding_offset(template[pair], other)
+    ours = theirs + key - exons.key[other]
+    shift, frame = np.divmod(coding_offset(target[pair], exon) - ours, 3)
+    # A codon that spans an intron goes with its middle base.
+    start = (np.maximum(ours, theirs) + 1) // 3
+    end = (np.minimum(ours + length[exon], theirs + length[other]) + 1) // 3
+    start = np.maximum(start, np.maximum(0, -shift))
+    end = np.minimum(end, np.minimum(transcripts.residues[template[pair]], transcripts.residues[target[pair]] - shift))
+    shared = (frame == 0) & (start < end) & (transcripts.strand[target] == transcripts.strand[template])[pair]
+    return pair[shared], start[shared], end[shared], shift[shared]

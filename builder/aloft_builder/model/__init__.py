@@ -1,0 +1,1 @@
+"""Training, applying and evaluating the model."""

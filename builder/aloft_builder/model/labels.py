@@ -1,0 +1,145 @@
+"""The classes of known stop-gains: what the model is trained and tested on."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import IntEnum
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from aloft_builder.sources import Sources
+from aloft_core.arrays import Array, begins_run
+from aloft_core.consequence.stops import known_stops
+from aloft_core.consequence.truncations import Truncations, key_locus, substitution_key
+from aloft_core.consequence.variants import Variant
+from aloft_core.errors import InputError
+from aloft_core.flags import OUTSIDE_TRAINING
+from aloft_core.genes.codons import BASES
+from aloft_core.genes.gene_models import GeneModels
+from aloft_core.genes.genome import ORIGIN, SLOT, Assembly
+from aloft_core.genes.sequence import UNKNOWN, encode
+from aloft_core.terms import Prediction
+from aloft_schema.io.tables import Row, Table, open_text, printable
+
+
+class Label(IntEnum):
+    """The three classes, and then the pathogenic stops that belong to none of them."""
+
+    BENIGN = Prediction.BENIGN
+    RECESSIVE = Prediction.RECESSIVE
+    DOMINANT = Prediction.DOMINANT
+    BOTH_MODES = 3
+    OTHER_DOMINANT = 4
+    """In a dominant gene that is not known to be haploinsufficient."""
+    PATHOGENIC = 5
+    """In a gene whose mode of inheritance is unknown."""
+
+
+_WORDS = {label.name.lower(): label for label in (Label.BENIGN, Label.RECESSIVE, Label.DOMINANT, Label.PATHOGENIC)}
+
+
+@dataclass(frozen=True)
+class LabelledStops:
+    truncations: Truncations
+    table: pd.DataFrame
+    """For each stop: its `allele`, `gene` and `label`, and the `row` of the truncations that is scored."""
+
+
+def substitution_keys(variants: pd.DataFrame) -> Array:
+    """The key of each row's `locus`, `ref` and `alt`, or -1 if it is not a single-base substitution."""
+    bases = (variants[side].where(variants[side].isin(list(BASES)), "N") for side in ("ref", "alt"))
+    ref, alt = (encode(side.to_numpy("S1")) for side in bases)
+    keys = substitution_key(variants.locus.to_numpy(), ref, alt)
+    return np.where((ref != UNKNOWN) & (alt != UNKNOWN) & (ref != alt), keys, -1)
+
+
+def variant_keys(variants: Sequence[Variant]) -> Array:
+    """The same for variants as people write them. One that is on no primary contig is -1 too."""
+    placed = [
+        (ORIGIN[chrom] + pos - 1, ref, alt) if chrom in ORIGIN and 0 < pos <= SLOT else (0, "", "")
+        for chrom, pos, ref, alt in variants
+    ]
+    return substitution_keys(pd.DataFrame(placed, columns=["locus", "ref", "alt"]))
+
+
+def variants_on(assembly: Assembly, table: Table, rows: list[Row]) -> list[Variant]:
+    """The variants of a user's table that does not claim another assembly, with the pseudoautosomal ones on X."""
+    for row in (None, *rows):
+        table.check_assembly(assembly, row)
+    return [Variant(*assembly.on_x(chrom, pos), ref, alt) for chrom, pos, ref, alt in map(table.variant, rows)]
+
+
+def pathogenic_in_clinvar(sources: Sources, consequence: str | None = None) -> pd.DataFrame:
+    """Its pathogenic and likely pathogenic alleles, with criteria or without."""
+    clinvar = sources.table("clinvar")
+    clinvar = clinvar[clinvar.significance.str.match("Pathogenic|Likely_pathogenic", na=False)]
+    return clinvar[clinvar.consequence.str.contains(consequence, na=False)] if consequence else clinvar
+
+
+def public_labels(sources: Sources) -> pd.Series:
+    """By allele: pathogenic for ClinVar's stops, and benign for the others that a cohort has seen homozygous."""
+    clinvar = pathogenic_in_clinvar(sources)
+    pathogenic = substitution_keys(clinvar[clinvar.consequence.str.contains("nonsense", na=False)])
+    homozygous = substitution_keys(sources.table("homozygous")) if "homozygous" in sources else pathogenic[:0]
+    benign = np.setdiff1d(homozygous, substitution_keys(clinvar))
+    return pd.concat([pd.Series(Label.PATHOGENIC, np.unique(pathogenic)), pd.Series(Label.BENIGN, benign)]).astype(int)
+
+
+def read_labels(path: Path, assembly: Assembly) -> pd.Series:
+    """By allele, the labels in a user's table. Rows that are not substitutions all have the key -1."""
+    with open_text(path) as lines:
+        table = Table(lines, str(path))
+        if not (columns := table.columns_named("label", "class")):
+            raise InputError(f"{path} has no column named label")
+        rows = list(table)
+    words = [re.sub(r"[\s_]+", " ", row.cells[columns[0]].strip().lower()).removeprefix("likely ") for row in rows]
+    for row, word in zip(rows, words, strict=True):
+        if word not in _WORDS:
+            cell = printable(row.cells[columns[0]][:40])
+            raise InputError(f"{path}, line {row.line}: the label {cell!r} is not one of {', '.join(_WORDS)}")
+    labels = pd.Series([_WORDS[word] for word in words], variant_keys(variants_on(assembly, table, rows)), dtype=int)
+    disputed = (labels != labels.groupby(level=0).transform("first")) & (labels.index >= 0)
+    if disputed.any():
+        raise InputError(f"{path}, line {rows[np.argmax(disputed)].line}: this variant has another label further up")
+    return labels[~labels.index.duplicated() | (labels.index < 0)]
+
+
+def merged_labels(public: Sources | None, own: pd.Series | None) -> pd.Series:
+    """A user's labels, and the public ones of all other alleles."""
+    labels: pd.Series = pd.concat(
+        [each for each in (own, public_labels(public) if public else None) if each is not None]
+    )
+    return labels[~labels.index.duplicated()]
+
+
+def label_of_genes(curation: pd.DataFrame) -> Array:
+    """The label that a pathogenic stop has in each gene."""
+    return np.select(
+        [curation.dominant & curation.recessive, curation.haploinsufficient, curation.recessive, curation.dominant],
+        [Label.BOTH_MODES, Label.DOMINANT, Label.RECESSIVE, Label.OTHER_DOMINANT],
+        Label.PATHOGENIC,
+    )
+
+
+def label_stops(labels: pd.Series, models: GeneModels, curation: pd.DataFrame) -> LabelledStops:
+    """Place the autosomal alleles in their genes, and give the pathogenic ones their gene's mode of inheritance."""
+    labels = labels[(labels.index >= 0) & (key_locus(labels.index.to_numpy()) < ORIGIN["X"])].sort_index()
+    cuts = known_stops(models, labels.index.to_numpy())
+    row = np.flatnonzero(cuts.scored(models))
+    gene, given = models.transcripts.gene[cuts.transcript[row]], labels.to_numpy()[cuts.variant[row]]
+    label = np.where(given == Label.PATHOGENIC, label_of_genes(curation)[gene], given)
+    table = pd.DataFrame({"allele": cuts.allele[row], "gene": gene, "label": label, "row": row})
+    best = one_gene_each(models, cuts[row], first=label == Label.PATHOGENIC)
+    return LabelledStops(cuts, table.iloc[best].reset_index(drop=True))
+
+
+def one_gene_each(models: GeneModels, cuts: Truncations, first: Array | int = 0, last: Array | int = 0) -> Array:
+    """One row for each variant. Without sequence, a stop in overlapping genes goes to the better transcript.
+
+    The lowest value of `first` decides before that, and the lowest of `last` after it.
+    """
+    doubtful = models.transcripts.flags[cuts.transcript] & OUTSIDE_TRAINING > 0
+    order = np.lexsort(np.broadcast_arrays(last, doubtful, first, cuts.variant))
+    return np.asarray(order[begins_run(cuts.variant[order])])

@@ -1,0 +1,90 @@
+"""Scores for a table of variants that are known to be stop-gains, with no sequence."""
+
+import re
+import sys
+from dataclasses import replace
+from pathlib import Path
+from typing import TextIO
+
+import numpy as np
+
+from aloft_builder.genes.annotation import build_annotation
+from aloft_builder.genes.gene_models import load_gene_models
+from aloft_builder.model.labels import one_gene_each, variant_keys, variants_on
+from aloft_builder.model.trained_model import sequence_for, training_alleles
+from aloft_builder.release.coverage import check_model_is_served
+from aloft_builder.sources import Sources
+from aloft_core.arrays import Array
+from aloft_core.consequence.stops import known_stops
+from aloft_core.consequence.truncations import key_locus
+from aloft_core.errors import InputError
+from aloft_core.flags import flag_names
+from aloft_core.genes.annotation import Annotation
+from aloft_core.genes.gene_models import contigs_under
+from aloft_core.model.features import Features
+from aloft_core.model.forest import Ensemble
+from aloft_core.model.scores import score
+from aloft_core.terms import CLASSES, CONFIDENCES, SCALE
+from aloft_schema.io.tables import Table, as_cell, open_text
+
+ADDED = ("gene", *(f"p_{name}" for name in CLASSES), "prediction", "confidence", "transcript", "flags", "note")
+_NO_FORMULA = re.compile(r"[-+]([\d.]+([eE][-+]?\d+)?)?")
+
+
+def predict(sources: Sources, model: Ensemble, path: Path, out: TextIO) -> None:
+    """Write each row of a table with its scores, or with a note on why it has none."""
+    check_model_is_served(model, sources)
+    with open_text(path) as lines:
+        table = Table(lines, str(path))
+        rows = list(table)
+    keys = variant_keys(variants_on(sources.assembly, table, rows))
+    for row in rows:
+        if any(map(str.strip, row.cells[len(table.columns) :])):
+            raise InputError(f"{path}, line {row.line}: there are more cells than the header has columns")
+    substitutions = np.unique(keys[keys >= 0])
+    scored = _scores(_annotation(sources, model, substitutions), model, substitutions) if len(substitutions) else {}
+    if rows and not scored:
+        raise InputError(f"no variant in {path} is a stop-gain substitution on {sources.assembly}: is it the assembly?")
+
+    if not table.columns[-1] and not any(row.cells[len(table.columns) - 1] for row in rows):
+        table.columns.pop()
+    header = [f"input_{name}" if name.strip().lower() in ADDED else name for name in table.columns]
+    print(*map(_cell, header), *ADDED, sep="\t", file=out)
+    for row, key in zip(rows, keys.tolist(), strict=True):
+        why = "cannot make a stop in any transcript" if key >= 0 else "not a substitution on a primary chromosome"
+        added = scored.get(key, [""] * (len(ADDED) - 1) + [f"not scored: {why}"])
+        print(*map(_cell, row.cells[: len(header)]), *added, sep="\t", file=out)
+    if unscored := sum(key not in scored for key in keys.tolist()):
+        print(f"{unscored:,} of {len(rows):,} rows were not scored: see the column `note`", file=sys.stderr)
+
+
+def _cell(text: str) -> str:
+    return text.strip() if _NO_FORMULA.fullmatch(text.strip()) else as_cell(text.strip())
+
+
+def _annotation(sources: Sources, model: Ensemble, alleles: Array) -> Annotation:
+    models = load_gene_models(sources, contigs_under(key_locus(alleles)))
+    annotation = build_annotation(sources, models, sequence_for(model.features.tolist(), sources, models))
+    return replace(annotation, training=training_alleles(model, models))
+
+
+def _scores(annotation: Annotation, model: Ensemble, alleles: Array) -> dict[int, list[str]]:
+    """The added cells of each allele. Of two genes that are as likely to hold it, the one that fares worse."""
+    models = annotation.models
+    cuts = known_stops(models, alleles)
+    if not len(cuts):
+        return {}
+    features = Features(annotation, cuts, np.flatnonzero(cuts.scored(models)))
+    scores = score(model, features)
+    return {
+        int(features.cut.allele[row]): [
+            as_cell(models.genes.symbol[features.gene[row]]),
+            *(f"{points / SCALE:.4f}" for points in scores.points[row]),
+            CLASSES[scores.prediction[row]],
+            CONFIDENCES[int(scores.confident[row])],
+            as_cell(models.transcripts.id[features.transcript[row]]),
+            ",".join(flag_names(int(scores.flags[row]))),
+            "",
+        ]
+        for row in one_gene_each(models, features.cut, last=scores.points[:, 0])
+    }

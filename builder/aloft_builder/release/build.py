@@ -1,0 +1,135 @@
+"""Build a release: read the sources, score the genes a batch at a time, and put the parts together."""
+
+import hashlib
+import json
+import shutil
+import sqlite3
+import sys
+from collections import Counter
+from collections.abc import Collection
+from dataclasses import fields, replace
+from functools import partial
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from threadpoolctl import threadpool_limits
+
+import aloft_builder
+import aloft_core
+import aloft_schema
+from aloft_builder.genes.annotation import gene_names, read_sources
+from aloft_builder.model.trained_model import SHIPPED_MODEL, training_alleles
+from aloft_builder.release.coverage import check_joins, check_model_is_served, feature_coverage
+from aloft_builder.release.precompute import batches, score_part
+from aloft_builder.release.publishing import Product, make_part, workshop
+from aloft_builder.sources import Sources, download
+from aloft_builder.sources.manifest import Role
+from aloft_builder.workers import Workers, wait_for, worker_processes
+from aloft_core.errors import ReleaseError
+from aloft_core.genes.annotation import Annotation
+from aloft_core.genes.genome import CONTIGS
+from aloft_schema.release import layout, writer
+from aloft_schema.release.array_files import read_annotation, read_model
+from aloft_schema.release.manifest import Manifest, describe_file, holds_release
+
+_ARRAYS = [f"{layout.ARRAYS}/{part.name}{inner}.npy" for part in fields(Annotation) for inner in ("", ".*")]
+RELEASE = Product(
+    "release",
+    (layout.MANIFEST, layout.DATABASE, layout.STOPS, layout.STOPS_INDEX, layout.MODEL, *_ARRAYS),
+    holds_release,
+)
+_LIBRARIES = ("numpy", "pandas", "pyarrow", "pysam", "scipy")
+_SUMMARY = "summary.json"
+
+
+def build_release(
+    sources: Sources,
+    out: Path,
+    model_file: Path | None = None,
+    contigs: Collection[str] = (),
+    workers: int | None = None,
+) -> Manifest:
+    """Build for these contigs, or else for all that both the genome and the gene models have."""
+    model_file = model_file or SHIPPED_MODEL
+    check_model_is_served(read_model(model_file), sources)
+    with workshop(out, RELEASE) as shop:
+        download(source for source in sources if source.role is not Role.TRAINING)
+        # The order of a sum must not depend on the number of cores.
+        with threadpool_limits(1), worker_processes(workers) as pool:
+            provenance = _provenance(sources, pool)
+            kept = shop.parts(_fingerprint(sources.assembly, sorted(contigs), describe_file(model_file), provenance))
+            base = kept / "base"
+            if not base.exists():
+                make_part(base, partial(_write_base, sources, model_file, contigs, pool))
+            parts = _score(base, pool)
+            shop.publish(partial(_assemble, base, parts, provenance, pool))
+        return Manifest.read(shop.out)
+
+
+def _provenance(sources: Sources, pool: Workers) -> dict[str, Any]:
+    names = sorted(source.name for source in sources if source.role is not Role.TRAINING)
+    tasks = {name: pool.start(sources.provenance, [name]) for name in names}
+    wait_for("Checksums", tasks.values())
+    return {name: task.result()[name] for name, task in tasks.items()}
+
+
+def _fingerprint(*inputs: object) -> str:
+    """A checksum of all that decides a release's bytes: these inputs, our code, and its libraries."""
+    digest = hashlib.sha256(json.dumps([inputs, sqlite3.sqlite_version, *map(version, _LIBRARIES)]).encode())
+    for package in (aloft_core, aloft_schema, aloft_builder):
+        for path in sorted(Path(package.__path__[0]).rglob("*")):
+            if path.suffix in (".py", ".toml"):
+                digest.update(path.read_bytes())
+    return digest.hexdigest()[:24]
+
+
+def _write_base(sources: Sources, model_file: Path, only: Collection[str], pool: Workers, folder: Path) -> None:
+    """All that a release holds besides its stops."""
+    model = read_model(Path(shutil.copyfile(model_file, folder / layout.MODEL)))
+    annotation, contigs = read_sources(sources, only, pool)
+    annotation = replace(annotation, training=training_alleles(model, annotation.models))
+    check_joins(annotation, sources, model, is_human=contigs.items() <= sources.assembly.lengths.items())
+    writer.write_base(folder, annotation, gene_names(sources, annotation.models.genes))
+    summary = {
+        "assembly": sources.assembly,
+        "contigs": contigs,
+        "model": describe_file(folder / layout.MODEL)
+        | {"trees": len(model.leaf_value), "features": model.features.tolist()},
+        "coverage": feature_coverage(annotation),
+    }
+    (folder / _SUMMARY).write_text(json.dumps(summary))
+
+
+def _score(base: Path, pool: Workers) -> list[Path]:
+    """The part of each batch of genes, in the order of the genome."""
+    models = read_annotation(base / layout.ARRAYS).models
+    parts = {base.with_name(f"genes-{genes.start}"): genes for genes in batches(models)}
+    missing = [part for part in parts if not part.exists()]
+    if done := len(parts) - len(missing):
+        print(f"Going on with an earlier build: {done} of {len(parts)} parts are done", file=sys.stderr)
+    wait_for("Scoring", [pool.start(make_part, part, partial(score_part, base, parts[part])) for part in missing], done)
+    return list(parts)
+
+
+def _assemble(base: Path, parts: list[Path], sources: dict[str, Any], pool: Workers, folder: Path) -> None:
+    tasks = [
+        pool.start(writer.join_databases, base, parts, folder),
+        pool.start(writer.join_tsvs, parts, folder),
+        pool.start(writer.copy_arrays, base, folder),
+    ]
+    wait_for("Writing", tasks)
+    summary = json.loads((base / _SUMMARY).read_bytes())
+    counts = _counts(parts)
+    if not counts["rows"]:
+        raise ReleaseError("no substitution makes a stop in these genes: there is nothing to score")
+    writer.write_manifest(folder, sources=sources, counts=counts, **summary)
+
+
+def _counts(parts: list[Path]) -> dict[str, Any]:
+    total: Counter[str] = Counter()
+    by_contig: dict[str, Counter[str]] = {}
+    for contig, counts in map(writer.counts_of, parts):
+        total.update(counts)
+        by_contig.setdefault(contig, Counter()).update(counts)
+    return {**total, "contigs": {contig: dict(by_contig[contig]) for contig in CONTIGS if contig in by_contig}}

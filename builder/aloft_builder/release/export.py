@@ -1,0 +1,129 @@
+"""A release as Parquet, a file for each contig, in types that DuckDB, Polars and Spark all read."""
+
+import json
+import re
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from functools import partial
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from pyarrow import parquet
+
+from aloft_builder.release.live import live_transcripts
+from aloft_builder.release.publishing import Product, workshop
+from aloft_builder.workers import wait_for, worker_processes
+from aloft_core.columns import Column
+from aloft_core.consequence.variants import Variant
+from aloft_core.errors import InputError
+from aloft_schema.columns.details import TRANSCRIPT_COLUMNS, gene_columns
+from aloft_schema.release import layout
+from aloft_schema.release.reader import Release
+from aloft_schema.release.writer import as_decimals
+
+ABOUT = "aloft-export.json"
+EXPORT = Product(
+    "export",
+    (ABOUT, "genes.parquet", "scores/chr*.parquet", "transcripts/chr*.parquet"),
+    lambda folder: (folder / ABOUT).exists(),
+)
+
+_ARROW_TYPES = {int: pa.int32(), float: pa.float64(), bool: pa.bool_(), str: pa.string(), list: pa.list_(pa.string())}
+_OF_THE_VARIANT = [layout.SCORE_COLUMNS[name] for name in (*Variant._fields, "gene", "gene_id")]
+_SCORES_AT_ONCE = 100_000
+_VARIANTS_AT_ONCE = 10_000
+
+Batch = Mapping[str, Any]
+
+
+def export_release(
+    folder: Path, out: Path, transcripts: bool = False, contigs: Collection[str] = (), workers: int | None = None
+) -> dict[str, int]:
+    """Write `genes`, `scores` and, if asked, `transcripts`. Returns the rows of each."""
+    release = Release(folder)
+    if lacking := [contig for contig in contigs if contig not in release.manifest.contigs]:
+        raise InputError(f"the release has {release.manifest.covered}, and not {', '.join(lacking)}")
+    with workshop(out, EXPORT) as shop:
+        shop.publish(partial(_write, release, transcripts, list(contigs or release.manifest.contigs), workers))
+        return dict(json.loads((shop.out / ABOUT).read_bytes())["rows"])
+
+
+def _write(release: Release, transcripts: bool, contigs: list[str], workers: int | None, folder: Path) -> None:
+    # The contig is a column and not a partition, for whose names `chrom=1` engines would guess integers.
+    tables = ({"transcripts": _write_transcripts} if transcripts else {}) | {"scores": _write_scores}
+    with worker_processes(workers) as pool:
+        tasks = {
+            table: [pool.start(write, release, contig, folder / table / f"chr{contig}.parquet") for contig in contigs]
+            for table, write in tables.items()
+        } | {"genes": [pool.start(_write_genes, release, contigs, folder / "genes.parquet")]}
+        wait_for("Exporting", [task for each in tasks.values() for task in each])
+    about = {
+        "release": release.manifest.id,
+        "assembly": release.assembly,
+        "contigs": contigs,
+        "rows": {table: sum(task.result() for task in tasks[table]) for table in sorted(tasks)},
+        "sources": release.manifest.sources,
+    }
+    (folder / ABOUT).write_text(json.dumps(about, indent=2) + "\n", encoding="utf-8")
+
+
+def _write_scores(release: Release, contig: str, path: Path) -> int:
+    rows = release.query("SELECT * FROM scores WHERE chrom = ? ORDER BY pos, alt", (contig,))
+    batches = (_by_column(layout.SCORE_COLUMNS, some) for some in _batched(rows, _SCORES_AT_ONCE))
+    return _write_parquet(path, layout.SCORE_COLUMNS.values(), batches)
+
+
+def _write_transcripts(release: Release, contig: str, path: Path) -> int:
+    rows = release.query("SELECT chrom, pos, ref, alt FROM stops WHERE chrom = ? GROUP BY pos, alt", (contig,))
+    batches = (live_transcripts(release, some) for some in _batched(map(Variant._make, rows), _VARIANTS_AT_ONCE))
+    return _write_parquet(path, [*_OF_THE_VARIANT, *TRANSCRIPT_COLUMNS.values()], batches)
+
+
+def _write_genes(release: Release, contigs: list[str], path: Path) -> int:
+    facts, stored = release.annotation.facts, layout.TABLES["genes"]
+    names = ", ".join(f'"{name}"' for name in stored)
+    rows = [
+        row for c in contigs for row in release.query(f"SELECT {names} FROM genes WHERE chrom = ? ORDER BY id", [c])
+    ]
+    table = _by_column(stored, rows)
+    gene = np.array(table["id"])
+    # Names that SQL takes without quotes.
+    tissues = [
+        Column("_".join(["tpm", *re.findall("[a-z0-9]+", name.lower())]), float, f"Median TPM in {name} (GTEx)")
+        for name in facts.tissues.tolist()
+    ]
+    measured = [*gene_columns(facts.feature_names.tolist()), *tissues]
+    values = np.hstack([facts.features[gene], facts.expression[gene]]).T
+    table |= {column.name: cells for column, cells in zip(measured, values, strict=True)}
+    return _write_parquet(path, [*(stored[name] for name in stored if name != "id"), *measured], [table])
+
+
+def _write_parquet(path: Path, columns: Iterable[Column], batches: Iterable[Batch]) -> int:
+    schema = pa.schema(pa.field(c.name, _ARROW_TYPES[c.type], metadata={"comment": c.meaning}) for c in columns)
+    path.parent.mkdir(exist_ok=True)
+    rows = 0
+    with parquet.ParquetWriter(path, schema, compression="zstd") as file:
+        for batch in batches:
+            table = pa.table([_arrow(batch[field.name], field.type) for field in schema], schema)
+            file.write_table(table)
+            rows += len(table)
+    return rows
+
+
+def _arrow(cells: Any, kind: pa.DataType) -> pa.Array:
+    """NaN and empty text become null."""
+    if not isinstance(cells, np.ndarray):
+        return pa.array(cells, kind)
+    if kind == pa.string():
+        return pa.array(cells, kind, mask=cells == "")
+    return pa.array(as_decimals(cells) if kind == pa.float64() else cells, from_pandas=True).cast(kind, safe=False)
+
+
+def _by_column(names: Iterable[str], rows: list[Any]) -> dict[str, Any]:
+    return dict(zip(names, zip(*rows, strict=True), strict=True))
+
+
+def _batched(items: Iterator[Any], size: int) -> Iterator[list[Any]]:
+    return iter(lambda: list(islice(items, size)), [])

@@ -1,0 +1,1 @@
+"""`aloft-lookup` and its commands."""

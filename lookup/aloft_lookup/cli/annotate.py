@@ -1,0 +1,99 @@
+"""The command's options."""
+
+import fcntl
+import gc
+import signal
+import sys
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from aloft_core.genes.genome import Assembly
+from aloft_lookup.annotate.outputs import STANDARD, is_bcf, is_compressed, is_stream
+from aloft_lookup.cli.options import AssemblyOption, ReleaseOption
+
+if TYPE_CHECKING:
+    from aloft_lookup.vcf.assemblies import Options
+
+AllowPartialOption = Annotated[
+    bool, typer.Option("--allow-partial", help="Let records on chromosomes that the release lacks pass unscored.")
+]
+NoAssemblyCheckOption = Annotated[
+    bool, typer.Option("--no-assembly-check", help="Trust --assembly or --release, whatever the file suggests.")
+]
+
+
+def output_option(formats: str) -> Any:
+    words = f"Its name gives the format: {formats}. Else standard output."
+    return typer.Option(
+        "--output", "-o", metavar="FILE", readable=False, dir_okay=False, show_default=False, help=words
+    )
+
+
+def annotate(
+    source: Annotated[
+        Path,
+        typer.Argument(
+            metavar="INPUT", readable=False, help="A VCF, BCF, MAF or table of variants; - for standard input."
+        ),
+    ],
+    output: Annotated[Path, output_option(".vcf, .vcf.gz or .bcf; for a table .tsv or .csv")] = STANDARD,
+    assembly: AssemblyOption = None,
+    release: ReleaseOption = None,
+    allow_partial: AllowPartialOption = False,
+    no_assembly_check: NoAssemblyCheckOption = False,
+    lof_only: Annotated[bool, typer.Option("--lof-only", help="Keep only the records that are scored.")] = False,
+    index: Annotated[bool, typer.Option("--index", help="Also write a .tbi, or for BCF a .csi.")] = False,
+    tables: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="DIR", file_okay=False, help="Also write every annotation there, as the paper's two tables."
+        ),
+    ] = None,
+) -> None:
+    """Score every loss-of-function allele in a VCF, BCF, MAF or table.
+
+    The assembly is read from the file. Nothing else in it is changed.
+
+    \b
+    Examples:
+      aloft-lookup annotate exome.vcf.gz -o annotated.vcf.gz --index
+      aloft-lookup annotate cohort.bcf --lof-only | bcftools view -i 'ALOFT_DOM>0.8'
+      aloft-lookup annotate tumours.maf -o annotated.maf --tables details
+    """
+    if index and (is_stream(output) or not (is_compressed(output) or is_bcf(output))):
+        raise typer.BadParameter("--index needs --output with a file named .vcf.gz or .bcf")
+    options = streaming_options(assembly, release, allow_partial, no_assembly_check)
+    from aloft_lookup.annotate.files import annotate_file
+
+    annotator = annotate_file(source, output, options, index=index, tables=tables, lof_only=lof_only)
+    print(*annotator.summary(), sep="\n", file=sys.stderr)
+
+
+def streaming_options(
+    assembly: Assembly | None, release: Path | None, allow_partial: bool, no_assembly_check: bool
+) -> "Options":
+    """The options for reading one file, in a process that is set up for it."""
+    if no_assembly_check and not (assembly or release):
+        raise typer.BadParameter("--no-assembly-check needs --assembly or --release")
+    from aloft_lookup.vcf.assemblies import Options
+    from aloft_lookup.vcf.second_core import SecondCore
+
+    _prepare_to_stream()
+    return Options(assembly, release, allow_partial, not no_assembly_check, SecondCore.if_there_is_one())
+
+
+def _prepare_to_stream() -> None:
+    """Set this process up for one long pass over a file."""
+    # A scheduler's signal should remove the drafts, as Ctrl-C does.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    # Batches make many objects, but no cycles.
+    gc.freeze()
+    # Once it has freed a block this large, glibc reuses the memory of chunks instead of asking the system each time.
+    bytes(31 << 20)
+    for stream in (sys.stdin, sys.stdout):
+        # Fewer, larger reads and writes, where the stream is a pipe and the system is Linux.
+        with suppress(OSError, AttributeError):
+            fcntl.fcntl(stream, fcntl.F_SETPIPE_SZ, 1 << 20)

@@ -1,0 +1,124 @@
+"""The commands that look things up."""
+
+import json
+import sys
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack
+from itertools import islice
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from aloft_core.consequence.variants import Variant
+from aloft_lookup.cli.options import AssemblyOption, Format, FormatOption, ReleaseOption
+from aloft_lookup.engine.answers import Answer, Status
+from aloft_lookup.engine.lookups import Lookup
+from aloft_lookup.engine.releases import available_releases, find_release
+from aloft_lookup.render.formats import answer_lines, score_lines
+
+
+def variants(
+    queries: Annotated[
+        list[str] | None, typer.Argument(metavar="VARIANT...", help="Without any, or with -, they are read from input.")
+    ] = None,
+    assembly: AssemblyOption = None,
+    release: ReleaseOption = None,
+    form: FormatOption = Format.TABLE,
+    explain: Annotated[bool, typer.Option("--explain", help="Say what moved each score, and weigh PVS1.")] = False,
+) -> None:
+    """Look up variants. This is what happens when no command is named.
+
+    \b
+    Examples:
+      aloft-lookup chr18:51076674:C:T
+      aloft-lookup SMAD4:p.Gln449Ter --explain
+      aloft-lookup --assembly hg19 21:38877745:C:T --format json
+      aloft-lookup --format tsv < variants.txt
+    """
+    if explain and form is Format.TSV:
+        raise typer.BadParameter("--explain needs --format table or json")
+    lookup, statuses = Lookup(find_release(assembly, release)), Counter[Status]()
+
+    def noted(answers: Iterator[Answer]) -> Iterator[Answer]:
+        for answer in answers:
+            statuses[answer.status] += 1
+            yield answer
+
+    with ExitStack() as stack:
+        asked: Iterable[str | Variant] = queries or []
+        if not queries or queries == ["-"]:
+            from aloft_lookup.engine.queries import read_queries
+            from aloft_schema.io.tables import open_text
+
+            asked = read_queries(stack.enter_context(open_text(Path("-"))), lookup.assembly)
+        answers = noted(lookup.many(asked, details=form is Format.JSON, explain=explain))
+        _print(answer_lines(answers, lookup.assembly, form, explain))
+    if statuses[Status.REF_MISMATCH] > max(statuses[Status.LOF], 4):
+        wrong = f"{statuses[Status.REF_MISMATCH]:,} variants have a REF that is not {lookup.assembly}'s"
+        print(f"{wrong}. If the list is on {lookup.assembly.other}, no answer holds: use --assembly", file=sys.stderr)
+    if not statuses and not queries:
+        raise typer.BadParameter("give a variant, such as 18:51076674:C:T, or a list of them on standard input")
+    raise typer.Exit(0 if all(status.is_answered for status in statuses) else 1)
+
+
+def gene(
+    symbol: Annotated[str, typer.Argument(metavar="SYMBOL", help="A symbol, present or past, or an Ensembl ID.")],
+    assembly: AssemblyOption = None,
+    release: ReleaseOption = None,
+    form: FormatOption = Format.TABLE,
+) -> None:
+    """List every stop-gain substitution of a gene.
+
+    \b
+    Examples:
+      aloft-lookup gene SMAD4
+      aloft-lookup gene RUNX1 --assembly GRCh37 --format tsv
+    """
+    lookup = Lookup(find_release(assembly, release))
+    found = lookup.gene(symbol)
+    if form is Format.TABLE:
+        from aloft_lookup.render.terminal import gene_summary
+
+        _print(gene_summary(found, lookup.release.transcripts_of(found["id"])))
+    _print(score_lines(lookup.stops_in_gene(symbol), lookup.assembly, form))
+
+
+def region(
+    where: Annotated[str, typer.Argument(metavar="CHR:START-END", help="From 1, with both ends included.")],
+    assembly: AssemblyOption = None,
+    release: ReleaseOption = None,
+    form: FormatOption = Format.TABLE,
+) -> None:
+    """List every stop-gain substitution in a region.
+
+    \b
+    Examples:
+      aloft-lookup region chr18:51,076,600-51,076,700
+    """
+    lookup = Lookup(find_release(assembly, release))
+    _print(score_lines(lookup.stops_in_region(where), lookup.assembly, form))
+
+
+def info(assembly: AssemblyOption = None, release: ReleaseOption = None, form: FormatOption = Format.TABLE) -> None:
+    """Say which releases answer, and what they cover.
+
+    \b
+    Examples:
+      aloft-lookup info
+      aloft-lookup info --assembly GRCh38 --format json
+    """
+    from aloft_lookup.render.terminal import release_summary
+
+    if form is Format.TSV:
+        raise typer.BadParameter("info needs --format table or json")
+    for each in available_releases(assembly, release):
+        as_json = json.dumps({"folder": str(each.folder)} | each.manifest._asdict())
+        _print([as_json] if form is Format.JSON else release_summary(each))
+
+
+def _print(lines: Iterable[str]) -> None:
+    lines = iter(lines)
+    while batch := list(islice(lines, 1000)):
+        sys.stdout.write("\n".join(batch) + "\n")

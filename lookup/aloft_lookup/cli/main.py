@@ -1,0 +1,56 @@
+"""`aloft-lookup`. Only the command that is called is loaded, since a lookup takes less time than most imports."""
+
+import gc
+import os
+import sys
+from importlib import import_module
+
+COMMANDS = {
+    "variants": "aloft_lookup.cli.commands",
+    "gene": "aloft_lookup.cli.commands",
+    "region": "aloft_lookup.cli.commands",
+    "info": "aloft_lookup.cli.commands",
+    "annotate": "aloft_lookup.cli.annotate",
+    "report": "aloft_lookup.cli.report",
+    "serve": "aloft_lookup.cli.serve",
+}
+"""The module that has each command's function."""
+
+_OWN_OPTIONS = {"--help", "-h", "--version", "--install-completion", "--show-completion"}
+_WITH_VALUE = {"--assembly", "-a", "--release", "-r", "--format", "-f"}
+_SUMMARY = """Is a protein-truncating variant benign, recessive or dominant?
+
+Give variants as arguments or on standard input, or name a command. `aloft-lookup variants --help` lists the options.
+
+\b
+Examples:
+  aloft-lookup chr18:51076674:C:T
+  aloft-lookup SMAD4:p.Gln449Ter --explain
+  aloft-lookup --assembly GRCh37 21:38877745:C:T --format json
+  aloft-lookup annotate exome.vcf.gz -o annotated.vcf.gz
+"""
+
+
+def with_command_first(arguments: list[str]) -> list[str]:
+    """Let options stand before the command's name, and let `variants` go without saying."""
+    for index, argument in enumerate(arguments):
+        if not argument.startswith("-") and not (index and arguments[index - 1] in _WITH_VALUE):
+            if argument in COMMANDS:
+                return [argument, *arguments[:index], *arguments[index + 1 :]]
+            break
+    if arguments[0] in _OWN_OPTIONS if arguments else sys.stdin.isatty():
+        return arguments
+    return ["variants", *arguments]
+
+
+def main() -> None:
+    # Start-up is most of a lookup. Imports make no garbage to collect, and NumPy's pool of threads would go unused.
+    gc.set_threshold(200_000)
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    from aloft_schema.running import new_app, run
+
+    arguments, app = with_command_first(sys.argv[1:]), new_app(_SUMMARY)
+    called = arguments[0] if sys.argv[1:] else None
+    for name in [called] if called in COMMANDS else COMMANDS:
+        app.command()(getattr(import_module(COMMANDS[name]), name))
+    run("aloft-lookup", lambda: app(arguments))

@@ -1,0 +1,33 @@
+"""`aloft-lookup serve`."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from aloft_lookup.cli.options import AssemblyOption, ReleaseOption
+from aloft_lookup.engine.releases import available_releases
+
+
+def serve(
+    port: Annotated[int, typer.Option("--port", "-p", min=0, max=65535, help="0 takes any free port.")] = 8001,
+    host: Annotated[
+        str, typer.Option("--host", metavar="ADDRESS", help="Any other than the default opens the site to the network.")
+    ] = "127.0.0.1",
+    assembly: AssemblyOption = None,
+    release: ReleaseOption = None,
+) -> None:
+    """Browse the releases in a web browser. Nothing leaves this machine, and no query is logged.
+
+    \b
+    Examples:
+      aloft-lookup serve
+      aloft-lookup serve --assembly GRCh37 --port 8080
+    """
+    from aloft_lookup.site.server import listen, run_site
+
+    releases = available_releases(assembly, release)
+    with listen(host, port) as listener:
+        address = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}/"
+        covered = " and ".join(f"{each.assembly} ({each.manifest.covered})" for each in releases)
+        run_site(releases, listener, lambda: print(f"Serving {covered} at {address} until Ctrl-C", file=sys.stderr))

@@ -1,0 +1,1 @@
+"""From queries to answers, one at a time or in bulk."""

@@ -1,0 +1,55 @@
+"""What `--format json` and `--explain` give for each gene, beyond its row of scores."""
+
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from aloft_core.arrays import Array
+from aloft_core.consequence.edits import Edit
+from aloft_core.consequence.transcriptome import Consequences, Transcriptome
+from aloft_core.model.features import Features
+from aloft_core.model.forest import Ensemble
+from aloft_core.model.scores import INTERVAL, Scores, score
+from aloft_core.terms import CLASSES, SCALE
+from aloft_lookup.engine.explanations import explanation
+from aloft_schema.columns.details import TRANSCRIPT_COLUMNS, gene_columns, transcript_columns
+from aloft_schema.columns.rows import plain
+
+
+def gene_details(
+    transcriptome: Transcriptome, model: Ensemble, edits: list[Edit], found: Consequences, scored: Array, explain: bool
+) -> tuple[Scores, list[dict[str, Any]]]:
+    """For each variant and gene: its scores; and its features, with every annotation of every transcript hit."""
+    features, facts = Features(transcriptome.annotation, found.truncations), transcriptome.annotation.facts
+    scores, gene = score(model, features), features.gene[scored]
+    columns = transcript_columns(transcriptome, edits, found.hits, features, scores)
+    transcripts = _records({name: plain(values, TRANSCRIPT_COLUMNS[name].type) for name, values in columns.items()})
+    described = zip(gene_columns(facts.feature_names.tolist()), facts.features[gene].T, strict=True)
+    gene_features = _records({column.name: plain(values, column.type) for column, values in described})
+    mean, reach = scores.points[scored] / SCALE, INTERVAL * scores.spread[scored]
+    intervals = np.clip(np.stack([mean - reach, mean + reach], axis=2), 0, 1).round(4).tolist()
+    tissues = facts.tissues.tolist()
+
+    matrix = features.matrix(model.features.tolist()) if explain else np.zeros(0)
+
+    details = []
+    for number, (start, end) in enumerate(pairwise([*scored.tolist(), len(features)])):
+        detail = {
+            "name": facts.name[gene[number]].decode() or None,
+            "intervals": dict(zip(CLASSES, intervals[number], strict=True)),
+            "features": gene_features[number],
+            "expression": dict(zip(tissues, plain(facts.expression[gene[number]], float), strict=True)),
+            "transcripts": transcripts[start:end],
+        }
+        if explain:
+            inheritance = str(facts.inheritance[gene[number]])
+            detail["explanation"] = explanation(
+                model, transcripts[start], gene_features[number], matrix[start], inheritance
+            )
+        details.append(detail)
+    return scores[scored], details
+
+
+def _records(columns: dict[str, list[Any]]) -> list[dict[str, Any]]:
+    return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]

@@ -1,0 +1,98 @@
+"""Annotate a pandas DataFrame. Each distinct spelling is read once, and the rows go through as arrays."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from aloft_core.arrays import Array
+from aloft_core.errors import InputError
+from aloft_core.genes.genome import SLOT
+from aloft_lookup.engine.answers import Status
+from aloft_lookup.engine.bulk import CODE, STATUSES, Alleles, contig_numbers, judge
+from aloft_lookup.engine.lookups import Lookup
+from aloft_lookup.engine.row_results import judge_rows, release_name, status_on
+from aloft_schema.columns.vcf_fields import TABLE_COLUMNS
+from aloft_schema.io.tables import (
+    BUILD,
+    OTHER_ALLELE,
+    VARIANT_COLUMNS,
+    assembly_of_build,
+    chrom_in,
+    columns_named,
+    position_in,
+    variant_columns,
+)
+
+_ROWS_AT_ONCE = 100_000
+_DTYPES = {str: "str", int: "Int64", float: "float64"}
+
+
+def annotate_frame(lookup: Lookup, frame: pd.DataFrame) -> pd.DataFrame:
+    """The same rows, in the same order and with the same index, and with the columns `aloft_status` and so on."""
+    alleles, status = _read(lookup, frame)
+    readable = np.flatnonzero(status == CODE[Status.NOT_LOF])
+    # In the order of the genome, each transcript is spliced once.
+    readable = readable[np.argsort(alleles.locus[readable])]
+    scored, columns = [], []
+    for rows in np.array_split(readable, len(readable) // _ROWS_AT_ONCE + 1):
+        found = judge_rows(partial(judge, lookup), alleles.rows(rows))
+        status[rows] = found.status
+        scored.append(rows[found.scored])
+        columns.append(found.columns)
+
+    score_of_row = np.full(len(frame), -1)
+    score_of_row[np.concatenate(scored)] = np.arange(sum(map(len, scored)))
+    values = {name: (np.concatenate([part[name] for part in columns]), score_of_row) for name in columns[0]}
+    values["status"] = np.array([each.value for each in STATUSES], object), status
+    values["release"] = np.array([release_name(lookup.release.manifest)], object), np.zeros(len(frame), int)
+    ours = {}
+    for name, column in TABLE_COLUMNS.items():
+        distinct, index = values[column.name]
+        ours[name] = pd.Series(distinct, dtype=_DTYPES[column.type]).array.take(index, allow_fill=True)
+    return frame.drop(columns=list(TABLE_COLUMNS), errors="ignore").assign(**ours)
+
+
+def _read(lookup: Lookup, frame: pd.DataFrame) -> tuple[Alleles, Array]:
+    """Each row's allele; and `not_lof`, or the status of a row that cannot be judged whatever its bases are."""
+    names = list(map(str, frame.columns))
+    if (found := variant_columns(names, "the data frame")) is None:
+        raise InputError(f"the data frame needs the columns {', '.join(VARIANT_COLUMNS)}, or those of a MAF")
+    chrom, pos, ref_cells, alt_cells = (frame.iloc[:, index] for index in found)
+    ref, alt = _each(ref_cells, str.upper), _each(alt_cells, str.upper)
+    for index in columns_named(names, OTHER_ALLELE)[:1]:
+        alt = np.where(alt == ref, _each(frame.iloc[:, index], str.upper), alt)
+    position = _positions(pos)
+    status = _each(chrom, lambda cell: status_on(lookup, chrom_in(cell)), int)
+    for index in columns_named(names, BUILD):
+        foreign = _each(frame.iloc[:, index], lambda text: _is_foreign(text, lookup), bool)
+        status[foreign] = CODE[Status.NOT_COVERED]
+    status[(ref == "") | (alt == "") | (position < 0)] = CODE[Status.INVALID]
+    # As in `Variant.spelled`: a dash is no bases, and an insertion follows its position.
+    position += ref == "-"
+    ref[ref == "-"], alt[alt == "-"] = "", ""
+    return Alleles(_each(chrom, lambda cell: contig_numbers([chrom_in(cell)])[0], int), position, ref, alt), status
+
+
+def _is_foreign(build: str, lookup: Lookup) -> bool:
+    try:
+        return assembly_of_build(build) not in (None, lookup.assembly)
+    except InputError:
+        return True
+
+
+def _positions(cells: "pd.Series[Any]") -> Array:
+    """-1 where there is no whole number."""
+    if not pd.api.types.is_any_real_numeric_dtype(cells):
+        return _each(cells, lambda text: -1 if (position := position_in(text)) is None else position, int)
+    numbers = cells.to_numpy(float, na_value=-1).clip(-1, SLOT)
+    return np.where(numbers == np.floor(numbers), numbers, -1).astype(np.int64)
+
+
+def _each(cells: "pd.Series[Any]", read: Callable[[str], object], dtype: type = object) -> Array:
+    """Read every cell as text. A missing one is empty."""
+    index, distinct = pd.factorize(cells)
+    texts = (str(cell).strip() for cell in distinct.tolist())
+    return np.asarray(np.array([*map(read, texts), read("")], dtype)[index])

@@ -1,0 +1,1 @@
+"""Answers as text, TSV and JSON."""

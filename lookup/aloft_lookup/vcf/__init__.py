@@ -1,0 +1,1 @@
+"""Reading and rewriting VCF and BCF files as streams."""

@@ -1,0 +1,161 @@
+"""One run over one file: its release, what that covers of it, and the counts for the summary."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from concurrent.futures import Future
+from operator import attrgetter
+
+import numpy as np
+
+from aloft_core.arrays import Array
+from aloft_core.errors import InputError
+from aloft_core.genes.genome import Assembly, contig_named
+from aloft_core.terms import CLASSES, CONSEQUENCES
+from aloft_lookup.engine.answers import Status
+from aloft_lookup.engine.bulk import CODE, OTHER_CONTIG, Alleles, Results, contig_numbers, judge
+from aloft_lookup.engine.lookups import Lookup
+from aloft_lookup.engine.releases import counterpart, find_release, how_to_cover
+from aloft_lookup.vcf.assemblies import ENOUGH, Evidence, Fit, Options, by_ref, release_for
+from aloft_schema.io.tables import printable
+
+_ACCESSION = re.compile(r"NC_0(000|129)")
+_SHARED_WITH_X = "the pseudoautosomal part of Y"
+_MARKS = {
+    Status.REF_MISMATCH: "a REF that differs from the assembly's",
+    Status.UNSUPPORTED: "a symbolic, ambiguous or very large change",
+    Status.INVALID: "an impossible position or spelling",
+}
+
+
+class Annotator:
+    def __init__(
+        self,
+        name: str,
+        options: Options,
+        stated: Evidence | None,
+        samples: Iterable[Alleles],
+        lengths: Mapping[str, int],
+    ) -> None:
+        """`stated` is what the file says of its assembly. Only without it are `samples` of its first records read."""
+        self.name, self._options, self._lengths = name, options, lengths
+        self._fit = Fit() if options.check_assembly and not stated else None
+        if options.check_assembly:
+            evidence = stated or by_ref(name, samples, options)
+            self.release, self._told = release_for(name, evidence, options), evidence.words
+        else:
+            self.release, self._told = find_release(options.assembly, options.release), "unchecked"
+        self.lookup = Lookup(self.release)
+        if options.second_core:
+            options.second_core.open(self.release)
+        self.records = self.elsewhere = 0
+        """`elsewhere` are those on unplaced, alt and decoy contigs."""
+        self.uncovered: Counter[str] = Counter()
+        """Records on each chromosome that the release lacks, by the file's name for it."""
+        self.marks: Counter[Status] = Counter()
+        self.scored: Counter[tuple[str, str]] = Counter()
+        """Alleles by consequence and prediction."""
+
+    @property
+    def covered(self) -> list[str]:
+        foreign = {contig_named(chrom) for chrom in self._lengths if self._is_other_mitochondrion(chrom)}
+        return [contig for contig in self.release.manifest.contigs if contig not in foreign]
+
+    def contigs(self, chroms: list[str]) -> Array:
+        """`contig_numbers`, but a mitochondrial genome that is not ours is no primary contig."""
+        return np.where(list(map(self._is_other_mitochondrion, chroms)), OTHER_CONTIG, contig_numbers(chroms))
+
+    def admit(self, records: Mapping[str, int]) -> None:
+        """Count the records of each contig, and stop at one that is not covered."""
+        for chrom, count in records.items():
+            self.records += count
+            if reason := self._why_uncovered(chrom):
+                if not self._options.allow_partial:
+                    raise InputError(
+                        f"{self.name} has records on {printable(chrom)}, but {reason}{self._hint(chrom)}. "
+                        "With --allow-partial, such records pass through unscored"
+                    )
+                self.uncovered[chrom] += count
+            elif not contig_named(chrom) and chrom != _SHARED_WITH_X:
+                self.elsewhere += count
+
+    def judge(self, alleles: Alleles) -> Results:
+        return self.start_judging(alleles, may_wait=False).result()
+
+    def start_judging(self, alleles: Alleles, *, may_wait: bool) -> Future[Results]:
+        """On the second core, if there is other work to do meanwhile and that is free; and else here and now."""
+        if self._fit is not None and self._fit.checked < 4 * ENOUGH:
+            self._fit = self._fit.plus(self.release, alleles)
+            if self._fit.refutes:
+                raise self._fit.refusal(self.name, self.release.assembly)
+        second_core = self._options.second_core if may_wait else None
+        if not (judging := second_core and second_core.start(self.lookup, alleles)):
+            judging = Future()
+            judging.set_result(judge(self.lookup, alleles))
+        return judging
+
+    def count(self, results: Results) -> None:
+        leading = map(results.scores.__getitem__, results.leading.tolist())
+        self.scored.update(map(attrgetter("consequence", "prediction"), leading))
+        self.marks.update({status: int((results.status == CODE[status]).sum()) for status in _MARKS})
+
+    def summary(self) -> Iterator[str]:
+        manifest = self.release.manifest
+        yield f"Read {_many(self.records, 'record')} on {manifest.assembly} ({self._told})."
+        yield f"Release {manifest.id} covers {manifest.covered}."
+        yield f"Scored {_many(self.scored.total(), 'loss-of-function allele')}{':' if self.scored else '.'}"
+        if self.scored:
+            yield " " * 18 + "".join(f"{name:>11}" for name in CLASSES)
+            for consequence in CONSEQUENCES:
+                yield f"  {consequence:16}" + "".join(f"{self.scored[consequence, name]:11,}" for name in CLASSES)
+        if not self.marks[Status.REF_MISMATCH]:
+            yield "No REF mismatches."
+        for status, words in _MARKS.items():
+            if count := self.marks[status]:
+                yield f"Warning: {_many(count, 'allele')} with {words}: marked {status}, and not scored."
+        for reason in dict.fromkeys(map(self._why_uncovered, self.uncovered)):
+            chroms = [chrom for chrom in self.uncovered if self._why_uncovered(chrom) == reason]
+            chroms = [chroms[index] for index in contig_numbers(chroms).argsort()]
+            records = _many(sum(self.uncovered[chrom] for chrom in chroms), "record")
+            yield f"Warning: {records} on {printable(', '.join(chroms))} not covered, and not scored: {reason}."
+        if self.elsewhere:
+            yield f"Passed through: {_many(self.elsewhere, 'record')} on unplaced, alt, decoy or unknown contigs."
+
+    def _why_uncovered(self, chrom: str) -> str | None:
+        if self._is_other_mitochondrion(chrom):
+            return (
+                "hg19's chrM (16,571 bases) is not the revised Cambridge sequence (16,569) that the release has. "
+                "If yours is, name it MT"
+            )
+        if contig := "X" if chrom == _SHARED_WITH_X else contig_named(chrom):
+            return None if contig in self.release.manifest.contigs else how_to_cover(self.release)
+        if _ACCESSION.match(chrom):
+            return "that accession is of neither assembly"
+        return None
+
+    def _is_other_mitochondrion(self, chrom: str) -> bool:
+        if contig_named(chrom) != "MT":
+            return False
+        if chrom in self._lengths:
+            return self._lengths[chrom] not in (self.release.assembly.lengths["MT"], self._length_of_ours)
+        return self.release.assembly is Assembly.GRCH37 and chrom.lower() == "chrm"
+
+    @property
+    def _length_of_ours(self) -> int | None:
+        return self.release.manifest.contigs.get("MT")
+
+    def _hint(self, chrom: str) -> str:
+        other = counterpart(self.release) if self._fit is not None and not self._fit.confirms else None
+        if other and contig_named(chrom) in other.manifest.contigs.keys() - self.release.manifest.contigs.keys():
+            return f". If the file is on {other.assembly}, use --assembly {other.assembly}"
+        return ""
+
+
+def records_by_chrom(chroms: list[str], chrom: Array, pseudoautosomal: Array) -> dict[str, int]:
+    """`chrom` is each record's index into the names. Those that Y shares with X are covered where X is."""
+    counts = np.bincount(np.where(pseudoautosomal, len(chroms), chrom), minlength=len(chroms) + 1).tolist()
+    return {name: count for name, count in zip([*chroms, _SHARED_WITH_X], counts, strict=True) if count}
+
+
+def _many(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"

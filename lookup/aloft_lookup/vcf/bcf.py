@@ -1,0 +1,80 @@
+"""BCF to VCF text and back, by the bcftools inside pysam. It runs as a process of its own, on another core."""
+
+import subprocess
+import sys
+from collections import deque
+from collections.abc import Generator, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from itertools import chain
+from pathlib import Path
+from typing import IO
+
+from aloft_core.errors import InputError
+from aloft_lookup.vcf.bgzf import CHUNK, Chunk, read_chunks, whole_lines
+from aloft_lookup.vcf.text import read_header
+from aloft_schema.io.tables import printable
+
+_VIEW = """
+import sys, pysam.bcftools
+try:
+    pysam.bcftools.view("--no-version", "-o", "/dev/stdout", *sys.argv[1:], "-", catch_stdout=False)
+except pysam.SamtoolsError as error:
+    sys.exit(error.value.partition("stderr=")[2])
+"""
+
+
+def as_text(chunks: Iterable[Chunk], name: str) -> Generator[Chunk, None, None]:
+    yield from map(Chunk, _viewed(chunks, f"{name} is cut off or damaged"))
+
+
+def write_bcf(vcf: Path, bcf: Path) -> None:
+    """BCF needs every contig and key declared, which VCF does not, so a header that falls short is completed."""
+    try:
+        _write(vcf, bcf)
+    except InputError:
+        _write(vcf, bcf, _completed_header(vcf))
+
+
+def _write(vcf: Path, bcf: Path, header: bytes | None = None) -> None:
+    with vcf.open("rb") as source, bcf.open("wb") as target:
+        chunks: Iterator[Chunk] = read_chunks(source, vcf.name)
+        if header:
+            chunks = chain([Chunk(header)], read_header(whole_lines(chunks, vcf.name), vcf.name)[1])
+        target.writelines(_viewed(chunks, "cannot write this input as BCF", "-Ob1", "--threads", "1"))
+
+
+def _completed_header(vcf: Path) -> bytes | None:
+    """htslib declares what is missing as it reads."""
+    import pysam
+
+    pysam.set_verbosity(0)
+    with suppress(OSError, ValueError), pysam.VariantFile(str(vcf)) as records:
+        deque(records, maxlen=0)
+        return str(records.header).encode()
+    return None
+
+
+def _viewed(chunks: Iterable[Chunk], failure: str, *options: str) -> Iterator[bytes]:
+    command, pipe = [sys.executable, "-P", "-c", _VIEW, *options], subprocess.PIPE
+    with subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=pipe) as view, ThreadPoolExecutor(2) as threads:
+        assert view.stdin and view.stdout and view.stderr
+        feeding, complaints, read = (
+            threads.submit(_feed, chunks, view.stdin),
+            threads.submit(view.stderr.read),
+            view.stdout.read,
+        )
+        try:
+            yield from iter(lambda: read(CHUNK), b"")
+            view.wait()
+        finally:
+            view.kill()
+        feeding.result()
+        if view.returncode:
+            last_words = complaints.result().decode(errors="replace").strip().splitlines()[-2:]
+            raise InputError(f"{failure}: {printable(' '.join(last_words))}")
+
+
+def _feed(chunks: Iterable[Chunk], pipe: IO[bytes]) -> None:
+    with suppress(BrokenPipeError), pipe:
+        pipe.writelines(chunk.text for chunk in chunks)

@@ -1,0 +1,194 @@
+"""BCF records, read and extended where they lie, so that no genotype is ever decoded (VCF specification, section 6).
+
+A record begins with eight 32-bit words: the lengths of its site part and of its samples' part, CHROM, POS, its length
+on the reference, QUAL, two 16-bit counts (INFO entries and alleles), and the counts of its samples. Then come ID, the
+alleles, FILTER and INFO. Each value has a byte before it that gives its type and length.
+"""
+
+import re
+import struct
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import islice
+from typing import NamedTuple
+
+import numpy as np
+
+from aloft_core.arrays import Array
+from aloft_core.errors import InputError
+from aloft_lookup.vcf.bgzf import LONGEST_LINE, Chunk, Splice
+from aloft_lookup.vcf.text import IS_SYMBOL, REF, Header, distinct, texts_at
+from aloft_schema.columns.vcf_fields import DETAIL, PER_ALLELE, is_annotated
+
+MAGIC = b"BCF\2"
+_CHROM, _POS, _LENGTH, _ENTRIES, _ALLELES, _ID = 8, 12, 16, 24, 26, 32
+_INT32, _FLOAT, _TEXT, _LONG = 3, 5, 7, 15
+_MISSING = struct.pack("<I", 0x7F800001)
+_LENGTHS = struct.Struct("<II").unpack_from
+_DECLARED = re.compile(rb"^##(contig|INFO|FILTER|FORMAT)=<ID=([^,>]+).*?(?:,IDX=(\d+))?>$", re.MULTILINE)
+
+
+class Dictionary(NamedTuple):
+    """The numbers that stand for names in the records."""
+
+    contigs: dict[int, str]
+    keys: dict[bytes, int]
+    """Our INFO keys, numbered after all others."""
+
+
+def read_header(first: Chunk) -> tuple[Header, Dictionary, Chunk] | None:
+    """The header and the rest of the first chunk; or None, if the file is one that must go through text.
+
+    That is so where INFO has to be read, for SVLEN or for an earlier run's results, or where `IDX` is left out.
+    """
+    end = 9 + int.from_bytes(first.text[5:9], "little")
+    meta, found, columns = first.text[9:end].rstrip(b"\0").partition(b"\n#CHROM")
+    header, declared = Header(meta + b"\n", b"#CHROM" + columns), _DECLARED.findall(meta)
+    if end > len(first.text) or not found or is_annotated(header):
+        return None
+    if any(not index or (kind, name) == (b"INFO", b"SVLEN") for kind, name, index in declared):
+        return None
+    contigs = {int(index): name.decode(errors="replace") for kind, name, index in declared if kind == b"contig"}
+    free = 1 + max((int(index) for kind, _, index in declared if kind != b"contig"), default=0)
+    keys = {key.encode(): index for index, key in enumerate([*PER_ALLELE, DETAIL], free)}
+    return header, Dictionary(contigs, keys), first.after(end)
+
+
+def packed_header(text: bytes, dictionary: Dictionary) -> bytes:
+    for key, index in dictionary.keys.items():
+        text = re.sub(rb"(?m)^(##INFO=<ID=%b,.*)>$" % key, rb"\1,IDX=%d>" % index, text)
+    return MAGIC + b"\2" + struct.pack("<I", len(text) + 1) + text + b"\0"
+
+
+def whole_records(chunks: Iterable[Chunk], name: str) -> Iterator[Chunk]:
+    """The same bytes, cut only between records, whose starts are noted."""
+    begun = b""
+    for chunk in chunks:
+        data, starts, at = begun + chunk.text, [], 0
+        last = len(data) - _ID
+        while at <= last:
+            starts.append(at)
+            site, samples = _LENGTHS(data, at)
+            at += 8 + site + samples
+        at = starts.pop() if at > len(data) else at
+        yield chunk._replace(
+            text=data[:at], text_at=chunk.text_at + len(begun), starts=np.fromiter(starts, np.int64, len(starts))
+        )
+        if len(begun := data[at:]) > LONGEST_LINE:
+            break
+    if begun:
+        raise InputError(f"{name} is cut off or damaged: its last record is not whole")
+
+
+@dataclass(frozen=True)
+class BcfRecords:
+    """What `vcf.Records` is to text."""
+
+    chunk: Chunk
+    start: Array
+    pos: Array
+    chrom: Array
+    chroms: list[str]
+    lines: int = 0
+
+    @classmethod
+    def of(cls, chunk: Chunk, dictionary: Dictionary, name: str) -> "BcfRecords":
+        words = _words(chunk.text)
+        numbers, chrom = distinct(words[chunk.starts + _CHROM])
+        if not dictionary.contigs.keys() >= set(numbers.tolist()) or (words[chunk.starts] < _ID - 4).any():
+            raise InputError(f"{name} is damaged: a record is too short, or on a contig that the header lacks")
+        pos = words[chunk.starts + _POS].astype(np.int64) + 1
+        return cls(chunk, chunk.starts, pos, chrom, [dictionary.contigs[number] for number in numbers.tolist()])
+
+    def __getitem__(self, rows: Array) -> "BcfRecords":
+        return replace(self, start=self.start[rows], pos=self.pos[rows], chrom=self.chrom[rows])
+
+    def width(self, column: int) -> Array:
+        """The length on the reference, which takes END into account."""
+        assert column == REF
+        return np.asarray(_words(self.chunk.text)[self.start + _LENGTH])
+
+    def alleles(self, column: int) -> Array:
+        """REF or ALT as a VCF has it, in capitals."""
+        alleles, found = np.full(len(self.start), ".", object), self._each_allele()
+        for number, (rows, start, length) in enumerate(islice(found, 1) if column == REF else islice(found, 1, None)):
+            texts = texts_at(self.chunk.text, start, length)
+            alleles[rows] = alleles[rows] + "," + texts if number else texts
+        return alleles
+
+    def kinds_of_alt(self) -> tuple[Array, Array]:
+        """The reference blocks of a gVCF, and the other records that have a symbolic allele or a breakend."""
+        is_block, is_symbolic = np.zeros((2, len(self.start)), bool)
+        for rows, start, length in islice(self._each_allele(), 1, None):
+            odd = np.flatnonzero(length > 1)
+            odd = odd[IS_SYMBOL[self._bytes(start[odd])] | IS_SYMBOL[self._bytes(start[odd] + length[odd] - 1)]]
+            is_symbolic[rows[odd]], odd = True, odd[self._allele_count[rows[odd]] == 2]
+            for spelling in (b"<NON_REF>", b"<*>"):
+                there = self._bytes(start[odd, None] + np.arange(len(spelling)))
+                is_block[rows[odd]] |= (there == np.frombuffer(spelling, np.uint8)).all(axis=1)
+        return np.flatnonzero(is_block), np.flatnonzero(is_symbolic & ~is_block)
+
+    @cached_property
+    def _allele_count(self) -> Array:
+        return np.asarray(_words(self.chunk.text)[self.start + _ALLELES] & 0xFFFF)
+
+    def _each_allele(self) -> Iterator[tuple[Array, Array, Array]]:
+        """For REF and then each ALT: the records that have it, where its text starts, and its length."""
+        rows, (start, length) = np.arange(len(self.start)), self._text_at(self.start + _ID)
+        for number in range(self._allele_count.max(initial=0)):
+            if not (have := self._allele_count[rows] > number).all():
+                rows, start, length = rows[have], start[have], length[have]
+            start, length = self._text_at(start + length)
+            yield rows, start, length
+
+    def _text_at(self, at: Array) -> tuple[Array, Array]:
+        """A length of 15 or more is a typed integer of its own, of one, two or four bytes."""
+        start, length = at + 1, (self._bytes(at) >> 4).astype(np.int64)
+        long = np.flatnonzero(length == _LONG)
+        size = 1 << (self._bytes(start[long]) & 3).astype(np.int64) >> 1
+        length[long] = self._bytes(start[long, None] + np.arange(1, 5)).view("<u4")[:, 0] & (1 << 8 * size) - 1
+        start[long] += 1 + size
+        return start, length
+
+    def _bytes(self, at: Array) -> Array:
+        return np.frombuffer(self.chunk.text, np.uint8).take(at, mode="clip")
+
+
+def reference_length(data: bytes, start: int) -> int:
+    return int.from_bytes(data[start + _LENGTH : start + _LENGTH + 4], "little")
+
+
+def record_end(data: bytes, start: int) -> int:
+    return start + 8 + sum(_LENGTHS(data, start))
+
+
+def info_splices(data: bytes, start: int, entries: bytes, dictionary: Dictionary) -> list[Splice]:
+    """Add our entries, given as in a VCF, to the record that begins at `start`."""
+    parts = []
+    for key, _, value in (entry.partition(b"=") for entry in entries.split(b";")):
+        kind, count = _TEXT, len(value)
+        if (column := PER_ALLELE.get(key.decode())) and column.type is float:
+            numbers = [_MISSING if text == b"." else struct.pack("<f", float(text)) for text in value.split(b",")]
+            kind, count, value = _FLOAT, len(numbers), b"".join(numbers)
+        typed = bytes([min(count, _LONG) << 4 | kind]) + _integer(count) * (count >= _LONG)
+        parts.append(_integer(dictionary.keys[key]) + typed + value)
+    added, (site, _), (count,) = (
+        b"".join(parts),
+        _LENGTHS(data, start),
+        struct.unpack_from("<H", data, start + _ENTRIES),
+    )
+    return [
+        (start, start + 4, struct.pack("<I", site + len(added))),
+        (start + _ENTRIES, start + _ALLELES, struct.pack("<H", count + len(parts))),
+        (start + 8 + site, start + 8 + site, added),
+    ]
+
+
+def _words(data: bytes) -> Array:
+    """The 32-bit number at each place."""
+    return np.ndarray(max(len(data) - 3, 0), "<i4", data, strides=(1,))
+
+
+def _integer(number: int) -> bytes:
+    return struct.pack("<Bi", 1 << 4 | _INT32, number)

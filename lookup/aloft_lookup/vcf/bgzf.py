@@ -1,0 +1,158 @@
+"""Files as chunks of text that remember their BGZF blocks, so that a block that did not change is simply copied."""
+
+import io
+import os
+import struct
+import zlib
+from collections import deque
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from itertools import islice
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+from isal import igzip, isal_zlib
+
+from aloft_core.arrays import Array
+from aloft_core.errors import InputError
+from aloft_schema.io.damage import GZIP_DAMAGE
+
+CHUNK = 1 << 22
+"""Bytes of text: enough to hide the cost of a call to NumPy, and few enough to stay in the processor's cache."""
+LONGEST_LINE = 1 << 28
+
+_MAGIC, _SUBFIELD = b"\x1f\x8b\x08\x04", b"\x06\0BC\x02\0"
+_HEADER = _MAGIC + b"\0\0\0\0\0\xff" + _SUBFIELD
+END_OF_FILE = _HEADER + b"\x1b\0\x03" + bytes(9)
+_TEXT_IN_A_BLOCK = 0xFF00
+_NO_BLOCKS = np.zeros(1, np.int64)
+_THREADS = min(len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1, 4)
+_AHEAD = 4
+
+Item = TypeVar("Item")
+Outcome = TypeVar("Outcome")
+Splice = tuple[int, int, bytes]
+"""The start and end of some text, and what takes its place."""
+
+
+class Chunk(NamedTuple):
+    text: bytes
+    blocks: bytes = b""
+    text_at: Array = _NO_BLOCKS
+    """Where each block begins in `text`, and the last one ends. Blocks may reach beyond it on either side."""
+    block_at: Array = _NO_BLOCKS
+    """The same places in `blocks`."""
+    starts: Array = _NO_BLOCKS[:0]
+    """Where records begin, in a format that has no line ends."""
+
+    def after(self, start: int) -> "Chunk":
+        return self._replace(text=self.text[start:], text_at=self.text_at - start)
+
+
+def in_threads(function: Callable[[Item], Outcome], items: Iterable[Item]) -> Iterator[Outcome]:
+    """`map`, a few items ahead on other cores. It pays for functions that release the GIL."""
+    items = iter(items)
+    pool = ThreadPoolExecutor(_THREADS)
+    try:
+        pending: deque[Future[Outcome]] = deque(pool.submit(function, item) for item in islice(items, _AHEAD))
+        for item in items:
+            pending.append(pool.submit(function, item))
+            yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)
+
+
+def read_chunks(file: io.BufferedReader, name: str) -> Generator[Chunk, None, None]:
+    """The content of a file, compressed or not."""
+    try:
+        if _is_block(file.peek(len(_HEADER)), 0):
+            yield from in_threads(_inflated, _whole_blocks(file))
+        else:
+            text = igzip.open(file) if file.peek(1).startswith(_MAGIC[:1]) else file  # type: ignore[no-untyped-call]
+            yield from map(Chunk, iter(lambda: text.read(CHUNK), b""))
+    except GZIP_DAMAGE as error:
+        raise InputError(f"{name} is cut off or damaged: {error}") from None
+
+
+def whole_lines(chunks: Iterable[Chunk], name: str) -> Iterator[Chunk]:
+    """The same text, cut only at the ends of lines."""
+    begun: list[bytes] = []
+    for chunk in chunks:
+        length = sum(map(len, begun))
+        if end := chunk.text.rfind(b"\n") + 1:
+            yield chunk._replace(text=b"".join([*begun, memoryview(chunk.text)[:end]]), text_at=chunk.text_at + length)
+            begun = []
+        elif length > LONGEST_LINE:
+            raise InputError(f"{name} has a line of more than {LONGEST_LINE >> 20} MB")
+        begun.append(chunk.text[end:])
+    if any(begun):
+        yield Chunk(b"".join(begun))
+
+
+def spliced(text: bytes, splices: Sequence[Splice], start: int = 0, end: int | None = None) -> bytes:
+    """A stretch of text with the splices that lie in it, which are in order."""
+    view, pieces = memoryview(text), list[bytes | memoryview]()
+    for first, last, new in splices:
+        pieces += view[start:first], new
+        start = last
+    return b"".join([*pieces, view[start:end]]) if pieces else text[start:end]
+
+
+def compress(text: bytes) -> bytes:
+    view, parts = memoryview(text), list[bytes]()
+    for start in range(0, len(text), _TEXT_IN_A_BLOCK):
+        piece = view[start : start + _TEXT_IN_A_BLOCK]
+        packed = isal_zlib.compress(piece, 2, -15)
+        sizes = struct.pack("<H", len(packed) + 25), struct.pack("<II", isal_zlib.crc32(piece), len(piece))
+        parts += _HEADER, sizes[0], packed, sizes[1]
+    return b"".join(parts)
+
+
+def recompress(chunk: Chunk, splices: Sequence[Splice]) -> bytes:
+    """A chunk with its splices, as BGZF blocks. Only those that are touched, or not whole, are compressed again."""
+    begins, ends = chunk.text_at[:-1], chunk.text_at[1:]
+    before = np.searchsorted([start for start, _, _ in splices], ends)
+    untouched = before == np.searchsorted([end for _, end, _ in splices], begins)
+    copied = untouched & (begins >= 0) & (begins < ends) & (ends <= len(chunk.text))
+    parts, at, done = list[bytes | memoryview](), 0, 0
+    for first, last in np.flatnonzero(np.diff(copied, prepend=False, append=False)).reshape(-1, 2):
+        parts.append(compress(spliced(chunk.text, splices[done : before[first]], at, begins[first])))
+        parts.append(memoryview(chunk.blocks)[chunk.block_at[first] : chunk.block_at[last]])
+        at, done = chunk.text_at[last], before[first]
+    return b"".join([*parts, compress(spliced(chunk.text, splices[done:], at))])
+
+
+def _is_block(data: bytes, at: int) -> bool:
+    return data.startswith(_MAGIC, at) and data.startswith(_SUBFIELD, at + 10)
+
+
+def _whole_blocks(file: io.BufferedReader) -> Iterator[Chunk]:
+    """Chunks that still lack their text."""
+    data, is_closed = b"", False
+    while True:
+        data += file.read(max(CHUNK // 4 - len(data), 0))
+        at, block_at, text_at = 0, [0], [0]
+        while text_at[-1] < CHUNK and at + len(END_OF_FILE) <= len(data):
+            if not _is_block(data, at):
+                raise zlib.error("a block of it is not BGZF")
+            if (at := at + data[at + 16] + (data[at + 17] << 8) + 1) > len(data):
+                break
+            if (size := int.from_bytes(data[at - 4 : at], "little")) > 1 << 16:
+                raise zlib.error("a block of it has an impossible size")
+            block_at.append(at)
+            text_at.append(text_at[-1] + size)
+            is_closed = size == 0
+        if len(block_at) == 1:
+            break
+        yield Chunk(b"", data[: block_at[-1]], np.array(text_at), np.array(block_at))
+        data = data[block_at[-1] :]
+    if data or not is_closed:
+        raise EOFError("it lacks the block that ends every BGZF file")
+
+
+def _inflated(chunk: Chunk) -> Chunk:
+    # One call for all blocks, so that the GIL is given up once. Asking for a byte more checks the last checksum too.
+    with igzip.IGzipFile(fileobj=io.BytesIO(chunk.blocks)) as file:  # type: ignore[no-untyped-call]
+        return chunk._replace(text=file.read(int(chunk.text_at[-1]) + 1))

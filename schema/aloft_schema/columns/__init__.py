@@ -1,0 +1,1 @@
+"""The columns of an answer, each described once, and their values."""

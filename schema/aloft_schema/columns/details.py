@@ -1,0 +1,104 @@
+"""The detail of each transcript that a variant hits: its columns, and their values. It is computed, never stored."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+
+from aloft_core.arrays import Array, take
+from aloft_core.columns import Column
+from aloft_core.consequence.edits import Edit
+from aloft_core.consequence.effects import Hit
+from aloft_core.consequence.hgvs import coding_name, protein_name
+from aloft_core.consequence.transcriptome import Transcriptome
+from aloft_core.consequence.truncations import NO_STOP
+from aloft_core.flags import Flag, flag_names
+from aloft_core.genes.annotation import RegionKind
+from aloft_core.genes.transcript import Transcript
+from aloft_core.model.features import KNOWN_ALREADY, REGION_WORDS, VARIANT_COLUMNS, Features
+from aloft_core.model.gene_columns import GENE_COLUMNS
+from aloft_core.model.scores import Scores
+from aloft_core.model.variation_columns import VARIATION_COLUMNS
+from aloft_core.terms import CLASSES, CONFIDENCES, CONSEQUENCES, SCALE, Mane
+from aloft_schema.release.layout import SCORE_COLUMNS
+
+GENE_FEATURE_COLUMNS = GENE_COLUMNS | VARIATION_COLUMNS
+
+_OF_THE_SCORE = (
+    "refseq consequence hgvs_p protein_position p_benign p_recessive p_dominant prediction confidence clinvar"
+)
+_OTHERS = [
+    Column("transcript", str, "Ensembl transcript ID"),
+    *(SCORE_COLUMNS[name] for name in _OF_THE_SCORE.split()),
+    Column("mane", str, "select or plus_clinical, if it is a MANE transcript"),
+    Column("hgvs_c", str, "The coding change"),
+    Column("stop_position", int, "Residue number of the new stop; null if there is none"),
+    Column("flags", list, "Cautions"),
+    *(
+        Column(f"{kind.name.lower()}_names_lost", list, f"Names of the {plural} that are lost", "Protein")
+        for kind, plural in REGION_WORDS.items()
+    ),
+    Column("splice_product", str, "The likely product: nagnag, exon_skipping or intron_retention", "Splicing"),
+    Column("splice_residues_lost", int, "Residues that an in-frame product lacks", "Splicing"),
+    Column("splice_domains_lost", list, "Pfam domains that those residues are in", "Splicing"),
+    Column("clinvar_id", int, "ClinVar's variation ID", KNOWN_ALREADY),
+    Column("clinvar_stars", int, "ClinVar's review status, from 0 to 4 stars", KNOWN_ALREADY),
+    Column("training_variant", bool, "The model was trained on this variant", KNOWN_ALREADY),
+]
+TRANSCRIPT_COLUMNS = {column.name: column for column in _OTHERS} | VARIANT_COLUMNS
+"""What is given for each transcript that a variant hits."""
+
+
+def gene_columns(names: Iterable[str]) -> list[Column]:
+    """The description of a release's gene features. One that this version no longer computes has only its name."""
+    return [GENE_FEATURE_COLUMNS.get(name, Column(name, float, name)) for name in names]
+
+
+def transcript_columns(
+    transcriptome: Transcriptome, edits: Sequence[Edit], hits: list[Hit], features: Features, scores: Scores
+) -> dict[str, Array | list[Any]]:
+    """The `TRANSCRIPT_COLUMNS` of each truncation. What is missing is NaN or empty text in an array, None in a list."""
+    cut, models, clinvar = features.cut, features.models, features.annotation.clinvar
+    transcripts = list(map(transcriptome.transcript, cut.transcript.tolist()))
+    own_edits = map(Transcript.oriented, transcripts, (edits[variant] for variant in cut.variant.tolist()))
+    return {
+        "transcript": models.transcripts.id[cut.transcript],
+        "refseq": models.transcripts.refseq[cut.transcript],
+        "mane": np.array([mane.term or "" for mane in Mane])[models.transcripts.mane[cut.transcript]],
+        "consequence": np.array(CONSEQUENCES)[cut.consequence],
+        "hgvs_c": list(map(coding_name, transcripts, own_edits)),
+        "hgvs_p": list(map(protein_name, transcripts, hits)),
+        "protein_position": models.residue_number(cut.transcript, cut.position),
+        "stop_position": np.where(cut.stop == NO_STOP, np.nan, models.residue_number(cut.transcript, cut.stop)),
+        **{f"p_{name}": points / SCALE for name, points in zip(CLASSES, scores.points.T, strict=True)},
+        "prediction": np.array(CLASSES)[scores.prediction],
+        "confidence": np.array(CONFIDENCES)[scores.confident.astype(int)],
+        "flags": [list(flag_names(flags)) for flags in scores.flags.tolist()],
+        **{name: features[name] for name in VARIANT_COLUMNS},
+        **{f"{kind.name.lower()}_names_lost": _names_lost(features, kind) for kind in REGION_WORDS},
+        "splice_product": [hit.product or None for hit in hits],
+        "splice_residues_lost": [hit.skipped and hit.skipped[1] - hit.skipped[0] for hit in hits],
+        "splice_domains_lost": [_domains_skipped(features, t.index, h) for t, h in zip(transcripts, hits, strict=True)],
+        "clinvar": clinvar.significance_of(features.clinvar),
+        "clinvar_id": take(clinvar.variation_id, features.clinvar, np.nan),
+        "clinvar_stars": take(clinvar.stars, features.clinvar, np.nan),
+        "training_variant": scores.flags & Flag.TRAINING_VARIANT > 0,
+    }
+
+
+def _names_lost(features: Features, kind: RegionKind) -> list[list[str] | None]:
+    regions = features.annotation.regions
+    first, last = regions.ending_after(kind, features.transcript, features.cut.position)
+    return [
+        list(filter(None, dict.fromkeys(regions.names[regions.name[start:end]].tolist()))) if known else None
+        for start, end, known in zip(first, last, regions.known[features.transcript, kind], strict=True)
+    ]
+
+
+def _domains_skipped(features: Features, transcript: int, hit: Hit) -> list[str] | None:
+    regions = features.annotation.regions
+    if hit.skipped is None or not regions.known[transcript, RegionKind.PFAM]:
+        return None
+    first, last = hit.skipped
+    domains = regions.listed(RegionKind.PFAM, transcript, first)
+    return list(dict.fromkeys(name for name, start, _ in domains if start < last and first < last))

@@ -1,0 +1,101 @@
+"""What ALoFT adds to a VCF or a table. The meanings come from the column dictionary."""
+
+import re
+from functools import lru_cache
+
+from aloft_core import __version__
+from aloft_core.columns import Column
+from aloft_lookup.vcf.text import Header
+from aloft_schema.columns.details import TRANSCRIPT_COLUMNS
+from aloft_schema.release.layout import SCORE_COLUMNS
+from aloft_schema.release.manifest import Manifest
+
+PER_ALLELE = {
+    "ALOFT_GENE": SCORE_COLUMNS["gene"],
+    "ALOFT_CSQ": Column(
+        "consequence",
+        str,
+        f"{SCORE_COLUMNS['consequence'].meaning}; or why the allele was not judged: unsupported, ref_mismatch, invalid",
+    ),
+    "ALOFT_PRED": SCORE_COLUMNS["prediction"],
+    "ALOFT_CONF": SCORE_COLUMNS["confidence"],
+    "ALOFT_BEN": SCORE_COLUMNS["p_benign"],
+    "ALOFT_REC": SCORE_COLUMNS["p_recessive"],
+    "ALOFT_DOM": SCORE_COLUMNS["p_dominant"],
+    "ALOFT_FLAGS": Column("flags", str, "Cautions, joined by &"),
+}
+"""INFO keys with a value for each ALT, from the gene with the lowest benign score."""
+
+DETAIL = "ALOFT"
+PER_TRANSCRIPT = {
+    # VEP's names where it has one: `bcftools +split-vep` selects and types subfields by them.
+    "Allele": SCORE_COLUMNS["alt"],
+    "ALLELE_NUM": Column("allele_number", int, "Which ALT this is, from 1"),
+    "SYMBOL": SCORE_COLUMNS["gene"],
+    "Gene": SCORE_COLUMNS["gene_id"],
+    "Feature": TRANSCRIPT_COLUMNS["transcript"],
+    "Consequence": TRANSCRIPT_COLUMNS["consequence"],
+    "Protein_position": TRANSCRIPT_COLUMNS["protein_position"],
+    "Stop_position": Column("stop_position", int, "Residue number of the new stop; empty if there is none"),
+    "NMD": SCORE_COLUMNS["nmd"],
+    "Scored": Column("scored", int, "1 on the transcript that gives the gene its score, else 0"),
+    "HGVSp": Column("hgvs_p", str, "The protein change, on the scored transcript only"),
+    **{name: SCORE_COLUMNS[name] for name in ("p_benign", "p_recessive", "p_dominant", "prediction", "confidence")},
+    "flags": PER_ALLELE["ALOFT_FLAGS"],
+}
+"""The subfields of `ALOFT`, which has an entry for each allele and transcript. The scores are those of the gene."""
+
+_OF_THE_GENE = "gene gene_id transcript consequence hgvs_p protein_position nmd p_benign p_recessive p_dominant"
+TABLE_COLUMNS = {
+    f"aloft_{column.name}": column
+    for column in (
+        Column("status", str, "lof, not_lof, not_covered, ref_mismatch, unsupported or invalid"),
+        *(SCORE_COLUMNS[name] for name in f"{_OF_THE_GENE} prediction confidence inheritance flags".split()),
+        Column("other_genes", str, "Further genes that are truncated, with a higher benign score, comma-separated"),
+        Column("release", str, "The assembly and ID of the release that answered"),
+    )
+}
+"""What a table or a data frame gains."""
+
+_KEYS = "|".join([*PER_ALLELE, DETAIL]).encode()
+_OUR_LINES = re.compile(rb"^##(?:INFO=<ID=(?:%b),|ALOFT_(?:version|release|model|assembly|covered)=).*\n" % _KEYS, re.M)
+_OUR_ENTRY = re.compile(rb"(?:%b)(?:=|\Z)" % _KEYS).match
+_RESERVED = re.compile(r"[%,;=|\s]")
+
+
+def is_annotated(header: Header) -> bool:
+    return _OUR_LINES.search(header.meta) is not None
+
+
+def annotated_header(header: Header, manifest: Manifest, covered: list[str]) -> bytes:
+    """The header with our lines above `#CHROM`, in place of any that it had."""
+    lines = [
+        f"##ALOFT_version={__version__}",
+        f"##ALOFT_release={manifest.id}",
+        f"##ALOFT_model={manifest.model['sha256'][:12]}",
+        f"##ALOFT_assembly={manifest.assembly}",
+        f"##ALOFT_covered={','.join(covered)}",
+        *(_declared(key, "A", column.type, f"ALoFT: {column.meaning}") for key, column in PER_ALLELE.items()),
+        _declared(DETAIL, ".", str, f"ALoFT: each truncated transcript. Format: {'|'.join(PER_TRANSCRIPT)}"),
+    ]
+    ending = "\r\n" if header.columns.endswith(b"\r\n") else "\n"
+    return _OUR_LINES.sub(b"", header.meta) + (ending.join(lines) + ending).encode() + header.columns
+
+
+def annotated_info(info: bytes, ours: bytes) -> bytes:
+    """INFO with our entries at its end, in place of any that it had."""
+    if b"ALOFT" in info:
+        info = b";".join(entry for entry in info.split(b";") if not _OUR_ENTRY(entry))
+    if info in (b".", b""):
+        return ours or b"."
+    return b"%b;%b" % (info, ours) if ours else info
+
+
+@lru_cache(maxsize=1 << 16)
+def escaped(text: str) -> str:
+    """Text that cannot end a value, percent-encoded as in VCF 4.3."""
+    return _RESERVED.sub(lambda match: f"%{ord(match[0]):02X}", text)
+
+
+def _declared(key: str, number: str, kind: type, meaning: str) -> str:
+    return f'##INFO=<ID={key},Number={number},Type={"Float" if kind is float else "String"},Description="{meaning}">'

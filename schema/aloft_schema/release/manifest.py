@@ -1,0 +1,90 @@
+"""`manifest.json`: what a release is, and what it was made from."""
+
+import json
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from aloft_core.errors import ReleaseError
+from aloft_core.genes.genome import CONTIGS, Assembly
+from aloft_schema.release.layout import DATABASE, FORMAT, MANIFEST
+
+
+class Manifest(NamedTuple):
+    format_version: int
+    aloft_version: str
+    id: str
+    """The start of a checksum over all files: two releases with one ID hold the same."""
+    assembly: Assembly
+    contigs: dict[str, int]
+    """The length of each contig that is covered."""
+    sources: dict[str, Any]
+    model: dict[str, Any]
+    counts: dict[str, Any]
+    """Genes, transcripts, variants, rows, pairs of variant and transcript, and rows by class; again under `contigs`."""
+    coverage: dict[str, float]
+    """For each feature, the share of genes that have a value."""
+    files: dict[str, dict[str, Any]]
+    """The `bytes` and `sha256` of every other file."""
+
+    @property
+    def is_whole(self) -> bool:
+        return set(self.contigs) >= set(CONTIGS) - {"MT"}
+
+    @property
+    def covered(self) -> str:
+        """The contigs, in words."""
+        if self.is_whole:
+            return "all chromosomes" + ("" if "MT" in self.contigs else " but MT")
+        return f"chromosome{'s' * (len(self.contigs) > 1)} {', '.join(self.contigs)}"
+
+    def write(self, folder: Path) -> None:
+        (folder / MANIFEST).write_text(json.dumps(self._asdict(), indent=2) + "\n", encoding="utf-8")
+
+    @classmethod
+    def read(cls, folder: Path) -> "Manifest":
+        """The manifest of a release whose format we know, and whose files are all there at their full size."""
+        try:
+            fields = json.loads((folder / MANIFEST).read_bytes())
+            if fields["format_version"] > FORMAT:
+                raise ReleaseError(
+                    f"the release in {folder} has format {fields['format_version']}, which is newer than this "
+                    f"ALoFT's {FORMAT}: upgrade ALoFT"
+                )
+            manifest = cls._make(fields[name] for name in cls._fields)._replace(assembly=Assembly(fields["assembly"]))
+            manifest._check_sizes(folder)
+        except (FileNotFoundError, NotADirectoryError):
+            raise ReleaseError(f"there is no release in {folder}: it has no {MANIFEST}") from None
+        except (ValueError, KeyError, TypeError, AttributeError):
+            raise ReleaseError(f"the release in {folder} is damaged: its {MANIFEST} cannot be read") from None
+        return manifest
+
+    def _check_sizes(self, folder: Path) -> None:
+        for name, file in self.files.items():
+            try:
+                size = (folder / name).stat().st_size
+            except FileNotFoundError:
+                raise ReleaseError(f"the release in {folder} is incomplete: {name} is missing") from None
+            if size != file["bytes"]:
+                raise ReleaseError(
+                    f"the release in {folder} is cut off or changed: {name} has {size:,} bytes, not "
+                    f"{file['bytes']:,}. Copy or build it again"
+                )
+
+
+def holds_release(folder: Path) -> bool:
+    """Whether a folder has a release of any format, even a damaged one. Other programs write a manifest.json too."""
+    manifest = folder / MANIFEST
+    return (folder / DATABASE).exists() or (manifest.is_file() and b'"aloft_version"' in manifest.read_bytes())
+
+
+def describe_file(path: Path) -> dict[str, Any]:
+    import hashlib  # A lookup has no use for it, and it takes milliseconds to load.
+
+    with path.open("rb") as file:
+        return {"bytes": path.stat().st_size, "sha256": hashlib.file_digest(file, "sha256").hexdigest()}
+
+
+def release_id(files: dict[str, dict[str, Any]]) -> str:
+    import hashlib
+
+    return hashlib.sha256("".join(file["sha256"] for file in files.values()).encode()).hexdigest()[:12]

@@ -1,0 +1,104 @@
+"""The one reader of a release. Its tables need only SQLite; the arrays and the model are loaded on first use."""
+
+import json
+import os
+import sqlite3
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property, partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from aloft_core.errors import ReleaseError
+from aloft_core.genes.codons import BASES
+from aloft_schema.release.layout import ARRAYS, DATABASE, MANIFEST, MODEL, ScoreRow
+from aloft_schema.release.manifest import Manifest
+
+if TYPE_CHECKING:
+    from aloft_core.genes.annotation import Annotation
+    from aloft_core.model.forest import Ensemble
+
+_score_row: Callable[[Any], ScoreRow] = partial(tuple.__new__, ScoreRow)
+
+
+class Release:
+    """An open release. Threads can share it, and it can be sent to other processes."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder.absolute()
+        self.manifest = Manifest.read(folder)
+        self.assembly = self.manifest.assembly
+        self._written = (folder / MANIFEST).stat().st_mtime_ns
+        self._local = threading.local()
+
+    def __reduce__(self) -> tuple[type, tuple[Path]]:
+        return Release, (self.folder,)
+
+    @cached_property
+    def annotation(self) -> "Annotation":
+        from aloft_schema.release.array_files import read_annotation
+
+        return read_annotation(self._path(ARRAYS))
+
+    @cached_property
+    def model(self) -> "Ensemble":
+        from aloft_schema.release.array_files import read_model
+
+        return read_model(self._path(MODEL))
+
+    def query(self, sql: str, parameters: Sequence[object] = ()) -> Iterator[Any]:
+        """The rows of a query, as tuples."""
+        try:
+            yield from self._connection().execute(sql, parameters)
+        except sqlite3.DatabaseError as error:
+            raise ReleaseError(f"the release in {self.folder} is damaged: {error}") from None
+
+    def stops_among(self, chrom: str, substitutions: list[int]) -> Iterator[ScoreRow]:
+        """The precomputed scores of substitutions, in their order. Each is 4 times POS plus ALT's index in ACGT."""
+        sql = """SELECT scores.* FROM json_each(?) AS asked CROSS JOIN scores
+            WHERE chrom = ? AND pos = asked.value >> 2 AND alt = substr('ACGT', (asked.value & 3) + 1, 1)"""
+        return map(_score_row, self.query(sql, (json.dumps(substitutions, default=int), chrom)))
+
+    def stops_at(self, chrom: str, pos: int, alt: str) -> list[ScoreRow]:
+        """One substitution's precomputed score in each gene in which it makes a stop."""
+        return list(self.stops_among(chrom, [4 * pos + BASES.index(alt)]))
+
+    def stops_between(self, chrom: str, first: int, last: int) -> Iterator[ScoreRow]:
+        """The precomputed scores from one 1-based position to another, in order."""
+        sql = "SELECT * FROM scores WHERE chrom = ? AND pos BETWEEN ? AND ? ORDER BY pos, alt"
+        return map(_score_row, self.query(sql, (chrom, first, last)))
+
+    def genes_named(self, name: str) -> list[dict[str, Any]]:
+        """The rows of `genes` that a symbol or Ensembl ID means. An old symbol counts only where no gene has it now."""
+        sql = """SELECT genes.* FROM gene_names JOIN genes ON genes.id = gene_names.gene
+            WHERE gene_names.name = ?1 AND rank = (SELECT min(rank) FROM gene_names WHERE name = ?1)"""
+        return self._records("genes", sql, name)
+
+    def transcripts_named(self, name: str) -> list[dict[str, Any]]:
+        """The rows of `transcripts` that an Ensembl ID or a RefSeq accession means, whatever its version."""
+        sql = "SELECT * FROM transcripts WHERE transcript = ?1 COLLATE NOCASE OR refseq BETWEEN ?1 || '.' AND ?1 || '/'"
+        return self._records("transcripts", sql, name)
+
+    def transcripts_of(self, gene: int) -> list[dict[str, Any]]:
+        """The rows of `transcripts` for a row of `genes`, the most preferred first."""
+        return self._records("transcripts", "SELECT * FROM transcripts WHERE gene = ? ORDER BY id", gene)
+
+    def _records(self, table: str, sql: str, key: str | int) -> list[dict[str, Any]]:
+        if isinstance(key, str):
+            key = key.strip().upper().encode(errors="replace").decode()
+            key = key.partition(".")[0] if key.startswith(("ENS", "NM_")) else key
+        columns = [name for (name,) in self.query("SELECT name FROM pragma_table_info(?)", (table,))]
+        return [dict(zip(columns, row, strict=True)) for row in self.query(sql, (key,))]
+
+    def _connection(self) -> sqlite3.Connection:
+        """One for each thread of each process."""
+        if getattr(self._local, "process", None) != os.getpid():
+            self._local.connection = sqlite3.connect(f"{self._path(DATABASE).as_uri()}?mode=ro&immutable=1", uri=True)
+            self._local.process = os.getpid()
+        connection: sqlite3.Connection = self._local.connection
+        return connection
+
+    def _path(self, name: str) -> Path:
+        if (self.folder / MANIFEST).stat().st_mtime_ns != self._written:
+            raise ReleaseError(f"the release in {self.folder} was replaced while it was open: start again")
+        return self.folder / name

@@ -1,0 +1,363 @@
+"""`aloft-build release`: what it builds, and what it survives."""
+
+import json
+import os
+import pty
+import re
+import shutil
+import signal
+import subprocess
+import sys
+import termios
+import threading
+import time
+from dataclasses import replace
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+
+import numpy as np
+import psutil
+import pytest
+from conftest import SAMPLE_SOURCES
+from genomes import Chromosome, gene
+from source_files import assertion, tsv, vcf
+from toy_build import build, contents, toy_sources
+from typer.main import get_command
+
+from aloft_builder.cli.main import app
+from aloft_builder.model.trained_model import SHIPPED_MODEL
+from aloft_builder.release import build as release
+from aloft_builder.release import precompute, publishing
+from aloft_builder.release.build import RELEASE
+from aloft_builder.release.coverage import check_joins
+from aloft_builder.release.export import export_release
+from aloft_builder.release.publishing import make_part, workshop
+from aloft_builder.release.verify import verify_release
+from aloft_builder.sources import Sources
+from aloft_builder.workers import worker_processes
+from aloft_core.errors import AloftError, InputError, SourceError
+from aloft_core.genes.annotation import Regions
+from aloft_schema.release.array_files import read_model, write_model
+from aloft_schema.release.reader import Release
+
+ALOFT_BUILD = str(Path(sys.executable).with_name("aloft-build"))
+STALLING = """
+import pathlib, sys, time
+from aloft_builder import cli, precompute
+write_part, stalled = precompute.write_part, pathlib.Path(sys.argv.pop(1))
+def stall_on_x(base, folder, stops, sets, contig, counts):
+    write_part(base, folder, stops, sets, contig, counts)
+    if contig == "X":
+        stalled.touch()
+        time.sleep(60)
+precompute.write_part = stall_on_x
+cli.main()
+"""
+"""The real command, held up inside its last part so that it can be killed at a known place."""
+
+
+@pytest.fixture(scope="module")
+def sources(tmp_path_factory):
+    return toy_sources(tmp_path_factory.mktemp("sources"))
+
+
+@pytest.fixture(scope="module")
+def built(sources, tmp_path_factory):
+    out = tmp_path_factory.mktemp("built") / "release"
+    build(sources, out)
+    return out
+
+
+@pytest.fixture
+def in_use(built, tmp_path):
+    """A release, alone in its folder."""
+    return Path(shutil.copytree(built, tmp_path / "releases" / "release"))
+
+
+def until(condition):
+    deadline = time.monotonic() + 60
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+
+
+def is_running(process):
+    try:
+        return process.status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
+
+
+def test_it_downloads_and_installs_for_lookups(sources, built, run, tmp_path):
+    server = ThreadingHTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=sources.parent))
+    threading.Thread(target=server.serve_forever, daemon=True).start()
+    mirror = tmp_path / "mirror.toml"
+    mirror.write_text(sources.read_text().replace('.path = "', f'.url = "http://127.0.0.1:{server.server_port}/'))
+    env = os.environ | {"ALOFT_HOME": str(tmp_path / "home"), "ALOFT_CACHE": str(tmp_path / "cache"), "no_proxy": "*"}
+    try:
+        done = run("aloft-build", "release", "hg38", "--sources", mirror, env=env, umask=0o002)
+    finally:
+        server.shutdown()
+        server.server_close()
+
+    out, manifest = tmp_path / "home" / "GRCh38", Release(built).manifest
+    assert done.stdout == ""
+    assert done.stderr.splitlines()[1:] == [
+        f"Installed GRCh38 release {manifest.id} in {out}: {manifest.counts['variants']} stop-gains in 12 genes, "
+        "on chromosomes 2, 10, X"
+    ], "and no progress bar in a pipe"
+    assert list(out.parent.iterdir()) == [out]
+    assert {path.stat().st_mode & 0o777 for path in (out, *out.rglob("*"))} == {0o775, 0o664}
+    answer = json.loads(run("aloft-lookup", "2:126:C:T", "--format", "json", env=env).stdout)
+    assert [(hit["gene"], hit["prediction"]) for hit in answer["genes"]] == [("G2x0", "recessive")]
+    assert "are ready" in run("aloft-build", "download", "GRCh38", "--sources", mirror, env=env).stderr
+
+
+def test_a_terminal_gets_a_bar_for_each_stage(sources, tmp_path):
+    screen, terminal = pty.openpty()
+    termios.tcsetwinsize(terminal, (24, 80))
+    command = [ALOFT_BUILD, "release", "GRCh38", "--sources", sources, "--contig", "chr2,x", "--out", tmp_path / "r"]
+    shown = b""
+    with subprocess.Popen(command, stderr=terminal):
+        os.close(terminal)
+        while b"on chromosomes 2, X" not in shown:
+            shown += os.read(screen, 1 << 16)
+    os.close(screen)
+    for stage in ("Checksums", "Reading the genome", "Reading genes", "Joining sources", "Scoring", "Writing"):
+        assert f"{stage}: 100%".encode() in shown
+
+
+def test_the_manifest_counts_what_the_database_holds(built):
+    opened = Release(built)
+    counts = opened.manifest.counts
+    assert list(counts["contigs"]) == ["2", "10", "X"]
+    for contig, counted in [("%", counts), *counts["contigs"].items()]:
+        rows = list(
+            opened.query("SELECT chrom, pos, alt, transcripts, prediction FROM scores WHERE chrom LIKE ?", [contig])
+        )
+        assert counted["rows"] == len(rows) > 0
+        assert counted["variants"] == len({row[:3] for row in rows})
+        assert counted["pairs"] == sum(len(row[3].split(",")) for row in rows) > len(rows)
+        assert counted["dominant"] == sum(row[4] == "dominant" for row in rows)
+    coverage = opened.manifest.coverage
+    assert (coverage["loeuf"], coverage["pfam_lost"], coverage["smart_lost"], coverage["mirnas"]) == (1, 1, 0, 0)
+    assert coverage.keys() >= set(opened.manifest.model["features"])
+
+
+def test_the_same_inputs_give_the_same_bytes(sources, built, tmp_path):
+    moved = Path(shutil.copytree(sources.parent, tmp_path / "moved"))
+    build(moved / sources.name, tmp_path / "a name with ?#%20", workers=5)
+    assert contents(tmp_path / "a name with ?#%20") == contents(built)
+
+
+def test_batches_do_not_change_the_rows(sources, built, tmp_path, monkeypatch):
+    monkeypatch.setattr(precompute, "_RESIDUES_IN_A_BATCH", 30)
+    assert len(list(precompute.batches(Release(built).annotation.models))) > 6
+    build(sources, tmp_path / "release")
+    assert contents(tmp_path / "release")["aloft.sqlite"] == contents(built)["aloft.sqlite"]
+
+
+@pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGINT])
+def test_a_killed_build_harms_nothing_and_goes_on(sources, built, in_use, tmp_path, capsys, how):
+    stalled = tmp_path / "stalled"
+    arguments = ["release", "GRCh38", "--sources", sources, "--out", in_use, "--workers", "1"]
+    with subprocess.Popen([sys.executable, "-c", STALLING, stalled, *arguments], stderr=subprocess.PIPE) as command:
+        until(lambda: stalled.exists() or command.poll() is not None)
+        workers = psutil.Process(command.pid).children()
+        command.send_signal(how)
+        assert b"Traceback" not in command.communicate(timeout=30)[1]
+    assert workers
+    until(lambda: not any(map(is_running, workers)))
+    assert contents(in_use) == contents(built)
+
+    if how == signal.SIGKILL:
+        build(sources, in_use)
+        assert "2 of 3 parts are done" in capsys.readouterr().err
+        assert contents(in_use) == contents(built)
+    else:
+        build(toy_sources(tmp_path / "other", clinvar=vcf(("2", 126, "C", "T", assertion("Benign")))), in_use)
+        assert capsys.readouterr().err == "", "parts of other inputs must not be used"
+        assert Release(in_use).stops_at("2", 126, "T")[0].clinvar == "Benign"
+    assert list(in_use.parent.iterdir()) == [in_use]
+
+
+def test_parts_of_other_code_are_not_used(tmp_path, monkeypatch):
+    before = release._fingerprint("inputs")
+    copy = shutil.copytree(release.aloft_core.__path__[0], tmp_path / "core")
+    monkeypatch.setattr(release.aloft_core, "__path__", [copy])
+    assert release._fingerprint("inputs") == before
+    (copy / "features.py").write_text((copy / "features.py").read_text().replace("= 50", "= 55"))
+    assert release._fingerprint("inputs") != before
+
+
+def test_a_killed_worker_is_one_line():
+    with pytest.raises(AloftError, match="a worker was killed"), worker_processes(1) as pool:
+        pool.start(signal.raise_signal, signal.SIGKILL).result()
+
+
+def test_a_second_build_waits_for_the_first(sources, built, tmp_path):
+    out = tmp_path / "release"
+    with workshop(out, RELEASE) as first:
+        command = [ALOFT_BUILD, "release", "GRCh38", "--sources", sources, "--out", out]
+        second = subprocess.Popen(command, stderr=subprocess.PIPE, text=True)
+        assert second.stderr.readline().startswith("Waiting for another process")
+        first.publish(lambda folder: (folder / "aloft.sqlite").write_text("the first"))
+    assert second.communicate()[1].startswith("Built")
+    assert contents(out) == contents(built)
+    assert list(tmp_path.iterdir()) == [out]
+
+
+def publish(out, text):
+    with workshop(out, RELEASE) as shop:
+        shop.publish(lambda folder: (folder / "aloft.sqlite").write_text(text))
+
+
+@pytest.mark.parametrize("can_exchange", [True, False])
+def test_the_users_own_files_stay(in_use, monkeypatch, can_exchange):
+    if not can_exchange:
+        monkeypatch.setattr(publishing, "_exchange", lambda *folders: False)
+    own = {"notes.txt": b"a", "cohort/calls.vcf": b"b", "arrays/mine.npy": b"c", "arrays/mine/x.npy": b"d"}
+    for name, data in own.items():
+        (in_use / name).parent.mkdir(exist_ok=True)
+        (in_use / name).write_bytes(data)
+    link = in_use.with_name("current")
+    link.symlink_to(in_use)
+    publish(link, "new")
+    assert contents(link) == own | {"aloft.sqlite": b"new"}
+    assert link.is_symlink()
+    assert set(in_use.parent.iterdir()) == {link, in_use}
+
+
+@pytest.mark.parametrize("moment", ["between two renames", "after the exchange"])
+def test_a_kill_while_publishing_is_mended(in_use, moment):
+    (in_use / "notes.txt").write_text("mine")
+    expected, hidden = contents(in_use), in_use.with_name(".release.building")
+    hidden.mkdir()
+    in_use.rename(hidden / ("outgoing" if moment == "between two renames" else "incoming"))
+    new = hidden / "incoming" if moment == "between two renames" else in_use
+    new.mkdir()
+    (new / "aloft.sqlite").write_text("new")
+    with workshop(in_use, RELEASE):
+        pass
+    assert contents(in_use) == ({"aloft.sqlite": b"new", "notes.txt": b"mine"} if new == in_use else expected)
+    assert not hidden.exists()
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs a file system that can exchange two folders")
+def test_there_is_no_moment_without_a_release(tmp_path):
+    out, stop, gaps = tmp_path / "release", threading.Event(), []
+    publish(out, "first")
+
+    def watch():
+        while not stop.is_set():
+            gaps.extend([1] * (not out.exists()))
+
+    watcher = threading.Thread(target=watch)
+    watcher.start()
+    for number in range(20):
+        publish(out, str(number))
+    stop.set()
+    watcher.join()
+    assert not gaps
+
+
+def test_a_failed_part_is_not_kept(tmp_path):
+    with pytest.raises(ZeroDivisionError), workshop(tmp_path / "release", RELEASE) as shop:
+        make_part(shop.parts("inputs") / "part", lambda folder: (folder / "half").touch() or 1 / 0)
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_folder_of_other_files_is_refused(sources, tmp_path, monkeypatch):
+    (tmp_path / "manifest.json").write_text('{"name": "a web site"}')
+    (tmp_path / "empty").mkdir()
+    monkeypatch.chdir(tmp_path / "empty")
+    refusals = {tmp_path: "holds other files", tmp_path / "manifest.json": "is a file", Path(): "the current folder"}
+    for out, complaint in refusals.items():
+        with pytest.raises(InputError, match=complaint):
+            build(sources, out)
+    assert list(contents(tmp_path)) == ["manifest.json"]
+
+
+@pytest.mark.parametrize(
+    ("texts", "options", "complaint"),
+    [
+        ({"fasta": ">2\n" + "ACGT" * 999}, {}, "different assemblies"),
+        ({"constraint": "<html>"}, {}, "constraint: cannot read"),
+        ({}, {"contigs": ["2", "3"]}, "has no chromosome 3"),
+    ],
+)
+def test_a_failed_build_leaves_the_release_in_use_and_no_litter(built, in_use, tmp_path, texts, options, complaint):
+    with pytest.raises(SourceError, match=complaint):
+        build(toy_sources(tmp_path / "sources", **texts), in_use, **options)
+    assert contents(in_use) == contents(built)
+    assert list(in_use.parent.iterdir()) == [in_use]
+
+
+@pytest.mark.parametrize(
+    ("feature", "complaint"),
+    [("gerp", "needs gerp, from gerp"), ("allele_frequency", "--include gnomad_sites"), ("hue", "does not compute")],
+)
+def test_a_model_needs_its_sources(sources, tmp_path, feature, complaint):
+    model = read_model(SHIPPED_MODEL)
+    write_model(replace(model, features=np.append(model.features[:-1], feature)), tmp_path / "model.npz")
+    with pytest.raises(SourceError, match=complaint):
+        build(sources, tmp_path / "release", model_file=tmp_path / "model.npz")
+
+
+@pytest.mark.parametrize(
+    ("texts", "complaint"),
+    [
+        ({"constraint_v4": tsv(("gene_id", "loeuf", "s_het"), ("G_G2x0", 1, 1))}, "^constraint_v4: .* 1 of 110 genes"),
+        ({"paralogs": tsv(("gene_id", "n_paralogs"), ("ENSMUSG1", 1))}, "^paralogs: .* --without paralogs"),
+        ({}, "coding_length.*: far from what the model was trained on"),
+    ],
+)
+def test_a_poor_join_or_a_drifted_feature_stops_the_build(tmp_path, texts, complaint):
+    with pytest.raises(SourceError, match=complaint):
+        build(toy_sources(tmp_path / "sources", 110, ["2"], **texts), tmp_path / "release")
+
+
+def test_real_genes_pass_the_checks_until_a_source_fails_them(sample_release):
+    real = Release(sample_release("GRCh38"))
+    annotation, facts = real.annotation, real.annotation.facts
+    check = partial(check_joins, sources=Sources.load("GRCh38", SAMPLE_SOURCES), model=real.model)
+    check(annotation, is_human=True)
+
+    strangers = replace(annotation, facts=replace(facts, name=np.zeros_like(facts.name)))
+    check(strangers, is_human=False)
+    in_percent = facts.features * np.where(facts.feature_names == "missense_oe", 100, 1)
+    for damaged, name in [
+        (strangers, "hgnc"),
+        (replace(annotation, regions=Regions.empty(len(annotation.models.transcripts.id))), "uniprot_ids"),
+        (replace(annotation, facts=replace(facts, features=in_percent)), "missense_oe"),
+    ]:
+        with pytest.raises(SourceError, match=f"^{name}: "):
+            check(damaged, is_human=True)
+
+
+def test_a_chromosome_may_have_no_stop_gain(sources, tmp_path):
+    barren = Chromosome(tmp_path, [gene("ATG GCC CCC TAA")], "1")
+    texts = {
+        name: sources.with_name(f"{name}.txt").read_text() + getattr(barren, name).read_text()
+        for name in ("fasta", "gtf")
+    }
+    with_barren, out = toy_sources(tmp_path / "sources", **texts), tmp_path / "release"
+    assert build(with_barren, out).counts["contigs"]["1"]["rows"] == 0
+    assert all(finding.passed for finding in verify_release(out, 1000).values())
+    assert export_release(out, tmp_path / "export", True, ["1"]) == {"genes": 1, "scores": 0, "transcripts": 0}
+    with pytest.raises(AloftError, match="nothing to score"):
+        build(with_barren, out, contigs=["1"])
+
+
+def test_a_wrong_chromosome_is_wrong_usage(run):
+    assert "'chr33' is no chromosome" in run("aloft-build", "release", "GRCh38", "--contig", "chr33", status=2).stderr
+
+
+@pytest.mark.parametrize("name", ["release", "download", "verify", "diff", "export"])
+def test_each_command_has_examples_and_its_options_are_in_the_manual(name):
+    command = get_command(app).commands[name]
+    manual = (Path(__file__).parents[2] / "docs" / "building.md").read_text()
+    options = {option for parameter in command.params for option in parameter.opts if option.startswith("--")}
+    assert f"aloft-build {name} " in command.help
+    assert set(re.findall(r"--\w+", command.help)) <= options <= set(re.findall(r"--\w+", manual))

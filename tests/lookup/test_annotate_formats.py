@@ -1,0 +1,117 @@
+"""The array tricks that read VCF and rewrite BGZF, against plain versions."""
+
+import gzip
+import io
+import random
+from itertools import pairwise
+
+import pysam
+import pytest
+
+from aloft_core.errors import InputError
+from aloft_lookup.vcf import bgzf
+from aloft_lookup.vcf.bgzf import END_OF_FILE, Chunk, compress, read_chunks, recompress, whole_lines
+from aloft_lookup.vcf.text import ALT, REF, BadLineError, last_base, scan
+
+
+def chunks_of(data):
+    return list(whole_lines(read_chunks(io.BufferedReader(io.BytesIO(data)), "the file"), "the file"))
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_scan_agrees_with_split(seed):
+    rng = random.Random(seed)
+
+    def bases():
+        return "".join(rng.choices("ACGTacgt", k=rng.choice((1, 1, 1, 2, 9, 50, 300))))
+
+    def cells():
+        chrom = rng.choice(("1", "chr21", "chrUn_gl", "NC_000018.10", "NC_000019.10", "HLA-DRB1*15:01:01:01", "x" * 70))
+        alt = rng.choice((bases(), bases(), "<NON_REF>", "<*>", "<DEL>", "A,<DUP>,T", "G]1:5]", "A,<NON_REF>"))
+        pos, id_ = str(rng.randrange(10 ** rng.randint(1, 12))), rng.choice((".", "rs1234567", "i" * 40))
+        return [chrom, pos, id_, bases(), alt, ".", ".", ".", *["0/1"] * rng.choice((0, 40))]
+
+    rows = [cells() for _ in range(rng.choice((1, 300)))]
+    text = "".join("\t".join(row) + rng.choice(("\n", "\n", "\r\n", "\n\n\n")) for row in rows)
+    records = scan(Chunk((text.rstrip() if seed % 2 else text).encode()), 8)
+    found = zip(records.chrom, records.pos, records.alleles(REF), records.alleles(ALT), strict=True)
+    assert [(records.chroms[chrom], *rest) for chrom, *rest in found] == [
+        (row[0], int(row[1]), row[3].upper(), row[4].upper()) for row in rows
+    ]
+    blocks, symbolic = map(set, records.kinds_of_alt())
+    assert blocks == {index for index, row in enumerate(rows) if row[4] in ("<NON_REF>", "<*>")}
+    assert symbolic == {index for index, row in enumerate(rows) if {"<", "]"} & set(row[4])} - blocks
+
+
+@pytest.mark.parametrize("pos", ["", "-5", "1e6", "12:4", "1/", "x12345678", "1,000", "9" * 30, "\u0661"])
+def test_a_position_must_be_digits(pos):
+    with pytest.raises(BadLineError, match="not a whole number") as error:
+        scan(Chunk(f"1\t5\t.\tA\tC\t.\t.\t.\n\n1\t{pos}\t.\tA\tC\t.\t.\t.\n".encode()), 8)
+    assert error.value.line == 2
+
+
+@pytest.mark.parametrize(
+    ("alt", "number", "info", "end"),
+    [
+        ("<DEL>", 0, b"CIEND=1,2;END=900", 900),
+        ("<DEL>", 0, b"SVLEN=-50", 150),
+        ("<DUP>", 1, b"SVLEN=5,70", 170),
+        ("<INS:ME>", 0, b"SVLEN=300", 100),
+        ("<DEL>", 0, b"END=.;SVLEN=.", 100),
+        ("A[2:5[", 0, b"END=900", 100),
+    ],
+)
+def test_how_far_a_symbolic_allele_reaches(alt, number, info, end):
+    assert last_base(100, alt, number, info) == end
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_splices_anywhere_in_blocks_of_any_size(seed, monkeypatch, tmp_path):
+    monkeypatch.setattr(bgzf, "CHUNK", 1 << 18)
+    rng = random.Random(seed)
+    text = b"".join(rng.choice((b"ACGT", b"0|1\t")) * rng.choice((1, 20, 20, 80_000)) + b"\n" for _ in range(30))
+    cuts = [0, *sorted(rng.choices(range(len(text)), k=rng.choice((0, 300)))), len(text)]
+    packed = b"".join(compress(text[a:b]) + END_OF_FILE * (a % 5 == 0) for a, b in pairwise(cuts))
+    chunks, written, expected = chunks_of(packed + END_OF_FILE), b"", b""
+    assert b"".join(chunk.text for chunk in chunks) == text
+    for chunk in chunks:
+        seams = [at for at in chunk.text_at.tolist() if 0 <= at <= len(chunk.text)]
+        places = sorted(rng.choice([*seams, *rng.choices(range(len(chunk.text)), k=9)]) for _ in range(6))
+        splices, edited = (
+            [(a, b, b"NEW") for a, b in zip(places[::2], places[1::2], strict=True)],
+            bytearray(chunk.text),
+        )
+        for start, end, new in reversed(splices):
+            edited[start:end] = new
+        written, expected = written + recompress(chunk, splices), expected + edited
+    (tmp_path / "out.gz").write_bytes(written + END_OF_FILE)
+    with pysam.BGZFile(str(tmp_path / "out.gz"), "rb") as file:
+        assert file.read() == expected
+    assert END_OF_FILE not in written
+
+
+def test_untouched_blocks_are_copied(tmp_path):
+    with pysam.BGZFile(str(tmp_path / "in.gz"), "wb") as file:
+        file.write(b"".join(b"%d\n" % number for number in range(100_000)))
+    (chunk,) = chunks_of(packed := (tmp_path / "in.gz").read_bytes())
+    assert recompress(chunk, [(0, 1, b"zero")]).endswith(packed[chunk.block_at[1] : -len(END_OF_FILE)])
+
+
+def test_text_that_does_not_compress_still_fits_its_blocks():
+    noise = random.Random(0).randbytes(200_000)
+    assert gzip.decompress(compress(noise)) == noise
+    assert b"".join(chunk.text for chunk in chunks_of(compress(noise) + END_OF_FILE)) == noise
+
+
+@pytest.mark.parametrize("pack", [gzip.compress, lambda text: compress(text) + END_OF_FILE])
+def test_no_cut_or_changed_byte_goes_unnoticed(pack):
+    text = b"".join(b"%d\n" % number for number in range(60))
+    whole = pack(text)
+    for at in range(2, len(whole)):
+        with pytest.raises(InputError, match="cut off or damaged"):
+            chunks_of(whole[:at])
+        try:
+            chunks = chunks_of(whole[:at] + bytes([whole[at] ^ 16]) + whole[at + 1 :])
+        except InputError:
+            continue
+        assert b"".join(chunk.text for chunk in chunks) == text, "only a byte that means nothing may change"

@@ -1,0 +1,47 @@
+"""The second process changes no result, even if it dies, and never outlives the first."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import psutil
+import pytest
+from variant_files import annotate, record, starter, vcf
+
+from aloft_core.consequence.variants import Variant
+
+pytestmark = pytest.mark.skipif(sys.platform != "linux" or len(os.sched_getaffinity(0)) < 2, reason="needs two cores")
+
+
+@pytest.fixture(scope="module")
+def text():
+    """Several batches of stops, with a frameshift now and then."""
+    stops = [Variant(*row[:4]) for row in starter().stops_in_region("21")]
+    return vcf(*(record(stop if n % 100 else stop._replace(alt=stop.ref + "A")) for n, stop in enumerate(stops)))
+
+
+@pytest.fixture
+def waiting():
+    """The command, as it waits for input, and its second process."""
+    command = [Path(sys.executable).with_name("aloft-lookup"), "annotate", "-"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as first:
+        while not (children := psutil.Process(first.pid).children()):
+            assert first.poll() is None
+        yield first, children[0]
+
+
+@pytest.mark.parametrize("killed", [False, True])
+def test_results_are_those_of_one_process(waiting, text, tmp_path, killed):
+    first, second = waiting
+    if killed:
+        second.kill()
+    assert first.communicate(text)[0] == annotate(tmp_path, text)[0]
+    assert first.returncode == 0
+
+
+def test_it_ends_when_the_first_is_killed(waiting):
+    first, second = waiting
+    first.kill()
+    alive = psutil.wait_procs([second], timeout=5)[1]
+    assert all(process.status() == psutil.STATUS_ZOMBIE for process in alive)

@@ -1,0 +1,249 @@
+"""`aloft-lookup report` as a user runs it: its formats, its page in Chromium, and its counts beside bcftools'."""
+
+import csv
+import gzip
+import json
+import random
+import subprocess
+from collections import Counter
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+from report_files import FIRST, KNOWN_STOP, SECOND, THIRD, Toy, write_vcf
+
+from aloft_lookup.engine.releases import STARTER
+from aloft_lookup.report.findings import Category
+from aloft_lookup.report.listings import COLUMNS
+
+HOSTILE = ["=1+1", "<img src=//example.invalid/x onerror=alert(1)>", 'Zoë "&" </svg>', "plain", "other"]
+COHORT = "vcf/1000G_300samples_phased.GRCh37.chr20_1-4Mb.vcf.gz"
+QUIET = "gpu quic background-networking component-update sync"
+
+
+@pytest.fixture(scope="module")
+def toy(tmp_path_factory):
+    return Toy(tmp_path_factory.mktemp("toy"))
+
+
+@pytest.fixture(scope="module")
+def cohort(toy, tmp_path_factory):
+    def record(gene, change, calls, **options):
+        return toy.record(gene, change, *calls.split(), chrom="chr{}", **options)
+
+    records = [
+        record("recessive", FIRST, "0|1 0|1 0|0 0|0 0|0", id="rs1"),
+        record("recessive", SECOND, "1|0 0|0 0|0 0|0 0|0", id="rs2", alt="A,{}"),
+        record("recessive", THIRD, "1|0 0|0 0|0 0|0 0|0", id="@SUM(A1)<b>"),
+        record("recessive", KNOWN_STOP, "0|0 0|0 0|1 0|0 0|0", filters="<i>bad"),
+        record("tolerated", FIRST, "0|0 0|0 1|1 0|1 0|0", id="a,b"),
+        record("dominant", FIRST, "0|0 0|1 0|0 0|0 0|0", id="rs3"),
+        record("x", FIRST, "0|0 0|0 0|1 0|1 0|0"),
+        ("chr7", 5, ".", "A", "C", ".", ".", ".", "GT", *["0|1"] * 5),
+    ]
+    return write_vcf(tmp_path_factory.mktemp("cohort") / "<u>.vcf", records, HOSTILE)
+
+
+@pytest.fixture(scope="module")
+def report(run, toy):
+    options = "--release", toy.release, "--no-assembly-check", "--allow-partial"
+    return lambda *arguments, **more: run("aloft-lookup", "report", *arguments, *options, **more)
+
+
+def rows(text):
+    return list(csv.DictReader((line for line in text.splitlines() if line[0] != "#"), delimiter="\t"))
+
+
+def test_tsv_has_the_cautions_on_top_and_keeps_text_as_text(report, cohort, tmp_path):
+    (table := tmp_path / "sexes.csv").write_text("Sample;Sex\nplain;F\n")
+    text = report(cohort, "--format", "tsv", "--sex-table", table, "--sex", "MALE").stdout
+    top = text.partition("sample\t")[0]
+    for words in "not a diagnosis", "of the exome", "1 of the file's 8 records", "chr7", "missense":
+        assert words in top
+    assert [(row["sample"], row["id"], row["category"]) for row in rows(text)][:2] == [
+        ("'=1+1", "rs1", "compound_heterozygous"),
+        ("'=1+1", "'@SUM(A1)<b>", "compound_heterozygous"),
+    ]
+    on_x = {row["sex"]: row["category"] for row in rows(text) if row["chrom"] == "chrX"}
+    assert on_x == {"male": "possible_recessive", "female": "x_heterozygous"}
+
+
+def test_json_has_everyone_and_the_carriers_of_each_gene(report, toy, cohort, tmp_path):
+    report("-", "-o", tmp_path / "out.json", input=cohort.read_text(encoding="utf-8"), encoding="utf-8")
+    found = json.loads((tmp_path / "out.json").read_text())
+    assert [each["sample"] for each in found["samples"]] == HOSTILE
+    assert found["samples"][1]["burden"] == {"dominant": 1, "recessive": 1, "damaging": 0, "benign": 0}
+    assert found["samples"][2]["set_apart"]["filter"] == 1
+    assert found["coverage"]["records_not_covered"] == {"chr7": 1}
+    assert {each["gene"]: (each["variants"], each["carriers"], each["no_intact_copy"]) for each in found["genes"]} == {
+        toy.symbol("dominant"): (1, 1, 0),
+        toy.symbol("recessive"): (2, 2, 1),
+        toy.symbol("x"): (1, 2, 0),
+        toy.symbol("tolerated"): (1, 2, 1),
+    }
+
+
+def test_group_files_name_variants_as_the_file_does(report, toy, cohort, tmp_path):
+    def written(*options):
+        said = report(cohort, "-f", "json", "--groups", tmp_path, *options).stderr
+        return said, {
+            path.name: [line.split() for line in path.read_text().splitlines()] for path in tmp_path.iterdir()
+        }
+
+    def at(gene, change):
+        return "chr" + toy.name(gene, change)
+
+    said, files = written()
+    recessive, tolerated, dominant, x = (
+        f"{s}_G_{s}" for s in map(toy.symbol, ("recessive", "tolerated", "dominant", "x"))
+    )
+    assert files["regenie.annotations"] == [
+        ["rs1", recessive, "recessive"],
+        [at("recessive", SECOND), recessive, "recessive"],
+        ["@SUM(A1)<b>", recessive, "recessive"],
+        [at("tolerated", FIRST), tolerated, "benign"],
+        ["rs3", dominant, "dominant"],
+        [at("x", FIRST), x, "damaging"],
+    ]
+    assert "CHROM:POS:REF:ALT for REGENIE: 3" in said
+    first = str(toy.allele("recessive", FIRST)[1])
+    assert files["regenie.setlist"][0] == [recessive, "chr2", first, f"rs1,{at('recessive', SECOND)},@SUM(A1)<b>"]
+    assert ["not_benign", "dominant,recessive,damaging"] in files["regenie.masks"]
+    assert files["saige.groups"][:2] == [
+        [recessive, "var", *(at("recessive", change) for change in (FIRST, SECOND, THIRD))],
+        [recessive, "anno", *["recessive"] * 3],
+    ]
+    assert written("--ids-by-position")[1]["regenie.annotations"][0][0] == at("recessive", FIRST)
+
+
+def test_a_failed_run_leaves_what_was_there(report, toy, cohort, tmp_path):
+    (out := tmp_path / "out.html").write_text("old")
+    bad = write_vcf(tmp_path / "bad.tsv", [toy.record("recessive", FIRST, "0/9")])
+    assert "'0/9'" in report(bad, "-o", out, "--groups", tmp_path, status=1).stderr
+    assert "no sample 'nobody'" in report(cohort, "-o", out, "--sample", "nobody", status=1).stderr
+    assert "input itself" in report(cohort, "-o", bad, "--sex-table", bad, status=1).stderr
+    assert "--format" in report(cohort, "-o", tmp_path / "out.txt", status=2).stderr
+    assert (out.read_text(), sorted(tmp_path.iterdir())) == ("old", [bad, out])
+
+
+def test_the_page_in_chromium(report, tool, cohort, tmp_path):
+    report(cohort, "-o", tmp_path / "all.html")
+    (tmp_path / "one.html").write_text(report(cohort, "--sample", HOSTILE[2], encoding="utf-8").stdout, "utf-8")
+    with sync_playwright() as playwright:
+        options = ["--no-first-run", *(f"--disable-{name}" for name in QUIET.split())]
+        browser = playwright.chromium.launch(executable_path=tool("chromium"), args=options)
+        page, asked, complaints = browser.new_page(viewport={"width": 360, "height": 700}), [], []
+        page.on("request", lambda request: asked.append(request.url))
+        page.on("console", lambda message: complaints.append(message.text))
+        for name in "one.html", "all.html":
+            page.goto((tmp_path / name).as_uri())
+            expect(page.locator(".cautions")).to_contain_text("not a diagnosis")
+            expect(page.locator("#clinvar")).to_contain_text("Set apart: failed a filter (<i>bad)")
+            assert page.locator("img, script, u").count() == 0
+            assert page.evaluate("document.documentElement.scrollWidth") == 360
+        assert sorted(page.locator("summary b").all_inner_texts()) == sorted(HOSTILE[:4])
+        expect(page.locator("#person-1")).to_be_hidden()
+        page.locator("#burden a").first.click()
+        expect(page.locator("#person-1")).to_contain_text("Dominant")
+        expect(page.locator("#person-1")).to_be_visible()
+        page.emulate_media(media="print")
+        assert "In trans with" in page.locator("#person-0").inner_text()
+    assert (asked, complaints) == ([(tmp_path / name).as_uri() for name in ("one.html", "all.html")], [])
+
+
+@pytest.fixture(scope="module")
+def bcftools(tool):
+    program = tool("bcftools")
+    return lambda script: subprocess.run(
+        ["bash", "-o", "pipefail", "-c", script.replace("bcftools", program)],
+        capture_output=True,
+        text=True,
+        check=True,
+    ).stdout.splitlines()
+
+
+def counted(run, *arguments):
+    return json.loads(run("aloft-lookup", "report", *arguments, "--format", "json").stdout)
+
+
+def test_counts_in_a_real_cohort_equal_those_of_bcftools(run, shared, sample_release, bcftools, tmp_path):
+    vcf, release, annotated = shared / COHORT, sample_release("GRCh37"), tmp_path / "annotated.vcf"
+    run("aloft-lookup", "annotate", vcf, "--release", release, "--lof-only", "-o", annotated)
+    theirs = set()
+    for zygosity, test in ("heterozygous", "het"), ("homozygous", "AA"):
+        lines = bcftools(
+            f"bcftools +split-vep -a ALOFT -d -c Gene,prediction -i 'prediction!=\".\"' {annotated} | "
+            f"bcftools query -i 'GT=\"{test}\"' -f '[%SAMPLE %Gene %prediction %POS %ALT {zygosity}\\n]'"
+        )
+        theirs |= {tuple(line.split()) for line in lines}
+    found = counted(run, vcf, "--release", release)
+    names = "sample", "gene_id", "prediction", "pos", "alt", "zygosity"
+    ours = [tuple(str(finding[name]) for name in names) for each in found["samples"] for finding in each["findings"]]
+    assert sorted(ours) == sorted(theirs)
+    assert len(theirs) > 50
+    burden = Counter({(each["sample"], name): n for each in found["samples"] for name, n in each["burden"].items()})
+    assert burden == Counter((sample, prediction) for sample, _, prediction, *_ in theirs)
+    carriers = Counter(gene for _, gene in {row[:2] for row in theirs})
+    assert {each["gene_id"]: each["carriers"] for each in found["genes"]} == carriers
+
+
+def test_categories_of_random_calls_equal_those_of_bcftools(run, bcftools, tmp_path):
+    """Synthetic calls of one stop in each gene. bcftools takes the predictions from the release's table on its own."""
+    stops, rng = STARTER / "GRCh37" / "stops.tsv.gz", random.Random(1)
+    with gzip.open(stops, "rt") as file:
+        table = list(csv.DictReader(file, delimiter="\t"))
+    places = Counter(row["pos"] for row in table)
+    chosen = {row["gene_id"]: row for row in table if places[row["pos"]] == 1 and "also_splice" not in row["flags"]}
+
+    def call():
+        genotype = rng.choice(["0/0", "0/1", "0/2", "2|0", "1/2", "2/2", "./."])
+        reads = [rng.randint(3, 30) if str(n) in genotype else rng.randint(0, 3) for n in range(3)]
+        return f"{genotype}:{rng.randint(10, 60)}:{sum(reads)}:{','.join(map(str, reads))}"
+
+    def record(row):
+        site = "21", row["pos"], ".", row["ref"], f"*,{row['alt']}", ".", rng.choice(["PASS", "PASS", ".", "bad"]), "."
+        return *site, "GT:GQ:DP:AD", *(call() for _ in range(20))
+
+    records = map(record, sorted(chosen.values(), key=lambda row: int(row["pos"])))
+    vcf = write_vcf(tmp_path / "in.vcf", records, [f"S{n}" for n in range(20)])
+    keys = {"GT": "1,Type=String", "GQ": "1,Type=Integer", "DP": "1,Type=Integer", "AD": "R,Type=Integer"}
+    header = ["##contig=<ID=21,length=48129895>", '##FILTER=<ID=bad,Description="">']
+    header += [f'##FORMAT=<ID={key},Number={kind},Description="">' for key, kind in keys.items()]
+    header += [f'##INFO=<ID={key},Number=1,Type=String,Description="">' for key in ("CLASS", "MODE", "FLAGS")]
+    vcf.write_text(vcf.read_text().replace("#CHROM", "\n".join([*header, "#CHROM"])))
+    names = {"#chrom": "CHROM", "pos": "POS", "ref": "REF", "alt": "ALT", "prediction": "CLASS", "inheritance": "MODE"}
+    names["flags"] = "FLAGS"
+    columns, split = ",".join(names.get(name, "-") for name in table[0]), tmp_path / "split.vcf"
+    bcftools(
+        f"bcftools norm -m- {vcf} | bcftools view -e 'ALT=\"*\"' | bcftools annotate -a {stops} -c {columns} -o {split}"
+    )
+
+    sound = 'FILTER!="bad" & GQ>=20 & FMT/DP>=10'
+    het, hom = f'{sound} & GT="het" & AD[:1]*5>=FMT/DP', f'{sound} & GT="AA" & AD[:1]*5>=FMT/DP*4'
+    dominant = 'CLASS="dominant" || MODE~"dominant"'
+    also = 'FLAGS~"other_dominant_disease"'
+    wanted = {
+        "dominant": (f"-i '{dominant}'", [het, hom]),
+        "recessive": (f"-e '{dominant} || CLASS=\"benign\"'", [hom]),
+        "carrier": (f"-e '{dominant} || CLASS=\"benign\" || {also}'", [het]),
+        "possible_dominant": (f'-i \'CLASS="recessive" && MODE!~"dominant" && {also}\'', [het]),
+        "benign_knockout": (f"-e '{dominant} || CLASS=\"recessive\"'", [hom]),
+        "benign_heterozygous": (f"-e '{dominant} || CLASS=\"recessive\"'", [het]),
+    }
+    theirs = Counter(
+        (sample, category)
+        for category, (sites, tests) in wanted.items()
+        for test in tests
+        for sample in bcftools(f"bcftools view {sites} {split} | bcftools query -i '{test}' -f '[%SAMPLE\\n]'")
+    )
+    found = counted(run, vcf)
+    people = found["samples"]
+    assert Counter({(each["sample"], name): n for each in people for name, n in each["counts"].items()}) == theirs
+    assert {category for _, category in theirs} == set(wanted)
+    carried = Counter(bcftools(f"bcftools query -i 'GT=\"alt\"' -f '[%SAMPLE\\n]' {split}"))
+    assert {each["sample"]: sum([*each["counts"].values(), *each["set_apart"].values()]) for each in people} == carried
+    assert "only about 1.2% of the exome" in found["cautions"][1]
+
+
+def test_the_manual_names_every_category_and_column():
+    manual = (STARTER.parents[2] / "docs" / "report.md").read_text(encoding="utf-8")
+    assert [name for name in (*Category, *COLUMNS) if f"`{name}`" not in manual] == []

@@ -1,0 +1,400 @@
+"""What a genotype means, on synthetic genes."""
+
+import random
+import re
+from itertools import combinations
+
+import pytest
+from genomes import SPACER
+from report_files import FIRST, KNOWN_IN_FRAME, KNOWN_STOP, PLAIN, SECOND, SPLIT, THIRD, Toy, write_vcf
+from toy_build import change_database, reseal
+
+from aloft_core.errors import InputError
+from aloft_core.flags import Flag
+from aloft_lookup.report.genotypes import Limits
+from aloft_lookup.report.listings import fields
+from aloft_lookup.report.people import Sex, people_of, read_sexes
+from aloft_lookup.report.reports import report_on
+from aloft_lookup.vcf import stream as vcfs
+from aloft_lookup.vcf.assemblies import Options
+from aloft_lookup.vcf.bgzf import Chunk
+
+COMPOUND, POSSIBLE = "compound_heterozygous", "possible_compound_heterozygous"
+INSERTION, DELETION = (35, "G", "GA"), (69, "CG", "C")
+"""In different exons, and with no stop in the shifted frame between them."""
+
+
+@pytest.fixture(scope="module")
+def toy(tmp_path_factory):
+    return Toy(tmp_path_factory.mktemp("toy"))
+
+
+@pytest.fixture
+def reported(toy, tmp_path):
+    def reported(*records, sex="unknown", samples=("P",)):
+        path = write_vcf(tmp_path / "in.vcf", records, samples)
+        with vcfs.open_vcf(path, Options(release=toy.release, check_assembly=False)) as vcf:
+            return report_on(vcf, people_of(vcf.header.samples, [], Sex(sex), None), Limits())
+
+    return reported
+
+
+@pytest.fixture
+def found(reported):
+    return lambda *records, **options: list(map(fields, reported(*records, **options).findings))
+
+
+def column(findings, name):
+    return [finding[name] for finding in sorted(findings, key=lambda finding: finding["pos"])]
+
+
+@pytest.mark.parametrize(
+    ("gene", "genotype", "sex", "zygosity", "category"),
+    [
+        ("recessive", "0/1", "unknown", "heterozygous", "carrier"),
+        ("recessive", "1|0", "male", "heterozygous", "carrier"),
+        ("recessive", "|1|0", "male", "heterozygous", "carrier"),
+        ("recessive", "1/1", "male", "homozygous", "recessive"),
+        ("recessive", "1", "female", "hemizygous", "recessive"),
+        ("recessive", "./1", "male", "unknown", "possible_recessive"),
+        ("recessive", "0/1/1", "male", "heterozygous", "carrier"),
+        ("recessive", "1/1/1/1", "male", "homozygous", "recessive"),
+        ("dominant", "0/1", "male", "heterozygous", "dominant"),
+        ("dominant", "1/.", "male", "unknown", "dominant"),
+        ("haploinsufficient", "0/1", "male", "heterozygous", "dominant"),
+        ("haploinsufficient", "1/1", "male", "homozygous", "dominant"),
+        ("tolerated", "0/1", "male", "heterozygous", "benign_heterozygous"),
+        ("tolerated", "1/1", "male", "homozygous", "benign_knockout"),
+        ("x", "1", "unknown", "hemizygous", "recessive"),
+        ("x", "1/1", "male", "hemizygous", "recessive"),
+        ("x", "./1", "male", "hemizygous", "recessive"),
+        ("x", "0/1", "male", "heterozygous", "possible_recessive"),
+        ("x", "1/1", "female", "homozygous", "recessive"),
+        ("x", "0/1", "female", "heterozygous", "x_heterozygous"),
+        ("x", "1/1", "unknown", "homozygous", "recessive"),
+        ("x", "0/1", "unknown", "heterozygous", "possible_recessive"),
+        ("x_linked", "0/1", "female", "heterozygous", "x_heterozygous"),
+        ("x_linked", "1", "male", "hemizygous", "recessive"),
+        ("par", "0/1", "male", "heterozygous", "carrier"),
+        ("par", "1/1", "male", "homozygous", "recessive"),
+        ("par", "1", "male", "unknown", "possible_recessive"),
+        ("y", "1/1", "unknown", "hemizygous", "recessive"),
+        ("y", "1", "female", "hemizygous", "recessive"),
+        ("y", "0/1", "male", "heterozygous", "possible_recessive"),
+        ("mt", "1", "female", "homoplasmic", "mitochondrial"),
+        ("mt", "0/1", "male", "heteroplasmic", "mitochondrial"),
+    ],
+)
+def test_one_allele(toy, found, gene, genotype, sex, zygosity, category):
+    [finding] = found(toy.record(gene, FIRST, genotype), sex=sex)
+    assert (finding["zygosity"], finding["category"], finding["set_apart"]) == (zygosity, category, [])
+
+
+def test_unknown_sex_is_said(toy, reported):
+    report = reported(toy.record("x", FIRST, "0/1"))
+    assert "Sex is not given for 1 of 1" in " ".join(report.cautions)
+    assert "Sex is not given" in fields(next(report.findings))["notes"][0]
+    assert "Sex" not in " ".join(reported(toy.record("x", FIRST, "0/1"), sex="male").cautions)
+
+
+def test_the_pseudoautosomal_copy_on_y_is_in_the_same_gene(toy, found):
+    on_y = ("Y", *toy.record("par", SECOND, "0/1")[1:])
+    assert column(found(toy.record("par", FIRST, "0/1"), on_y, sex="male"), "category") == [POSSIBLE] * 2
+
+
+def test_missing_genotypes_are_counted_and_are_no_findings(toy, reported):
+    calls = ["./.", ".", "0/.", "0/0", "0"]
+    report = reported(toy.record("recessive", FIRST, *calls), samples="ABCDE")
+    assert list(report.findings) == []
+    assert [each.uncalled for each in report.people] == [1, 1, 1, 0, 0]
+
+
+@pytest.mark.parametrize(
+    ("keys", "first", "second", "category"),
+    [
+        ("GT", "0/1", "1/0", POSSIBLE),
+        ("GT", "0|1", "1|0", COMPOUND),
+        ("GT", "0|1", "0|1", "carrier"),
+        ("GT", "0|1", "0/1", POSSIBLE),
+        ("GT:PS", "0|1:7", "1|0:7", COMPOUND),
+        ("GT:PS", "0|1:7", "0|1:7", "carrier"),
+        ("GT:PS", "0|1:7", "1|0:9", POSSIBLE),
+        ("GT:PS", "0|1:7", "0|1:9", POSSIBLE),
+        ("GT:PS", "0|1:.", "0|1", POSSIBLE),
+        ("GT:PS", "0/1:7", "1/0:7", POSSIBLE),
+        ("GT:PGT:PID", "0/1:0|1:7_C_T", "0/1:1|0:7_C_T", COMPOUND),
+        ("GT:PGT:PID", "0|1:0|1:7_C_T", "0|1:0|1:9_C_T", POSSIBLE),
+        ("GT", "0|0|1", "0|1|0", POSSIBLE),
+        ("GT", "1|0|1", "0|1|0", COMPOUND),
+    ],
+)
+def test_two_alleles_by_their_phase(toy, found, keys, first, second, category):
+    records = toy.record("recessive", FIRST, first, keys=keys), toy.record("recessive", SECOND, second, keys=keys)
+    assert column(found(*records), "category") == [category] * 2
+
+
+def test_a_genotype_of_two_alts_is_in_trans_and_each_has_its_own_reads(toy, found):
+    record = toy.record("recessive", KNOWN_STOP, "1/3:1,30,0,19", "0/2:9,0,9,0", keys="GT:AD", alt="{},G,CA")
+    findings = found(record, samples="PQ")
+    assert [(each["sample"], each["alt"], each["allele_balance"]) for each in findings] == [
+        ("P", "T", 0.6),
+        ("P", "CA", 0.38),
+    ]
+    assert findings[0]["in_trans"] == [toy.name("recessive", (73, "C", "CA"))]
+    assert findings[1]["in_trans"] == [toy.name("recessive", KNOWN_STOP)]
+
+
+def test_alleles_of_different_genes_are_no_pair_and_overlapping_genes_each_count(toy, reported):
+    report = reported(toy.record("recessive", FIRST, "0|1"), toy.record("outer", FIRST, "1|0"))
+    assert [(f.allele.gene, f.category) for f in report.findings] == [
+        (toy.symbol(name), "carrier") for name in ("recessive", "outer", "inner")
+    ]
+    assert report.people[0].burden == {"recessive": 3}
+
+
+def test_one_change_in_two_records_is_one_allele(toy, found):
+    def twice(first, second):
+        padded = toy.record("recessive", (7, "CC", "CT"), second)
+        return [each["zygosity"] for each in found(toy.record("recessive", FIRST, first), padded)]
+
+    assert twice("0/1", "0/1") == ["heterozygous"]
+    assert twice("0|1", "1|0") == ["homozygous"]
+
+
+def test_a_doubtful_second_allele_makes_a_pair_possible(toy, found):
+    records = toy.record("recessive", FIRST, "0|1"), toy.record("recessive", SECOND, "1|0", filters="LowQual")
+    findings = found(*records)
+    assert (column(findings, "category"), column(findings, "set_apart")) == ([POSSIBLE] * 2, [[], ["filter"]])
+
+
+def test_an_undone_allele_makes_no_sure_pair(toy, found):
+    calls = {FIRST: "0|1", (9, "A", "C"): "0|1", SECOND: "1|0"}
+    findings = found(*(toy.record("recessive", change, call) for change, call in calls.items()))
+    assert (column(findings, "category"), column(findings, "undone")) == ([POSSIBLE] * 2, ["yes", None])
+
+
+def test_tolerated_alleles_in_trans_are_a_knockout(toy, found):
+    records = toy.record("tolerated", FIRST, "0|1"), toy.record("tolerated", SECOND, "1|0")
+    assert column(found(*records), "category") == ["benign_knockout"] * 2
+
+
+def test_a_pair_in_trans_is_found_among_many_in_cis(toy, found):
+    cis = [toy.record("recessive", (8, "C", "C" + "G" * (3 * n + 1)), "0|1") for n in range(30)]
+    findings = found(
+        toy.record("recessive", (5, "GCC", "TAA"), "0|1"), *cis, toy.record("recessive", KNOWN_STOP, "1|0")
+    )
+    assert all(toy.name("recessive", KNOWN_STOP) in each["in_trans"] for each in findings if each["genotype"] == "0|1")
+    assert len(findings) == 32
+
+
+def test_a_pathogenic_allele_that_truncates_nothing_appears_and_pairs(toy, found):
+    findings = found(toy.record("recessive", FIRST, "0|1"), toy.record("recessive", KNOWN_IN_FRAME, "1|0"))
+    assert column(findings, "category") == [COMPOUND] * 2
+    assert column(findings, "clinvar") == [None, "Pathogenic"]
+    [alone] = found(toy.record("recessive", (17, "GCCT", "T"), "0/1"))
+    assert (alone["category"], alone["prediction"]) == ("clinvar_heterozygous", None)
+    assert found(toy.record("dominant", KNOWN_IN_FRAME, "0/1")) == []
+
+
+@pytest.mark.parametrize(
+    ("gene", "filters", "call", "reasons"),
+    [
+        ("recessive", ".", "0/1:20:10:8,2:PASS", []),
+        ("recessive", "PASS", "0/1:.:.:.:.", []),
+        ("recessive", "PASS", "0/1", []),
+        ("recessive", "q10;s50", "0/1", ["filter"]),
+        ("recessive", "PASS", "0/1:99:30:15,15:LowGQX", ["filter"]),
+        ("recessive", "PASS", "0/1:19.9:9:8,1", ["low_gq", "low_dp", "allele_balance"]),
+        ("recessive", "PASS", "0/1:99:.:3,3", ["low_dp"]),
+        ("recessive", "PASS", "0/1:99:40:2", []),
+        ("recessive", "PASS", "1/1:99:40:20,20", ["allele_balance"]),
+        ("recessive", "PASS", "1/1:99:40:8,32", []),
+        ("recessive", "PASS", "0/0/0/1:99:40:34,6", []),
+        ("x", "PASS", "1/1:99:5:0,5", []),
+        ("mt", "PASS", "0/1:99:1000:950,50", []),
+    ],
+)
+def test_poor_calls_are_set_apart(toy, reported, gene, filters, call, reasons):
+    [person] = reported(toy.record(gene, FIRST, call, keys="GT:GQ:DP:AD:FT", filters=filters), sex="male").people
+    assert list(person.findings[0].set_apart) == reasons
+    assert (person.categories.total(), person.burden.total()) == (int(not reasons),) * 2
+    assert list(person.set_apart) == reasons[:1]
+
+
+def test_a_heterozygote_in_nearly_all_reads_is_kept_with_a_note(toy, found):
+    [finding] = found(toy.record("recessive", FIRST, "0/1:2,38", keys="GT:AD"))
+    assert (finding["set_apart"], "may be homozygous" in finding["notes"][0]) == ([], True)
+
+
+def test_a_heterozygote_is_no_mere_carrier_where_the_gene_has_a_dominant_disease_too(tmp_path):
+    toy = Toy(tmp_path, dominant_too=[0])
+    path = write_vcf(tmp_path / "in.vcf", [toy.record("recessive", FIRST, "0/1"), toy.record("reverse", FIRST, "0/1")])
+    with vcfs.open_vcf(path, Options(release=toy.release, check_assembly=False)) as vcf:
+        [person] = report_on(vcf, people_of(["P"], [], Sex.MALE, None), Limits()).people
+    assert person.categories == {"possible_dominant": 1, "carrier": 1}
+
+
+def test_the_ancestral_allele_is_set_apart_and_is_no_partner(tmp_path, toy):
+    other = Toy(tmp_path)
+    pos = other.allele("recessive", SECOND)[1]
+    change_database(
+        other.release,
+        f"INSERT OR IGNORE INTO flag_sets VALUES ({Flag.LOF_ANC}, 'lof_anc');"
+        f"UPDATE stops SET flag_set = {Flag.LOF_ANC} WHERE chrom = '2' AND pos = {pos}",
+    )
+    reseal(other.release)
+    path = write_vcf(
+        tmp_path / "in.vcf", [toy.record("recessive", FIRST, "0|1"), toy.record("recessive", SECOND, "1|1")]
+    )
+    with vcfs.open_vcf(path, Options(release=other.release, check_assembly=False)) as vcf:
+        [person] = report_on(vcf, people_of(["P"], [], Sex.MALE, None), Limits()).people
+    assert (person.categories, person.set_apart) == ({"carrier": 1}, {"lof_anc": 1})
+
+
+@pytest.mark.parametrize("gene", ["recessive", "reverse"])
+@pytest.mark.parametrize(
+    ("changes", "undone"),
+    [
+        ({FIRST: "0|1", (9, "A", "C"): "0|1"}, ["yes"]),
+        ({FIRST: "0|1", (9, "A", "C"): "1|0"}, [None]),
+        ({FIRST: "0/1", (9, "A", "C"): "0/1"}, ["possible"]),
+        ({FIRST: "0/1", (9, "A", "C"): "1/1"}, ["yes"]),
+        ({FIRST: "1/1", (9, "A", "C"): "0/1"}, ["one_copy"]),
+        ({FIRST: "0|1", (10, "A", "G"): "0|1"}, [None]),
+        ({FIRST: "0|1", (11, "G", "A"): "0|1"}, [None]),
+        ({SPLIT: "0|1", (65, "A", "C"): "0|1"}, ["yes"]),
+        ({INSERTION: "0|1", DELETION: "0|1"}, ["yes", "yes"]),
+        ({INSERTION: "0|1", DELETION: "1|0"}, [None, None]),
+        ({INSERTION: "0/1", DELETION: "0/1"}, ["possible", "possible"]),
+        ({(22, "GG", "G"): "0|1", INSERTION: "0|1"}, [None, None]),
+        ({INSERTION: "0|1", DELETION: "0|1", (76, "G", "GA"): "0|1"}, [None] * 3),
+        ({INSERTION: "0|1", (67, "G", "GA"): "0|1", (76, "G", "GA"): "0|1"}, ["yes"] * 3),
+    ],
+)
+def test_alleles_that_undo_each_other(toy, found, gene, changes, undone):
+    findings = found(*(toy.record(gene, change, call) for change, call in changes.items()))
+    assert [each["undone"] for each in findings] == undone
+    for each in findings:
+        assert len(each["undone_by"]) == (len(changes) - 1 if each["undone"] else 0)
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_neighbour_in_another_batch_is_seen(toy, tmp_path, monkeypatch, order):
+    monkeypatch.setattr(vcfs, "_ALLELES_IN_A_BATCH", 1)
+    records = [toy.record("recessive", change, "0|1") for change in (FIRST, (9, "A", "C"))][::order]
+    with vcfs.open_input(write_vcf(tmp_path / "in.vcf", records)) as source:
+        lines = [Chunk(line) for chunk in source.chunks for line in chunk.text.splitlines(keepends=True)]
+        vcf = vcfs.JudgedVcf(source._replace(chunks=iter(lines)), Options(release=toy.release, check_assembly=False))
+        [finding] = report_on(vcf, people_of(["P"], [], Sex.MALE, None), Limits()).findings
+    assert finding.undone.certainty == "yes"
+
+
+@pytest.mark.parametrize("gene", ["recessive", "reverse"])
+def test_undoing_agrees_with_plain_translation(toy, reported, gene):
+    rng, bases = random.Random(3), PLAIN.unspliced.upper()
+    places = [*range(6, 34, 3), 68, 71]
+    indels = [(at, bases[at : at + rng.randint(2, 3)], bases[at]) for at in places]
+    indels += [(at, bases[at], bases[at] + "".join(rng.choices("ACGT", k=rng.randint(1, 2)))) for at in places]
+    pairs = [sorted(pair) for pair in combinations(indels, 2) if abs(pair[0][0] - pair[1][0]) > 3]
+
+    def is_whole(pair):
+        edited = PLAIN.unspliced
+        for at, ref, alt in reversed(pair):
+            edited = edited[:at] + alt + edited[at + len(ref) :]
+        cds = re.sub("[a-z]", "", edited)
+        codons = [cds[at : at + 3] for at in range(0, len(cds), 3)]
+        return [codon in ("TAA", "TAG", "TGA") for codon in codons] == [False] * (len(codons) - 1) + [True]
+
+    records = [toy.record(gene, indel, *("1|0" if indel in pair else "0|0" for pair in pairs)) for indel in indels]
+    people = reported(*records, samples=[f"P{n}" for n in range(len(pairs))]).people
+    undone = [[finding.undone is not None for finding in each.findings] for each in people]
+    assert undone == [[is_whole(pair)] * 2 for pair in pairs]
+    assert 20 < sum(map(is_whole, pairs)) < len(pairs) - 20
+
+
+def test_deletions_are_listed_with_each_gene_and_can_be_a_second_allele(toy, found):
+    end = toy.allele("haploinsufficient", FIRST)[1]
+    deletion = toy.record("recessive", THIRD, "0/1", alt="<DEL>", info=f"END={end}")
+    findings = found(toy.record("recessive", FIRST, "0/1"), deletion)
+    assert [(each["gene"], each["category"], each["consequence"]) for each in findings] == [
+        (toy.symbol("recessive"), POSSIBLE, "stop_gained"),
+        (toy.symbol("recessive"), "unscored", "deletion"),
+        (toy.symbol("haploinsufficient"), "unscored", "deletion"),
+    ]
+
+
+def test_a_deletion_that_truncates_one_gene_is_listed_for_the_next_too(toy, found):
+    deleted = PLAIN.unspliced.upper()[73:] + SPACER + "CCATGG"
+    findings = found((*toy.allele("recessive", KNOWN_STOP)[:2], ".", deleted, "C", ".", ".", ".", "GT", "0/1"))
+    assert {each["gene"]: each["consequence"] == "deletion" for each in findings} == {
+        toy.symbol("recessive"): False,
+        toy.symbol("haploinsufficient"): True,
+    }
+
+
+def test_other_changes_without_a_score(toy, found):
+    def one(record):
+        return [(each["sample"], each["category"], each["consequence"]) for each in found(record)]
+
+    in_intron = toy.record("recessive", (48, "T", "A"), "0/1", alt="<DEL>", info="SVLEN=-5")
+    assert one(in_intron) == []
+    assert one(toy.record("recessive", FIRST, "./.", alt="<CN0>", info="SVLEN=9")) == [(None, "unscored", "deletion")]
+    contig, pos, *_ = toy.allele("recessive", FIRST)
+    assert one((contig, pos, ".", "G", "T", ".", ".", ".", "GT", "0/1")) == [
+        ("P", "unscored", "REF differs from the assembly")
+    ]
+    start_lost = contig, pos - 68, ".", "CCTC" * 15 + "CCATGG", "C", ".", ".", ".", "GT", "0/1"
+    assert one(start_lost) == [("P", "unscored", "deletion")]
+
+
+def test_without_genotypes_there_is_a_list_of_sites(toy, reported):
+    for report in (
+        reported(toy.record("dominant", FIRST), samples=()),
+        reported(toy.record("dominant", FIRST, "30", "28", keys="DP"), samples=("NORMAL", "TUMOR")),
+    ):
+        assert report.people == []
+        assert [(each.category, each.allele.prediction) for each in report.findings] == [("site", "dominant")]
+
+
+@pytest.mark.parametrize(
+    ("calls", "samples", "words"),
+    [(["C/T"], "P", "'C/T'"), (["0/2"], "P", "'0/2'"), (["0/1"] * 2, "P", "more samples"), (["0/1"] * 2, "PP", "two")],
+)
+def test_genotypes_that_cannot_be_read_are_refused(toy, reported, calls, samples, words):
+    with pytest.raises(InputError, match=words):
+        reported(toy.record("recessive", FIRST, *calls), samples=samples)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "sample\tsex\nAb 1\tmale\n007\tfemale\n",
+        "\ufeffSex of each sample;;\r\n\r\nGender;Age;Sample ID\r\nM;4,5;Ab 1\r\n;;\r\n f ;7;007\r\nM;1;absent\r\n",
+        'Sample, sex\n"Sample_Name","Sex (1=male)"\n"AB 1",1.0\n"007",2.0\n',
+        "Ab 1,XY\n007,XX",
+        "#FID\tIID\tSEX\n007\tAb 1\t1\n007\t007\t2\n",
+        "F1\tAb 1\t0\t007\t1\t2\nF1\t007\t0\t0\t2\t1\n",
+        "id|sample|gender|sex\n1|Ab 1|f|m\n2|007|m|f\n",
+    ],
+)
+def test_a_table_of_sexes_as_people_save_it(tmp_path, text):
+    (path := tmp_path / "sexes").write_text(text, encoding="utf-8", newline="")
+    assert read_sexes(path, ["Ab 1", "007", "unlisted"]) == {"Ab 1": "male", "007": "female"}
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("sample,sex\nA,0\nB,1\n", "0 and 1"),
+        ("sample,sex\nA,mael\n", "line 2: the sex 'mael'"),
+        ("sample,sex\nA,m\nA,f\n", "line 3: A is female here"),
+        ("sample,affected\nA,1\nB,2\n", "one named sex"),
+        ("Z,m\n", "none of the file's samples"),
+        ("sample,age,height\nA,1,2\n", "one named sex"),
+        ("", "one named sex"),
+    ],
+)
+def test_an_unclear_table_of_sexes_is_refused(tmp_path, text, words):
+    (path := tmp_path / "sexes").write_text(text)
+    with pytest.raises(InputError, match=words):
+        read_sexes(path, ["A", "B"])

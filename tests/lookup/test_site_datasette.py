@@ -1,0 +1,164 @@
+"""The plugin in plain Datasette, and Datasette's own pages on a release."""
+
+import csv
+import json
+import re
+import shutil
+import sqlite3
+import subprocess
+import sys
+from collections import Counter
+from contextlib import closing
+
+import pytest
+from site_server import started
+
+from aloft_lookup import open_release
+from aloft_lookup.engine.releases import STARTER
+from aloft_schema.release.layout import DATABASE, MANIFEST, SCORE_COLUMNS
+
+STOP = "18:51076674:C:T"
+
+
+@pytest.fixture(scope="module")
+def plain(tmp_path_factory):
+    """Under a `base_url`: a release that says it is large, a private one, and a database that is none."""
+    folder = tmp_path_factory.mktemp("datasette")
+    large = shutil.copytree(STARTER / "GRCh38", folder / "large")
+    manifest = json.loads((large / MANIFEST).read_text())
+    manifest["counts"]["rows"] = 4_500_000
+    (large / MANIFEST).write_text(json.dumps(manifest))
+    (folder / "metadata.json").write_text(json.dumps({"databases": {"aloft_2": {"allow": False}}}))
+    files = [large / DATABASE, STARTER / "GRCh37" / DATABASE, notes(folder / "notes.db")]
+    options = ["--metadata", folder / "metadata.json", "--setting", "base_url", "/lab/"]
+    with started(folder, "datasette", *files, *options) as server:
+        server.base_url = f"{server.address}/lab"
+        yield server
+
+
+@pytest.fixture(scope="module")
+def stops():
+    return list(open_release("GRCh38").stops_in_gene("SMAD4"))
+
+
+def notes(path):
+    with closing(sqlite3.connect(path)) as database:
+        database.executescript("CREATE TABLE notes (gene); INSERT INTO notes VALUES ('SMAD4')")
+    return path
+
+
+def rows(server, page, **arguments):
+    return server.get(f"/aloft/{page}.json", params=arguments | {"_shape": "array", "_size": "max"}).json()
+
+
+def test_plain_datasette_has_the_pages_under_its_base_url(plain):
+    page = plain.search("SMAD4:p.Gln449Ter")
+    assert page.url.path == f"/lab/variant/GRCh38/{STOP}" and "What is lost" in page.text
+    assert all(
+        link.startswith(("/lab/", "https://", "#")) for link in re.findall(r'(?:href|action)="(.*?)"', page.text)
+    )
+    assert plain.paste(STOP, ".json").json()[0]["genes"][0]["gene"] == "SMAD4"
+    assert 'href="/lab/notes"' in plain.get("/").text
+
+
+def test_a_release_that_the_visitor_may_not_see_has_no_pages(plain):
+    assert "GRCh37" not in plain.get("/").text
+    for page in (plain.get("/gene/GRCh37/RUNX1.json"), plain.paste("21:38877745:C:T", ".json", assembly="GRCh37")):
+        assert page.status_code == 400 and "no release of GRCh37" in page.text
+
+
+def test_plain_datasette_logs_no_query(plain):
+    plain.search(STOP)
+    plain.get("/aloft/scores", params={"chrom": "18", "pos": 51076674})
+    plain.get("/aloft/scores", params={"pos": 51076674, "_sort": "nothing"})
+    plain.get("/aloft", params={"sql": "SELECT 51076674 FROM nowhere"})
+    assert "GET /lab/variant..." in plain.log.read_text() and "51076674" not in plain.log.read_text()
+
+
+def test_every_table_view_and_saved_query_opens_and_no_column_lacks_its_meaning(plain):
+    database = plain.get("/aloft.json").json()
+    assert len(database["views"]) == 4 and len(database["queries"]) == 5
+    for each in (*database["tables"], *database["views"], *database["queries"]):
+        page = plain.get(f"/aloft/{each['name']}", params={"_size": 2})
+        assert page.status_code == 200 and "message-error" not in page.text, each["name"]
+        undescribed = re.findall(r'<th class="col-\w+" scope="col" data-column="(\w+)"', page.text)
+        assert set(undescribed) <= {"Link", "id"}, each["name"]
+    assert SCORE_COLUMNS["p_dominant"].meaning in plain.get("/aloft/scores").text
+
+
+def test_cells_lead_to_the_sites_pages_in_a_release_only(plain):
+    page = plain.get("/aloft/scores", params={"chrom": "18", "pos": 51076674}).text
+    assert f'href="/lab/variant/GRCh38/{STOP}"' in page and 'href="/lab/gene/GRCh38/SMAD4"' in page
+    assert "/gene/" not in plain.get("/notes/notes").text
+
+
+@pytest.mark.parametrize(
+    "filters",
+    [
+        {"gene": "SMAD4"},
+        {"gene_id__exact": "ENSG00000141646"},
+        {"transcript": "ENST00000342988"},
+        {"refseq": "NM_005359.6"},
+        {"chrom": "18", "pos__gte": 51_040_000, "pos__lte": 51_090_000, "gene__contains": "SMAD"},
+    ],
+)
+def test_the_stops_of_a_gene_are_counted_and_faceted_in_a_large_release(plain, stops, filters):
+    column, value = next(iter(filters.items()))
+    wanted = [row for row in stops if getattr(row, column.removesuffix("__exact")) == value]
+    found = plain.get("/aloft/scores.json", params=filters | {"_facet": "nmd"}).json()
+    assert found["filtered_table_rows_count"] == len(wanted)
+    assert {f["value"]: f["count"] for f in found["facet_results"]["nmd"]["results"]} == Counter(r.nmd for r in wanted)
+    with closing(sqlite3.connect(f"{(STARTER / 'GRCh38' / DATABASE).as_uri()}?immutable=1", uri=True)) as database:
+        plan = database.execute(f"EXPLAIN QUERY PLAN {found['query']['sql']}", found["query"]["params"]).fetchone()
+    assert "pos>" in plan[-1]
+
+
+def test_all_stops_of_a_large_release_are_not_counted_and_the_links_are_clean(plain):
+    page = plain.get("/aloft/scores", params={"prediction": "dominant"})
+    assert "Next page" in page.text and "Suggested facets" not in page.text and "_no" not in page.text
+    assert plain.get("/aloft/scores.json").json()["filtered_table_rows_count"] is None
+    assert "Suggested facets" in plain.get("/aloft/scores", params={"gene": "SMAD4"}).text
+
+
+def test_a_csv_is_whole_or_refused(plain, stops):
+    whole = plain.get("/aloft/scores.csv", params={"gene": "SMAD4", "_stream": "on"})
+    assert [int(row["pos"]) for row in csv.DictReader(whole.text.splitlines())] == [row.pos for row in stops]
+    assert plain.get("/aloft/scores.csv", params={"_stream": "on"}).status_code == 400
+
+
+def test_saved_queries_agree_with_the_lookup(plain, stops):
+    assert [row["pos"] for row in rows(plain, "stops_in_clinvar", gene=" madh4")] == [r.pos for r in stops if r.clinvar]
+    assert [row["pos"] for row in rows(plain, "stops_escaping_nmd", gene="SMAD4")] == [
+        r.pos for r in stops if not r.nmd
+    ]
+    by_exon = {(row["transcript"], row["exon"]): row["stops"] for row in rows(plain, "scores_by_exon", gene="SMAD4")}
+    assert by_exon == Counter((row.transcript, row.exon) for row in stops)
+    panel = rows(plain, "gene_panel", genes='npc1, SMAD4;no"such\\ smad4\tTCF4\r\nDCC')
+    assert [row["gene"] for row in panel] == ["DCC", "NPC1", "SMAD4", "TCF4"] and panel[2]["stops"] == len(stops)
+
+
+def test_names_stay_text_in_sql(plain):
+    assert rows(plain, "scores", gene="SMAD4' OR '1'='1") == rows(plain, "stops_in_clinvar", gene="' OR 1 --") == []
+
+
+def test_a_query_cannot_write_or_build_a_huge_value(plain):
+    for sql, said in [("DELETE FROM stops", "must be a SELECT"), ("SELECT zeroblob(100000000)", "too big")]:
+        assert said in plain.get("/aloft", params={"sql": sql}).text
+
+
+def test_without_a_release_the_plugin_changes_and_loads_nothing(tmp_path):
+    script = f"""
+import asyncio, sys
+from datasette.app import Datasette
+home = asyncio.run(Datasette([{str(notes(tmp_path / DATABASE))!r}]).client.get("/"))
+assert "ALoFT" not in home.text and "referrer-policy" not in home.headers and "notes" in home.text
+print(*sorted(name for name in sys.modules if name.startswith("aloft_lookup.site.")))
+"""
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=False)
+    assert done.stdout.split() == ["aloft_lookup.site.plugin"], done.stderr
+
+
+def test_a_damaged_release_stops_datasette_with_one_line(tmp_path, run):
+    shutil.copy(STARTER / "GRCh38" / MANIFEST, tmp_path)
+    (line,) = run("datasette", notes(tmp_path / DATABASE), "--get", "/", status=1).stderr.splitlines()
+    assert f"the release in {tmp_path} is" in line
