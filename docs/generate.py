@@ -5,7 +5,8 @@ from collections.abc import Iterable
 from aloft_core.columns import Column
 from aloft_core.flags import OUTSIDE_TRAINING, Flag
 from aloft_schema.columns.details import GENE_FEATURE_COLUMNS, TRANSCRIPT_COLUMNS
-from aloft_schema.release.layout import SCORE_COLUMNS, TABLES
+from aloft_schema.columns.scores import SCORE_COLUMNS
+from aloft_schema.release.layout import TABLES
 
 _TYPES = {str: "text", int: "integer", float: "number", bool: "true or false", list: "list"}
 

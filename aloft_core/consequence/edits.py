@@ -65,6 +65,10 @@ class Edit(NamedTuple):
         start, end, ref, alt, _ = self.rightmost()
         return Edit(-end, -start, reverse_complement(ref), reverse_complement(alt), self.slack)
 
+    def oriented(self, forward: bool) -> "Edit":
+        """An edit of the genome in the coordinates of a transcript on this strand, or the other way round."""
+        return self if forward else self.mirrored()
+
     def spares(self, start: int, end: int) -> tuple[bool, bool]:
         """Whether these bases are still there afterwards: in their old place, and moved along by the edit's growth."""
         ref, alt = self.ref, self.alt

@@ -6,6 +6,8 @@ from typing import NamedTuple
 from aloft_core.genes.genome import contig_named
 
 LONGEST_ALLELE = 10_000
+NO_ALLELE = frozenset({".", "*", "<*>", "<NON_REF>", "<X>"})
+"""What stands in ALT for no change at all, or for one that another record spells out."""
 
 _GAP = r"(?:\s*(?:->|[-:,;|_>/])\s*|\s+)"
 _VARIANT = re.compile(

@@ -6,7 +6,6 @@ On the reverse strand a *coordinate* is the negative of a locus, so that coordin
 from bisect import bisect_right
 from functools import cached_property
 
-from aloft_core.consequence.edits import Edit
 from aloft_core.flags import Flag
 from aloft_core.genes.codons import MITOCHONDRIAL_CODE, NUCLEAR_CODE, SELENOCYSTEINE, reverse_complement
 from aloft_core.genes.gene_models import SPLICE_SITE, GeneModels
@@ -37,10 +36,6 @@ class Transcript:
         before = models.exons.before[rows.start : rows.stop + 1]
         self.junctions: list[int] = (before - before[0]).tolist()
         """The offset at which each exon begins, and the length of the whole."""
-
-    def oriented(self, edit: Edit) -> Edit:
-        """An edit of the genome in this transcript's coordinates, or the other way round."""
-        return edit if self.forward else edit.mirrored()
 
     def read(self, start: int, end: int) -> str:
         """The unspliced bases between two coordinates."""

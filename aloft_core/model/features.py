@@ -13,8 +13,9 @@ from aloft_core.arrays import Array, begins_run, expand, find, ratio, take
 from aloft_core.columns import Column
 from aloft_core.consequence.truncations import NO_STOP, Truncations, key_bases, key_locus
 from aloft_core.flags import Flag
-from aloft_core.genes.annotation import Annotation, RegionKind, residue_key
+from aloft_core.genes.annotation import Annotation
 from aloft_core.genes.genome import ORIGIN
+from aloft_core.genes.regions import RegionKind, residue_key
 from aloft_core.genes.sequence import UNKNOWN
 
 NMD_DISTANCE = 50

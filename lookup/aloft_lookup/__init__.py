@@ -9,7 +9,7 @@ from aloft_core.genes.genome import Assembly
 from aloft_lookup.engine.answers import Answer, Status
 from aloft_lookup.engine.lookups import Lookup
 from aloft_lookup.engine.releases import find_release
-from aloft_schema.release.layout import ScoreRow
+from aloft_schema.columns.scores import ScoreRow
 
 __all__ = ["AloftError", "Answer", "Lookup", "ScoreRow", "Status", "Variant", "open_release"]
 

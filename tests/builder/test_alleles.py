@@ -4,6 +4,7 @@ import pytest
 from source_files import assertion, gene_models, isoform, local_sources, tsv, vcf
 
 from aloft_builder.genes import alleles
+from aloft_builder.genes.clinvar import clinvar, pathogenic_truncations
 from aloft_core.consequence.truncations import allele_key
 from aloft_core.errors import SourceError
 
@@ -30,7 +31,7 @@ def test_clinvar_counts_as_pathogenic_with_criteria_and_no_conflict(
     tmp_path, models, significance, status, stars, pathogenic
 ):
     sources = local_sources(tmp_path, clinvar=vcf((1, 1004, "C", "T", assertion(significance, status))))
-    found = alleles.clinvar(sources, models)
+    found = clinvar(sources, models)
     assert (found.stars.tolist(), found.pathogenic.tolist()) == ([stars], [pathogenic])
     assert found.significances[found.significance[0]] == significance.replace("_", " ")
 
@@ -45,7 +46,7 @@ def test_clinvar_keeps_what_might_truncate_under_keys_without_the_anchor_base(tm
     }
     dropped = [(1, 1004, "C", "G"), (1, 1033, "A", "C"), (1, 1500, "CA", "C"), (1, 1007, "C", "."), (2, 1004, "C", "T")]
     sources = local_sources(tmp_path, clinvar=vcf(*((*row, assertion()) for row in [*kept, *dropped])))
-    found = alleles.clinvar(sources, models)
+    found = clinvar(sources, models)
     assert found.key.tolist() == [allele_key(*allele) for allele in kept.values()]
     assert found.variation_id.tolist() == [1, 2, 3, 4, 5]
 
@@ -53,9 +54,9 @@ def test_clinvar_keeps_what_might_truncate_under_keys_without_the_anchor_base(tm
 def test_clinvar_rows_may_lack_any_info_key(tmp_path, models):
     rows = (1, 1004, "C", "T", "CLNSIG=Pathogenic"), (1, 1007, "C", "T", "ONC=Oncogenic"), (1, 1010, "C", "T", ".")
     sources = local_sources(tmp_path, clinvar=vcf(*rows))
-    found = alleles.clinvar(sources, models)
+    found = clinvar(sources, models)
     assert (found.stars.tolist(), found.pathogenic.tolist()) == ([0], [False])
-    assert not len(alleles.pathogenic_truncations(sources, models)[0])
+    assert not len(pathogenic_truncations(sources, models)[0])
 
 
 def test_frequency_belongs_to_the_very_allele_and_to_sites_that_passed(tmp_path, models):

@@ -11,7 +11,7 @@ from toy_build import build, contents, toy_sources
 from aloft_builder.release.export import export_release
 from aloft_core.errors import InputError
 from aloft_schema.columns.details import TRANSCRIPT_COLUMNS
-from aloft_schema.release.layout import SCORE_COLUMNS
+from aloft_schema.columns.scores import SCORE_COLUMNS
 from aloft_schema.release.reader import Release
 
 

@@ -17,7 +17,7 @@ from aloft_builder.sources import Sources
 from aloft_core.flags import Flag
 from aloft_core.genes.gene_models import Genes
 from aloft_core.genes.genome import CONTIGS, ORIGIN
-from aloft_schema.release.array_files import read_model
+from aloft_schema.release.model_file import read_model
 
 
 def genes(ids, symbols=None, start=0):

@@ -8,7 +8,7 @@ from source_files import HGNC_HEADER, assertion, gene_models, isoform, local_sou
 from aloft_builder.genes.gene_models import read_gene_models
 from aloft_builder.genes.regions import protein_regions
 from aloft_builder.sources import Sources
-from aloft_core.genes.annotation import RegionKind
+from aloft_core.genes.regions import RegionKind
 
 EXONS = [(100, 130), (200, 230), (300, 333)]
 REGION_HEADER = ("id", "kind", "name", "start", "end")

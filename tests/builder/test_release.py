@@ -37,14 +37,15 @@ from aloft_builder.release.verify import verify_release
 from aloft_builder.sources import Sources
 from aloft_builder.workers import worker_processes
 from aloft_core.errors import AloftError, InputError, SourceError
-from aloft_core.genes.annotation import Regions
-from aloft_schema.release.array_files import read_model, write_model
+from aloft_core.genes.regions import Regions
+from aloft_schema.release.model_file import read_model, write_model
 from aloft_schema.release.reader import Release
 
 ALOFT_BUILD = str(Path(sys.executable).with_name("aloft-build"))
 STALLING = """
 import pathlib, sys, time
-from aloft_builder import cli, precompute
+from aloft_builder.cli import main as cli
+from aloft_builder.release import precompute
 write_part, stalled = precompute.write_part, pathlib.Path(sys.argv.pop(1))
 def stall_on_x(base, folder, stops, sets, contig, counts):
     write_part(base, folder, stops, sets, contig, counts)
@@ -187,7 +188,7 @@ def test_parts_of_other_code_are_not_used(tmp_path, monkeypatch):
     copy = shutil.copytree(release.aloft_core.__path__[0], tmp_path / "core")
     monkeypatch.setattr(release.aloft_core, "__path__", [copy])
     assert release._fingerprint("inputs") == before
-    (copy / "features.py").write_text((copy / "features.py").read_text().replace("= 50", "= 55"))
+    (copy / "model/features.py").write_text((copy / "model/features.py").read_text().replace("= 50", "= 55"))
     assert release._fingerprint("inputs") != before
 
 

@@ -27,7 +27,7 @@ from aloft_core.errors import InputError, SourceError
 from aloft_core.genes.genome import Assembly
 from aloft_core.model.features import KNOWN_ALREADY
 from aloft_core.terms import CLASSES
-from aloft_schema.release.array_files import read_model, write_model
+from aloft_schema.release.model_file import read_model, write_model
 
 FEW = Settings(forests=3, trees=5)
 

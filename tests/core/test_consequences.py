@@ -8,7 +8,8 @@ import slow
 from genomes import Chromosome, gene, random_gene
 
 from aloft_core.consequence.effects import Effect, Hit
-from aloft_core.consequence.hgvs import changes_named, coding_name, protein_name
+from aloft_core.consequence.hgvs import coding_name, protein_name
+from aloft_core.consequence.hgvs_reading import changes_named
 from aloft_core.flags import flag_names
 from aloft_core.model.features import Features
 from aloft_core.terms import CONSEQUENCES

@@ -9,7 +9,7 @@ from aloft_builder.model.trained_model import SHIPPED_MODEL
 from aloft_core.errors import ReleaseError
 from aloft_core.model.forest import LEAVES, to_bins
 from aloft_core.model.scores import stands_clear
-from aloft_schema.release.array_files import read_model
+from aloft_schema.release.model_file import read_model
 
 SETTINGS = Settings(forests=5, trees=6)
 

@@ -27,11 +27,11 @@ from variant_files import (
 from aloft_core.consequence.variants import Variant
 from aloft_core.errors import InputError
 from aloft_lookup.engine.releases import STARTER
-from aloft_lookup.vcf import bgzf
-from aloft_lookup.vcf import stream as vcfs
+from aloft_lookup.vcf import bgzf, stream
 from aloft_lookup.vcf.assemblies import Options
+from aloft_lookup.vcf.fields import escaped
 from aloft_lookup.vcf.inputs import open_input
-from aloft_schema.columns.vcf_fields import PER_ALLELE, PER_TRANSCRIPT, TABLE_COLUMNS, escaped
+from aloft_schema.columns.vcf_fields import PER_ALLELE, PER_TRANSCRIPT, TABLE_COLUMNS
 
 
 def bgzipped(text):
@@ -45,7 +45,7 @@ def subfields(info):
 @pytest.fixture
 def small_batches(monkeypatch):
     monkeypatch.setattr(bgzf, "CHUNK", 1 << 18)
-    monkeypatch.setattr(vcfs, "_ALLELES_IN_A_BATCH", 130)
+    monkeypatch.setattr(stream, "_ALLELES_IN_A_BATCH", 130)
 
 
 @pytest.mark.parametrize("pack", [str.encode, bgzipped, lambda text: gzip.compress(text.encode(), 1)])
@@ -166,7 +166,7 @@ def test_lof_only(tmp_path):
 def test_records_are_streamed_with_their_samples(tmp_path):
     lines = [record(each, ".", "GT", "1/2") for each in (INTERGENIC, STOP._replace(alt="A,T,<DEL>"), WRONG_REF)]
     (tmp_path / "in.vcf").write_text(vcf(*lines, samples=["Anna B"]))
-    with vcfs.open_vcf(tmp_path / "in.vcf", Options(release=STARTER)) as opened:
+    with stream.open_vcf(tmp_path / "in.vcf", Options(release=STARTER)) as opened:
         assert opened.header.samples == ["Anna B"]
         records = list(opened.records())
     assert [each.line.decode() for each in records] == lines[1:]

@@ -16,7 +16,9 @@ from aloft_lookup.engine.screening import overlaps
 
 def assert_as_single_lookups(lookup, variants):
     chrom, pos, ref, alt = zip(*variants, strict=True)
-    results = judge(lookup, Alleles(contig_numbers(chrom), np.array(pos), np.array(ref, object), np.array(alt, object)))
+    results = judge(
+        lookup.release, Alleles(contig_numbers(chrom), np.array(pos), np.array(ref, object), np.array(alt, object))
+    )
     answers = list(lookup.many(variants))
     for index, answer in enumerate(answers):
         assert (STATUSES[results.status[index]], results.genes(index)) == (answer.status, list(answer.genes)), answer
@@ -49,7 +51,7 @@ def test_no_stop_of_the_release_is_screened_out():
     release = starter().release
     chrom, pos, ref, alt = zip(*release.query("SELECT DISTINCT chrom, pos, ref, alt FROM stops"), strict=True)
     stops = Alleles(contig_numbers(chrom), np.array(pos), np.array(ref, object), np.array(alt, object))
-    assert {STATUSES[status] for status in judge(starter(), stops).status} == {"lof"}
+    assert {STATUSES[status] for status in judge(starter().release, stops).status} == {"lof"}
 
 
 def test_alleles_that_are_refused():

@@ -10,8 +10,9 @@ import pytest
 
 from aloft_core.errors import InputError
 from aloft_lookup.vcf import bgzf
-from aloft_lookup.vcf.bgzf import END_OF_FILE, Chunk, compress, read_chunks, recompress, whole_lines
+from aloft_lookup.vcf.bgzf import Chunk, read_chunks, recompress, whole_lines
 from aloft_lookup.vcf.text import ALT, REF, BadLineError, last_base, scan
+from aloft_schema.io.bgzf_blocks import END_OF_FILE, compress
 
 
 def chunks_of(data):

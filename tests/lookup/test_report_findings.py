@@ -15,7 +15,7 @@ from aloft_lookup.report.genotypes import Limits
 from aloft_lookup.report.listings import fields
 from aloft_lookup.report.people import Sex, people_of, read_sexes
 from aloft_lookup.report.reports import report_on
-from aloft_lookup.vcf import stream as vcfs
+from aloft_lookup.vcf import stream
 from aloft_lookup.vcf.assemblies import Options
 from aloft_lookup.vcf.bgzf import Chunk
 
@@ -33,7 +33,7 @@ def toy(tmp_path_factory):
 def reported(toy, tmp_path):
     def reported(*records, sex="unknown", samples=("P",)):
         path = write_vcf(tmp_path / "in.vcf", records, samples)
-        with vcfs.open_vcf(path, Options(release=toy.release, check_assembly=False)) as vcf:
+        with stream.open_vcf(path, Options(release=toy.release, check_assembly=False)) as vcf:
             return report_on(vcf, people_of(vcf.header.samples, [], Sex(sex), None), Limits())
 
     return reported
@@ -229,7 +229,7 @@ def test_a_heterozygote_in_nearly_all_reads_is_kept_with_a_note(toy, found):
 def test_a_heterozygote_is_no_mere_carrier_where_the_gene_has_a_dominant_disease_too(tmp_path):
     toy = Toy(tmp_path, dominant_too=[0])
     path = write_vcf(tmp_path / "in.vcf", [toy.record("recessive", FIRST, "0/1"), toy.record("reverse", FIRST, "0/1")])
-    with vcfs.open_vcf(path, Options(release=toy.release, check_assembly=False)) as vcf:
+    with stream.open_vcf(path, Options(release=toy.release, check_assembly=False)) as vcf:
         [person] = report_on(vcf, people_of(["P"], [], Sex.MALE, None), Limits()).people
     assert person.categories == {"possible_dominant": 1, "carrier": 1}
 
@@ -246,7 +246,7 @@ def test_the_ancestral_allele_is_set_apart_and_is_no_partner(tmp_path, toy):
     path = write_vcf(
         tmp_path / "in.vcf", [toy.record("recessive", FIRST, "0|1"), toy.record("recessive", SECOND, "1|1")]
     )
-    with vcfs.open_vcf(path, Options(release=other.release, check_assembly=False)) as vcf:
+    with stream.open_vcf(path, Options(release=other.release, check_assembly=False)) as vcf:
         [person] = report_on(vcf, people_of(["P"], [], Sex.MALE, None), Limits()).people
     assert (person.categories, person.set_apart) == ({"carrier": 1}, {"lof_anc": 1})
 
@@ -280,11 +280,11 @@ def test_alleles_that_undo_each_other(toy, found, gene, changes, undone):
 
 @pytest.mark.parametrize("order", [1, -1])
 def test_a_neighbour_in_another_batch_is_seen(toy, tmp_path, monkeypatch, order):
-    monkeypatch.setattr(vcfs, "_ALLELES_IN_A_BATCH", 1)
+    monkeypatch.setattr(stream, "_ALLELES_IN_A_BATCH", 1)
     records = [toy.record("recessive", change, "0|1") for change in (FIRST, (9, "A", "C"))][::order]
-    with vcfs.open_input(write_vcf(tmp_path / "in.vcf", records)) as source:
+    with stream.open_input(write_vcf(tmp_path / "in.vcf", records)) as source:
         lines = [Chunk(line) for chunk in source.chunks for line in chunk.text.splitlines(keepends=True)]
-        vcf = vcfs.JudgedVcf(source._replace(chunks=iter(lines)), Options(release=toy.release, check_assembly=False))
+        vcf = stream.JudgedVcf(source._replace(chunks=iter(lines)), Options(release=toy.release, check_assembly=False))
         [finding] = report_on(vcf, people_of(["P"], [], Sex.MALE, None), Limits()).findings
     assert finding.undone.certainty == "yes"
 

@@ -152,7 +152,7 @@ def test_the_drawn_nmd_boundary_parts_the_stops_as_their_scores_do(lookup):
     transcripts = {name: index for index, name in lookup.release.query("SELECT id, transcript FROM transcripts")}
     sql = "SELECT transcript, protein_position, nmd FROM scores"
     for name, number, nmd in lookup.release.query(sql):
-        transcript = lookup.live.transcriptome.transcript(transcripts[name])
+        transcript = lookup.transcriptome.transcript(transcripts[name])
         assert (number < transcript.residue_number(first_escaping(transcript))) == nmd, (name, number)
 
 

@@ -15,7 +15,8 @@ from site_server import started
 
 from aloft_lookup import open_release
 from aloft_lookup.engine.releases import STARTER
-from aloft_schema.release.layout import DATABASE, MANIFEST, SCORE_COLUMNS
+from aloft_schema.columns.scores import SCORE_COLUMNS
+from aloft_schema.release.layout import DATABASE, MANIFEST
 
 STOP = "18:51076674:C:T"
 

@@ -8,8 +8,9 @@ import numpy as np
 from aloft_builder.genes.fasta import Genome, checked_against
 from aloft_builder.genes.gene_models import read_gene_models
 from aloft_core.consequence.transcriptome import Transcriptome
-from aloft_core.genes.annotation import Annotation, GeneFacts, Regions
+from aloft_core.genes.annotation import Annotation, GeneFacts
 from aloft_core.genes.genome import ORIGIN, Assembly
+from aloft_core.genes.regions import Regions
 
 STOPS = {"TAA", "TAG", "TGA"}
 MITOCHONDRIAL_STOPS = {"TAA", "TAG", "AGA", "AGG"}

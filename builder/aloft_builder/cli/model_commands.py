@@ -42,7 +42,7 @@ def train(
     from aloft_builder.model.forests import Settings
     from aloft_builder.model.labels import Label, merged_labels, read_labels
     from aloft_builder.sources import Sources
-    from aloft_schema.release.array_files import read_model, write_model
+    from aloft_schema.release.model_file import read_model, write_model
 
     features = training.chosen_features([*(feature or []), *[training.FREQUENCY] * frequency])
     if not (labels or public):
@@ -86,7 +86,7 @@ def predict(
     from aloft_builder.model.predict import predict as predict_table
     from aloft_builder.model.trained_model import SHIPPED_MODEL
     from aloft_builder.sources import Sources
-    from aloft_schema.release.array_files import read_model
+    from aloft_schema.release.model_file import read_model
 
     with open(sys.stdout.fileno(), "w", encoding="utf-8", closefd=False) as out:
         predict_table(Sources.load(assembly, sources), read_model(model or SHIPPED_MODEL), stops, out)

@@ -1,4 +1,4 @@
-"""What is known of single alleles: ClinVar's assertions, frequencies, and homozygotes seen."""
+"""What is known of single alleles: frequencies, and homozygotes seen."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -11,21 +11,12 @@ from aloft_core.arrays import Array, Spans
 from aloft_core.consequence.edits import Edit, reader
 from aloft_core.consequence.stops import known_stops
 from aloft_core.consequence.truncations import allele_key, key_bases, key_locus, substitution_key
-from aloft_core.genes.annotation import AlleleValues, ClinVar
 from aloft_core.genes.gene_models import SPLICE_SITE, GeneModels, contigs_under
 from aloft_core.genes.genome import SLOT
+from aloft_core.genes.known_alleles import AlleleValues
 from aloft_core.genes.sequence import FLANK, encode
 
 _BATCH = 200_000
-_PATHOGENIC = r"(?i)(?:likely_)?pathogenic(?:$|[/|,])"
-_STARS = {
-    "practice_guideline": 4,
-    "reviewed_by_expert_panel": 3,
-    "criteria_provided,_multiple_submitters,_no_conflicts": 2,
-    "criteria_provided,_single_submitter": 1,
-    "criteria_provided,_conflicting_interpretations": 1,
-    "criteria_provided,_conflicting_classifications": 1,
-}
 
 
 @dataclass(frozen=True)
@@ -47,46 +38,13 @@ def around_exons(models: GeneModels, margin: int) -> Spans:
     return Spans.merging(np.maximum(start - margin, start // SLOT * SLOT), end + margin)
 
 
-def clinvar(sources: Sources, models: GeneModels) -> ClinVar:
-    """ClinVar's assertion on each allele that might truncate a protein."""
-    table = _keyed(sources.table("clinvar").dropna(subset="significance"), around_exons(models, FLANK))
-    table = table[_may_truncate(table["key"].to_numpy(), models)].sort_values("key").drop_duplicates("key")
-    significance, significances = pd.factorize(table["significance"].str.replace("_", " "), sort=True)
-    return ClinVar(
-        key=table["key"].to_numpy(np.int64),
-        variation_id=pd.to_numeric(table["variation_id"], errors="coerce").fillna(0).to_numpy(np.int32),
-        significance=significance.astype(np.int16),
-        significances=np.array(significances, str),
-        stars=table["review_status"].astype("str").map(_STARS).fillna(0).to_numpy(np.int8),
-        pathogenic=is_pathogenic(table).to_numpy(bool),
-    )
-
-
-def is_pathogenic(clinvar: pd.DataFrame) -> pd.Series:
-    """Whether each of ClinVar's rows is pathogenic or likely pathogenic, with criteria and no conflict."""
-    reviewed = [status for status in _STARS if "conflicting" not in status]
-    return clinvar["significance"].str.match(_PATHOGENIC, na=False) & clinvar["review_status"].isin(reviewed)
-
-
-def pathogenic_truncations(sources: Sources, models: GeneModels) -> tuple[Array, Array]:
-    """The transcript and residue of each pathogenic stop or frameshift, once for each allele and transcript."""
-    table = sources.table("clinvar")
-    table = table[is_pathogenic(table) & table["consequence"].str.contains("nonsense|frameshift", na=False)]
-    key = np.unique(_keyed(table, around_exons(models, 0))["key"].to_numpy())
-    substitution = key_bases(key)[0]
-    stops = known_stops(models, key[substitution])
-    _, transcript, offset = models.coding_pairs(key_locus(key[~substitution]))
-    residue = (offset - models.transcripts.cds_start[transcript]) // 3
-    return np.append(stops.transcript, transcript), np.append(stops.position, residue)
-
-
 def read_sites(sources: Sources, models: GeneModels) -> Sites:
     """The alleles of `gnomad_sites` that passed its filters, or none if that source is not in use."""
     keys, values = [np.zeros(0, np.int64)], [np.zeros((0, 2), np.float32)]
     if "gnomad_sites" in sources:
         near = around_exons(models, FLANK)
         for batch in sources.sites("gnomad_sites", contigs_of(models)):
-            table = _keyed(batch[batch["af"] > 0], near)
+            table = keyed(batch[batch["af"] > 0], near)
             keys.append(table["key"].to_numpy(np.int64))
             values.append(table[["af", "homozygotes"]].to_numpy(np.float32))
     key, first = np.unique(np.concatenate(keys), return_index=True)
@@ -95,7 +53,7 @@ def read_sites(sources: Sources, models: GeneModels) -> Sites:
 
 def frequency(sites: Sites, models: GeneModels) -> AlleleValues:
     """The frequency of each allele that might truncate a protein."""
-    kept = _may_truncate(sites.key, models)
+    kept = may_truncate(sites.key, models)
     return AlleleValues(sites.key[kept], sites.frequency[kept])
 
 
@@ -104,15 +62,15 @@ def homozygotes(sources: Sources, models: GeneModels, sites: Sites) -> AlleleVal
     seen = sites.homozygotes > 0
     counts = pd.Series(sites.homozygotes[seen], sites.key[seen])
     if "homozygous" in sources:
-        listed = _keyed(sources.table("homozygous"), around_exons(models, FLANK))
+        listed = keyed(sources.table("homozygous"), around_exons(models, FLANK))
         counts = pd.concat([counts, listed.set_index("key")["homozygotes"].fillna(1)])
     counts = counts.groupby(level=0).max()
     key = counts.index.to_numpy(np.int64)
-    kept = _may_truncate(key, models)
+    kept = may_truncate(key, models)
     return AlleleValues(key[kept], counts.to_numpy(np.float32)[kept])
 
 
-def _keyed(table: pd.DataFrame, near: Spans) -> pd.DataFrame:
+def keyed(table: pd.DataFrame, near: Spans) -> pd.DataFrame:
     """The alleles that touch the spans and are spelled in bases, each with its key. Sources left-align their own."""
     locus = table["locus"].to_numpy(np.int64)
     touches = near.covered(locus, locus + table["ref"].str.len().to_numpy(np.int64, na_value=0) + 1) > 0
@@ -131,7 +89,7 @@ def _longer_key(locus: int, ref: str, alt: str) -> int:
     return allele_key(locus + edit.start, edit.ref, edit.alt)
 
 
-def _may_truncate(key: Array, models: GeneModels) -> Array:
+def may_truncate(key: Array, models: GeneModels) -> Array:
     """Whether each allele is more than a substitution, or lies in a splice site, or could make a stop."""
     edges = np.append(models.exons.start - SPLICE_SITE, models.exons.end)
     splice_sites = Spans.merging(edges, edges + SPLICE_SITE)

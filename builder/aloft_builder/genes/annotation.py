@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from aloft_builder.genes import alleles, tracks
+from aloft_builder.genes.clinvar import clinvar
 from aloft_builder.genes.fasta import Genome, checked_against
 from aloft_builder.genes.gene_facts import Knowledge, gene_facts
 from aloft_builder.genes.gene_models import coding_transcripts, gene_models, load_mane, with_codons_read
@@ -16,9 +17,10 @@ from aloft_builder.sources import Sources, gene_ids
 from aloft_builder.workers import Workers, wait_for
 from aloft_core.arrays import Array
 from aloft_core.errors import SourceError
-from aloft_core.genes.annotation import Annotation, GeneFacts, Regions
+from aloft_core.genes.annotation import Annotation, GeneFacts
 from aloft_core.genes.gene_models import GeneModels, Genes
 from aloft_core.genes.genome import CONTIGS
+from aloft_core.genes.regions import Regions
 from aloft_core.genes.sequence import Sequence
 
 
@@ -78,7 +80,7 @@ def build_annotation(
         gerp=gerp[1],
         constrained=constrained,
         segdups=tracks.segdups(sources, models),
-        clinvar=alleles.clinvar(sources, models),
+        clinvar=clinvar(sources, models),
         frequency=alleles.frequency(sites, models),
         homozygotes=alleles.homozygotes(sources, models, sites),
     )

@@ -11,11 +11,11 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from aloft_builder.genes.alleles import pathogenic_truncations
+from aloft_builder.genes.clinvar import pathogenic_truncations
 from aloft_builder.sources import Sources
 from aloft_core.arrays import Array, begins_run, expand
-from aloft_core.genes.annotation import PROTEIN_ROOM, RegionKind, Regions
 from aloft_core.genes.gene_models import GeneModels, reading_key
+from aloft_core.genes.regions import PROTEIN_ROOM, RegionKind, Regions
 
 _SOURCES = ("pfam", "disorder", "protein_regions", "domains")
 _KINDS = {

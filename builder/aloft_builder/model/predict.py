@@ -11,8 +11,7 @@ import numpy as np
 from aloft_builder.genes.annotation import build_annotation
 from aloft_builder.genes.gene_models import load_gene_models
 from aloft_builder.model.labels import one_gene_each, variant_keys, variants_on
-from aloft_builder.model.trained_model import sequence_for, training_alleles
-from aloft_builder.release.coverage import check_model_is_served
+from aloft_builder.model.trained_model import check_model_is_served, sequence_for, training_alleles
 from aloft_builder.sources import Sources
 from aloft_core.arrays import Array
 from aloft_core.consequence.stops import known_stops

@@ -1,5 +1,6 @@
 """What a model remembers of its training, and what a build asks it about that."""
 
+import re
 from collections.abc import Collection
 from dataclasses import replace
 from pathlib import Path
@@ -12,13 +13,17 @@ from aloft_builder.sources import Sources
 from aloft_core.arrays import Array
 from aloft_core.consequence.stops import on_strand
 from aloft_core.consequence.truncations import Truncations, key_bases, substitution_key
-from aloft_core.genes.annotation import AlleleValues, GeneFacts
+from aloft_core.errors import SourceError
+from aloft_core.genes.annotation import GeneFacts
 from aloft_core.genes.gene_models import GeneModels
 from aloft_core.genes.genome import CONTIGS, SLOT
+from aloft_core.genes.known_alleles import AlleleValues
 from aloft_core.genes.sequence import Sequence
+from aloft_core.model.features import VARIANT_COLUMNS
 from aloft_core.model.forest import Ensemble, TrainingStops
 from aloft_core.model.variation_columns import VARIATION_COLUMNS
 from aloft_core.terms import Mane
+from aloft_schema.columns.details import GENE_FEATURE_COLUMNS
 
 SHIPPED_MODEL = Path(__file__).with_name("model.npz")
 
@@ -103,3 +108,28 @@ def _far_apart(values: Array, quantiles: Array) -> bool:
     points = np.concatenate([values, quantiles])
     ours, theirs = (np.searchsorted(np.sort(side), points, "right") / len(side) for side in (values, quantiles))
     return bool(np.abs(ours - theirs).max() > _DRIFT + 1 / np.sqrt(len(values)))
+
+
+_NEEDED_FOR = {
+    "gerp": "(.*_)?gerp",
+    "gerp_elements": ".*constrained.*",
+    "ancestral": "lof_anc",
+    "gnomad_sites": "allele_frequency|(non)?synonymous_.*",
+    "domains": "(smart|scop)_.*",
+    "protein_regions": "(signal_peptide|transmembrane|modified_residue)_.*",
+    "paralogs": "paralog_count",
+    "mirna": "mirnas",
+}
+"""The sources that a build can do without, and the features that each is needed for."""
+
+
+def check_model_is_served(model: Ensemble, sources: Sources) -> None:
+    """Refuse a model that would be handed a feature that is missing everywhere."""
+    features = model.features.tolist()
+    if unknown := [name for name in features if name not in GENE_FEATURE_COLUMNS and name not in VARIANT_COLUMNS]:
+        raise SourceError(f"the model needs {', '.join(unknown)}, which this ALoFT does not compute: train it again")
+    for source, pattern in _NEEDED_FOR.items():
+        if source not in sources and (needed := [name for name in features if re.fullmatch(pattern, name)]):
+            raise SourceError(
+                f"the model needs {', '.join(needed)}, from {source}, which is not in use: add --include {source}"
+            )

@@ -18,8 +18,9 @@ from aloft_builder.sources import Sources
 from aloft_core.arrays import Array
 from aloft_core.consequence.truncations import key_locus
 from aloft_core.errors import InputError
-from aloft_core.genes.annotation import AlleleValues, Annotation
+from aloft_core.genes.annotation import Annotation
 from aloft_core.genes.genome import CONTIGS
+from aloft_core.genes.known_alleles import AlleleValues
 from aloft_core.model.features import KNOWN_ALREADY, VARIANT_COLUMNS, Features
 from aloft_core.model.forest import Ensemble
 from aloft_core.model.gene_columns import GENE_COLUMNS

@@ -1,7 +1,5 @@
 """How much the sources say about the genes, and the checks that stop a build on sources that say too little."""
 
-import re
-
 import numpy as np
 
 from aloft_builder.model.trained_model import drifted_features
@@ -15,19 +13,7 @@ from aloft_core.genes.genome import ORIGIN
 from aloft_core.model.features import VARIANT_COLUMNS, Features
 from aloft_core.model.forest import Ensemble
 from aloft_core.terms import Mane
-from aloft_schema.columns.details import GENE_FEATURE_COLUMNS
 
-_NEEDED_FOR = {
-    "gerp": "(.*_)?gerp",
-    "gerp_elements": ".*constrained.*",
-    "ancestral": "lof_anc",
-    "gnomad_sites": "allele_frequency|(non)?synonymous_.*",
-    "domains": "(smart|scop)_.*",
-    "protein_regions": "(signal_peptide|transmembrane|modified_residue)_.*",
-    "paralogs": "paralog_count",
-    "mirna": "mirnas",
-}
-"""The sources that a build can do without, and the features that each is needed for."""
 _SHOWN_BY = {
     "constraint": "loeuf_v2",
     "constraint_v4": "loeuf",
@@ -44,18 +30,6 @@ _OF_SINGLE_ALLELES = ("allele_frequency", "homozygotes", "clinvar_pathogenic")
 _ENOUGH_GENES = 100
 _LEAST_MATCHED = 0.25
 """Of any one real autosome, each source matches about two thirds of the genes or more."""
-
-
-def check_model_is_served(model: Ensemble, sources: Sources) -> None:
-    """Refuse a model that would be handed a feature that is missing everywhere."""
-    features = model.features.tolist()
-    if unknown := [name for name in features if name not in GENE_FEATURE_COLUMNS and name not in VARIANT_COLUMNS]:
-        raise SourceError(f"the model needs {', '.join(unknown)}, which this ALoFT does not compute: train it again")
-    for source, pattern in _NEEDED_FOR.items():
-        if source not in sources and (needed := [name for name in features if re.fullmatch(pattern, name)]):
-            raise SourceError(
-                f"the model needs {', '.join(needed)}, from {source}, which is not in use: add --include {source}"
-            )
 
 
 def feature_coverage(annotation: Annotation) -> dict[str, float]:

@@ -11,8 +11,8 @@ from tqdm import tqdm
 from aloft_core.errors import InputError
 from aloft_core.genes.genome import CONTIGS
 from aloft_core.terms import CLASSES
+from aloft_schema.columns.scores import MISSING
 from aloft_schema.io.tables import as_cell
-from aloft_schema.release.layout import MISSING
 from aloft_schema.release.reader import Release
 
 CHANGES = ("gained", "lost", "reclassified")

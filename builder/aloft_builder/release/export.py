@@ -19,6 +19,7 @@ from aloft_core.columns import Column
 from aloft_core.consequence.variants import Variant
 from aloft_core.errors import InputError
 from aloft_schema.columns.details import TRANSCRIPT_COLUMNS, gene_columns
+from aloft_schema.columns.scores import SCORE_COLUMNS
 from aloft_schema.release import layout
 from aloft_schema.release.reader import Release
 from aloft_schema.release.writer import as_decimals
@@ -31,7 +32,7 @@ EXPORT = Product(
 )
 
 _ARROW_TYPES = {int: pa.int32(), float: pa.float64(), bool: pa.bool_(), str: pa.string(), list: pa.list_(pa.string())}
-_OF_THE_VARIANT = [layout.SCORE_COLUMNS[name] for name in (*Variant._fields, "gene", "gene_id")]
+_OF_THE_VARIANT = [SCORE_COLUMNS[name] for name in (*Variant._fields, "gene", "gene_id")]
 _SCORES_AT_ONCE = 100_000
 _VARIANTS_AT_ONCE = 10_000
 
@@ -71,8 +72,8 @@ def _write(release: Release, transcripts: bool, contigs: list[str], workers: int
 
 def _write_scores(release: Release, contig: str, path: Path) -> int:
     rows = release.query("SELECT * FROM scores WHERE chrom = ? ORDER BY pos, alt", (contig,))
-    batches = (_by_column(layout.SCORE_COLUMNS, some) for some in _batched(rows, _SCORES_AT_ONCE))
-    return _write_parquet(path, layout.SCORE_COLUMNS.values(), batches)
+    batches = (_by_column(SCORE_COLUMNS, some) for some in _batched(rows, _SCORES_AT_ONCE))
+    return _write_parquet(path, SCORE_COLUMNS.values(), batches)
 
 
 def _write_transcripts(release: Release, contig: str, path: Path) -> int:

@@ -15,7 +15,7 @@ from aloft_core.model.scores import score
 from aloft_core.terms import Consequence
 from aloft_schema.columns.details import transcript_columns
 from aloft_schema.columns.rows import score_rows
-from aloft_schema.release.layout import ScoreRow
+from aloft_schema.columns.scores import ScoreRow
 from aloft_schema.release.reader import Release
 
 

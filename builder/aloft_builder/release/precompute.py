@@ -20,7 +20,8 @@ from aloft_core.model.forest import Ensemble
 from aloft_core.model.scores import score
 from aloft_core.terms import CLASSES
 from aloft_schema.release import layout
-from aloft_schema.release.array_files import read_annotation, read_model
+from aloft_schema.release.array_files import read_annotation
+from aloft_schema.release.model_file import read_model
 from aloft_schema.release.writer import as_decimals, write_part
 
 _RESIDUES_IN_A_BATCH = 200_000

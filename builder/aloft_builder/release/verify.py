@@ -12,6 +12,7 @@ from aloft_builder.sources.streams import text_blocks
 from aloft_builder.workers import wait_for, worker_processes
 from aloft_core.consequence.variants import Variant
 from aloft_core.errors import ReleaseError
+from aloft_schema.columns.scores import ScoreRow, tsv_line
 from aloft_schema.release import layout
 from aloft_schema.release.manifest import describe_file, release_id
 from aloft_schema.release.reader import Release
@@ -75,7 +76,7 @@ def _tsv(release: Release) -> str:
     for contig in release.manifest.contigs:
         for row in release.query("SELECT * FROM scores WHERE chrom = ? ORDER BY pos, alt", (contig,)):
             number += 1
-            if next(found, None) != layout.tsv_line(row):
+            if next(found, None) != tsv_line(row):
                 raise ReleaseError(f"line {number:,} of {layout.STOPS} is not SQLite's row for {Variant(*row[:4])}")
     if next(found, None) is not None:
         raise ReleaseError(f"{layout.STOPS} has more rows than SQLite, from line {number + 1:,} on")
@@ -110,13 +111,13 @@ def _live(release: Release, sample: int) -> str:
     return f"{checked:,} variants get their stored rows when scored live"
 
 
-def _difference(stored: list[layout.ScoreRow], live: list[layout.ScoreRow]) -> str:
+def _difference(stored: list[ScoreRow], live: list[ScoreRow]) -> str:
     if len(stored) != len(live):
         return f"is stored for {len(stored)} genes, but makes a stop in {len(live)}"
     return next(
         f"has {name} {ours} stored, but {theirs} live"
         for rows in zip(stored, live, strict=True)
-        for name, ours, theirs in zip(layout.ScoreRow._fields, *rows, strict=True)
+        for name, ours, theirs in zip(ScoreRow._fields, *rows, strict=True)
         if ours != theirs
     )
 

@@ -15,10 +15,10 @@ from aloft_lookup.engine.bulk import Alleles, Results
 from aloft_lookup.vcf.annotator import Annotator
 from aloft_lookup.vcf.assemblies import Options
 from aloft_lookup.vcf.bcf_records import packed_header
-from aloft_lookup.vcf.bgzf import END_OF_FILE, compress
+from aloft_lookup.vcf.fields import annotated_header
 from aloft_lookup.vcf.inputs import open_input
 from aloft_lookup.vcf.stream import JudgedVcf
-from aloft_schema.columns.vcf_fields import annotated_header
+from aloft_schema.io.bgzf_blocks import END_OF_FILE, compress
 
 Watch = Callable[[Alleles, Results], None]
 """Is shown each batch's results."""

@@ -17,9 +17,10 @@ from aloft_lookup.engine.answers import Status
 from aloft_lookup.engine.bulk import CODE, STATUSES, Results
 from aloft_lookup.vcf.bcf_records import info_splices, record_end
 from aloft_lookup.vcf.bgzf import Chunk, Splice, in_threads, recompress, spliced
+from aloft_lookup.vcf.fields import annotated_info, escaped, is_annotated
 from aloft_lookup.vcf.stream import Batch, JudgedVcf
 from aloft_lookup.vcf.text import info_span
-from aloft_schema.columns.vcf_fields import DETAIL, PER_ALLELE, PER_TRANSCRIPT, annotated_info, escaped, is_annotated
+from aloft_schema.columns.vcf_fields import DETAIL, PER_ALLELE, PER_TRANSCRIPT
 
 _ENTRIES = ";".join(f"{key}=%s" for key in [*PER_ALLELE, DETAIL])
 _MARKS = np.array(["." if status.is_answered else status.value for status in STATUSES], object)

@@ -7,7 +7,7 @@ from aloft_core.consequence.variants import Variant
 from aloft_lookup.engine.bulk import Alleles, Results
 from aloft_lookup.engine.lookups import Lookup
 from aloft_schema.columns.details import TRANSCRIPT_COLUMNS
-from aloft_schema.release.layout import MISSING
+from aloft_schema.columns.scores import MISSING
 
 NAMES = ("stops_and_frameshifts.tsv", "splice_sites.tsv")
 _OF_THE_GENE = ("gene", "gene_id", "inheritance")

@@ -16,9 +16,9 @@ from aloft_lookup.engine.row_results import RowResults, judge_rows, release_name
 from aloft_lookup.vcf.annotator import Annotator, records_by_chrom
 from aloft_lookup.vcf.assemblies import Evidence, Options, by_build
 from aloft_lookup.vcf.inputs import Input
+from aloft_schema.columns.scores import MISSING
 from aloft_schema.columns.vcf_fields import TABLE_COLUMNS
 from aloft_schema.io.tables import BUILD, Row, Table, chrom_in
-from aloft_schema.release.layout import MISSING
 
 _ROWS_AT_ONCE = 10_000
 _BATCHES_AHEAD = 4
@@ -59,7 +59,7 @@ class JudgedTable:
             annotator.admit(records_by_chrom(chroms, chrom, moved))
             found = judge_rows(annotator.judge, alleles)
             annotator.count(found.results)
-            is_unknown = np.array([status_on(annotator.lookup, name) == CODE[Status.INVALID] for name in chroms])
+            is_unknown = np.array([status_on(annotator.release, name) == CODE[Status.INVALID] for name in chroms])
             found.status[is_unknown[chrom]] = CODE[Status.INVALID]
             yield rows, found
 

@@ -12,11 +12,11 @@ from typing import Annotated
 import typer
 
 from aloft_core.consequence.variants import Variant
-from aloft_lookup.cli.options import AssemblyOption, Format, FormatOption, ReleaseOption
+from aloft_lookup.cli.options import AssemblyOption, FormatOption, ReleaseOption
 from aloft_lookup.engine.answers import Answer, Status
 from aloft_lookup.engine.lookups import Lookup
 from aloft_lookup.engine.releases import available_releases, find_release
-from aloft_lookup.render.formats import answer_lines, score_lines
+from aloft_lookup.render.formats import Format, answer_lines, score_lines
 
 
 def variants(

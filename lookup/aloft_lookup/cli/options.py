@@ -1,20 +1,13 @@
 """The options that several commands of `aloft-lookup` share."""
 
-from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from aloft_core.genes.genome import Assembly
+from aloft_lookup.render.formats import Format
 from aloft_schema.running import assembly_named
-
-
-class Format(StrEnum):
-    TABLE = "table"
-    JSON = "json"
-    TSV = "tsv"
-
 
 AssemblyOption = Annotated[
     Assembly | None,

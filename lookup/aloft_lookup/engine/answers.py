@@ -5,7 +5,7 @@ from enum import StrEnum
 from typing import Any, NamedTuple
 
 from aloft_core.consequence.variants import Variant
-from aloft_schema.release.layout import ScoreRow
+from aloft_schema.columns.scores import ScoreRow
 
 
 class Status(StrEnum):

@@ -23,10 +23,10 @@ from aloft_core.errors import ReleaseError
 from aloft_core.genes.genome import CONTIGS, SLOT, Assembly, contig_named
 from aloft_core.genes.sequence import UNKNOWN, encode
 from aloft_lookup.engine.answers import Status, least_benign_first
-from aloft_lookup.engine.lookups import Lookup
+from aloft_lookup.engine.placement import Placer
 from aloft_lookup.engine.screening import overlaps, screen_edits, screen_substitutions
 from aloft_schema.columns.rows import score_rows
-from aloft_schema.release.layout import ScoreRow
+from aloft_schema.columns.scores import ScoreRow
 from aloft_schema.release.reader import Release
 
 STATUSES = tuple(Status)
@@ -127,11 +127,10 @@ def split_alts(alleles: Alleles) -> tuple[Array, Array, Alleles]:
     return row, number, alleles.rows(row)._replace(alt=alt)
 
 
-def judge(lookup: Lookup, alleles: Alleles) -> Results:
-    release = lookup.release
+def judge(release: Release, alleles: Alleles) -> Results:
     alleles = Alleles(*on_x(release.assembly, alleles.contig, alleles.pos), alleles.ref, alleles.alt)
     ref, alt = _Bases(alleles.ref, b"N"), _Bases(alleles.alt)
-    status = _refusals(lookup, alleles, ref, alt)
+    status = _refusals(release, alleles, ref, alt)
     sequence, locus = release.annotation.sequence, alleles.locus
 
     stored = overlaps(sequence.spans, locus - 1, locus + ref.length + 1)
@@ -183,14 +182,14 @@ class _Bases:
         return np.asarray(self.codes[self.first[rows]])
 
 
-def _refusals(lookup: Lookup, alleles: Alleles, ref: _Bases, alt: _Bases) -> Array:
+def _refusals(release: Release, alleles: Alleles, ref: _Bases, alt: _Bases) -> Array:
     """Why each allele cannot be judged, and `not_lof` for those that can."""
     contig, pos = alleles.contig, alleles.pos
-    covered = covered_contigs(lookup.release)[contig]
-    beyond = (contig != OTHER_CONTIG) & ((pos < 1) | (pos + ref.length - 1 > contig_lengths(lookup.release)[contig]))
+    covered = covered_contigs(release)[contig]
+    beyond = (contig != OTHER_CONTIG) & ((pos < 1) | (pos + ref.length - 1 > contig_lengths(release)[contig]))
     status = np.select([beyond, covered], [CODE[Status.INVALID], CODE[Status.NOT_LOF]], CODE[Status.NOT_COVERED])
     odd = np.flatnonzero(covered & ~beyond & (ref.is_odd | alt.is_odd | (alleles.ref == alleles.alt)))
-    status[odd] = [CODE[answer.status] for answer in lookup.many(alleles.rows(odd).variants())]
+    status[odd] = [CODE[Placer(release).placed("", variant).status] for variant in alleles.rows(odd).variants()]
     return status
 
 

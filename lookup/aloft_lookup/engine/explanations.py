@@ -8,7 +8,6 @@ from aloft_core.arrays import Array
 from aloft_core.model.features import VARIANT_COLUMNS
 from aloft_core.model.forest import Ensemble
 from aloft_core.terms import CLASSES
-from aloft_lookup.render.wording import INHERITANCE_WORDS
 from aloft_schema.columns.details import gene_columns
 
 _MUCH_OF_THE_PROTEIN = 0.1
@@ -51,7 +50,7 @@ def _pvs1(transcript: dict[str, Any], inheritance: str) -> list[dict[str, Any]]:
             None if downstream is None else downstream > 0,
             f"{downstream:,} in ClinVar" if downstream else "",
         ),
-        ("Loss of function is a known mechanism", bool(inheritance) or None, INHERITANCE_WORDS[inheritance or None]),
+        ("Loss of function is a known mechanism", bool(inheritance) or None, inheritance.replace("_", " ")),
     ]
     if transcript["splice_product"]:
         questions.append(

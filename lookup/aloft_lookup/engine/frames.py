@@ -12,7 +12,6 @@ from aloft_core.errors import InputError
 from aloft_core.genes.genome import SLOT
 from aloft_lookup.engine.answers import Status
 from aloft_lookup.engine.bulk import CODE, STATUSES, Alleles, contig_numbers, judge
-from aloft_lookup.engine.lookups import Lookup
 from aloft_lookup.engine.row_results import judge_rows, release_name, status_on
 from aloft_schema.columns.vcf_fields import TABLE_COLUMNS
 from aloft_schema.io.tables import (
@@ -25,20 +24,21 @@ from aloft_schema.io.tables import (
     position_in,
     variant_columns,
 )
+from aloft_schema.release.reader import Release
 
 _ROWS_AT_ONCE = 100_000
 _DTYPES = {str: "str", int: "Int64", float: "float64"}
 
 
-def annotate_frame(lookup: Lookup, frame: pd.DataFrame) -> pd.DataFrame:
+def annotate_frame(release: Release, frame: pd.DataFrame) -> pd.DataFrame:
     """The same rows, in the same order and with the same index, and with the columns `aloft_status` and so on."""
-    alleles, status = _read(lookup, frame)
+    alleles, status = _read(release, frame)
     readable = np.flatnonzero(status == CODE[Status.NOT_LOF])
     # In the order of the genome, each transcript is spliced once.
     readable = readable[np.argsort(alleles.locus[readable])]
     scored, columns = [], []
     for rows in np.array_split(readable, len(readable) // _ROWS_AT_ONCE + 1):
-        found = judge_rows(partial(judge, lookup), alleles.rows(rows))
+        found = judge_rows(partial(judge, release), alleles.rows(rows))
         status[rows] = found.status
         scored.append(rows[found.scored])
         columns.append(found.columns)
@@ -47,7 +47,7 @@ def annotate_frame(lookup: Lookup, frame: pd.DataFrame) -> pd.DataFrame:
     score_of_row[np.concatenate(scored)] = np.arange(sum(map(len, scored)))
     values = {name: (np.concatenate([part[name] for part in columns]), score_of_row) for name in columns[0]}
     values["status"] = np.array([each.value for each in STATUSES], object), status
-    values["release"] = np.array([release_name(lookup.release.manifest)], object), np.zeros(len(frame), int)
+    values["release"] = np.array([release_name(release.manifest)], object), np.zeros(len(frame), int)
     ours = {}
     for name, column in TABLE_COLUMNS.items():
         distinct, index = values[column.name]
@@ -55,7 +55,7 @@ def annotate_frame(lookup: Lookup, frame: pd.DataFrame) -> pd.DataFrame:
     return frame.drop(columns=list(TABLE_COLUMNS), errors="ignore").assign(**ours)
 
 
-def _read(lookup: Lookup, frame: pd.DataFrame) -> tuple[Alleles, Array]:
+def _read(release: Release, frame: pd.DataFrame) -> tuple[Alleles, Array]:
     """Each row's allele; and `not_lof`, or the status of a row that cannot be judged whatever its bases are."""
     names = list(map(str, frame.columns))
     if (found := variant_columns(names, "the data frame")) is None:
@@ -65,9 +65,9 @@ def _read(lookup: Lookup, frame: pd.DataFrame) -> tuple[Alleles, Array]:
     for index in columns_named(names, OTHER_ALLELE)[:1]:
         alt = np.where(alt == ref, _each(frame.iloc[:, index], str.upper), alt)
     position = _positions(pos)
-    status = _each(chrom, lambda cell: status_on(lookup, chrom_in(cell)), int)
+    status = _each(chrom, lambda cell: status_on(release, chrom_in(cell)), int)
     for index in columns_named(names, BUILD):
-        foreign = _each(frame.iloc[:, index], lambda text: _is_foreign(text, lookup), bool)
+        foreign = _each(frame.iloc[:, index], lambda text: _is_foreign(text, release), bool)
         status[foreign] = CODE[Status.NOT_COVERED]
     status[(ref == "") | (alt == "") | (position < 0)] = CODE[Status.INVALID]
     # As in `Variant.spelled`: a dash is no bases, and an insertion follows its position.
@@ -76,9 +76,9 @@ def _read(lookup: Lookup, frame: pd.DataFrame) -> tuple[Alleles, Array]:
     return Alleles(_each(chrom, lambda cell: contig_numbers([chrom_in(cell)])[0], int), position, ref, alt), status
 
 
-def _is_foreign(build: str, lookup: Lookup) -> bool:
+def _is_foreign(build: str, release: Release) -> bool:
     try:
-        return assembly_of_build(build) not in (None, lookup.assembly)
+        return assembly_of_build(build) not in (None, release.assembly)
     except InputError:
         return True
 

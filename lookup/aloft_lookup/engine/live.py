@@ -15,7 +15,7 @@ from aloft_core.genes.genome import ORIGIN
 from aloft_lookup.engine.answers import Answer, Status
 from aloft_lookup.engine.releases import counterpart
 from aloft_schema.columns.rows import score_rows
-from aloft_schema.release.layout import ScoreRow
+from aloft_schema.columns.scores import ScoreRow
 from aloft_schema.release.reader import Release
 
 _NOT_ASSESSED = "This may still harm the gene, and is not assessed"
@@ -92,7 +92,7 @@ class LiveScorer:
         if effect is not Effect.OUTSIDE:
             reason += f" in {models.genes.symbol[models.transcripts.gene[index]]} ({models.transcripts.id[index]})"
         transcripts = (self.transcriptome.transcript(index) for _, index in others)
-        beside = any(is_beside_a_site(transcript, transcript.oriented(edit)) for transcript in transcripts)
+        beside = any(is_beside_a_site(transcript, edit.oriented(transcript.forward)) for transcript in transcripts)
         if beside and effect is not Effect.SITE_RESTORED:
             reason += ", just beside a splice site"
         if beside or effect <= Effect.MISSENSE:

@@ -7,14 +7,15 @@ from functools import cached_property
 from itertools import chain, islice, starmap
 from typing import TYPE_CHECKING, Any
 
-from aloft_core.consequence.variants import LONGEST_ALLELE, Variant
-from aloft_core.errors import InputError
+from aloft_core.consequence.variants import Variant
+from aloft_core.errors import InputError, UnsupportedNameError
 from aloft_core.genes.codons import BASES
 from aloft_core.genes.genome import SLOT, Assembly, contig_named
 from aloft_lookup.engine.answers import Answer, Status, least_benign_first
-from aloft_lookup.engine.releases import counterpart, how_to_cover
+from aloft_lookup.engine.catalogue import Catalogue, UnknownNameError
+from aloft_lookup.engine.placement import Placer
+from aloft_schema.columns.scores import ScoreRow
 from aloft_schema.io.tables import printable
-from aloft_schema.release.layout import ScoreRow
 from aloft_schema.release.reader import Release
 
 if TYPE_CHECKING:
@@ -25,15 +26,11 @@ if TYPE_CHECKING:
 _QUERIES_AT_ONCE = 4096
 _ALT_CODES = {base: code for code, base in enumerate(BASES)}
 _ON_THE_RCRS = "the position was read on the rCRS, which hg19's own chrM is not"
-_NOT_PRIMARY = r"(?i)(chr)?(Un|\w+_(alt|random|fix|decoy|hap\d+)$|GL\d|KI\d|JH\d|HG\d|HS|HLA|EBV|N[CTW]_)"
 _REGION = r"\s*([\w.]+)(?:[:\s]+(\d[\d,]{0,15})(?:\s*(?:-|\.\.|\s)\s*(\d[\d,]{0,15}))?)?\s*"
 
 
-class Lookup:
+class Lookup(Catalogue):
     """Answers questions from one release. Threads can share it, and it can be sent to other processes."""
-
-    def __init__(self, release: Release) -> None:
-        self.release, self.assembly = release, release.assembly
 
     def __reduce__(self) -> tuple[type, tuple[Release]]:
         return Lookup, (self.release,)
@@ -63,35 +60,7 @@ class Lookup:
         """A DataFrame with a variant in each row, with `aloft_status`, the scores and more as new columns."""
         from aloft_lookup.engine.frames import annotate_frame
 
-        return annotate_frame(self, frame)
-
-    def gene(self, name: str) -> dict[str, Any]:
-        """The row of `genes` for a symbol, present or past, or an Ensembl ID."""
-        genes = self.release.genes_named(name)
-        if len(genes) > 1:
-            choices = ", ".join(f"{gene['gene_id']} ({gene['gene']})" for gene in genes)
-            raise InputError(f"{printable(name)} can mean several genes: {choices}. Give one of these IDs")
-        if not genes:
-            raise UnknownNameError(self._unknown("gene", name, self.suggestions(name)))
-        return genes[0]
-
-    def transcript(self, name: str) -> dict[str, Any]:
-        """The row of `transcripts` for an Ensembl ID, or the RefSeq accession of a MANE transcript."""
-        if not (transcripts := self.release.transcripts_named(name)):
-            unknown = self._unknown("coding transcript", name, [])
-            if re.match("(?i)[NX][MR]_", name):
-                limit = "a RefSeq accession is known only where MANE pairs it with a transcript of the release"
-                unknown = f"{limit}; otherwise give the Ensembl transcript or the position. ALoFT {unknown}"
-            raise UnknownNameError(unknown)
-        return transcripts[0]
-
-    def suggestions(self, name: str) -> list[str]:
-        """The symbols that a mistyped one may have meant."""
-        from difflib import get_close_matches
-
-        sql = "SELECT name FROM gene_names WHERE rank < 2 AND abs(length(name) - ?) < 3 AND name NOT LIKE 'ENSG%'"
-        symbols = [symbol for (symbol,) in self.release.query(sql, (len(name),))]
-        return get_close_matches(name.upper(), symbols, cutoff=0.75)
+        return annotate_frame(self.release, frame)
 
     def stops_in_gene(self, name: str) -> Iterator[ScoreRow]:
         """Every stop-gain substitution of a gene, in the order of the genome."""
@@ -110,15 +79,12 @@ class Lookup:
             if last < first:
                 raise InputError(f"the region ends at {last:,}, before it starts at {first:,}")
             stretches = self.assembly.stretches_on_x(chrom, first, last)
-        refusals = [self._refusal(Variant(contig, max(start, 1), "N", "A")) for contig, start, _ in stretches]
+        refusals = [
+            Placer(self.release).refusal(Variant(contig, max(start, 1), "N", "A")) for contig, start, _ in stretches
+        ]
         if refusals[0] and all(refusals):
             raise InputError(refusals[0][1])
         return chain.from_iterable(starmap(self.release.stops_between, stretches))
-
-    def _unknown(self, kind: str, name: str, suggestions: list[str]) -> str:
-        hint = f" (did you mean {' or '.join(suggestions)}?)" if suggestions else ""
-        limit = "" if self.release.manifest.is_whole else f": {how_to_cover(self.release)}"
-        return f"found no {kind} named {printable(name[:80])}{hint}{limit}"
 
     def _answers(self, queries: list[str | Variant], details: bool, explain: bool) -> Iterator[Answer]:
         variants = [query if isinstance(query, Variant) else Variant.parse(str(query)) for query in queries]
@@ -153,55 +119,18 @@ class Lookup:
 
     def _read(self, query: str, variant: Variant | None) -> list[Answer]:
         """An answer for each change that a query can mean. Those with the status `lof` are still to be judged."""
+        placer = Placer(self.release)
         if variant:
-            return [self.placed(query, variant)]
-        from aloft_lookup.engine.names import answers_named
+            return [placer.placed(query, variant)]
+        from aloft_lookup.engine.names import read_name
 
-        return answers_named(self, query)
-
-    def placed(self, query: str, variant: Variant) -> Answer:
-        """An answer that refuses a variant outright, or one with the status `lof` that is still to be judged."""
-        chrom, pos, ref, alt = variant
-        # A caller's own `Variant` may be spelled as in any VCF or MAF, or come from an array.
-        placed = variant = Variant.spelled(str(chrom), int(pos) - (not ref), ref, alt)
-        if variant.chrom == "Y":
-            placed = Variant(*self.assembly.on_x(variant.chrom, variant.pos), variant.ref, variant.alt)
-        if refusal := self._refusal(placed):
-            return Answer(query, self.assembly, variant, *refusal)
-        note = None if placed == variant else f"{variant} is pseudoautosomal, and is scored on X"
-        return Answer(query, self.assembly, placed, Status.LOF, note=note)
-
-    def _refusal(self, variant: Variant) -> tuple[Status, str] | None:
-        chrom, pos, ref, alt = variant
-        length = self.release.manifest.contigs.get(chrom)
-        if length is None and contig_named(chrom) is None:
-            if re.match(_NOT_PRIMARY, chrom):
-                return Status.NOT_COVERED, f"{chrom} is not a primary chromosome, and no release covers it"
-            return Status.INVALID, f"unknown chromosome {printable(chrom[:40])}: use 1 to 22, X, Y or MT"
-        if pos < 1 or pos + len(ref) - 1 > (length or self.assembly.lengths[chrom]):
-            span = f"1 to {length or self.assembly.lengths[chrom]:,} on {self.assembly}"
-            return Status.INVALID, f"position {pos:,} is beyond the end of chromosome {chrom}, which runs from {span}"
-        if length is None:
-            return Status.NOT_COVERED, self._not_covered(chrom)
-        if max(len(ref), len(alt)) > LONGEST_ALLELE:
-            return Status.UNSUPPORTED, f"alleles of more than {LONGEST_ALLELE:,} bases are not assessed"
-        if ref.strip("ACGTN") or not (variant.is_spelled_out or re.fullmatch(r"[ACGTNRYKMSWBDHV.*]+|.*[][<].+", alt)):
-            return Status.INVALID, "an allele must be written in the bases A, C, G and T, or as - for none"
-        if not variant.is_spelled_out:
-            return Status.UNSUPPORTED, f"the allele {printable(alt[:40])} is symbolic or ambiguous, and is not assessed"
-        return (Status.INVALID, "REF and ALT are the same") if ref == alt else None
-
-    def _not_covered(self, chrom: str) -> str:
-        reason = f"chromosome {chrom} is not covered: {how_to_cover(self.release)}"
-        if chrom in self._counterpart_contigs and not self.release.manifest.is_whole:
-            return f"{reason}. If the position is on {self.assembly.other}, add --assembly {self.assembly.other}"
-        return reason
-
-    @cached_property
-    def _counterpart_contigs(self) -> dict[str, int]:
-        other = counterpart(self.release)
-        return other.manifest.contigs if other else {}
-
-
-class UnknownNameError(InputError):
-    """The release has no such gene or transcript."""
+        try:
+            readings = read_name(self, query)
+        except InputError as error:
+            status = Status.UNSUPPORTED if isinstance(error, UnsupportedNameError) else Status.INVALID
+            elsewhere = isinstance(error, UnknownNameError) and not self.release.manifest.is_whole
+            return [Answer(query, self.assembly, None, Status.NOT_COVERED if elsewhere else status, str(error))]
+        return [
+            placer.placed(query, variant)._replace(named_transcript=transcript, named_refseq=refseq, note=note)
+            for variant, transcript, refseq, note in readings
+        ]

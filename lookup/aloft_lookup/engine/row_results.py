@@ -6,15 +6,15 @@ from typing import NamedTuple
 import numpy as np
 
 from aloft_core.arrays import Array, begins_run
-from aloft_core.consequence.variants import Variant
+from aloft_core.consequence.variants import NO_ALLELE, Variant
 from aloft_core.genes.genome import contig_named
 from aloft_lookup.engine.answers import Status
 from aloft_lookup.engine.bulk import CODE, STATUSES, Alleles, Results, split_alts
-from aloft_lookup.engine.lookups import Lookup
-from aloft_lookup.vcf.text import NO_ALLELE
+from aloft_lookup.engine.placement import Placer
+from aloft_schema.columns.scores import ScoreRow
 from aloft_schema.columns.vcf_fields import TABLE_COLUMNS
-from aloft_schema.release.layout import ScoreRow
 from aloft_schema.release.manifest import Manifest
+from aloft_schema.release.reader import Release
 
 _OF_THE_SCORE = [column.name for column in TABLE_COLUMNS.values() if column.name in ScoreRow._fields]
 _RANK = np.array([(status is not Status.LOF) + (status is Status.NOT_LOF) for status in STATUSES])
@@ -51,9 +51,11 @@ def judge_rows(judge: Callable[[Alleles], Results], rows: Alleles) -> RowResults
     return RowResults(results.status[chosen], scored, columns, alleles, results)
 
 
-def status_on(lookup: Lookup, chrom: str) -> int:
+def status_on(release: Release, chrom: str) -> int:
     """The status of any allele on a contig that is not primary, and `not_lof` for those that are."""
-    return CODE[Status.NOT_LOF if contig_named(chrom) else lookup.one(Variant(chrom, 1, "A", "C")).status]
+    return CODE[
+        Status.NOT_LOF if contig_named(chrom) else Placer(release).placed("", Variant(chrom, 1, "A", "C")).status
+    ]
 
 
 def release_name(manifest: Manifest) -> str:

@@ -2,15 +2,21 @@
 
 import json
 from collections.abc import Iterable, Iterator
+from enum import StrEnum
 from itertools import chain, islice
 
-from aloft_lookup.cli.options import Format
 from aloft_lookup.engine.answers import Answer, row_as_dict
+from aloft_schema.columns.scores import MISSING, ScoreRow, tsv_line
 from aloft_schema.io.tables import as_cell
-from aloft_schema.release.layout import MISSING, ScoreRow, tsv_line
 
 ANSWER_COLUMNS = (*ScoreRow._fields, "query", "assembly", "status", "source", "reason")
 _MOST_CARDS = 4
+
+
+class Format(StrEnum):
+    TABLE = "table"
+    JSON = "json"
+    TSV = "tsv"
 
 
 def answer_lines(answers: Iterator[Answer], assembly: str, form: Format, explain: bool = False) -> Iterator[str]:
@@ -19,12 +25,12 @@ def answer_lines(answers: Iterator[Answer], assembly: str, form: Format, explain
     every = (each for answer in answers for each in (answer, *answer.alternatives))
     if form is Format.TSV:
         return chain(["\t".join(ANSWER_COLUMNS)], chain.from_iterable(map(_tsv_lines, every)))
-    from aloft_lookup.render import terminal as text
+    from aloft_lookup.render import terminal
 
     first = list(islice(every, _MOST_CARDS + 1))
     if explain or len(first) <= _MOST_CARDS:
-        return chain.from_iterable(map(text.card, chain(first, every)))
-    return text.table(chain(first, every), assembly)
+        return chain.from_iterable(map(terminal.card, chain(first, every)))
+    return terminal.table(chain(first, every), assembly)
 
 
 def score_lines(rows: Iterable[ScoreRow], assembly: str, form: Format) -> Iterator[str]:
@@ -32,9 +38,9 @@ def score_lines(rows: Iterable[ScoreRow], assembly: str, form: Format) -> Iterat
         return (json.dumps({"assembly": assembly} | row_as_dict(row)) for row in rows)
     if form is Format.TSV:
         return chain(["\t".join(ScoreRow._fields)], map(tsv_line, rows))
-    from aloft_lookup.render import terminal as text
+    from aloft_lookup.render import terminal
 
-    return text.table(rows, assembly)
+    return terminal.table(rows, assembly)
 
 
 def _tsv_lines(answer: Answer) -> list[str]:

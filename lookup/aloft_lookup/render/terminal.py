@@ -11,8 +11,8 @@ from aloft_core.flags import MEANINGS
 from aloft_core.terms import CLASSES
 from aloft_lookup.engine.answers import Answer
 from aloft_lookup.render.wording import HEADLINE_WORDS, INHERITANCE_WORDS, headline, main_parts, value_words, verdict
+from aloft_schema.columns.scores import ScoreRow
 from aloft_schema.io.tables import printable
-from aloft_schema.release.layout import ScoreRow
 from aloft_schema.release.reader import Release
 
 WIDTH = 80

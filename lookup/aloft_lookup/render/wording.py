@@ -3,7 +3,7 @@
 from typing import Any
 
 from aloft_core.terms import CLASSES, Inheritance
-from aloft_schema.release.layout import ScoreRow
+from aloft_schema.columns.scores import ScoreRow
 
 CLASS_WORDS = {
     "benign": "predicted tolerated, even in both copies (this is not ACMG's benign)",

@@ -9,8 +9,8 @@ from aloft_lookup.engine.answers import row_as_dict
 from aloft_lookup.report import words
 from aloft_lookup.report.findings import Category, Finding
 from aloft_lookup.report.reports import BURDEN_CLASSES, Personal, Report
+from aloft_schema.columns.scores import MISSING
 from aloft_schema.io.tables import as_cell
-from aloft_schema.release.layout import MISSING
 
 _OF_SCORE = (
     *("transcript", "refseq", "hgvs_p", "prediction", "confidence", "p_benign", "p_recessive", "p_dominant"),

@@ -159,7 +159,7 @@ def _leaves_no_copy(finding: Finding) -> bool:
 
 def report_on(vcf: JudgedVcf, people: list[Person], limits: Limits) -> Report:
     found = survey(vcf, [person.number for person in people])
-    genotyper = Genotyper(limits, Haplotypes(vcf.annotator.lookup.live.transcriptome))
+    genotyper = Genotyper(limits, Haplotypes(vcf.annotator.lookup.transcriptome))
     findings = _by_person(found, {person.number: person for person in people}, genotyper)
     has_people = found.has_genotypes or not (found.alleles or _lacks_genotypes(vcf.header.meta))
     personal = [Personal(each, _ordered(findings[each.number]), found.uncalled[each.number]) for each in people]

@@ -28,8 +28,8 @@ from aloft_lookup.render import wording
 from aloft_lookup.report.genotypes import Call, failed_filters, read_genotypes
 from aloft_lookup.vcf.stream import Batch, JudgedVcf
 from aloft_lookup.vcf.text import ALT, CHROM, FILTER, FORMAT, ID, INFO, REF, last_base
+from aloft_schema.columns.scores import ScoreRow
 from aloft_schema.io.tables import printable
-from aloft_schema.release.layout import ScoreRow
 
 STRUCTURAL = 50
 """From this many bases on, a deletion over an exon is listed even if it keeps the frame or takes only the start."""
@@ -158,7 +158,7 @@ class _Reader:
     def __init__(self, vcf: JudgedVcf, samples: list[int]) -> None:
         self.survey, self._vcf, self._samples = Survey(), vcf, samples
         self._release = vcf.annotator.release
-        self._annotation, self._transcriptome = self._release.annotation, vcf.annotator.lookup.live.transcriptome
+        self._annotation, self._transcriptome = self._release.annotation, vcf.annotator.lookup.transcriptome
         self._columns = FORMAT + 1 + len(vcf.header.samples)
         self._stop_codons: dict[int, set[str]] = {}
         """The genes in which a locus is part of a new stop."""

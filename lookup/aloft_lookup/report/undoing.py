@@ -73,7 +73,7 @@ class Haplotypes:
     def _edit_of_mrna(self, index: int, site: Site) -> Edit | None:
         """None unless it lies within one exon."""
         transcript = self._transcriptome.transcript(index)
-        start, end, ref, alt, _ = transcript.oriented(site.edit)
+        start, end, ref, alt, _ = site.edit.oriented(transcript.forward)
         edge = bisect_right(transcript.edges, start)
         if edge % 2 == 0 or end > transcript.edges[edge]:
             return None

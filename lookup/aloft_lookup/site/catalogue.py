@@ -11,7 +11,8 @@ from aloft_core.flags import MEANINGS
 from aloft_core.terms import CLASSES
 from aloft_lookup.render.wording import DISCLAIMER
 from aloft_schema.columns.details import gene_columns
-from aloft_schema.release.layout import SCORE_COLUMNS, TABLES
+from aloft_schema.columns.scores import SCORE_COLUMNS
+from aloft_schema.release.layout import TABLES
 from aloft_schema.release.reader import Release
 
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, cast
 from aloft_core.flags import Flag, flag_names
 from aloft_lookup.engine.lookups import Lookup
 from aloft_lookup.render.wording import headline
-from aloft_schema.release.layout import ScoreRow
+from aloft_schema.columns.scores import ScoreRow
 
 _OVERRULING = set(flag_names(Flag.INHERITANCE_CURATED | Flag.CLINVAR_OVERRULES))
 

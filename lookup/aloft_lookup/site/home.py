@@ -6,7 +6,7 @@ from aloft_core.consequence.variants import Variant
 from aloft_lookup.engine.answers import Status
 from aloft_lookup.engine.lookups import Lookup
 from aloft_lookup.site.visits import Reply, Visit
-from aloft_schema.release.layout import ScoreRow
+from aloft_schema.columns.scores import ScoreRow
 
 _GENES_TRIED = 12
 

@@ -5,7 +5,7 @@ from urllib.parse import quote, urlencode
 
 from aloft_core.consequence.variants import Variant
 from aloft_core.genes.genome import Assembly
-from aloft_schema.release.layout import ScoreRow
+from aloft_schema.columns.scores import ScoreRow
 
 
 def _segment(text: str) -> str:

@@ -8,7 +8,7 @@ from urllib.parse import urlencode
 from aloft_core.errors import InputError
 from aloft_core.terms import CLASSES, CONFIDENCES
 from aloft_lookup.render.wording import headline
-from aloft_schema.release.layout import ScoreRow
+from aloft_schema.columns.scores import ScoreRow
 
 PAGE_SIZE = 25
 

@@ -15,10 +15,9 @@ from urllib.parse import parse_qsl
 
 from aloft_core.consequence.variants import Variant
 from aloft_core.errors import InputError
-from aloft_lookup.cli.options import Format
 from aloft_lookup.engine.answers import Answer
 from aloft_lookup.engine.queries import read_queries
-from aloft_lookup.render.formats import answer_lines
+from aloft_lookup.render.formats import Format, answer_lines
 from aloft_lookup.render.wording import headline
 from aloft_lookup.site.visits import Reply, Visit
 

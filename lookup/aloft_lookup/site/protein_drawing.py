@@ -11,15 +11,15 @@ import numpy as np
 from markupsafe import Markup
 
 from aloft_core.arrays import Array
-from aloft_core.genes.annotation import RegionKind
 from aloft_core.genes.genome import ORIGIN
+from aloft_core.genes.regions import RegionKind
 from aloft_core.genes.transcript import Transcript
 from aloft_core.model.features import NMD_DISTANCE
 from aloft_core.terms import CLASSES
 from aloft_lookup.engine.lookups import Lookup
 from aloft_lookup.site import svg
 from aloft_lookup.site.links import Links
-from aloft_schema.release.layout import ScoreRow
+from aloft_schema.columns.scores import ScoreRow
 
 _PLOT = 150
 _BAR = 20
@@ -37,7 +37,7 @@ def first_escaping(transcript: Transcript) -> int:
 
 def truncated_protein(lookup: Lookup, index: int, hit: dict[str, Any]) -> Markup:
     """What a variant leaves of a protein. `hit` is the variant's detail on this transcript."""
-    transcript = lookup.live.transcriptome.transcript(index)
+    transcript = lookup.transcriptome.transcript(index)
     stop = None if hit["stop_position"] is None else hit["stop_position"] - transcript.residue_number(0)
     length, top = max(transcript.residues, stop or 0, 1), 70
     cut, end, whole = hit["residues_kept"] / length, 1 if stop is None else stop / length, transcript.residues / length
@@ -63,7 +63,7 @@ def scores_along_protein(
     lookup: Lookup, links: Links, index: int, rows: list[ScoreRow], in_full: Callable[[ScoreRow], ScoreRow]
 ) -> Markup:
     """The three scores of the stops that truncate a transcript, over its tracks."""
-    transcript = lookup.live.transcriptome.transcript(index)
+    transcript = lookup.transcriptome.transcript(index)
     length, top = max(transcript.residues, 1), 22
     at = (_residues(lookup, transcript, rows) + 0.5) / length
     parts = [*_escape_zone(transcript, length, top - 4, top + _PLOT + 6 + _AXIS)]

@@ -5,9 +5,8 @@ from itertools import islice
 from typing import Any
 
 from aloft_core.errors import InputError
-from aloft_lookup.cli.options import Format
 from aloft_lookup.engine.answers import row_as_dict
-from aloft_lookup.render.formats import score_lines
+from aloft_lookup.render.formats import Format, score_lines
 from aloft_lookup.site.gene_stops import GeneStops, tally
 from aloft_lookup.site.links import gene_elsewhere
 from aloft_lookup.site.listing import Listing

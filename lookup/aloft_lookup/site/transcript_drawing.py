@@ -13,7 +13,7 @@ from aloft_core.model.features import NMD_DISTANCE
 from aloft_lookup.engine.lookups import Lookup
 from aloft_lookup.site import svg
 from aloft_lookup.site.links import Links
-from aloft_schema.release.layout import ScoreRow
+from aloft_schema.columns.scores import ScoreRow
 
 MOST_DRAWN = 8
 _ROW, _TOP = 42, 14
@@ -66,7 +66,7 @@ def gene_transcripts(
     """`rows` are those of `transcripts`. Those that a variant hits come first, and `hits` are its details on them."""
     hit_on = {hit["transcript"]: hit for hit in hits}
     rows = sorted(rows, key=lambda row: row["transcript"] not in hit_on)[:MOST_DRAWN]
-    transcripts = [lookup.live.transcriptome.transcript(row["id"]) for row in rows]
+    transcripts = [lookup.transcriptome.transcript(row["id"]) for row in rows]
     scale, parts = _Scale(transcripts), []
     if variant:
         locus = ORIGIN[variant.chrom] + variant.pos - 1

@@ -3,10 +3,9 @@
 from typing import Any
 
 from aloft_core.terms import CLASSES
-from aloft_lookup.cli.options import Format
 from aloft_lookup.engine.answers import Answer, Status
 from aloft_lookup.engine.explanations import splice_words
-from aloft_lookup.render.formats import answer_lines
+from aloft_lookup.render.formats import Format, answer_lines
 from aloft_lookup.render.wording import main_parts
 from aloft_lookup.site.links import gene_elsewhere, variant_elsewhere
 from aloft_lookup.site.protein_drawing import truncated_protein
@@ -14,7 +13,7 @@ from aloft_lookup.site.search import on_other_assembly
 from aloft_lookup.site.transcript_drawing import MOST_DRAWN, gene_transcripts
 from aloft_lookup.site.visits import Reply, Visit
 from aloft_schema.columns.details import TRANSCRIPT_COLUMNS
-from aloft_schema.release.layout import ScoreRow
+from aloft_schema.columns.scores import ScoreRow
 
 
 def variant_page(visit: Visit) -> Reply:

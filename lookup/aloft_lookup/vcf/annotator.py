@@ -89,9 +89,9 @@ class Annotator:
             if self._fit.refutes:
                 raise self._fit.refusal(self.name, self.release.assembly)
         second_core = self._options.second_core if may_wait else None
-        if not (judging := second_core and second_core.start(self.lookup, alleles)):
+        if not (judging := second_core and second_core.start(self.release, alleles)):
             judging = Future()
-            judging.set_result(judge(self.lookup, alleles))
+            judging.set_result(judge(self.release, alleles))
         return judging
 
     def count(self, results: Results) -> None:

@@ -18,8 +18,9 @@ import numpy as np
 from aloft_core.arrays import Array
 from aloft_core.errors import InputError
 from aloft_lookup.vcf.bgzf import LONGEST_LINE, Chunk, Splice
+from aloft_lookup.vcf.fields import is_annotated
 from aloft_lookup.vcf.text import IS_SYMBOL, REF, Header, distinct, texts_at
-from aloft_schema.columns.vcf_fields import DETAIL, PER_ALLELE, is_annotated
+from aloft_schema.columns.vcf_fields import DETAIL, PER_ALLELE
 
 MAGIC = b"BCF\2"
 _CHROM, _POS, _LENGTH, _ENTRIES, _ALLELES, _ID = 8, 12, 16, 24, 26, 32

@@ -2,7 +2,6 @@
 
 import io
 import os
-import struct
 import zlib
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
@@ -11,20 +10,17 @@ from itertools import islice
 from typing import NamedTuple, TypeVar
 
 import numpy as np
-from isal import igzip, isal_zlib
+from isal import igzip
 
 from aloft_core.arrays import Array
 from aloft_core.errors import InputError
+from aloft_schema.io.bgzf_blocks import END_OF_FILE, HEADER, MAGIC, SUBFIELD, compress
 from aloft_schema.io.damage import GZIP_DAMAGE
 
 CHUNK = 1 << 22
 """Bytes of text: enough to hide the cost of a call to NumPy, and few enough to stay in the processor's cache."""
 LONGEST_LINE = 1 << 28
 
-_MAGIC, _SUBFIELD = b"\x1f\x8b\x08\x04", b"\x06\0BC\x02\0"
-_HEADER = _MAGIC + b"\0\0\0\0\0\xff" + _SUBFIELD
-END_OF_FILE = _HEADER + b"\x1b\0\x03" + bytes(9)
-_TEXT_IN_A_BLOCK = 0xFF00
 _NO_BLOCKS = np.zeros(1, np.int64)
 _THREADS = min(len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1, 4)
 _AHEAD = 4
@@ -67,10 +63,10 @@ def in_threads(function: Callable[[Item], Outcome], items: Iterable[Item]) -> It
 def read_chunks(file: io.BufferedReader, name: str) -> Generator[Chunk, None, None]:
     """The content of a file, compressed or not."""
     try:
-        if _is_block(file.peek(len(_HEADER)), 0):
+        if _is_block(file.peek(len(HEADER)), 0):
             yield from in_threads(_inflated, _whole_blocks(file))
         else:
-            text = igzip.open(file) if file.peek(1).startswith(_MAGIC[:1]) else file  # type: ignore[no-untyped-call]
+            text = igzip.open(file) if file.peek(1).startswith(MAGIC[:1]) else file  # type: ignore[no-untyped-call]
             yield from map(Chunk, iter(lambda: text.read(CHUNK), b""))
     except GZIP_DAMAGE as error:
         raise InputError(f"{name} is cut off or damaged: {error}") from None
@@ -100,16 +96,6 @@ def spliced(text: bytes, splices: Sequence[Splice], start: int = 0, end: int | N
     return b"".join([*pieces, view[start:end]]) if pieces else text[start:end]
 
 
-def compress(text: bytes) -> bytes:
-    view, parts = memoryview(text), list[bytes]()
-    for start in range(0, len(text), _TEXT_IN_A_BLOCK):
-        piece = view[start : start + _TEXT_IN_A_BLOCK]
-        packed = isal_zlib.compress(piece, 2, -15)
-        sizes = struct.pack("<H", len(packed) + 25), struct.pack("<II", isal_zlib.crc32(piece), len(piece))
-        parts += _HEADER, sizes[0], packed, sizes[1]
-    return b"".join(parts)
-
-
 def recompress(chunk: Chunk, splices: Sequence[Splice]) -> bytes:
     """A chunk with its splices, as BGZF blocks. Only those that are touched, or not whole, are compressed again."""
     begins, ends = chunk.text_at[:-1], chunk.text_at[1:]
@@ -125,7 +111,7 @@ def recompress(chunk: Chunk, splices: Sequence[Splice]) -> bytes:
 
 
 def _is_block(data: bytes, at: int) -> bool:
-    return data.startswith(_MAGIC, at) and data.startswith(_SUBFIELD, at + 10)
+    return data.startswith(MAGIC, at) and data.startswith(SUBFIELD, at + 10)
 
 
 def _whole_blocks(file: io.BufferedReader) -> Iterator[Chunk]:

@@ -9,7 +9,6 @@ from contextlib import suppress
 from typing import BinaryIO, NoReturn
 
 from aloft_lookup.engine.bulk import Alleles, Results, judge
-from aloft_lookup.engine.lookups import Lookup
 from aloft_schema.release.reader import Release
 
 BACKLOG = 2
@@ -42,21 +41,21 @@ class SecondCore:
         with suppress(OSError):
             pickle.dump((release.folder, release.manifest.id), self._tasks)
 
-    def start(self, lookup: Lookup, alleles: Alleles) -> Future[Results] | None:
+    def start(self, release: Release, alleles: Alleles) -> Future[Results] | None:
         """Begin to judge, unless it has enough to do."""
         self._backlog = [judging for judging in self._backlog if not judging.done()]
         if len(self._backlog) == BACKLOG:
             return None
-        self._backlog.append(self._courier.submit(self._judged, lookup, alleles))
+        self._backlog.append(self._courier.submit(self._judged, release, alleles))
         return self._backlog[-1]
 
-    def _judged(self, lookup: Lookup, alleles: Alleles) -> Results:
+    def _judged(self, release: Release, alleles: Alleles) -> Results:
         try:
             pickle.dump(alleles, self._tasks)
             results: Results = pickle.load(self._results)
         except (OSError, EOFError, pickle.UnpicklingError):
             # It has failed or been killed. Either the work succeeds here, or its error is raised here.
-            return judge(lookup, alleles)
+            return judge(release, alleles)
         return results
 
 
@@ -64,10 +63,10 @@ def _serve(tasks: BinaryIO, results: BinaryIO) -> NoReturn:
     try:
         signal.signal(signal.SIGINT, signal.SIG_DFL)
         folder, release_id = pickle.load(tasks)
-        lookup = Lookup(release := Release(folder))
-        lookup.live.release.model.evaluate(release.model.fill[None])  # Loads all that the first batch would wait for.
+        release = Release(folder)
+        release.model.evaluate(release.model.fill[None])  # Loads all that the first batch would wait for.
         while release.manifest.id == release_id:
-            pickle.dump(judge(lookup, pickle.load(tasks)), results)
+            pickle.dump(judge(release, pickle.load(tasks)), results)
             results.flush()
     finally:
         os._exit(0)

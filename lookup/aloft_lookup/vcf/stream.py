@@ -16,7 +16,7 @@ from typing import NamedTuple
 import numpy as np
 
 from aloft_core.arrays import Array
-from aloft_core.consequence.variants import Variant
+from aloft_core.consequence.variants import NO_ALLELE, Variant
 from aloft_core.errors import InputError
 from aloft_lookup.engine.answers import Status
 from aloft_lookup.engine.bulk import (
@@ -38,8 +38,8 @@ from aloft_lookup.vcf.bcf_records import BcfRecords, reference_length
 from aloft_lookup.vcf.bgzf import Chunk, in_threads
 from aloft_lookup.vcf.inputs import Input, open_input
 from aloft_lookup.vcf.second_core import BACKLOG
-from aloft_lookup.vcf.text import ALT, FORMAT, NO_ALLELE, REF, BadLineError, Records, info_span, last_base, scan
-from aloft_schema.release.layout import ScoreRow
+from aloft_lookup.vcf.text import ALT, FORMAT, REF, BadLineError, Records, info_span, last_base, scan
+from aloft_schema.columns.scores import ScoreRow
 
 _BYTES_IN_A_BATCH = 24 << 20
 _ALLELES_IN_A_BATCH = 10_000

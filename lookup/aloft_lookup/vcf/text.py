@@ -15,8 +15,6 @@ from aloft_lookup.vcf.bgzf import Chunk
 from aloft_schema.io.tables import contig_lengths, printable
 
 CHROM, POS, ID, REF, ALT, QUAL, FILTER, INFO, FORMAT = range(9)
-NO_ALLELE = frozenset({".", "*", "<*>", "<NON_REF>", "<X>"})
-"""What stands in ALT for no change at all, or for one that another record spells out."""
 
 _META = re.compile(rb"(?:##.*\n|[ \t\r]*\n)*")
 _COLUMNS = re.compile(rb"#CHROM\tPOS\tID\tREF\tALT\tQUAL\tFILTER\tINFO(?:\t[^\r\n]*)?\r?(?:\n|\Z)", re.IGNORECASE)

@@ -13,14 +13,13 @@ from aloft_core.consequence.hgvs import coding_name, protein_name
 from aloft_core.consequence.transcriptome import Transcriptome
 from aloft_core.consequence.truncations import NO_STOP
 from aloft_core.flags import Flag, flag_names
-from aloft_core.genes.annotation import RegionKind
-from aloft_core.genes.transcript import Transcript
+from aloft_core.genes.regions import RegionKind
 from aloft_core.model.features import KNOWN_ALREADY, REGION_WORDS, VARIANT_COLUMNS, Features
 from aloft_core.model.gene_columns import GENE_COLUMNS
 from aloft_core.model.scores import Scores
 from aloft_core.model.variation_columns import VARIATION_COLUMNS
 from aloft_core.terms import CLASSES, CONFIDENCES, CONSEQUENCES, SCALE, Mane
-from aloft_schema.release.layout import SCORE_COLUMNS
+from aloft_schema.columns.scores import SCORE_COLUMNS
 
 GENE_FEATURE_COLUMNS = GENE_COLUMNS | VARIATION_COLUMNS
 
@@ -60,7 +59,7 @@ def transcript_columns(
     """The `TRANSCRIPT_COLUMNS` of each truncation. What is missing is NaN or empty text in an array, None in a list."""
     cut, models, clinvar = features.cut, features.models, features.annotation.clinvar
     transcripts = list(map(transcriptome.transcript, cut.transcript.tolist()))
-    own_edits = map(Transcript.oriented, transcripts, (edits[variant] for variant in cut.variant.tolist()))
+    own_edits = (edits[v].oriented(t.forward) for v, t in zip(cut.variant.tolist(), transcripts, strict=True))
     return {
         "transcript": models.transcripts.id[cut.transcript],
         "refseq": models.transcripts.refseq[cut.transcript],

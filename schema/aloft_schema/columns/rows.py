@@ -15,7 +15,7 @@ from aloft_core.model.features import Features
 from aloft_core.model.forest import Ensemble
 from aloft_core.model.scores import Scores, score
 from aloft_core.terms import CLASSES, CONFIDENCES, CONSEQUENCES, SCALE
-from aloft_schema.release.layout import ScoreRow
+from aloft_schema.columns.scores import ScoreRow
 
 
 def score_rows(

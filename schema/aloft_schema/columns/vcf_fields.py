@@ -1,14 +1,8 @@
 """What ALoFT adds to a VCF or a table. The meanings come from the column dictionary."""
 
-import re
-from functools import lru_cache
-
-from aloft_core import __version__
 from aloft_core.columns import Column
-from aloft_lookup.vcf.text import Header
 from aloft_schema.columns.details import TRANSCRIPT_COLUMNS
-from aloft_schema.release.layout import SCORE_COLUMNS
-from aloft_schema.release.manifest import Manifest
+from aloft_schema.columns.scores import SCORE_COLUMNS
 
 PER_ALLELE = {
     "ALOFT_GENE": SCORE_COLUMNS["gene"],
@@ -56,46 +50,3 @@ TABLE_COLUMNS = {
     )
 }
 """What a table or a data frame gains."""
-
-_KEYS = "|".join([*PER_ALLELE, DETAIL]).encode()
-_OUR_LINES = re.compile(rb"^##(?:INFO=<ID=(?:%b),|ALOFT_(?:version|release|model|assembly|covered)=).*\n" % _KEYS, re.M)
-_OUR_ENTRY = re.compile(rb"(?:%b)(?:=|\Z)" % _KEYS).match
-_RESERVED = re.compile(r"[%,;=|\s]")
-
-
-def is_annotated(header: Header) -> bool:
-    return _OUR_LINES.search(header.meta) is not None
-
-
-def annotated_header(header: Header, manifest: Manifest, covered: list[str]) -> bytes:
-    """The header with our lines above `#CHROM`, in place of any that it had."""
-    lines = [
-        f"##ALOFT_version={__version__}",
-        f"##ALOFT_release={manifest.id}",
-        f"##ALOFT_model={manifest.model['sha256'][:12]}",
-        f"##ALOFT_assembly={manifest.assembly}",
-        f"##ALOFT_covered={','.join(covered)}",
-        *(_declared(key, "A", column.type, f"ALoFT: {column.meaning}") for key, column in PER_ALLELE.items()),
-        _declared(DETAIL, ".", str, f"ALoFT: each truncated transcript. Format: {'|'.join(PER_TRANSCRIPT)}"),
-    ]
-    ending = "\r\n" if header.columns.endswith(b"\r\n") else "\n"
-    return _OUR_LINES.sub(b"", header.meta) + (ending.join(lines) + ending).encode() + header.columns
-
-
-def annotated_info(info: bytes, ours: bytes) -> bytes:
-    """INFO with our entries at its end, in place of any that it had."""
-    if b"ALOFT" in info:
-        info = b";".join(entry for entry in info.split(b";") if not _OUR_ENTRY(entry))
-    if info in (b".", b""):
-        return ours or b"."
-    return b"%b;%b" % (info, ours) if ours else info
-
-
-@lru_cache(maxsize=1 << 16)
-def escaped(text: str) -> str:
-    """Text that cannot end a value, percent-encoded as in VCF 4.3."""
-    return _RESERVED.sub(lambda match: f"%{ord(match[0]):02X}", text)
-
-
-def _declared(key: str, number: str, kind: type, meaning: str) -> str:
-    return f'##INFO=<ID={key},Number={number},Type={"Float" if kind is float else "String"},Description="{meaning}">'

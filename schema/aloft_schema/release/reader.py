@@ -11,7 +11,8 @@ from typing import TYPE_CHECKING, Any
 
 from aloft_core.errors import ReleaseError
 from aloft_core.genes.codons import BASES
-from aloft_schema.release.layout import ARRAYS, DATABASE, MANIFEST, MODEL, ScoreRow
+from aloft_schema.columns.scores import ScoreRow
+from aloft_schema.release.layout import ARRAYS, DATABASE, MANIFEST, MODEL
 from aloft_schema.release.manifest import Manifest
 
 if TYPE_CHECKING:
@@ -42,7 +43,7 @@ class Release:
 
     @cached_property
     def model(self) -> "Ensemble":
-        from aloft_schema.release.array_files import read_model
+        from aloft_schema.release.model_file import read_model
 
         return read_model(self._path(MODEL))
 

@@ -24,13 +24,14 @@ from aloft_core.genes.annotation import Annotation
 from aloft_core.genes.gene_models import contig_at
 from aloft_core.genes.genome import SLOT
 from aloft_core.terms import Mane
-from aloft_lookup.vcf.bgzf import END_OF_FILE
 from aloft_schema.columns.rows import plain
+from aloft_schema.columns.scores import SCORE_COLUMNS, SCORES_VIEW, tsv_line
+from aloft_schema.io.bgzf_blocks import END_OF_FILE
 from aloft_schema.release import layout
 from aloft_schema.release.array_files import write_annotation
 from aloft_schema.release.manifest import Manifest, describe_file, release_id
 
-TSV_HEADER = "#" + "\t".join(layout.SCORE_COLUMNS)
+TSV_HEADER = "#" + "\t".join(SCORE_COLUMNS)
 
 _SQL_TYPES = {int: "INTEGER", float: "REAL", str: "TEXT"}
 _INDEXES = ("transcripts (transcript COLLATE NOCASE)", "transcripts (refseq)", "transcripts (gene)", "genes (gene)")
@@ -60,8 +61,8 @@ def write_part(base: Path, folder: Path, stops: Table, sets: Table, contig: str,
         for table, rows in zip(_OF_A_PART, (stops, sets, {"id": flags, "flags": _flag_texts(flags)}), strict=True):
             database.execute(_create(table, layout.TABLES[table]))
             _insert(database, table, rows)
-        scores = database.execute(f"{layout.SCORES_VIEW} ORDER BY stops.chrom, stops.pos, stops.alt, stops.gene")
-        _write_bgzf(folder / layout.STOPS, "".join([layout.tsv_line(row) + "\n" for row in scores]))
+        scores = database.execute(f"{SCORES_VIEW} ORDER BY stops.chrom, stops.pos, stops.alt, stops.gene")
+        _write_bgzf(folder / layout.STOPS, "".join([tsv_line(row) + "\n" for row in scores]))
     (folder / _COUNTS).write_text(json.dumps([contig, counts]))
 
 
@@ -87,7 +88,7 @@ def join_databases(base: Path, parts: Sequence[Path], folder: Path) -> None:
             database.execute("DETACH part")
         for number, columns in enumerate(_INDEXES):
             database.execute(f"CREATE INDEX index_{number} ON {columns}")
-        database.execute(f"CREATE VIEW scores AS {layout.SCORES_VIEW}")
+        database.execute(f"CREATE VIEW scores AS {SCORES_VIEW}")
         database.execute(f"PRAGMA user_version = {layout.FORMAT}")
         # Made first, since SQLite would let the umask only take away from 644.
         (folder / layout.DATABASE).touch()

@@ -1,0 +1,72 @@
+"""Domains and other annotated stretches of proteins."""
+
+from dataclasses import dataclass
+from enum import IntEnum
+from typing import Self
+
+import numpy as np
+
+from aloft_core.arrays import Array, Spans
+
+
+class RegionKind(IntEnum):
+    PFAM = 0
+    SMART = 1
+    SCOP = 2
+    SIGNAL_PEPTIDE = 3
+    TRANSMEMBRANE = 4
+    DISORDER = 5
+    MODIFIED_RESIDUE = 6
+    PATHOGENIC_TRUNCATION = 7
+    """Where a truncating allele that ClinVar calls pathogenic begins."""
+
+
+PROTEIN_ROOM = 1 << 16
+"""More residues than any protein has."""
+
+
+def residue_key(kind: int | Array, transcript: Array, residue: int | Array) -> Array:
+    """A place on a line that holds every protein once for each kind of region."""
+    return np.asarray((transcript.astype(np.int64) * 16 + kind) * PROTEIN_ROOM + residue)
+
+
+@dataclass(frozen=True)
+class Regions:
+    """Annotated stretches of proteins, as `residue_key`s, sorted by their ends."""
+
+    start: Array
+    end: Array
+    name: Array
+    """An index into `names`."""
+    names: Array
+    spans: Spans
+    """The same stretches, merged."""
+    known: Array
+    """Transcripts by kinds: whether the sources speak of this protein. Where they do not, features are missing."""
+
+    @classmethod
+    def of(cls, kind: Array, transcript: Array, start: Array, end: Array, name: Array, known: Array) -> Self:
+        """From 0-based, half-open residues in any order."""
+        start, end = residue_key(kind, transcript, start), residue_key(kind, transcript, end)
+        names, index = np.unique(name.astype(str), return_inverse=True)
+        order = np.lexsort((index, start, end))
+        return cls(start[order], end[order], index[order].astype(np.int32), names, Spans.merging(start, end), known)
+
+    @classmethod
+    def empty(cls, transcripts: int) -> Self:
+        nothing = np.zeros(0, np.int64)
+        return cls.of(
+            nothing, nothing, nothing, nothing, np.zeros(0, str), np.zeros((transcripts, len(RegionKind)), bool)
+        )
+
+    def ending_after(self, kind: RegionKind, transcript: Array, residue: int | Array) -> tuple[Array, Array]:
+        """The first and the past-the-last region that a cut just before each residue removes, whole or in part."""
+        first = np.searchsorted(self.end, residue_key(kind, transcript, residue), side="right")
+        return first, np.searchsorted(self.end, residue_key(kind, transcript, PROTEIN_ROOM))
+
+    def listed(self, kind: RegionKind, transcript: int, start: int = 0) -> list[tuple[str, int, int]]:
+        """The name, start and end of each region of one protein that reaches past a residue."""
+        first, last = self.ending_after(kind, np.array([transcript]), start)
+        rows = slice(first[0], last[0])
+        starts, ends = self.start[rows] % PROTEIN_ROOM, self.end[rows] % PROTEIN_ROOM
+        return list(zip(self.names[self.name[rows]].tolist(), starts.tolist(), ends.tolist(), strict=True))

@@ -1,0 +1,61 @@
+"""The genes and transcripts of a release, by name."""
+
+import re
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from aloft_core.errors import InputError
+from aloft_lookup.engine.releases import how_to_cover
+from aloft_schema.io.tables import printable
+from aloft_schema.release.reader import Release
+
+if TYPE_CHECKING:
+    from aloft_core.consequence.transcriptome import Transcriptome
+
+
+class UnknownNameError(InputError):
+    """The release has no such gene or transcript."""
+
+
+class Catalogue:
+    def __init__(self, release: Release) -> None:
+        self.release, self.assembly = release, release.assembly
+
+    @cached_property
+    def transcriptome(self) -> "Transcriptome":
+        from aloft_core.consequence.transcriptome import Transcriptome
+
+        return Transcriptome(self.release.annotation)
+
+    def gene(self, name: str) -> dict[str, Any]:
+        """The row of `genes` for a symbol, present or past, or an Ensembl ID."""
+        genes = self.release.genes_named(name)
+        if len(genes) > 1:
+            choices = ", ".join(f"{gene['gene_id']} ({gene['gene']})" for gene in genes)
+            raise InputError(f"{printable(name)} can mean several genes: {choices}. Give one of these IDs")
+        if not genes:
+            raise UnknownNameError(self._unknown("gene", name, self.suggestions(name)))
+        return genes[0]
+
+    def transcript(self, name: str) -> dict[str, Any]:
+        """The row of `transcripts` for an Ensembl ID, or the RefSeq accession of a MANE transcript."""
+        if not (transcripts := self.release.transcripts_named(name)):
+            unknown = self._unknown("coding transcript", name, [])
+            if re.match("(?i)[NX][MR]_", name):
+                limit = "a RefSeq accession is known only where MANE pairs it with a transcript of the release"
+                unknown = f"{limit}; otherwise give the Ensembl transcript or the position. ALoFT {unknown}"
+            raise UnknownNameError(unknown)
+        return transcripts[0]
+
+    def suggestions(self, name: str) -> list[str]:
+        """The symbols that a mistyped one may have meant."""
+        from difflib import get_close_matches
+
+        sql = "SELECT name FROM gene_names WHERE rank < 2 AND abs(length(name) - ?) < 3 AND name NOT LIKE 'ENSG%'"
+        symbols = [symbol for (symbol,) in self.release.query(sql, (len(name),))]
+        return get_close_matches(name.upper(), symbols, cutoff=0.75)
+
+    def _unknown(self, kind: str, name: str, suggestions: list[str]) -> str:
+        hint = f" (did you mean {' or '.join(suggestions)}?)" if suggestions else ""
+        limit = "" if self.release.manifest.is_whole else f": {how_to_cover(self.release)}"
+        return f"found no {kind} named {printable(name[:80])}{hint}{limit}"
