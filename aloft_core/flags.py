@@ -43,17 +43,25 @@ class Flag(IntEnum):
     CLINVAR_OVERRULES = "The highest score is benign, but ClinVar calls this allele pathogenic"
     TRAINING_VARIANT = "The model was trained on this variant"
     NO_NEW_STOP = "The shifted frame runs to the end of the transcript without a stop"
-    SPLICE_BEYOND_PAPER = "Scored as a stop at the exon's edge, which goes beyond the published method"
+    SPLICE_BEYOND_PAPER = "Scored as its likely splice product, which goes beyond the published method"
     ALT_CANONICAL_SITE = "The variant makes the splice site GT or AG, so it may not be a loss of function"
     NONCANONICAL_SITE = "The reference splice site is not GT or AG"
     NAGNAG = "Another acceptor lies three bases away and may take over"
-    IN_FRAME_PRODUCT = "The likely splice product keeps the reading frame"
+    IN_FRAME_PRODUCT = "The product keeps the reading frame, and has no new stop"
     UTR_INTRON = "The intron is in an untranslated region, so the protein may be unharmed"
     ALSO_SPLICE_SITE = "This stop-gain also changes another transcript's splice site. A lookup weighs that too"
     OTHER_DOMINANT_DISEASE = (
         "The gene has a curated dominant disease that is not shown to be haploinsufficiency, so one copy may still harm"
     )
     ALSO_DELETES_CDS = "The variant also deletes much or all of another coding sequence, which is not scored"
+    REF_UNCHECKED = "The release does not have the bases here, so REF is unchecked and coordinates alone decided"
+    STOP_UNKNOWN = "The release lacks bases further on, so the new stop is unknown and decay is judged at the variant"
+    START_CODON_LOST = "The start codon is lost. The protein can start only at a later ATG, if there is one"
+    RESTART_UNKNOWN = "The release lacks bases further on, so the next ATG in frame is unknown"
+    TANDEM_ASSUMED = "The duplication is taken to be in tandem. A copy elsewhere would leave the gene whole"
+    WHOLE_GENE_REMAINS = "The duplication takes in one end of the gene, so a whole copy of the gene remains"
+    MISSENSE_ON_MANE = "On the MANE transcript this is a missense or in-frame change, which is not assessed"
+    UNKNOWN_GENE = "The model does not know this gene, so its scores are those of an average gene"
 
 
 OUTSIDE_TRAINING = (
@@ -66,7 +74,7 @@ OUTSIDE_TRAINING = (
     | Flag.OTHER_BIOTYPE
     | Flag.INTERNAL_STOP
     | Flag.FRAME_GAP
-    | Flag.ALSO_DELETES_CDS
+    | Flag.UNKNOWN_GENE
 )
 """With any of these, confidence is low."""
 

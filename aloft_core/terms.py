@@ -4,12 +4,25 @@ from enum import IntEnum, StrEnum
 
 
 class Consequence(IntEnum):
-    """The ways in which a variant truncates a protein."""
+    """The ways in which a variant truncates a protein, or removes part or all of it."""
 
     STOP_GAINED = 0
     FRAMESHIFT = 1
     SPLICE_DONOR = 2
     SPLICE_ACCEPTOR = 3
+    START_LOST = 4
+    EXON_DELETION = 5
+    EXON_DUPLICATION = 6
+    GENE_DELETION = 7
+
+
+class SpliceProduct(IntEnum):
+    """What a transcript that has lost a splice site probably becomes."""
+
+    NONE = 0
+    NAGNAG = 1
+    EXON_SKIPPING = 2
+    INTRON_RETENTION = 3
 
 
 class Prediction(IntEnum):

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from aloft_core.arrays import Array
 from aloft_core.consequence.edits import Edit
 from aloft_core.consequence.effects import Effect, Hit
 from aloft_core.consequence.splicing import consequence_of
@@ -54,12 +55,18 @@ class Transcriptome:
         for row, (variant, index, hit) in enumerate(found):
             if edits[variant].ref[1:] and any(effect is Effect.CDS_DELETED for effect, _ in others[variant]):
                 found[row] = variant, index, hit._replace(flags=hit.flags | Flag.ALSO_DELETES_CDS)
-        return Consequences(_as_truncations(edits, found), [hit for _, _, hit in found], others)
+        return Consequences(
+            _as_truncations(edits, found, self.annotation.models.transcripts.residues),
+            [hit for _, _, hit in found],
+            others,
+        )
 
 
-def _as_truncations(edits: Sequence[Edit], found: list[tuple[int, int, Hit]]) -> Truncations:
+def _as_truncations(edits: Sequence[Edit], found: list[tuple[int, int, Hit]], residues: Array) -> Truncations:
     rows = np.array([(variant, index, *hit[:7]) for variant, index, hit in found], np.int64).reshape(-1, 9)
     variant, transcript, *of_hit = rows.T
     allele = np.array([allele_key(edit.start, edit.ref, edit.alt) for edit in edits], np.int64)
     width = np.array([len(edit.ref) for edit in edits], np.int64)
-    return Truncations(variant, transcript, allele[variant], width[variant], *of_hit)
+    return Truncations(
+        variant, transcript, allele[variant], width[variant], *of_hit, residues[transcript], of_hit[1], 0 * variant
+    )

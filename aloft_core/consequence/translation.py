@@ -120,4 +120,14 @@ class _Protein:
         exon = min(bisect_right(junctions, codon), len(junctions) - 1)
         offset = min(self.edit.start + self.edit.slack, self.transcript.cds_start + 3 * position + 2)
         distance, exon_length = junctions[-2] - (codon + 3), junctions[exon] - junctions[exon - 1]
-        return Hit(consequence, offset, position, stop, distance, exon_length, 0, peptide, self.growth)
+        return Hit(
+            consequence,
+            offset,
+            position,
+            stop,
+            distance,
+            exon_length,
+            (stop == NO_STOP) * Flag.NO_NEW_STOP,
+            peptide,
+            self.growth,
+        )

@@ -54,12 +54,24 @@ class Truncations:
     position: Array
     """The first residue that changes."""
     stop: Array
-    """The residue that is the new stop, or `NO_STOP`."""
+    """The residue that is the new stop, or `NO_STOP` if there is none or it is unknown."""
     junction_distance: Array
-    """Bases from the end of the new stop to the start of the last exon, in the edited transcript."""
+    """Bases from the end of the new stop to the start of the last exon, in the edited transcript.
+
+    Where the stop is unknown, they are counted from the variant. Where there is none, this is not above 0.
+    """
     stop_exon_length: Array
     flags: Array
-    """What only the sequence can tell."""
+    resumes: Array
+    """The first residue after `position` that the product still has, or the protein's length if it has none.
+
+    So the residues from `position` up to this one are lost: those that an in-frame product skips, those before the
+    next ATG after a lost start, and all the rest after a new stop.
+    """
+    last_offset: Array
+    """The last base of the transcript that is deleted or duplicated. For a small variant, it is `offset`."""
+    product: Array
+    """A `SpliceProduct`."""
 
     def __len__(self) -> int:
         return len(self.variant)
@@ -69,7 +81,7 @@ class Truncations:
 
     @property
     def is_splice(self) -> Array:
-        return self.consequence >= Consequence.SPLICE_DONOR
+        return np.isin(self.consequence, (Consequence.SPLICE_DONOR, Consequence.SPLICE_ACCEPTOR))
 
     def scored(self, models: GeneModels) -> Array:
         """Whether each row is the one that gives its variant and gene their score: the first, by the models' order."""
@@ -93,4 +105,7 @@ class Truncations:
             junction_distance=models.last_junction(transcript) - (codon + 3),
             stop_exon_length=models.exon_length(models.exon_at(transcript, codon)),
             flags=np.zeros(len(variant), np.int64),
+            resumes=models.transcripts.residues[transcript],
+            last_offset=offset,
+            product=np.zeros(len(variant), np.int8),
         )

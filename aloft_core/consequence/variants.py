@@ -6,6 +6,8 @@ from typing import NamedTuple
 from aloft_core.genes.genome import contig_named
 
 LONGEST_ALLELE = 10_000
+"""The most bases of a change other than a plain deletion or duplication."""
+DELETION, DUPLICATION = "<DEL>", "<DUP>"
 NO_ALLELE = frozenset({".", "*", "<*>", "<NON_REF>", "<X>"})
 """What stands in ALT for no change at all, or for one that another record spells out."""
 
@@ -14,6 +16,11 @@ _VARIANT = re.compile(
     # A RefSeq accession begins an HGVS name, or an SPDI one, which counts from 0.
     rf"(?!NC_0)(?P<chrom>[\w.]{{1,80}}?){_GAP}(?:[gm]\.)?(?P<pos>\d{{1,3}}(?:,\d{{3}}){{1,3}}|\d{{1,12}})"
     rf"(?:{_GAP}(?:(?:\.|rs\d+){_GAP})?)?(?P<ref>[ACGTN]+|-){_GAP}(?P<alt>[^\s:,;]+|[^\s\[\]<]*+[\[\]<]\S+)",
+    re.IGNORECASE | re.ASCII,
+)
+_POSITION = r"\d{1,3}(?:,\d{3}){1,3}|\d{1,12}"
+_STRUCTURAL = re.compile(
+    rf"(?!NC_0)(?P<chrom>[\w.]{{1,80}}?){_GAP}(?P<first>{_POSITION}){_GAP}(?P<last>{_POSITION}){_GAP}?<?(?P<kind>DEL|DUP)>?",
     re.IGNORECASE | re.ASCII,
 )
 _BASES = re.compile("[ACGT]*")
@@ -54,3 +61,49 @@ class Variant(NamedTuple):
     def is_spelled_out(self) -> bool:
         """Whether ALT is plain bases, and not `*`, `.`, `<DEL>`, a breakend or an ambiguity code."""
         return _BASES.fullmatch(self.alt) is not None
+
+    @property
+    def end(self) -> int:
+        """The position of the last base of `ref`."""
+        return self.pos + len(self.ref) - 1
+
+
+class StructuralVariant(NamedTuple):
+    """A deletion or tandem duplication by its extent, as in a VCF: of the bases after `pos`, up to and with `end`."""
+
+    chrom: str
+    pos: int
+    ref: str
+    alt: str
+    """`DELETION` or `DUPLICATION`."""
+    end: int
+
+    def __str__(self) -> str:
+        """Text that `parse` reads back."""
+        return f"{self.chrom}-{self.pos + 1}-{self.end}-{self.alt.strip('<>')}"
+
+    @classmethod
+    def spanning(cls, chrom: str, first: int, last: int, alt: str) -> "StructuralVariant":
+        """From the 1-based positions of the first and the last base."""
+        return cls(contig_named(chrom) or chrom, first - 1, "N", alt, last)
+
+    @classmethod
+    def parse(cls, text: str) -> "StructuralVariant | None":
+        """The deletion or duplication that a text gives by its first and last base, if it gives one.
+
+        >>> str(StructuralVariant.parse("chr18:51,059,800-51,060,000 del"))
+        '18-51059800-51060000-DEL'
+        """
+        match = _STRUCTURAL.fullmatch(text.strip())
+        if match is None:
+            return None
+        first, last = (int(match[name].replace(",", "")) for name in ("first", "last"))
+        return cls.spanning(match["chrom"], first, last, f"<{match['kind'].upper()}>")
+
+
+Allele = Variant | StructuralVariant
+
+
+def parse_allele(text: str) -> Allele | None:
+    """The allele that a text gives by position, if it gives one."""
+    return Variant.parse(text) or StructuralVariant.parse(text)

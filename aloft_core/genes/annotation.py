@@ -36,6 +36,8 @@ class Annotation:
     facts: GeneFacts
     regions: Regions
     sequence: Sequence = field(default_factory=Sequence.empty)
+    from_mrna: Spans = field(default_factory=Spans.empty)
+    """Where `sequence` is that of RefSeq's mRNAs, which differ from the genome at a few common variants."""
     ancestral: Sequence = field(default_factory=Sequence.empty)
     gerp_spans: Spans = field(default_factory=Spans.empty)
     gerp: Array = field(default_factory=lambda: np.zeros(0, np.float16))

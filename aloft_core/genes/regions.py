@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from aloft_core.arrays import Array, Spans
+from aloft_core.arrays import Array, Spans, expand
 
 
 class RegionKind(IntEnum):
@@ -63,6 +63,12 @@ class Regions:
         """The first and the past-the-last region that a cut just before each residue removes, whole or in part."""
         first = np.searchsorted(self.end, residue_key(kind, transcript, residue), side="right")
         return first, np.searchsorted(self.end, residue_key(kind, transcript, PROTEIN_ROOM))
+
+    def overlapping(self, kind: RegionKind, transcript: Array, start: Array, end: Array) -> tuple[Array, Array]:
+        """Each pair of a stretch of residues and a region that it overlaps, as their indices."""
+        stretch, region = expand(*self.ending_after(kind, transcript, start))
+        overlaps = (self.start[region] % PROTEIN_ROOM < end[stretch]) & (start < end)[stretch]
+        return stretch[overlaps], region[overlaps]
 
     def listed(self, kind: RegionKind, transcript: int, start: int = 0) -> list[tuple[str, int, int]]:
         """The name, start and end of each region of one protein that reaches past a residue."""

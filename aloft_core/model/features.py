@@ -56,10 +56,10 @@ class Features:
         return np.array([self[name] for name in names], np.float32).T
 
     def in_regions(self, kind: RegionKind) -> Array:
-        """A running count of residues in regions: at the protein's start, before and after the cut, and at its end."""
+        """A running count of residues in regions: at the start, around `position`, at `resumes`, and at the end."""
         if kind.name not in self._computed:
             position = self.cut.position
-            residues = np.array([0 * position, position, position + 1, self["protein_length"]])
+            residues = np.array([0 * position, position, position + 1, self.cut.resumes, self["protein_length"]])
             self._computed[kind.name] = self.annotation.regions.spans.rank(residue_key(kind, self.transcript, residues))
         return self._computed[kind.name]
 
@@ -85,10 +85,9 @@ class Features:
         raised = {
             Flag.SEGMENTAL_DUPLICATION: annotation.segdups.covered(locus, locus + np.maximum(cut.width, 1)) > 0,
             Flag.NEAR_START: cut.position < NEAR_AN_END * self["protein_length"],
-            Flag.NEAR_END: self["residues_lost"] <= NEAR_AN_END * self["protein_length"],
-            Flag.NMD_ESCAPE_START: self["nmd"] & (3 * cut.stop < NMD_ESCAPE_START),
+            Flag.NEAR_END: self["protein_length"] - cut.position <= NEAR_AN_END * self["protein_length"],
+            Flag.NMD_ESCAPE_START: self["nmd"] & (cut.stop != NO_STOP) & (3 * cut.stop < NMD_ESCAPE_START),
             Flag.NMD_ESCAPE_LONG_EXON: self["nmd"] & (cut.stop_exon_length > NMD_ESCAPE_EXON),
-            Flag.NO_NEW_STOP: cut.stop == NO_STOP,
             Flag.LOF_ANC: is_substitution & (annotation.ancestral.codes(locus) == alt),
             Flag.ALSO_SPLICE_SITE: is_substitution & ~cut.is_splice & self.models.on_splice_site(locus),
             Flag.TRAINING_VARIANT: find(annotation.training.key, cut.allele) >= 0,
@@ -140,9 +139,9 @@ def residues_kept(f: Features) -> Array:
     return f.cut.position
 
 
-@feature("Transcript", int, "Residues from the first one that changes to the end of the protein")
+@feature("Transcript", int, "Residues of the reference protein that the product lacks")
 def residues_lost(f: Features) -> Array:
-    return np.asarray(f["protein_length"] - f.cut.position)
+    return np.asarray(f.cut.resumes - f.cut.position)
 
 
 @feature("Transcript", float, "Share of the protein that is lost")
@@ -205,18 +204,18 @@ def _region_features(kind: RegionKind, plural: str, group: str = "Protein") -> N
 
     @feature(group, int, f"Number of {plural} that are lost, whole or in part", f"{name}_lost")
     def lost(f: Features) -> Array:
-        first, last = f.annotation.regions.ending_after(kind, f.transcript, f.cut.position)
-        return where_known(f, last - first)
+        row, _ = f.annotation.regions.overlapping(kind, f.transcript, f.cut.position, f.cut.resumes)
+        return where_known(f, np.bincount(row, minlength=len(f)))
 
     @feature(group, bool, f"The first changed residue lies in one of the protein's {plural}", f"{name}_hit")
     def hit(f: Features) -> Array:
-        _, at, after, _ = f.in_regions(kind)
+        _, at, after, _, _ = f.in_regions(kind)
         return where_known(f, after - at)
 
     @feature(group, float, f"Share of the residues in {plural} that are lost", f"{name}_fraction_lost")
     def fraction(f: Features) -> Array:
-        start, at, _, end = f.in_regions(kind)
-        return where_known(f, (end - at) / np.maximum(end - start, 1))
+        start, at, _, resumes, end = f.in_regions(kind)
+        return where_known(f, (resumes - at) / np.maximum(end - start, 1))
 
 
 REGION_WORDS = {

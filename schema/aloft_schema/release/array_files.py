@@ -1,7 +1,8 @@
 """Records of arrays as plain NumPy files. Nothing is pickled."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import fields, is_dataclass
+from contextlib import nullcontext, suppress
+from dataclasses import MISSING, fields, is_dataclass
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -42,4 +43,9 @@ def record_from(kind: type[Record], load: Callable[[str], Array], prefix: str = 
     def part(name: str, part_kind: Any) -> Any:
         return record_from(part_kind, load, f"{name}.") if is_dataclass(part_kind) else np.asarray(load(name))  # type: ignore[arg-type]
 
-    return kind(**{field.name: part(prefix + field.name, field.type) for field in fields(kind)})  # type: ignore[arg-type]
+    parts = {}
+    for field in fields(kind):  # type: ignore[arg-type]
+        # A release of an earlier format lacks some parts. The manifest vouches that none has gone missing.
+        with suppress(FileNotFoundError) if field.default_factory is not MISSING else nullcontext():
+            parts[field.name] = part(prefix + field.name, field.type)
+    return kind(**parts)

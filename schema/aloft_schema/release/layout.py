@@ -4,7 +4,7 @@ from aloft_core.columns import Column
 from aloft_core.terms import CLASSES, SCALE
 from aloft_schema.columns.scores import SCORE_COLUMNS
 
-FORMAT = 1
+FORMAT = 2
 
 MANIFEST = "manifest.json"
 DATABASE = "aloft.sqlite"
