@@ -31,6 +31,16 @@ class Prediction(IntEnum):
     DOMINANT = 2
 
 
+class Pvs1(IntEnum):
+    """The strength of ACMG's criterion PVS1, the strongest first."""
+
+    VERY_STRONG = 0
+    STRONG = 1
+    MODERATE = 2
+    SUPPORTING = 3
+    NOT_APPLICABLE = 4
+
+
 class Mane(IntEnum):
     """A transcript's standing in MANE, best first."""
 
@@ -58,6 +68,8 @@ class Inheritance(StrEnum):
 CONSEQUENCES = tuple(consequence.name.lower() for consequence in Consequence)
 CLASSES = tuple(prediction.name.lower() for prediction in Prediction)
 CONFIDENCES = ("low", "high")
+NULL_ALLELES = ("likely", "doubtful")
+PVS1_STRENGTHS = tuple(strength.name.lower() for strength in Pvs1)
 
 SCALE = 10_000
 """A score is rounded once, to a whole number of these parts."""

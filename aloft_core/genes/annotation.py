@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from aloft_core.arrays import Array, Spans
+from aloft_core.genes.curation import Curation
 from aloft_core.genes.gene_models import GeneModels
 from aloft_core.genes.known_alleles import AlleleValues, ClinVar
 from aloft_core.genes.regions import Regions
@@ -45,6 +46,7 @@ class Annotation:
     constrained: Spans = field(default_factory=Spans.empty)
     """The parts of transcripts in GERP elements, on the line of `Exons.before`."""
     segdups: Spans = field(default_factory=Spans.empty)
+    curation: Curation = field(default_factory=Curation)
     clinvar: ClinVar = field(default_factory=ClinVar)
     frequency: AlleleValues = field(default_factory=AlleleValues)
     homozygotes: AlleleValues = field(default_factory=AlleleValues)

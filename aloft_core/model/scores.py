@@ -23,6 +23,10 @@ class Scores:
     prediction: Array
     confident: Array
     flags: Array
+    doubtful: Array
+    """Whether the gene's product may survive: an index into `NULL_ALLELES`."""
+    pvs1: Array
+    """A `Pvs1`."""
 
     def __getitem__(self, rows: Array) -> "Scores":
         return Scores(*(column[rows] for column in vars(self).values()))
@@ -46,7 +50,8 @@ def score(model: Ensemble, features: Features) -> Scores:
 
     flags = features.flags | overruled * Flag.CLINVAR_OVERRULES | (prediction != by_score) * Flag.INHERITANCE_CURATED
     confident = stands_clear(mean, spread, model.confident_above) & (prediction == highest)
-    return Scores(points, spread, prediction, confident & (flags & OUTSIDE_TRAINING == 0), flags)
+    doubtful, pvs1 = flags & Flag.OFF_MANE > 0, np.full(len(flags), Pvs1.NOT_APPLICABLE)
+    return Scores(points, spread, prediction, confident & (flags & OUTSIDE_TRAINING == 0), flags, doubtful, pvs1)
 
 
 def stands_clear(mean: Array, spread: Array, confident_above: Array) -> Array:
