@@ -8,7 +8,7 @@ from aloft_core.arrays import Array
 from aloft_core.flags import OUTSIDE_TRAINING, Flag
 from aloft_core.model.features import Features
 from aloft_core.model.forest import Ensemble
-from aloft_core.terms import SCALE, Inheritance, Prediction
+from aloft_core.terms import SCALE, Inheritance, Prediction, Pvs1
 
 INTERVAL = 1.96
 """Half the width of a 95% interval, in standard deviations across the forests."""
