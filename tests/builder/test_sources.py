@@ -41,7 +41,7 @@ def test_the_sample_has_a_file_for_every_source_in_use(assembly):
 def test_pinned_addresses_hold_the_files_that_the_model_learned_from(shared, assembly):
     sample, listed = Sources.load(assembly, SAMPLE_SOURCES), pd.read_csv(shared / "SOURCES.tsv", sep="\t")
     listed = listed.dropna(subset="pinned_url").set_index("file")
-    for source in filter(lambda source: source.sha256, manifest(assembly).values()):
+    for source in filter(lambda source: source.size, manifest(assembly).values()):
         path = sample.path(source.name).resolve()
         row = listed.loc[path.relative_to(shared.resolve()).as_posix()]
         unpacked = path.suffix == ".gz" and not source.url.endswith(".gz")

@@ -48,6 +48,7 @@ def labelled_sources(folder):
         ["21"],
         mane_gtf=(folder / "gtf.txt").read_text(),
         clinvar=vcf(*pathogenic, *frameshifts),
+        clinvar_labels=vcf(*pathogenic, *frameshifts),
         homozygous=vcf(*((*row, "nhomalt=1;STUDY=toy") for row in rows(known[known.kind == "benign"]))),
         constraint=tsv(
             ("gene_id", "symbol", "transcript", *CONSTRAINT.split()),

@@ -73,7 +73,7 @@ def variants_on(assembly: Assembly, table: Table, rows: list[Row]) -> list[Varia
 
 def pathogenic_in_clinvar(sources: Sources, consequence: str | None = None) -> pd.DataFrame:
     """Its pathogenic and likely pathogenic alleles, with criteria or without."""
-    clinvar = sources.table("clinvar")
+    clinvar = sources.table("clinvar_labels")
     clinvar = clinvar[clinvar.significance.str.match("Pathogenic|Likely_pathogenic", na=False)]
     return clinvar[clinvar.consequence.str.contains(consequence, na=False)] if consequence else clinvar
 

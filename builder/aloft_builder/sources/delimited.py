@@ -78,7 +78,7 @@ def is_vcf(path: Path) -> bool:
 def first_row(path: Path) -> tuple[int, list[str]]:
     """The number and fields of the first line that is not a comment, in a tab-separated file."""
     for number, line in enumerate(top_lines(path)):
-        if line.strip() and not line.startswith(("#", "track", "browser")):
+        if line.strip() and not line.startswith(("#", "!", "track", "browser")):
             return number, line.split("\t")
     raise ValueError("it has no rows")
 

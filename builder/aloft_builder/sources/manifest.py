@@ -13,6 +13,7 @@ from aloft_core.errors import SourceError
 from aloft_core.genes.genome import Assembly
 
 PART = "{part}"
+_FILES = ("sources.toml", "training.toml")
 _GENCODE = "https://ftp.ebi.ac.uk/pub/databases/gencode/Gencode_human"
 _LAST_GENCODE_ON_GRCH37 = 19
 
@@ -63,7 +64,7 @@ class Source:
 
 def manifest(assembly: Assembly) -> dict[str, Source]:
     """Every source, whether or not it can be had for this assembly."""
-    entries = tomllib.loads((files(__package__) / "sources.toml").read_text(encoding="utf-8"))
+    entries = tomllib.loads("\n".join((files(__package__) / name).read_text(encoding="utf-8") for name in _FILES))
     for name, entry in entries.items():
         entry.update(name=name, assembly=assembly, role=Role(entry["role"]))
     return {name: Source(**_on_assembly(entry, assembly)) for name, entry in entries.items()}

@@ -122,6 +122,7 @@ def _homozygous(source: Source, files: Sequence[Path]) -> pd.DataFrame:
 
 _READERS: dict[str, Callable[[Source, Sequence[Path]], pd.DataFrame]] = {
     "clinvar": _clinvar,
+    "clinvar_labels": _clinvar,
     "disorder": lambda source, files: _regions(_plain(source, files), kind="disorder", name=""),
     "domains": _domains,
     "g2p": _g2p,
