@@ -1,12 +1,13 @@
 """`manifest.json`: what a release is, and what it was made from."""
 
 import json
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from aloft_core.errors import ReleaseError
 from aloft_core.genes.genome import CONTIGS, Assembly
-from aloft_schema.release.layout import DATABASE, FORMAT, MANIFEST
+from aloft_schema.release.layout import DATABASE, FORMAT, MANIFEST, STOPS
 
 
 class Manifest(NamedTuple):
@@ -20,11 +21,27 @@ class Manifest(NamedTuple):
     sources: dict[str, Any]
     model: dict[str, Any]
     counts: dict[str, Any]
-    """Genes, transcripts, variants, rows, pairs of variant and transcript, and rows by class; again under `contigs`."""
+    """Genes and transcripts; with the table of stops, also variants, rows, pairs of variant and transcript, and rows
+    by class. Each again under `contigs`."""
     coverage: dict[str, float]
     """For each feature, the share of genes that have a value."""
     files: dict[str, dict[str, Any]]
     """The `bytes` and `sha256` of every other file."""
+    built_in: bool = False
+    """Whether this is the data that comes with the package."""
+    known_share: float = 1.0
+    """The share of the genes' coding bases whose sequence is stored."""
+    dates: Mapping[str, str] = {}
+    """The ISO date of ClinVar, ClinGen, G2P and HPO, under those names. A release of format 1 has none."""
+    failed: Mapping[str, Mapping[str, str]] = {}
+    """For each source that could not be had, the `cause`, and what is `missing` without it."""
+    masked: Mapping[str, float] = {}
+    """For each gene with N among its coding bases in the FASTA, the share of those that built-in sequence filled."""
+
+    @property
+    def has_stops(self) -> bool:
+        """Whether the release has the table of stops, in SQLite and as a TSV."""
+        return STOPS in self.files
 
     @property
     def is_whole(self) -> bool:
@@ -50,7 +67,8 @@ class Manifest(NamedTuple):
                     f"the release in {folder} has format {fields['format_version']}, which is newer than this "
                     f"ALoFT's {FORMAT}: upgrade ALoFT"
                 )
-            manifest = cls._make(fields[name] for name in cls._fields)._replace(assembly=Assembly(fields["assembly"]))
+            fields = cls._field_defaults | fields | {"assembly": Assembly(fields["assembly"])}
+            manifest = cls._make(fields[name] for name in cls._fields)
             manifest._check_sizes(folder)
         except (FileNotFoundError, NotADirectoryError):
             raise ReleaseError(f"there is no release in {folder}: it has no {MANIFEST}") from None
