@@ -12,12 +12,12 @@ from aloft_builder.genes.gene_facts import Knowledge
 from aloft_builder.genes.network import Groups, Network
 from aloft_builder.genes.resemblance import Resemblance
 from aloft_builder.model.labels import Label, label_of_genes
-from aloft_builder.model.trained_model import SHIPPED_MODEL, drifted_features
+from aloft_builder.model.trained_model import drifted_features
 from aloft_builder.sources import Sources
 from aloft_core.flags import Flag
 from aloft_core.genes.gene_models import Genes
 from aloft_core.genes.genome import CONTIGS, ORIGIN
-from aloft_schema.release.model_file import read_model
+from aloft_schema.release.model_file import SHIPPED_MODEL, read_model
 
 
 def genes(ids, symbols=None, start=0):

@@ -26,7 +26,6 @@ from toy_build import build, contents, toy_sources
 from typer.main import get_command
 
 from aloft_builder.cli.main import app
-from aloft_builder.model.trained_model import SHIPPED_MODEL
 from aloft_builder.release import build as release
 from aloft_builder.release import precompute, publishing
 from aloft_builder.release.build import RELEASE
@@ -38,7 +37,7 @@ from aloft_builder.sources import Sources
 from aloft_builder.workers import worker_processes
 from aloft_core.errors import AloftError, InputError, SourceError
 from aloft_core.genes.regions import Regions
-from aloft_schema.release.model_file import read_model, write_model
+from aloft_schema.release.model_file import SHIPPED_MODEL, read_model, write_model
 from aloft_schema.release.reader import Release
 
 ALOFT_BUILD = str(Path(sys.executable).with_name("aloft-build"))

@@ -18,7 +18,7 @@ from aloft_builder.model.evaluation.metrics import Sample
 from aloft_builder.model.forests import Settings
 from aloft_builder.model.labels import Label, merged_labels, read_labels
 from aloft_builder.model.predict import predict
-from aloft_builder.model.trained_model import SHIPPED_MODEL, training_alleles, training_stops
+from aloft_builder.model.trained_model import training_alleles, training_stops
 from aloft_builder.model.training import COLUMNS, FREQUENCY, MODEL_FEATURES, TrainingData, chosen_features, train
 from aloft_builder.sources import Sources
 from aloft_core.consequence.stops import known_stops
@@ -27,7 +27,7 @@ from aloft_core.errors import InputError, SourceError
 from aloft_core.genes.genome import Assembly
 from aloft_core.model.features import KNOWN_ALREADY
 from aloft_core.terms import CLASSES
-from aloft_schema.release.model_file import read_model, write_model
+from aloft_schema.release.model_file import SHIPPED_MODEL, read_model, write_model
 
 FEW = Settings(forests=3, trees=5)
 

@@ -5,11 +5,10 @@ import pandas as pd
 import pytest
 
 from aloft_builder.model.forests import Settings, as_ensemble, draw, grow
-from aloft_builder.model.trained_model import SHIPPED_MODEL
 from aloft_core.errors import ReleaseError
 from aloft_core.model.forest import LEAVES, to_bins
 from aloft_core.model.scores import stands_clear
-from aloft_schema.release.model_file import read_model
+from aloft_schema.release.model_file import SHIPPED_MODEL, read_model
 
 SETTINGS = Settings(forests=5, trees=6)
 

@@ -5,8 +5,8 @@ import shutil
 
 import pytest
 
-from aloft_builder.model.trained_model import SHIPPED_MODEL
 from aloft_lookup.engine.releases import STARTER
+from aloft_schema.release.model_file import SHIPPED_MODEL
 
 SMAD4 = "18:51076674:C:T"
 

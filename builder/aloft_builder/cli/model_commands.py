@@ -84,9 +84,8 @@ def predict(
       aloft-build predict GRCh38 stops.tsv > scored.tsv
     """
     from aloft_builder.model.predict import predict as predict_table
-    from aloft_builder.model.trained_model import SHIPPED_MODEL
     from aloft_builder.sources import Sources
-    from aloft_schema.release.model_file import read_model
+    from aloft_schema.release.model_file import SHIPPED_MODEL, read_model
 
     with open(sys.stdout.fileno(), "w", encoding="utf-8", closefd=False) as out:
         predict_table(Sources.load(assembly, sources), read_model(model or SHIPPED_MODEL), stops, out)

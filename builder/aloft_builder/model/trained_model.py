@@ -3,7 +3,6 @@
 import re
 from collections.abc import Collection
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -24,8 +23,6 @@ from aloft_core.model.forest import Ensemble, TrainingStops
 from aloft_core.model.variation_columns import VARIATION_COLUMNS
 from aloft_core.terms import Mane
 from aloft_schema.columns.details import GENE_FEATURE_COLUMNS
-
-SHIPPED_MODEL = Path(__file__).with_name("model.npz")
 
 _QUANTILES = (np.arange(100) + 0.5) / 100
 _DRIFT = 0.4

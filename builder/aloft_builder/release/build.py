@@ -19,7 +19,7 @@ import aloft_builder
 import aloft_core
 import aloft_schema
 from aloft_builder.genes.annotation import gene_names, read_sources
-from aloft_builder.model.trained_model import SHIPPED_MODEL, check_model_is_served, training_alleles
+from aloft_builder.model.trained_model import check_model_is_served, training_alleles
 from aloft_builder.release.coverage import check_joins, feature_coverage
 from aloft_builder.release.precompute import batches, score_part
 from aloft_builder.release.publishing import Product, make_part, workshop
@@ -32,7 +32,7 @@ from aloft_core.genes.genome import CONTIGS
 from aloft_schema.release import layout, writer
 from aloft_schema.release.array_files import read_annotation
 from aloft_schema.release.manifest import Manifest, describe_file, holds_release
-from aloft_schema.release.model_file import read_model
+from aloft_schema.release.model_file import SHIPPED_MODEL, read_model
 
 _ARRAYS = [f"{layout.ARRAYS}/{part.name}{inner}.npy" for part in fields(Annotation) for inner in ("", ".*")]
 RELEASE = Product(

@@ -12,6 +12,7 @@ from aloft_core.model.forest import Ensemble
 from aloft_schema.release.array_files import arrays_of, record_from
 
 MODEL_FORMAT = 1
+SHIPPED_MODEL = Path(__file__).parent.with_name("model.npz")
 
 
 def write_model(model: Ensemble, path: Path) -> None:

@@ -10,10 +10,9 @@ from aloft_builder.model.evaluation import accuracy, checks
 from aloft_builder.model.evaluation.markdown import Page
 from aloft_builder.model.evaluation.studies import Studies
 from aloft_builder.model.evaluation.trial import Effort, Trial
-from aloft_builder.model.trained_model import SHIPPED_MODEL
 from aloft_builder.sources import Sources
 from aloft_core.genes.genome import Assembly
-from aloft_schema.release.model_file import read_model
+from aloft_schema.release.model_file import SHIPPED_MODEL, read_model
 
 REPORT = "report.md"
 
