@@ -94,7 +94,9 @@ class Assembly(StrEnum):
         return [(*self.on_x(contig, start + 1), self.on_x(contig, end)[1]) for start, end in pairwise(cuts)]
 
 
-_NAMES = {contig: contig for contig in CONTIGS} | {"M": "MT", "23": "X", "24": "Y"}
+_OF_PLINK = {"23": "X", "24": "Y", "25": "X", "26": "MT", "XY": "X", "PAR1": "X", "PAR2": "X"}
+"""PLINK numbers the pseudoautosomal regions as on X."""
+_NAMES = {contig: contig for contig in CONTIGS} | {"M": "MT"} | _OF_PLINK
 _NAMES |= Assembly.GRCH37.accessions | Assembly.GRCH38.accessions
 
 

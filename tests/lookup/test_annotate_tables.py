@@ -71,9 +71,9 @@ def test_csv_and_lof_only(tmp_path):
 
 
 def test_cells_of_a_tab_separated_file_come_back_as_they_were(tmp_path):
-    notes = ['a 5" gap', "caf\udce9", " =1+1", "x" * 200_000]
+    notes = ['a 5" gap', "café", " =1+1", "x" * 200_000]
     lines = ["chrom\tpos\tref\talt\tnote", *(f"21\t{STOP.pos}\tC\tT\t{note}" for note in notes)]
-    out, _ = annotate(tmp_path, "\n".join(lines).encode(errors="surrogateescape"), "out.tsv")
+    out, _ = annotate(tmp_path, "\n".join(lines).encode("cp1252"), "out.tsv")
     assert [line.split("\t")[4] for line in out.splitlines()[1:]] == notes
 
 

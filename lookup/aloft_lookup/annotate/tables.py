@@ -18,7 +18,9 @@ from aloft_lookup.vcf.assemblies import Evidence, Options, by_build
 from aloft_lookup.vcf.inputs import Input
 from aloft_schema.columns.scores import MISSING
 from aloft_schema.columns.vcf_fields import TABLE_COLUMNS
-from aloft_schema.io.tables import BUILD, Row, Table, chrom_in
+from aloft_schema.io.decoding import lines_of
+from aloft_schema.io.tables import Row, Table
+from aloft_schema.io.variant_columns import chrom_in
 
 _ROWS_AT_ONCE = 10_000
 _BATCHES_AHEAD = 4
@@ -34,9 +36,8 @@ class _Rows(NamedTuple):
 
 class JudgedTable:
     def __init__(self, source: Input, options: Options) -> None:
-        texts = (io.StringIO(chunk.text.decode(errors="surrogateescape"), newline=None) for chunk in source.chunks)
-        self.table = table = Table(chain.from_iterable(texts), source.name)
-        self._builds = table.columns_named(BUILD) if options.check_assembly else []
+        self.table = table = Table(lines_of((chunk.text for chunk in source.chunks), source.name), source.name)
+        self._builds = table.builds if options.check_assembly else []
         self._stated: Evidence | None = None
         self._batches = self._read()
         self._read_ahead = list(islice(self._batches, 1))
@@ -94,9 +95,10 @@ class JudgedTable:
                     )
                 del row.cells[width:]
             self._note_builds(rows)
-            _, pos, ref, alt = zip(*map(table.variant, rows), strict=True)
+            chroms, pos, ref, alt = zip(*map(table.variant, rows), strict=True)
             names: dict[str, int] = {}
-            chrom = np.array([names.setdefault(chrom_in(row.cells[table.chrom_column]), len(names)) for row in rows])
+            written = [chrom_in(row.cells[table.positions.chrom]) for row in rows] if table.positions else chroms
+            chrom = np.array([names.setdefault(name, len(names)) for name in written])
             alleles = Alleles(contig_numbers(names)[chrom], np.array(pos), np.array(ref, object), np.array(alt, object))
             yield _Rows(rows, list(names), chrom, alleles)
 

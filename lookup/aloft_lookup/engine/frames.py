@@ -14,16 +14,9 @@ from aloft_lookup.engine.answers import Status
 from aloft_lookup.engine.bulk import CODE, STATUSES, Alleles, contig_numbers, judge
 from aloft_lookup.engine.row_results import judge_rows, release_name, status_on
 from aloft_schema.columns.vcf_fields import TABLE_COLUMNS
-from aloft_schema.io.tables import (
-    BUILD,
-    OTHER_ALLELE,
-    VARIANT_COLUMNS,
-    assembly_of_build,
-    chrom_in,
-    columns_named,
-    position_in,
-    variant_columns,
-)
+from aloft_schema.io.sheets import columns_named
+from aloft_schema.io.stated_assembly import BUILD_HEADINGS, assembly_of_build
+from aloft_schema.io.variant_columns import POSITION_HEADINGS, PositionColumns, chrom_in, position_in
 from aloft_schema.release.reader import Release
 
 _ROWS_AT_ONCE = 100_000
@@ -58,15 +51,15 @@ def annotate_frame(release: Release, frame: pd.DataFrame) -> pd.DataFrame:
 def _read(release: Release, frame: pd.DataFrame) -> tuple[Alleles, Array]:
     """Each row's allele; and `not_lof`, or the status of a row that cannot be judged whatever its bases are."""
     names = list(map(str, frame.columns))
-    if (found := variant_columns(names, "the data frame")) is None:
-        raise InputError(f"the data frame needs the columns {', '.join(VARIANT_COLUMNS)}, or those of a MAF")
-    chrom, pos, ref_cells, alt_cells = (frame.iloc[:, index] for index in found)
+    if (found := PositionColumns.find(names, "the data frame")) is None:
+        raise InputError(f"the data frame needs the columns {', '.join(POSITION_HEADINGS)}, or those of a MAF")
+    chrom, pos, ref_cells, alt_cells = (frame.iloc[:, index] for index in found[:4])
     ref, alt = _each(ref_cells, str.upper), _each(alt_cells, str.upper)
-    for index in columns_named(names, OTHER_ALLELE)[:1]:
-        alt = np.where(alt == ref, _each(frame.iloc[:, index], str.upper), alt)
+    if found.second_alt is not None:
+        alt = np.where(alt == ref, _each(frame.iloc[:, found.second_alt], str.upper), alt)
     position = _positions(pos)
     status = _each(chrom, lambda cell: status_on(release, chrom_in(cell)), int)
-    for index in columns_named(names, BUILD):
+    for index in columns_named(names, *BUILD_HEADINGS)[:1]:
         foreign = _each(frame.iloc[:, index], lambda text: _is_foreign(text, release), bool)
         status[foreign] = CODE[Status.NOT_COVERED]
     status[(ref == "") | (alt == "") | (position < 0)] = CODE[Status.INVALID]

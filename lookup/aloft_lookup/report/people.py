@@ -1,14 +1,17 @@
 """The people in a file, and the sex of each."""
 
-import csv
+import logging
 import re
 from collections import Counter
 from enum import StrEnum
 from pathlib import Path
 from typing import NamedTuple
+from unicodedata import normalize
 
 from aloft_core.errors import InputError
-from aloft_schema.io.tables import open_text, printable
+from aloft_schema.io.decoding import open_text
+from aloft_schema.io.sheets import Sheet, Start, by_header, is_comment
+from aloft_schema.io.text import printable
 
 
 class Sex(StrEnum):
@@ -29,17 +32,29 @@ _SEXES = {
     **dict.fromkeys(("female", "f", "woman", "xx", "2"), Sex.FEMALE),
     **dict.fromkeys(("unknown", "u", "other", "na", "n/a", "#n/a", "nan", "0", "-9", ".", "-", "?", ""), Sex.UNKNOWN),
 }
-_SEX_COLUMN = re.compile(r"(?:genetic|reported|biological|chromosomal)?(?:sex|gender)")
-_NAME_COLUMN = re.compile(r"(?:sample|individual|person|participant|subject|patient)(?:id|name)?|i?id|eid|name|s")
-_PEDIGREE_NAME, _PEDIGREE_SEX = 1, 4
+SEX_HEADINGS = [
+    f"{kind}{word}" for word in ("sex", "gender") for kind in ("", "genetic", "chromosomal", "biological", "reported")
+]
+_WORDS_FOR_A_PERSON = ("sample", "individual", "person", "participant", "subject", "patient")
+SAMPLE_HEADINGS = [
+    *("iid", "id", "eid", "name", "s"),
+    *(f"{word}{ending}" for word in _WORDS_FOR_A_PERSON for ending in ("", "id", "name")),
+]
+PEDIGREE_COLUMNS = ("fid", "iid", "father", "mother", "sex", "phenotype")
+_MOST_NAMED = 5
 
 
-class _Layout(NamedTuple):
-    rows: list[tuple[int, list[str]]]
-    """Each with the number of its line."""
-    name: int
-    sex: int
-    is_plink: bool
+class SampleNames:
+    """Finds the sample that a table means, whatever the letter case, and however PLINK joined its two IDs."""
+
+    def __init__(self, samples: list[str]) -> None:
+        folded = Counter(map(_folded, samples))
+        self._samples = {_folded(name): name for name in samples if folded[_folded(name)] == 1}
+        self._samples |= {name: name for name in samples}
+
+    def find(self, name: str, family: str = "") -> str | None:
+        spellings = [f"{family}_{name}", name] if family else [name]
+        return next(filter(None, map(self._samples.get, [*spellings, *map(_folded, spellings)])), None)
 
 
 def people_of(samples: list[str], chosen: list[str], sex: Sex, table: Path | None) -> list[Person]:
@@ -54,64 +69,53 @@ def people_of(samples: list[str], chosen: list[str], sex: Sex, table: Path | Non
 
 def read_sexes(path: Path, samples: list[str]) -> dict[str, Sex]:
     """From a table with a column of samples and one of sexes, or from PLINK's .fam, .ped or .psam."""
-    with open_text(path) as file:
-        lines = list(file)
-    folded = Counter(name.casefold() for name in samples)
-    known = {name.casefold(): name for name in samples if folded[name.casefold()] == 1} | {n: n for n in samples}
-    layout, sexes, codes = _layout(printable(str(path)), lines, known), dict[str, Sex](), set[str]()
-    for line, cells in layout.rows:
-        written, code = (cells[column] if column < len(cells) else "" for column in (layout.name, layout.sex))
-        codes.add(code := re.sub(r"(?<=\d)[.,]0+$", "", code.lower()))
-        if (name := _sample(written, known)) is None:
+    needs = "a column named sample, with the file's samples in it, and one named sex"
+    with open_text(path) as lines:
+        sheet = Sheet(lines, printable(str(path)), by_header(SAMPLE_HEADINGS, SEX_HEADINGS), _by_position, needs=needs)
+        rows = [(line, [cell.strip() for cell in cells]) for line, cells in sheet]
+    known, families = SampleNames(samples), sheet.columns_named("fid")[:1]
+
+    def sample_in(cells: list[str], column: int) -> str | None:
+        return known.find(cells[column], *(cells[family] for family in families))
+
+    name_columns, sex_column = sheet.columns_named(*SAMPLE_HEADINGS), sheet.columns_named(*SEX_HEADINGS)[0]
+    name_column = max(name_columns, key=lambda column: sum(bool(sample_in(cells, column)) for _, cells in rows))
+    sexes, codes, unmatched = dict[str, Sex](), set[str](), list[str]()
+    for line, cells in rows:
+        codes.add(code := _sex_code(cells[sex_column]))
+        if (name := sample_in(cells, name_column)) is None:
+            unmatched.append(cells[name_column])
             continue
-        where = f"{printable(str(path))}, line {line}"
+        where = f"{sheet.name}, line {line}"
         if code not in _SEXES:
             raise InputError(f"{where}: the sex {printable(code[:40])!r} is none of male, female, unknown, M, F, 1, 2")
         if sexes.setdefault(name, _SEXES[code]) is not _SEXES[code]:
             raise InputError(f"{where}: {printable(name)} is {_SEXES[code]} here, and {sexes[name]} further up")
-    if {"0", "1"} <= codes and "2" not in codes and not layout.is_plink:
-        raise InputError(f"{printable(str(path))} gives sex as 0 and 1, which can mean either: write male and female")
+    if {"0", "1"} <= codes and "2" not in codes and not sheet.columns_named("iid"):
+        raise InputError(f"{sheet.name} gives sex as 0 and 1, which can mean either: write male and female")
     if not sexes:
-        raise InputError(f"{printable(str(path))} names none of the file's samples")
+        raise InputError(f"{sheet.name} names none of the file's samples")
+    if unmatched:
+        names = ", ".join(repr(printable(name[:40])) for name in unmatched[:_MOST_NAMED])
+        more = f" and {len(unmatched) - _MOST_NAMED:,} more" if len(unmatched) > _MOST_NAMED else ""
+        logging.getLogger("aloft").warning("Warning: no sample matches %s%s in %s.", names, more, sheet.name)
     return sexes
 
 
-def _sample(cell: str, known: dict[str, str]) -> str | None:
-    return known.get(cell, known.get(cell.casefold()))
+def _by_position(lines: list[list[str]], _: str) -> Start | None:
+    """Without a header: two columns, or those of a pedigree."""
+    rows = [(index, cells) for index, cells in enumerate(lines) if cells and not is_comment(cells[0])]
+    if len(widths := {len(cells) for _, cells in rows}) != 1:
+        return None
+    columns, (first, cells) = ("sample", "sex") if widths == {2} else PEDIGREE_COLUMNS, rows[0]
+    # Under a heading of another name, 1 and 2 could be case and control.
+    fits = len(cells) >= len(columns) and _sex_code(cells[columns.index("sex")]) in _SEXES
+    return Start(first, columns) if fits else None
 
 
-def _layout(name: str, lines: list[str], known: dict[str, str]) -> _Layout:
-    readings = [_rows(lines, delimiter) for delimiter in "\t,;| "]
-    for rows in readings:
-        for index, (_, cells) in enumerate(rows):
-            heads = [re.sub(r"\(.*\)|[\W_]", "", cell).lower() for cell in cells]
-            sex = [column for column, head in enumerate(heads) if _SEX_COLUMN.fullmatch(head)]
-            names = [column for column, head in enumerate(heads) if _NAME_COLUMN.fullmatch(head)]
-            if sex and names and (below := rows[index + 1 :]):
-                held = Counter(n for _, row in below for n in names if n < len(row) and _sample(row[n], known))
-                # A title can hold both words too, but then no sample stands below the one for samples.
-                if held and not _is_header(below[0][1]):
-                    sex.sort(key=lambda column: "gender" in heads[column])
-                    return _Layout(below, held.most_common(1)[0][0], sex[0], "iid" in heads)
-    for rows in readings:
-        rows = [(line, cells) for line, cells in rows if not cells[0].startswith("#")]
-        if len(widths := {len(cells) for _, cells in rows}) == 1 and (min(widths) == 2 or min(widths) >= 6):
-            layout = _Layout(rows, 0, 1, False) if widths == {2} else _Layout(rows, _PEDIGREE_NAME, _PEDIGREE_SEX, True)
-            # Under a heading of another name, 1 and 2 could be case and control.
-            if rows[0][1][layout.sex].lower() in _SEXES:
-                return layout
-    raise InputError(f"{name} needs a column named sample, with the file's samples in it, and one named sex")
+def _sex_code(cell: str) -> str:
+    return re.sub(r"(?<=\d)[.,]0+$", "", cell.lower())
 
 
-def _is_header(cells: list[str]) -> bool:
-    return any(_SEX_COLUMN.fullmatch(cell.lower()) for cell in cells)
-
-
-def _rows(lines: list[str], delimiter: str) -> list[tuple[int, list[str]]]:
-    reader = csv.reader(
-        map(str.rstrip, lines) if delimiter == " " else lines, delimiter=delimiter, skipinitialspace=True
-    )
-    try:
-        return [(reader.line_num, [cell.strip() for cell in cells]) for cells in reader if any(map(str.strip, cells))]
-    except csv.Error:
-        return []
+def _folded(name: str) -> str:
+    return normalize("NFC", name).casefold()
