@@ -18,7 +18,7 @@ class Flag(IntEnum):
         flag._value_, flag.meaning = int(flag), meaning
         return flag
 
-    PARALOGS = "The gene has paralogs, so reads may be mapped to the wrong copy"
+    PARALOGS = "The gene has paralogs, as most genes do"
     PSEUDOGENES = "The gene has pseudogenes, so reads may be mapped to the wrong copy"
     SEGMENTAL_DUPLICATION = "The variant lies in a segmental duplication, where reads are often mismapped"
     NEAR_START = "In the first 5% of the coding sequence, where translation may start again"
@@ -39,7 +39,7 @@ class Flag(IntEnum):
     SEX_CHROMOSOME = "On X or Y, where the model was not trained"
     PSEUDOAUTOSOMAL = "The gene lies where X and Y pair, and is scored once, on X"
     MITOCHONDRIAL = "In the mitochondrial genome, where the model was not trained"
-    INHERITANCE_CURATED = "ClinGen or G2P, not the highest score, decided between dominant and recessive"
+    INHERITANCE_CURATED = "Curation, not the highest score, decided between dominant and recessive"
     CLINVAR_OVERRULES = "The highest score is benign, but ClinVar calls this allele pathogenic"
     TRAINING_VARIANT = "The model was trained on this variant"
     NO_NEW_STOP = "The shifted frame runs to the end of the transcript without a stop"
@@ -51,7 +51,7 @@ class Flag(IntEnum):
     UTR_INTRON = "The intron is in an untranslated region, so the protein may be unharmed"
     ALSO_SPLICE_SITE = "This stop-gain also changes another transcript's splice site. A lookup weighs that too"
     OTHER_DOMINANT_DISEASE = (
-        "The gene has a curated dominant disease that is not shown to be haploinsufficiency, so one copy may still harm"
+        "The gene has a curated dominant disease that is not shown to come from loss, so one copy may still harm"
     )
     ALSO_DELETES_CDS = "The variant also deletes much or all of another coding sequence, which is not scored"
     REF_UNCHECKED = "The release does not have the bases here, so REF is unchecked and coordinates alone decided"
@@ -62,11 +62,40 @@ class Flag(IntEnum):
     WHOLE_GENE_REMAINS = "The duplication takes in one end of the gene, so a whole copy of the gene remains"
     MISSENSE_ON_MANE = "On the MANE transcript this is a missense or in-frame change, which is not assessed"
     UNKNOWN_GENE = "The model does not know this gene, so its scores are those of an average gene"
+    MINOR_TRANSCRIPT = "Only a minor transcript is hit: not MANE's, or in a gene without MANE no complete coding one"
+    SMALL_LOSS = (
+        "The mRNA escapes decay, and little of the protein is lost: no known domain, and no known pathogenic site"
+    )
+    SITE_OF_SMALL_INTRON = "The splice site belongs to an intron of under 15 bases, which may be misannotated"
+    IN_FRAME_DUPLICATION = "The duplication keeps the reading frame"
+    CURATION_OVERRULES = (
+        "The highest score is benign, but this is a likely null allele of a gene whose loss causes disease"
+    )
+    CLINVAR_DISAGREES = "ClinVar calls this allele pathogenic where the prediction is benign, or benign where it is not"
+    CURATED_BY_HPO = "The gene's inheritance comes from HPO, which does not grade its evidence"
+    MODE_UNSETTLED = "The gene has dominant and recessive diseases, and curators do not say which one its loss causes"
+    X_LINKED_DOMINANT = "The gene is on X, and losing one copy of two causes disease"
+    TRUNCATION_CLUSTER = "In a stretch where truncations escape decay and cause a dominant disease, though not by loss"
 
+
+DOUBTS = (
+    Flag.MINOR_TRANSCRIPT
+    | Flag.SMALL_LOSS
+    | Flag.UTR_INTRON
+    | Flag.NONCANONICAL_SITE
+    | Flag.ALT_CANONICAL_SITE
+    | Flag.SITE_OF_SMALL_INTRON
+    | Flag.LOF_ANC
+    | Flag.IN_FRAME_DUPLICATION
+    | Flag.WHOLE_GENE_REMAINS
+)
+"""With any of these, a null allele is doubtful."""
+
+UNRELIABLE = Flag.INTERNAL_STOP | Flag.FRAME_GAP | Flag.UNKNOWN_GENE | Flag.CLINVAR_DISAGREES | Flag.TRUNCATION_CLUSTER
+"""With any of these, or any of `DOUBTS`, confidence is low."""
 
 OUTSIDE_TRAINING = (
-    Flag.SPLICE_BEYOND_PAPER
-    | Flag.SEX_CHROMOSOME
+    Flag.SEX_CHROMOSOME
     | Flag.MITOCHONDRIAL
     | Flag.OFF_MANE
     | Flag.INCOMPLETE_CDS
@@ -74,9 +103,16 @@ OUTSIDE_TRAINING = (
     | Flag.OTHER_BIOTYPE
     | Flag.INTERNAL_STOP
     | Flag.FRAME_GAP
-    | Flag.UNKNOWN_GENE
+    | Flag.IN_FRAME_PRODUCT
+    | Flag.START_CODON_LOST
 )
-"""With any of these, confidence is low."""
+"""With any of these, the variant is unlike those that the model learnt from, and only curation gives confidence."""
+
+QUIET = Flag.PARALOGS | Flag.TRAINING_VARIANT
+"""These are in the data, but are no cause for caution, and are not shown to people."""
+
+RETIRED = Flag.ALSO_SPLICE_SITE | Flag.ALSO_DELETES_CDS
+"""Only a release of format 1 has these."""
 
 MEANINGS = {flag.name.lower(): flag.meaning for flag in Flag}
 

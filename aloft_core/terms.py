@@ -1,5 +1,6 @@
 """The small vocabularies of an answer. Arrays and the release hold each term as its index."""
 
+import re
 from enum import IntEnum, StrEnum
 
 
@@ -54,7 +55,7 @@ class Mane(IntEnum):
 
 
 class Inheritance(StrEnum):
-    """How loss of a gene's function causes disease, by ClinGen and G2P."""
+    """How loss of a gene's function causes disease, by ClinGen, G2P or HPO."""
 
     UNKNOWN = ""
     DOMINANT = "dominant"
@@ -70,6 +71,30 @@ CLASSES = tuple(prediction.name.lower() for prediction in Prediction)
 CONFIDENCES = ("low", "high")
 NULL_ALLELES = ("likely", "doubtful")
 PVS1_STRENGTHS = tuple(strength.name.lower() for strength in Pvs1)
+DISEASE_SEPARATOR = "; "
 
 SCALE = 10_000
 """A score is rounded once, to a whole number of these parts."""
+
+
+def is_pathogenic_assertion(significance: str) -> bool:
+    """Whether ClinVar's text says pathogenic or likely pathogenic, whatever its review status.
+
+    >>> [is_pathogenic_assertion(text) for text in ("Likely_pathogenic", "Conflicting classifications")]
+    [True, False]
+    """
+    return bool(re.match(r"(?i)(likely[_ ])?pathogenic($|[/|,])", significance))
+
+
+def is_benign_assertion(significance: str) -> bool:
+    """Whether ClinVar's text says benign or likely benign."""
+    return bool(re.match(r"(?i)(likely[_ ])?benign($|[/|,])", significance))
+
+
+def exon_words(first: int, last: int, exons: int) -> str:
+    """The exons that a variant takes in.
+
+    >>> exon_words(3, 4, 12), exon_words(3, 3, 12)
+    ('exons 3 to 4 of 12', 'exon 3 of 12')
+    """
+    return f"exon {first} of {exons}" if first == last else f"exons {first} to {last} of {exons}"

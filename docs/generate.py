@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from aloft_core.columns import Column
-from aloft_core.flags import OUTSIDE_TRAINING, Flag
+from aloft_core.flags import DOUBTS, RETIRED, UNRELIABLE, Flag
 from aloft_schema.columns.details import GENE_FEATURE_COLUMNS, TRANSCRIPT_COLUMNS
 from aloft_schema.columns.scores import SCORE_COLUMNS
 from aloft_schema.release.layout import TABLES
@@ -23,8 +23,12 @@ def by_group(columns: dict[str, Column]) -> Iterable[str]:
         yield table(column for column in columns.values() if column.group == group)
 
 
+def effect(flag: Flag) -> str:
+    return "doubtful" if flag & DOUBTS else "low confidence" if flag & UNRELIABLE else ""
+
+
 def dictionary() -> str:
-    flags = (f"| `{f.name.lower()}` | {f.meaning} | {'low' if f & OUTSIDE_TRAINING else ''} |" for f in Flag)
+    flags = (f"| `{flag.name.lower()}` | {flag.meaning} | {effect(flag)} |" for flag in Flag if not flag & RETIRED)
     parts = [
         "# Columns and flags",
         "`make docs` writes this page from the code. An unknown value is null in JSON and SQL, and `.` in a TSV.",
@@ -32,7 +36,7 @@ def dictionary() -> str:
         "One row for each variant and gene, as in `stops.tsv.gz`, the view `scores` and `--format tsv`.",
         table(SCORE_COLUMNS.values()),
         "## Flags",
-        "\n".join(["| Flag | Meaning | Confidence |", "|---|---|---|", *flags]),
+        "\n".join(["| Flag | Meaning | Makes it |", "|---|---|---|", *flags]),
         "## Transcripts",
         "For each transcript that is hit, in `--format json`, `annotate --tables` and `export --transcripts`.",
         *by_group(TRANSCRIPT_COLUMNS),

@@ -1,10 +1,12 @@
 """What is known of single alleles: ClinVar's assertions, and numbers such as frequency."""
 
 from dataclasses import dataclass, field
+from enum import IntEnum
 
 import numpy as np
 
 from aloft_core.arrays import Array, find, take
+from aloft_core.terms import is_benign_assertion, is_pathogenic_assertion
 
 
 @dataclass(frozen=True)
@@ -19,9 +21,20 @@ class AlleleValues:
         return take(self.value, find(self.key, allele), np.nan)
 
 
+class AlleleKind(IntEnum):
+    """ClinVar's own molecular consequence, in four groups."""
+
+    TRUNCATION = 0
+    """Nonsense or frameshift."""
+    SPLICE_SITE = 1
+    MISSENSE = 2
+    """Or an insertion or deletion in frame."""
+    OTHER = 3
+
+
 @dataclass(frozen=True)
 class ClinVar:
-    """ClinVar's assertions on alleles that may truncate a protein."""
+    """All of ClinVar's pathogenic and likely pathogenic alleles, and any assertion on an allele that may truncate."""
 
     key: Array = field(default_factory=lambda: np.zeros(0, np.int64))
     """Sorted `allele_key`s."""
@@ -32,7 +45,29 @@ class ClinVar:
     stars: Array = field(default_factory=lambda: np.zeros(0, np.int8))
     pathogenic: Array = field(default_factory=lambda: np.zeros(0, bool))
     """Pathogenic or likely pathogenic, with criteria and no conflict."""
+    kind: Array = field(default_factory=lambda: np.zeros(0, np.int8))
+    """An `AlleleKind`. Format 1 has none, and holds only alleles that may truncate."""
+
+    def __len__(self) -> int:
+        return len(self.key)
+
+    def __getitem__(self, rows: Array) -> "ClinVar":
+        columns = {name: column[rows] for name, column in vars(self).items() if name != "significances"}
+        return ClinVar(significances=self.significances, **columns)
+
+    def kind_of(self, row: Array) -> Array:
+        return take(self.kind, row, AlleleKind.TRUNCATION)
 
     def significance_of(self, row: Array) -> Array:
         """The assertion in each row, and empty text for row -1."""
         return take(self.significances, take(self.significance, row, -1), "")
+
+    def calls_pathogenic(self, row: Array) -> Array:
+        """Whether each row says pathogenic or likely pathogenic, with or without criteria. Row -1 does not."""
+        says = np.array([is_pathogenic_assertion(text) for text in self.significances.tolist()], bool)
+        return take(says, take(self.significance, row, -1), False)
+
+    def calls_benign(self, row: Array) -> Array:
+        """The same for benign or likely benign."""
+        says = np.array([is_benign_assertion(text) for text in self.significances.tolist()], bool)
+        return take(says, take(self.significance, row, -1), False)

@@ -18,7 +18,7 @@ class RegionKind(IntEnum):
     DISORDER = 5
     MODIFIED_RESIDUE = 6
     PATHOGENIC_TRUNCATION = 7
-    """Where a truncating allele that ClinVar calls pathogenic begins."""
+    """Only format 1 has these. ClinVar's alleles are now placed on proteins when they are needed."""
 
 
 PROTEIN_ROOM = 1 << 16
@@ -76,3 +76,8 @@ class Regions:
         rows = slice(first[0], last[0])
         starts, ends = self.start[rows] % PROTEIN_ROOM, self.end[rows] % PROTEIN_ROOM
         return list(zip(self.names[self.name[rows]].tolist(), starts.tolist(), ends.tolist(), strict=True))
+
+    def names_within(self, kind: RegionKind, transcript: int, start: int, end: int) -> list[str]:
+        """The distinct names of the regions of one protein that overlap a stretch of its residues."""
+        _, region = self.overlapping(kind, np.array([transcript]), np.array([start]), np.array([end]))
+        return list(filter(None, dict.fromkeys(self.names[self.name[region]].tolist())))

@@ -15,8 +15,11 @@ from aloft_core.consequence.truncations import NO_STOP, Truncations, key_bases, 
 from aloft_core.flags import Flag
 from aloft_core.genes.annotation import Annotation
 from aloft_core.genes.genome import ORIGIN
+from aloft_core.genes.known_alleles import AlleleKind
 from aloft_core.genes.regions import RegionKind, residue_key
 from aloft_core.genes.sequence import UNKNOWN
+from aloft_core.model.known_pathogenic import Placed, clinvar_on, residue_at
+from aloft_core.terms import Consequence
 
 NMD_DISTANCE = 50
 """A stop further than this before the last junction triggers nonsense-mediated decay."""
@@ -68,9 +71,32 @@ class Features:
         return self.models.exon_at(self.transcript, self.cut.offset)
 
     @cached_property
+    def distinct_genes(self) -> tuple[Array, Array]:
+        """The genes of the rows, once each, and each row's place among them."""
+        return np.unique(self.gene, return_inverse=True)
+
+    @cached_property
     def clinvar(self) -> Array:
         """Each allele's row in ClinVar, or -1."""
         return find(self.annotation.clinvar.key, self.cut.allele)
+
+    @cached_property
+    def _pathogenic(self) -> Placed:
+        placed = clinvar_on(self.annotation, np.unique(self.transcript))
+        return placed.where(self.annotation.clinvar.pathogenic[placed.row])
+
+    def pathogenic_among(self, start: Array, end: Array, kinds: Sequence[AlleleKind]) -> Array:
+        """How many pathogenic alleles of some kinds lie in a stretch of each row's protein. Its own never counts."""
+        clinvar, placed = self.annotation.clinvar, self._pathogenic
+        count = placed.where(np.isin(clinvar.kind_of(placed.row), kinds)).within(self.transcript, start, end)
+        own = np.flatnonzero(self["clinvar_pathogenic"] & np.isin(clinvar.kind_of(self.clinvar), kinds))
+        residue = residue_at(self.models, self.transcript[own], key_locus(self.cut.allele[own]))
+        count[own] -= (start[own] <= residue) & (residue < end[own])
+        return count if len(clinvar) else np.full(len(self), np.nan)
+
+    def has(self, flags: int) -> Array:
+        """Whether each row has any of these flags."""
+        return self.flags & flags > 0
 
     @cached_property
     def hit(self) -> Array:
@@ -82,9 +108,11 @@ class Features:
         """All flags that do not depend on the scores."""
         annotation, cut = self.annotation, self.cut
         locus, (is_substitution, _, alt) = key_locus(cut.allele), key_bases(cut.allele)
+        ends_early = (self["residues_lost"] > 0) & (cut.flags & (Flag.IN_FRAME_PRODUCT | Flag.START_CODON_LOST) == 0)
+        ends_early &= cut.consequence != Consequence.GENE_DELETION
         raised = {
             Flag.SEGMENTAL_DUPLICATION: annotation.segdups.covered(locus, locus + np.maximum(cut.width, 1)) > 0,
-            Flag.NEAR_START: cut.position < NEAR_AN_END * self["protein_length"],
+            Flag.NEAR_START: ends_early & (cut.position < NEAR_AN_END * self["protein_length"]),
             Flag.NEAR_END: self["protein_length"] - cut.position <= NEAR_AN_END * self["protein_length"],
             Flag.NMD_ESCAPE_START: self["nmd"] & (cut.stop != NO_STOP) & (3 * cut.stop < NMD_ESCAPE_START),
             Flag.NMD_ESCAPE_LONG_EXON: self["nmd"] & (cut.stop_exon_length > NMD_ESCAPE_EXON),
@@ -152,6 +180,12 @@ def fraction_lost(f: Features) -> Array:
 @feature("Transcript", int, "Number of the exon that is hit, from the 5' end")
 def exon(f: Features) -> Array:
     return np.asarray(f.exon - f.models.transcripts.first_exon[f.transcript] + 1)
+
+
+@feature("Transcript", int, "Number of the last exon that is deleted or duplicated; for a small variant, the one hit")
+def last_exon(f: Features) -> Array:
+    last = f.models.exon_at(f.transcript, f.cut.last_offset)
+    return np.asarray(last - f.models.transcripts.first_exon[f.transcript] + 1)
 
 
 @feature("Transcript", int, "Exons in the transcript")
@@ -277,6 +311,21 @@ def clinvar_pathogenic(f: Features) -> Array:
 
 @feature(KNOWN_ALREADY, int, "Truncating alleles further downstream that ClinVar calls (likely) pathogenic")
 def pathogenic_downstream(f: Features) -> Array:
-    regions, kind = f.annotation.regions, RegionKind.PATHOGENIC_TRUNCATION
-    first, last = regions.ending_after(kind, f.transcript, f.cut.position + 1)
-    return np.where(regions.known[f.transcript, kind], last - first, np.nan)
+    return f.pathogenic_among(f.cut.position + 1, f["protein_length"], [AlleleKind.TRUNCATION])
+
+
+@feature(KNOWN_ALREADY, int, "Other pathogenic alleles of any kind in the residues that are lost")
+def pathogenic_lost(f: Features) -> Array:
+    return _in_what_is_lost(f, list(AlleleKind))
+
+
+@feature(KNOWN_ALREADY, int, "Pathogenic missense and in-frame alleles in the residues that are lost")
+def pathogenic_missense_lost(f: Features) -> Array:
+    return _in_what_is_lost(f, [AlleleKind.MISSENSE])
+
+
+def _in_what_is_lost(f: Features, kinds: Sequence[AlleleKind]) -> Array:
+    """None is no answer where the release has only truncating alleles, or where the next ATG is unknown."""
+    count = f.pathogenic_among(f.cut.position, f.cut.resumes, kinds)
+    has_all_kinds = len(f.annotation.clinvar.kind) > 0
+    return np.where(((count > 0) | has_all_kinds) & ~f.has(Flag.RESTART_UNKNOWN), count, np.nan)

@@ -1,14 +1,17 @@
-"""From features to scores, and from scores to a prediction."""
+"""From features to scores, and from scores to an answer. The rules are in `null_allele`, `prediction` and `pvs1`."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
 from aloft_core.arrays import Array
-from aloft_core.flags import OUTSIDE_TRAINING, Flag
+from aloft_core.flags import DOUBTS
 from aloft_core.model.features import Features
 from aloft_core.model.forest import Ensemble
-from aloft_core.terms import SCALE, Inheritance, Prediction, Pvs1
+from aloft_core.model.null_allele import doubts
+from aloft_core.model.prediction import is_confident, predict
+from aloft_core.model.pvs1 import strength
+from aloft_core.terms import SCALE
 
 INTERVAL = 1.96
 """Half the width of a 95% interval, in standard deviations across the forests."""
@@ -36,22 +39,13 @@ def score(model: Ensemble, features: Features) -> Scores:
     """Score each row, and let what is known decide the prediction where it must. The scores stay the model's alone."""
     mean, spread = model.evaluate(features.matrix(model.features.tolist()))
     points = np.rint(mean * SCALE).astype(np.int64)
-    highest = points.argmax(axis=1)
 
-    overruled = (highest == Prediction.BENIGN) & features["clinvar_pathogenic"]
-    by_score = np.where(overruled, 1 + points[:, 1:].argmax(axis=1), highest)
-    inheritance = features.annotation.facts.inheritance[features.gene]
-    haploinsufficient = (inheritance == Inheritance.DOMINANT.value) | (inheritance == Inheritance.BOTH.value)
-    prediction = np.select(
-        [by_score == Prediction.BENIGN, haploinsufficient, inheritance == Inheritance.RECESSIVE.value],
-        [Prediction.BENIGN, Prediction.DOMINANT, Prediction.RECESSIVE],
-        by_score,
-    )
-
-    flags = features.flags | overruled * Flag.CLINVAR_OVERRULES | (prediction != by_score) * Flag.INHERITANCE_CURATED
-    confident = stands_clear(mean, spread, model.confident_above) & (prediction == highest)
-    doubtful, pvs1 = flags & Flag.OFF_MANE > 0, np.full(len(flags), Pvs1.NOT_APPLICABLE)
-    return Scores(points, spread, prediction, confident & (flags & OUTSIDE_TRAINING == 0), flags, doubtful, pvs1)
+    flags = features.flags | doubts(features)
+    doubtful = flags & DOUBTS > 0
+    prediction, overruled = predict(features, points, doubtful)
+    flags |= overruled
+    clear = stands_clear(mean, spread, model.confident_above) & (prediction == points.argmax(axis=1))
+    return Scores(points, spread, prediction, is_confident(features, flags, clear), flags, doubtful, strength(features))
 
 
 def stands_clear(mean: Array, spread: Array, confident_above: Array) -> Array:

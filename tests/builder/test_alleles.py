@@ -4,9 +4,10 @@ import pytest
 from source_files import assertion, gene_models, isoform, local_sources, tsv, vcf
 
 from aloft_builder.genes import alleles
-from aloft_builder.genes.clinvar import clinvar, pathogenic_truncations
+from aloft_builder.genes.clinvar import clinvar
 from aloft_core.consequence.truncations import allele_key
 from aloft_core.errors import SourceError
+from aloft_core.genes.known_alleles import AlleleKind
 
 
 @pytest.fixture
@@ -45,10 +46,23 @@ def test_clinvar_keeps_what_might_truncate_under_keys_without_the_anchor_base(tm
         (1, 1999, "A", "C"): (1998, "A", "C"),
     }
     dropped = [(1, 1004, "C", "G"), (1, 1033, "A", "C"), (1, 1500, "CA", "C"), (1, 1007, "C", "."), (2, 1004, "C", "T")]
-    sources = local_sources(tmp_path, clinvar=vcf(*((*row, assertion()) for row in [*kept, *dropped])))
+    sources = local_sources(tmp_path, clinvar=vcf(*((*row, assertion("Benign")) for row in [*kept, *dropped])))
     found = clinvar(sources, models)
     assert found.key.tolist() == [allele_key(*allele) for allele in kept.values()]
     assert found.variation_id.tolist() == [1, 2, 3, 4, 5]
+
+
+def test_clinvar_keeps_pathogenic_alleles_of_every_kind_wherever_they_lie_on_a_covered_contig(tmp_path, models):
+    rows = [
+        (1, 1004, "C", "G", assertion(consequence="missense_variant")),
+        (1, 1007, "C", "T", assertion(consequence="missense_variant,SO:0001587|nonsense")),
+        (1, 1032, "T", "C", assertion(consequence="splice_donor_variant")),
+        (1, 1500, "C", "T", assertion(status="no_assertion_criteria_provided", consequence="intron_variant")),
+        (2, 1004, "C", "T", assertion()),
+    ]
+    found = clinvar(local_sources(tmp_path, clinvar=vcf(*rows)), models)
+    assert [AlleleKind(kind).name for kind in found.kind] == ["MISSENSE", "TRUNCATION", "SPLICE_SITE", "OTHER"]
+    assert found.pathogenic.tolist() == [True, True, True, False]
 
 
 def test_clinvar_rows_may_lack_any_info_key(tmp_path, models):
@@ -56,7 +70,7 @@ def test_clinvar_rows_may_lack_any_info_key(tmp_path, models):
     sources = local_sources(tmp_path, clinvar=vcf(*rows))
     found = clinvar(sources, models)
     assert (found.stars.tolist(), found.pathogenic.tolist()) == ([0], [False])
-    assert not len(pathogenic_truncations(sources, models)[0])
+    assert found.kind.tolist() == [AlleleKind.OTHER]
 
 
 def test_frequency_belongs_to_the_very_allele_and_to_sites_that_passed(tmp_path, models):

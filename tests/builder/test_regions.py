@@ -3,7 +3,7 @@ import random
 import numpy as np
 import pytest
 from conftest import SAMPLE_SOURCES
-from source_files import HGNC_HEADER, assertion, gene_models, isoform, local_sources, tsv, vcf
+from source_files import HGNC_HEADER, gene_models, isoform, local_sources, tsv
 
 from aloft_builder.genes.gene_models import read_gene_models
 from aloft_builder.genes.regions import protein_regions
@@ -25,7 +25,6 @@ def regions_of(folder, isoforms, kind=RegionKind.PFAM, **files):
         "pfam": pfam(("P1", "Kinase", 6, 25)),
         "uniprot_ids": tsv(("transcript", "uniprot"), ("ENST1", "P1")),
         "hgnc": HGNC_HEADER + tsv(("HGNC:1", "ENSG1", "G", "gene", "", "", "", "P1", "")),
-        "clinvar": vcf((2, 1, "C", "T", assertion())),
     }
     regions = protein_regions(local_sources(folder, **defaults | files), models)
     return {
@@ -92,18 +91,6 @@ def test_regions_given_for_an_ensembl_protein_count_its_partial_first_codon(tmp_
     domains = tsv(REGION_HEADER, ("ENSP2", "smart", "SH2", 2, 11))
     found = regions_of(tmp_path, isoforms, RegionKind.SMART, domains=domains)
     assert found == {"ENST2": [("SH2", 0, 10)], "ENST1": [("SH2", 2, 12)]}
-
-
-def test_pathogenic_truncations_are_reviewed_stops_and_frameshifts(tmp_path):
-    clinvar = vcf(
-        (1, 104, "C", "T", assertion()),
-        (1, 107, "C", "T", assertion("Benign")),
-        (1, 110, "C", "T", assertion(status="no_assertion_criteria_provided")),
-        (1, 113, "C", "T", assertion(consequence="missense_variant")),
-        (1, 203, "CA", "C", assertion("Likely_pathogenic", consequence="frameshift_variant")),
-    )
-    found = regions_of(tmp_path, [isoform("ENST1", EXONS)], RegionKind.PATHOGENIC_TRUNCATION, clinvar=clinvar)
-    assert found == {"ENST1": [("", 1, 2), ("", 11, 12)]}
 
 
 def middle_bases(exons, strand, utr):

@@ -9,6 +9,7 @@ import pandas as pd
 
 from aloft_builder.genes import alleles, tracks
 from aloft_builder.genes.clinvar import clinvar
+from aloft_builder.genes.curation import curated
 from aloft_builder.genes.fasta import Genome, checked_against
 from aloft_builder.genes.gene_facts import Knowledge, gene_facts
 from aloft_builder.genes.gene_models import coding_transcripts, gene_models, load_mane, with_codons_read
@@ -46,7 +47,8 @@ def read_sources(sources: Sources, only: Collection[str], pool: Workers) -> tupl
     facts, no_regions = knowledge.facts(models.genes), Regions.empty(0)
     rest = pool.start(build_annotation, sources, models, sequence, facts, no_regions)
     wait_for("Joining sources", [regions, checked, rest])
-    return replace(rest.result(), models=checked.result(), regions=regions.result()), lengths
+    annotation = replace(rest.result(), models=checked.result(), regions=regions.result())
+    return curated(annotation, sources, gene_names(sources, models.genes)), lengths
 
 
 def _require(wanted: Collection[str], found: Collection[str], complaint: str) -> None:

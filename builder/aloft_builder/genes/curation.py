@@ -1,77 +1,149 @@
-"""How each gene causes disease, by ClinGen and G2P, and by the older lists where those two are silent."""
+"""How each gene causes disease, by ClinGen, G2P and HPO: from each source that arrived, or else the built-in data."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
-from aloft_builder.genes.gene_index import GeneIndex
 from aloft_builder.sources import Sources
-from aloft_core.arrays import Array
-from aloft_core.genes.gene_models import Genes, contig_at
-from aloft_core.genes.genome import Assembly
-from aloft_core.terms import Inheritance
+from aloft_core.arrays import Array, offsets, take
+from aloft_core.genes.annotation import Annotation
+from aloft_core.genes.curation import Curation, Mode
+from aloft_core.genes.gene_models import Genes
+from aloft_core.model.inheritance import with_inheritance
+from aloft_core.terms import DISEASE_SEPARATOR
 
 _MODERATE_OR_BETTER = ("moderate", "strong", "definitive")
-_HAPLOINSUFFICIENT, _RECESSIVE = "3", "30"
-"""Two of ClinGen's dosage codes."""
+_DOSAGE_CODES = {"3": Mode.HAPLOINSUFFICIENT, "30": Mode.RECESSIVE_LOSS}
+_VALIDITY_MODES = {
+    "AD": Mode.DOMINANT,
+    "SD": Mode.DOMINANT,
+    "AR": Mode.RECESSIVE,
+    "XL": Mode.HEMIZYGOUS,
+    "MT": Mode.HEMIZYGOUS,
+}
+_HPO_MODES = {
+    "HP:0000006": Mode.DOMINANT,
+    "HP:0012274": Mode.DOMINANT,  # With paternal imprinting.
+    "HP:0012275": Mode.DOMINANT,  # With maternal imprinting.
+    "HP:0034340": Mode.DOMINANT,  # Pseudoautosomal.
+    "HP:0000007": Mode.RECESSIVE,
+    "HP:0034341": Mode.RECESSIVE,  # Pseudoautosomal.
+    "HP:0001417": Mode.HEMIZYGOUS,  # X-linked.
+    "HP:0001419": Mode.HEMIZYGOUS,  # X-linked recessive.
+    "HP:0001423": Mode.X_DOMINANT,
+    "HP:0001427": Mode.HEMIZYGOUS,  # Mitochondrial.
+    "HP:0001450": Mode.HEMIZYGOUS,  # Y-linked.
+}
+_PRESENT_SYMBOL = 1
+"""Its rank among a gene's names."""
 
 
-def read_curation(sources: Sources, index: GeneIndex) -> pd.DataFrame:
-    """For each gene of the index, whether it is:
+def curated(
+    annotation: Annotation, sources: Sources, names: Mapping[str, Array], built_in: Annotation | None = None
+) -> Annotation:
+    """The annotation with its curation, and the inheritance that follows from that and from its ClinVar.
 
-    - `haploinsufficient`;
-    - `dominant` by any mechanism, and `recessive`, both with the older lists;
-    - `other_dominant`: curated as dominant, but not as haploinsufficient;
-    - `recessive_loss`: curated as recessive, with no doubt that this is how its loss is inherited;
-    - `hemizygous_loss`: curated on X or in the mitochondria, and `heterozygous_x` where one X of two is too few.
+    `names` has the `name`, `rank` and `gene` of every name that a gene may be asked for by.
     """
-    dosage, validity, g2p = (sources.table(name) for name in ("clingen_dosage", "clingen_validity", "g2p"))
-    validity = validity[validity.classification.str.lower().isin(_MODERATE_OR_BETTER)]
-    g2p = g2p[g2p.confidence.str.lower().isin(_MODERATE_OR_BETTER)]
-    dosage = dosage.assign(row=index.rows_named(dosage.symbol))
-    validity, g2p = (table.assign(row=index.rows_named(table.hgnc_id)) for table in (validity, g2p))
-    absent = g2p[g2p.consequence.str.contains("absent gene product", na=False)]
+    genes, by_symbol = annotation.models.genes, _genes_by_symbol(names)
+    earlier = built_in.curation if built_in else Curation()
+    same_gene = _same_genes(genes, built_in.models.genes) if built_in else np.full(len(genes.id), -1)
+    has_hpo = "hpo_genes" in sources and "hpo_diseases" in sources
 
-    def by_dosage(code: str) -> Array:
-        return index.marking(dosage.row[dosage.haploinsufficiency == code])
+    def modes_by(source: str, table: pd.DataFrame | None) -> Array:
+        if table is None:
+            return take(getattr(earlier, source), same_gene, 0).astype(np.int8)
+        said = table.assign(name=table["symbol"].str.upper()).dropna(subset="modes").merge(by_symbol, on="name")
+        modes = np.zeros(len(genes.id), np.int8)
+        np.bitwise_or.at(modes, said["gene"].to_numpy(), said["modes"].to_numpy(np.int8))
+        return modes
 
-    def by_validity(*modes: str) -> Array:
-        return index.marking(validity.row[validity.inheritance.isin(modes)])
-
-    def by_g2p(table: pd.DataFrame, requirement: str) -> Array:
-        return index.marking(table.row[table.allelic_requirement.str.match(requirement, na=False)])
-
-    haploinsufficient = by_dosage(_HAPLOINSUFFICIENT) | by_g2p(absent, "monoallelic_(autosomal|PAR)")
-    dominant = haploinsufficient | by_validity("AD", "SD") | by_g2p(g2p, "monoallelic_(autosomal|PAR)")
-    both_copies_lost = by_dosage(_RECESSIVE) | by_g2p(absent, "biallelic")
-    recessive = both_copies_lost | by_validity("AR") | by_g2p(g2p, "biallelic")
-    hemizygous = by_validity("XL", "MT") | by_g2p(absent, "monoallelic_[XY]|mitochondrial")
-    uncurated = ~(dominant | recessive | hemizygous)
-    return pd.DataFrame(
-        {
-            "haploinsufficient": haploinsufficient,
-            "dominant": dominant | uncurated & index.among(sources.table("dominant_list").symbol),
-            "recessive": recessive | uncurated & index.among(sources.table("recessive_list").symbol),
-            "other_dominant": dominant & ~haploinsufficient,
-            "recessive_loss": both_copies_lost | recessive & (haploinsufficient | ~dominant),
-            "hemizygous_loss": hemizygous,
-            "heterozygous_x": by_g2p(absent, "monoallelic_X_het"),
-        }
+    tables = {name: read(sources.table(name)) if name in sources else None for name, read in _READERS.items()}
+    diseases = np.full(len(genes.id), "", object)
+    if has_hpo:
+        hpo = sources.table("hpo_genes")
+        tables["hpo"] = hpo.assign(modes=hpo["term"].map(_HPO_MODES))
+        named = _disease_names(hpo, sources.table("hpo_diseases")).merge(by_symbol, on="name")
+        diseases[named["gene"].to_numpy()] = named["diseases"].to_numpy()
+    else:
+        tables["hpo"] = None
+        diseases[same_gene >= 0] = earlier.listed_diseases(same_gene[same_gene >= 0])
+    encoded = [text.encode() for text in diseases]
+    curation = Curation(
+        **{name: modes_by(name, table) for name, table in tables.items()},
+        disease_text=np.frombuffer(b"".join(encoded), np.uint8),
+        disease_start=offsets(np.array(list(map(len, encoded)))),
     )
+    return with_inheritance(replace(annotation, curation=curation))
 
 
-def inheritance(curation: pd.DataFrame, genes: Genes, assembly: Assembly) -> Array:
-    """The value of `Inheritance` for each gene, from its row of the curation."""
-    contig, pairs_with_y = contig_at(genes.start), assembly.is_paired("X", genes.start, genes.end)
-    # G2P files the genes that X shares with Y under X, though everyone has two copies of them.
-    dominant = curation.haploinsufficient.to_numpy() | pairs_with_y & curation.heterozygous_x.to_numpy()
-    recessive = curation.recessive_loss.to_numpy() | pairs_with_y & curation.hemizygous_loss.to_numpy()
-    curated = dominant | recessive | curation.hemizygous_loss.to_numpy()
-    modes = {
-        Inheritance.X_LINKED: curated & (contig == "X") & ~pairs_with_y,
-        Inheritance.Y_LINKED: curated & (contig == "Y"),
-        Inheritance.MITOCHONDRIAL: curated & (contig == "MT"),
-        Inheritance.BOTH: dominant & recessive,
-        Inheritance.DOMINANT: dominant,
-        Inheritance.RECESSIVE: recessive,
+def _dosage(table: pd.DataFrame) -> pd.DataFrame:
+    return table.assign(modes=table["haploinsufficiency"].map(_DOSAGE_CODES))
+
+
+def _validity(table: pd.DataFrame) -> pd.DataFrame:
+    table = table[table["classification"].str.lower().isin(_MODERATE_OR_BETTER)]
+    return table.assign(modes=table["inheritance"].map(_VALIDITY_MODES))
+
+
+def _g2p(table: pd.DataFrame) -> pd.DataFrame:
+    table = table[table["confidence"].str.lower().isin(_MODERATE_OR_BETTER)]
+    absent = table["consequence"].str.contains("absent gene product", na=False)
+
+    def requires(pattern: str) -> pd.Series:
+        return table["allelic_requirement"].str.match(pattern, na=False)
+
+    one_copy, hemizygous = requires("monoallelic_(autosomal|PAR)"), requires("monoallelic_[XY]|mitochondrial")
+    said = {
+        Mode.DOMINANT: one_copy,
+        Mode.HAPLOINSUFFICIENT: one_copy & absent,
+        Mode.RECESSIVE: requires("biallelic"),
+        Mode.RECESSIVE_LOSS: requires("biallelic") & absent,
+        Mode.HEMIZYGOUS: hemizygous & absent,
+        Mode.HEMIZYGOUS_NOT_BY_LOSS: hemizygous & ~absent,
+        Mode.X_DOMINANT: requires("monoallelic_X_het") & absent,
     }
-    return np.select(list(modes.values()), [mode.value for mode in modes], Inheritance.UNKNOWN.value)
+    return table.assign(modes=sum(where * int(mode) for mode, where in said.items()))
+
+
+_READERS: dict[str, Callable[[pd.DataFrame], pd.DataFrame]] = {
+    "clingen_dosage": _dosage,
+    "clingen_validity": _validity,
+    "g2p": _g2p,
+}
+"""Each gives the rows of its source that count, with their `modes`."""
+
+
+def _disease_names(hpo: pd.DataFrame, diseases: pd.DataFrame) -> pd.DataFrame:
+    """Each gene's diseases as one text, the most fully described first. Orphanet's mostly repeat OMIM's."""
+    links = hpo.groupby(["symbol", "disease_id"]).size().reset_index(name="terms")
+    in_omim = links["disease_id"].str.startswith("OMIM:")
+    links = links[in_omim | ~in_omim.groupby(links["symbol"]).transform("any")]
+    links = links.merge(diseases.drop_duplicates("disease_id")).sort_values("terms", ascending=False, kind="stable")
+    joined = links.drop_duplicates(["symbol", "name"]).groupby("symbol")["name"].agg(DISEASE_SEPARATOR.join)
+    return pd.DataFrame({"name": joined.index.str.upper(), "diseases": joined.to_numpy()})
+
+
+def _genes_by_symbol(names: Mapping[str, Array]) -> pd.DataFrame:
+    """The genes that a curator means by each symbol: those that bear it now, else those that bore it.
+
+    A synonym of several genes means none of them.
+    """
+    table = pd.DataFrame({column: names[column] for column in ("name", "rank", "gene")})
+    table["order"] = table["rank"].where(table["rank"] != _PRESENT_SYMBOL, -1)
+    table = table[table["order"] == table.groupby("name")["order"].transform("min")]
+    ambiguous = (table["rank"] > _PRESENT_SYMBOL) & table["name"].duplicated(keep=False)
+    return table.loc[~ambiguous, ["name", "gene"]]
+
+
+def _same_genes(genes: Genes, others: Genes) -> Array:
+    """Each gene's index among those of other gene models, or -1: by its ID, or else by its symbol."""
+
+    def by(ours: Array, theirs: Array) -> Array:
+        index = pd.Series(np.arange(len(theirs)), theirs)
+        return index[~index.index.duplicated()].reindex(ours, fill_value=-1).to_numpy()
+
+    by_id = by(genes.id, others.id)
+    return np.where(by_id >= 0, by_id, by(genes.symbol, others.symbol))

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import entr
 
-from aloft_builder.genes.curation import inheritance, read_curation
 from aloft_builder.genes.gene_index import GeneIndex
+from aloft_builder.genes.label_curation import inheritance, read_curation
 from aloft_builder.genes.network import Groups, Network
 from aloft_builder.genes.resemblance import Resemblance
 from aloft_builder.sources import Sources

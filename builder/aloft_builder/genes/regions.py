@@ -11,7 +11,6 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from aloft_builder.genes.clinvar import pathogenic_truncations
 from aloft_builder.sources import Sources
 from aloft_core.arrays import Array, begins_run, expand
 from aloft_core.genes.gene_models import GeneModels, reading_key
@@ -33,18 +32,15 @@ def protein_regions(sources: Sources, models: GeneModels) -> Regions:
     """The regions of every transcript, of every kind that the sources have."""
     rows = pd.concat([sources.table(name) for name in _SOURCES if name in sources]).drop_duplicates()
     rows["name"], names = pd.factorize(rows["name"], sort=True)
-    transcript, residue = pathogenic_truncations(sources, models)
-    pathogenic = pd.DataFrame({"transcript": transcript, "start": residue, "end": residue + 1, "name": len(names)})
-    found = [pathogenic.assign(kind=RegionKind.PATHOGENIC_TRUNCATION)]
+    found = []
     known = np.zeros((len(models.transcripts.id), len(RegionKind)), bool)
-    known[:, RegionKind.PATHOGENIC_TRUNCATION] = True
     for kind, regions, alignment in _by_kind(rows, _proteins(rows, sources, models), models):
         known[alignment.target, kind] = True
         found.append(alignment.carry(regions).assign(kind=kind))
     kinds, transcript, start, end, name = pd.concat(found)[["kind", "transcript", "start", "end", "name"]].to_numpy().T
     # Names travel as numbers, since a million copies of their texts would take a gigabyte.
     numbered = Regions.of(kinds, transcript, start, end, name.astype(np.int32), known)
-    return replace(numbered, names=np.array([*names, ""])[numbered.names.astype(int)])
+    return replace(numbered, names=np.array(names, str)[numbered.names.astype(int)])
 
 
 def _by_kind(

@@ -15,6 +15,7 @@ from aloft_core.genes.genome import ORIGIN
 from aloft_core.genes.regions import RegionKind
 from aloft_core.genes.transcript import Transcript
 from aloft_core.model.features import NMD_DISTANCE
+from aloft_core.model.known_pathogenic import pathogenic_truncations
 from aloft_core.terms import CLASSES
 from aloft_lookup.engine.lookups import Lookup
 from aloft_lookup.site import svg
@@ -118,7 +119,7 @@ def _tracks(lookup: Lookup, transcript: Transcript, length: int, top: int, kept:
     yield svg.box("grid", 0, transcript.residues / length, top + _DOMAINS + _BAR // 2, 1)
     yield from _domains(domains, length, top + _DOMAINS, kept)
 
-    known = [start for _, start, _ in regions.listed(RegionKind.PATHOGENIC_TRUNCATION, transcript.index)]
+    known = pathogenic_truncations(lookup.release.annotation, transcript.index)
     yield svg.text("caption", 0, top + _CLINVAR - 4, f"Pathogenic truncations in ClinVar: {len(known) or 'none'}")
     ticks = sorted({round((start + 0.5) * svg.GRID / length) for start in known})
     yield svg.paths(top + _CLINVAR, 16, {"clinvar": "".join(f"M{x} 2v14" for x in ticks)})
