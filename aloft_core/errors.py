@@ -13,6 +13,10 @@ class UnsupportedNameError(InputError):
     """A sound name that does not say which bases change."""
 
 
+class NotCoveredError(InputError):
+    """A sound name that needs a gene, or bases, that the release lacks."""
+
+
 class ReleaseError(AloftError):
     """A release or model is missing, damaged or of a newer format."""
 

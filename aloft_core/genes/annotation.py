@@ -8,6 +8,7 @@ from aloft_core.arrays import Array, Spans
 from aloft_core.genes.curation import Curation
 from aloft_core.genes.gene_models import GeneModels
 from aloft_core.genes.known_alleles import AlleleValues, ClinVar
+from aloft_core.genes.refseq import Liftover, RefSeq
 from aloft_core.genes.regions import Regions
 from aloft_core.genes.sequence import Sequence
 
@@ -52,3 +53,5 @@ class Annotation:
     homozygotes: AlleleValues = field(default_factory=AlleleValues)
     training: AlleleValues = field(default_factory=AlleleValues)
     """The class under which the model saw each allele."""
+    refseq: RefSeq = field(default_factory=RefSeq)
+    liftover: Liftover = field(default_factory=Liftover)

@@ -1,0 +1,140 @@
+"""RefSeq's transcripts for reading names, and the stretches that they carry from one assembly to the other."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from aloft_builder.sources import Sources
+from aloft_builder.sources.gene_pred import alignments
+from aloft_core.arrays import Array, begins_run, expand, offsets
+from aloft_core.genes.genome import Assembly
+from aloft_core.genes.refseq import Liftover, Mane, RefSeq
+
+_SHORTEST_INTRON = 30
+"""Anything shorter between two blocks of an alignment is bases that the assembly has and the mRNA lacks."""
+_FLANK = 20
+"""The bases of an intron that are carried over with an exon."""
+
+
+class _Placed(NamedTuple):
+    transcripts: pd.DataFrame
+    """By accession."""
+    blocks: pd.DataFrame
+    """Of each alignment, 5' to 3', in coordinates that grow that way. `exon` counts the true exons of `accession`."""
+
+    @property
+    def exons(self) -> pd.DataFrame:
+        exons = self.blocks.groupby(["accession", "exon"], sort=False).agg(
+            start=("start", "min"), end=("end", "max"), coding=("coding", "sum"), last_block=("block", "max")
+        )
+        return exons.assign(count=exons.groupby(level=0, sort=False).start.transform("size"))
+
+
+def refseq_parts(sources: Sources, other: Sources) -> tuple[RefSeq, Liftover]:
+    """From the sources `refseq` and `mane` of an assembly, and `refseq` of the other."""
+    ours, theirs, mane = _placed(sources), _placed(other), sources.table("mane")
+    exons = ours.exons.join(theirs.exons, how="inner", rsuffix="_there")
+    exons = exons[exons["count"] == exons["count_there"]]
+    return _refseq(sources.assembly, ours, theirs, exons, mane), _liftover(exons)
+
+
+def _placed(sources: Sources) -> _Placed:
+    transcripts, blocks = alignments(sources.table("refseq"))
+    transcripts = transcripts.assign(number=_number(transcripts.accession), version=_version(transcripts.accession))
+    # Of an accession's several places, the first whole one counts. That is X for the genes that Y shares.
+    transcripts = transcripts.sort_values(["number", "version", "whole", "start"], ascending=[True, True, False, True])
+    transcripts = transcripts.drop_duplicates("accession")
+    transcripts["row"] = np.arange(len(transcripts))
+    blocks = blocks.join(
+        transcripts[["accession", "row", "strand", "coding_start", "coding_end"]], "transcript", "inner"
+    )
+    for first, last in (("start", "end"), ("coding_start", "coding_end")):
+        blocks[[first, last]] = np.where(blocks[["strand"]] > 0, blocks[[first, last]], -blocks[[last, first]])
+    blocks = blocks.sort_values(["row", "start"], ignore_index=True)
+    intron = (blocks.start - blocks.end.shift(fill_value=0)).where(~begins_run(blocks.row.to_numpy()), 0)
+    coding = blocks[["start", "end"]].clip(blocks.coding_start, blocks.coding_end, axis=0)
+    blocks = blocks.assign(
+        block=blocks.index,
+        intron=intron,
+        exon=(intron >= _SHORTEST_INTRON).groupby(blocks.row).cumsum(),
+        coding=coding.end - coding.start,
+        leader=(blocks.end.clip(upper=blocks.coding_start) - blocks.start).clip(lower=0),
+    )
+    return _Placed(transcripts.set_index("accession"), blocks)
+
+
+def _refseq(assembly: Assembly, ours: _Placed, theirs: _Placed, exons: pd.DataFrame, mane: pd.DataFrame) -> RefSeq:
+    """genePred does not say where an alignment has gaps. Comparing the two assemblies shows most of them."""
+    transcripts, blocks = ours
+    names, is_whole = transcripts.index, transcripts.whole.to_numpy()
+    there = theirs.transcripts.reindex(names)
+    lacking = exons.coding_there - exons.coding
+    differs = names.isin(lacking.index.get_level_values(0)[lacking != 0])
+    differs |= (there.coding_length.fillna(transcripts.coding_length) != transcripts.coding_length).to_numpy()
+    # A MANE transcript matches GRCh38 base for base. Of any other, the whole alignment is the right one.
+    is_mane, is_whole_there = names.isin(mane.refseq), there.whole.eq(True).to_numpy()
+    is_right_here = is_whole & (~differs | ~is_whole_there | (is_mane & (assembly is Assembly.GRCH38)))
+    is_right_there = is_whole_there & (~is_whole | (is_mane & (assembly is Assembly.GRCH37)))
+    mended = exons.index.get_level_values(0).isin(names[is_right_there])
+    gap = np.zeros(len(blocks), np.int16)
+    gap[exons.last_block[mended]] = lacking[mended].clip(-(2**15), 2**15 - 1)
+    first_exon = offsets(np.bincount(blocks.row))
+    return RefSeq(
+        number=transcripts.number.to_numpy(np.int32),
+        version=transcripts.version.to_numpy(np.int8),
+        start=blocks.start.to_numpy(np.int64)[first_exon[:-1]],
+        cds_start=np.bincount(blocks.row, blocks.leader).astype(np.int32),
+        coding_length=np.bincount(blocks.row, blocks.coding + gap).astype(np.int32),
+        is_exact=is_right_here,
+        first_exon=first_exon.astype(np.int32),
+        exon_length=(blocks.end - blocks.start).to_numpy(np.int32),
+        intron_length=blocks.intron.to_numpy(np.int32),
+        gap=gap,
+        mane=_mane(mane),
+    )
+
+
+def _mane(table: pd.DataFrame) -> Mane:
+    table = table[table.refseq.str.startswith("NM_")].assign(is_select=lambda each: each.status.str.contains("Select"))
+    table = table.sort_values(["gene_id", "is_select"], ascending=[True, False])
+    return Mane(
+        gene=_number(table.gene_id),
+        is_select=table.is_select.to_numpy(bool),
+        refseq=_number(table.refseq),
+        version=_version(table.refseq),
+        protein=_number(table.refseq_protein),
+        transcript=_number(table.transcript),
+        ensembl_protein=_number(table.protein),
+    )
+
+
+def _liftover(exons: pd.DataFrame) -> Liftover:
+    """Exons and introns that are as long on both assemblies, but for those on which two transcripts disagree."""
+    exons = exons[exons.end - exons.start == exons.end_there - exons.start_there].reset_index()
+    moved = exons.start_there - exons.start
+    follows = (exons.exon.diff() == 1) & (exons.accession == exons.accession.shift()) & (moved.diff() == 0)
+    start = np.where(follows, exons.end.shift(fill_value=0), exons.start - _FLANK)
+    stretches = np.stack([start, exons.end.to_numpy() + _FLANK, moved.to_numpy()])
+    on_forward_strand = np.where(start > 0, stretches, -stretches[[1, 0, 2]])
+    return _agreed(*np.unique(on_forward_strand, axis=1))
+
+
+def _agreed(start: Array, end: Array, shift: Array) -> Liftover:
+    """Cut overlapping stretches into pieces, keep those with one shift, and join them again."""
+    cuts = np.union1d(start, end)
+    owner, piece = expand(np.searchsorted(cuts, start), np.searchsorted(cuts, end))
+    shifts = pd.Series(shift[owner]).groupby(piece).agg(["min", "max"])
+    agreed = shifts["min"][shifts["min"] == shifts["max"]]
+    piece, shift = agreed.index.to_numpy(), agreed.to_numpy()
+    first = begins_run(piece - np.arange(len(piece)), shift)
+    start = cuts[piece[first]]
+    return Liftover(start, cuts[piece[np.roll(first, -1)] + 1], start + shift[first])
+
+
+def _number(names: pd.Series) -> Array:
+    return names.str.extract(r"(\d+)", expand=False).fillna("0").to_numpy(np.int32)
+
+
+def _version(names: pd.Series) -> Array:
+    return names.str.extract(r"\.(\d+)$", expand=False).fillna("0").to_numpy(np.int8)
