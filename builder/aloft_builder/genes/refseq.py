@@ -72,8 +72,9 @@ def _refseq(assembly: Assembly, ours: _Placed, theirs: _Placed, exons: pd.DataFr
     lacking = exons.coding_there - exons.coding
     differs = names.isin(lacking.index.get_level_values(0)[lacking != 0])
     differs |= (there.coding_length.fillna(transcripts.coding_length) != transcripts.coding_length).to_numpy()
-    # A MANE transcript matches GRCh38 base for base. Of any other, the whole alignment is the right one.
-    is_mane, is_whole_there = names.isin(mane.refseq), there.whole.eq(True).to_numpy()
+    # A MANE transcript matches GRCh38 base for base, unless MANE had to put it on a patch of the chromosome.
+    is_patched = names.isin(mane.refseq[mane.sequence.str.match("N[WT]_", na=False)])
+    is_mane, is_whole_there = names.isin(mane.refseq) & ~is_patched, there.whole.eq(True).to_numpy()
     is_right_here = is_whole & (~differs | ~is_whole_there | (is_mane & (assembly is Assembly.GRCH38)))
     is_right_there = is_whole_there & (~is_whole | (is_mane & (assembly is Assembly.GRCH37)))
     mended = exons.index.get_level_values(0).isin(names[is_right_there])
@@ -86,7 +87,7 @@ def _refseq(assembly: Assembly, ours: _Placed, theirs: _Placed, exons: pd.DataFr
         start=blocks.start.to_numpy(np.int64)[first_exon[:-1]],
         cds_start=np.bincount(blocks.row, blocks.leader).astype(np.int32),
         coding_length=np.bincount(blocks.row, blocks.coding + gap).astype(np.int32),
-        is_exact=is_right_here,
+        is_exact=is_right_here & ~is_patched,
         first_exon=first_exon.astype(np.int32),
         exon_length=(blocks.end - blocks.start).to_numpy(np.int32),
         intron_length=blocks.intron.to_numpy(np.int32),
