@@ -11,7 +11,11 @@ Read = Callable[[int, int], str]
 
 
 class Edit(NamedTuple):
-    """The shortest replacement that turns one sequence into another, as far to the left as it can stand."""
+    """The shortest replacement that turns one sequence into another, as far to the left as it can stand.
+
+    One that is too long to spell out has neither `ref` nor `alt`. A deletion then has its extent, and a tandem
+    duplication has the length of its copy as `slack`.
+    """
 
     start: int
     end: int
@@ -31,18 +35,14 @@ class Edit(NamedTuple):
         start, ref, alt = start + shared, ref[shared:], alt[shared:]
         shared = len(commonprefix((ref[::-1], alt[::-1])))
         ref, alt = ref[: len(ref) - shared], alt[: len(alt) - shared]
-        end = start + len(ref)
-        edit = cls(start, end, ref, alt)
-        if bool(ref) == bool(alt):
-            return edit
-        right = edit._room_right(read)
-        if "N" not in read(start - 1, end + 1):
-            left = edit._room_left(read)
-            return edit._slid(-left, left + right)
-        # What a spelling happens to tell of unknown bases must not count: slide to and fro over the known ones only.
-        edit = edit._slid(right)
-        edit = edit._slid(-edit._room_left(read))
-        return edit._slid(0, edit._room_right(read))
+        return cls(start, start + len(ref), ref, alt).aligned(read)
+
+    def aligned(self, read: Read) -> "Edit":
+        """The same edit, with all the room to slide that these bases give it."""
+        if bool(self.ref) == bool(self.alt):
+            return self
+        left, right = self._room_left(read), self.rightmost()._room_right(read)
+        return self._slid(-left, left + self.slack + right)
 
     def _room_left(self, read: Read) -> int:
         return _repeats((self.ref or self.alt)[::-1], lambda length: read(self.start - length, self.start)[::-1])
@@ -55,7 +55,7 @@ class Edit(NamedTuple):
 
     @property
     def growth(self) -> int:
-        return len(self.alt) - len(self.ref)
+        return len(self.alt) - (self.end - self.start) if self.alt or self.end > self.start else self.slack
 
     def rightmost(self) -> "Edit":
         return self._slid(self.slack)

@@ -1,54 +1,60 @@
 """What an edit does to one transcript: it truncates the protein, or it has some other effect."""
 
-from enum import IntEnum
+from enum import IntEnum, auto
 from typing import NamedTuple
 
-from aloft_core.terms import Consequence
+from aloft_core.consequence.truncations import NO_STOP
+from aloft_core.terms import Consequence, SpliceProduct
 
 
 class Hit(NamedTuple):
-    """A truncation of one transcript. The fields up to `flags` are those of `Truncations`."""
+    """A truncation of one transcript. `Truncations` has the same fields as columns, and describes them."""
 
     consequence: Consequence
     offset: int
+    last_offset: int
     position: int
-    stop: int
-    junction_distance: int
-    stop_exon_length: int
+    resumes: int
+    stop: int = NO_STOP
+    junction_distance: int = 0
+    stop_exon_length: int = 0
     flags: int = 0
-    peptide: str = ""
-    """The new residues from `position` on: the first of a frameshift, or all of them up to a gained stop."""
+    product: SpliceProduct = SpliceProduct.NONE
     growth: int = 0
-    """Bases that the coding sequence gains."""
-    product: str = ""
-    """What a transcript with a lost splice site probably becomes."""
-    skipped: tuple[int, int] | None = None
-    """The residues that an in-frame splice product lacks."""
+    peptide: str = ""
 
 
 class Effect(IntEnum):
     """The effects that are not scored, gravest first."""
 
-    CDS_DELETED = 0
-    START_LOST = 1
-    STOP_LOST = 2
-    IN_FRAME = 3
-    MISSENSE = 4
-    SITE_RESTORED = 5
-    STOP_RETAINED = 6
-    SYNONYMOUS = 7
-    INCOMPLETE_CODON = 8
-    UTR = 9
-    INTRONIC = 10
-    OUTSIDE = 11
+    UNKNOWN = auto()
+    GENE_DUPLICATED = auto()
+    UTR_EXON = auto()
+    STOP_LOST = auto()
+    IN_FRAME = auto()
+    MISSENSE = auto()
+    MISSENSE_OR_SYNONYMOUS = auto()
+    SITE_RESTORED = auto()
+    STOP_RETAINED = auto()
+    SYNONYMOUS = auto()
+    INCOMPLETE_CODON = auto()
+    UTR = auto()
+    INTRONIC = auto()
+    OUTSIDE = auto()
+
+    @property
+    def may_harm(self) -> bool:
+        return self <= Effect.MISSENSE_OR_SYNONYMOUS
 
 
 EFFECT_WORDS = {
-    Effect.CDS_DELETED: "deletion of the start codon with much or all of the coding sequence",
-    Effect.START_LOST: "start loss",
+    Effect.UNKNOWN: "a change of unknown bases, which may make a stop,",
+    Effect.GENE_DUPLICATED: "duplication of the whole coding sequence",
+    Effect.UTR_EXON: "deletion or duplication of an untranslated (UTR) exon",
     Effect.STOP_LOST: "stop loss",
     Effect.IN_FRAME: "in-frame change that makes no stop",
     Effect.MISSENSE: "missense",
+    Effect.MISSENSE_OR_SYNONYMOUS: "a change of an unknown codon that cannot make a stop",
     Effect.SITE_RESTORED: "splice site restored: a repeat leaves an intact site and the same mRNA",
     Effect.STOP_RETAINED: "stop retained: the protein is unchanged",
     Effect.SYNONYMOUS: "synonymous",

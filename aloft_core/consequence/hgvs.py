@@ -2,16 +2,27 @@
 
 from bisect import bisect_right
 
+import numpy as np
+
+from aloft_core.arrays import Array
 from aloft_core.consequence.edits import Edit
-from aloft_core.consequence.effects import Hit
-from aloft_core.consequence.truncations import NO_STOP
-from aloft_core.genes.codons import THREE_LETTERS
+from aloft_core.consequence.stops import on_strand, residues_at
+from aloft_core.consequence.transcriptome import assuming_sites
+from aloft_core.consequence.truncations import NO_STOP, Truncations, key_bases
+from aloft_core.flags import Flag
+from aloft_core.genes.codons import STOP, THREE_LETTERS
+from aloft_core.genes.gene_models import GeneModels
+from aloft_core.genes.sequence import LETTERS, Sequence
 from aloft_core.genes.transcript import Transcript
 from aloft_core.terms import Consequence
+
+_LONGEST_PEPTIDE = 30
+"""More new residues than this are given by their number."""
 
 
 def coding_name(transcript: Transcript, edit: Edit) -> str:
     """The c. name of an edit in the transcript's coordinates, placed as far 3' as it can be."""
+    edit = assuming_sites(transcript, edit)
     start, end, ref, alt, _ = edit.rightmost()
 
     def span(start: int, end: int) -> str:
@@ -19,31 +30,66 @@ def coding_name(transcript: Transcript, edit: Edit) -> str:
 
     if len(ref) == len(alt) == 1:
         return f"{span(start, end)}{ref}>{alt}"
-    if ref:
+    if end > start:
         return f"{span(start, end)}del" + (f"ins{alt}" if alt else "")
-    if edit.slack >= len(alt):
-        return f"{span(start - len(alt), start)}dup"
+    if edit.slack >= edit.growth:
+        return f"{span(start - edit.growth, start)}dup"
     return f"{span(start - 1, start + 1)}ins{alt}"
 
 
-def protein_name(transcript: Transcript, hit: Hit) -> str:
-    """The p. name of a truncation. That of a splice variant is unknown."""
+def substitution_names(models: GeneModels, found: Truncations) -> list[str]:
+    """The c. names of substitutions within codons."""
+    transcript, columns = found.transcript, models.transcripts
+    number = found.offset - columns.cds_start[transcript] + columns.phase[transcript] + 1
+    ref, alt = (LETTERS[on_strand(models, transcript, base)].tolist() for base in key_bases(found.allele)[1:])
+    return list(map("c.{}{}>{}".format, number.tolist(), ref, alt))
 
-    def residue(position: int) -> str:
-        return f"{THREE_LETTERS[transcript.residue(position)]}{transcript.residue_number(position)}"
 
-    position, peptide = hit.position, "".join(THREE_LETTERS[letter] for letter in hit.peptide)
-    if hit.consequence >= Consequence.SPLICE_DONOR:
+def protein_names(models: GeneModels, sequence: Sequence, found: Truncations) -> list[str]:
+    """The p. name of each product. It is `p.?` where the residues are unknown, or nothing is known to change."""
+    position, growth, transcript = found.position, found.growth.astype(int), found.transcript
+    length = np.fromiter(map(len, found.peptide), int, len(found))
+    # A product in the same frame either has no new stop, or has it at the end of its peptide.
+    in_frame = (found.flags & Flag.IN_FRAME_PRODUCT > 0) | (growth % 3 == 0) & (length > 1)
+    replaced = np.where(in_frame, length - growth // 3, 1)
+    # An insertion is named by its two neighbours, and a duplication by the residues before it.
+    first = position + np.where(replaced > 0, 0, np.where(length > 0, -1, replaced))
+    last = np.where(
+        replaced > 0,
+        np.minimum(position + replaced, models.transcripts.residues[transcript]) - 1,
+        position - (length == 0),
+    )
+
+    def residues(rows: Array, at: Array) -> list[str]:
+        letters = residues_at(models, sequence, transcript[rows], np.maximum(at[rows], 0)).tolist()
+        numbers = models.residue_number(transcript[rows], at[rows]).tolist()
+        return [f"{THREE_LETTERS[letter]}{number}" for letter, number in zip(letters, numbers, strict=True)]
+
+    spans, longer = np.array(residues(np.arange(len(found)), first), object), np.flatnonzero(last > first)
+    spans[longer] += "_" + np.array(residues(longer, last), object)
+    columns = spans, found.consequence, found.flags, found.stop, position, growth, found.peptide, replaced
+    return list(map(_protein_name, *(column.tolist() for column in columns)))
+
+
+def _protein_name(
+    span: str, consequence: int, flags: int, stop: int, position: int, growth: int, peptide: str, replaced: int
+) -> str:
+    if stop == position:
+        return f"p.{span}Ter"
+    if consequence == Consequence.GENE_DELETION:
+        return "p.0"
+    if flags & Flag.START_CODON_LOST:
+        return "p.Met1?"
+    if "Xaa" in span or not (peptide or flags & Flag.IN_FRAME_PRODUCT):
         return "p.?"
-    if hit.stop == position:
-        return f"p.{residue(position)}Ter"
-    if hit.consequence is Consequence.FRAMESHIFT:
-        return f"p.{residue(position)}{peptide}fsTer{'?' if hit.stop == NO_STOP else hit.stop - position + 1}"
-    replaced = len(hit.peptide) - hit.growth // 3
-    if replaced <= 0:
-        return f"p.{residue(position - 1)}_{residue(position)}ins{peptide}"
-    last = min(position + replaced, transcript.residues) - 1
-    return f"p.{residue(position)}{f'_{residue(last)}' if last > position else ''}delins{peptide}"
+    if flags & Flag.STOP_UNKNOWN:
+        return f"p.{span}fs"
+    if not flags & Flag.IN_FRAME_PRODUCT and peptide[-1] != STOP:
+        return f"p.{span}{THREE_LETTERS[peptide[0]]}fsTer{'?' if stop == NO_STOP else stop - position + 1}"
+    if not peptide:
+        return f"p.{span}{'dup' if growth > 0 else 'del'}"
+    new = "".join(map(THREE_LETTERS.__getitem__, peptide)) if len(peptide) <= _LONGEST_PEPTIDE else f"X[{len(peptide)}]"
+    return f"p.{span}{'delins' if replaced > 0 else 'ins'}{new}"
 
 
 def _place_name(transcript: Transcript, coordinate: int) -> str:

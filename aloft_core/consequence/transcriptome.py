@@ -1,28 +1,23 @@
-"""From edits of the genome to truncations, for any kind of variant."""
+"""From edits of the genome to truncations, one transcript at a time. This can describe any edit."""
 
-from collections.abc import Sequence
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator, Sequence
 from functools import lru_cache, partial
-from typing import NamedTuple
 
 import numpy as np
 
 from aloft_core.arrays import Array
+from aloft_core.consequence import copy_number, splicing
 from aloft_core.consequence.edits import Edit
 from aloft_core.consequence.effects import Effect, Hit
-from aloft_core.consequence.splicing import consequence_of
-from aloft_core.consequence.truncations import Truncations, allele_key
+from aloft_core.consequence.translation import translate
+from aloft_core.consequence.truncations import Outcomes, Truncations, allele_key
+from aloft_core.consequence.variants import LONGEST_ALLELE
 from aloft_core.flags import Flag
 from aloft_core.genes.annotation import Annotation
+from aloft_core.genes.gene_models import SPLICE_SITE
 from aloft_core.genes.transcript import Transcript
-
-
-class Consequences(NamedTuple):
-    truncations: Truncations
-    """`variant` is the index of the edit."""
-    hits: list[Hit]
-    """One for each truncation."""
-    others: list[list[tuple[Effect, int]]]
-    """For each edit: its effect on each transcript nearby that it does not truncate."""
+from aloft_core.terms import Consequence
 
 
 class Transcriptome:
@@ -32,41 +27,123 @@ class Transcriptome:
 
     def edit(self, locus: int, ref: str, alt: str) -> Edit:
         """The edit that an allele stands for, however it is padded or aligned."""
-        return Edit.of(self.annotation.sequence.text, locus, ref, alt)
+        read = self.annotation.sequence.text
+        return copy_number.as_duplication(read, Edit.of(read, locus, ref, alt))
 
-    def consequences(self, edits: Sequence[Edit]) -> Consequences:
-        start = np.array([edit.start - 1 for edit in edits], np.int64)
-        end = np.array([edit.end + edit.slack + 1 for edit in edits], np.int64)
-        # In the order of the genome, so that each transcript is spliced once however the edits are ordered.
-        order = np.argsort(start, kind="stable")
-        which, transcripts = self.annotation.models.transcripts_over(start[order], end[order])
+    def deletion(self, start: int, end: int) -> Edit:
+        """The edit that deletes the bases between two loci, known or not."""
+        if end - start > LONGEST_ALLELE:
+            return Edit(start, end, "", "")
+        return self.edit(start, self.annotation.sequence.text(start, end), "")
 
-        found: list[tuple[int, int, Hit]] = []
-        others: list[list[tuple[Effect, int]]] = [[] for _ in edits]
-        mirrored = lru_cache(maxsize=1)(Edit.mirrored)
-        for variant, index in zip(order[which].tolist(), transcripts.tolist(), strict=True):
-            transcript = self.transcript(index)
-            outcome = consequence_of(transcript, edits[variant] if transcript.forward else mirrored(edits[variant]))
+    def duplication(self, start: int, end: int) -> Edit:
+        """The edit that repeats them in tandem."""
+        if end - start > LONGEST_ALLELE:
+            return Edit(start, start, "", "", end - start)
+        read = self.annotation.sequence.text
+        return Edit(start, start, "", read(start, end), end - start).aligned(read)
+
+    def transcripts_near(self, edits: Sequence[Edit]) -> tuple[Array, Array]:
+        """Each pair of an edit and a transcript of a gene that it touches, in order."""
+        start, end = np.array([(edit.start, edit.end + edit.slack) for edit in edits], np.int64).reshape(-1, 2).T
+        return self.annotation.models.transcripts_over(start - 1, end + 1)
+
+    def effects(self, edit: Edit) -> list[tuple[Effect, int]]:
+        """What an edit does to each transcript nearby that it does not truncate, the gravest first, and then MANE's."""
+        outcomes = self._each([edit], *self.transcripts_near([edit]))
+        effects = [(outcome, transcript) for _, transcript, outcome in outcomes if isinstance(outcome, Effect)]
+        return sorted(effects, key=lambda each: (each[0], self.annotation.models.transcripts.mane.item(each[1])))
+
+    def outcomes(self, edits: Sequence[Edit], variant: Array, transcript: Array) -> Outcomes:
+        """For pairs of an index into the edits and a transcript."""
+        hits, unknown, missense = list[tuple[int, int, Hit]](), list[tuple[int, int]](), list[tuple[int, int]]()
+        for number, index, outcome in self._each(edits, variant, transcript):
             if isinstance(outcome, Hit):
-                found.append((variant, index, outcome))
-            else:
-                others[variant].append((outcome, index))
-        found.sort()
-        for row, (variant, index, hit) in enumerate(found):
-            if edits[variant].ref[1:] and any(effect is Effect.CDS_DELETED for effect, _ in others[variant]):
-                found[row] = variant, index, hit._replace(flags=hit.flags | Flag.ALSO_DELETES_CDS)
-        return Consequences(
-            _as_truncations(edits, found, self.annotation.models.transcripts.residues),
-            [hit for _, _, hit in found],
-            others,
-        )
+                hits.append((number, index, outcome))
+            elif outcome is Effect.UNKNOWN:
+                unknown.append((number, index))
+            elif outcome in (Effect.MISSENSE, Effect.IN_FRAME):
+                missense.append((number, index))
+        pairs = (np.array(each, np.int64).reshape(-1, 2).T for each in (unknown, missense))
+        return Outcomes(self._as_truncations(edits, hits), *pairs)
+
+    def _each(
+        self, edits: Sequence[Edit], variant: Array, transcript: Array
+    ) -> Iterator[tuple[int, int, Hit | Effect]]:
+        mirrored = lru_cache(maxsize=1)(Edit.mirrored)
+        for number, index in zip(variant.tolist(), transcript.tolist(), strict=True):
+            own = self.transcript(index)
+            yield number, index, consequence_of(own, edits[number] if own.forward else mirrored(edits[number]))
+
+    def _as_truncations(self, edits: Sequence[Edit], found: list[tuple[int, int, Hit]]) -> Truncations:
+        numbers = np.array([(variant, index, *hit[:-1]) for variant, index, hit in found], np.int64)
+        variant, transcript, *of_hits = numbers.reshape(-1, len(Hit._fields) + 1).T
+        columns = dict(zip(Hit._fields, [*of_hits, np.array([hit.peptide for *_, hit in found], object)], strict=True))
+        hit, which = np.unique(variant, return_inverse=True)
+        places = [(edit_key(edit), edit.start, edit.end) for edit in map(edits.__getitem__, hit.tolist())]
+        allele, start, end = np.array(places, np.int64).reshape(-1, 3)[which].T
+
+        # An insertion has no bases of its own to check, and counts as checked if a base beside it is known.
+        known = self.annotation.sequence.spans.covered(start - (start == end), end + (start == end))
+        is_small = columns["consequence"] < Consequence.EXON_DELETION
+        columns["flags"] |= Flag.REF_UNCHECKED * (is_small & (known < np.maximum(end - start, 1)))
+        return Truncations(variant, transcript, allele, end - start, **columns)
 
 
-def _as_truncations(edits: Sequence[Edit], found: list[tuple[int, int, Hit]], residues: Array) -> Truncations:
-    rows = np.array([(variant, index, *hit[:7]) for variant, index, hit in found], np.int64).reshape(-1, 9)
-    variant, transcript, *of_hit = rows.T
-    allele = np.array([allele_key(edit.start, edit.ref, edit.alt) for edit in edits], np.int64)
-    width = np.array([len(edit.ref) for edit in edits], np.int64)
-    return Truncations(
-        variant, transcript, allele[variant], width[variant], *of_hit, residues[transcript], of_hit[1], 0 * variant
-    )
+def edit_key(edit: Edit) -> int:
+    """Its `allele_key`. An edit that is not spelled out is told from others by its growth."""
+    return allele_key(edit.start, edit.ref, edit.alt if edit.ref or edit.alt else str(edit.growth))
+
+
+def consequence_of(transcript: Transcript, edit: Edit) -> Hit | Effect:
+    """What an edit, in the transcript's coordinates, does to it."""
+    growth = edit.growth
+    if growth > 0 and (duplicated := copy_number.exon_duplication(transcript, edit)):
+        return duplicated
+    if growth < 0 and (deleted := copy_number.gene_deletion(transcript, edit)):
+        return deleted
+    edges, junctions = transcript.edges, transcript.junctions
+    if near := _edges_near(transcript, edit):
+        edit = assuming_sites(transcript, edit)
+    exon = min(bisect_left(edges, edit.start), len(edges) - 1) // 2
+    first, end = edges[2 * exon], edges[2 * exon + 1]
+    if not (first <= edit.start and edit.end + edit.slack <= end and edit.end - edit.start < end - first):
+        if near:
+            return _across_edges(transcript, edit)
+        return Effect.INTRONIC if 0 < near.start < len(edges) else Effect.OUTSIDE
+    shift = junctions[exon] - first
+    if growth:
+        junctions = junctions[: exon + 1] + [junction + growth for junction in junctions[exon + 1 :]]
+    return translate(transcript, Edit(edit.start + shift, edit.end + shift, edit.ref, edit.alt, edit.slack), junctions)
+
+
+def assuming_sites(transcript: Transcript, edit: Edit) -> Edit:
+    """An edit as it would be aligned if the splice sites that are unknown were canonical."""
+    if not transcript.sites_near(edit.start, edit.end + edit.slack):
+        return edit
+    # Only a duplication has unknown bases to insert, and they are those from its start on.
+    ref, alt = (transcript.with_canonical_sites(edit.start, bases) for bases in (edit.ref, edit.alt))
+    return edit._replace(ref=ref, alt=alt).aligned(transcript.read_assuming_sites)
+
+
+def _edges_near(transcript: Transcript, edit: Edit) -> range:
+    first = bisect_left(transcript.edges, edit.start - SPLICE_SITE)
+    return range(first, bisect_right(transcript.edges, edit.end + edit.slack + SPLICE_SITE))
+
+
+def _across_edges(transcript: Transcript, edit: Edit) -> Hit | Effect:
+    lost = splicing.lost_sites(transcript, edit)
+    if lost and edit.growth < 0 and (deleted := copy_number.exon_deletion(transcript, edit, lost)):
+        return deleted
+    if len(lost) == 2 and edit.growth < 0:
+        mrna = splicing.with_exons_joined(transcript, edit, lost[0] // 2, lost[1] // 2)
+    elif lost:
+        return splicing.site_lost(transcript, edit, lost[0])
+    else:
+        mrna = splicing.with_all_sites(transcript, edit, _edges_near(transcript, edit))
+    if mrna.edit.ref != mrna.edit.alt:
+        return translate(transcript, *mrna)
+    sites = transcript.sites_near(edit.start, edit.end + edit.slack)
+    if any(splicing.may_touch(transcript, edit, edge) for edge in sites):
+        return Effect.SITE_RESTORED
+    return Effect.INTRONIC if sites else Effect.OUTSIDE

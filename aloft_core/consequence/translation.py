@@ -2,68 +2,125 @@
 
 import re
 from bisect import bisect_right
+from functools import cache
 
 from aloft_core.consequence.edits import Edit
 from aloft_core.consequence.effects import Effect, Hit
 from aloft_core.consequence.truncations import NO_STOP
 from aloft_core.flags import Flag
-from aloft_core.genes.codons import MITOCHONDRIAL_CODE, NUCLEAR_CODE, STOP
+from aloft_core.genes.codons import MITOCHONDRIAL_CODE, NUCLEAR_CODE, STOP, may_be_stop
 from aloft_core.genes.transcript import Transcript
 from aloft_core.terms import Consequence
 
-_MUCH_OF_A_CDS = 50
-"""Coding bases. To lose so many with the start codon is more than a start loss."""
-_TO_NEXT_STOP = {
-    code is MITOCHONDRIAL_CODE: re.compile(f"(?:...)*?(?={'|'.join(c for c in code if code[c] == STOP)})").match
-    for code in (NUCLEAR_CODE, MITOCHONDRIAL_CODE)
-}
+MUCH_OF_A_CDS = 50
+"""Coding bases. To lose so many with the stop codon is a truncation, and not only a stop loss."""
+_MITOCHONDRIAL_STARTS = ("ATA", "ATC", "ATG", "ATT", "GTG")
 
 
 def translate(transcript: Transcript, edit: Edit, junctions: list[int]) -> Hit | Effect:
-    """Judge an edit of the mRNA. `junctions` are those of the edited mRNA."""
-    if edit.end <= transcript.cds_start - transcript.phase:
-        return Effect.UTR
-    if edit.start + edit.slack >= transcript.cds_end + 3:
-        return Effect.UTR
+    """What an edit of the mRNA does to the protein. `junctions` are those of the edited mRNA."""
     start = transcript.cds_start
+    if edit.end <= start - transcript.phase or edit.start + edit.slack >= transcript.cds_end + 3:
+        return Effect.UTR
     if edit.start >= start + 3:
-        return _Protein(transcript, edit, start).judge(junctions)
+        return _Protein(transcript, edit, start, junctions).outcome()
     in_place, moved = edit.spares(start, start + 3)
-    if not (in_place or moved):
-        if edit.growth < 0 and edit.end >= min(start + _MUCH_OF_A_CDS, transcript.cds_end):
-            return Effect.CDS_DELETED
-        codon = (transcript.mrna[: edit.start] + edit.alt + transcript.mrna[edit.end :])[start : start + 3]
-        if transcript.has_start and (edit.growth or transcript.code.get(codon) != STOP):
-            return Effect.START_LOST
-    return _Protein(transcript, edit, start + moved * edit.growth).judge(junctions)
+    if transcript.has_start and not (in_place or moved) and not _still_has_a_codon(transcript, edit):
+        return _start_lost(transcript, edit)
+    return _Protein(transcript, edit, start + moved * edit.growth, junctions).outcome()
+
+
+def product_of(transcript: Transcript, edit: Edit, junctions: list[int]) -> Hit:
+    """The protein of a transcript that has lost a splice site or an exon. It need not have a new stop."""
+    outcome = translate(transcript, edit, junctions)
+    if isinstance(outcome, Hit):
+        return outcome
+    if outcome.may_harm and (hit := _Protein(transcript, edit, transcript.cds_start, junctions).untruncated(outcome)):
+        return hit
+    return whole_protein(transcript, edit.start)
+
+
+def whole_protein(transcript: Transcript, offset: int) -> Hit:
+    """A product that loses no residue. It is placed at the residue nearest to an offset."""
+    position = min(max(offset - transcript.cds_start, 0) // 3, transcript.residues - 1)
+    return Hit(Consequence.SPLICE_DONOR, offset, offset, position, resumes=position)
+
+
+def _still_has_a_codon(transcript: Transcript, edit: Edit) -> bool:
+    """Whether the start codon is replaced by another start codon, or by a stop."""
+    start = transcript.cds_start
+    codon = (transcript.mrna[: edit.start] + edit.alt + transcript.mrna[edit.end :])[start : start + 3]
+    starts = _MITOCHONDRIAL_STARTS if transcript.code is MITOCHONDRIAL_CODE else ("ATG",)
+    return not edit.growth and (codon in starts or transcript.code.get(codon) == STOP)
+
+
+def _start_lost(transcript: Transcript, edit: Edit) -> Hit:
+    """The protein is taken to start at the next methionine that the edit leaves."""
+    start, mrna = transcript.cds_start, transcript.mrna
+    first_spared = start + 3 * max(-((start - edit.end) // 3), 1)
+    found = _next_codon("M", transcript.code is MITOCHONDRIAL_CODE).match(mrna, first_spared, transcript.cds_end)
+    restart = found.end() if found else transcript.cds_end
+    flags = Flag.START_CODON_LOST | Flag.RESTART_UNKNOWN * ("N" in mrna[first_spared:restart])
+    return Hit(Consequence.START_LOST, start, start, position=0, resumes=(restart - start) // 3, flags=flags)
+
+
+@cache
+def _next_codon(residue: str, is_mitochondrial: bool) -> re.Pattern[str]:
+    """Matches whole codons, up to the first that codes for a residue."""
+    code = MITOCHONDRIAL_CODE if is_mitochondrial else NUCLEAR_CODE
+    return re.compile(f"(?:...)*?(?={'|'.join(codon for codon in code if code[codon] == residue)})")
 
 
 class _Protein:
     """The protein of an edited mRNA, translated only as far as it is needed."""
 
-    def __init__(self, transcript: Transcript, edit: Edit, cds_start: int) -> None:
-        self.transcript, self.edit, self.cds_start = transcript, edit, cds_start
+    def __init__(self, transcript: Transcript, edit: Edit, cds_start: int, junctions: list[int]) -> None:
+        self.transcript, self.edit, self.cds_start, self.junctions = transcript, edit, cds_start, junctions
         self.mrna = transcript.mrna[: edit.start] + edit.alt + transcript.mrna[edit.end :]
         self.growth = edit.growth - (cds_start - transcript.cds_start)
 
-    def judge(self, junctions: list[int]) -> Hit | Effect:
-        transcript, growth = self.transcript, self.growth
+    def outcome(self) -> Hit | Effect:
+        transcript, edit, growth = self.transcript, self.edit, self.growth
         position = self._first_change()
         if position is None or position >= transcript.residues:
             return self._of_intact_protein(position)
-        stop = self._next_stop(position)
-        if growth % 3:
-            return self._hit(Consequence.FRAMESHIFT, position, stop, self._residue(position), junctions)
-
         end = transcript.cds_end
-        end_survives = growth >= 0 or self.edit.spares(end, end + 3 * transcript.has_stop)[1]
-        natural_stop = transcript.residues + (growth // 3 if end_survives else 0)
+        end_survives = growth >= 0 or edit.spares(end, end + 3 * transcript.has_stop)[1]
+        if not end_survives and edit.start <= end - MUCH_OF_A_CDS:
+            return self._shifted(position)._replace(consequence=Consequence.EXON_DELETION, last_offset=edit.end - 1)
+        if growth % 3:
+            return self._shifted(position)
+
+        stop, natural_stop = self._next_stop(position), transcript.residues + (growth // 3 if end_survives else 0)
         if stop != NO_STOP and stop < natural_stop:
             peptide = "".join(map(self._residue, range(position, stop + 1)))
-            return self._hit(Consequence.STOP_GAINED, position, stop, peptide, junctions)
-        if transcript.has_stop and stop != natural_stop:
+            return self._hit(Consequence.STOP_GAINED, position, stop, peptide)
+        new_codons = list(map(self._codon, range(position, min(self._past_the_edit(), natural_stop))))
+        if any(may_be_stop(codon, transcript.code) for codon in new_codons):
+            return Effect.UNKNOWN
+        if transcript.has_stop and stop != natural_stop and edit.end + edit.slack > end:
             return Effect.STOP_LOST
-        return Effect.IN_FRAME if growth else Effect.MISSENSE
+        if growth:
+            return Effect.IN_FRAME
+        return Effect.MISSENSE_OR_SYNONYMOUS if "N" in "".join(new_codons) else Effect.MISSENSE
+
+    def untruncated(self, outcome: Effect) -> Hit | None:
+        """The product where the outcome is no truncation, or None if it has all of the reference protein."""
+        transcript, position = self.transcript, self._first_change()
+        if position is None or position >= transcript.residues:
+            return None
+        if outcome is Effect.STOP_LOST:
+            return self._shifted(position)
+        gained = self.growth // 3
+        end = max(self._past_the_edit(), position + gained, position)
+        while end > position + max(gained, 0) and self._residue(end - 1) == transcript.residue(end - 1 - gained):
+            end -= 1
+        peptide = "".join(map(self._residue, range(position, end)))
+        if 0 < gained <= position and peptide == "".join(map(transcript.residue, range(position - gained, position))):
+            peptide = ""
+        resumes = min(position + max(-gained, 0), transcript.residues)
+        hit = self._hit(Consequence.EXON_DELETION, position, NO_STOP, peptide)
+        return hit._replace(resumes=resumes, flags=Flag.IN_FRAME_PRODUCT)
 
     def _of_intact_protein(self, position: int | None) -> Effect:
         """No residue changes, so all depends on what became of the stop codon."""
@@ -79,21 +136,27 @@ class _Protein:
         return Effect.IN_FRAME if inserted_before_stop else Effect.STOP_LOST
 
     def _first_change(self) -> int | None:
-        """The first residue that differs from the reference, the stop codon included."""
+        """The first residue that differs from the reference, or may, the stop codon included."""
         transcript, edit = self.transcript, self.edit
         first = max(edit.start + edit.slack - transcript.cds_start, 0) // 3
         last = transcript.residues
         if not self.growth:
             last = min(last, (edit.end - 1 - transcript.cds_start) // 3)
         for position in range(first if self.cds_start == transcript.cds_start else 0, last + 1):
-            if self._residue(position) != transcript.residue(position):
+            if (residue := self._residue(position)) != transcript.residue(position) or residue == "X":
                 return position
         return None
 
+    def _past_the_edit(self) -> int:
+        """The first codon that holds neither a new base nor the join."""
+        return (self.edit.start + len(self.edit.alt) + 2 - self.cds_start) // 3
+
+    def _codon(self, position: int) -> str:
+        return self.mrna[self.cds_start + 3 * position : self.cds_start + 3 * position + 3]
+
     def _residue(self, position: int) -> str:
-        offset = self.cds_start + 3 * position
-        residue = self.transcript.code.get(self.mrna[offset : offset + 3], "X")
-        if residue == STOP and (was := self._read_through(offset)) is not None:
+        residue = self.transcript.code.get(self._codon(position), "X")
+        if residue == STOP and (was := self._read_through(self.cds_start + 3 * position)) is not None:
             return self.transcript.residue(was)
         return residue
 
@@ -108,26 +171,33 @@ class _Protein:
         return None
 
     def _next_stop(self, position: int) -> int:
-        offset = self.cds_start + 3 * position
-        while match := _TO_NEXT_STOP[self.transcript.code is MITOCHONDRIAL_CODE](self.mrna, offset):
+        """The first that is known."""
+        offset, pattern = self.cds_start + 3 * position, _next_codon(STOP, self.transcript.code is MITOCHONDRIAL_CODE)
+        while match := pattern.match(self.mrna, offset):
             if self._read_through(match.end()) is None:
                 return (match.end() - self.cds_start) // 3
             offset = match.end() + 3
         return NO_STOP
 
-    def _hit(self, consequence: Consequence, position: int, stop: int, peptide: str, junctions: list[int]) -> Hit:
-        codon = len(self.mrna) if stop == NO_STOP else self.cds_start + 3 * stop
+    def _shifted(self, position: int) -> Hit:
+        """From a residue on, the protein is read from other codons than the reference's."""
+        stop, residue = self._next_stop(position), self._residue(position)
+        end = (len(self.mrna) - self.cds_start) // 3 if stop == NO_STOP else stop
+        if self.mrna.find("N", self.cds_start + 3 * position, self.cds_start + 3 * end) >= 0:
+            at_the_variant = self._hit(Consequence.FRAMESHIFT, position, position, residue)
+            return at_the_variant._replace(stop=NO_STOP, flags=Flag.STOP_UNKNOWN)
+        return self._hit(Consequence.FRAMESHIFT, position, stop, residue if self._codon(position)[2:] else "")
+
+    def _hit(self, consequence: Consequence, position: int, stop: int, peptide: str) -> Hit:
+        transcript, junctions = self.transcript, self.junctions
+        codon = junctions[-1] if stop == NO_STOP else self.cds_start + 3 * stop
         exon = min(bisect_right(junctions, codon), len(junctions) - 1)
-        offset = min(self.edit.start + self.edit.slack, self.transcript.cds_start + 3 * position + 2)
-        distance, exon_length = junctions[-2] - (codon + 3), junctions[exon] - junctions[exon - 1]
+        offset = min(self.edit.start + self.edit.slack, transcript.cds_start + 3 * position + 2)
         return Hit(
-            consequence,
-            offset,
-            position,
-            stop,
-            distance,
-            exon_length,
-            (stop == NO_STOP) * Flag.NO_NEW_STOP,
-            peptide,
-            self.growth,
+            *(consequence, offset, offset, position, transcript.residues, stop),
+            junction_distance=junctions[-2] - (codon + 3),
+            stop_exon_length=junctions[exon] - junctions[exon - 1],
+            flags=Flag.NO_NEW_STOP * (stop == NO_STOP),
+            growth=self.growth,
+            peptide=peptide,
         )

@@ -1,8 +1,9 @@
 """Truncations: what every loss-of-function variant is reduced to, once for each transcript that it hits."""
 
 import zlib
-from dataclasses import dataclass, fields
-from typing import Self
+from collections.abc import Sequence
+from dataclasses import dataclass, fields, replace
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -51,8 +52,16 @@ class Truncations:
     consequence: Array
     offset: Array
     """Where the transcript is hit."""
+    last_offset: Array
+    """The last base of the transcript that is deleted or duplicated. For a small variant, it is `offset`."""
     position: Array
     """The first residue that changes."""
+    resumes: Array
+    """The first residue after `position` that the product still has, or the protein's length if it has none.
+
+    So the residues from `position` up to this one are lost: those that an in-frame product skips, those before the
+    next ATG after a lost start, and all the rest after a new stop.
+    """
     stop: Array
     """The residue that is the new stop, or `NO_STOP` if there is none or it is unknown."""
     junction_distance: Array
@@ -62,22 +71,27 @@ class Truncations:
     """
     stop_exon_length: Array
     flags: Array
-    resumes: Array
-    """The first residue after `position` that the product still has, or the protein's length if it has none.
-
-    So the residues from `position` up to this one are lost: those that an in-frame product skips, those before the
-    next ATG after a lost start, and all the rest after a new stop.
-    """
-    last_offset: Array
-    """The last base of the transcript that is deleted or duplicated. For a small variant, it is `offset`."""
     product: Array
     """A `SpliceProduct`."""
+    growth: Array
+    """Bases that the coding sequence gains."""
+    peptide: Array
+    """The new residues from `position` on: the first of a frameshift, and else all. A duplication's are left out."""
 
     def __len__(self) -> int:
         return len(self.variant)
 
     def __getitem__(self, rows: Array | slice) -> Self:
         return type(self)(*(getattr(self, column.name)[rows] for column in fields(self)))
+
+    @classmethod
+    def joined(cls, parts: Sequence[Self]) -> Self:
+        """The rows of several sets, each in any order, sorted."""
+        rows, *others = [part for part in parts if len(part)] or parts[:1]
+        if others:
+            rows = cls(*(np.concatenate([getattr(part, c.name) for part in (rows, *others)]) for c in fields(cls)))
+        keys = rows.variant << 32 | rows.transcript
+        return rows if (keys[1:] > keys[:-1]).all() else rows[np.argsort(keys, kind="stable")]
 
     @property
     def is_splice(self) -> Array:
@@ -108,4 +122,26 @@ class Truncations:
             resumes=models.transcripts.residues[transcript],
             last_offset=offset,
             product=np.zeros(len(variant), np.int8),
+            growth=np.zeros(len(variant), np.int8),
+            peptide=np.full(len(variant), "", object),
         )
+
+
+class Outcomes(NamedTuple):
+    """What some variants do to the transcripts under them, as far as a score depends on it."""
+
+    truncations: Truncations
+    unknown: Array
+    """Two rows, as has the next: each variant and transcript where unknown bases may or may not make a stop."""
+    missense: Array
+    """Each variant and transcript where residues change and the protein keeps its end."""
+
+    def numbered(self, variant: Array) -> "Outcomes":
+        """With other numbers for the variants."""
+        unknown, missense = (np.array([variant[pairs[0]], pairs[1]]) for pairs in (self.unknown, self.missense))
+        return Outcomes(replace(self.truncations, variant=variant[self.truncations.variant]), unknown, missense)
+
+    @classmethod
+    def joined(cls, parts: Sequence["Outcomes"]) -> "Outcomes":
+        truncations, unknown, missense = zip(*parts, strict=True)
+        return cls(Truncations.joined(truncations), np.hstack(unknown), np.hstack(missense))

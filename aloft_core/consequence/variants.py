@@ -6,7 +6,8 @@ from typing import NamedTuple
 from aloft_core.genes.genome import contig_named
 
 LONGEST_ALLELE = 10_000
-"""The most bases of a change other than a plain deletion or duplication."""
+"""REF or ALT may have more bases than this, but not both."""
+CHR_M = "chrM"
 DELETION, DUPLICATION = "<DEL>", "<DUP>"
 NO_ALLELE = frozenset({".", "*", "<*>", "<NON_REF>", "<X>"})
 """What stands in ALT for no change at all, or for one that another record spells out."""
@@ -23,7 +24,11 @@ _STRUCTURAL = re.compile(
     rf"(?!NC_0)(?P<chrom>[\w.]{{1,80}}?){_GAP}(?P<first>{_POSITION}){_GAP}(?P<last>{_POSITION}){_GAP}?<?(?P<kind>DEL|DUP)>?",
     re.IGNORECASE | re.ASCII,
 )
-_BASES = re.compile("[ACGT]*")
+
+
+def chrom_spelled(name: str) -> str:
+    """Our name for a chromosome. `chrM` stays as it is, since on hg19 it is another sequence than MT."""
+    return CHR_M if name.upper() == CHR_M.upper() else contig_named(name) or name
 
 
 class Variant(NamedTuple):
@@ -42,7 +47,7 @@ class Variant(NamedTuple):
     def spelled(cls, chrom: str, pos: int, ref: str, alt: str) -> "Variant":
         """From fields in any letter case. As in a MAF, `-` is an empty allele, and an insertion follows `pos`."""
         ref, alt = "" if ref == "-" else ref.upper(), "" if alt == "-" else alt.upper()
-        return cls(contig_named(chrom) or chrom, pos + (not ref), ref, alt)
+        return cls(chrom_spelled(chrom), pos + (not ref), ref, alt)
 
     @classmethod
     def parse(cls, text: str) -> "Variant | None":
@@ -56,11 +61,6 @@ class Variant(NamedTuple):
             return None
         chrom, pos, ref, alt = match.groups()
         return cls.spelled(chrom, int(pos.replace(",", "")), ref, alt)
-
-    @property
-    def is_spelled_out(self) -> bool:
-        """Whether ALT is plain bases, and not `*`, `.`, `<DEL>`, a breakend or an ambiguity code."""
-        return _BASES.fullmatch(self.alt) is not None
 
     @property
     def end(self) -> int:
@@ -85,7 +85,7 @@ class StructuralVariant(NamedTuple):
     @classmethod
     def spanning(cls, chrom: str, first: int, last: int, alt: str) -> "StructuralVariant":
         """From the 1-based positions of the first and the last base."""
-        return cls(contig_named(chrom) or chrom, first - 1, "N", alt, last)
+        return cls(chrom_spelled(chrom), first - 1, "N", alt, last)
 
     @classmethod
     def parse(cls, text: str) -> "StructuralVariant | None":

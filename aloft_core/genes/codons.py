@@ -28,3 +28,13 @@ def reverse_complement(bases: str) -> str:
     'NGTT'
     """
     return bases.translate(_COMPLEMENT)[::-1]
+
+
+def may_be_stop(codon: str, code: dict[str, str]) -> bool:
+    """Whether a codon has unknown bases that could make it a stop.
+
+    >>> [may_be_stop(codon, NUCLEAR_CODE) for codon in ("TNA", "NCN", "TAA")]
+    [True, False, False]
+    """
+    readings = product(*(BASES if base == "N" else base for base in codon))
+    return "N" in codon and any(code.get("".join(reading)) == STOP for reading in readings)

@@ -6,10 +6,11 @@ a spliced transcript.
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
-from aloft_core.arrays import Array, expand
+from aloft_core.arrays import Array, Spans, expand
 from aloft_core.genes.genome import CONTIGS, SLOT
 
 SPLICE_SITE = 2
@@ -93,6 +94,12 @@ class GeneModels:
     transcripts: Transcripts
     exons: Exons
 
+    @cached_property
+    def exonic(self) -> Spans:
+        """The loci that are in an exon of any transcript."""
+        # Which start goes with which end makes no difference to what is covered, and sorting each alone is quicker.
+        return Spans.merging(np.sort(self.exons.start), np.sort(self.exons.end))
+
     def genes_over(self, start: Array, end: Array) -> tuple[Array, Array]:
         """Each pair of a stretch of loci and a gene that overlaps it."""
         first = np.searchsorted(self.genes.reach, start, side="right")
@@ -139,17 +146,6 @@ class GeneModels:
         exon, into = self.exon_before(reading_key(transcript, self.transcripts.strand[transcript], locus))
         inside = (exon >= self.transcripts.first_exon[transcript]) & (into < self.exon_length(exon))
         return np.where(inside, self.exons.before[exon] + into - self.origin(transcript), -1)
-
-    def on_splice_site(self, locus: Array) -> Array:
-        """Whether each base is one of the first or last two of an intron."""
-        which, transcript = self.transcripts_over(locus, locus + 1)
-        key = reading_key(transcript, self.transcripts.strand[transcript], locus[which])
-        exon, into = self.exon_before(key)
-        past, first_exon = into - self.exon_length(exon), self.transcripts.first_exon
-        ahead = self.exons.key.take(exon + 1, mode="clip") - key
-        in_intron = (past >= 0) & (exon >= first_exon[transcript]) & (exon + 1 < first_exon[transcript + 1])
-        on_site = in_intron & ((past < SPLICE_SITE) | (ahead <= SPLICE_SITE))
-        return np.asarray(np.bincount(which[on_site], minlength=len(locus)) > 0)
 
     def residue_number(self, transcript: Array, position: Array) -> Array:
         """As HGVS counts: from 1, and with the part of a codon that an incomplete transcript may begin with."""

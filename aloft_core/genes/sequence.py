@@ -67,15 +67,16 @@ class Sequence:
     def text(self, start: int, end: int) -> str:
         """The bases between two loci, with N for each that is not stored."""
         origin, bases = self._last_read[0]
-        if not origin <= start <= end <= origin + len(bases):
-            spans = self.spans
-            span = int(spans.start.searchsorted(start, "right")) - 1
-            if span < 0 or end > spans.end.item(span):
-                return "".join(LETTERS[self.codes(np.arange(start, end))].tolist())
+        if origin <= start <= end <= origin + len(bases):
+            return bases[start - origin : end - origin]
+        spans, pieces, at = self.spans, list[str](), start
+        span = int(spans.end.searchsorted(start, "right"))
+        while span < len(spans) and (origin := spans.start.item(span)) < end:
             bases = self._unpacked(spans.before.item(span), spans.before.item(span + 1))
-            origin = spans.start.item(span)
             self._last_read[0] = origin, bases
-        return bases[start - origin : end - origin]
+            pieces += "N" * (origin - at), bases[max(at - origin, 0) : end - origin]
+            at, span = origin + len(bases), span + 1
+        return "".join(pieces) + "N" * (end - at)
 
     def spliced(self, start: Array, end: Array) -> str:
         """The bases of several stretches, which are in the order of the genome, joined."""

@@ -3,13 +3,15 @@
 On the reverse strand a *coordinate* is the negative of a locus, so that coordinates grow from 5' to 3' on both.
 """
 
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from functools import cached_property
 
 from aloft_core.flags import Flag
 from aloft_core.genes.codons import MITOCHONDRIAL_CODE, NUCLEAR_CODE, SELENOCYSTEINE, reverse_complement
 from aloft_core.genes.gene_models import SPLICE_SITE, GeneModels
 from aloft_core.genes.sequence import Sequence
+
+DONOR, ACCEPTOR = "GT", "AG"
 
 
 class Transcript:
@@ -42,6 +44,17 @@ class Transcript:
         text = self._sequence.text
         return text(start, end) if self.forward else reverse_complement(text(-end, -start))
 
+    def read_assuming_sites(self, start: int, end: int) -> str:
+        return self.with_canonical_sites(start, self.read(start, end))
+
+    def with_canonical_sites(self, start: int, bases: str) -> str:
+        """The bases from a coordinate on, with GT and AG for the splice sites that are unknown, as 99 in 100 are."""
+        for edge in self.sites_near(start, start + len(bases)) if "N" in bases else ():
+            for at, base in zip(range(*self.site(edge)), DONOR if edge % 2 else ACCEPTOR, strict=False):
+                if at >= start and bases.startswith("N", at - start):
+                    bases = bases[: at - start] + base + bases[at - start + 1 :]
+        return bases
+
     @cached_property
     def mrna(self) -> str:
         start, end = self._exons
@@ -70,6 +83,16 @@ class Transcript:
         if edge % 2:
             return at, min(at + SPLICE_SITE, self.edges[edge + 1])
         return max(at - SPLICE_SITE, self.edges[edge - 1]), at
+
+    def sites_near(self, start: int, end: int, margin: int = SPLICE_SITE) -> range:
+        """The edges between an exon and an intron that lie within so many bases of a stretch."""
+        first, last = bisect_left(self.edges, start - margin), bisect_right(self.edges, end + margin)
+        return range(max(first, 1), min(last, len(self.edges) - 1))
+
+    def offset(self, coordinate: int) -> int:
+        """How many bases of the mRNA lie before a coordinate."""
+        edge = bisect_right(self.edges, coordinate)
+        return self.junctions[edge // 2] + (coordinate - self.edges[edge - 1] if edge % 2 else 0)
 
     def coordinate(self, offset: int) -> int:
         """Where a base of the mRNA lies. Offsets beyond its ends run on along the genome."""

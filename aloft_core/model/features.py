@@ -117,7 +117,6 @@ class Features:
             Flag.NMD_ESCAPE_START: self["nmd"] & (cut.stop != NO_STOP) & (3 * cut.stop < NMD_ESCAPE_START),
             Flag.NMD_ESCAPE_LONG_EXON: self["nmd"] & (cut.stop_exon_length > NMD_ESCAPE_EXON),
             Flag.LOF_ANC: is_substitution & (annotation.ancestral.codes(locus) == alt),
-            Flag.ALSO_SPLICE_SITE: is_substitution & ~cut.is_splice & self.models.on_splice_site(locus),
             Flag.TRAINING_VARIANT: find(annotation.training.key, cut.allele) >= 0,
         }
         flags = cut.flags | annotation.facts.flags[self.gene] | self.models.transcripts.flags[self.transcript]

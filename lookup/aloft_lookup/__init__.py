@@ -6,7 +6,8 @@ from pathlib import Path
 from aloft_core.consequence.variants import Variant
 from aloft_core.errors import AloftError
 from aloft_core.genes.genome import Assembly
-from aloft_lookup.engine.answers import Answer, Status
+from aloft_core.statuses import Status
+from aloft_lookup.engine.answers import Answer
 from aloft_lookup.engine.lookups import Lookup
 from aloft_lookup.engine.releases import find_release
 from aloft_schema.columns.scores import ScoreRow

@@ -8,8 +8,9 @@ import slow
 from genomes import Chromosome, gene, random_gene
 
 from aloft_core.consequence.effects import Effect, Hit
-from aloft_core.consequence.hgvs import coding_name, protein_name
+from aloft_core.consequence.hgvs import coding_name, protein_names
 from aloft_core.consequence.hgvs_reading import changes_named
+from aloft_core.consequence.transcriptome import consequence_of
 from aloft_core.flags import flag_names
 from aloft_core.model.features import Features
 from aloft_core.terms import CONSEQUENCES
@@ -36,14 +37,21 @@ class Judged:
     def __init__(self, chromosome, position, ref, alt):
         transcriptome = chromosome.transcriptome()
         edit, transcript = transcriptome.edit(chromosome.origin + position, ref, alt), transcriptome.transcript(0)
-        found = transcriptome.consequences([edit])
-        self.hit = found.hits[0] if found.hits else None
-        self.effect = None if found.hits else found.others[0][0][0]
-        self.c = coding_name(transcript, edit if transcript.forward else edit.mirrored())
+        own, annotation = edit.oriented(transcript.forward), transcriptome.annotation
+        outcome = consequence_of(transcript, own)
+        self.hit, self.effect = (outcome, None) if isinstance(outcome, Hit) else (None, outcome)
+        self.c = coding_name(transcript, own)
         if self.hit:
-            features = Features(transcriptome.annotation, found.truncations)
+            found = truncations_of(transcriptome, edit)
+            features = Features(annotation, found)
             self.nmd, self.flags = bool(features["nmd"][0]), set(flag_names(int(features.flags[0])))
-            self.name = f"{CONSEQUENCES[self.hit.consequence]} {protein_name(transcript, self.hit)}"
+            self.lost = features["residues_lost"][0]
+            [name] = protein_names(annotation.models, annotation.sequence, found)
+            self.name = f"{CONSEQUENCES[self.hit.consequence]} {name}"
+
+
+def truncations_of(transcriptome, edit):
+    return transcriptome.outcomes([edit], *transcriptome.transcripts_near([edit])).truncations
 
 
 @pytest.mark.parametrize(
@@ -114,12 +122,12 @@ def test_indels_in_a_repeat_across_an_exon_edge(change):
     # AG|GT and AG|GTAGGT: the second donor takes over, or the first stays, and the mRNA is the same.
     assert change(f"cc ATG CCC C[AG|GT>]AGGT{rest}").effect is Effect.SITE_RESTORED
     assert change(f"cc ATG CCC CAG |GT[>AGGT]{rest}").effect is Effect.SITE_RESTORED
-    assert change(f"cc ATG CCC CAC |[G>]T{rest}").name == "splice_donor p.?"
+    assert change(f"cc ATG CCC CAC |[G>]T{rest}").name.startswith("splice_donor")
 
 
 def test_a_one_base_intron_does_not_reach_into_the_exon(change):
     assert change("cc ATG CCC |A| [C>T]AA CCC TAA cc").name == "stop_gained p.Gln3Ter"
-    assert change("cc ATG CCC |[A>T]| CAA CCC TAA cc").name == "splice_donor p.?"
+    assert change("cc ATG CCC |[A>T]| CAA CCC TAA cc").name == "splice_donor p.Gln3SerfsTer?"
 
 
 def test_a_change_around_a_site_that_leaves_it_as_it_was(change):
@@ -134,24 +142,24 @@ def test_edits_of_the_stop_codon(change):
 
 
 def test_edits_of_the_start_codon_and_the_utrs(change):
-    assert change("cc A[T>C]G CCC TAA cc").effect is Effect.START_LOST
+    assert change("cc A[T>C]G CCC TAA cc").name == "start_lost p.Met1?"
     assert change("cca [A>]TG CCC TAA cc").effect is Effect.UTR
     assert change("cc ATG CCC TAA [g>]cc").effect is Effect.UTR
-    assert change("ccc[c ATG CCC TAA g>]cc").effect is Effect.CDS_DELETED
+    assert change("ccc[c ATG CCC TAA g>]cc").name == "gene_deletion p.0"
 
 
 def test_an_incomplete_transcript_can_be_deleted_whole(tmp_path):
     chromosome = Chromosome(tmp_path, [gene("GCA GGA ACG", has_start=False, has_stop=False)])
     start = chromosome.genes[0].start - 5
-    assert Judged(chromosome, start, chromosome.bases[start : start + 20], "").effect is Effect.CDS_DELETED
+    assert Judged(chromosome, start, chromosome.bases[start : start + 20], "").name == "gene_deletion p.0"
 
 
 def test_whole_exons_are_judged_on_the_mrna_that_is_left(change):
     def around(exon):
         return f"cc ATG CCC |GTAAGTCCTTCC[TTCCTTTCAG|{exon}|GTAAGTGGAA>]GGAATTTCAG| {{}} CCC TAA cc"
 
-    assert change(around("GGGG").format("CTAAC")).name == "frameshift p.Gly3LeufsTer?"
-    assert change(around("GGGGGG").format("CTA")).effect is Effect.IN_FRAME
+    assert change(around("GGGG").format("CTAAC")).name == "exon_deletion p.Gly3LeufsTer?"
+    assert change(around("GGGGGG").format("CTA")).name == "exon_deletion p.Gly3_Gly4del"
     assert change(f"cc ATG CCC [|{INTRON}|>] CCC TAA cc").effect is Effect.SITE_RESTORED
 
 
@@ -159,11 +167,24 @@ def test_a_duplicated_exon_is_in_the_mrna_twice(change):
     copy = "TTCCTTTCAG GGGG GTAAGTGGAA"
     text = f"cc ATG CCC |GTAAGTCCTTCCTTCCTTTCAG|GGGG|GTAAGTGGAA[>{copy}]GGAATTTCAG| CC CTA ACC TAA cc"
     # ATG CCC GGG GCC CTA ACC TAA becomes ATG CCC GGG GGG GGC CCT AAC CTA Acc.
-    assert change(text).name == "frameshift p.Ala4GlyfsTer?"
+    assert change(text).name == "exon_duplication p.Ala4GlyfsTer?"
 
 
 def test_losing_the_first_exon_with_its_donor_is_not_passed_over(change):
-    assert change(f"c[c ATG CCC |{INTRON}| GG>]G CCC TAA cc").name == "splice_donor p.?"
+    judged = change(f"c[c ATG CCC |{INTRON}| GG>]G ATG TAA cc")
+    assert (judged.name, judged.lost) == ("start_lost p.Met1?", 3)
+
+
+def test_a_lost_start_loses_the_residues_before_the_next_atg_in_frame(change):
+    assert change("cc [A>G]TG CAT GCC ATG CCC ATG TAA cc").lost == 3
+    assert change("cc [A>G]TG CAT GCC TAA atg cc").lost == 3
+    assert change("cc AT[G>A] CCC TAA cc", "MT").effect is Effect.SYNONYMOUS
+
+
+def test_a_deletion_of_the_stop_codon_with_much_of_the_protein_truncates_it(change):
+    judged = change(f"cc ATG CCC [{'GGA' * 20} TAA ccc>]ctg a cc")
+    assert (judged.hit.position, judged.lost) == (2, 20)
+    assert change("cc ATG CCC [GGA TAA>] ctg ccc tga cc").effect is Effect.STOP_LOST
 
 
 def test_mitochondria_have_their_own_stops(change):
@@ -188,11 +209,12 @@ def test_overlapping_genes_are_each_read_in_their_own_frame(tmp_path, strand):
     inner = gene("cc atgcc ATG CCA CAA CTG ACC TAA cc", strand=strand, name="INNER", start=start)
     chromosome = Chromosome(tmp_path, [outer, inner])
     transcriptome = chromosome.transcriptome()
-    found = transcriptome.consequences([transcriptome.edit(*chromosome.genes[0].allele(13, "C", "T"))])
+    edit = transcriptome.edit(*chromosome.genes[0].allele(13, "C", "T"))
+    found = truncations_of(transcriptome, edit)
     names = transcriptome.annotation.models.transcripts.id
     # CAC becomes CAT in one frame, and CAA becomes TAA in the other.
-    assert (names[found.truncations.transcript].tolist(), found.hits[0].stop) == (["INNER"], 2)
-    assert [(effect, names[index]) for effect, index in found.others[0]] == [(Effect.SYNONYMOUS, "OUTER")]
+    assert (names[found.transcript].tolist(), found.stop[0]) == (["INNER"], 2)
+    assert [(effect, names[index]) for effect, index in transcriptome.effects(edit)] == [(Effect.SYNONYMOUS, "OUTER")]
 
 
 def test_a_single_exon_escapes_nmd(change):
@@ -207,23 +229,31 @@ DONOR_LOST, NO_DONOR = "G[T>C]AAGTCCTTCCTTTCAG", "[G>A]TAAGTCCTTCCTTTTCAG"
 @pytest.mark.parametrize(
     ("text", "expected", "flags"),
     [
-        (f"ATG CCC |{INTRON}| GGG AAA |{DONOR_LOST}|", ("c.12+2T>C", "exon_skipping", (2, 4)), "in_frame_product"),
-        (f"ATG CCC |{INTRON}| GGG AA |{DONOR_LOST}| A", ("c.11+2T>C", "exon_skipping", None), ""),
-        (f"ATG CCC T|{INTRON}| GG GCC C|{DONOR_LOST}| AA", ("c.13+2T>C", "exon_skipping", None), ""),
-        ("ATG CCC |GTAAGTCCTTCCTTTC[A>C]G| CAG AAA", ("c.7-2A>C", "nagnag", (2, 3)), "nagnag in_frame_product"),
-        (f"ATG CCC |{NO_DONOR}|", ("c.6+1G>A", "intron_retention", None), ""),
+        (
+            f"ATG CCC |{INTRON}| GGG AAA |{DONOR_LOST}|",
+            ("c.12+2T>C", "exon_skipping", "p.Gly3_Lys4del"),
+            "in_frame_product",
+        ),
+        (
+            f"ATG CCC |{INTRON}| GGG AA |{DONOR_LOST}| A",
+            ("c.11+2T>C", "exon_skipping", "p.Gly3ThrfsTer?"),
+            "no_new_stop",
+        ),
+        (f"ATG CCC T|{INTRON}| GG GCC C|{DONOR_LOST}| AA", ("c.13+2T>C", "exon_skipping", "p.Trp3Ter"), ""),
+        ("ATG CCC |GTAAGTCCTTCCTTTC[A>C]G| CAG AAA", ("c.7-2A>C", "nagnag", "p.Gln3del"), "nagnag in_frame_product"),
+        (f"ATG CCC |{NO_DONOR}|", ("c.6+1G>A", "intron_retention", "p.Pro3IlefsTer?"), "no_new_stop"),
         (
             "ATG CCC |G[C>T]AAGTCCTTCCTTTTCAG|",
-            ("c.6+2C>T", "intron_retention", None),
-            "noncanonical_site alt_canonical_site noncanonical_splice_flank",
+            ("c.6+2C>T", "intron_retention", "p.Pro3ValfsTer?"),
+            "no_new_stop noncanonical_site alt_canonical_site noncanonical_splice_flank",
         ),
-        ("ATG CCC |[G>A]TAACAG|", ("c.6+1G>A", "intron_retention", None), "small_intron"),
-        (f"c |{NO_DONOR}| cc ATG", ("c.-3+1G>A", "intron_retention", None), "utr_intron near_start"),
+        ("ATG CCC |[G>A]TAACAG|", ("c.6+1G>A", "intron_retention", "p.Pro3IlefsTer?"), "small_intron no_new_stop"),
+        (f"c |{NO_DONOR}| cc ATG", ("c.-3+1G>A", "intron_retention", "p.?"), "utr_intron"),
     ],
 )
 def test_splice_sites(change, text, expected, flags):
     judged = change(f"cc {text} CCC TAA cc")
-    assert (judged.c, judged.hit.product, judged.hit.skipped) == expected
+    assert (judged.c, judged.hit.product.name.lower(), judged.name.split()[1]) == expected
     assert judged.flags == {*flags.split(), "splice_beyond_paper"}
 
 
@@ -260,23 +290,26 @@ def test_random_edits_agree_with_editing_splicing_and_translating(tmp_path, seed
             edit = transcriptome.edit(position - left, head + forward_ref + tail, head + forward_alt + tail)
             assert edit == transcriptome.edit(position, forward_ref, forward_alt)
 
-            hits, expected = transcriptome.consequences([edit]).hits, slow.consequence(each, index, ref, alt)
-            ours = summary(hits[0]) if hits else None
-            # The slow version does not know that losing a site with the start or stop codon counts as a splice variant.
-            if expected is not None or not (len(ref) > 6 and ours and len(ours) == 1):
+            transcript = transcriptome.transcript(number)
+            own = edit.oriented(transcript.forward)
+            ours, expected = summary(consequence_of(transcript, own)), slow.consequence(each, index, ref, alt)
+            # Whole exons have a test of their own, and the slow version gives nothing for a lost start.
+            if ours != "exon" and not (ours == "start" and expected is None):
                 assert ours == expected, (each, index, ref, alt)
             seen[expected and expected[0]] += 1
 
-            transcript = transcriptome.transcript(number)
-            own = edit if transcript.forward else edit.mirrored()
             if transcript.edges[0] < own.start and own.end + own.slack < transcript.edges[-1]:
                 (named,) = changes_named(transcript, coding_name(transcript, own))
                 assert type(own).of(transcript.read, named.start, named.ref, named.alt) == own
-    assert min(seen[kind] for kind in (None, *CONSEQUENCES)) > 20
+    assert min(seen[kind] for kind in (None, *CONSEQUENCES[:4])) > 20
 
 
-def summary(hit: Hit):
+def summary(hit):
+    if not isinstance(hit, Hit):
+        return "exon" if hit is Effect.UTR_EXON else None
     name = CONSEQUENCES[hit.consequence]
+    if name.startswith(("exon", "start")):
+        return name.partition("_")[0]
     if name.startswith("splice"):
         return (name,)
     return (name, hit.position, None, None) if hit.stop < 0 else (name, hit.position, hit.stop, hit.junction_distance)

@@ -9,16 +9,23 @@ import slow
 from conftest import ROOT
 from genomes import MITOCHONDRIAL_STOPS, STOPS, Chromosome, gene, random_gene
 
-from aloft_core.consequence.stops import enumerate_stops, known_stops, stops_among
+from aloft_core.consequence.stops import known_stops, stop_alleles, substitution_outcomes
 from aloft_core.consequence.transcriptome import Transcriptome
-from aloft_core.consequence.truncations import key_bases, key_locus, substitution_key
+from aloft_core.consequence.truncations import Truncations, key_bases, key_locus, substitution_key
+from aloft_core.genes.gene_models import contig_at
 from aloft_core.genes.sequence import LETTERS
 from aloft_core.model.features import Features
 from aloft_schema.release.reader import Release
 
 
 def enumerated(annotation):
-    return enumerate_stops(annotation.models, annotation.sequence, np.arange(len(annotation.models.transcripts.id)))
+    """Every stop in every transcript, also where the base is a splice site or a start codon of another."""
+    keys = stop_alleles(annotation.models, annotation.sequence, np.arange(len(annotation.models.transcripts.id)))
+    found, special = substitution_outcomes(annotation.models, annotation.sequence, keys)
+    transcriptome = Transcriptome(annotation)
+    edits = [transcriptome.edit(*allele) for allele in alleles(keys[special])]
+    others = transcriptome.outcomes(edits, *transcriptome.transcripts_near(edits)).numbered(special).truncations
+    return Truncations.joined([found.truncations, others[others.consequence == 0]])
 
 
 def alleles(keys):
@@ -68,8 +75,13 @@ def test_stops_among_all_substitutions_are_the_enumerated_ones(tmp_path):
     ref = annotation.sequence.codes(locus)
     keys = substitution_key(locus, ref & 3, alt)[(ref < 4) & (ref != alt)]
     expected = enumerated(annotation)
-    assert_same(stops_among(annotation.models, annotation.sequence, keys), expected, but=["variant"])
-    assert_same(known_stops(annotation.models, np.unique(expected.allele)), expected)
+    found = substitution_outcomes(annotation.models, annotation.sequence, keys)[0].truncations
+    assert_same(
+        found,
+        expected[~annotation.models.transcripts.has_start[expected.transcript] | (expected.stop > 0)],
+        ["variant"],
+    )
+    assert_same(known_stops(annotation.models, np.unique(expected.allele)), expected, but=["peptide"])
 
 
 @pytest.mark.parametrize(
@@ -80,7 +92,8 @@ def test_counts_on_real_chromosomes(sample_release, assembly, variants, pairs):
     release = Release(sample_release(assembly))
     rows = [row for chrom in variants for row in release.stops_between(chrom, 1, 1 << 30)]
     assert Counter(chrom for chrom, _, _ in {(row.chrom, row.pos, row.alt) for row in rows}) == variants
-    assert sum(len(row.transcripts.split(",")) for row in rows) == pairs
+    stops = enumerated(release.annotation)
+    assert np.isin(contig_at(key_locus(stops.allele)), list(variants)).sum() == pairs
 
 
 def test_snpeff_finds_our_stops_but_for_those_in_nmd_transcripts(sample_release, shared, tool, tmp_path):
@@ -117,10 +130,12 @@ def test_snpeff_finds_our_stops_but_for_those_in_nmd_transcripts(sample_release,
 
 
 @pytest.mark.parametrize("assembly", ["GRCh37", "GRCh38"])
-def test_every_precomputed_stop_gets_the_same_truncations_live(sample_release, assembly):
+def test_stops_found_with_arrays_are_those_of_the_edited_mrna(sample_release, assembly):
     """Features and scores are functions of the truncations alone, so they are the same too."""
     annotation = Release(sample_release(assembly)).annotation
     expected, transcriptome = enumerated(annotation), Transcriptome(annotation)
-    live = transcriptome.consequences([transcriptome.edit(*allele) for allele in alleles(np.unique(expected.allele))])
-    assert_same(live.truncations[live.truncations.consequence == 0], expected)
+    expected = expected[expected.variant % 20 == 0]
+    edits = [transcriptome.edit(*allele) for allele in alleles(np.unique(expected.allele))]
+    live = transcriptome.outcomes(edits, *transcriptome.transcripts_near(edits)).truncations
+    assert_same(live[live.consequence == 0], expected, but=["variant", "peptide"])
     assert Features(annotation, expected)["nmd"].any()

@@ -8,21 +8,20 @@ from variant_files import STOP, random_variants, slid_indels, starter
 
 import aloft_lookup
 from aloft_core.arrays import Spans
+from aloft_core.consequence.alleles import Alleles, contig_numbers, placed_on
 from aloft_core.consequence.variants import Variant
 from aloft_core.genes.genome import CONTIGS, Assembly
-from aloft_lookup.engine.bulk import STATUSES, Alleles, contig_numbers, judge, on_x
+from aloft_core.statuses import STATUSES
+from aloft_lookup.engine.bulk import judge
 from aloft_lookup.engine.screening import overlaps
 
 
 def assert_as_single_lookups(lookup, variants):
-    chrom, pos, ref, alt = zip(*variants, strict=True)
-    results = judge(
-        lookup.release, Alleles(contig_numbers(chrom), np.array(pos), np.array(ref, object), np.array(alt, object))
-    )
+    results = judge(lookup.release, Alleles.of(variants))
     answers = list(lookup.many(variants))
     for index, answer in enumerate(answers):
         assert (STATUSES[results.status[index]], results.genes(index)) == (answer.status, list(answer.genes)), answer
-    assert [results.scores[index] for index in results.leading] == [each.genes[0] for each in answers if each.genes]
+    assert [results.row(index) for index in results.leading] == [each.genes[0] for each in answers if each.genes]
     return answers
 
 
@@ -30,7 +29,7 @@ def assert_as_single_lookups(lookup, variants):
 def test_random_changes_at_the_edges_of_exons(assembly):
     answers = assert_as_single_lookups(starter(assembly), random_variants(starter(assembly), 3000, seed=1))
     assert {answer.status for answer in answers} >= {"lof", "not_lof", "ref_mismatch"}
-    assert len({gene.consequence for answer in answers for gene in answer.genes}) == 4
+    assert len({gene.consequence for answer in answers for gene in answer.genes}) >= 7
 
 
 def test_indels_that_reach_an_exon_only_by_sliding():
@@ -49,8 +48,7 @@ def test_stops_in_any_order_on_several_chromosomes(sample_release):
 
 def test_no_stop_of_the_release_is_screened_out():
     release = starter().release
-    chrom, pos, ref, alt = zip(*release.query("SELECT DISTINCT chrom, pos, ref, alt FROM stops"), strict=True)
-    stops = Alleles(contig_numbers(chrom), np.array(pos), np.array(ref, object), np.array(alt, object))
+    stops = Alleles.of(list(map(Variant._make, release.query("SELECT DISTINCT chrom, pos, ref, alt FROM stops"))))
     assert {STATUSES[status] for status in judge(starter().release, stops).status} == {"lof"}
 
 
@@ -69,7 +67,7 @@ def test_pseudoautosomal_positions_move_to_x(assembly):
     edges = [edge + step for region in assembly.pseudoautosomal["Y"] for edge in region for step in (-1, 0, 1, 2)]
     places = [(chrom, pos) for chrom in ("X", "Y", "1") for pos in edges]
     chrom, pos = zip(*places, strict=True)
-    contig, moved = on_x(assembly, contig_numbers(chrom), np.array(pos))
+    contig, moved = placed_on(assembly, contig_numbers(chrom), np.array(pos))
     assert [(CONTIGS[c], p) for c, p in zip(contig, moved, strict=True)] == [assembly.on_x(*each) for each in places]
 
 

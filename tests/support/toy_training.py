@@ -10,7 +10,7 @@ from toy_build import CONSTRAINT, toy_sources
 from aloft_builder.genes.fasta import Genome
 from aloft_builder.genes.gene_models import load_gene_models
 from aloft_builder.sources import Sources
-from aloft_core.consequence.stops import enumerate_stops
+from aloft_core.consequence.stops import stop_alleles, substitution_outcomes
 from aloft_core.consequence.truncations import key_bases, key_locus
 from aloft_core.genes.genome import ORIGIN
 
@@ -72,7 +72,10 @@ def labelled_sources(folder):
 def _stops(sources):
     models = load_gene_models(sources)
     sequence = Genome(sources.path("fasta"), sources.assembly).around_exons(models)
-    cuts = enumerate_stops(models, sequence, models.genes.first_transcript[:-1])
+    cuts = substitution_outcomes(models, sequence, stop_alleles(models, sequence, models.genes.reference))[
+        0
+    ].truncations
+    cuts = cuts[cuts.scored(models)]
     ref, alt = (np.array(list("ACGT"))[codes] for codes in key_bases(cuts.allele)[1:])
     gene = models.genes.symbol[models.transcripts.gene[cuts.transcript]].tolist()
     position = key_locus(cuts.allele) - ORIGIN["21"] + 1

@@ -5,7 +5,6 @@ import json
 import shutil
 import sqlite3
 import sys
-from collections import Counter
 from collections.abc import Collection
 from dataclasses import fields, replace
 from functools import partial
@@ -21,16 +20,13 @@ import aloft_schema
 from aloft_builder.genes.annotation import gene_names, read_sources
 from aloft_builder.model.trained_model import check_model_is_served, training_alleles
 from aloft_builder.release.coverage import check_joins, feature_coverage
-from aloft_builder.release.precompute import batches, score_part
 from aloft_builder.release.publishing import Product, make_part, workshop
 from aloft_builder.sources import Sources, download
 from aloft_builder.sources.manifest import Role
 from aloft_builder.workers import Workers, wait_for, worker_processes
 from aloft_core.errors import ReleaseError
 from aloft_core.genes.annotation import Annotation
-from aloft_core.genes.genome import CONTIGS
-from aloft_schema.release import layout, writer
-from aloft_schema.release.array_files import read_annotation
+from aloft_schema.release import layout, stop_table, writer
 from aloft_schema.release.manifest import Manifest, describe_file, holds_release
 from aloft_schema.release.model_file import SHIPPED_MODEL, read_model
 
@@ -63,7 +59,7 @@ def build_release(
             base = kept / "base"
             if not base.exists():
                 make_part(base, partial(_write_base, sources, model_file, contigs, pool))
-            parts = _score(base, pool)
+            parts = _score(base, sources, pool)
             shop.publish(partial(_assemble, base, parts, provenance, pool))
         return Manifest.read(shop.out)
 
@@ -102,35 +98,28 @@ def _write_base(sources: Sources, model_file: Path, only: Collection[str], pool:
     (folder / _SUMMARY).write_text(json.dumps(summary))
 
 
-def _score(base: Path, pool: Workers) -> list[Path]:
-    """The part of each batch of genes, in the order of the genome."""
-    models = read_annotation(base / layout.ARRAYS).models
-    parts = {base.with_name(f"genes-{genes.start}"): genes for genes in batches(models)}
+def _score(folder: Path, sources: Sources, pool: Workers) -> list[Path]:
+    """The parts of the table of stops, in the order of the genome."""
+    contigs = json.loads((folder / _SUMMARY).read_bytes())["contigs"]
+    base = stop_table.Base(folder, sources.assembly, tuple(contigs.items()))
+    parts = {folder.with_name(f"stops-{stretch[0]}"): stretch for stretch in base.stretches()}
     missing = [part for part in parts if not part.exists()]
     if done := len(parts) - len(missing):
         print(f"Going on with an earlier build: {done} of {len(parts)} parts are done", file=sys.stderr)
-    wait_for("Scoring", [pool.start(make_part, part, partial(score_part, base, parts[part])) for part in missing], done)
+    tasks = [pool.start(make_part, part, partial(stop_table.write_part, base, parts[part])) for part in missing]
+    wait_for("Scoring", tasks, done)
     return list(parts)
 
 
 def _assemble(base: Path, parts: list[Path], sources: dict[str, Any], pool: Workers, folder: Path) -> None:
     tasks = [
-        pool.start(writer.join_databases, base, parts, folder),
-        pool.start(writer.join_tsvs, parts, folder),
+        pool.start(stop_table.join_databases, base, parts, folder),
+        pool.start(stop_table.join_tsvs, parts, folder),
         pool.start(writer.copy_arrays, base, folder),
     ]
     wait_for("Writing", tasks)
     summary = json.loads((base / _SUMMARY).read_bytes())
-    counts = _counts(parts)
+    counts = stop_table.counts(parts)
     if not counts["rows"]:
         raise ReleaseError("no substitution makes a stop in these genes: there is nothing to score")
     writer.write_manifest(folder, sources=sources, counts=counts, **summary)
-
-
-def _counts(parts: list[Path]) -> dict[str, Any]:
-    total: Counter[str] = Counter()
-    by_contig: dict[str, Counter[str]] = {}
-    for contig, counts in map(writer.counts_of, parts):
-        total.update(counts)
-        by_contig.setdefault(contig, Counter()).update(counts)
-    return {**total, "contigs": {contig: dict(by_contig[contig]) for contig in CONTIGS if contig in by_contig}}

@@ -12,13 +12,16 @@ import numpy as np
 import pyarrow as pa
 from pyarrow import parquet
 
-from aloft_builder.release.live import live_transcripts
 from aloft_builder.release.publishing import Product, workshop
 from aloft_builder.workers import wait_for, worker_processes
 from aloft_core.columns import Column
 from aloft_core.consequence.variants import Variant
+from aloft_core.engine import Assessment
 from aloft_core.errors import InputError
-from aloft_schema.columns.details import TRANSCRIPT_COLUMNS, gene_columns
+from aloft_core.genes.genome import ORIGIN, SLOT
+from aloft_core.model.features import Features
+from aloft_core.model.scores import score
+from aloft_schema.columns.details import TRANSCRIPT_COLUMNS, gene_columns, transcript_columns
 from aloft_schema.columns.scores import SCORE_COLUMNS
 from aloft_schema.release import layout
 from aloft_schema.release.reader import Release
@@ -34,7 +37,6 @@ EXPORT = Product(
 _ARROW_TYPES = {int: pa.int32(), float: pa.float64(), bool: pa.bool_(), str: pa.string(), list: pa.list_(pa.string())}
 _OF_THE_VARIANT = [SCORE_COLUMNS[name] for name in (*Variant._fields, "gene", "gene_id")]
 _SCORES_AT_ONCE = 100_000
-_VARIANTS_AT_ONCE = 10_000
 
 Batch = Mapping[str, Any]
 
@@ -71,19 +73,35 @@ def _write(release: Release, transcripts: bool, contigs: list[str], workers: int
 
 
 def _write_scores(release: Release, contig: str, path: Path) -> int:
-    rows = release.query("SELECT * FROM scores WHERE chrom = ? ORDER BY pos, alt", (contig,))
+    rows = release.stops_between(contig, 1, SLOT)
     batches = (_by_column(SCORE_COLUMNS, some) for some in _batched(rows, _SCORES_AT_ONCE))
     return _write_parquet(path, SCORE_COLUMNS.values(), batches)
 
 
 def _write_transcripts(release: Release, contig: str, path: Path) -> int:
-    rows = release.query("SELECT chrom, pos, ref, alt FROM stops WHERE chrom = ? GROUP BY pos, alt", (contig,))
-    batches = (live_transcripts(release, some) for some in _batched(map(Variant._make, rows), _VARIANTS_AT_ONCE))
+    stops = release.engine.stops(ORIGIN[contig], ORIGIN[contig] + SLOT)
+    batches = (_by_transcript(found, contig) for found in stops if len(found.truncations))
     return _write_parquet(path, [*_OF_THE_VARIANT, *TRANSCRIPT_COLUMNS.values()], batches)
 
 
+def _by_transcript(found: Assessment, contig: str) -> Batch:
+    features, genes = Features(found.engine.annotation, found.truncations), found.engine.annotation.models.genes
+    alleles = found.alleles.rows(found.truncations.variant)
+    return {
+        "chrom": np.full(len(features), contig),
+        **{name: getattr(alleles, name) for name in ("pos", "ref", "alt")},
+        "gene": genes.symbol[features.gene],
+        "gene_id": genes.id[features.gene],
+        **transcript_columns(found, features, score(found.engine.model, features)),
+    }
+
+
 def _write_genes(release: Release, contigs: list[str], path: Path) -> int:
-    facts, stored = release.annotation.facts, layout.TABLES["genes"]
+    facts, has = (
+        release.annotation.facts,
+        {name for (name,) in release.query("SELECT name FROM pragma_table_info('genes')")},
+    )
+    stored = {name: column for name, column in layout.TABLES["genes"].items() if name in has}
     names = ", ".join(f'"{name}"' for name in stored)
     rows = [
         row for c in contigs for row in release.query(f"SELECT {names} FROM genes WHERE chrom = ? ORDER BY id", [c])

@@ -1,22 +1,23 @@
 """Check that a release is whole, and that its files say the same as each other and as live scoring."""
 
 from collections.abc import Callable, Iterator
+from functools import partial
 from itertools import groupby, islice
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import pysam
 
-from aloft_builder.release.live import live_rows
 from aloft_builder.sources.streams import text_blocks
 from aloft_builder.workers import wait_for, worker_processes
+from aloft_core.consequence.alleles import Alleles
 from aloft_core.consequence.variants import Variant
 from aloft_core.errors import ReleaseError
+from aloft_schema.columns.rows import score_rows
 from aloft_schema.columns.scores import ScoreRow, tsv_line
 from aloft_schema.release import layout
 from aloft_schema.release.manifest import describe_file, release_id
 from aloft_schema.release.reader import Release
-from aloft_schema.release.writer import TSV_HEADER
 
 _LINES_BETWEEN_PROBES = 500
 _LIVE_AT_ONCE = 5000
@@ -28,16 +29,18 @@ class Finding(NamedTuple):
 
 
 def verify_release(folder: Path, sample: int, workers: int | None = None) -> dict[str, Finding]:
-    """The outcome of every check. At least `sample` variants, evenly spread, are scored live."""
+    """The outcome of every check. At least `sample` variants, evenly spread, are scored live.
+
+    The built-in data has no table of stops to check, and that of an earlier format follows earlier rules.
+    """
     release = Release(folder)
+    checks: dict[str, Callable[[Release], str]] = {"checksums": _checksums}
+    if release.manifest.has_stops:
+        checks = {"tsv": _tsv, "index": _index, "database": _database} | checks
+    if release.has_table:
+        checks["live"] = partial(_live, sample=sample)
     with worker_processes(workers) as pool:
-        tasks = {
-            "tsv": pool.start(_finding, _tsv, release),
-            "index": pool.start(_finding, _index, release),
-            "database": pool.start(_finding, _database, release),
-            "checksums": pool.start(_finding, _checksums, release),
-            "live": pool.start(_finding, _live, release, sample),
-        }
+        tasks = {name: pool.start(_finding, check, release) for name, check in checks.items()}
         wait_for("Verifying", tasks.values())
     return {name: tasks[name].result() for name in sorted(tasks)}
 
@@ -71,7 +74,8 @@ def _database(release: Release) -> str:
 
 def _tsv(release: Release) -> str:
     found, number = _lines(release), 1
-    if next(found, None) != TSV_HEADER:
+    columns = [name for (name,) in release.query("SELECT name FROM pragma_table_info('scores')")]
+    if next(found, None) != "#" + "\t".join(columns):
         raise ReleaseError(f"{layout.STOPS} has the wrong header")
     for contig in release.manifest.contigs:
         for row in release.query("SELECT * FROM scores WHERE chrom = ? ORDER BY pos, alt", (contig,)):
@@ -102,13 +106,18 @@ def _live(release: Release, sample: int) -> str:
     alleles = release.query("SELECT chrom, pos, ref, alt FROM stops GROUP BY chrom, pos, alt")
     chosen = map(Variant._make, islice(alleles, 0, None, step))
     while variants := list(islice(chosen, _LIVE_AT_ONCE)):
-        live = {Variant(*key): list(rows) for key, rows in groupby(live_rows(release, variants), lambda row: row[:4])}
+        live = _by_variant(score_rows(release.engine.assess(Alleles.of(variants))))
         for variant in variants:
-            stored = release.stops_at(variant.chrom, variant.pos, variant.alt)
+            sql = "SELECT * FROM scores WHERE chrom = ? AND pos = ? AND alt = ?"
+            stored = list(release.query(sql, (variant.chrom, variant.pos, variant.alt)))
             if stored != live.get(variant):
                 raise ReleaseError(f"{variant} {_difference(stored, live.get(variant, []))}")
         checked += len(variants)
     return f"{checked:,} variants get their stored rows when scored live"
+
+
+def _by_variant(rows: list[ScoreRow]) -> dict[Any, list[ScoreRow]]:
+    return {key: list(same) for key, same in groupby(rows, lambda row: row[:4])}
 
 
 def _difference(stored: list[ScoreRow], live: list[ScoreRow]) -> str:

@@ -6,12 +6,13 @@ from contextlib import ExitStack
 from itertools import chain, islice
 from pathlib import Path
 
+from aloft_core.consequence.alleles import Alleles
 from aloft_core.errors import InputError
 from aloft_lookup.annotate import outputs
 from aloft_lookup.annotate.info import annotated_pieces
 from aloft_lookup.annotate.paper_tables import NAMES, PaperTables
 from aloft_lookup.annotate.tables import JudgedTable
-from aloft_lookup.engine.bulk import Alleles, Results
+from aloft_lookup.engine.bulk import Results
 from aloft_lookup.vcf.annotator import Annotator
 from aloft_lookup.vcf.assemblies import Options
 from aloft_lookup.vcf.bcf_records import packed_header

@@ -12,9 +12,9 @@ from aloft_core.arrays import Array, begins_run
 from aloft_core.consequence.truncations import NO_STOP
 from aloft_core.genes.annotation import Annotation
 from aloft_core.model.features import Features
+from aloft_core.statuses import CODE, STATUSES, Status
 from aloft_core.terms import CONSEQUENCES
-from aloft_lookup.engine.answers import Status
-from aloft_lookup.engine.bulk import CODE, STATUSES, Results
+from aloft_lookup.engine.bulk import Results
 from aloft_lookup.vcf.bcf_records import info_splices, record_end
 from aloft_lookup.vcf.bgzf import Chunk, Splice, in_threads, recompress, spliced
 from aloft_lookup.vcf.fields import annotated_info, escaped, is_annotated
@@ -88,7 +88,8 @@ def _values(results: Results) -> dict[str, Array]:
     """The fields of each score, as they are written."""
     spellings: dict[str, Callable[[Any], str]] = {
         **dict.fromkeys(("gene", "gene_id", "hgvs_p"), escaped),
-        **dict.fromkeys(("consequence", "prediction", "confidence"), str),
+        **dict.fromkeys(("consequence", "prediction", "confidence", "null_allele", "pvs1"), str),
+        "disease": lambda names: escaped(names or ""),
         **dict.fromkeys(("p_benign", "p_recessive", "p_dominant"), _decimal),
         "flags": _flags,
     }
@@ -114,6 +115,7 @@ def _details(batch: Batch, annotation: Annotation, of_scores: dict[str, Array], 
         "nmd": _spelled(Features(annotation, cut)["nmd"], str),
         "scored": _spelled(is_scored, str),
         "hgvs_p": np.where(is_scored, of_scores["hgvs_p"][score], ""),
+        "disease": np.where(is_scored, of_scores["disease"][score], ""),
     }
     columns: list[Array] = []
     for varies, run in groupby((column.name for column in PER_TRANSCRIPT.values()), of_transcript.__contains__):

@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 from typing import Any, BinaryIO
 
-from aloft_core.consequence.variants import Variant
-from aloft_lookup.engine.bulk import Alleles, Results
+from aloft_core.consequence.alleles import Alleles
+from aloft_core.consequence.variants import Allele, Variant
+from aloft_lookup.engine.bulk import Results
 from aloft_lookup.engine.lookups import Lookup
 from aloft_schema.columns.details import TRANSCRIPT_COLUMNS
 from aloft_schema.columns.scores import MISSING
@@ -29,10 +30,10 @@ class PaperTables:
             for is_splice, line in self._lines(variants[start : start + _AT_ONCE]):
                 self._files[is_splice].write(line)
 
-    def _lines(self, variants: list[Variant]) -> Iterator[tuple[bool, bytes]]:
+    def _lines(self, variants: list[Allele]) -> Iterator[tuple[bool, bytes]]:
         for variant, answer in zip(variants, self._lookup.many(variants, details=True), strict=True):
             for score, detail in zip(answer.genes, answer.details, strict=True):
-                head = _line([*variant, *(getattr(score, name) for name in _OF_THE_GENE)])
+                head = _line([*variant[:4], *(getattr(score, name) for name in _OF_THE_GENE)])
                 tail = _line([*detail["features"].values(), *detail["expression"].values()])
                 for hit in detail["transcripts"]:
                     own = _line([hit["transcript"] == score.transcript, *(hit[name] for name in TRANSCRIPT_COLUMNS)])

@@ -9,10 +9,10 @@ from typing import NamedTuple
 import numpy as np
 
 from aloft_core.arrays import Array
+from aloft_core.consequence.alleles import Alleles, contig_numbers
 from aloft_core.errors import InputError
-from aloft_lookup.engine.answers import Status
-from aloft_lookup.engine.bulk import CODE, STATUSES, Alleles, contig_numbers, on_x
-from aloft_lookup.engine.row_results import RowResults, judge_rows, release_name, status_on
+from aloft_core.statuses import STATUSES
+from aloft_lookup.engine.row_results import RowResults, judge_rows, release_name
 from aloft_lookup.vcf.annotator import Annotator, records_by_chrom
 from aloft_lookup.vcf.assemblies import Evidence, Options, by_build
 from aloft_lookup.vcf.inputs import Input
@@ -56,12 +56,11 @@ class JudgedTable:
         annotator = self.annotator
         for rows, chroms, chrom, alleles in chain(self._read_ahead, self._batches):
             alleles = alleles._replace(contig=annotator.contigs(chroms)[chrom])
-            moved = on_x(annotator.release.assembly, alleles.contig, alleles.pos)[0] != alleles.contig
-            annotator.admit(records_by_chrom(chroms, chrom, moved))
+            annotator.admit(
+                records_by_chrom(chroms, chrom, alleles.contig, alleles.on(annotator.release.assembly).contig)
+            )
             found = judge_rows(annotator.judge, alleles)
             annotator.count(found.results)
-            is_unknown = np.array([status_on(annotator.release, name) == CODE[Status.INVALID] for name in chroms])
-            found.status[is_unknown[chrom]] = CODE[Status.INVALID]
             yield rows, found
 
     def text(self, rows: list[Row], found: RowResults, delimiter: str, lof_only: bool) -> bytes:
@@ -99,7 +98,9 @@ class JudgedTable:
             names: dict[str, int] = {}
             written = [chrom_in(row.cells[table.positions.chrom]) for row in rows] if table.positions else chroms
             chrom = np.array([names.setdefault(name, len(names)) for name in written])
-            alleles = Alleles(contig_numbers(names)[chrom], np.array(pos), np.array(ref, object), np.array(alt, object))
+            alleles = Alleles.spelled_out(
+                contig_numbers(names)[chrom], np.array(pos), np.array(ref, object), np.array(alt, object)
+            )
             yield _Rows(rows, list(names), chrom, alleles)
 
     def _note_builds(self, rows: list[Row]) -> None:

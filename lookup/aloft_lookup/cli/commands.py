@@ -12,8 +12,9 @@ from typing import Annotated
 import typer
 
 from aloft_core.consequence.variants import Variant
+from aloft_core.statuses import Status
 from aloft_lookup.cli.options import AssemblyOption, FormatOption, ReleaseOption
-from aloft_lookup.engine.answers import Answer, Status
+from aloft_lookup.engine.answers import Answer
 from aloft_lookup.engine.lookups import Lookup
 from aloft_lookup.engine.releases import available_releases, find_release
 from aloft_lookup.render.formats import Format, answer_lines, score_lines

@@ -1,38 +1,34 @@
 """The answer to one query."""
 
 from collections.abc import Sequence
-from enum import StrEnum
 from typing import Any, NamedTuple
 
-from aloft_core.consequence.variants import Variant
+from aloft_core.consequence.variants import Allele, Variant
+from aloft_core.statuses import Status
 from aloft_schema.columns.scores import ScoreRow
 
 
-class Status(StrEnum):
-    LOF = "lof"
-    NOT_LOF = "not_lof"
-    NOT_COVERED = "not_covered"
-    REF_MISMATCH = "ref_mismatch"
-    UNSUPPORTED = "unsupported"
-    INVALID = "invalid"
+class Pending(NamedTuple):
+    """An allele that a query means, before it is judged. The last three fields are those of `Answer`."""
 
-    @property
-    def is_answered(self) -> bool:
-        """Whether the variant was judged, either way."""
-        return self in (Status.LOF, Status.NOT_LOF)
+    query: str
+    allele: Allele
+    named_transcript: str | None = None
+    named_refseq: str | None = None
+    note: str | None = None
 
 
 class Answer(NamedTuple):
     query: str
     assembly: str
-    variant: Variant | None
+    variant: Allele | None
     status: Status
     reason: str | None = None
     """In words, whenever the status is not `lof`."""
     source: str = "live"
     """`precomputed` or `live`."""
     genes: Sequence[ScoreRow] = ()
-    """The score in each gene that is truncated, the least benign first."""
+    """The score in each gene that is truncated, the gravest first."""
     details: Sequence[dict[str, Any]] = ()
     """For each of `genes`, if it was asked for: its features, and every transcript that is hit."""
     named_transcript: str | None = None
@@ -42,13 +38,16 @@ class Answer(NamedTuple):
     alternatives: Sequence["Answer"] = ()
     """The other changes of the genome that the same protein name can mean."""
 
+    def noting(self, note: str | None) -> "Answer":
+        return self._replace(note="; ".join(filter(None, (self.note, note))) or None)
+
     def as_dict(self) -> dict[str, Any]:
         """The answer as `--format json` prints it."""
         details = self.details or [{}] * len(self.genes)
         return {
             "query": self.query,
             "assembly": self.assembly,
-            **(self.variant._asdict() if self.variant else dict.fromkeys(Variant._fields)),
+            **dict(zip(Variant._fields, self.variant or [None] * 4, strict=False)),
             "status": self.status.value,
             "reason": self.reason,
             "source": self.source,
@@ -57,11 +56,8 @@ class Answer(NamedTuple):
             "note": self.note,
             "genes": [_gene(row) | detail for row, detail in zip(self.genes, details, strict=True)],
             "alternatives": [answer.as_dict() for answer in self.alternatives],
+            "end": self.variant and self.variant.end,
         }
-
-
-def least_benign_first(rows: list[ScoreRow]) -> list[ScoreRow]:
-    return sorted(rows, key=lambda row: (row.p_benign, row.gene_id)) if len(rows) > 1 else rows
 
 
 def row_as_dict(row: ScoreRow) -> dict[str, Any]:

@@ -1,7 +1,6 @@
 """The genes and transcripts of a release, by name."""
 
 import re
-from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from aloft_core.errors import InputError
@@ -21,11 +20,9 @@ class Catalogue:
     def __init__(self, release: Release) -> None:
         self.release, self.assembly = release, release.assembly
 
-    @cached_property
+    @property
     def transcriptome(self) -> "Transcriptome":
-        from aloft_core.consequence.transcriptome import Transcriptome
-
-        return Transcriptome(self.release.annotation)
+        return self.release.engine.transcriptome
 
     def gene(self, name: str) -> dict[str, Any]:
         """The row of `genes` for a symbol, present or past, or an Ensembl ID."""

@@ -5,25 +5,21 @@ from typing import Any
 
 import numpy as np
 
-from aloft_core.arrays import Array
-from aloft_core.consequence.edits import Edit
-from aloft_core.consequence.transcriptome import Consequences, Transcriptome
+from aloft_core.engine import Assessment
 from aloft_core.model.features import Features
-from aloft_core.model.forest import Ensemble
-from aloft_core.model.scores import INTERVAL, Scores, score
+from aloft_core.model.scores import INTERVAL, score
 from aloft_core.terms import CLASSES, SCALE
 from aloft_lookup.engine.explanations import explanation
 from aloft_schema.columns.details import TRANSCRIPT_COLUMNS, gene_columns, transcript_columns
 from aloft_schema.columns.rows import plain
 
 
-def gene_details(
-    transcriptome: Transcriptome, model: Ensemble, edits: list[Edit], found: Consequences, scored: Array, explain: bool
-) -> tuple[Scores, list[dict[str, Any]]]:
-    """For each variant and gene: its scores; and its features, with every annotation of every transcript hit."""
-    features, facts = Features(transcriptome.annotation, found.truncations), transcriptome.annotation.facts
+def gene_details(found: Assessment, explain: bool) -> list[dict[str, Any]]:
+    """For each variant and gene: its features, with every annotation of every transcript hit."""
+    annotation, model, scored = found.engine.annotation, found.engine.model, found.features.rows
+    features, facts = Features(annotation, found.truncations), annotation.facts
     scores, gene = score(model, features), features.gene[scored]
-    columns = transcript_columns(transcriptome, edits, found.hits, features, scores)
+    columns = transcript_columns(found, features, scores)
     transcripts = _records({name: plain(values, TRANSCRIPT_COLUMNS[name].type) for name, values in columns.items()})
     described = zip(gene_columns(facts.feature_names.tolist()), facts.features[gene].T, strict=True)
     gene_features = _records({column.name: plain(values, column.type) for column, values in described})
@@ -48,7 +44,7 @@ def gene_details(
                 model, transcripts[start], gene_features[number], matrix[start], inheritance
             )
         details.append(detail)
-    return scores[scored], details
+    return details
 
 
 def _records(columns: dict[str, list[Any]]) -> list[dict[str, Any]]:

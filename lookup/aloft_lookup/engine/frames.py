@@ -8,11 +8,12 @@ import numpy as np
 import pandas as pd
 
 from aloft_core.arrays import Array
+from aloft_core.consequence.alleles import Alleles, contig_numbers
 from aloft_core.errors import InputError
 from aloft_core.genes.genome import SLOT
-from aloft_lookup.engine.answers import Status
-from aloft_lookup.engine.bulk import CODE, STATUSES, Alleles, contig_numbers, judge
-from aloft_lookup.engine.row_results import judge_rows, release_name, status_on
+from aloft_core.statuses import CODE, STATUSES, Status
+from aloft_lookup.engine.bulk import judge
+from aloft_lookup.engine.row_results import judge_rows, release_name
 from aloft_schema.columns.vcf_fields import TABLE_COLUMNS
 from aloft_schema.io.sheets import columns_named
 from aloft_schema.io.stated_assembly import BUILD_HEADINGS, assembly_of_build
@@ -58,7 +59,7 @@ def _read(release: Release, frame: pd.DataFrame) -> tuple[Alleles, Array]:
     if found.second_alt is not None:
         alt = np.where(alt == ref, _each(frame.iloc[:, found.second_alt], str.upper), alt)
     position = _positions(pos)
-    status = _each(chrom, lambda cell: status_on(release, chrom_in(cell)), int)
+    status = np.full(len(frame), CODE[Status.NOT_LOF])
     for index in columns_named(names, *BUILD_HEADINGS)[:1]:
         foreign = _each(frame.iloc[:, index], lambda text: _is_foreign(text, release), bool)
         status[foreign] = CODE[Status.NOT_COVERED]
@@ -66,7 +67,9 @@ def _read(release: Release, frame: pd.DataFrame) -> tuple[Alleles, Array]:
     # As in `Variant.spelled`: a dash is no bases, and an insertion follows its position.
     position += ref == "-"
     ref[ref == "-"], alt[alt == "-"] = "", ""
-    return Alleles(_each(chrom, lambda cell: contig_numbers([chrom_in(cell)])[0], int), position, ref, alt), status
+    return Alleles.spelled_out(
+        _each(chrom, lambda cell: contig_numbers([chrom_in(cell)])[0], int), position, ref, alt
+    ), status
 
 
 def _is_foreign(build: str, release: Release) -> bool:

@@ -7,9 +7,9 @@ from aloft_core.consequence.edits import Edit
 from aloft_core.consequence.variants import LONGEST_ALLELE, Variant
 from aloft_core.errors import InputError, UnsupportedNameError
 from aloft_core.genes.genome import ORIGIN, contig_named, place
-from aloft_lookup.engine.answers import Status
+from aloft_core.statuses import Status
 from aloft_lookup.engine.catalogue import Catalogue, UnknownNameError
-from aloft_lookup.engine.placement import Placer
+from aloft_lookup.engine.reasons import Reasons
 
 _NAME = re.compile(
     r"(?P<on>[A-Z][\w.-]{0,40})(?: ?\((?P<also_on>[\w.-]{1,40})\))?[: ] ?"
@@ -48,13 +48,14 @@ def _on_chromosome(catalogue: Catalogue, name: re.Match[str]) -> Variant:
             f"{chrom} is a chromosome of {assembly.other}, not {assembly}: use --assembly {assembly.other}"
         )
     pos = int(name["pos"].replace(",", ""))
-    there = Placer(catalogue.release).placed("", Variant(contig_named(chrom) or name["chrom"], pos, "N", "A"))
-    if there.status is not Status.LOF or there.variant is None:
-        raise (UnknownNameError if there.status is Status.NOT_COVERED else InputError)(there.reason)
+    contig, on_contig = assembly.on_x(contig_named(chrom) or name["chrom"], pos)
+    if not 0 < on_contig <= catalogue.release.manifest.contigs.get(contig, 0):
+        status, reason = Reasons(catalogue.release).unplaced(contig, on_contig)
+        raise (UnknownNameError if status is Status.NOT_COVERED else InputError)(reason)
 
     from aloft_core.consequence.hgvs_reading import genomic_change
 
-    origin = ORIGIN[there.variant.chrom] + there.variant.pos - pos
+    origin = ORIGIN[contig] + on_contig - pos
     change = genomic_change(catalogue.release.annotation.sequence.text, origin, name["change"])
     return _as_variant(catalogue, change)
 

@@ -5,11 +5,20 @@ from collections.abc import Iterable, Iterator
 from enum import StrEnum
 from itertools import chain, islice
 
+from aloft_core.consequence.variants import Variant
 from aloft_lookup.engine.answers import Answer, row_as_dict
 from aloft_schema.columns.scores import MISSING, ScoreRow, tsv_line
 from aloft_schema.io.tables import as_cell
 
-ANSWER_COLUMNS = (*ScoreRow._fields, "query", "assembly", "status", "source", "reason")
+_SCORE_BEFORE_QUERY = ScoreRow._fields.index("hgvs_c")
+_OF_THE_QUERY = ("query", "assembly", "status", "source", "reason")
+ANSWER_COLUMNS = (
+    *ScoreRow._fields[:_SCORE_BEFORE_QUERY],
+    *_OF_THE_QUERY,
+    *ScoreRow._fields[_SCORE_BEFORE_QUERY:],
+    "end",
+)
+"""Columns keep their places from version to version, so the newer ones of a score come after those of the query."""
 _MOST_CARDS = 4
 
 
@@ -46,11 +55,11 @@ def score_lines(rows: Iterable[ScoreRow], assembly: str, form: Format) -> Iterat
 def _tsv_lines(answer: Answer) -> list[str]:
     """A line for each gene, or one with empty scores."""
     reason = as_cell(". ".join(filter(None, (answer.reason, answer.note)))) if answer.reason or answer.note else MISSING
-    ending = "\t".join(("", as_cell(answer.query), answer.assembly, answer.status, answer.source, reason))
-    if answer.genes and answer.genes[0].ref and answer.genes[0].alt:
-        return [tsv_line(row) + ending for row in answer.genes]
-    # An empty allele is written as it is typed, with a dash.
-    variant = str(answer.variant).split(":", 3) if answer.variant else [MISSING] * 4
-    start = "\t".join(field if field == "-" else as_cell(field) for field in variant)
-    scores = [tsv_line(row).split("\t", 4)[4] for row in answer.genes]
-    return [f"{start}\t{each}{ending}" for each in scores or ["\t".join([MISSING] * (len(ScoreRow._fields) - 4))]]
+    asked = [as_cell(answer.query), answer.assembly, answer.status, answer.source, reason]
+    rows = [tsv_line(row).split("\t") for row in answer.genes] or [[MISSING] * len(ScoreRow._fields)]
+    variant, end = answer.variant, str(answer.variant.end) if answer.variant else MISSING
+    if variant and not (answer.genes and variant.ref and variant.alt):
+        # An empty allele is written as it is typed, with a dash.
+        cells = [cell if cell == "-" else as_cell(cell) for cell in str(Variant._make(variant[:4])).split(":", 3)]
+        rows = [cells + row[4:] for row in rows]
+    return ["\t".join([*row[:_SCORE_BEFORE_QUERY], *asked, *row[_SCORE_BEFORE_QUERY:], end]) for row in rows]

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-from aloft_lookup.engine.bulk import contig_numbers
+from aloft_core.consequence.alleles import contig_numbers
 from aloft_lookup.render import wording
 from aloft_lookup.report import words
 from aloft_lookup.report.findings import Category, Finding, Genotyper, site_finding

@@ -13,6 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from aloft_core.arrays import Array, find, take
+from aloft_core.consequence.alleles import loci, placed_on
 from aloft_core.consequence.edits import Edit
 from aloft_core.consequence.effects import EFFECT_WORDS, Effect
 from aloft_core.consequence.truncations import allele_key, substitution_key
@@ -20,9 +21,8 @@ from aloft_core.errors import InputError
 from aloft_core.genes.gene_models import SPLICE_SITE
 from aloft_core.genes.genome import CONTIGS, SLOT
 from aloft_core.genes.sequence import encode
+from aloft_core.statuses import CODE, STATUSES, Status
 from aloft_core.terms import Consequence
-from aloft_lookup.engine.answers import Status
-from aloft_lookup.engine.bulk import CODE, STATUSES, loci, on_x
 from aloft_lookup.engine.screening import may_harm
 from aloft_lookup.render import wording
 from aloft_lookup.report.genotypes import Call, failed_filters, read_genotypes
@@ -37,6 +37,7 @@ STRUCTURAL = 50
 _BASES = re.compile("[ACGT]+").fullmatch
 _IS_DELETION = re.compile(r"<(?:DEL|CN0)\b").match
 _NOT_SCORED = {
+    Status.NOT_COVERED: "change of bases that are unknown",
     Status.REF_MISMATCH: "REF differs from the assembly",
     Status.INVALID: "impossible position or spelling",
     Status.UNSUPPORTED: "structural or ambiguous change",
@@ -136,8 +137,8 @@ class _Placed:
 
     def __init__(self, vcf: JudgedVcf, batch: Batch, first: int) -> None:
         self.batch, self.first, alleles = batch, first, batch.alleles
-        self.start = loci(*on_x(vcf.annotator.release.assembly, alleles.contig, alleles.pos))
-        self.width, self.length = (np.fromiter(map(len, each), np.int64, len(each)) for each in alleles[2:])
+        self.start = loci(*placed_on(vcf.annotator.release.assembly, alleles.contig, alleles.pos))
+        self.width, self.length = (np.fromiter(map(len, each), np.int64, len(each)) for each in alleles[2:4])
         self.is_plain = batch.results.status == CODE[Status.NOT_LOF]
         self.taken: set[tuple[int, str]] = set()
 
@@ -218,7 +219,7 @@ class _Reader:
         """Each allele's `allele_key`, or -1 if it is not spelled in bases."""
         alleles, keys = placed.batch.alleles, np.full(len(placed.start), -1)
         single = (placed.width == 1) & (placed.length == 1)
-        ref, alt = (encode("".join(bases[single]).encode("ascii", "replace")) for bases in alleles[2:])
+        ref, alt = (encode("".join(bases[single]).encode("ascii", "replace")) for bases in alleles[2:4])
         keys[single] = np.where((ref | alt) < 4, substitution_key(placed.start[single], ref, alt), -1)
         keys[~single] = [self._key(placed, row) for row in np.flatnonzero(~single).tolist()]
         return keys
@@ -285,7 +286,7 @@ class _Reader:
         """The genes whose protein a small variant changes, else the one that it comes closest to harming."""
         edit = self._transcriptome.edit(site.locus, site.ref.upper(), site.alt.upper())
         gravest: dict[int, Effect] = {}
-        for effect, transcript in sorted(self._transcriptome.consequences([edit]).others[0]):
+        for effect, transcript in self._transcriptome.effects(edit):
             if effect < Effect.SYNONYMOUS or not gravest:
                 gravest.setdefault(self._annotation.models.transcripts.gene.item(transcript), effect)
         return {gene: EFFECT_WORDS[effect] for gene, effect in (gravest or {-1: Effect.OUTSIDE}).items()}

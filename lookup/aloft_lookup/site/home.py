@@ -3,7 +3,7 @@
 from functools import cache
 
 from aloft_core.consequence.variants import Variant
-from aloft_lookup.engine.answers import Status
+from aloft_core.statuses import Status
 from aloft_lookup.engine.lookups import Lookup
 from aloft_lookup.site.visits import Reply, Visit
 from aloft_schema.columns.scores import ScoreRow

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 from urllib.parse import quote, urlencode
 
-from aloft_core.consequence.variants import Variant
+from aloft_core.consequence.variants import Allele, Variant
 from aloft_core.genes.genome import Assembly
 from aloft_schema.columns.scores import ScoreRow
 
@@ -28,8 +28,10 @@ class Links(NamedTuple):
         """`named` is what the user called it, where the page should say how that was read."""
         return f"{self.home}{kind}/{self.assembly}/{_segment(name)}" + (f"?{urlencode({'named': named})}" * bool(named))
 
-    def variant(self, variant: Variant | ScoreRow, named: str = "") -> str:
-        return self.page("variant", str(Variant._make(variant[:4])), named)
+    def variant(self, variant: Allele | ScoreRow, named: str = "") -> str:
+        return self.page(
+            "variant", str(Variant._make(variant[:4]) if isinstance(variant, ScoreRow) else variant), named
+        )
 
     def search(self, query: str) -> str:
         return f"{self.home}search?{urlencode({'q': query, 'assembly': self.assembly})}"
@@ -38,8 +40,8 @@ class Links(NamedTuple):
 _GNOMAD = {Assembly.GRCH37: "gnomad_r2_1", Assembly.GRCH38: "gnomad_r4"}
 
 
-def variant_elsewhere(assembly: Assembly, variant: Variant) -> dict[str, str]:
-    chrom, pos, ref, alt = variant
+def variant_elsewhere(assembly: Assembly, variant: Allele) -> dict[str, str]:
+    chrom, pos, ref, alt = variant[:4]
     database, mitochondrion = ("hg19", "MT") if assembly is Assembly.GRCH37 else ("hg38", "M")
     place = f"chr{mitochondrion if chrom == 'MT' else chrom}:{max(pos - 25, 1)}-{pos + len(ref) + 25}"
     allele = f"{chrom.replace('MT', 'M')}-{pos}-{ref}-{alt}"

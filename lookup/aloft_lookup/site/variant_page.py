@@ -2,8 +2,9 @@
 
 from typing import Any
 
+from aloft_core.statuses import Status
 from aloft_core.terms import CLASSES
-from aloft_lookup.engine.answers import Answer, Status
+from aloft_lookup.engine.answers import Answer
 from aloft_lookup.engine.explanations import splice_words
 from aloft_lookup.render.formats import Format, answer_lines
 from aloft_lookup.render.wording import main_parts

@@ -11,8 +11,8 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from aloft_core.errors import InputError
 from aloft_core.flags import MEANINGS
 from aloft_core.genes.genome import Assembly
+from aloft_core.statuses import Status
 from aloft_core.terms import CLASSES
-from aloft_lookup.engine.answers import Status
 from aloft_lookup.engine.lookups import Lookup
 from aloft_lookup.render import wording
 from aloft_lookup.render.wording import value_words

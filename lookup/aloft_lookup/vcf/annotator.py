@@ -4,16 +4,22 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from concurrent.futures import Future
-from operator import attrgetter
 
 import numpy as np
 
 from aloft_core.arrays import Array
+from aloft_core.consequence.alleles import (
+    OTHER_MITOCHONDRION,
+    UCSC_MITOCHONDRION,
+    Alleles,
+    contig_numbers,
+)
 from aloft_core.errors import InputError
-from aloft_core.genes.genome import Assembly, contig_named
+from aloft_core.genes.genome import CONTIGS, Assembly, contig_named
+from aloft_core.statuses import CODE, Obstacle, Status
 from aloft_core.terms import CLASSES, CONSEQUENCES
-from aloft_lookup.engine.answers import Status
-from aloft_lookup.engine.bulk import CODE, OTHER_CONTIG, Alleles, Results, contig_numbers, judge
+from aloft_lookup.engine import reasons
+from aloft_lookup.engine.bulk import Results, judge
 from aloft_lookup.engine.lookups import Lookup
 from aloft_lookup.engine.releases import counterpart, find_release, how_to_cover
 from aloft_lookup.vcf.assemblies import ENOUGH, Evidence, Fit, Options, by_ref, release_for
@@ -53,6 +59,8 @@ class Annotator:
         self.uncovered: Counter[str] = Counter()
         """Records on each chromosome that the release lacks, by the file's name for it."""
         self.marks: Counter[Status] = Counter()
+        self.unknown = 0
+        """Alleles that unknown bases may make a truncation."""
         self.scored: Counter[tuple[str, str]] = Counter()
         """Alleles by consequence and prediction."""
 
@@ -62,15 +70,17 @@ class Annotator:
         return [contig for contig in self.release.manifest.contigs if contig not in foreign]
 
     def contigs(self, chroms: list[str]) -> Array:
-        """`contig_numbers`, but a mitochondrial genome that is not ours is no primary contig."""
-        return np.where(list(map(self._is_other_mitochondrion, chroms)), OTHER_CONTIG, contig_numbers(chroms))
+        """`contig_numbers`, where the header's length says which mitochondrion is meant."""
+        numbers = contig_numbers(chroms)
+        numbers[numbers == UCSC_MITOCHONDRION] = CONTIGS.index("MT")
+        return np.where(list(map(self._is_other_mitochondrion, chroms)), OTHER_MITOCHONDRION, numbers)
 
     def admit(self, records: Mapping[str, int]) -> None:
         """Count the records of each contig, and stop at one that is not covered."""
         for chrom, count in records.items():
             self.records += count
             if reason := self._why_uncovered(chrom):
-                if not self._options.allow_partial:
+                if not (self._options.allow_partial or self._is_other_mitochondrion(chrom)):
                     raise InputError(
                         f"{self.name} has records on {printable(chrom)}, but {reason}{self._hint(chrom)}. "
                         "With --allow-partial, such records pass through unscored"
@@ -95,8 +105,9 @@ class Annotator:
         return judging
 
     def count(self, results: Results) -> None:
-        leading = map(results.scores.__getitem__, results.leading.tolist())
-        self.scored.update(map(attrgetter("consequence", "prediction"), leading))
+        kinds = list(zip(results.column("consequence"), results.column("prediction"), strict=True))
+        self.scored.update(map(kinds.__getitem__, results.leading.tolist()))
+        self.unknown += int((results.obstacle == Obstacle.UNKNOWN_BASES).sum())
         self.marks.update({status: int((results.status == CODE[status]).sum()) for status in _MARKS})
 
     def summary(self) -> Iterator[str]:
@@ -106,13 +117,18 @@ class Annotator:
         yield f"Scored {_many(self.scored.total(), 'loss-of-function allele')}{':' if self.scored else '.'}"
         if self.scored:
             yield " " * 18 + "".join(f"{name:>11}" for name in CLASSES)
-            for consequence in CONSEQUENCES:
+            for consequence in (each for each in CONSEQUENCES if any(self.scored[each, name] for name in CLASSES)):
                 yield f"  {consequence:16}" + "".join(f"{self.scored[consequence, name]:11,}" for name in CLASSES)
         if not self.marks[Status.REF_MISMATCH]:
             yield "No REF mismatches."
         for status, words in _MARKS.items():
             if count := self.marks[status]:
                 yield f"Warning: {_many(count, 'allele')} with {words}: marked {status}, and not scored."
+        if self.marks[Status.REF_MISMATCH] and len(self.release.annotation.from_mrna):
+            yield "Much of the stored sequence is that of RefSeq's mRNAs, so it may be at fault, and not REF."
+        if self.unknown:
+            alleles = f"{_many(self.unknown, 'allele')} at bases that are unknown"
+            yield f"Warning: {alleles}: marked not_covered, and not scored. {reasons.how_to_know(self.release)}."
         for reason in dict.fromkeys(map(self._why_uncovered, self.uncovered)):
             chroms = [chrom for chrom in self.uncovered if self._why_uncovered(chrom) == reason]
             chroms = [chroms[index] for index in contig_numbers(chroms).argsort()]
@@ -123,10 +139,7 @@ class Annotator:
 
     def _why_uncovered(self, chrom: str) -> str | None:
         if self._is_other_mitochondrion(chrom):
-            return (
-                "hg19's chrM (16,571 bases) is not the revised Cambridge sequence (16,569) that the release has. "
-                "If yours is, name it MT"
-            )
+            return reasons.OTHER_MITOCHONDRION
         if contig := "X" if chrom == _SHARED_WITH_X else contig_named(chrom):
             return None if contig in self.release.manifest.contigs else how_to_cover(self.release)
         if _ACCESSION.match(chrom):
@@ -151,8 +164,9 @@ class Annotator:
         return ""
 
 
-def records_by_chrom(chroms: list[str], chrom: Array, pseudoautosomal: Array) -> dict[str, int]:
-    """`chrom` is each record's index into the names. Those that Y shares with X are covered where X is."""
+def records_by_chrom(chroms: list[str], chrom: Array, written: Array, placed: Array) -> dict[str, int]:
+    """`chrom` is each record's index into the names. Those written on Y and placed on X are covered where X is."""
+    pseudoautosomal = (written == CONTIGS.index("Y")) & (placed != written)
     counts = np.bincount(np.where(pseudoautosomal, len(chroms), chrom), minlength=len(chroms) + 1).tolist()
     return {name: count for name, count in zip([*chroms, _SHARED_WITH_X], counts, strict=True) if count}
 

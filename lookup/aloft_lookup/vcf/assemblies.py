@@ -5,10 +5,12 @@ from math import comb
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
+
+from aloft_core.consequence.alleles import Alleles
 from aloft_core.errors import InputError, ReleaseError
 from aloft_core.genes.genome import CONTIGS, Assembly, contig_named
 from aloft_core.genes.sequence import UNKNOWN, encode
-from aloft_lookup.engine.bulk import Alleles, covered_contigs
 from aloft_lookup.engine.releases import available_releases, counterpart, find_release, how_to_cover
 from aloft_lookup.vcf.second_core import SecondCore
 from aloft_schema.io.tables import assembly_of_build, printable
@@ -46,7 +48,7 @@ class Fit(NamedTuple):
 
     def plus(self, release: Release, alleles: Alleles) -> "Fit":
         # The mitochondrial genome is the same on both assemblies.
-        rows = covered_contigs(release)[alleles.contig] & (alleles.contig != CONTIGS.index("MT"))
+        rows = np.isin(alleles.contig, [CONTIGS.index(each) for each in release.manifest.contigs if each != "MT"])
         stored = release.annotation.sequence.codes(alleles.locus[rows])
         known = stored != UNKNOWN
         ref = encode("".join(ref[:1] or "N" for ref in alleles.ref[rows][known]).encode("ascii", "replace"))

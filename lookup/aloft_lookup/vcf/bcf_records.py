@@ -118,6 +118,11 @@ class BcfRecords:
             alleles[rows] = alleles[rows] + "," + texts if number else texts
         return alleles
 
+    def with_long_alt(self, bases: int) -> Array:
+        """The records that have an ALT of more than so many bases."""
+        longer = [rows[length > bases] for rows, _, length in islice(self._each_allele(), 1, None)]
+        return np.concatenate([np.zeros(0, np.int64), *longer])
+
     def kinds_of_alt(self) -> tuple[Array, Array]:
         """The reference blocks of a gVCF, and the other records that have a symbolic allele or a breakend."""
         is_block, is_symbolic = np.zeros((2, len(self.start)), bool)

@@ -8,7 +8,8 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from typing import BinaryIO, NoReturn
 
-from aloft_lookup.engine.bulk import Alleles, Results, judge
+from aloft_core.consequence.alleles import Alleles
+from aloft_lookup.engine.bulk import Results, judge
 from aloft_schema.release.reader import Release
 
 BACKLOG = 2
@@ -64,7 +65,7 @@ def _serve(tasks: BinaryIO, results: BinaryIO) -> NoReturn:
         signal.signal(signal.SIGINT, signal.SIG_DFL)
         folder, release_id = pickle.load(tasks)
         release = Release(folder)
-        release.model.evaluate(release.model.fill[None])  # Loads all that the first batch would wait for.
+        _ = release.engine  # Loads all that the first batch would wait for.
         while release.manifest.id == release_id:
             pickle.dump(judge(release, pickle.load(tasks)), results)
             results.flush()

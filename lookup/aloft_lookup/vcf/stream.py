@@ -16,21 +16,13 @@ from typing import NamedTuple
 import numpy as np
 
 from aloft_core.arrays import Array
-from aloft_core.consequence.variants import NO_ALLELE, Variant
+from aloft_core.consequence import variants
+from aloft_core.consequence.alleles import OTHER_MITOCHONDRION, Alleles, contig_numbers, loci, placed_on, split_alts
+from aloft_core.consequence.variants import NO_ALLELE
 from aloft_core.errors import InputError
-from aloft_lookup.engine.answers import Status
-from aloft_lookup.engine.bulk import (
-    CODE,
-    STATUSES,
-    Alleles,
-    Results,
-    contig_lengths,
-    contig_numbers,
-    covered_contigs,
-    loci,
-    on_x,
-    split_alts,
-)
+from aloft_core.genes.sequence import FLANK
+from aloft_core.statuses import CODE, STATUSES, Obstacle, Status
+from aloft_lookup.engine.bulk import Results
 from aloft_lookup.engine.screening import may_harm, overlaps
 from aloft_lookup.vcf.annotator import Annotator, records_by_chrom
 from aloft_lookup.vcf.assemblies import Options, by_lengths
@@ -41,6 +33,7 @@ from aloft_lookup.vcf.second_core import BACKLOG
 from aloft_lookup.vcf.text import ALT, FORMAT, REF, BadLineError, Records, info_span, last_base, scan
 from aloft_schema.columns.scores import ScoreRow
 
+_NOT_PLACED = (Status.UNSUPPORTED, Status.INVALID, Status.NOT_COVERED)
 _BYTES_IN_A_BATCH = 24 << 20
 _ALLELES_IN_A_BATCH = 10_000
 _BYTES_AHEAD = 64 << 20
@@ -50,11 +43,11 @@ _BYTES_AHEAD = 64 << 20
 class Allele(NamedTuple):
     number: int
     """As in a genotype: the first ALT is 1."""
-    variant: Variant
+    variant: variants.Allele
     status: Status
-    """`lof`, or why it was not judged: `ref_mismatch`, `unsupported` or `invalid`."""
+    """`lof`, or why it was not judged: `not_covered`, `ref_mismatch`, `unsupported` or `invalid`."""
     genes: list[ScoreRow]
-    """The least benign first."""
+    """The gravest first."""
 
 
 class Record(NamedTuple):
@@ -126,8 +119,8 @@ class JudgedVcf:
         stated = by_lengths(self.name, self.header.lengths, options)
         self.annotator = Annotator(self.name, options, stated, self._samples(), self.header.lengths)
         release = self.annotator.release
-        self._covered, self._lengths = covered_contigs(release), contig_lengths(release)
-        self._stored = release.annotation.sequence.spans
+        self._covered, self._lengths = release.engine.coverage.is_covered, release.engine.coverage.length
+        self._exonic = release.annotation.models.exonic
 
     def records(self) -> Iterator[Record]:
         """The records that have a scored or marked allele, in the file's order."""
@@ -174,7 +167,7 @@ class JudgedVcf:
             except BadLineError as error:
                 raise self._at_line(lines, error) from None
             ref = records.alleles(REF)
-            yield Alleles(contig_numbers(records.chroms)[records.chrom], records.pos, ref, ref)
+            yield Alleles.spelled_out(contig_numbers(records.chroms)[records.chrom], records.pos, ref, ref)
             lines += records.lines
             if (size := size + len(chunk.text)) >= _BYTES_AHEAD:
                 return
@@ -189,19 +182,38 @@ class JudgedVcf:
         """This runs beside the main thread."""
         records = self._scan(chunk)
         written = self.annotator.contigs(records.chroms)[records.chrom]
-        contig, pos = on_x(self.annotator.release.assembly, written, records.pos)
-        rows = self._worth_a_look(records, contig, pos)
+        contig, pos = placed_on(self.annotator.release.assembly, written, records.pos)
+        rows, symbolic = self._worth_a_look(records, contig, pos)
         near = records[rows]
-        row, number, alleles = split_alts(Alleles(written[rows], near.pos, near.alleles(REF), near.alleles(ALT)))
-        counts = records_by_chrom(records.chroms, records.chrom, pseudoautosomal=contig != written)
+        row, number, alleles = split_alts(
+            Alleles.spelled_out(written[rows], near.pos, near.alleles(REF), near.alleles(ALT))
+        )
+        for index in np.flatnonzero(np.isin(rows, symbolic)[row]).tolist():
+            start, pos_of_allele, alt = near.start.item(row[index]), alleles.pos.item(index), alleles.alt[index]
+            alleles.end[index] = self._last_base(chunk.text, start, pos_of_allele, alt, number.item(index))
+        counts = records_by_chrom(records.chroms, records.chrom, written, contig)
         return _Picked(chunk, records.lines, counts, near.start[row], number, alleles)
 
-    def _worth_a_look(self, records: Records | BcfRecords, contig: Array, pos: Array) -> Array:
+    def _worth_a_look(self, records: Records | BcfRecords, contig: Array, pos: Array) -> tuple[Array, Array]:
+        """The records for the engine, and those with a symbolic allele."""
         locus, (blocks, symbolic) = loci(contig, pos), records.kinds_of_alt()
+        # REF is checked as far from an exon as a release has sequence, and a long insertion may be a copy of one.
+        wanted = overlaps(self._exonic, locus - FLANK - 1, locus + records.width(REF) + FLANK + 1)
+        wanted[records.with_long_alt(FLANK)] = True
         # A VCF may put a telomere one base past the end.
-        wanted = overlaps(self._stored, locus - 1, locus + records.width(REF) + 1) | (pos > self._lengths[contig] + 1)
-        wanted[symbolic], wanted[blocks] = True, False
-        return np.flatnonzero(wanted & self._covered[contig])
+        wanted |= pos > self._lengths[contig] + 1
+        wanted[symbolic] = True
+        wanted = wanted & self._covered[contig] | (contig == OTHER_MITOCHONDRION)
+        wanted[blocks] = False
+        return np.flatnonzero(wanted), symbolic
+
+    def _last_base(self, text: bytes, start: int, pos: int, alt: str, number: int) -> int:
+        """Of a symbolic allele of the record that begins at `start`; 0 if the record does not say."""
+        if self.dictionary:
+            info = b"END=%d" % (pos + reference_length(text, start) - 1)
+        else:
+            info = text[slice(*info_span(text, start))]
+        return end if (end := last_base(pos, alt, number, info)) > pos else 0
 
     def _finished(self, parts: list[_Picked], alleles: Alleles, judging: Future[Results]) -> Batch:
         chunk = np.repeat(np.arange(len(parts)), [len(part.start) for part in parts])
@@ -214,28 +226,23 @@ class JudgedVcf:
     def _unmark_harmless(self, batch: Batch) -> None:
         """An allele that cannot be judged keeps its mark only if it is a change, and touches an exon."""
         status, release = batch.results.status, self.annotator.release
-        rows = np.flatnonzero((status == CODE[Status.UNSUPPORTED]) | (status == CODE[Status.INVALID]))
+        rows = np.flatnonzero(np.isin(status, [CODE[each] for each in _NOT_PLACED]))
+        rows = rows[batch.results.obstacle[rows] != Obstacle.UNKNOWN_BASES]
         if not len(rows):
             return
-        alleles = batch.alleles.rows(rows)
-        extent, is_change, is_breakend = np.array([self._extent(batch, row) for row in rows.tolist()]).T
-        contig, pos = on_x(release.assembly, alleles.contig, alleles.pos)
-        harms = may_harm(release.annotation, loci(contig, pos), loci(contig, pos + extent), is_breakend > 0)
-        beyond = alleles.pos > self._lengths[alleles.contig] + 1
-        status[rows[~(beyond | harms & (is_change > 0))]] = CODE[Status.NOT_LOF]
+        alleles = batch.alleles.rows(rows).on(release.assembly)
+        spellings = list(zip(alleles.ref.tolist(), alleles.alt.tolist(), strict=True))
+        is_change = np.array([alt not in NO_ALLELE and alt != ref for ref, alt in spellings])
+        is_breakend = np.array([_is_breakend(alt) for _, alt in spellings])
+        past = np.maximum(alleles.end + 1, alleles.pos + [len(ref) for ref, _ in spellings])
+        harms = may_harm(release.annotation, alleles.locus, loci(alleles.contig, past), is_breakend)
+        harms |= alleles.contig == OTHER_MITOCHONDRION
+        is_beyond = alleles.pos > self._lengths[alleles.contig] + 1
+        status[rows[~(is_beyond | harms & is_change)]] = CODE[Status.NOT_LOF]
 
-    def _extent(self, batch: Batch, row: int) -> tuple[int, bool, bool]:
-        """How many bases an allele replaces, whether it is a change, and whether it is a breakend."""
-        pos, ref, alt = batch.alleles.pos.item(row), batch.alleles.ref[row], batch.alleles.alt[row]
-        if alt in NO_ALLELE or alt == ref:
-            return 1, False, False
-        text, start = batch.chunks[batch.chunk[row]].text, batch.start.item(row)
-        if self.dictionary:
-            info = b"END=%d" % (pos + reference_length(text, start) - 1)
-        else:
-            info = text[slice(*info_span(text, start))]
-        is_breakend = alt in ("<BND>", "<TRA>") or (not alt.startswith("<") and any(symbol in alt for symbol in "[]."))
-        return max(last_base(pos, alt, batch.number.item(row), info) - pos + 1, len(ref)), True, is_breakend
+
+def _is_breakend(alt: str) -> bool:
+    return alt in ("<BND>", "<TRA>") or (not alt.startswith("<") and any(symbol in alt for symbol in "[]."))
 
 
 def _drained(chunks: list[Chunk]) -> Iterable[Chunk]:

@@ -97,6 +97,10 @@ class Records:
         """REF or ALT in capitals, as Python's strings."""
         return texts_at(self.chunk.text, self.start + self.tabs[column - 1] + 1, self.width(column))
 
+    def with_long_alt(self, bases: int) -> Array:
+        """The records that may have an ALT of more than so many bases."""
+        return np.flatnonzero(self.width(ALT) > bases)
+
     def kinds_of_alt(self) -> tuple[Array, Array]:
         """The reference blocks of a gVCF, and the other records that have a symbolic allele or a breakend."""
         text, width = self.chunk.text, self.width(ALT)

@@ -1,24 +1,24 @@
 """The detail of each transcript that a variant hits: its columns, and their values. It is computed, never stored."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
 from aloft_core.arrays import Array, take
 from aloft_core.columns import Column
-from aloft_core.consequence.edits import Edit
-from aloft_core.consequence.effects import Hit
-from aloft_core.consequence.hgvs import coding_name, protein_name
-from aloft_core.consequence.transcriptome import Transcriptome
+from aloft_core.consequence.hgvs import protein_names
 from aloft_core.consequence.truncations import NO_STOP
+from aloft_core.engine import Assessment
 from aloft_core.flags import Flag, flag_names
 from aloft_core.genes.regions import RegionKind
 from aloft_core.model.features import KNOWN_ALREADY, REGION_WORDS, VARIANT_COLUMNS, Features
 from aloft_core.model.gene_columns import GENE_COLUMNS
 from aloft_core.model.scores import Scores
 from aloft_core.model.variation_columns import VARIATION_COLUMNS
-from aloft_core.terms import CLASSES, CONFIDENCES, CONSEQUENCES, SCALE, Mane
+from aloft_core.terms import CLASSES, CONFIDENCES, CONSEQUENCES, SCALE, Mane, SpliceProduct
+from aloft_schema.columns.rows import coding_names
 from aloft_schema.columns.scores import SCORE_COLUMNS
 
 GENE_FEATURE_COLUMNS = GENE_COLUMNS | VARIATION_COLUMNS
@@ -53,20 +53,18 @@ def gene_columns(names: Iterable[str]) -> list[Column]:
     return [GENE_FEATURE_COLUMNS.get(name, Column(name, float, name)) for name in names]
 
 
-def transcript_columns(
-    transcriptome: Transcriptome, edits: Sequence[Edit], hits: list[Hit], features: Features, scores: Scores
-) -> dict[str, Array | list[Any]]:
+def transcript_columns(found: Assessment, features: Features, scores: Scores) -> dict[str, Array | list[Any]]:
     """The `TRANSCRIPT_COLUMNS` of each truncation. What is missing is NaN or empty text in an array, None in a list."""
     cut, models, clinvar = features.cut, features.models, features.annotation.clinvar
-    transcripts = list(map(transcriptome.transcript, cut.transcript.tolist()))
-    own_edits = (edits[v].oriented(t.forward) for v, t in zip(cut.variant.tolist(), transcripts, strict=True))
+    skips = cut.is_splice & (cut.flags & Flag.IN_FRAME_PRODUCT > 0)
+    domains = _names_lost(features, RegionKind.PFAM)
     return {
         "transcript": models.transcripts.id[cut.transcript],
         "refseq": models.transcripts.refseq[cut.transcript],
         "mane": np.array([mane.term or "" for mane in Mane])[models.transcripts.mane[cut.transcript]],
         "consequence": np.array(CONSEQUENCES)[cut.consequence],
-        "hgvs_c": list(map(coding_name, transcripts, own_edits)),
-        "hgvs_p": list(map(protein_name, transcripts, hits)),
+        "hgvs_c": coding_names(found, cut),
+        "hgvs_p": protein_names(models, features.annotation.sequence, cut),
         "protein_position": models.residue_number(cut.transcript, cut.position),
         "stop_position": np.where(cut.stop == NO_STOP, np.nan, models.residue_number(cut.transcript, cut.stop)),
         **{f"p_{name}": points / SCALE for name, points in zip(CLASSES, scores.points.T, strict=True)},
@@ -75,9 +73,9 @@ def transcript_columns(
         "flags": [list(flag_names(flags)) for flags in scores.flags.tolist()],
         **{name: features[name] for name in VARIANT_COLUMNS},
         **{f"{kind.name.lower()}_names_lost": _names_lost(features, kind) for kind in REGION_WORDS},
-        "splice_product": [hit.product or None for hit in hits],
-        "splice_residues_lost": [hit.skipped and hit.skipped[1] - hit.skipped[0] for hit in hits],
-        "splice_domains_lost": [_domains_skipped(features, t.index, h) for t, h in zip(transcripts, hits, strict=True)],
+        "splice_product": np.array([each.name.lower() if each else "" for each in SpliceProduct])[cut.product],
+        "splice_residues_lost": np.where(skips, features["residues_lost"], np.nan),
+        "splice_domains_lost": [names if skipped else None for names, skipped in zip(domains, skips, strict=True)],
         "clinvar": clinvar.significance_of(features.clinvar),
         "clinvar_id": take(clinvar.variation_id, features.clinvar, np.nan),
         "clinvar_stars": take(clinvar.stars, features.clinvar, np.nan),
@@ -86,18 +84,10 @@ def transcript_columns(
 
 
 def _names_lost(features: Features, kind: RegionKind) -> list[list[str] | None]:
-    regions = features.annotation.regions
-    first, last = regions.ending_after(kind, features.transcript, features.cut.position)
+    regions, cut = features.annotation.regions, features.cut
+    row, region = regions.overlapping(kind, cut.transcript, cut.position, cut.resumes)
+    names, bounds = regions.names[regions.name[region]].tolist(), row.searchsorted(np.arange(len(cut) + 1)).tolist()
     return [
-        list(filter(None, dict.fromkeys(regions.names[regions.name[start:end]].tolist()))) if known else None
-        for start, end, known in zip(first, last, regions.known[features.transcript, kind], strict=True)
+        list(filter(None, dict.fromkeys(names[start:end]))) if known else None
+        for (start, end), known in zip(pairwise(bounds), regions.known[cut.transcript, kind].tolist(), strict=True)
     ]
-
-
-def _domains_skipped(features: Features, transcript: int, hit: Hit) -> list[str] | None:
-    regions = features.annotation.regions
-    if hit.skipped is None or not regions.known[transcript, RegionKind.PFAM]:
-        return None
-    first, last = hit.skipped
-    domains = regions.listed(RegionKind.PFAM, transcript, first)
-    return list(dict.fromkeys(name for name, start, _ in domains if start < last and first < last))

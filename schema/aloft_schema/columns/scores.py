@@ -1,10 +1,10 @@
 """The columns of a score: one variant in one gene."""
 
+from functools import cache
 from typing import NamedTuple
 
 from aloft_core.columns import Column
-from aloft_core.genes.codons import THREE_LETTERS
-from aloft_core.terms import CLASSES, CONFIDENCES, SCALE
+from aloft_core.terms import CLASSES, CONFIDENCES, CONSEQUENCES, NULL_ALLELES, PVS1_STRENGTHS, SCALE
 
 MISSING = "."
 """An empty cell of a TSV, as tabix, bcftools and vcfanno expect it."""
@@ -38,17 +38,32 @@ class ScoreRow(NamedTuple):
     refseq: str | None
     clinvar: str | None
     allele_frequency: float | None
+    hgvs_c: str
+    null_allele: str
+    pvs1: str
+    disease: str | None
+    last_exon: int
+    clinvar_stars: int | None
 
     @property
     def flag_names(self) -> list[str]:
         return self.flags.split(",") if self.flags else []
 
 
+def gravity(row: ScoreRow) -> tuple[bool, float, str]:
+    """The order of an allele's genes: a likely null before a doubtful one, and then the least benign first."""
+    return row.null_allele != NULL_ALLELES[0], row.p_benign, row.gene_id
+
+
 def _choice(column: str, terms: tuple[str, ...]) -> str:
     return f"CASE {column} " + " ".join(f"WHEN {index} THEN '{term}'" for index, term in enumerate(terms)) + " END"
 
 
-_RESIDUE = f"substr('{''.join(THREE_LETTERS.values())}', 3 * instr('{''.join(THREE_LETTERS)}', stops.residue) - 2, 3)"
+def _score(name: str) -> str:
+    """Without the cast, SQLite would compare a score with a parameter such as '0.5' as text."""
+    return f"CAST(stops.{name} / {SCALE}.0 AS REAL)"
+
+
 _SCORES: dict[str, tuple[type, str, str]] = {
     "chrom": (str, "stops.chrom", "Chromosome: 1 to 22, X, Y or MT"),
     "pos": (int, "stops.pos", "Position, from 1"),
@@ -56,17 +71,17 @@ _SCORES: dict[str, tuple[type, str, str]] = {
     "alt": (str, "stops.alt", "Alternate allele"),
     "gene": (str, "genes.gene", "Gene symbol, as in the gene models"),
     "gene_id": (str, "genes.gene_id", "Ensembl gene ID"),
-    "transcript": (str, "transcripts.transcript", "Ensembl ID of the transcript that was scored"),
+    "transcript": (str, "transcripts.transcript", "ID of the transcript that was scored"),
     "transcripts": (str, "transcript_sets.transcripts", "All transcripts of the gene that are hit, comma-separated"),
-    "p_benign": (float, f"stops.benign / {SCALE}.0", "Score for: tolerated even in both copies"),
-    "p_recessive": (float, f"stops.recessive / {SCALE}.0", "Score for: causes disease when both copies are lost"),
-    "p_dominant": (float, f"stops.dominant / {SCALE}.0", "Score for: causes disease in one copy"),
+    "p_benign": (float, _score("benign"), "Score for: tolerated even in both copies"),
+    "p_recessive": (float, _score("recessive"), "Score for: causes disease when both copies are lost"),
+    "p_dominant": (float, _score("dominant"), "Score for: causes disease in one copy"),
     "prediction": (str, _choice("stops.prediction", CLASSES), "benign, recessive or dominant"),
     "confidence": (str, _choice("stops.confident", CONFIDENCES), "high or low"),
     "inheritance": (str, "genes.inheritance", "How loss of the gene's function causes disease, by ClinGen and G2P"),
     "flags": (str, "flag_sets.flags", "Cautions, comma-separated"),
-    "consequence": (str, "'stop_gained'", "stop_gained, frameshift, splice_donor or splice_acceptor"),
-    "hgvs_p": (str, f"'p.' || {_RESIDUE} || stops.protein_position || 'Ter'", "The protein change"),
+    "consequence": (str, _choice("stops.consequence", CONSEQUENCES), f"One of {', '.join(CONSEQUENCES)}"),
+    "hgvs_p": (str, "stops.hgvs_p", "The protein change; for a splice variant, that of its likely product"),
     "protein_position": (int, "stops.protein_position", "Number of the first residue that changes"),
     "protein_length": (int, "transcripts.protein_length", "Residues in the reference protein"),
     "exon": (int, "stops.exon", "Number of the exon that is hit, from the 5' end"),
@@ -75,6 +90,20 @@ _SCORES: dict[str, tuple[type, str, str]] = {
     "refseq": (str, "transcripts.refseq", "The transcript's RefSeq accession, where MANE gives one"),
     "clinvar": (str, "stops.clinvar", "ClinVar's assertion on this very allele"),
     "allele_frequency": (float, "stops.allele_frequency", "Frequency of this very allele in gnomAD"),
+    "hgvs_c": (str, "stops.hgvs_c", "The coding change"),
+    "null_allele": (
+        str,
+        _choice("stops.doubtful", NULL_ALLELES),
+        "Whether it abolishes the product: likely or doubtful",
+    ),
+    "pvs1": (str, _choice("stops.pvs1", PVS1_STRENGTHS), f"ACMG's PVS1 by ClinGen's tree: {', '.join(PVS1_STRENGTHS)}"),
+    "disease": (str, "genes.disease", "The gene's diseases, as HPO names them"),
+    "last_exon": (
+        int,
+        "stops.exon",
+        "Number of the last exon that is deleted or duplicated; otherwise the same as exon",
+    ),
+    "clinvar_stars": (int, "stops.clinvar_stars", "The review status of ClinVar's assertion, from 0 to 4 stars"),
 }
 SCORE_COLUMNS = {name: Column(name, _SCORES[name][0], _SCORES[name][2]) for name in ScoreRow._fields}
 SCORES_VIEW = f"""SELECT {", ".join(f"{_SCORES[name][1]} AS {name}" for name in ScoreRow._fields)}
@@ -84,9 +113,14 @@ CROSS JOIN transcript_sets ON transcript_sets.id = stops.transcript_set
 CROSS JOIN transcripts ON transcripts.id = transcript_sets.transcript
 CROSS JOIN flag_sets ON flag_sets.id = stops.flag_set"""
 """`CROSS JOIN` makes SQLite read `stops` first, by its key, so that rows come in the order of the genome."""
-_TSV_ROW = "\t".join({"p_": "%.4f"}.get(name[:2], "%s") for name in ScoreRow._fields)
+
+
+@cache
+def _tsv_format(columns: int) -> str:
+    """A release of an earlier format has only the first columns."""
+    return "\t".join("%.4f" if name.startswith("p_") else "%s" for name in ScoreRow._fields[:columns])
 
 
 def tsv_line(row: tuple[object, ...]) -> str:
     """A row of the scores as text, without its line end."""
-    return _TSV_ROW % tuple([MISSING if cell is None else cell for cell in row])
+    return _tsv_format(len(row)) % tuple([MISSING if cell is None else cell for cell in row])

@@ -9,7 +9,8 @@ PER_ALLELE = {
     "ALOFT_CSQ": Column(
         "consequence",
         str,
-        f"{SCORE_COLUMNS['consequence'].meaning}; or why the allele was not judged: unsupported, ref_mismatch, invalid",
+        f"{SCORE_COLUMNS['consequence'].meaning}; "
+        "or why the allele was not judged: not_covered, unsupported, ref_mismatch, invalid",
     ),
     "ALOFT_PRED": SCORE_COLUMNS["prediction"],
     "ALOFT_CONF": SCORE_COLUMNS["confidence"],
@@ -17,8 +18,10 @@ PER_ALLELE = {
     "ALOFT_REC": SCORE_COLUMNS["p_recessive"],
     "ALOFT_DOM": SCORE_COLUMNS["p_dominant"],
     "ALOFT_FLAGS": Column("flags", str, "Cautions, joined by &"),
+    "ALOFT_NULL": SCORE_COLUMNS["null_allele"],
+    "ALOFT_PVS1": SCORE_COLUMNS["pvs1"],
 }
-"""INFO keys with a value for each ALT, from the gene with the lowest benign score."""
+"""INFO keys with a value for each ALT, from the gene that fares worst."""
 
 DETAIL = "ALOFT"
 PER_TRANSCRIPT = {
@@ -36,6 +39,8 @@ PER_TRANSCRIPT = {
     "HGVSp": Column("hgvs_p", str, "The protein change, on the scored transcript only"),
     **{name: SCORE_COLUMNS[name] for name in ("p_benign", "p_recessive", "p_dominant", "prediction", "confidence")},
     "flags": PER_ALLELE["ALOFT_FLAGS"],
+    **{name: SCORE_COLUMNS[name] for name in ("null_allele", "pvs1")},
+    "disease": Column("disease", str, "The gene's diseases, as HPO names them, on the scored transcript only"),
 }
 """The subfields of `ALOFT`, which has an entry for each allele and transcript. The scores are those of the gene."""
 
@@ -45,8 +50,9 @@ TABLE_COLUMNS = {
     for column in (
         Column("status", str, "lof, not_lof, not_covered, ref_mismatch, unsupported or invalid"),
         *(SCORE_COLUMNS[name] for name in f"{_OF_THE_GENE} prediction confidence inheritance flags".split()),
-        Column("other_genes", str, "Further genes that are truncated, with a higher benign score, comma-separated"),
+        Column("other_genes", str, "Further genes that are truncated, and fare no worse, comma-separated"),
         Column("release", str, "The assembly and ID of the release that answered"),
+        *(SCORE_COLUMNS[name] for name in ("hgvs_c", "null_allele", "pvs1", "disease")),
     )
 }
 """What a table or a data frame gains."""

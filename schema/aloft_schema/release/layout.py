@@ -33,6 +33,8 @@ TABLES = {
         ("end", int, "Their last base"),
         ("strand", str, "+ or -"),
         "inheritance",
+        "disease",
+        ("flags", str, "The cautions that hold for the whole gene, comma-separated"),
     ),
     "gene_names": _columns(
         ("name", str, "A symbol or ID, in capitals"),
@@ -62,15 +64,27 @@ TABLES = {
         ("prediction", int, "0 for benign, 1 for recessive, 2 for dominant"),
         ("confident", int, "1 for high confidence, 0 for low"),
         ("flag_set", int, "Row of flag_sets"),
-        ("residue", str, "The amino acid that becomes a stop, in one letter"),
+        (
+            "consequence",
+            int,
+            "0 for stop_gained. A few stops are a splice variant or a start loss in a preferred transcript",
+        ),
+        "hgvs_c",
+        "hgvs_p",
         "protein_position",
         "exon",
         "nmd",
         "clinvar",
+        "clinvar_stars",
         "allele_frequency",
+        ("doubtful", int, "0 for a likely null allele, 1 for a doubtful one"),
+        ("pvs1", int, "The strength of PVS1, as a number"),
     ),
 }
 """`genes` also has a column for each gene feature."""
+
+STOP_TABLES = ("stops", "transcript_sets", "flag_sets")
+"""The tables that the built-in data lacks, with the view `scores`."""
 
 KEYS = {"stops": ("chrom", "pos", "alt", "gene"), "gene_names": ("name", "rank", "gene")}
 """The tables that are stored in the order of a key of their own. The others have `id`."""

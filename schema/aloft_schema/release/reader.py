@@ -6,16 +6,18 @@ import sqlite3
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property, partial
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from aloft_core.errors import ReleaseError
-from aloft_core.genes.codons import BASES
+from aloft_core.genes.genome import ORIGIN, SLOT
 from aloft_schema.columns.scores import ScoreRow
-from aloft_schema.release.layout import ARRAYS, DATABASE, MANIFEST, MODEL
+from aloft_schema.release.layout import ARRAYS, DATABASE, FORMAT, MANIFEST, MODEL
 from aloft_schema.release.manifest import Manifest
 
 if TYPE_CHECKING:
+    from aloft_core.engine import Engine
     from aloft_core.genes.annotation import Annotation
     from aloft_core.model.forest import Ensemble
 
@@ -47,6 +49,18 @@ class Release:
 
         return read_model(self._path(MODEL))
 
+    @cached_property
+    def engine(self) -> "Engine":
+        from aloft_core.consequence.placement import Coverage
+        from aloft_core.engine import Engine
+
+        return Engine(self.annotation, self.model, Coverage(self.assembly, self.manifest.contigs))
+
+    @property
+    def has_table(self) -> bool:
+        """Whether the table of stops can stand in for the engine. That of an earlier format follows earlier rules."""
+        return self.manifest.has_stops and self.manifest.format_version == FORMAT
+
     def query(self, sql: str, parameters: Sequence[object] = ()) -> Iterator[Any]:
         """The rows of a query, as tuples."""
         try:
@@ -61,11 +75,16 @@ class Release:
         return map(_score_row, self.query(sql, (json.dumps(substitutions, default=int), chrom)))
 
     def stops_at(self, chrom: str, pos: int, alt: str) -> list[ScoreRow]:
-        """One substitution's precomputed score in each gene in which it makes a stop."""
-        return list(self.stops_among(chrom, [4 * pos + BASES.index(alt)]))
+        """The score in each gene of a substitution that makes a stop."""
+        return [row for row in self.stops_between(chrom, pos, pos) if row.alt == alt]
 
     def stops_between(self, chrom: str, first: int, last: int) -> Iterator[ScoreRow]:
-        """The precomputed scores from one 1-based position to another, in order."""
+        """The scores of all substitutions that make a stop, from one 1-based position to another, in order."""
+        if not self.has_table:
+            from aloft_schema.columns.rows import score_rows
+
+            start, end = (ORIGIN[chrom] + min(max(at, 0), SLOT) for at in (first - 1, last))
+            return chain.from_iterable(map(score_rows, self.engine.stops(start, end)))
         sql = "SELECT * FROM scores WHERE chrom = ? AND pos BETWEEN ? AND ? ORDER BY pos, alt"
         return map(_score_row, self.query(sql, (chrom, first, last)))
 

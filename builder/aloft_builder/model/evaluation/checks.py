@@ -138,4 +138,4 @@ def _frameshifts(trial: Trial, assembly: Assembly) -> Scored:
     table = table[table.chrom.isin(genome.lengths) & (table.locus < ORIGIN["X"]) & table.alt.str.fullmatch("[ACGT]+")]
     transcriptome = Transcriptome(replace(annotation, sequence=sequence_at_hand(genome, annotation.models)))
     edits = [transcriptome.edit(*allele) for allele in zip(table.locus, table.ref, table.alt, strict=True)]
-    return trial.score(transcriptome.consequences(edits).truncations, assembly)
+    return trial.score(transcriptome.outcomes(edits, *transcriptome.transcripts_near(edits)).truncations, assembly)

@@ -1,0 +1,138 @@
+"""Deletions and tandem duplications of whole exons and genes. Coordinates alone say which mRNA results."""
+
+from bisect import bisect_right
+
+from aloft_core.consequence.edits import Edit, Read, reader
+from aloft_core.consequence.effects import Effect, Hit
+from aloft_core.consequence.splicing import with_exons_joined, without
+from aloft_core.consequence.translation import product_of, translate, whole_protein
+from aloft_core.flags import Flag
+from aloft_core.genes.transcript import Transcript
+from aloft_core.terms import Consequence
+
+SHORTEST_COPY = 20
+"""So many bases of an insertion must repeat the genome for it to count as a copy of a part of a gene."""
+
+
+def gene_deletion(transcript: Transcript, edit: Edit) -> Hit | None:
+    """None unless the edit deletes the whole coding sequence."""
+    first, last = transcript.coordinate(transcript.cds_start), transcript.coordinate(transcript.cds_end - 1)
+    if edit.start > first or edit.end <= last or len(edit.alt) > last - first:
+        return None
+    start, end = transcript.offset(edit.start), transcript.offset(edit.end)
+    return Hit(Consequence.GENE_DELETION, start, end - 1, position=0, resumes=transcript.residues)
+
+
+def exon_deletion(transcript: Transcript, edit: Edit, lost_sites: list[int]) -> Hit | Effect | None:
+    """None unless a whole exon is deleted. An exon that is left with only one of its splice sites is skipped too."""
+    edges, junctions = transcript.edges, transcript.junctions
+    # The last exon is as good as gone with its acceptor and all its codons.
+    last_needed = transcript.coordinate(transcript.cds_end) if transcript.cds_end > junctions[-2] else edges[-1]
+    lacks_first, lacks_last = (
+        edit.start <= edges[0],
+        edit.end >= (last_needed if len(edges) - 2 in lost_sites else edges[-1]),
+    )
+    gone = [0] * lacks_first + lost_sites + [len(edges) - 1] * lacks_last
+    if not any(edge % 2 == 0 and edge + 1 in gone for edge in gone):
+        return None
+    first, last = gone[0] // 2, gone[-1] // 2
+    begins_in_exon, ends_in_exon = gone[0] % 2 == 1, gone[-1] % 2 == 0
+    start, end = transcript.offset(edit.start), transcript.offset(edit.end)
+    if begins_in_exon and ends_in_exon:
+        mrna = with_exons_joined(transcript, edit, first, last)
+    elif begins_in_exon and first == 0 and not lacks_last:
+        mrna = with_exons_joined(transcript, edit, first, last + 1)
+    else:
+        start = start if begins_in_exon and lacks_last else junctions[first]
+        end = end if ends_in_exon and lacks_first else junctions[last + 1]
+        mrna = without(transcript, start, end)
+    if not _is_coding(transcript, start, end):
+        return Effect.UTR_EXON
+    hit = product_of(transcript, *mrna)._replace(
+        consequence=Consequence.EXON_DELETION, offset=start, last_offset=end - 1
+    )
+    if lacks_first and hit.flags & Flag.START_CODON_LOST:
+        # Without its first exon the gene is not transcribed, so no later ATG can help.
+        return hit._replace(resumes=transcript.residues, flags=Flag.START_CODON_LOST)
+    return hit
+
+
+def exon_duplication(transcript: Transcript, edit: Edit) -> Hit | Effect | None:
+    """None for an insertion that is spelled out, and copies neither a whole exon or intron nor an end of the gene."""
+    edges, junctions = transcript.edges, transcript.junctions
+    left, right = edit.start, edit.start + min(edit.slack, edit.growth)
+    if right - left < SHORTEST_COPY or right <= edges[0] or left >= edges[-1]:
+        return None if edit.alt else Effect.OUTSIDE
+    start, end = _copied(transcript, edit, left, right)
+    if end <= start:
+        if edit.alt:
+            return None
+        return Effect.SITE_RESTORED if transcript.offset(left) < transcript.offset(right) else Effect.INTRONIC
+    is_within_an_exon = bisect_right(edges, left) == bisect_right(edges, right - 1)
+    if is_within_an_exon and edit.alt:
+        return None
+    if not _is_coding(transcript, start, end):
+        return Effect.UTR_EXON if sum(start <= at <= end for at in junctions) > 1 else Effect.UTR
+    has_start, has_stop = start <= transcript.cds_start, end >= transcript.cds_end + 3 * transcript.has_stop
+    if has_start and has_stop:
+        return Effect.GENE_DUPLICATED
+    if has_start or has_stop:
+        hit = whole_protein(transcript, start)._replace(flags=Flag.WHOLE_GENE_REMAINS)
+    else:
+        copy = Edit(start, start, "", transcript.mrna[start:end], end - start).aligned(reader(transcript.mrna))
+        doubled = [at for at in junctions if at <= end] + [at + end - start for at in junctions if at > start]
+        if is_within_an_exon:
+            return translate(transcript, copy, doubled)
+        hit = product_of(transcript, copy, doubled)
+    flags = hit.flags | Flag.TANDEM_ASSUMED
+    return hit._replace(consequence=Consequence.EXON_DUPLICATION, offset=start, last_offset=end - 1, flags=flags)
+
+
+def _copied(transcript: Transcript, edit: Edit, left: int, right: int) -> tuple[int, int]:
+    """The offsets between which the mRNA has its bases twice.
+
+    Part of an exon is spliced in only where it fuses with part of another, or where it is an end of the gene.
+    """
+    edges, junctions = transcript.edges, transcript.junctions
+    start, end = transcript.offset(left), transcript.offset(right)
+    begins_in_exon, ends_in_exon = bisect_right(edges, left) % 2 == 1, bisect_right(edges, right - 1) % 2 == 1
+    if (begins_in_exon and ends_in_exon) or left < edges[0] or right > edges[-1]:
+        return start, end
+    # Where the breakpoints lie in a repeat, the copy may as well end further on.
+    reach = max(right, min(edit.start + edit.slack, right + SHORTEST_COPY))
+    whole = [n for n in range(1, len(junctions) - 2) if left < edges[2 * n] and edges[2 * n + 1] < reach]
+    if right > edges[-2] and end >= transcript.cds_end + 3:
+        return start, end
+    return (junctions[whole[0]], junctions[whole[-1] + 1]) if whole else (start, start)
+
+
+def _is_coding(transcript: Transcript, start: int, end: int) -> bool:
+    return end > transcript.cds_start - transcript.phase and start < transcript.cds_end
+
+
+def as_duplication(read: Read, edit: Edit) -> Edit:
+    """An insertion that repeats all the known bases beside it, as a tandem duplication. Any other edit is unchanged.
+
+    Introns are not stored, so a copy of an exon cannot be found by sliding it.
+    """
+    at, copy, length = edit.start, edit.alt, len(edit.alt)
+    if edit.ref or length < SHORTEST_COPY or edit.slack >= length:
+        return edit
+    before, after = read(at - length, at), read(at, at + length)
+    if not SHORTEST_COPY <= 2 * length - (before + after).count("N") < 2 * length:
+        return edit
+    least, most = length - _matching(copy, after), _matching(copy[::-1], before[::-1])
+
+    def known(shift: int) -> int:
+        return length - before.count("N", length - shift) - after.count("N", 0, length - shift)
+
+    shift = max(least, most, key=known)
+    if least > most or known(shift) < SHORTEST_COPY:
+        return edit
+    return Edit(at - shift, at - shift, "", copy[length - shift :] + copy[: length - shift], length)
+
+
+def _matching(bases: str, stored: str) -> int:
+    """How many bases agree from the start. An unknown one agrees with any."""
+    differing = (n for n, (ours, theirs) in enumerate(zip(bases, stored, strict=True)) if theirs not in (ours, "N"))
+    return next(differing, len(bases))

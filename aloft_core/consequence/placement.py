@@ -1,0 +1,88 @@
+"""Place alleles on an assembly: the one step that finds an allele invalid, not covered, or at odds with the genome."""
+
+import re
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from aloft_core.arrays import Array, expand
+from aloft_core.consequence.alleles import (
+    CONTIG_NUMBERS,
+    NO_SUCH_CONTIG,
+    OTHER_CONTIG,
+    OTHER_MITOCHONDRION,
+    Alleles,
+    Bases,
+)
+from aloft_core.consequence.variants import LONGEST_ALLELE
+from aloft_core.genes.annotation import Annotation
+from aloft_core.genes.genome import CONTIGS, SLOT, Assembly
+from aloft_core.genes.sequence import UNKNOWN
+from aloft_core.statuses import Obstacle
+
+is_deletion = re.compile(r"<(?:DEL(?::.+)?|CN0)>").fullmatch
+is_duplication = re.compile("<DUP(?::TANDEM)?>").fullmatch
+_is_symbolic = re.compile(r"[ACGTNRYKMSWBDHV.*]+|.*[][<].+").fullmatch
+
+
+class Placed(NamedTuple):
+    alleles: Alleles
+    """Where the release keeps their genes. Only deletions and duplications that are not spelled out have an `end`."""
+    ref: Bases
+    alt: Bases
+    obstacle: Array
+    """For each allele: an `Obstacle`."""
+
+
+class Coverage:
+    """The contigs that a release has, by their numbers."""
+
+    def __init__(self, assembly: Assembly, contigs: Mapping[str, int]) -> None:
+        others = CONTIG_NUMBERS - len(CONTIGS)
+        self.assembly = assembly
+        self.length = np.array([*(assembly.lengths | dict(contigs)).values(), *[SLOT] * others])
+        self.is_covered = np.array([*(contig in contigs for contig in CONTIGS), *[False] * others])
+
+
+def place(annotation: Annotation, coverage: Coverage, alleles: Alleles) -> Placed:
+    alleles = alleles.on(coverage.assembly)
+    contig, pos, ref, alt = alleles.contig, alleles.pos, Bases(alleles.ref), Bases(alleles.alt)
+    bad_ref = ref.having((ref.codes == UNKNOWN) & (ref.letters != ord("N")))
+    unspelled = np.flatnonzero(alt.having(alt.codes == UNKNOWN))
+    is_symbolic, has_extent, bad_alt = np.zeros((3, len(pos)), bool)
+    for row, text in zip(unspelled.tolist(), alleles.alt[unspelled].tolist(), strict=True):
+        has_extent[row] = bool(alleles.end[row] and (is_deletion(text) or is_duplication(text)))
+        is_symbolic[row], bad_alt[row] = not has_extent[row], not _is_symbolic(text)
+    alleles = alleles._replace(end=alleles.end * has_extent)
+
+    # A symbolic allele follows its position, so one that begins at the first base has position 0.
+    is_beyond = (pos < ~has_extent) | (np.where(has_extent, pos + 1, pos + ref.length - 1) > coverage.length[contig])
+    obstacles = {
+        Obstacle.NO_SUCH_CONTIG: contig == NO_SUCH_CONTIG,
+        Obstacle.OTHER_CONTIG: contig == OTHER_CONTIG,
+        Obstacle.OTHER_MITOCHONDRION: contig == OTHER_MITOCHONDRION,
+        Obstacle.BEYOND_THE_END: is_beyond | (alleles.end > coverage.length[contig] + 1),
+        Obstacle.CONTIG_NOT_COVERED: ~coverage.is_covered[contig],
+        Obstacle.NOT_BASES: bad_ref | bad_alt,
+        Obstacle.ENDS_BEFORE_START: has_extent & (alleles.end <= pos),
+        Obstacle.SYMBOLIC: is_symbolic,
+        Obstacle.NO_CHANGE: alleles.ref == alleles.alt,
+        Obstacle.TOO_LONG: np.minimum(ref.length, alt.length) > LONGEST_ALLELE,
+    }
+    placed = Placed(alleles, ref, alt, np.select(list(obstacles.values()), list(obstacles), Obstacle.NONE))
+    _check_ref(annotation, placed, np.flatnonzero((placed.obstacle == Obstacle.NONE) & ~has_extent))
+    return placed
+
+
+def _check_ref(annotation: Annotation, placed: Placed, rows: Array) -> None:
+    """An unknown base agrees with any."""
+    ref, alt, locus = placed.ref, placed.alt, placed.alleles.locus
+    owner, at = expand(ref.first[rows], ref.first[rows] + ref.length[rows])
+    stored = annotation.sequence.codes((locus - ref.first)[rows][owner] + at)
+    wrong = rows[owner[(stored != ref.codes[at]) & (stored != UNKNOWN)]]
+    placed.obstacle[wrong] = Obstacle.REF_MISMATCH
+
+    wrong = wrong[(ref.length[wrong] == 1) & (alt.length[wrong] == 1)]
+    is_alt = annotation.sequence.codes(locus[wrong]) == alt.first_base(wrong)
+    placed.obstacle[wrong[is_alt & (annotation.from_mrna.index(locus[wrong]) >= 0)]] = Obstacle.ALT_IS_IN_THE_MRNA
