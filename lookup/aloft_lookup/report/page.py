@@ -6,38 +6,29 @@ from functools import cache
 from itertools import groupby
 from pathlib import Path
 
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
 from aloft_core import __version__
 from aloft_core.flags import MEANINGS
-from aloft_lookup import site
-from aloft_lookup.render import wording
+from aloft_lookup.render import html, svg
 from aloft_lookup.report import words
 from aloft_lookup.report.findings import HAPLOINSUFFICIENT, Category, Finding
 from aloft_lookup.report.reports import BURDEN_CLASSES, Personal, Report
-from aloft_lookup.site import svg
 
 MOST_PEOPLE = 1000
 """A page with a section for each of more people would be too large to open."""
 
 _TEMPLATES = Path(__file__).with_name("templates")
-_STYLES = (Path(site.__file__).with_name("static") / "site.css", _TEMPLATES / "report.css")
+_STYLES = (html.STYLE_SHEET, _TEMPLATES / "report.css")
 _CAPTION, _BARS, _GAP = 22, 60, 14
 
 
 def as_html(report: Report, name: str) -> Iterator[str]:
-    environment = Environment(
-        loader=FileSystemLoader(_TEMPLATES),
-        autoescape=True,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        undefined=StrictUndefined,
-    )
-    environment.filters["count"], environment.tests["minor"] = "{:,}".format, _is_minor
+    environment = html.templates(_TEMPLATES)
+    environment.tests["minor"] = _is_minor
     # The people of a cohort share most of their alleles, so the cells of each are rendered once.
-    environment.globals.update(words=words, wording=wording, Category=Category, once=cache, grouped=_grouped)
-    environment.globals.update(MEANINGS=MEANINGS, HAPLOINSUFFICIENT=HAPLOINSUFFICIENT, MOST_PEOPLE=MOST_PEOPLE)
+    environment.globals.update(words=words, Category=Category, once=cache, grouped=_grouped)
+    environment.globals.update(HAPLOINSUFFICIENT=HAPLOINSUFFICIENT, MOST_PEOPLE=MOST_PEOPLE)
     classes = [each for each in BURDEN_CLASSES if each != "damaging" or any(p.burden[each] for p in report.people)]
     alleles = {finding.allele for finding in report.findings}
     raised = {flag for allele in alleles if allele.score for flag in allele.score.flag_names}

@@ -18,7 +18,7 @@ from aloft_core.model.features import NMD_DISTANCE
 from aloft_core.model.known_pathogenic import pathogenic_truncations
 from aloft_core.terms import CLASSES
 from aloft_lookup.engine.lookups import Lookup
-from aloft_lookup.site import svg
+from aloft_lookup.render import svg
 from aloft_lookup.site.links import Links
 from aloft_schema.columns.scores import ScoreRow
 

@@ -17,6 +17,7 @@ from aloft_core.consequence.variants import Variant
 from aloft_core.errors import InputError, ReleaseError
 from aloft_core.genes.genome import Assembly
 from aloft_lookup.engine.lookups import Lookup
+from aloft_lookup.render.html import STYLE_SHEET
 from aloft_lookup.site import privacy
 from aloft_lookup.site.database import ReleaseDatabase
 from aloft_lookup.site.home import examples, home_page
@@ -75,8 +76,11 @@ class Site:
         return found if isinstance(found, ReleaseDatabase) else None
 
     def routes(self) -> list[tuple[str, Any]]:
-        static = asgi_static(Path(__file__).with_name("static"))
-        return [*((path, self._view(page)) for path, page in _PAGES.items()), (r"/-/aloft/(?P<path>[\w.]+)$", static)]
+        return [
+            *((path, self._view(page)) for path, page in _PAGES.items()),
+            (rf"/-/aloft/(?P<path>{STYLE_SHEET.name})$", asgi_static(STYLE_SHEET.parent)),
+            (r"/-/aloft/(?P<path>[\w.]+)$", asgi_static(Path(__file__).with_name("static"))),
+        ]
 
     def is_paste(self, path: str) -> bool:
         return bool(re.match(_PASTE, self._within(path)))

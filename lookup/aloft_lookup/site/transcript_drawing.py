@@ -11,7 +11,7 @@ from aloft_core.genes.genome import ORIGIN
 from aloft_core.genes.transcript import Transcript
 from aloft_core.model.features import NMD_DISTANCE
 from aloft_lookup.engine.lookups import Lookup
-from aloft_lookup.site import svg
+from aloft_lookup.render import svg
 from aloft_lookup.site.links import Links
 from aloft_schema.columns.scores import ScoreRow
 

@@ -6,16 +6,11 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
-
 from aloft_core.errors import InputError
-from aloft_core.flags import MEANINGS
 from aloft_core.genes.genome import Assembly
 from aloft_core.statuses import Status
-from aloft_core.terms import CLASSES
 from aloft_lookup.engine.lookups import Lookup
-from aloft_lookup.render import wording
-from aloft_lookup.render.wording import value_words
+from aloft_lookup.render import html, wording
 from aloft_lookup.site.links import Links
 
 _STATUS_WORDS = {
@@ -27,28 +22,15 @@ _STATUS_WORDS = {
 }
 
 
-def _sentence(reason: str) -> str:
+def _page_message(reason: str) -> str:
     """A message that was worded for the command line, as a page shows it."""
-    reason = re.sub(r"(add|try|use) --assembly ", "choose ", reason).replace("`", "")
-    return re.sub(r"^[a-z](?=[a-z]*\b)", lambda first: first[0].upper(), reason) + "." * (reason[-1:] not in ".?")
+    return html.sentence(re.sub(r"(add|try|use) --assembly ", "choose ", reason).replace("`", ""))
 
 
-_TEMPLATES = Environment(
-    # In a folder of their own, since Datasette lets a plugin's `templates` replace its own.
-    loader=FileSystemLoader(Path(__file__).with_name("templates") / "aloft"),
-    autoescape=True,
-    auto_reload=False,
-    trim_blocks=True,
-    lstrip_blocks=True,
-    undefined=StrictUndefined,
-)
-_TEMPLATES.globals |= {"CLASSES": CLASSES, "FLAG_MEANINGS": MEANINGS, "STATUS_WORDS": _STATUS_WORDS, "wording": wording}
-_TEMPLATES.filters |= {
-    "headline": wording.headline,
-    "sentence": _sentence,
-    "value": value_words,
-    "words": lambda term: term.replace("_", " "),
-}
+# In a folder of their own, since Datasette lets a plugin's `templates` replace its own.
+_TEMPLATES = html.templates(Path(__file__).with_name("templates") / "aloft")
+_TEMPLATES.globals["STATUS_WORDS"] = _STATUS_WORDS
+_TEMPLATES.filters |= {"headline": wording.headline, "sentence": _page_message}
 
 
 class Reply(NamedTuple):
