@@ -12,7 +12,7 @@ import numpy as np
 from aloft_core.arrays import Array, begins_run, expand, find, ratio, take
 from aloft_core.columns import Column
 from aloft_core.consequence.truncations import NO_STOP, Truncations, key_bases, key_locus
-from aloft_core.flags import Flag
+from aloft_core.flags import KEEPS_ITS_END, Flag
 from aloft_core.genes.annotation import Annotation
 from aloft_core.genes.genome import ORIGIN
 from aloft_core.genes.known_alleles import AlleleKind
@@ -108,7 +108,7 @@ class Features:
         """All flags that do not depend on the scores."""
         annotation, cut = self.annotation, self.cut
         locus, (is_substitution, _, alt) = key_locus(cut.allele), key_bases(cut.allele)
-        ends_early = (self["residues_lost"] > 0) & (cut.flags & (Flag.IN_FRAME_PRODUCT | Flag.START_CODON_LOST) == 0)
+        ends_early = (self["residues_lost"] > 0) & (cut.flags & KEEPS_ITS_END == 0)
         ends_early &= cut.consequence != Consequence.GENE_DELETION
         raised = {
             Flag.SEGMENTAL_DUPLICATION: annotation.segdups.covered(locus, locus + np.maximum(cut.width, 1)) > 0,

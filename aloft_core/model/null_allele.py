@@ -6,7 +6,7 @@ Some of those flags come with the consequence, such as a splice site in a UTR. T
 import numpy as np
 
 from aloft_core.arrays import Array
-from aloft_core.flags import Flag
+from aloft_core.flags import KEEPS_ITS_END, Flag
 from aloft_core.model.features import Features
 from aloft_core.terms import Consequence, Mane
 
@@ -40,7 +40,7 @@ def on_small_intron(f: Features) -> Array:
 
 def keeps_its_end(f: Features) -> Array:
     """Whether the product keeps the frame or starts at a later ATG, so that it ends as the reference protein does."""
-    return f.has(Flag.IN_FRAME_PRODUCT | Flag.START_CODON_LOST)
+    return f.has(KEEPS_ITS_END)
 
 
 def loses_much(f: Features) -> Array:

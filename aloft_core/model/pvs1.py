@@ -1,20 +1,33 @@
 """The strength of ACMG's criterion PVS1, by ClinGen's decision tree.
 
 The tree is that of Abou Tayoun et al. 2018 (Hum Mutat 39:1517), with Walker et al. 2023 (Am J Hum Genet 110:1046) for
-splicing. It is written once, from its leaves up: `strength` sends arrays through it, and `path` follows one variant.
-An unknown answer takes the branch for "no", and is reported as unknown.
+splicing. It is written once, from its leaves up: `strength` sends arrays through it, and `paths` says which way each
+row went. An unknown answer takes the branch for "no", and is reported as unknown.
 """
 
+from collections.abc import Callable, Iterator
 from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
-from aloft_core.arrays import Array
-from aloft_core.model import pvs1_questions as ask
+from aloft_core.arrays import Array, expand
+from aloft_core.flags import Flag
+from aloft_core.model import evidence
 from aloft_core.model.features import Features
-from aloft_core.model.pvs1_questions import Question
-from aloft_core.terms import Consequence, Pvs1
+from aloft_core.model.null_allele import keeps_its_end, loses_much, on_minor_transcript, on_small_intron
+from aloft_core.model.prediction import loss_causes_disease
+from aloft_core.terms import Consequence, Mane, Pvs1
+
+COMMON_FREQUENCY = 0.001
+
+
+class Question(NamedTuple):
+    text: str
+    answer: Callable[[Features], Array]
+    """For all rows: true or 1 for yes, false or 0 for no, and NaN where it is unknown."""
+    evidence: Callable[[Features, int], str]
+    """For one row."""
 
 
 class Fork(NamedTuple):
@@ -24,7 +37,7 @@ class Fork(NamedTuple):
 
 
 class Step(NamedTuple):
-    """One question on the way through the tree."""
+    """One question on one variant's way through the tree."""
 
     question: str
     answer: bool | None
@@ -32,82 +45,132 @@ class Step(NamedTuple):
     evidence: str
 
 
-# A protein is still made: the mRNA escapes decay, or keeps the frame.
-_ALTERED_PROTEIN = Fork(
-    ask.CRITICAL_REGION,
-    yes=Pvs1.STRONG,
-    no=Fork(
-        ask.COMMON,
-        yes=Pvs1.NOT_APPLICABLE,
-        no=Fork(ask.MUCH_LOST, yes=Pvs1.STRONG, no=Pvs1.MODERATE),
-    ),
-)
-_TRUNCATION = Fork(ask.DECAY, yes=Pvs1.VERY_STRONG, no=_ALTERED_PROTEIN)
-_EXONS_LOST = Fork(ask.KEEPS_FRAME, yes=_ALTERED_PROTEIN, no=_TRUNCATION)
+def _yes_or_unknown(yes: Array) -> Array:
+    """For a question to which a lack of evidence does not say no."""
+    return np.where(yes, 1, np.nan)
 
-_SPLICE_SITE = Fork(ask.SPLICING_HARMS_PROTEIN, yes=_EXONS_LOST, no=Pvs1.NOT_APPLICABLE)
-_DELETION = Fork(ask.WHOLE_GENE_DELETED, yes=Pvs1.VERY_STRONG, no=_EXONS_LOST)
-_DUPLICATION = Fork(
-    ask.WITHIN_GENE,
-    yes=Fork(
-        ask.DECAY,
-        yes=Fork(ask.PROVEN_TANDEM, yes=Pvs1.VERY_STRONG, no=Pvs1.STRONG),
-        no=Pvs1.NOT_APPLICABLE,
-    ),
+
+def _loses_critical_region(f: Features) -> Array:
+    """A pathogenic missense allele shows that a region matters. So does a truncation, of the protein's end."""
+    truncations_further_on = ~keeps_its_end(f) & (f["pathogenic_downstream"] > 0)
+    return _yes_or_unknown(truncations_further_on | (f["pathogenic_missense_lost"] > 0))
+
+
+def _splicing_changes_protein(f: Features) -> Array:
+    only_in_utr = f.has(Flag.UTR_INTRON) & (f["residues_lost"] == 0)
+    return np.asarray(~(only_in_utr | f.has(Flag.ALT_CANONICAL_SITE) | on_small_intron(f)))
+
+
+def _has_another_start(f: Features) -> Array:
+    """Only MANE's transcripts are taken as functional: nearly every gene has some isoform that starts elsewhere."""
+    models, first = f.models, f.models.genes.first_transcript
+    row, other = expand(first[f.gene], first[f.gene + 1])
+    in_mane = models.transcripts.mane[other] != Mane.NONE
+    row, other = row[in_mane], other[in_mane]
+    own, theirs = (models.locus_at(each, models.transcripts.cds_start[each]) for each in (f.transcript[row], other))
+    return np.bincount(row[own != theirs], minlength=len(f)) > 0
+
+
+LOSS_IS_MECHANISM = Question(
+    "Loss of function is a known mechanism", lambda f: _yes_or_unknown(loss_causes_disease(f)), evidence.mechanism
+)
+RELEVANT = Question("A biologically relevant transcript is hit", lambda f: ~on_minor_transcript(f), evidence.transcript)
+DECAY = Question("Nonsense-mediated decay is expected", lambda f: f["nmd"], evidence.decay)
+CRITICAL = Question("The lost region is critical to the protein", _loses_critical_region, evidence.critical_region)
+COMMON = Question(
+    "Truncations of this exon are common in the population",
+    lambda f: _yes_or_unknown(f["allele_frequency"] > COMMON_FREQUENCY),
+    evidence.frequency,
+)
+MUCH_LOST = Question(
+    "More than 10% of the protein is lost",
+    lambda f: np.where(f.has(Flag.RESTART_UNKNOWN), np.nan, loses_much(f)),
+    evidence.residues_lost,
+)
+KEEPS_FRAME = Question("The product keeps the reading frame", keeps_its_end, evidence.frame)
+SPLICING_HARMS = Question("The likely splice product changes the protein", _splicing_changes_protein, evidence.splicing)
+WHOLE_GENE = Question(
+    "The whole gene is deleted", lambda f: f.cut.consequence == Consequence.GENE_DELETION, evidence.exons
+)
+WITHIN_GENE = Question(
+    "The duplication lies within the gene", lambda f: ~f.has(Flag.WHOLE_GENE_REMAINS), evidence.exons
+)
+IN_TANDEM = Question(
+    "The duplication is proven to be in tandem", lambda f: _yes_or_unknown(~f.has(Flag.TANDEM_ASSUMED)), evidence.tandem
+)
+OTHER_START = Question("Another MANE transcript has another start codon", _has_another_start, lambda f, row: "")
+PATHOGENIC_BEFORE_ATG = Question(
+    "A pathogenic allele lies before the next ATG in frame",
+    lambda f: np.sign(f["pathogenic_lost"]),
+    evidence.next_start,
+)
+
+ALTERED_PROTEIN = Fork(
+    CRITICAL,
+    yes=Pvs1.STRONG,
+    no=Fork(COMMON, yes=Pvs1.NOT_APPLICABLE, no=Fork(MUCH_LOST, yes=Pvs1.STRONG, no=Pvs1.MODERATE)),
+)
+TRUNCATION = Fork(DECAY, yes=Pvs1.VERY_STRONG, no=ALTERED_PROTEIN)
+EXONS_LOST = Fork(KEEPS_FRAME, yes=ALTERED_PROTEIN, no=TRUNCATION)
+SPLICE_SITE = Fork(SPLICING_HARMS, yes=EXONS_LOST, no=Pvs1.NOT_APPLICABLE)
+DELETION = Fork(WHOLE_GENE, yes=Pvs1.VERY_STRONG, no=EXONS_LOST)
+DUPLICATION = Fork(
+    WITHIN_GENE,
+    yes=Fork(DECAY, yes=Fork(IN_TANDEM, yes=Pvs1.VERY_STRONG, no=Pvs1.STRONG), no=Pvs1.NOT_APPLICABLE),
     no=Pvs1.NOT_APPLICABLE,
 )
-_START_CODON = Fork(
-    ask.OTHER_START,
+START_CODON = Fork(
+    OTHER_START,
     yes=Pvs1.NOT_APPLICABLE,
-    no=Fork(ask.PATHOGENIC_BEFORE_NEXT_START, yes=Pvs1.MODERATE, no=Pvs1.SUPPORTING),
+    no=Fork(PATHOGENIC_BEFORE_ATG, yes=Pvs1.MODERATE, no=Pvs1.SUPPORTING),
 )
 
-BRANCHES: dict[Consequence, Fork] = {
-    Consequence.STOP_GAINED: _TRUNCATION,
-    Consequence.FRAMESHIFT: _TRUNCATION,
-    Consequence.SPLICE_DONOR: _SPLICE_SITE,
-    Consequence.SPLICE_ACCEPTOR: _SPLICE_SITE,
-    Consequence.START_LOST: _START_CODON,
-    Consequence.EXON_DELETION: _DELETION,
-    Consequence.EXON_DUPLICATION: _DUPLICATION,
-    Consequence.GENE_DELETION: _DELETION,
-}
 TREES = {
-    consequence: Fork(
-        ask.LOSS_IS_MECHANISM,
-        yes=Fork(ask.RELEVANT_TRANSCRIPT, yes=branch, no=Pvs1.NOT_APPLICABLE),
-        no=Pvs1.NOT_APPLICABLE,
-    )
-    for consequence, branch in BRANCHES.items()
+    consequence: Fork(LOSS_IS_MECHANISM, yes=Fork(RELEVANT, yes=branch, no=Pvs1.NOT_APPLICABLE), no=Pvs1.NOT_APPLICABLE)
+    for consequence, branch in {
+        Consequence.STOP_GAINED: TRUNCATION,
+        Consequence.FRAMESHIFT: TRUNCATION,
+        Consequence.SPLICE_DONOR: SPLICE_SITE,
+        Consequence.SPLICE_ACCEPTOR: SPLICE_SITE,
+        Consequence.START_LOST: START_CODON,
+        Consequence.EXON_DELETION: DELETION,
+        Consequence.EXON_DUPLICATION: DUPLICATION,
+        Consequence.GENE_DELETION: DELETION,
+    }.items()
 }
 
 
 def strength(f: Features) -> Array:
     """The `Pvs1` of each row."""
     strengths = np.empty(len(f), np.int8)
-    answer = cache(lambda question: question.answer(f) == 1)
-
-    def descend(node: Fork | Pvs1, rows: Array) -> None:
+    for node, rows, _ in _descent(f):
         if isinstance(node, Pvs1):
             strengths[rows] = node
-        elif len(rows):
-            yes = answer(node.question)[rows]
-            descend(node.yes, rows[yes])
-            descend(node.no, rows[~yes])
-
-    for consequence, tree in TREES.items():
-        descend(tree, np.flatnonzero(f.cut.consequence == consequence))
     return strengths
 
 
-def path(f: Features, row: int) -> list[Step]:
-    """The questions that lead to one row's strength."""
-    node: Fork | Pvs1 = TREES[Consequence(f.cut.consequence[row])]
-    steps = []
-    while isinstance(node, Fork):
-        answer = float(node.question.answer(f)[row])
-        steps.append(
-            Step(node.question.text, None if np.isnan(answer) else bool(answer), node.question.evidence(f, row))
-        )
-        node = node.yes if answer == 1 else node.no
+def paths(f: Features) -> list[list[Step]]:
+    """For each row, the questions that lead to its strength."""
+    steps: list[list[Step]] = [[] for _ in range(len(f))]
+    for node, rows, answers in _descent(f):
+        if isinstance(node, Fork):
+            for row, answer in zip(rows.tolist(), answers.tolist(), strict=True):
+                known = None if np.isnan(answer) else bool(answer)
+                steps[row].append(Step(node.question.text, known, node.question.evidence(f, row)))
     return steps
+
+
+def _descent(f: Features) -> Iterator[tuple[Fork | Pvs1, Array, Array]]:
+    """Each fork and leaf that any row reaches, from the root down, with those rows and their answers at a fork."""
+    answers_to = cache(lambda question: question.answer(f))
+    waiting: list[tuple[Fork | Pvs1, Array]] = [
+        (tree, np.flatnonzero(f.cut.consequence == consequence)) for consequence, tree in TREES.items()
+    ]
+    while waiting:
+        node, rows = waiting.pop()
+        if isinstance(node, Pvs1):
+            yield node, rows, np.zeros(0)
+        elif len(rows):
+            answers = answers_to(node.question)[rows]
+            yield node, rows, answers
+            waiting += [(node.yes, rows[answers == 1]), (node.no, rows[answers != 1])]

@@ -55,7 +55,7 @@ def variants(
 
             asked = read_queries(stack.enter_context(open_text(Path("-"))), lookup.assembly)
         answers = noted(lookup.many(asked, details=form is Format.JSON, explain=explain))
-        _print(answer_lines(answers, lookup.assembly, form, explain))
+        _print(answer_lines(answers, lookup, form, explain))
     if statuses[Status.REF_MISMATCH] > max(statuses[Status.LOF], 4):
         wrong = f"{statuses[Status.REF_MISMATCH]:,} variants have a REF that is not {lookup.assembly}'s"
         print(f"{wrong}. If the list is on {lookup.assembly.other}, no answer holds: use --assembly", file=sys.stderr)
@@ -82,7 +82,7 @@ def gene(
     if form is Format.TABLE:
         from aloft_lookup.render.terminal import gene_summary
 
-        _print(gene_summary(found, lookup.release.transcripts_of(found["id"])))
+        _print(gene_summary(found, lookup.release))
     _print(score_lines(lookup.stops_in_gene(symbol), lookup.assembly, form))
 
 

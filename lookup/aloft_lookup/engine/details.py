@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 
 from aloft_core.engine import Assessment
+from aloft_core.model import pvs1
+from aloft_core.model.evidence import product
 from aloft_core.model.features import Features
 from aloft_core.model.scores import INTERVAL, score
 from aloft_core.terms import CLASSES, SCALE
@@ -29,20 +31,21 @@ def gene_details(found: Assessment, explain: bool) -> list[dict[str, Any]]:
 
     matrix = features.matrix(model.features.tolist()) if explain else np.zeros(0)
 
+    paths = pvs1.paths(found.features) if explain else []
+
     details = []
     for number, (start, end) in enumerate(pairwise([*scored.tolist(), len(features)])):
-        detail = {
+        detail: dict[str, Any] = {
             "name": facts.name[gene[number]].decode() or None,
             "intervals": dict(zip(CLASSES, intervals[number], strict=True)),
             "features": gene_features[number],
             "expression": dict(zip(tissues, plain(facts.expression[gene[number]], float), strict=True)),
             "transcripts": transcripts[start:end],
+            "product": product(features, start),
         }
         if explain:
-            inheritance = str(facts.inheritance[gene[number]])
-            detail["explanation"] = explanation(
-                model, transcripts[start], gene_features[number], matrix[start], inheritance
-            )
+            detail["explanation"] = explanation(model, transcripts[start], gene_features[number], matrix[start])
+            detail["explanation"]["pvs1"] = [step._asdict() for step in paths[number]]
         details.append(detail)
     return details
 

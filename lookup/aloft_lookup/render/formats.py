@@ -3,10 +3,11 @@
 import json
 from collections.abc import Iterable, Iterator
 from enum import StrEnum
-from itertools import chain, islice
+from itertools import chain
 
 from aloft_core.consequence.variants import Variant
 from aloft_lookup.engine.answers import Answer, row_as_dict
+from aloft_lookup.engine.lookups import Lookup
 from aloft_schema.columns.scores import MISSING, ScoreRow, tsv_line
 from aloft_schema.io.tables import as_cell
 
@@ -19,7 +20,6 @@ ANSWER_COLUMNS = (
     "end",
 )
 """Columns keep their places from version to version, so the newer ones of a score come after those of the query."""
-_MOST_CARDS = 4
 
 
 class Format(StrEnum):
@@ -28,7 +28,7 @@ class Format(StrEnum):
     TSV = "tsv"
 
 
-def answer_lines(answers: Iterator[Answer], assembly: str, form: Format, explain: bool = False) -> Iterator[str]:
+def answer_lines(answers: Iterator[Answer], lookup: Lookup, form: Format, explain: bool = False) -> Iterator[str]:
     if form is Format.JSON:
         return (json.dumps(answer.as_dict()) for answer in answers)
     every = (each for answer in answers for each in (answer, *answer.alternatives))
@@ -36,10 +36,7 @@ def answer_lines(answers: Iterator[Answer], assembly: str, form: Format, explain
         return chain(["\t".join(ANSWER_COLUMNS)], chain.from_iterable(map(_tsv_lines, every)))
     from aloft_lookup.render import terminal
 
-    first = list(islice(every, _MOST_CARDS + 1))
-    if explain or len(first) <= _MOST_CARDS:
-        return chain.from_iterable(map(terminal.card, chain(first, every)))
-    return terminal.table(chain(first, every), assembly)
+    return terminal.cards_or_table(every, lookup, explain)
 
 
 def score_lines(rows: Iterable[ScoreRow], assembly: str, form: Format) -> Iterator[str]:

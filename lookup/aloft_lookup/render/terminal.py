@@ -2,23 +2,33 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain, islice
 from textwrap import fill
 from typing import Any
 
-from aloft_core.consequence.variants import Variant
-from aloft_core.flags import MEANINGS
-from aloft_core.terms import CLASSES
+from aloft_core.consequence.variants import Allele, Variant
+from aloft_core.terms import CLASSES, DISEASE_SEPARATOR
 from aloft_lookup.engine.answers import Answer
-from aloft_lookup.render.wording import HEADLINE_WORDS, INHERITANCE_WORDS, headline, main_parts, value_words, verdict
+from aloft_lookup.engine.lookups import Lookup
+from aloft_lookup.render import wording
+from aloft_lookup.render.wording import value_words
 from aloft_schema.columns.scores import ScoreRow
 from aloft_schema.io.tables import printable
 from aloft_schema.release.reader import Release
 
 WIDTH = 80
+_MOST_CARDS = 4
+"""More variants than this, or more genes of one variant, are shown as a table."""
 _LABEL = 13
-_ROW = "{:<17} {:<9} {:<17} {:<9} {:<4} {:>6} {:>6} {:>5}"
+_ROW = "{:<17} {:<9} {:<15} {:<11} {:<4} {:>6} {:>6} {:>5}"
 _GENE_FEATURES = {"loeuf": "LOEUF", "pli": "pLI", "s_het": "s_het"}
+_MARKS = {
+    "?": "a doubtful null allele: the gene may keep its function. Look the variant up for the reason",
+    "*": f"the gene has a dominant disease, so {wording.ONE_COPY}",
+}
+_PLAIN = ("stop_gained", "frameshift")
+_SHORT_CONSEQUENCES = {"exon_deletion": "del", "exon_duplication": "dup"}
 
 
 def _wrapped(text: str, indent: str = "", hanging: int | None = None) -> str:
@@ -30,46 +40,78 @@ def _field(label: str, text: object) -> str:
     return _wrapped(str(text), f"  {label:<{_LABEL}}")
 
 
-def _cut(text: str, width: int) -> str:
+def _shortened(text: str, width: int) -> str:
     return text if len(text) <= width else text[: width - 3] + "..."
 
 
-def card(answer: Answer) -> Iterator[str]:
+def cards_or_table(answers: Iterator[Answer], lookup: Lookup, explain: bool = False) -> Iterator[str]:
+    """A few answers in full, and many as a table."""
+    first = list(islice(answers, _MOST_CARDS + 1))
+    if len(first) > _MOST_CARDS and not explain:
+        yield from table(chain(first, answers), lookup.assembly)
+        return
+    for answer in chain(first, answers):
+        yield from card(_with_products(answer, lookup), lookup.release.manifest.dates)
+
+
+def _with_products(answer: Answer, lookup: Lookup) -> Answer:
+    """A row says all there is to say of a stop or a frameshift. The product of any other variant is in its details."""
+    is_plain = all(row.consequence in _PLAIN for row in answer.genes)
+    if answer.details or answer.variant is None or is_plain or len(answer.genes) > _MOST_CARDS:
+        return answer
+    return answer._replace(details=lookup.one(answer.variant).details)
+
+
+def card(answer: Answer, dates: Mapping[str, str]) -> Iterator[str]:
     """One answer in full."""
-    shown = _cut(str(answer.variant or answer.query), 60)
+    shown = _shortened(str(answer.variant or answer.query), 60)
     yield _wrapped(f"{shown}  ({answer.assembly})")
     if answer.named_transcript:
         refseq = f" ({answer.named_refseq})" if answer.named_refseq else ""
-        yield _field("Named", f"{_cut(answer.query, 200)}, read on {answer.named_transcript}{refseq}")
+        yield _field("Named", f"{_shortened(answer.query, 200)}, read on {answer.named_transcript}{refseq}")
     if answer.note:
         yield _field("Note", answer.note)
     if answer.reason:
         yield _field(answer.status, answer.reason)
-    for number, row in enumerate(answer.genes):
-        yield from _gene_card(row)
-        if answer.details and "explanation" in answer.details[number]:
-            yield from _explanation(answer.details[number]["explanation"], row)
+    details = answer.details or [{}] * len(answer.genes)
+    if len(answer.genes) > _MOST_CARDS and "explanation" not in details[0]:
+        yield f"  {len(answer.genes):,} genes, the gravest first\n"
+        yield from _gene_list(answer.genes)
+    else:
+        for row, detail in zip(answer.genes, details, strict=True):
+            yield from _gene_card(row, detail.get("product"), dates)
+            if "explanation" in detail:
+                yield from _explanation(detail["explanation"], row)
     yield ""
 
 
-def _gene_card(row: ScoreRow) -> Iterator[str]:
-    hit = row.transcripts.count(",") + 1
-    yield _wrapped(f"{row.gene} {_cut(row.hgvs_p, 50)}, {row.consequence.replace('_', ' ')}", "  ")
-    yield _field("Prediction", verdict(row))
-    yield _field("Scores", f"benign {row.p_benign:.4f}, recessive {row.p_recessive:.4f}, dominant {row.p_dominant:.4f}")
-    yield _field("Inheritance", INHERITANCE_WORDS[row.inheritance])
-    refseq = f" ({row.refseq})" if row.refseq else ""
-    yield _field("Transcript", row.transcript + refseq + (f", one of {hit} that are hit" if hit > 1 else ""))
-    decay = "NMD expected" if row.nmd else "escapes NMD"
-    yield _field(
-        "Position", f"exon {row.exon} of {row.exons}, residue {row.protein_position} of {row.protein_length}; {decay}"
-    )
-    if row.clinvar:
-        yield _field("ClinVar", row.clinvar.replace("_", " "))
-    if row.allele_frequency is not None:
-        yield _field("Frequency", f"{row.allele_frequency:.3g} in gnomAD")
-    for number, flag in enumerate(row.flag_names):
-        yield _field("" if number else "Flags", f"{flag}: {MEANINGS.get(flag, '')}")
+def _gene_card(row: ScoreRow, product: str | None, dates: Mapping[str, str]) -> Iterator[str]:
+    change = " ".join(_shortened(name, 50) for name in (row.hgvs_c, row.hgvs_p) if name and name != "p.?")
+    change += f"{', ' if change else ''}{row.consequence.replace('_', ' ')}"
+    if on_mane := wording.mane_change(row):
+        yield _wrapped(f"{row.gene}: {on_mane}", "  ")
+        yield _wrapped(f"On a minor isoform: {change}", "  ")
+    else:
+        yield _wrapped(f"{row.gene} {change}", "  ")
+    hit, refseq = row.transcripts.count(",") + 1, f" ({row.refseq})" if row.refseq else ""
+    fields: dict[str, Sequence[str | None]] = {
+        "Prediction": [wording.verdict(row)],
+        "Null allele": [". ".join([row.null_allele, *wording.doubts(row)])],
+        "Why low": [] if wording.is_doubtful(row) else wording.why_low(row),
+        "PVS1": [wording.pvs1_words(row)],
+        "Scores": [f"benign {row.p_benign:.4f}, recessive {row.p_recessive:.4f}, dominant {row.p_dominant:.4f}"],
+        "Disease": [row.disease and wording.disease_words(row.disease, dates)],
+        "Inheritance": [wording.inheritance_words(row.inheritance, row.flag_names, dates)],
+        "Transcript": [row.transcript + refseq + (f", one of {hit} that are hit" if hit > 1 else "")],
+        "Position": [wording.position_words(row)],
+        "Product": [product],
+        "ClinVar": [wording.clinvar_words(row, dates)],
+        "Frequency": [] if row.allele_frequency is None else [f"{row.allele_frequency:.3g} in gnomAD"],
+        "Flags": [f"{name}: {meaning}" for name, meaning in wording.cautions(row).items()],
+    }
+    for label, texts in fields.items():
+        for number, text in enumerate(filter(None, texts)):
+            yield _field("" if number else label, text)
 
 
 def _explanation(explanation: dict[str, Any], row: ScoreRow) -> Iterator[str]:
@@ -80,58 +122,97 @@ def _explanation(explanation: dict[str, Any], row: ScoreRow) -> Iterator[str]:
 
     yield f"\n  {'What moved the scores':<48}" + "".join(f"{name:>10}" for name in CLASSES)
     yield from line("Before any feature is read", explanation["baseline"].values(), "")
-    for part in main_parts(explanation["parts"]):
+    for part in wording.main_parts(explanation["parts"]):
         value = f": {value_words(part['value'])}" if "value" in part else ""
         yield from line(part["meaning"] + value, (part[name] for name in CLASSES))
     yield from line("The scores", (row.p_benign, row.p_recessive, row.p_dominant), "")
-    yield "\n  For a curator weighing ACMG PVS1"
+    yield "\n  The path through ClinGen's tree for ACMG PVS1"
     for item in explanation["pvs1"]:
         evidence = f" ({item['evidence']})" if item["evidence"] else ""
         yield _wrapped(f"{item['question']}: {value_words(item['answer'])}{evidence}", "    ", 6)
+    yield f"    PVS1: {wording.pvs1_words(row)}"
 
 
 def table(items: Iterable[Answer | ScoreRow], assembly: str) -> Iterator[str]:
-    """A line for each score, and what the classes in it mean."""
-    seen: Counter[str] = Counter()
+    """A line for each score, and what the classes and marks in it mean."""
+    seen: Counter[tuple[str, str]] = Counter()
     yield _ROW.format(f"Variant ({assembly})", "Gene", "Change", "Class", "Conf", "Benign", "Reces.", "Dom.")
     for item in items:
-        if not isinstance(item, ScoreRow) and not item.genes:
-            yield _wrapped(f"{item.status}: {item.reason}", f"{printable(_cut(item.query, 40)):<17} ", 18)
-        for row in [item] if isinstance(item, ScoreRow) else item.genes:
-            seen[headline(row)] += 1
-            yield from _table_row(row, None if isinstance(item, ScoreRow) or not item.named_transcript else item.query)
-        if note := _note_on(item):
-            yield _wrapped(f"note: {note}", " " * 18)
-    yield ""
-    for name in filter(seen.get, HEADLINE_WORDS):
-        yield _wrapped(f"{name} ({seen[name]:,}): {HEADLINE_WORDS[name]}", hanging=2)
+        if isinstance(item, ScoreRow):
+            yield from _table_rows(Variant(*item[:4]), [item], seen)
+            continue
+        if not item.genes:
+            yield _wrapped(f"{item.status}: {item.reason}", f"{printable(_shortened(item.query, 40)):<17} ", 18)
+        elif item.named_transcript:
+            yield _wrapped(_shortened(item.query, WIDTH))
+        if item.genes:
+            yield from _table_rows(item.variant, item.genes, seen)
+        if item.note:
+            yield _wrapped(f"note: {item.note}", " " * 18)
+    yield from _legend(seen)
     if not seen:
         yield "No loss-of-function variant was scored."
 
 
-def _note_on(item: Answer | ScoreRow) -> str | None:
-    if isinstance(item, Answer):
-        return item.note
-    return "also on a splice site, which may be graver: look it up" if "also_splice_site" in item.flag_names else None
-
-
-def _table_row(row: ScoreRow, name: str | None) -> Iterator[str]:
-    variant = str(Variant(*row[:4]))
-    if name:
-        yield _wrapped(_cut(name, WIDTH))
+def _table_rows(allele: Allele | None, rows: Sequence[ScoreRow], seen: Counter[tuple[str, str]]) -> Iterator[str]:
+    """The rows of one variant."""
+    variant = str(allele)
     if len(variant) > 17:
-        yield _cut(variant, WIDTH)
+        yield _shortened(variant, WIDTH)
         variant = ""
-    change = row.consequence if row.hgvs_p == "p.?" else re.sub(r"(?<=\d)\D+fsTer.*", "fs", row.hgvs_p)
-    scores = (f"{score:.3f}" for score in (row.p_benign, row.p_recessive, row.p_dominant))
-    yield _ROW.format(variant, _cut(row.gene, 9), _cut(change, 17), headline(row), row.confidence, *scores)
+    for row in rows:
+        scores = (f"{score:.3f}" for score in (row.p_benign, row.p_recessive, row.p_dominant))
+        change = _shortened(_short_change(row), 15)
+        yield _ROW.format(variant, _shortened(row.gene, 9), change, _marked(row, seen), row.confidence, *scores)
+        if row.flags and (on_mane := wording.mane_change(row)):
+            yield _wrapped(f"note: {on_mane}; the row is a minor isoform's", " " * 18)
+        if row.clinvar and wording.conflicts_with_clinvar(row):
+            yield _wrapped(f"note: {wording.clinvar_words(row, {})}", " " * 18)
 
 
-def gene_summary(gene: dict[str, Any], transcripts: list[dict[str, Any]]) -> Iterator[str]:
+def _gene_list(rows: Sequence[ScoreRow]) -> Iterator[str]:
+    """The genes of one large variant."""
+    seen: Counter[tuple[str, str]] = Counter()
+    line = "  {:<10} {:<15} {:<11} {:<4} {:<14} {}"
+    yield line.format("Gene", "Change", "Class", "Conf", "PVS1", "Disease")
+    for row in rows:
+        names = (_shortened(row.gene, 10), _shortened(_short_change(row), 15), _marked(row, seen), row.confidence)
+        disease = _shortened((row.disease or "").split(DISEASE_SEPARATOR)[0], 19)
+        yield line.format(*names, wording.pvs1_words(row), disease).rstrip()
+    yield from _legend(seen)
+
+
+def _short_change(row: ScoreRow) -> str:
+    if kind := _SHORT_CONSEQUENCES.get(row.consequence):
+        return f"exon {row.exon}{'' if row.last_exon == row.exon else f'-{row.last_exon}'} {kind}"
+    if row.consequence not in _PLAIN or row.hgvs_p == "p.?":
+        return row.consequence
+    return re.sub(r"(?<=\d)\D+fs(Ter.*)?$", "fs", row.hgvs_p)
+
+
+def _marked(row: ScoreRow, seen: Counter[tuple[str, str]]) -> str:
+    """The class with its marks. Each is counted in `seen`, with its meaning."""
+    marks = "?" * wording.is_doubtful(row) + "*" * wording.one_copy_can_harm(row)
+    seen.update([(wording.headline(row), wording.meaning(row)), *((mark, _MARKS[mark]) for mark in marks)])
+    return wording.headline(row) + marks
+
+
+def _legend(seen: Counter[tuple[str, str]]) -> Iterator[str]:
+    order = [*wording.HEADLINE_WORDS, *_MARKS]
+    yield ""
+    for (name, meaning), count in sorted(seen.items(), key=lambda item: (order.index(item[0][0]), -item[1])):
+        yield _wrapped(f"{name} ({count:,}): {meaning}", hanging=2)
+
+
+def gene_summary(gene: dict[str, Any], release: Release) -> Iterator[str]:
+    transcripts, dates = release.transcripts_of(gene["id"]), release.manifest.dates
     first = transcripts[0]
     yield _wrapped(f"{gene['gene']}  {gene['gene_id']}  {gene['name'] or ''}")
     yield _field("Place", f"{gene['chrom']}:{gene['start']}-{gene['end']}, {gene['strand']} strand")
-    yield _field("Inheritance", INHERITANCE_WORDS[gene["inheritance"]])
+    if disease := gene.get("disease"):
+        yield _field("Disease", wording.disease_words(disease, dates))
+    flags = (gene.get("flags") or "").split(",")
+    yield _field("Inheritance", wording.inheritance_words(gene["inheritance"], flags, dates))
     yield _field(
         "Constraint", ", ".join(f"{word} {value_words(gene.get(name))}" for name, word in _GENE_FEATURES.items())
     )
@@ -139,20 +220,26 @@ def gene_summary(gene: dict[str, Any], transcripts: list[dict[str, Any]]) -> Ite
     yield _field(
         "Transcripts", f"{len(transcripts)}, first {first['transcript']}{refseq}: {first['protein_length']:,} residues"
     )
+    if (known := gene.get("sequence_known")) is not None:
+        yield _field("Sequence", wording.known_sequence(known))
     yield ""
 
 
 def release_summary(release: Release) -> Iterator[str]:
     manifest = release.manifest
-    yield f"{manifest.assembly} release {manifest.id}"
+    yield f"{manifest.assembly} {'built-in data' if manifest.built_in else 'release'} {manifest.id}"
     yield f"  {'Folder':<{_LABEL}}{release.folder}"
     yield _field("Covers", manifest.covered)
-    yield _field(
-        "Holds", ", ".join(f"{manifest.counts[name]:,} {name}" for name in ("variants", "genes", "transcripts"))
-    )
-    yield _field("Predictions", ", ".join(f"{manifest.counts[name]:,} {name}" for name in CLASSES))
+    yield _field("Sequence", wording.known_sequence(manifest.known_share))
+    for label, names in {"Holds": ("variants", "genes", "transcripts"), "Predictions": CLASSES}.items():
+        if counted := [f"{manifest.counts[name]:,} {name}" for name in names if name in manifest.counts]:
+            yield _field(label, ", ".join(counted))
+    if manifest.dates:
+        yield _field("Dates", ", ".join(wording.dated(name, manifest.dates) for name in manifest.dates))
     model = manifest.model
     yield _field("Model", f"{model['sha256'][:12]}: {model['trees']:,} trees on {len(model['features'])} features")
     yield _field("Built by", f"ALoFT {manifest.aloft_version}, in format {manifest.format_version}")
     yield _field("Sources", ", ".join(manifest.sources))
+    for number, (name, failure) in enumerate(manifest.failed.items()):
+        yield _field("" if number else "Failed", f"{name}: {failure['missing']}")
     yield ""

@@ -1,8 +1,13 @@
-"""What a score means, in words. The terminal, the site and the report all say it the same way."""
+"""What a score means, in words. The terminal, the site and the report all say it the same way.
 
+All of it is read from a row of scores alone. `dates` is a manifest's, and is empty in a release of format 1.
+"""
+
+from collections.abc import Mapping
 from typing import Any
 
-from aloft_core.terms import CLASSES, Inheritance
+from aloft_core.flags import DOUBTS, KEEPS_ITS_END, MEANINGS, OUTSIDE_TRAINING, QUIET, UNRELIABLE, Flag, flag_names
+from aloft_core.terms import CLASSES, DISEASE_SEPARATOR, Inheritance, exon_words, is_pathogenic_assertion
 from aloft_schema.columns.scores import ScoreRow
 
 CLASS_WORDS = {
@@ -12,21 +17,75 @@ CLASS_WORDS = {
 }
 HEADLINE_WORDS = CLASS_WORDS | {"damaging": "on X, Y or MT, where the model cannot tell dominant from recessive"}
 INHERITANCE_WORDS: dict[str | None, str] = {
-    None: "not curated by ClinGen or G2P",
-    Inheritance.DOMINANT: "dominant (haploinsufficient), by ClinGen or G2P",
-    Inheritance.RECESSIVE: "recessive, by ClinGen or G2P",
-    Inheritance.BOTH: "dominant (haploinsufficient) and also recessive, by ClinGen or G2P",
-    Inheritance.X_LINKED: "X-linked, by ClinGen or G2P",
-    Inheritance.Y_LINKED: "Y-linked, by ClinGen or G2P",
-    Inheritance.MITOCHONDRIAL: "mitochondrial, by ClinGen or G2P",
+    None: "not curated for the gene's loss",
+    Inheritance.DOMINANT: "dominant",
+    Inheritance.RECESSIVE: "recessive",
+    Inheritance.BOTH: "dominant, and also recessive",
+    Inheritance.X_LINKED: "X-linked",
+    Inheritance.Y_LINKED: "Y-linked",
+    Inheritance.MITOCHONDRIAL: "mitochondrial",
 }
 DISCLAIMER = "Scores are research predictions, not a diagnosis."
+ONE_COPY = "one copy can cause disease"
 _PARTS_SHOWN = 8
+_DISEASES_SHOWN = 5
+_SAID_ELSEWHERE = (
+    DOUBTS
+    | KEEPS_ITS_END
+    | Flag.MISSENSE_ON_MANE
+    | Flag.CURATED_BY_HPO
+    | Flag.MODE_UNSETTLED
+    | Flag.X_LINKED_DOMINANT
+    | Flag.CLINVAR_DISAGREES
+)
+"""Flags that `doubts`, `verdict`, `position_words`, `inheritance_words` and `clinvar_words` put in words."""
+
+
+def has(row: ScoreRow, flags: int) -> bool:
+    """Whether the row has any of these flags."""
+    return bool(_named(row, flags))
+
+
+def _named(row: ScoreRow, flags: int) -> list[str]:
+    return [name for name in row.flag_names if name in flag_names(flags)]
+
+
+def _meanings(row: ScoreRow, flags: int) -> list[str]:
+    return [MEANINGS[name] for name in _named(row, flags)]
+
+
+def _highest(row: ScoreRow) -> str:
+    scores = [row.p_benign, row.p_recessive, row.p_dominant]
+    return CLASSES[scores.index(max(scores))]
 
 
 def is_autosomal(row: ScoreRow) -> bool:
     """Whether everyone has two copies of the gene, so that dominant and recessive mean what they say."""
-    return row.chrom not in ("X", "Y", "MT") or "pseudoautosomal" in row.flag_names
+    return row.chrom not in ("X", "Y", "MT") or has(row, Flag.PSEUDOAUTOSOMAL)
+
+
+def is_doubtful(row: ScoreRow) -> bool:
+    return row.null_allele == "doubtful"
+
+
+def is_pathogenic(row: ScoreRow) -> bool:
+    """Whether ClinVar calls the allele pathogenic or likely pathogenic, with criteria and no conflict."""
+    return bool(row.clinvar_stars) and is_pathogenic_assertion(row.clinvar or "")
+
+
+def loss_causes_disease(row: ScoreRow) -> bool:
+    """Whether the gene's loss is curated to cause disease."""
+    return bool(row.inheritance) or has(row, Flag.MODE_UNSETTLED)
+
+
+def has_known_disease(row: ScoreRow) -> bool:
+    """Whether the gene has a curated disease, by any mechanism."""
+    return loss_causes_disease(row) or bool(row.disease) or has(row, Flag.OTHER_DOMINANT_DISEASE)
+
+
+def one_copy_can_harm(row: ScoreRow) -> bool:
+    """Whether the prediction is not dominant although the gene has a dominant disease: no mere carrier state."""
+    return row.prediction != "dominant" and has(row, Flag.OTHER_DOMINANT_DISEASE)
 
 
 def headline(row: ScoreRow) -> str:
@@ -35,14 +94,163 @@ def headline(row: ScoreRow) -> str:
 
 
 def verdict(row: ScoreRow) -> str:
-    """The prediction in a sentence."""
-    opening = f"{headline(row).capitalize()}, {row.confidence} confidence"
+    """The prediction as a heading, a colon and what it means."""
+    label = headline(row)
+    if label == "damaging" and row.inheritance == Inheritance.X_LINKED:
+        label += f", X-linked {row.prediction}"
+    heading = f"doubtful null allele ({label})" if is_doubtful(row) else label
+    heading += f", {row.confidence} confidence" + (f", but {ONE_COPY}" if one_copy_can_harm(row) else "")
+    if on_mane := mane_change(row):
+        heading = f"{on_mane}. On a minor isoform, a {heading}"
+    condition = "the gene may keep its function. If not, it is " if is_doubtful(row) and label != "benign" else ""
+    warning = " The gene has a dominant disease, so a heterozygote may be affected." if one_copy_can_harm(row) else ""
+    return f"{heading[0].upper()}{heading[1:]}: {condition}{meaning(row)}.{warning}"
+
+
+def meaning(row: ScoreRow) -> str:
+    """What the prediction means. It speaks of causing disease only where the gene or the allele is known to."""
+    if row.prediction == "benign":
+        return CLASS_WORDS["benign"] if is_autosomal(row) else "predicted tolerated (this is not ACMG's benign)"
+    if not (loss_causes_disease(row) or is_pathogenic(row) or has(row, Flag.TRUNCATION_CLUSTER)):
+        kind = row.prediction if is_autosomal(row) else "a"
+        unknown = "the gene's loss is not known to cause one" if has_known_disease(row) else "the gene has none curated"
+        return f"a variant that resembles those of {kind} disease, but {unknown}"
     if is_autosomal(row):
-        return f"{opening}: {CLASS_WORDS[row.prediction]}."
-    return (
-        f"{opening}: the score for causing disease (1 - benign) is {1 - row.p_benign:.2f}. The model cannot tell "
-        f"dominant from recessive on chromosome {row.chrom}: go by the gene's curated inheritance."
-    )
+        return CLASS_WORDS[row.prediction]
+    if row.chrom == "X" and row.prediction == "dominant":
+        return "predicted to cause disease even in one X of two"
+    return {
+        "X": "predicted to cause disease in a male, or in both copies. A heterozygous female can be affected too",
+        "Y": "predicted to cause disease in the gene's only copy",
+        "MT": "predicted to cause disease, depending on the share of mitochondria that have it",
+    }[row.chrom]
+
+
+def mane_change(row: ScoreRow) -> str | None:
+    """What a variant that truncates only a minor isoform does to the MANE transcript, if it changes that protein."""
+    if not has(row, Flag.MISSENSE_ON_MANE):
+        return None
+    return f"{'missense' if len(row.ref) == len(row.alt) else 'in-frame change'} on MANE, not assessed"
+
+
+def doubts(row: ScoreRow) -> list[str]:
+    """Why the null allele is doubtful, in sentences without their full stops."""
+    return _meanings(row, DOUBTS)
+
+
+def why_low(row: ScoreRow) -> list[str]:
+    """Why confidence is low, likewise. There is always a reason if it is."""
+    if row.confidence != "low":
+        return []
+    both_modes = loss_causes_disease(row) and has(row, Flag.OTHER_DOMINANT_DISEASE)
+    decisive = [
+        *["The null allele is doubtful"] * is_doubtful(row),
+        *["The gene has both dominant and recessive diseases, and is not known to be haploinsufficient"] * both_modes,
+        *_meanings(row, UNRELIABLE),
+    ]
+    return decisive or [f"{_why_the_model_is_unsure(row)}, and {_why_curation_is_no_help(row)}"]
+
+
+def _why_the_model_is_unsure(row: ScoreRow) -> str:
+    if has(row, OUTSIDE_TRAINING):
+        return f"The model was not trained on such variants ({', '.join(_named(row, OUTSIDE_TRAINING))})"
+    if _highest(row) != row.prediction:
+        return f"The highest score is {_highest(row)}"
+    return "The highest score does not stand clear of the others"
+
+
+def _why_curation_is_no_help(row: ScoreRow) -> str:
+    if not row.inheritance or has(row, Flag.CURATED_BY_HPO):
+        return "neither ClinGen nor G2P says how the gene's loss is inherited"
+    return "the variant is not known to trigger decay or to lose over 10% of the protein"
+
+
+def cautions(row: ScoreRow) -> dict[str, str]:
+    """The meaning of each flag that a reader should heed, and that no other words here state."""
+    hidden = flag_names(QUIET | _SAID_ELSEWHERE)
+    return {name: MEANINGS.get(name, "") for name in row.flag_names if name not in hidden}
+
+
+def dated(source: str, dates: Mapping[str, str]) -> str:
+    """A source's name with its date.
+
+    >>> dated("HPO", {"HPO": "2025-01-16"}), dated("G2P", {})
+    ('HPO 2025-01-16', 'G2P')
+    """
+    return f"{source} {dates[source]}" if source in dates else source
+
+
+def inheritance_words(inheritance: str | None, flags: list[str], dates: Mapping[str, str]) -> str:
+    """How a gene's loss is inherited, and who says so. `flags` are the names of those of the gene, or of a row."""
+    words = INHERITANCE_WORDS[inheritance] + " dominant" * ("x_linked_dominant" in flags)
+    if "mode_unsettled" in flags:
+        words = "dominant and recessive diseases; which one loss causes is not curated"
+    elif "other_dominant_disease" in flags:
+        words += "; there is a dominant disease that is not shown to come from loss"
+    curators = ["HPO"] if "curated_by_hpo" in flags else ["ClinGen", "G2P"]
+    return f"{words} ({', '.join(dated(name, dates) for name in curators)})"
+
+
+def disease_words(disease: str, dates: Mapping[str, str], most: int = _DISEASES_SHOWN) -> str:
+    """The first of a gene's diseases, with HPO's version."""
+    names = disease.split(DISEASE_SEPARATOR)
+    more = [f"and {len(names) - most} more"] * (len(names) > most)
+    return f"{DISEASE_SEPARATOR.join(names[:most] + more)} ({dated('HPO', dates)})"
+
+
+def clinvar_words(row: ScoreRow, dates: Mapping[str, str]) -> str | None:
+    """ClinVar's assertion with its stars, and whether the prediction conflicts with it."""
+    if not row.clinvar:
+        return None
+    stars = f"{row.clinvar_stars} of 4 stars" + ("" if row.clinvar_stars else ", no criteria given")
+    words = f"{row.clinvar.replace('_', ' ')}, {stars} ({dated('ClinVar', dates)})"
+    if conflicts_with_clinvar(row):
+        return f"{words}. This conflicts with the prediction"
+    if _highest(row) == "benign" and is_pathogenic_assertion(row.clinvar):
+        return f"{words}. This conflicts with the highest score, which is benign"
+    return words
+
+
+def conflicts_with_clinvar(row: ScoreRow) -> bool:
+    return has(row, Flag.CLINVAR_DISAGREES)
+
+
+def pvs1_words(row: ScoreRow) -> str:
+    return row.pvs1.replace("_", " ")
+
+
+def exons_hit(row: ScoreRow) -> str:
+    """The exons that the variant lies in, deletes or duplicates."""
+    if row.consequence == "gene_deletion":
+        return "the whole gene"
+    return exon_words(row.exon, row.last_exon, row.exons)
+
+
+def position_words(row: ScoreRow) -> str:
+    """Where the variant is, and what becomes of the frame and of the mRNA."""
+    if row.consequence == "gene_deletion":
+        return exons_hit(row)
+    if has(row, Flag.WHOLE_GENE_REMAINS):
+        return f"{exons_hit(row)}; a whole gene remains"
+    if has(row, Flag.START_CODON_LOST):
+        return f"{exons_hit(row)}; the start codon is lost"
+    if has(row, Flag.UTR_INTRON):
+        return f"{exons_hit(row)}; the intron is in a UTR"
+    place = f"{exons_hit(row)}, residue {row.protein_position:,} of {row.protein_length:,}"
+    if has(row, Flag.IN_FRAME_PRODUCT):
+        return f"{place}; the frame is kept, no NMD"
+    return f"{place}; {'NMD expected' if row.nmd else 'escapes NMD'}"
+
+
+def known_sequence(share: float) -> str:
+    """How much of a gene or a release has sequence. Only all of it is 100%.
+
+    >>> known_sequence(0.9996)
+    '99% of coding bases are known; a stop among the others cannot be found'
+    """
+    if share >= 1:
+        return "all coding bases are known"
+    return f"{int(100 * share)}% of coding bases are known; a stop among the others cannot be found"
 
 
 def value_words(value: float | None) -> str:

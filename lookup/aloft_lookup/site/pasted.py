@@ -56,9 +56,7 @@ def scored_list(visit: Visit, body: bytes) -> Reply:
     if visit.form == "json":
         return Reply.json([answer.as_dict() for answer in answers])
     if visit.form == "tsv":
-        return Reply.download(
-            f"aloft.{visit.links.assembly}", answer_lines(iter(answers), visit.links.assembly, Format.TSV)
-        )
+        return Reply.download(f"aloft.{visit.links.assembly}", answer_lines(iter(answers), visit.lookup, Format.TSV))
     tally = Counter(headline(answer.genes[0]) if answer.genes else answer.status.value for answer in answers)
     return visit.html("paste", text=text, problem=None, most=MOST_VARIANTS, answers=answers, tally=tally.most_common())
 

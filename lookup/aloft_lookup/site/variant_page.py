@@ -5,7 +5,6 @@ from typing import Any
 from aloft_core.statuses import Status
 from aloft_core.terms import CLASSES
 from aloft_lookup.engine.answers import Answer
-from aloft_lookup.engine.explanations import splice_words
 from aloft_lookup.render.formats import Format, answer_lines
 from aloft_lookup.render.wording import main_parts
 from aloft_lookup.site.links import gene_elsewhere, variant_elsewhere
@@ -23,7 +22,9 @@ def variant_page(visit: Visit) -> Reply:
     if visit.form == "json":
         return Reply.json(answer.as_dict(), status)
     if visit.form == "tsv":
-        return Reply.download(visit.name, answer_lines(iter([answer]), assembly, Format.TSV))._replace(status=status)
+        return Reply.download(visit.name, answer_lines(iter([answer]), visit.lookup, Format.TSV))._replace(
+            status=status
+        )
     if answer.variant is None or not answer.status.is_answered:
         return visit.refusal(answer.reason, status, visit.name, on_other_assembly(visit, visit.name))
     return visit.html(
@@ -57,7 +58,7 @@ def _gene(visit: Visit, row: ScoreRow, detail: dict[str, Any]) -> dict[str, Any]
         "scores": {name: getattr(row, f"p_{name}") for name in CLASSES},
         "parts": parts,
         "largest_part": max(0.05, *(abs(part[name]) for part in parts for name in CLASSES)),
-        "splicing": scored["splice_product"] and splice_words(scored),
+        "splicing": detail["product"],
         "protein_drawing": truncated_protein(lookup, transcript["id"], scored),
         "transcript_drawing": gene_transcripts(lookup, visit.links, transcripts, row, detail["transcripts"]),
         "undrawn": max(len(transcripts) - MOST_DRAWN, 0),

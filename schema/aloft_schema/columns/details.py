@@ -17,7 +17,16 @@ from aloft_core.model.features import KNOWN_ALREADY, REGION_WORDS, VARIANT_COLUM
 from aloft_core.model.gene_columns import GENE_COLUMNS
 from aloft_core.model.scores import Scores
 from aloft_core.model.variation_columns import VARIATION_COLUMNS
-from aloft_core.terms import CLASSES, CONFIDENCES, CONSEQUENCES, SCALE, Mane, SpliceProduct
+from aloft_core.terms import (
+    CLASSES,
+    CONFIDENCES,
+    CONSEQUENCES,
+    NULL_ALLELES,
+    PVS1_STRENGTHS,
+    SCALE,
+    Mane,
+    SpliceProduct,
+)
 from aloft_schema.columns.rows import coding_names
 from aloft_schema.columns.scores import SCORE_COLUMNS
 
@@ -44,8 +53,14 @@ _OTHERS = [
     Column("clinvar_stars", int, "ClinVar's review status, from 0 to 4 stars", KNOWN_ALREADY),
     Column("training_variant", bool, "The model was trained on this variant", KNOWN_ALREADY),
 ]
-TRANSCRIPT_COLUMNS = {column.name: column for column in _OTHERS} | VARIANT_COLUMNS
-"""What is given for each transcript that a variant hits."""
+_SINCE_FORMAT_2 = [
+    *(VARIANT_COLUMNS[name] for name in ("last_exon", "pathogenic_lost", "pathogenic_missense_lost")),
+    *(SCORE_COLUMNS[name] for name in ("null_allele", "pvs1")),
+    Column("next_start", int, "After a lost start codon: the residue number of the next ATG in frame", "Transcript"),
+]
+_EARLIER = [column for column in (*_OTHERS, *VARIANT_COLUMNS.values()) if column not in _SINCE_FORMAT_2]
+TRANSCRIPT_COLUMNS = {column.name: column for column in (*_EARLIER, *_SINCE_FORMAT_2)}
+"""What is given for each transcript that a variant hits. New columns go at the end."""
 
 
 def gene_columns(names: Iterable[str]) -> list[Column]:
@@ -58,7 +73,10 @@ def transcript_columns(found: Assessment, features: Features, scores: Scores) ->
     cut, models, clinvar = features.cut, features.models, features.annotation.clinvar
     skips = cut.is_splice & (cut.flags & Flag.IN_FRAME_PRODUCT > 0)
     domains = _names_lost(features, RegionKind.PFAM)
-    return {
+    restarts = (
+        features.has(Flag.START_CODON_LOST) & ~features.has(Flag.RESTART_UNKNOWN) & (features["fraction_lost"] < 1)
+    )
+    columns: dict[str, Array | list[Any]] = {
         "transcript": models.transcripts.id[cut.transcript],
         "refseq": models.transcripts.refseq[cut.transcript],
         "mane": np.array([mane.term or "" for mane in Mane])[models.transcripts.mane[cut.transcript]],
@@ -80,7 +98,11 @@ def transcript_columns(found: Assessment, features: Features, scores: Scores) ->
         "clinvar_id": take(clinvar.variation_id, features.clinvar, np.nan),
         "clinvar_stars": take(clinvar.stars, features.clinvar, np.nan),
         "training_variant": scores.flags & Flag.TRAINING_VARIANT > 0,
+        "null_allele": np.array(NULL_ALLELES)[scores.doubtful.astype(int)],
+        "pvs1": np.array(PVS1_STRENGTHS)[scores.pvs1],
+        "next_start": np.where(restarts, models.residue_number(cut.transcript, cut.resumes), np.nan),
     }
+    return {name: columns[name] for name in TRANSCRIPT_COLUMNS}
 
 
 def _names_lost(features: Features, kind: RegionKind) -> list[list[str] | None]:
