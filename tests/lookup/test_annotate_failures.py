@@ -89,10 +89,10 @@ def test_a_full_disk(run, tmp_path):
     assert done.stderr.count("\n") == 1 and not [path for path in tmp_path.rglob("*") if path.is_file()]
 
 
-@pytest.mark.parametrize("interruption", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize("interruption", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
 def test_an_interrupted_run_leaves_nothing(interruption, tmp_path):
     def take_signals():
-        signal.signal(signal.SIGINT, signal.SIG_DFL)
+        signal.signal(interruption, signal.SIG_DFL)
 
     pipes = {"stdin": subprocess.PIPE, "stderr": subprocess.PIPE, "preexec_fn": take_signals}
     with subprocess.Popen([*COMMAND, "-", "-o", tmp_path / "out.vcf"], **pipes) as process:
@@ -104,6 +104,38 @@ def test_an_interrupted_run_leaves_nothing(interruption, tmp_path):
         assert process.wait(60) == 128 + interruption
         assert b"Traceback" not in process.stderr.read()
     assert not names(tmp_path)
+
+
+def test_the_next_run_removes_the_draft_of_a_killed_run_but_not_of_a_running_one(tmp_path):
+    with subprocess.Popen([*COMMAND, "-", "-o", tmp_path / "killed.vcf"], stdin=subprocess.PIPE) as process:
+        process.stdin.write((LONG + f"{record(INTERGENIC)}\n" * 400_000).encode())
+        while not list(tmp_path.glob(".aloft-*/.lock-*")):
+            assert process.poll() is None
+            time.sleep(0.01)
+        annotate(tmp_path, vcf(STOP))
+        assert len(list(tmp_path.glob(".aloft-*"))) == 1
+        process.kill()
+    annotate(tmp_path, vcf(STOP))
+    assert names(tmp_path) == ["in", "out.vcf"]
+
+
+def test_a_read_only_output_is_refused(run, tmp_path):
+    (out := tmp_path / "out.vcf").write_text("earlier")
+    out.chmod(0o444)
+    assert "out.vcf: it is read-only" in run("aloft-lookup", "annotate", "-", "-o", out, input=LONG, status=1).stderr
+    assert out.read_text() == "earlier" and names(tmp_path) == ["out.vcf"]
+
+
+@pytest.mark.parametrize(("out", "index"), [("out.vcf.gz", "tbi"), ("out.bcf", "csi")])
+def test_no_index_outlives_its_file(out, index, tmp_path):
+    (tmp_path / f"{out}.csi").write_text("of an earlier file")
+    annotate(tmp_path, vcf(STOP), out, index=True)
+    assert names(tmp_path) == ["in", out, f"{out}.{index}"]
+    with pytest.raises(InputError):
+        annotate(tmp_path, LONG + "21\t100\n", out)
+    assert names(tmp_path) == ["in", out, f"{out}.{index}"]
+    annotate(tmp_path, vcf(INTERGENIC, STOP), out)
+    assert names(tmp_path) == ["in", out]
 
 
 def test_a_closed_pipe_ends_quietly(tmp_path):

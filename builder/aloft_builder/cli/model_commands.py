@@ -1,9 +1,6 @@
 """The commands of `aloft-build` that make, apply and test a model. Each imports what it needs when it runs."""
 
 import sys
-import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated
 
@@ -12,6 +9,7 @@ import typer
 from aloft_builder.cli.options import AssemblyArgument, ModelOption, SourcesOption
 from aloft_core.errors import InputError, ReleaseError
 from aloft_core.genes.genome import Assembly
+from aloft_schema.io.outputs import clean_up_on_signals, draft_folder, published
 
 SeedOption = Annotated[int, typer.Option(min=0, metavar="N", help="The same seed and sources give the same result.")]
 
@@ -53,15 +51,16 @@ def train(
         except ReleaseError:
             raise InputError(f"{out} exists and is not a model: choose another --out") from None
     chosen, own = Sources.load(assembly, sources), read_labels(labels, assembly) if labels else None
-    with _beside(out) as work:
+    clean_up_on_signals()
+    out.parent.mkdir(parents=True, exist_ok=True)
+    with published(out) as draft:
         data = training.TrainingData.load(chosen, merged_labels(chosen if public else None, own), features)
         if own is not None:
             placed = int(own.index.isin(data.stops.table.allele).sum())
             if not placed:
                 raise InputError(f"no variant in {labels} is an autosomal stop-gain substitution on {assembly}")
             print(f"{placed:,} of your {len(own):,} variants are autosomal stop-gain substitutions", file=sys.stderr)
-        write_model(training.train(data, features, Settings(seed=seed)), work / "model")
-        (work / "model").replace(out)
+        write_model(training.train(data, features, Settings(seed=seed)), draft)
     counts = data.stops.table.label.value_counts()
     classes = ", ".join(f"{counts.get(label, 0):,} {label.name.lower()}" for label in list(Label)[:3])
     print(f"Wrote {out}: {len(features)} features; {classes} stops", file=sys.stderr)
@@ -111,17 +110,11 @@ def evaluate(
 
     if out.exists() and any(out.iterdir()) and not (out / REPORT).exists():
         raise InputError(f"{out} holds other files and no report: choose a new or empty folder")
-    with _beside(out) as work:
+    clean_up_on_signals()
+    out.parent.mkdir(parents=True, exist_ok=True)
+    with draft_folder(out.absolute()) as work:
         write_report({each: Sources.load(each, sources) for each in Assembly}, studies, work, quick=quick, seed=seed)
         out.mkdir(exist_ok=True)
-        for file in work.iterdir():
+        for file in work.glob("[!.]*"):
             file.replace(out / file.name)
     print(f"Wrote {out / REPORT}", file=sys.stderr)
-
-
-@contextmanager
-def _beside(out: Path) -> Iterator[Path]:
-    """A folder to work in, so that a failure leaves nothing at `out`, and a bad `out` shows before the work."""
-    out.absolute().parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=out.absolute().parent, prefix=".aloft-") as work:
-        yield Path(work)

@@ -1,6 +1,5 @@
 """Scores for a table of variants that are known to be stop-gains, with no sequence."""
 
-import re
 import sys
 from dataclasses import replace
 from pathlib import Path
@@ -24,10 +23,11 @@ from aloft_core.model.features import Features
 from aloft_core.model.forest import Ensemble
 from aloft_core.model.scores import score
 from aloft_core.terms import CLASSES, CONFIDENCES, SCALE
-from aloft_schema.io.tables import Table, as_cell, open_text
+from aloft_schema.io.decoding import open_text
+from aloft_schema.io.delimited import joined
+from aloft_schema.io.tables import Table
 
 ADDED = ("gene", *(f"p_{name}" for name in CLASSES), "prediction", "confidence", "transcript", "flags", "note")
-_NO_FORMULA = re.compile(r"[-+]([\d.]+([eE][-+]?\d+)?)?")
 
 
 def predict(sources: Sources, model: Ensemble, path: Path, out: TextIO) -> None:
@@ -48,17 +48,13 @@ def predict(sources: Sources, model: Ensemble, path: Path, out: TextIO) -> None:
     if not table.columns[-1] and not any(row.cells[len(table.columns) - 1] for row in rows):
         table.columns.pop()
     header = [f"input_{name}" if name.strip().lower() in ADDED else name for name in table.columns]
-    print(*map(_cell, header), *ADDED, sep="\t", file=out)
+    print(joined([*map(str.strip, header), *ADDED]), file=out)
     for row, key in zip(rows, keys.tolist(), strict=True):
         why = "cannot make a stop in any transcript" if key >= 0 else "not a substitution on a primary chromosome"
         added = scored.get(key, [""] * (len(ADDED) - 1) + [f"not scored: {why}"])
-        print(*map(_cell, row.cells[: len(header)]), *added, sep="\t", file=out)
+        print(joined([*map(str.strip, row.cells[: len(header)]), *added]), file=out)
     if unscored := sum(key not in scored for key in keys.tolist()):
         print(f"{unscored:,} of {len(rows):,} rows were not scored: see the column `note`", file=sys.stderr)
-
-
-def _cell(text: str) -> str:
-    return text.strip() if _NO_FORMULA.fullmatch(text.strip()) else as_cell(text.strip())
 
 
 def _annotation(sources: Sources, model: Ensemble, alleles: Array) -> Annotation:
@@ -77,11 +73,11 @@ def _scores(annotation: Annotation, model: Ensemble, alleles: Array) -> dict[int
     scores = score(model, features)
     return {
         int(features.cut.allele[row]): [
-            as_cell(models.genes.symbol[features.gene[row]]),
+            models.genes.symbol[features.gene[row]],
             *(f"{points / SCALE:.4f}" for points in scores.points[row]),
             CLASSES[scores.prediction[row]],
             CONFIDENCES[int(scores.confident[row])],
-            as_cell(models.transcripts.id[features.transcript[row]]),
+            models.transcripts.id[features.transcript[row]],
             ",".join(flag_names(int(scores.flags[row]))),
             "",
         ]

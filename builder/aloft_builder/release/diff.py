@@ -11,8 +11,7 @@ from tqdm import tqdm
 from aloft_core.errors import InputError
 from aloft_core.genes.genome import CONTIGS
 from aloft_core.terms import CLASSES
-from aloft_schema.columns.scores import MISSING
-from aloft_schema.io.tables import as_cell
+from aloft_schema.io.delimited import MISSING, joined
 from aloft_schema.release.reader import Release
 
 CHANGES = ("gained", "lost", "reclassified")
@@ -27,11 +26,13 @@ _STOPS = """SELECT pos, ref, alt, gene_id, prediction
 def write_diff(old: Release, new: Release, out: TextIO, variants: bool = False) -> str:
     """Write the changes as a TSV, for each gene or each variant, and sum them up in words."""
     contigs = changes(old, new)
-    print(*(VARIANT_COLUMNS if variants else GENE_COLUMNS), sep="\t", file=out)
+    print(joined(VARIANT_COLUMNS if variants else GENE_COLUMNS), file=out)
     total: Counter[str] = Counter()
     for changed in contigs:
         table = changed if variants else by_gene(changed)
-        table.assign(gene=table.gene.map(as_cell)).to_csv(out, sep="\t", header=False, index=False)
+        out.writelines(
+            joined(cells) + "\n" for cells in table.astype(object).fillna("").astype(str).to_numpy().tolist()
+        )
         total.update(changed.change.tolist(), genes=changed.gene_id.nunique())
     counts = ", ".join(f"{total[change]:,} {change}" for change in CHANGES)
     words = f"From release {old.manifest.id} to {new.manifest.id}: {counts}, in {total['genes']:,} genes"

@@ -5,7 +5,6 @@ import fcntl
 import os
 import shutil
 import sys
-import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -13,6 +12,7 @@ from fnmatch import fnmatch
 from pathlib import Path
 
 from aloft_core.errors import InputError
+from aloft_schema.io.outputs import published, remove_abandoned_drafts
 
 _AT_FDCWD, _RENAME_EXCHANGE = -100, 2
 
@@ -74,9 +74,9 @@ class Workshop:
         for old in (self._incoming, self._outgoing):
             if old.exists():
                 self._hand_back(old, old)
-        for unfinished in (self.folder / "fresh", *self._parts.glob("*/*.unfinished")):
-            shutil.rmtree(unfinished, ignore_errors=True)
+        shutil.rmtree(self.folder / "fresh", ignore_errors=True)
         for folder in (*self._parts.glob("*"), self._parts):
+            remove_abandoned_drafts(folder)
             with suppress(OSError):
                 folder.rmdir()
 
@@ -114,10 +114,10 @@ def workshop(out: Path, product: Product) -> Iterator[Workshop]:
 
 def make_part(part: Path, fill: Callable[[Path], object]) -> None:
     """Fill a folder that has its name only once it is whole and on disk."""
-    unfinished = Path(tempfile.mkdtemp(".unfinished", dir=part.parent))
-    fill(unfinished)
-    _flush(unfinished)
-    unfinished.rename(part)
+    with published(part) as draft:
+        draft.mkdir()
+        fill(draft)
+        _flush(draft)
 
 
 @contextmanager

@@ -14,9 +14,10 @@ from aloft_core.consequence.alleles import Alleles
 from aloft_core.consequence.variants import Variant
 from aloft_core.errors import ReleaseError
 from aloft_schema.columns.rows import score_rows
-from aloft_schema.columns.scores import ScoreRow, tsv_line
+from aloft_schema.columns.scores import ScoreRow, score_line
 from aloft_schema.release import layout
-from aloft_schema.release.manifest import describe_file, release_id
+from aloft_schema.release.checksums import changed_files
+from aloft_schema.release.manifest import release_id
 from aloft_schema.release.reader import Release
 
 _LINES_BETWEEN_PROBES = 500
@@ -33,7 +34,7 @@ def verify_release(folder: Path, sample: int, workers: int | None = None) -> dic
 
     The built-in data has no table of stops to check, and that of an earlier format follows earlier rules.
     """
-    release = Release(folder)
+    release = Release(folder, verify=False)
     checks: dict[str, Callable[[Release], str]] = {"checksums": _checksums}
     if release.manifest.has_stops:
         checks = {"tsv": _tsv, "index": _index, "database": _database} | checks
@@ -55,7 +56,7 @@ def _finding(check: Callable[..., str], *arguments: object) -> Finding:
 
 def _checksums(release: Release) -> str:
     files = release.manifest.files
-    if changed := [name for name, listed in files.items() if describe_file(release.folder / name) != listed]:
+    if changed := changed_files(release.folder, release.manifest):
         raise ReleaseError(f"{', '.join(changed)} changed after the build")
     if release_id(files) != release.manifest.id:
         raise ReleaseError("the manifest's checksums are not those that its ID was made from")
@@ -80,7 +81,7 @@ def _tsv(release: Release) -> str:
     for contig in release.manifest.contigs:
         for row in release.query("SELECT * FROM scores WHERE chrom = ? ORDER BY pos, alt", (contig,)):
             number += 1
-            if next(found, None) != tsv_line(row):
+            if next(found, None) != score_line(row):
                 raise ReleaseError(f"line {number:,} of {layout.STOPS} is not SQLite's row for {Variant(*row[:4])}")
     if next(found, None) is not None:
         raise ReleaseError(f"{layout.STOPS} has more rows than SQLite, from line {number + 1:,} on")

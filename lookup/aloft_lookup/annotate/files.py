@@ -5,10 +5,11 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from itertools import chain, islice
 from pathlib import Path
+from tempfile import gettempdir
 
 from aloft_core.consequence.alleles import Alleles
 from aloft_core.errors import InputError
-from aloft_lookup.annotate import outputs
+from aloft_lookup.annotate import formats
 from aloft_lookup.annotate.info import annotated_pieces
 from aloft_lookup.annotate.paper_tables import NAMES, PaperTables
 from aloft_lookup.annotate.tables import JudgedTable
@@ -19,6 +20,7 @@ from aloft_lookup.vcf.bcf_records import packed_header
 from aloft_lookup.vcf.fields import annotated_header
 from aloft_lookup.vcf.inputs import open_input
 from aloft_lookup.vcf.stream import JudgedVcf
+from aloft_schema.io import outputs
 from aloft_schema.io.bgzf_blocks import END_OF_FILE, compress
 
 Watch = Callable[[Alleles, Results], None]
@@ -35,7 +37,7 @@ def annotate_file(
     lof_only: bool = False,
 ) -> Annotator:
     """Write the outputs, and return the counts. `-` is standard input or output."""
-    as_bcf = outputs.is_bcf(target)
+    as_bcf = formats.is_bcf(target)
     index_path = Path(f"{target}.{'csi' if as_bcf else 'tbi'}")
     table_paths = [tables / name for name in NAMES] if tables else []
     for path in [target, *table_paths, *[index_path] * index]:
@@ -57,7 +59,7 @@ def annotate_file(
 
         with ExitStack() as files:
             watch = _watcher(judged.annotator, table_drafts, files)
-            compressed = as_bcf or outputs.is_compressed(target)
+            compressed = as_bcf or formats.is_compressed(target)
             if isinstance(judged, JudgedVcf):
                 pieces = _vcf_pieces(judged, watch, compressed, lof_only)
             else:
@@ -73,7 +75,9 @@ def annotate_file(
 
             write_bcf(text, draft)
         if index_draft:
-            outputs.write_index(draft, index_draft)
+            formats.write_index(draft, index_draft)
+        if not outputs.is_stream(target):
+            formats.remove_indexes(target)
     return judged.annotator
 
 
@@ -113,7 +117,6 @@ def _watcher(annotator: Annotator, table_paths: list[Path], files: ExitStack) ->
 
 def _spool(draft: Path, drafts: ExitStack) -> Path:
     """Where the VCF waits to become a BCF."""
-    from tempfile import TemporaryDirectory
-
-    beside = None if outputs.is_stream(draft) else draft.parent
-    return Path(drafts.enter_context(TemporaryDirectory(dir=beside))) / "annotated.vcf.gz"
+    if outputs.is_stream(draft):
+        draft = Path(gettempdir()) / "stream"
+    return drafts.enter_context(outputs.draft_folder(draft)) / "annotated.vcf.gz"

@@ -1,7 +1,5 @@
 """Annotate a table: a MAF, the paper's five-column file, or any other that has a variant in each row."""
 
-import csv
-import io
 from collections.abc import Iterator
 from itertools import chain, islice
 from typing import NamedTuple
@@ -16,9 +14,9 @@ from aloft_lookup.engine.row_results import RowResults, judge_rows, release_name
 from aloft_lookup.vcf.annotator import Annotator, records_by_chrom
 from aloft_lookup.vcf.assemblies import Evidence, Options, by_build
 from aloft_lookup.vcf.inputs import Input
-from aloft_schema.columns.scores import MISSING
 from aloft_schema.columns.vcf_fields import TABLE_COLUMNS
 from aloft_schema.io.decoding import lines_of
+from aloft_schema.io.delimited import MISSING, joined
 from aloft_schema.io.tables import Row, Table
 from aloft_schema.io.variant_columns import chrom_in
 
@@ -120,14 +118,7 @@ def _cell(value: object) -> str:
 
 
 def _joined(rows: list[list[str]], delimiter: str) -> bytes:
-    # Most readers of tab-separated files know nothing of quotes, so there they are used only where they must be.
-    plain = "".join([delimiter.join(cells) + "\n" for cells in rows])
-    is_clear = plain.count("\n") == len(rows) and plain.count("\t") == sum(map(len, rows)) - len(rows)
-    if delimiter == "\t" and is_clear and '\t"' not in plain:
-        return _encoded(plain)
-    text = io.StringIO()
-    csv.writer(text, delimiter=delimiter, lineterminator="\n").writerows(rows)
-    return _encoded(text.getvalue())
+    return _encoded("".join([joined(cells, delimiter) + "\n" for cells in rows]))
 
 
 def _encoded(text: str) -> bytes:

@@ -2,7 +2,6 @@
 
 import fcntl
 import gc
-import signal
 import sys
 from contextlib import suppress
 from pathlib import Path
@@ -11,8 +10,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from aloft_core.genes.genome import Assembly
-from aloft_lookup.annotate.outputs import STANDARD, is_bcf, is_compressed, is_stream
+from aloft_lookup.annotate.formats import is_bcf, is_compressed
 from aloft_lookup.cli.options import AssemblyOption, ReleaseOption
+from aloft_schema.io.outputs import STANDARD, clean_up_on_signals, is_stream
 
 if TYPE_CHECKING:
     from aloft_lookup.vcf.assemblies import Options
@@ -87,8 +87,7 @@ def streaming_options(
 
 def _prepare_to_stream() -> None:
     """Set this process up for one long pass over a file."""
-    # A scheduler's signal should remove the drafts, as Ctrl-C does.
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    clean_up_on_signals()
     # Batches make many objects, but no cycles.
     gc.freeze()
     # Once it has freed a block this large, glibc reuses the memory of chunks instead of asking the system each time.

@@ -9,10 +9,11 @@ from typing import Annotated
 
 import typer
 
-from aloft_lookup.annotate.outputs import STANDARD, is_compressed, is_stream, opened, published, refuse_same
+from aloft_lookup.annotate.formats import is_compressed
 from aloft_lookup.cli.annotate import AllowPartialOption, NoAssemblyCheckOption, output_option, streaming_options
 from aloft_lookup.cli.options import AssemblyOption, ReleaseOption
 from aloft_lookup.report.people import Sex, people_of
+from aloft_schema.io.outputs import STANDARD, is_stream, opened, published, refuse_same
 
 
 class Form(StrEnum):

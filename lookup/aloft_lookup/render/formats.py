@@ -8,8 +8,8 @@ from itertools import chain
 from aloft_core.consequence.variants import Variant
 from aloft_lookup.engine.answers import Answer, row_as_dict
 from aloft_lookup.engine.lookups import Lookup
-from aloft_schema.columns.scores import MISSING, ScoreRow, tsv_line
-from aloft_schema.io.tables import as_cell
+from aloft_schema.columns.scores import ScoreRow, score_cells, score_line
+from aloft_schema.io.delimited import MISSING, cell, joined
 
 _SCORE_BEFORE_QUERY = ScoreRow._fields.index("hgvs_c")
 _OF_THE_QUERY = ("query", "assembly", "status", "source", "reason")
@@ -33,7 +33,7 @@ def answer_lines(answers: Iterator[Answer], lookup: Lookup, form: Format, explai
         return (json.dumps(answer.as_dict()) for answer in answers)
     every = (each for answer in answers for each in (answer, *answer.alternatives))
     if form is Format.TSV:
-        return chain(["\t".join(ANSWER_COLUMNS)], chain.from_iterable(map(_tsv_lines, every)))
+        return chain([joined(ANSWER_COLUMNS)], chain.from_iterable(map(_tsv_lines, every)))
     from aloft_lookup.render import terminal
 
     return terminal.cards_or_table(every, lookup, explain)
@@ -43,7 +43,7 @@ def score_lines(rows: Iterable[ScoreRow], assembly: str, form: Format) -> Iterat
     if form is Format.JSON:
         return (json.dumps({"assembly": assembly} | row_as_dict(row)) for row in rows)
     if form is Format.TSV:
-        return chain(["\t".join(ScoreRow._fields)], map(tsv_line, rows))
+        return chain([joined(ScoreRow._fields)], map(score_line, rows))
     from aloft_lookup.render import terminal
 
     return terminal.table(rows, assembly)
@@ -51,12 +51,12 @@ def score_lines(rows: Iterable[ScoreRow], assembly: str, form: Format) -> Iterat
 
 def _tsv_lines(answer: Answer) -> list[str]:
     """A line for each gene, or one with empty scores."""
-    reason = as_cell(". ".join(filter(None, (answer.reason, answer.note)))) if answer.reason or answer.note else MISSING
-    asked = [as_cell(answer.query), answer.assembly, answer.status, answer.source, reason]
-    rows = [tsv_line(row).split("\t") for row in answer.genes] or [[MISSING] * len(ScoreRow._fields)]
+    reason = ". ".join(filter(None, (answer.reason, answer.note)))
+    asked = [cell(answer.query), answer.assembly, answer.status, answer.source, cell(reason)]
+    rows = [score_cells(row) for row in answer.genes] or [[MISSING] * len(ScoreRow._fields)]
     variant, end = answer.variant, str(answer.variant.end) if answer.variant else MISSING
     if variant and not (answer.genes and variant.ref and variant.alt):
         # An empty allele is written as it is typed, with a dash.
-        cells = [cell if cell == "-" else as_cell(cell) for cell in str(Variant._make(variant[:4])).split(":", 3)]
+        cells = [cell(text) for text in str(Variant._make(variant[:4])).split(":", 3)]
         rows = [cells + row[4:] for row in rows]
-    return ["\t".join([*row[:_SCORE_BEFORE_QUERY], *asked, *row[_SCORE_BEFORE_QUERY:], end]) for row in rows]
+    return [joined([*row[:_SCORE_BEFORE_QUERY], *asked, *row[_SCORE_BEFORE_QUERY:], end]) for row in rows]

@@ -9,8 +9,7 @@ from aloft_lookup.engine.answers import row_as_dict
 from aloft_lookup.report import words
 from aloft_lookup.report.findings import Category, Finding
 from aloft_lookup.report.reports import BURDEN_CLASSES, Personal, Report
-from aloft_schema.columns.scores import MISSING
-from aloft_schema.io.tables import as_cell
+from aloft_schema.io.delimited import tsv_line
 
 _OF_SCORE = (
     *("transcript", "refseq", "hgvs_p", "prediction", "confidence", "p_benign", "p_recessive", "p_dominant"),
@@ -50,19 +49,11 @@ def fields(finding: Finding) -> dict[str, Any]:
 
 def as_tsv(report: Report) -> Iterator[str]:
     yield from (f"# {line}\n" for line in report.cautions)
-    yield "\t".join(COLUMNS) + "\n"
+    yield tsv_line(COLUMNS) + "\n"
     for finding in report.findings:
         row = fields(finding)
         row["notes"] = ". ".join(row["notes"])
-        yield "\t".join(map(_cell, row.values())) + "\n"
-
-
-def _cell(value: object) -> str:
-    if isinstance(value, list):
-        value = ",".join(value)
-    if isinstance(value, str):
-        return as_cell(value) or MISSING
-    return MISSING if value is None else str(int(value) if isinstance(value, bool) else value)
+        yield tsv_line(row.values()) + "\n"
 
 
 def as_json(report: Report) -> Iterator[str]:

@@ -1,13 +1,11 @@
 """The columns of a score: one variant in one gene."""
 
-from functools import cache
-from typing import NamedTuple
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 from aloft_core.columns import Column
 from aloft_core.terms import CLASSES, CONFIDENCES, CONSEQUENCES, NULL_ALLELES, PVS1_STRENGTHS, SCALE
-
-MISSING = "."
-"""An empty cell of a TSV, as tabix, bcftools and vcfanno expect it."""
+from aloft_schema.io.delimited import MISSING, joined
 
 
 class ScoreRow(NamedTuple):
@@ -115,12 +113,15 @@ CROSS JOIN flag_sets ON flag_sets.id = stops.flag_set"""
 """`CROSS JOIN` makes SQLite read `stops` first, by its key, so that rows come in the order of the genome."""
 
 
-@cache
-def _tsv_format(columns: int) -> str:
-    """A release of an earlier format has only the first columns."""
-    return "\t".join("%.4f" if name.startswith("p_") else "%s" for name in ScoreRow._fields[:columns])
+_SCORE_CELLS = slice(ScoreRow._fields.index("p_benign"), ScoreRow._fields.index("p_dominant") + 1)
 
 
-def tsv_line(row: tuple[object, ...]) -> str:
-    """A row of the scores as text, without its line end."""
-    return _tsv_format(len(row)) % tuple([MISSING if cell is None else cell for cell in row])
+def score_cells(row: Sequence[Any]) -> list[str]:
+    """A row of the scores as text. That of a release of an earlier format has only the first columns."""
+    cells = [MISSING if value is None else str(value) for value in row]
+    cells[_SCORE_CELLS] = [f"{score:.4f}" for score in row[_SCORE_CELLS]]
+    return cells
+
+
+def score_line(row: Sequence[Any]) -> str:
+    return joined(score_cells(row))

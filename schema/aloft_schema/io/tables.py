@@ -20,7 +20,7 @@ from aloft_schema.io.sheets import (
     whole_line,
 )
 from aloft_schema.io.stated_assembly import BUILD_HEADINGS, assembly_of_build, assembly_of_header, contig_lengths
-from aloft_schema.io.text import as_cell, printable
+from aloft_schema.io.text import printable
 from aloft_schema.io.variant_columns import (
     CODING_HEADINGS,
     GENE_HEADINGS,
@@ -35,7 +35,7 @@ from aloft_schema.io.variant_columns import (
     position_in,
 )
 
-__all__ = ["Row", "Table", "as_cell", "assembly_of_build", "contig_lengths", "open_text", "printable"]
+__all__ = ["Row", "Table", "assembly_of_build", "contig_lengths", "open_text", "printable"]
 
 _BIM = ("chrom", "id", "cm", "pos", "a1", "a2")
 _ALLELE = re.compile(r"[ACGTN,]+|[-*]|<.*>", re.IGNORECASE)

@@ -1,4 +1,4 @@
-"""Where releases are installed."""
+"""Where releases are installed, and where downloads and the unpacked built-in data are kept."""
 
 import os
 from pathlib import Path
@@ -13,3 +13,11 @@ def installed_folder(assembly: Assembly) -> Path:
     import platformdirs
 
     return platformdirs.user_data_path("aloft", appauthor=False) / assembly
+
+
+def cache_folder() -> Path:
+    if cache := os.environ.get("ALOFT_CACHE"):
+        return Path(cache).expanduser()
+    import platformdirs
+
+    return platformdirs.user_cache_path("aloft")

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 from aloft_core.errors import ReleaseError
 from aloft_core.genes.genome import ORIGIN, SLOT
 from aloft_schema.columns.scores import ScoreRow
+from aloft_schema.release.checksums import verify_once
 from aloft_schema.release.layout import ARRAYS, DATABASE, FORMAT, MANIFEST, MODEL
 from aloft_schema.release.manifest import Manifest
 
@@ -27,15 +28,17 @@ _score_row: Callable[[Any], ScoreRow] = partial(tuple.__new__, ScoreRow)
 class Release:
     """An open release. Threads can share it, and it can be sent to other processes."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, verify: bool = True) -> None:
         self.folder = folder.absolute()
         self.manifest = Manifest.read(folder)
+        if verify:
+            verify_once(folder, self.manifest)
         self.assembly = self.manifest.assembly
         self._written = (folder / MANIFEST).stat().st_mtime_ns
         self._local = threading.local()
 
-    def __reduce__(self) -> tuple[type, tuple[Path]]:
-        return Release, (self.folder,)
+    def __reduce__(self) -> tuple[type, tuple[Path, bool]]:
+        return Release, (self.folder, False)
 
     @cached_property
     def annotation(self) -> "Annotation":

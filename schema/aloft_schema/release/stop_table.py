@@ -20,7 +20,7 @@ from aloft_core.engine import Assessment, Engine
 from aloft_core.genes.genome import CONTIGS, SLOT, Assembly
 from aloft_core.terms import CLASSES
 from aloft_schema.columns.rows import flag_texts, score_columns, transcript_sets
-from aloft_schema.columns.scores import SCORE_COLUMNS, SCORES_VIEW, tsv_line
+from aloft_schema.columns.scores import SCORE_COLUMNS, SCORES_VIEW, score_line
 from aloft_schema.io.bgzf_blocks import END_OF_FILE, compress
 from aloft_schema.release import layout
 from aloft_schema.release.array_files import read_annotation
@@ -56,7 +56,7 @@ def write_part(base: Base, stretch: Stretch, folder: Path, with_tsv: bool = True
         for table, rows in _tables(found, columns).items() if len(found.truncations) else ():
             insert(database, table, rows)
     if with_tsv:
-        lines = [tsv_line(row) + "\n" for row in zip(*columns.values(), strict=True)]
+        lines = [score_line(row) + "\n" for row in zip(*columns.values(), strict=True)]
         (folder / layout.STOPS).write_bytes(compress("".join(lines).encode()))
     first, last = genes.start.searchsorted(stretch).tolist()
     counts = {

@@ -19,6 +19,7 @@ from aloft_core.terms import Mane
 from aloft_schema.columns.rows import flag_texts, plain
 from aloft_schema.release import layout
 from aloft_schema.release.array_files import write_annotation
+from aloft_schema.release.checksums import remember_as_verified
 from aloft_schema.release.database import Table, creating, insert, opened
 from aloft_schema.release.manifest import Manifest, describe_file, release_id
 
@@ -52,7 +53,9 @@ def write_manifest(folder: Path, **fields: Any) -> None:
     """The last step. `fields` are those that cannot be read off the folder."""
     paths = sorted(path for path in folder.rglob("*") if path.is_file())
     files = {path.relative_to(folder).as_posix(): describe_file(path) for path in paths}
-    Manifest(layout.FORMAT, __version__, release_id(files), files=files, **fields).write(folder)
+    manifest = Manifest(layout.FORMAT, __version__, release_id(files), files=files, **fields)
+    manifest.write(folder)
+    remember_as_verified(folder, manifest)
 
 
 def as_decimals(values: Array) -> Array:
