@@ -70,6 +70,13 @@ def test_csv_and_lof_only(tmp_path):
     assert [row["id"] for row in rows_of(out, ",")] == ["v0", "v2"]
 
 
+def test_a_formula_becomes_text_in_a_csv(tmp_path):
+    notes = ["=1+1", "-", "+", "-1.5", "@A1"]
+    lines = ["chrom,pos,ref,alt,=note", *(f"21,{STOP.pos},C,T,{note}" for note in notes)]
+    out, _ = annotate(tmp_path, "\n".join(lines), "out.csv")
+    assert [line.split(",")[4] for line in out.splitlines()] == ["'=note", "'=1+1", "-", "+", "-1.5", "'@A1"]
+
+
 def test_cells_of_a_tab_separated_file_come_back_as_they_were(tmp_path):
     notes = ['a 5" gap', "café", " =1+1", "x" * 200_000]
     lines = ["chrom\tpos\tref\talt\tnote", *(f"21\t{STOP.pos}\tC\tT\t{note}" for note in notes)]

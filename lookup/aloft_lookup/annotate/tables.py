@@ -118,7 +118,8 @@ def _cell(value: object) -> str:
 
 
 def _joined(rows: list[list[str]], delimiter: str) -> bytes:
-    return _encoded("".join([joined(cells, delimiter) + "\n" for cells in rows]))
+    # A CSV is for spreadsheets. A MAF or TSV goes on to other programs, which must get its cells as they were.
+    return _encoded("".join([joined(cells, delimiter, keep_formulas=delimiter == "\t") + "\n" for cells in rows]))
 
 
 def _encoded(text: str) -> bytes:

@@ -9,7 +9,7 @@ from aloft_lookup.engine.answers import row_as_dict
 from aloft_lookup.report import words
 from aloft_lookup.report.findings import Category, Finding
 from aloft_lookup.report.reports import BURDEN_CLASSES, Personal, Report
-from aloft_schema.io.delimited import tsv_line
+from aloft_schema.io.delimited import MISSING, tsv_line
 
 _OF_SCORE = (
     *("transcript", "refseq", "hgvs_p", "prediction", "confidence", "p_benign", "p_recessive", "p_dominant"),

@@ -39,19 +39,19 @@ def cell(value: object) -> str:
     return MISSING if value is None else str(int(value) if isinstance(value, bool) else value)
 
 
-def joined(cells: Sequence[str], delimiter: str = "\t") -> str:
+def joined(cells: Sequence[str], delimiter: str = "\t", *, keep_formulas: bool = False) -> str:
     """Cells of text, each changed only if a spreadsheet would run it as a formula or split it."""
     line = delimiter.join(cells)
     would_split = line.count(delimiter) >= len(cells) or "\n" in line or "\r" in line
     if would_split or _MAY_NEED_ESCAPING[delimiter](delimiter + line):
-        return delimiter.join([escaped(text, delimiter) for text in cells])
+        return delimiter.join([escaped(text, delimiter, keep_formulas=keep_formulas) for text in cells])
     return line
 
 
-def escaped(text: str, delimiter: str = "\t") -> str:
+def escaped(text: str, delimiter: str = "\t", *, keep_formulas: bool = False) -> str:
     """One cell. A formula gets a leading apostrophe, and quotes are added as in RFC 4180."""
     stripped = text.strip()
-    if stripped.startswith(_FORMULA_SIGNS) and not _SIGNED_DATA.fullmatch(stripped):
+    if stripped.startswith(_FORMULA_SIGNS) and not (keep_formulas or _SIGNED_DATA.fullmatch(stripped)):
         text = f"'{text}"
     # Most readers of TSV know nothing of quotes, so there a quote inside a cell is left alone.
     has_quote = stripped.startswith('"') if delimiter == "\t" else '"' in text

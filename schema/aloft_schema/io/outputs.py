@@ -23,7 +23,7 @@ _LOCK = f".lock-{os.uname().nodename}"
 
 @contextmanager
 def published(path: Path) -> Iterator[Path]:
-    """Where to write the file or new folder that becomes `path` if no exception is raised. A stream is its own draft."""
+    """Where to write the file or new folder that becomes `path` unless an error is raised. A stream has no draft."""
     if is_stream(path):
         yield path
         return
@@ -44,7 +44,7 @@ def published(path: Path) -> Iterator[Path]:
 
 @contextmanager
 def draft_folder(target: Path) -> Iterator[Path]:
-    """A temporary folder beside `target`. It is locked while in use, so that a later run can tell if it is abandoned."""
+    """A temporary folder beside `target`. It is locked while in use, so that other runs can tell that it is."""
     remove_abandoned_drafts(target.parent, target.name)
     with tempfile.TemporaryDirectory(prefix=_DRAFT_PREFIX, dir=target.parent, ignore_cleanup_errors=True) as name:
         folder = Path(name)
