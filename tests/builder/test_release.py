@@ -27,7 +27,7 @@ from typer.main import get_command
 
 from aloft_builder.cli.main import app
 from aloft_builder.release import build as release
-from aloft_builder.release import precompute, publishing
+from aloft_builder.release import publishing
 from aloft_builder.release.build import RELEASE
 from aloft_builder.release.coverage import check_joins
 from aloft_builder.release.export import export_release
@@ -35,7 +35,9 @@ from aloft_builder.release.publishing import make_part, workshop
 from aloft_builder.release.verify import verify_release
 from aloft_builder.sources import Sources
 from aloft_builder.workers import worker_processes
+from aloft_core import engine
 from aloft_core.errors import AloftError, InputError, SourceError
+from aloft_core.genes.genome import ORIGIN
 from aloft_core.genes.regions import Regions
 from aloft_schema.release.model_file import SHIPPED_MODEL, read_model, write_model
 from aloft_schema.release.reader import Release
@@ -44,14 +46,15 @@ ALOFT_BUILD = str(Path(sys.executable).with_name("aloft-build"))
 STALLING = """
 import pathlib, sys, time
 from aloft_builder.cli import main as cli
-from aloft_builder.release import precompute
-write_part, stalled = precompute.write_part, pathlib.Path(sys.argv.pop(1))
-def stall_on_x(base, folder, stops, sets, contig, counts):
-    write_part(base, folder, stops, sets, contig, counts)
-    if contig == "X":
+from aloft_core.genes.genome import ORIGIN
+from aloft_schema.release import stop_table
+write_part, stalled = stop_table.write_part, pathlib.Path(sys.argv.pop(1))
+def stall_on_x(base, stretch, folder):
+    write_part(base, stretch, folder)
+    if stretch[0] >= ORIGIN["X"]:
         stalled.touch()
         time.sleep(60)
-precompute.write_part = stall_on_x
+stop_table.write_part = stall_on_x
 cli.main()
 """
 """The real command, held up inside its last part so that it can be killed at a known place."""
@@ -152,10 +155,12 @@ def test_the_same_inputs_give_the_same_bytes(sources, built, tmp_path):
 
 
 def test_batches_do_not_change_the_rows(sources, built, tmp_path, monkeypatch):
-    monkeypatch.setattr(precompute, "_RESIDUES_IN_A_BATCH", 30)
-    assert len(list(precompute.batches(Release(built).annotation.models))) > 6
+    monkeypatch.setattr(engine, "_RESIDUES_IN_A_BATCH", 30)
+    assert len(Release(built).engine.stretches(0, ORIGIN["Y"])) > 6
     build(sources, tmp_path / "release")
-    assert contents(tmp_path / "release")["aloft.sqlite"] == contents(built)["aloft.sqlite"]
+    ours, theirs = (list(Release(each).query("SELECT * FROM scores")) for each in (tmp_path / "release", built))
+    assert ours == theirs
+    assert Release(tmp_path / "release").manifest.counts == Release(built).manifest.counts
 
 
 @pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGINT])

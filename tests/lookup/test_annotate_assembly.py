@@ -95,8 +95,7 @@ def test_records_that_are_not_covered_stop_the_run(variant, reason, tmp_path):
 def test_the_mitochondrion_of_hg19_is_not_covered(chrom, length, is_covered, sample_release, tmp_path):
     meta = [CONTIG_37, *[f"##contig=<ID={chrom},length={length}>"] * bool(length)]
     text, release = vcf(Variant(chrom, 5920, "G", "A"), meta=meta), sample_release("GRCh37")
-    if not is_covered:
-        assert "hg19's chrM" in refusal(tmp_path, text, release=release)
-    out, _ = annotate(tmp_path, text, release=release, partial=True)
+    out, summary = annotate(tmp_path, text, release=release)
+    assert ("hg19's chrM" in summary) == (infos(out)[0]["ALOFT_CSQ"] == "not_covered") == (not is_covered)
     assert infos(out)[0].get("ALOFT_GENE") == ("MT-CO1" if is_covered else None)
     assert (",MT\n" in out) == (length != 16571)

@@ -35,7 +35,7 @@ def test_other_processes_get_the_same_answers(asked):
 
 def test_a_release_that_is_replaced_while_open_is_not_mixed_with_the_new_one(tmp_path):
     aloft = open_release(folder=shutil.copytree(STARTER / "GRCh38", tmp_path / "release"))
-    assert aloft.one("18:51076674:C:T", details=False).genes
+    assert aloft.gene("SMAD4")
     shutil.rmtree(tmp_path / "release")
     shutil.copytree(STARTER / "GRCh37", tmp_path / "release", copy_function=shutil.copyfile)
     with pytest.raises(AloftError, match="replaced"):

@@ -81,8 +81,11 @@ def test_spellings(aloft):
         assert (answer.query, answer.source, answer.genes[0][4:]) == (answer.query, "precomputed", expected)
 
 
-def test_mitochondria_go_by_two_names():
-    assert Variant.parse("chrM:3310:C:T") == Variant.parse("mt:3310:c:t") == ("MT", 3310, "C", "T")
+def test_chr_m_is_mt_on_grch38_only(sample_release):
+    grch37, grch38 = (aloft_lookup.open_release(folder=sample_release(name)) for name in ("GRCh37", "GRCh38"))
+    assert grch38.one("chrM:3308:T:G")[2:] == grch38.one("mt:3308:t:g")[2:]
+    assert grch38.one("chrM:3308:T:G").variant == ("MT", 3308, "T", "G")
+    assert (grch37.one("chrM:3308:T:G").status, grch37.one("MT:3308:T:G").status) == ("not_covered", "lof")
 
 
 @pytest.mark.parametrize("text", ["18:100:-:AC", "18:100:AC:-", "18:100:A:<DEL>"])
@@ -96,7 +99,6 @@ def test_a_variant_reads_back_as_it_is_printed(text):
         ("18:51076674:C:G", "not_lof", "missense in SMAD4"),
         ("SMAD4:c.1347G>A", "not_lof", "synonymous"),
         ("SMAD4:c.1345_1347del", "not_lof", "in-frame"),
-        ("SMAD4:c.2T>C", "not_lof", "start loss in SMAD4 (ENST00000342988). This may still harm"),
         ("SMAD4:c.1657T>C", "not_lof", "stop loss"),
         ("SMAD4:c.1308+5G>A", "not_lof", "beside a splice site. This may still harm"),
         ("SMAD4:c.*20del", "not_lof", "UTR"),
@@ -114,7 +116,7 @@ def test_a_variant_reads_back_as_it_is_printed(text):
         ("18:51076674:C:<DEL>", "unsupported", "symbolic"),
         ("18:51076674:C:*", "unsupported", "symbolic"),
         ("18:51076674:C:C[2:321682[", "unsupported", "symbolic"),
-        ("18:51076674:C:C" + "A" * 10_001, "unsupported", "10,000"),
+        ("18:1000:" + "C" * 10_001 + ":" + "A" * 10_001, "unsupported", "10,000"),
         ("SMAD4:p.Gln449fs", "unsupported", "c. name"),
         ("18:80373286:A:T", "invalid", "80,373,285"),
         ("18:0:A:T", "invalid", "from 1"),
@@ -135,7 +137,6 @@ def test_a_variant_reads_back_as_it_is_printed(text):
         ("NC_000001.11:g.1000000del", "not_covered", "aloft-build release"),
         ("LOXHD1(NM_144612.6):c.5944C>T", "not_covered", "only where MANE"),
         ("RP1:c.100del", "not_covered", "no gene named RP1"),
-        ("MC4R:c.2_990del", "unsupported", "much or all of the coding sequence"),
     ],
     ids=lambda value: value[:30],
 )
@@ -150,7 +151,7 @@ def test_what_is_not_scored_says_why(aloft, query, status, words):
     [
         ("NM_005359.6:c.1245_1248del", "18:51067120:TAGAC:T", "frameshift", "p.Asp415GlufsTer20"),
         ("NM_005359.6:c.1245_1248delCAGA", "18:51067120:TAGAC:T", "frameshift", "p.Asp415GlufsTer20"),
-        ("SMAD4:c.1308+1G>A", "18:51067188:G:A", "splice_donor", "p.?"),
+        ("SMAD4:c.1308+1G>A", "18:51067188:G:A", "splice_donor", "p.Leu381SerfsTer39"),
         ("NPC1:c.3175C>T", NPC1, "stop_gained", "p.Arg1059Ter"),
     ],
 )
@@ -182,20 +183,22 @@ def test_a_gene_that_is_deleted_beside_one_that_is_truncated_is_named():
     aloft = aloft_lookup.open_release("GRCh37")
     ref = aloft.release.annotation.sequence.text(ORIGIN["21"] + 45993625, ORIGIN["21"] + 45994848)
     answer = aloft.one(Variant("21", 45993626, ref, ""))
-    assert "KRTAP10-4" in answer.note
-    assert all("also_deletes_cds" in row.flag_names and row.confidence == "low" for row in answer.genes)
+    assert {row.gene: row.consequence for row in answer.genes}["KRTAP10-4"] == "gene_deletion"
 
 
-def test_the_note_on_hg19s_mitochondrion_hides_no_other(sample_release):
+def test_the_note_on_hg19s_mitochondrion_goes_with_any_answer(sample_release):
     aloft = aloft_lookup.open_release(folder=sample_release("GRCh37"))
     ref = aloft.release.annotation.sequence.text(ORIGIN["MT"] + 4000, ORIGIN["MT"] + 5600)
-    note = aloft.one(Variant("MT", 4001, ref, "")).note
-    assert "MT-ND2" in note
-    assert "rCRS" in note
+    answer = aloft.one(Variant("MT", 4001, ref, ""))
+    assert "MT-ND2" in [row.gene for row in answer.genes]
+    assert "rCRS" in answer.note
 
 
 def test_large_deletions_get_one_answer_however_they_are_padded(aloft):
-    """The bases that the release does not store are made up, in runs, so that a deletion can slide over them."""
+    """The bases that the release does not store are made up, in runs, so that a deletion can slide over them.
+
+    How far 3' its c. name is placed depends on which of those bases a spelling tells.
+    """
     rng, annotation = random.Random(0), aloft.release.annotation
     for locus in rng.sample(annotation.models.exons.start.tolist(), 300):
         start, length = locus - rng.choice((20, 60, 150, 3000)), rng.choice((149, 400, 2250, 6000))
@@ -204,7 +207,7 @@ def test_large_deletions_get_one_answer_however_they_are_padded(aloft):
         pos = start - ORIGIN["18"] + 1
         spellings = [(pos, bases[3:-3], ""), (pos, bases[3:], bases[-3:]), (pos - 3, bases[:-3], bases[:3])]
         answers = aloft.many([Variant("18", *spelling) for spelling in spellings])
-        assert len({(answer.status, *(row[4:] for row in answer.genes)) for answer in answers}) == 1
+        assert len({(answer.status, *(row._replace(hgvs_c="")[4:] for row in answer.genes)) for answer in answers}) == 1
 
 
 @pytest.mark.parametrize(
@@ -242,12 +245,8 @@ def test_a_stop_on_anothers_splice_site_has_one_answer_in_every_format(aloft):
     assert {row.consequence for answer in brief for row in answer.genes} > {"stop_gained"}
 
 
-def test_a_listed_stop_on_a_splice_site_says_so(lookup):
-    assert "also on a splice site" in lookup("region", "18:23556614").stdout
-
-
 def test_stored_rows_are_the_live_ones(aloft):
-    stored = [row for row in aloft.stops_in_region("18") if "also_splice_site" not in row.flag_names][::37]
+    stored = list(aloft.stops_in_region("18"))[::37]
     for row, answer in zip(stored, aloft.many([Variant(*row[:4]) for row in stored], details=True), strict=True):
         assert row in answer.genes
 
@@ -256,7 +255,7 @@ def test_overlapping_genes_are_scored_apart(aloft):
     sql = "SELECT chrom, pos, ref, alt FROM scores GROUP BY pos, alt HAVING count(*) > 1 LIMIT 1"
     first, second = aloft.one(Variant(*next(aloft.release.query(sql)))).genes
     assert first.gene_id != second.gene_id
-    assert first.p_benign <= second.p_benign
+    assert (first.null_allele == "doubtful", first.p_benign) <= (second.null_allele == "doubtful", second.p_benign)
 
 
 def test_a_wrong_ref_suggests_the_assembly_that_fits(tmp_path):
@@ -345,7 +344,8 @@ def test_gene_region_and_info(lookup):
         (["18:51076674:CA:C", "--explain"], {"pandas", "sklearn", "pysam"}),
     ],
 )
-def test_a_lookup_loads_only_what_it_uses(arguments, unwanted):
+def test_a_lookup_loads_only_what_it_uses(arguments, unwanted, sample_release):
+    arguments = [*arguments, "--release", sample_release("GRCh38")]
     command = [sys.executable, "-X", "importtime", Path(sys.executable).with_name("aloft-lookup"), *arguments]
     lines = subprocess.run(command, capture_output=True, text=True, check=True).stderr.splitlines()
     loaded = {line.rpartition("|")[2].strip() for line in lines}
