@@ -26,6 +26,8 @@ NMD_DISTANCE = 50
 NMD_ESCAPE_START = 150
 NMD_ESCAPE_EXON = 400
 NEAR_AN_END = 0.05
+LONGEST_GERP_SITE = 100
+"""A change of more bases than this has no one site, and no GERP score."""
 
 
 class Features:
@@ -267,7 +269,7 @@ for _kind, _plural in REGION_WORDS.items():
 @feature("Conservation", float, "GERP score at the site; the mean over the bases replaced, or beside an insertion")
 def gerp(f: Features) -> Array:
     locus, inserted = key_locus(f.cut.allele), f.cut.width == 0
-    row, base = expand(locus - inserted, locus + f.cut.width + inserted)
+    row, base = expand(locus - inserted, locus + f.cut.width * (f.cut.width <= LONGEST_GERP_SITE) + inserted)
     score = take(f.annotation.gerp, f.annotation.gerp_spans.index(base), np.nan).astype(float)
     known = ~np.isnan(score)
     return ratio(np.bincount(row[known], score[known], len(f)), np.bincount(row[known], minlength=len(f)))

@@ -21,8 +21,11 @@ KEYS = ("GENE", "CSQ", "PRED", "CONF", "BEN", "NULL", "PVS1", "FLAGS")
 
 
 def large_changes(aloft, count, rng):
-    """Of up to 10,000 bases, from either side of an exon's edge. The bases that are not stored are made up."""
+    """A whole gene, and then up to 10,000 bases from either side of an exon's edge. Unknown bases are made up."""
     exons, text = aloft.release.annotation.models.exons, aloft.release.annotation.sequence.text
+    genes = aloft.release.annotation.models.genes
+    chrom, pos = place(int(genes.start[7]))
+    yield StructuralVariant(chrom, pos - 5, "N", "<DEL>", pos + int(genes.end[7] - genes.start[7]) + 5)
     for _ in range(count):
         edge, length = int(rng.choice(rng.choice((exons.start, exons.end)))), int(10 ** rng.uniform(1.3, 4))
         start = edge + rng.choice((-1, 1)) * rng.choice((0, 1, 2, 3, 20, 150)) - rng.choice((0, length))

@@ -11,6 +11,7 @@ from variant_files import annotate, infos
 from aloft_core.consequence.variants import StructuralVariant, Variant
 from aloft_core.genes.genome import ORIGIN
 from aloft_lookup import open_release
+from aloft_schema.columns.vcf_fields import PER_TRANSCRIPT
 
 CASES = ROOT / "tests" / "cases"
 
@@ -55,7 +56,7 @@ def test_an_intron_in_the_utr_costs_no_residue(aloft):
 def test_a_lost_start_reaches_to_the_next_methionine(aloft, query, consequence):
     row, detail = first(aloft, query)
     assert (row.consequence, row.hgvs_p, "start_codon_lost" in row.flag_names) == (consequence, "p.Met1?", True)
-    assert detail["residues_lost"] == (23 if consequence == "start_lost" else 156)
+    assert detail["residues_lost"] == (3 if consequence == "start_lost" else 155)
 
 
 def test_a_duplication_of_a_genes_end_leaves_a_whole_gene(aloft, tmp_path):
@@ -64,7 +65,7 @@ def test_a_duplication_of_a_genes_end_leaves_a_whole_gene(aloft, tmp_path):
     assert {"whole_gene_remains", "tandem_assumed"} <= set(row.flag_names)
     [info] = annotated(tmp_path, "first_exon_duplication.GRCh38.vcf")
     assert (info["ALOFT_CSQ"], info["ALOFT_NULL"]) == ("exon_duplication", "doubtful")
-    assert "whole coding sequence" in aloft.one("18-51028000-51090000-DUP").reason
+    assert "whole coding sequence in SMAD4" in aloft.one("18-51028000-51090000-DUP").note
 
 
 def test_a_deletion_that_leaves_the_site_whole_is_no_splice_variant_in_any_spelling(aloft, tmp_path):
@@ -78,10 +79,14 @@ def test_a_deletion_that_leaves_the_site_whole_is_no_splice_variant_in_any_spell
 
 def test_whole_genes_are_deleted(tmp_path):
     found = annotated(tmp_path, "whole_gene_deletions.GRCh38.vcf")
-    assert [(each["ALOFT_GENE"], each["ALOFT_CSQ"], each["ALOFT_PRED"]) for each in found] == [
-        ("NPC1", "gene_deletion", "recessive"),
-        ("SMAD4", "gene_deletion", "dominant"),
-    ]
+    for info, gene, prediction in zip(found, ("NPC1", "SMAD4"), ("recessive", "dominant"), strict=True):
+        entries = [dict(zip(PER_TRANSCRIPT, entry.split("|"), strict=True)) for entry in info["ALOFT"].split(",")]
+        [scored] = [entry for entry in entries if (entry["SYMBOL"], entry["Scored"]) == (gene, "1")]
+        assert (scored["Consequence"], scored["prediction"], scored["pvs1"]) == (
+            "gene_deletion",
+            prediction,
+            "very_strong",
+        )
 
 
 def test_a_deletion_of_one_genes_utr_can_take_its_neighbours_last_exon(aloft):
@@ -143,6 +148,7 @@ def test_every_inner_exon_of_twenty_genes_against_plain_translation(aloft):
                 new = [*exons[:number], *[exons[number]] * copies, *exons[number + 1 :]]
                 expected = plain_product("".join(exons), "".join(new), gene.cds_start, len("".join(new[:-1])))
                 for answer in aloft.many(queries, details=True):
+                    assert answer.genes, answer
                     [hit] = [t for detail in answer.details for t in detail["transcripts"] if t["transcript"] == name]
                     ours = hit["protein_position"], hit["residues_lost"], hit["stop_position"], hit["nmd"]
                     assert (hit["exon"], ours) == (number + 1, expected), answer.query

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from aloft_core.consequence.alleles import Alleles
-from aloft_core.consequence.effects import EFFECT_WORDS
+from aloft_core.consequence.effects import EFFECT_WORDS, Effect
 from aloft_core.consequence.variants import CHR_M, Allele, StructuralVariant
 from aloft_core.engine import Assessment
 from aloft_core.genes.genome import CONTIGS
@@ -15,6 +15,9 @@ from aloft_lookup.engine.reasons import Reasons
 from aloft_schema.columns.rows import score_rows
 from aloft_schema.columns.scores import ScoreRow, gravity
 from aloft_schema.release.reader import Release
+
+_MAY_REACH_OTHER_GENES = 50
+_GENES_NAMED = 10
 
 Gene = tuple[ScoreRow, dict[str, Any]]
 """An allele's score in a gene, and its details if they were asked for."""
@@ -66,13 +69,28 @@ def _genes(found: Assessment, details: bool, explain: bool) -> dict[int, list[Ge
 
 def _truncating(release: Release, answer: Answer, genes: list[Gene], found: Assessment, index: int) -> Answer:
     rows, details = zip(*sorted(genes, key=lambda gene: gravity(gene[0])), strict=True)
-    named, ids = answer.named_transcript, release.annotation.models.transcripts.id
-    if named and not any(named in row.transcripts for row in rows):
-        for effect, transcript in found.engine.transcriptome.effects(found.edit(index)):
-            if ids[transcript] == named:
+    named, edit = answer.named_transcript, found.edit(index)
+    is_spared = named is not None and not any(named in row.transcripts for row in rows)
+    if is_spared or abs(edit.growth) >= _MAY_REACH_OTHER_GENES:
+        models, effects = release.annotation.models, found.engine.transcriptome.effects(edit)
+        truncated, others = {row.gene for row in rows}, dict[str, Effect]()
+        for effect, transcript in effects:
+            if models.transcripts.id[transcript] == named:
                 answer = answer.noting(f"the named transcript is not truncated ({EFFECT_WORDS[effect]})")
+            elif (
+                effect.may_harm and (gene := models.genes.symbol[models.transcripts.gene[transcript]]) not in truncated
+            ):
+                others.setdefault(gene, effect)
+        for effect in dict.fromkeys(others.values()):
+            answer = answer.noting(
+                f"not assessed: {EFFECT_WORDS[effect]} in {_some([g for g in others if others[g] is effect])}"
+            )
     # A stop-gain substitution has just this score in the table, however it was spelled.
-    edit = found.edit(index)
     is_stop = len(edit.ref) == len(edit.alt) == 1 and any(row.consequence == "stop_gained" for row in rows)
     source = "precomputed" if is_stop and release.manifest.has_stops else "live"
     return answer._replace(source=source, genes=rows, details=details if details[0] else ())
+
+
+def _some(genes: list[str]) -> str:
+    more = len(genes) - _GENES_NAMED
+    return ", ".join(genes[:_GENES_NAMED]) + (f" and {more:,} more" if more > 0 else "")
