@@ -136,7 +136,7 @@ def test_every_inner_exon_of_twenty_genes_against_plain_translation(aloft):
             left, right, donor = start - 20, end + 30, end if gene.forward else start - 1
             pos, bases = left - ORIGIN["18"], text(left - 1, right)
             without = [
-                Variant("18", donor - ORIGIN["18"] + 1, text(donor, donor + 1), "A"),
+                Variant("18", donor - ORIGIN["18"] + 1, site := text(donor, donor + 1), "C" if site == "A" else "A"),
                 Variant("18", pos, bases, bases[0]),
                 Variant("18", pos + 1, bases[1:], ""),
                 StructuralVariant("18", pos, "N", "<CN0>", right - ORIGIN["18"]),
@@ -148,7 +148,6 @@ def test_every_inner_exon_of_twenty_genes_against_plain_translation(aloft):
                 new = [*exons[:number], *[exons[number]] * copies, *exons[number + 1 :]]
                 expected = plain_product("".join(exons), "".join(new), gene.cds_start, len("".join(new[:-1])))
                 for answer in aloft.many(queries, details=True):
-                    assert answer.genes, answer
                     [hit] = [t for detail in answer.details for t in detail["transcripts"] if t["transcript"] == name]
                     ours = hit["protein_position"], hit["residues_lost"], hit["stop_position"], hit["nmd"]
                     assert (hit["exon"], ours) == (number + 1, expected), answer.query

@@ -1,7 +1,7 @@
 """Annotate a table: a MAF, the paper's five-column file, or any other that has a variant in each row."""
 
 from collections.abc import Iterator
-from itertools import chain, islice
+from itertools import chain, islice, repeat
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +9,7 @@ import numpy as np
 from aloft_core.arrays import Array
 from aloft_core.consequence.alleles import Alleles, contig_numbers
 from aloft_core.errors import InputError
-from aloft_core.statuses import STATUSES
+from aloft_core.statuses import CODE, STATUSES, Status
 from aloft_lookup.engine.row_results import RowResults, judge_rows, release_name
 from aloft_lookup.vcf.annotator import Annotator, records_by_chrom
 from aloft_lookup.vcf.assemblies import Evidence, Options, by_build
@@ -63,11 +63,17 @@ class JudgedTable:
 
     def text(self, rows: list[Row], found: RowResults, delimiter: str, lof_only: bool) -> bytes:
         release = release_name(self.annotator.release.manifest)
-        of_score = [found.columns[column.name] for column in TABLE_COLUMNS.values() if column.name in found.columns]
-        blanks = [[status.value, *[MISSING] * len(of_score), release] for status in STATUSES]
+        names = [column.name for column in TABLE_COLUMNS.values()]
+        blanks = [
+            [{"status": status.value, "release": release}.get(name, MISSING) for name in names] for status in STATUSES
+        ]
         ours = [blanks[status] for status in found.status.tolist()]
-        for row, *values in zip(found.scored.tolist(), *of_score, strict=True):
-            ours[row] = [ours[row][0], *map(_cell, values), release]
+        columns = (
+            map(_cell, found.columns[n]) if n in found.columns else repeat(blank)
+            for n, blank in zip(names, blanks[CODE[Status.LOF]], strict=True)
+        )
+        for row, *cells in zip(found.scored.tolist(), *columns, strict=False):
+            ours[row] = cells
         kept = found.scored.tolist() if lof_only else range(len(rows))
         return _joined([self._own(rows[row].cells) + ours[row] for row in kept], delimiter)
 
