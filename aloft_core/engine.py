@@ -23,7 +23,7 @@ from aloft_core.genes.annotation import Annotation
 from aloft_core.genes.genome import SLOT
 from aloft_core.genes.sequence import LETTERS, UNKNOWN
 from aloft_core.model.features import Features
-from aloft_core.model.forest import Ensemble
+from aloft_core.model.model import Model
 from aloft_core.model.scores import Scores, score
 from aloft_core.statuses import CODE, Obstacle, Status
 from aloft_core.terms import Mane
@@ -71,7 +71,7 @@ class Assessment:
 
 
 class Engine:
-    def __init__(self, annotation: Annotation, model: Ensemble, coverage: Coverage) -> None:
+    def __init__(self, annotation: Annotation, model: Model, coverage: Coverage) -> None:
         self.annotation, self.model, self.coverage = annotation, model, coverage
         self.transcriptome = Transcriptome(annotation)
 

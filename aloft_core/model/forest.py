@@ -1,4 +1,4 @@
-"""The model, an ensemble of forests held as arrays, and its one evaluator.
+"""The model of format 1: forests held as arrays, which read the gene features that a release of that format stores.
 
 A tree has at most 64 leaves, numbered from left to right, so that a set of them is one 64-bit word. A split that
 sends a row to the right rules out the leaves on its left, and the row ends in the lowest leaf that no split has ruled
@@ -12,8 +12,14 @@ from functools import cached_property
 import numpy as np
 
 from aloft_core.arrays import Array
+from aloft_core.model.features import VARIANT_COLUMNS, Features
+from aloft_core.model.gene_columns import GENE_COLUMNS
+from aloft_core.model.model import Estimate, Part, feature_part
+from aloft_core.model.training_stops import TrainingStops
+from aloft_core.model.variation_columns import VARIATION_COLUMNS
 
 LEAVES = 64
+_COLUMNS = GENE_COLUMNS | VARIATION_COLUMNS | VARIANT_COLUMNS
 _ALL = ~np.uint64(0)
 _ROWS_AT_ONCE = 64
 """Few enough for the words of all trees to stay in the processor's cache."""
@@ -25,26 +31,6 @@ def to_bins(values: Array, fill: Array, edges: Array) -> Array:
     for feature, column in enumerate(np.where(np.isnan(values), fill, values).T):
         bins[:, feature] = edges[feature].searchsorted(column)
     return bins
-
-
-def _nothing() -> Array:
-    return np.zeros(0, np.int32)
-
-
-@dataclass(frozen=True)
-class TrainingStops:
-    """The substitutions that a model was trained on, by their place in a transcript, which outlasts an assembly."""
-
-    transcripts: Array = field(default_factory=_nothing)
-    """Their IDs, in ASCII."""
-    residues: Array = field(default_factory=_nothing)
-    """The length of each one's protein. Where it has changed, places do not carry over."""
-    transcript: Array = field(default_factory=_nothing)
-    """For each stop, as are the next three: an index into `transcripts`."""
-    coding_offset: Array = field(default_factory=_nothing)
-    change: Array = field(default_factory=_nothing)
-    """Four times the code of the old base plus that of the new one, on the transcript's strand."""
-    label: Array = field(default_factory=_nothing)
 
 
 @dataclass(frozen=True)
@@ -71,12 +57,21 @@ class Ensemble:
     confident_above: Array
     """For each class, the least score that a call of high confidence needs."""
     trained_on: TrainingStops = field(default_factory=TrainingStops)
-    gene_quantiles: Array = field(default_factory=_nothing)
-    """For each gene feature: evenly spaced quantiles over the genome that the model was trained on."""
-    gene_coverage: Array = field(default_factory=_nothing)
-    """For each gene feature: the share of that genome's genes that have it."""
 
-    def evaluate(self, values: Array) -> tuple[Array, Array]:
+    def evaluate(self, features: Features) -> Estimate:
+        mean, spread = self.predict(features.matrix(self.features.tolist()))
+        return Estimate(mean, spread, np.zeros(len(features), bool))
+
+    def explain(self, features: Features, row: int) -> tuple[Array, list[Part]]:
+        names = self.features.tolist()
+        values = features.matrix(names)[row]
+        baseline, moves = self.contributions(values)
+        return baseline, [
+            feature_part(name, _COLUMNS[name].type, _COLUMNS[name].meaning, value, move)
+            for name, value, move in zip(names, values, moves, strict=True)
+        ]
+
+    def predict(self, values: Array) -> tuple[Array, Array]:
         """For each row of features: the mean of the forests' probabilities, and their standard deviation."""
         bins = to_bins(values, self.fill, self.edges)
         whole_rows = bins.view(f"V{bins.shape[1]}").ravel()

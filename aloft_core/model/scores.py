@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from aloft_core.arrays import Array
-from aloft_core.flags import DOUBTS
+from aloft_core.flags import DOUBTS, Flag
 from aloft_core.model.features import Features
-from aloft_core.model.forest import Ensemble
+from aloft_core.model.model import Model
 from aloft_core.model.null_allele import doubts
 from aloft_core.model.prediction import is_confident, predict
 from aloft_core.model.pvs1 import strength
@@ -35,12 +35,12 @@ class Scores:
         return Scores(*(column[rows] for column in vars(self).values()))
 
 
-def score(model: Ensemble, features: Features) -> Scores:
+def score(model: Model, features: Features) -> Scores:
     """Score each row, and let what is known decide the prediction where it must. The scores stay the model's alone."""
-    mean, spread = model.evaluate(features.matrix(model.features.tolist()))
+    mean, spread, unknown_gene = model.evaluate(features)
     points = np.rint(mean * SCALE).astype(np.int64)
 
-    flags = features.flags | doubts(features)
+    flags = features.flags | doubts(features) | unknown_gene * Flag.UNKNOWN_GENE
     doubtful = flags & DOUBTS > 0
     prediction, overruled = predict(features, points, doubtful)
     flags |= overruled

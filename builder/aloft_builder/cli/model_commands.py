@@ -36,13 +36,20 @@ def train(
       aloft-build train --out model.npz
       aloft-build train GRCh37 --labels hgmd.tsv --feature gerp --sources mine.toml
     """
-    from aloft_builder.model import training
-    from aloft_builder.model.forests import Settings
-    from aloft_builder.model.labels import Label, merged_labels, read_labels
+    from aloft_builder.model.labels import Label, read_labels
+    from aloft_builder.model.trained_model import needing_train_extra
     from aloft_builder.sources import Sources
     from aloft_schema.release.model_file import read_model, write_model
 
-    features = training.chosen_features([*(feature or []), *[training.FREQUENCY] * frequency])
+    with needing_train_extra("train"):
+        from threadpoolctl import threadpool_limits
+
+        from aloft_builder.model import training
+        from aloft_builder.model.gene_stage import Settings
+        from aloft_builder.model.training_data import TrainingData
+        from aloft_builder.model.variant_fitting import FREQUENCY
+
+    added = training.added_features([*(feature or []), *[FREQUENCY] * frequency])
     if not (labels or public):
         raise typer.BadParameter("--no-public needs --labels")
     if out.exists():
@@ -50,20 +57,22 @@ def train(
             read_model(out)
         except ReleaseError:
             raise InputError(f"{out} exists and is not a model: choose another --out") from None
-    chosen, own = Sources.load(assembly, sources), read_labels(labels, assembly) if labels else None
+    chosen = {each: Sources.load(each, sources) for each in Assembly}
+    own = read_labels(labels, assembly) if labels else None
     clean_up_on_signals()
     out.parent.mkdir(parents=True, exist_ok=True)
-    with published(out) as draft:
-        data = training.TrainingData.load(chosen, merged_labels(chosen if public else None, own), features)
+    # The order of a sum must not depend on the number of cores.
+    with published(out) as draft, threadpool_limits(1):
+        data = TrainingData.load(chosen, assembly, own, public, added)
         if own is not None:
             placed = int(own.index.isin(data.stops.table.allele).sum())
             if not placed:
                 raise InputError(f"no variant in {labels} is an autosomal stop-gain substitution on {assembly}")
             print(f"{placed:,} of your {len(own):,} variants are autosomal stop-gain substitutions", file=sys.stderr)
-        write_model(training.train(data, features, Settings(seed=seed)), draft)
+        write_model(training.train(data, Settings(seed=seed)), draft)
     counts = data.stops.table.label.value_counts()
     classes = ", ".join(f"{counts.get(label, 0):,} {label.name.lower()}" for label in list(Label)[:3])
-    print(f"Wrote {out}: {len(features)} features; {classes} stops", file=sys.stderr)
+    print(f"Wrote {out}: {len(data.knowledge.index):,} genes, from {classes} stops", file=sys.stderr)
 
 
 def predict(
@@ -83,11 +92,12 @@ def predict(
       aloft-build predict GRCh38 stops.tsv > scored.tsv
     """
     from aloft_builder.model.predict import predict as predict_table
+    from aloft_builder.model.trained_model import model_for_release
     from aloft_builder.sources import Sources
-    from aloft_schema.release.model_file import SHIPPED_MODEL, read_model
 
+    chosen = Sources.load(assembly, sources)
     with open(sys.stdout.fileno(), "w", encoding="utf-8", closefd=False) as out:
-        predict_table(Sources.load(assembly, sources), read_model(model or SHIPPED_MODEL), stops, out)
+        predict_table(chosen, model_for_release(model, chosen), stops, out)
 
 
 def evaluate(
@@ -105,14 +115,19 @@ def evaluate(
     Examples:
       aloft-build evaluate --sources tests/sample-sources.toml --studies ../shared/data/studies
     """
-    from aloft_builder.model.evaluation.report import REPORT, write_report
+    from aloft_builder.model.trained_model import needing_train_extra
     from aloft_builder.sources import Sources
+
+    with needing_train_extra("evaluate"):
+        from threadpoolctl import threadpool_limits
+
+        from aloft_builder.model.evaluation.report import REPORT, write_report
 
     if out.exists() and any(out.iterdir()) and not (out / REPORT).exists():
         raise InputError(f"{out} holds other files and no report: choose a new or empty folder")
     clean_up_on_signals()
     out.parent.mkdir(parents=True, exist_ok=True)
-    with draft_folder(out.absolute()) as work:
+    with draft_folder(out.absolute()) as work, threadpool_limits(1):
         write_report({each: Sources.load(each, sources) for each in Assembly}, studies, work, quick=quick, seed=seed)
         out.mkdir(exist_ok=True)
         for file in work.glob("[!.]*"):

@@ -26,13 +26,15 @@ class GeneIndex:
 
     def rows_of(self, genes: Genes) -> Array:
         """The row of each gene of some gene models, or -1."""
-        rows = self._rows(pd.Series(genes.id))
-        return np.where(rows >= 0, rows, self._rows(pd.Series(np.strings.upper(genes.symbol)).map(self._by_symbol)))
+        rows = self.rows_by_id(pd.Series(genes.id))
+        return np.where(
+            rows >= 0, rows, self.rows_by_id(pd.Series(np.strings.upper(genes.symbol)).map(self._by_symbol))
+        )
 
     def rows_named(self, names: pd.Series) -> Array:
         """The row of each symbol or HGNC ID, or -1."""
         codes, distinct = pd.factorize(names.astype("str"), use_na_sentinel=False)
-        return np.asarray(self._rows(pd.Series(distinct).str.strip().str.upper().map(self._by_name))[codes])
+        return np.asarray(self.rows_by_id(pd.Series(distinct).str.strip().str.upper().map(self._by_name))[codes])
 
     def among(self, names: pd.Series) -> Array:
         """Whether each gene goes by one of these symbols or HGNC IDs."""
@@ -48,10 +50,11 @@ class GeneIndex:
     def align(self, table: pd.DataFrame) -> pd.DataFrame:
         """Each gene's first row in a table with `gene_id`. Its present ID outranks a retired one."""
         table = table.sort_values("gene_id", key=lambda ids: self.ids.get_indexer(pd.Index(ids)) < 0, kind="stable")
-        table = table.set_axis(self._rows(table.gene_id)).drop(columns="gene_id")
+        table = table.set_axis(self.rows_by_id(table.gene_id)).drop(columns="gene_id")
         return table[~table.index.duplicated()].reindex(range(len(self)))
 
-    def _rows(self, ids: pd.Series) -> Array:
+    def rows_by_id(self, ids: pd.Series) -> Array:
+        """The row of each Ensembl ID, present or retired, or -1."""
         return np.asarray(
             self.ids.get_indexer(pd.Index(ids.map(self._successor).astype("str").fillna(ids.astype("str"))))
         )

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 from enum import IntEnum
 from pathlib import Path
 
@@ -38,13 +37,6 @@ class Label(IntEnum):
 
 
 _WORDS = {label.name.lower(): label for label in (Label.BENIGN, Label.RECESSIVE, Label.DOMINANT, Label.PATHOGENIC)}
-
-
-@dataclass(frozen=True)
-class LabelledStops:
-    truncations: Truncations
-    table: pd.DataFrame
-    """For each stop: its `allele`, `gene` and `label`, and the `row` of the truncations that is scored."""
 
 
 def substitution_keys(variants: pd.DataFrame) -> Array:
@@ -106,33 +98,36 @@ def read_labels(path: Path, assembly: Assembly) -> pd.Series:
     return labels[~labels.index.duplicated() | (labels.index < 0)]
 
 
-def merged_labels(public: Sources | None, own: pd.Series | None) -> pd.Series:
-    """A user's labels, and the public ones of all other alleles."""
-    labels: pd.Series = pd.concat(
-        [each for each in (own, public_labels(public) if public else None) if each is not None]
-    )
-    return labels[~labels.index.duplicated()]
+def population_stops(sources: Sources) -> pd.Series:
+    """By allele, the frequency of substitutions that gnomAD has and ClinVar does not call pathogenic. 0 if unknown."""
+    tables = [sources.table(name) for name in ("population_frequency", "population_stops") if name in sources]
+    seen = [pd.Series(np.asarray(table.get("af", 0.0)), substitution_keys(table)) for table in tables]
+    frequency: pd.Series = pd.concat([pd.Series([0.0], [-1]), *seen]).groupby(level=0).max()
+    return frequency.drop([-1, *substitution_keys(pathogenic_in_clinvar(sources))], errors="ignore")
 
 
-def label_of_genes(curation: pd.DataFrame) -> Array:
+def label_of_genes(classes: pd.DataFrame) -> Array:
     """The label that a pathogenic stop has in each gene."""
     return np.select(
-        [curation.dominant & curation.recessive, curation.haploinsufficient, curation.recessive, curation.dominant],
+        [classes.dominant & classes.recessive, classes.haploinsufficient, classes.recessive, classes.dominant],
         [Label.BOTH_MODES, Label.DOMINANT, Label.RECESSIVE, Label.OTHER_DOMINANT],
         Label.PATHOGENIC,
     )
 
 
-def label_stops(labels: pd.Series, models: GeneModels, curation: pd.DataFrame) -> LabelledStops:
-    """Place the autosomal alleles in their genes, and give the pathogenic ones their gene's mode of inheritance."""
+def label_stops(labels: pd.Series, models: GeneModels, classes: pd.DataFrame) -> tuple[Truncations, pd.DataFrame]:
+    """Place the autosomal alleles in their genes, and give the pathogenic ones their gene's mode of inheritance.
+
+    The table has each stop's `allele`, `gene` and `label`, and the `row` of the truncations that is scored.
+    """
     labels = labels[(labels.index >= 0) & (key_locus(labels.index.to_numpy()) < ORIGIN["X"])].sort_index()
     cuts = known_stops(models, labels.index.to_numpy())
     row = np.flatnonzero(cuts.scored(models))
     gene, given = models.transcripts.gene[cuts.transcript[row]], labels.to_numpy()[cuts.variant[row]]
-    label = np.where(given == Label.PATHOGENIC, label_of_genes(curation)[gene], given)
+    label = np.where(given == Label.PATHOGENIC, label_of_genes(classes)[gene], given)
     table = pd.DataFrame({"allele": cuts.allele[row], "gene": gene, "label": label, "row": row})
     best = one_gene_each(models, cuts[row], first=label == Label.PATHOGENIC)
-    return LabelledStops(cuts, table.iloc[best].reset_index(drop=True))
+    return cuts, table.iloc[best].reset_index(drop=True)
 
 
 def one_gene_each(models: GeneModels, cuts: Truncations, first: Array | int = 0, last: Array | int = 0) -> Array:

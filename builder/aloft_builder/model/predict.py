@@ -10,7 +10,6 @@ import numpy as np
 from aloft_builder.genes.annotation import build_annotation
 from aloft_builder.genes.gene_models import load_gene_models
 from aloft_builder.model.labels import one_gene_each, variant_keys, variants_on
-from aloft_builder.model.trained_model import check_model_is_served, sequence_for, training_alleles
 from aloft_builder.sources import Sources
 from aloft_core.arrays import Array
 from aloft_core.consequence.stops import known_stops
@@ -20,7 +19,7 @@ from aloft_core.flags import flag_names
 from aloft_core.genes.annotation import Annotation
 from aloft_core.genes.gene_models import contigs_under
 from aloft_core.model.features import Features
-from aloft_core.model.forest import Ensemble
+from aloft_core.model.model import Model
 from aloft_core.model.scores import score
 from aloft_core.terms import CLASSES, CONFIDENCES, SCALE
 from aloft_schema.io.decoding import open_text
@@ -30,9 +29,8 @@ from aloft_schema.io.tables import Table
 ADDED = ("gene", *(f"p_{name}" for name in CLASSES), "prediction", "confidence", "transcript", "flags", "note")
 
 
-def predict(sources: Sources, model: Ensemble, path: Path, out: TextIO) -> None:
+def predict(sources: Sources, model: Model, path: Path, out: TextIO) -> None:
     """Write each row of a table with its scores, or with a note on why it has none."""
-    check_model_is_served(model, sources)
     with open_text(path) as lines:
         table = Table(lines, str(path))
         rows = list(table)
@@ -57,13 +55,13 @@ def predict(sources: Sources, model: Ensemble, path: Path, out: TextIO) -> None:
         print(f"{unscored:,} of {len(rows):,} rows were not scored: see the column `note`", file=sys.stderr)
 
 
-def _annotation(sources: Sources, model: Ensemble, alleles: Array) -> Annotation:
+def _annotation(sources: Sources, model: Model, alleles: Array) -> Annotation:
     models = load_gene_models(sources, contigs_under(key_locus(alleles)))
-    annotation = build_annotation(sources, models, sequence_for(model.features.tolist(), sources, models))
-    return replace(annotation, training=training_alleles(model, models))
+    annotation = build_annotation(sources, models)
+    return replace(annotation, training=model.trained_on.alleles_in(models))
 
 
-def _scores(annotation: Annotation, model: Ensemble, alleles: Array) -> dict[int, list[str]]:
+def _scores(annotation: Annotation, model: Model, alleles: Array) -> dict[int, list[str]]:
     """The added cells of each allele. Of two genes that are as likely to hold it, the one that fares worse."""
     models = annotation.models
     cuts = known_stops(models, alleles)

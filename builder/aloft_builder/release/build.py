@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import shutil
 import sqlite3
 import sys
 from collections.abc import Collection
@@ -18,7 +17,7 @@ import aloft_builder
 import aloft_core
 import aloft_schema
 from aloft_builder.genes.annotation import gene_names, read_sources
-from aloft_builder.model.trained_model import check_model_is_served, training_alleles
+from aloft_builder.model.trained_model import model_for_release
 from aloft_builder.release.coverage import check_joins, feature_coverage
 from aloft_builder.release.publishing import Product, make_part, workshop
 from aloft_builder.sources import Sources, download
@@ -26,9 +25,10 @@ from aloft_builder.sources.manifest import Role
 from aloft_builder.workers import Workers, wait_for, worker_processes
 from aloft_core.errors import ReleaseError
 from aloft_core.genes.annotation import Annotation
+from aloft_core.model.two_stage import TwoStageModel
 from aloft_schema.release import layout, stop_table, writer
 from aloft_schema.release.manifest import Manifest, describe_file, holds_release
-from aloft_schema.release.model_file import SHIPPED_MODEL, read_model
+from aloft_schema.release.model_file import SHIPPED_MODEL, describe_model, write_model
 
 _ARRAYS = [f"{layout.ARRAYS}/{part.name}{inner}.npy" for part in fields(Annotation) for inner in ("", ".*")]
 RELEASE = Product(
@@ -49,7 +49,7 @@ def build_release(
 ) -> Manifest:
     """Build for these contigs, or else for all that both the genome and the gene models have."""
     model_file = model_file or SHIPPED_MODEL
-    check_model_is_served(read_model(model_file), sources)
+    model = model_for_release(model_file, sources)
     with workshop(out, RELEASE) as shop:
         download(source for source in sources if source.role is not Role.TRAINING)
         # The order of a sum must not depend on the number of cores.
@@ -58,7 +58,7 @@ def build_release(
             kept = shop.parts(_fingerprint(sources.assembly, sorted(contigs), describe_file(model_file), provenance))
             base = kept / "base"
             if not base.exists():
-                make_part(base, partial(_write_base, sources, model_file, contigs, pool))
+                make_part(base, partial(_write_base, sources, model, contigs, pool))
             parts = _score(base, sources, pool)
             shop.publish(partial(_assemble, base, parts, provenance, pool))
         return Manifest.read(shop.out)
@@ -81,18 +81,17 @@ def _fingerprint(*inputs: object) -> str:
     return digest.hexdigest()[:24]
 
 
-def _write_base(sources: Sources, model_file: Path, only: Collection[str], pool: Workers, folder: Path) -> None:
+def _write_base(sources: Sources, model: TwoStageModel, only: Collection[str], pool: Workers, folder: Path) -> None:
     """All that a release holds besides its stops."""
-    model = read_model(Path(shutil.copyfile(model_file, folder / layout.MODEL)))
+    write_model(model, folder / layout.MODEL)
     annotation, contigs = read_sources(sources, only, pool)
-    annotation = replace(annotation, training=training_alleles(model, annotation.models))
-    check_joins(annotation, sources, model, is_human=contigs.items() <= sources.assembly.lengths.items())
+    annotation = replace(annotation, training=model.trained_on.alleles_in(annotation.models))
+    check_joins(annotation, sources, is_human=contigs.items() <= sources.assembly.lengths.items())
     writer.write_base(folder, annotation, gene_names(sources, annotation.models.genes))
     summary = {
         "assembly": sources.assembly,
         "contigs": contigs,
-        "model": describe_file(folder / layout.MODEL)
-        | {"trees": len(model.leaf_value), "features": model.features.tolist()},
+        "model": describe_file(folder / layout.MODEL) | describe_model(model),
         "coverage": feature_coverage(annotation),
     }
     (folder / _SUMMARY).write_text(json.dumps(summary))

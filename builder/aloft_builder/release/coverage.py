@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from aloft_builder.model.trained_model import drifted_features
 from aloft_builder.sources import Sources
 from aloft_builder.sources.manifest import Role
 from aloft_core.arrays import Array
@@ -11,7 +10,6 @@ from aloft_core.errors import SourceError
 from aloft_core.genes.annotation import Annotation
 from aloft_core.genes.genome import ORIGIN
 from aloft_core.model.features import VARIANT_COLUMNS, Features
-from aloft_core.model.forest import Ensemble
 from aloft_core.terms import Mane
 
 _SHOWN_BY = {
@@ -39,8 +37,8 @@ def feature_coverage(annotation: Annotation) -> dict[str, float]:
     return {name: round(float(np.isfinite(features[name]).mean()), 4) for name in names}
 
 
-def check_joins(annotation: Annotation, sources: Sources, model: Ensemble, is_human: bool) -> None:
-    """Stop at a source that matches few genes, or at a feature unlike the model's training.
+def check_joins(annotation: Annotation, sources: Sources, is_human: bool) -> None:
+    """Stop at a source that matches few genes.
 
     Only autosomes count, since several sources leave out the rest. Unless the genome `is_human`, by the lengths of
     its chromosomes, its genes need not be known at all.
@@ -53,10 +51,6 @@ def check_joins(annotation: Annotation, sources: Sources, model: Ensemble, is_hu
         if name in sources:
             other_way = "" if sources[name].role is Role.REQUIRED else f" Or leave it out with --without {name}"
             _check_share(name, matched[autosomal & known], f"Is it the right file, and whole?{other_way}")
-    if drifted := drifted_features(model, annotation.facts):
-        raise SourceError(
-            f"{', '.join(drifted)}: far from what the model was trained on. Check the sources, or train on these"
-        )
 
 
 def _matches(annotation: Annotation) -> dict[str, Array]:

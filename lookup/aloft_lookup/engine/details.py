@@ -29,8 +29,6 @@ def gene_details(found: Assessment, explain: bool) -> list[dict[str, Any]]:
     intervals = np.clip(np.stack([mean - reach, mean + reach], axis=2), 0, 1).round(4).tolist()
     tissues = facts.tissues.tolist()
 
-    matrix = features.matrix(model.features.tolist()) if explain else np.zeros(0)
-
     paths = pvs1.paths(found.features) if explain else []
 
     details = []
@@ -44,7 +42,7 @@ def gene_details(found: Assessment, explain: bool) -> list[dict[str, Any]]:
             "product": product(features, start),
         }
         if explain:
-            detail["explanation"] = explanation(model, transcripts[start], gene_features[number], matrix[start])
+            detail["explanation"] = explanation(model, features, start)
             detail["explanation"]["pvs1"] = [step._asdict() for step in paths[number]]
         details.append(detail)
     return details

@@ -123,7 +123,7 @@ def _explanation(explanation: dict[str, Any], row: ScoreRow) -> Iterator[str]:
     yield f"\n  {'What moved the scores':<48}" + "".join(f"{name:>10}" for name in CLASSES)
     yield from line("Before any feature is read", explanation["baseline"].values(), "")
     for part in wording.main_parts(explanation["parts"]):
-        value = f": {value_words(part['value'])}" if "value" in part else ""
+        value = f": {value_words(part['value'])}" if part.get("value") is not None else ""
         yield from line(part["meaning"] + value, (part[name] for name in CLASSES))
     yield from line("The scores", (row.p_benign, row.p_recessive, row.p_dominant), "")
     yield "\n  The path through ClinGen's tree for ACMG PVS1"

@@ -8,27 +8,41 @@ from typing import Any
 import numpy as np
 
 from aloft_core.errors import ReleaseError
-from aloft_core.model.forest import Ensemble
+from aloft_core.model.model import Model
+from aloft_core.model.two_stage import TwoStageModel
 from aloft_schema.release.array_files import arrays_of, record_from
 
-MODEL_FORMAT = 1
+MODEL_FORMAT = 2
 SHIPPED_MODEL = Path(__file__).parent.with_name("model.npz")
 
 
-def write_model(model: Ensemble, path: Path) -> None:
-    """The same model gives the same bytes."""
+def write_model(model: TwoStageModel, path: Path) -> None:
+    """The same model gives the same bytes. They are not compressed, which would slow every lookup."""
     arrays: dict[str, Any] = dict(arrays_of(model), format=np.array(MODEL_FORMAT))
     with path.open("wb") as file:
-        np.savez_compressed(file, **arrays)
+        np.savez(file, **arrays)
 
 
-def read_model(path: Path) -> Ensemble:
+def read_model(path: Path) -> Model:
     try:
         with np.load(path) as arrays:
-            if arrays["format"] > MODEL_FORMAT:
-                raise ReleaseError(f"the model {path} has a newer format than this ALoFT reads: upgrade ALoFT")
-            return record_from(Ensemble, arrays.__getitem__)
+            return record_from(_kind_of(int(arrays["format"]), path), arrays.__getitem__)
     except OSError as error:
         raise ReleaseError(f"cannot read the model {path}: {error.strerror}") from None
-    except (ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile, zlib.error):
+    except (ValueError, KeyError, TypeError, EOFError, NotImplementedError, zipfile.BadZipFile, zlib.error):
         raise ReleaseError(f"{path} is damaged, or is not an ALoFT model") from None
+
+
+def describe_model(model: Model) -> dict[str, Any]:
+    """What a release's manifest says of its model, beside the file's size and checksum."""
+    return {"features": model.features.tolist()}
+
+
+def _kind_of(file_format: int, path: Path) -> type[Model]:
+    if file_format > MODEL_FORMAT:
+        raise ReleaseError(f"the model {path} has a newer format than this ALoFT reads: upgrade ALoFT")
+    if file_format == 1:
+        from aloft_core.model.forest import Ensemble
+
+        return Ensemble
+    return TwoStageModel

@@ -20,7 +20,7 @@ from aloft_schema.release.manifest import Manifest
 if TYPE_CHECKING:
     from aloft_core.engine import Engine
     from aloft_core.genes.annotation import Annotation
-    from aloft_core.model.forest import Ensemble
+    from aloft_core.model.model import Model
 
 _score_row: Callable[[Any], ScoreRow] = partial(tuple.__new__, ScoreRow)
 
@@ -47,7 +47,7 @@ class Release:
         return read_annotation(self._path(ARRAYS))
 
     @cached_property
-    def model(self) -> "Ensemble":
+    def model(self) -> "Model":
         from aloft_schema.release.model_file import read_model
 
         return read_model(self._path(MODEL))

@@ -2,32 +2,21 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
 
-from aloft_builder.model.evaluation.folds import (
-    UNTOUCHED_FOLDS,
-    GeneFolds,
-    fold_of,
-    in_classes,
-    paper_protocol,
-    without_group,
-)
+from aloft_builder.model.evaluation.folds import HeldOut, Learner, in_classes, two_stage
 from aloft_builder.model.evaluation.markdown import COLOURS, Page
-from aloft_builder.model.evaluation.metrics import Estimate, Sample
-from aloft_builder.model.evaluation.trial import Trial
-from aloft_builder.model.forests import draw
+from aloft_builder.model.evaluation.metrics import Measure, Sample
+from aloft_builder.model.evaluation.single_stage import SingleStage
+from aloft_builder.model.evaluation.trial import METHODS, Trial
+from aloft_builder.model.gene_features import GROUPS
 from aloft_builder.model.labels import Label
-from aloft_builder.model.training import COLUMNS, FREQUENCY, MODEL_FEATURES
+from aloft_builder.model.training_data import TrainingData
 from aloft_core.genes.genome import Assembly
-from aloft_core.terms import CLASSES
-
-_SHUFFLES = 3
-
-
-def _features_without(group: str) -> list[str]:
-    return [name for name in MODEL_FEATURES if COLUMNS[name].group != group]
+from aloft_core.terms import CLASSES, SCALE
 
 
 def labels(trial: Trial, page: Page) -> None:
@@ -42,53 +31,12 @@ def labels(trial: Trial, page: Page) -> None:
     )
 
 
-def headline(trial: Trial, page: Page) -> None:
-    data, effort, tested = trial.data, trial.effort, in_classes(trial.tested)
-    untouched = tested[fold_of(data.annotation.models.genes.id)[tested.gene] < UNTOUCHED_FOLDS]
-    protocol = effort.side, effort.folds, effort.draws
-    plain, with_frequency = paper_protocol(data, [MODEL_FEATURES, [*MODEL_FEATURES, FREQUENCY]], *protocol)
-    blind = replace(data, knowledge=data.knowledge.without("Population"))
-    (no_population,) = paper_protocol(blind, [_features_without("Population")], *protocol)
-    rows = [
-        ("Folds that share no gene", Sample(tested), ""),
-        ("The same, on the genes that played no part in choosing the model", Sample(untouched), ""),
-        ("The same, on all genes, with every stop counting once", Sample(tested, by_gene=False), ""),
-        ("The paper's protocol", Sample(plain, by_gene=False), ""),
-        ("The paper's protocol, with variant frequency", Sample(with_frequency, by_gene=False), "0.97"),
-        ("The paper's protocol, with no population feature", Sample(no_population, by_gene=False), "0.93"),
-    ]
-    page.add("## Hand and Till's AUC")
-    page.table(
-        ["", "AUC", "Benign or recessive", "Benign or dominant", "Recessive or dominant", "The paper"],
-        (
-            [
-                name,
-                f"{each.auc():.3f}",
-                *(f"{each.pair_auc(*pair).value:.3f}" for pair in ((0, 1), (0, 2), (1, 2))),
-                paper,
-            ]
-            for name, each, paper in rows
-        ),
-    )
-    page.add("## Precision and recall")
-    page.table(
-        ["", *(f"{name.capitalize()}: {measure}" for name in CLASSES for measure in ("precision", "recall"))],
-        [
-            *(
-                [name, *(f"{measure(label):.2f}" for label in range(3) for measure in (each.precision, each.recall))]
-                for name, each, _ in (rows[0], rows[2], rows[4])
-            ),
-            ["The paper, with variant frequency", 0.96, 0.96, 0.86, 0.95, 0.86, 0.71],
-        ],
-    )
-
-
 def errors(trial: Trial, page: Page) -> None:
-    tested = in_classes(trial.tested)
-    columns = [dict(_error_rates(trial.tested, by_gene)) for by_gene in (True, False)]
+    tested = in_classes(trial.tested[0])
+    columns = [dict(_error_rates(each)) for each in trial.tested] + [dict(_error_rates(trial.tested[0], by_gene=False))]
     page.add("## The costly error, and confidence", "On folds that share no gene, by the scores alone.")
     page.table(
-        ["", "Each gene once", "Each stop once"],
+        ["", *METHODS, "This model, each stop once"],
         ([name, *(f"{each[name]:.1%}" for each in columns)] for name in columns[0]),
     )
     sample = Sample(tested, resamples=0)
@@ -108,7 +56,7 @@ def errors(trial: Trial, page: Page) -> None:
         right.set(xlabel="Benign score", ylabel="Share of the class")
 
 
-def _error_rates(stops: pd.DataFrame, by_gene: bool) -> Iterator[tuple[str, Estimate]]:
+def _error_rates(stops: pd.DataFrame, by_gene: bool = True) -> Iterator[tuple[str, Measure]]:
     classed = in_classes(stops)
     sample, confident = Sample(classed, by_gene), classed.confident.to_numpy()
     right = sample.call == sample.label
@@ -132,7 +80,7 @@ def comparisons(trial: Trial, page: Page) -> None:
     reference = next(iter(aucs.values()))
     page.add(
         "## Baselines, ablation and robustness",
-        "On folds that share no gene. A baseline is the same forests with one feature. A group of features that is "
+        "On folds that share no gene. A baseline is the paper's forest with one feature. A group of features that is "
         "left out is also left out of the resemblance features.",
     )
     page.table(
@@ -150,50 +98,42 @@ def comparisons(trial: Trial, page: Page) -> None:
     )
 
 
-def _change(auc: Estimate, reference: Estimate, same_stops: bool) -> str:
-    change = Estimate(auc.values - reference.values)
+def _change(auc: Measure, reference: Measure, same_stops: bool) -> str:
+    change = Measure(auc.values - reference.values)
     return "" if auc is reference else f"{change if same_stops else change.value:+.3f}"
 
 
 def _variations(trial: Trial) -> Iterator[tuple[str, pd.DataFrame]]:
-    folds, settings, stops = trial.folds, trial.effort.side, trial.data.stops.table
-    yield "All features", folds.validate(settings)[0]
-    yield "LOEUF alone", folds.validate(settings, ["loeuf_filled"])[0]
-    yield "s_het alone", folds.validate(settings, ["s_het_filled"])[0]
-    for group in dict.fromkeys(COLUMNS[name].group for name in MODEL_FEATURES):
-        yield f"Without {group.lower()}", without_group(folds, group).validate(settings, _features_without(group))[0]
+    data, stops = trial.data, trial.data.stops
+
+    def validate(data: TrainingData, learner: Learner = two_stage) -> pd.DataFrame:
+        return HeldOut(data, learner, trial.folds, trial.effort.side).score(data.stops)
+
+    def on_stops(table: pd.DataFrame) -> pd.DataFrame:
+        return validate(replace(data, stops=replace(stops, table=table).described()))
+
+    yield "All features", validate(data)
+    for name, feature in (("LOEUF", "loeuf_filled"), ("s_het", "s_het_filled")):
+        yield f"{name} alone", validate(data, partial(SingleStage, of_gene=[feature], of_variant=[]))
+    for group in GROUPS:
+        yield f"Without {group.lower()}", validate(replace(data, genes=data.genes.changed(without=group)))
     if "olfactory" in (sources := trial.sources[Assembly.GRCH37]):
-        index, genes = trial.data.knowledge.index, trial.data.annotation.models.genes
-        olfactory = index.genes_among(genes, sources.table("olfactory").symbol)
-        yield "No olfactory receptors", folds.validate(settings, stops=stops[~olfactory[stops.gene]])[0]
-    yield "A random isoform", folds.validate(settings, stops=_on_random_isoforms(trial, folds))[0]
-    every_dominant = stops.assign(label=stops.label.replace(Label.OTHER_DOMINANT, Label.DOMINANT))
-    yield "All dominant genes", folds.validate(settings, stops=every_dominant)[0]
-
-
-def _on_random_isoforms(trial: Trial, folds: GeneFolds) -> pd.DataFrame:
-    stops = folds.data.stops
-    hit = np.cumsum(stops.truncations.scored(folds.data.annotation.models))
-    return stops.table.assign(
-        row=trial.random().integers(stops.table.row, hit.searchsorted(hit[stops.table.row], "right"))
+        olfactory = trial.index.among(sources.table("olfactory").symbol)
+        yield "No olfactory receptors", on_stops(stops.table[~olfactory[stops.table.gene]])
+    hit, row = np.cumsum(stops.truncations.scored(stops.annotation.models)), stops.table.row
+    yield (
+        "A random isoform",
+        on_stops(stops.table.assign(row=trial.random().integers(row, hit.searchsorted(hit[row], "right")))),
     )
+    every_dominant = stops.table.label.replace(Label.OTHER_DOMINANT, Label.DOMINANT)
+    yield "All dominant genes", on_stops(stops.table.assign(label=every_dominant))
 
 
 def importance(trial: Trial, page: Page) -> None:
-    """The paper's measure: the accuracy that is lost when one feature is shuffled among the stops under test."""
-    random, names = trial.random(), trial.model.features.tolist()
-    lost = []
-    for model, (data, _, test) in zip(trial.fold_models, trial.folds.split(in_classes(trial.tested)), strict=True):
-        for _ in range(_SHUFFLES):
-            sample = test.iloc[draw(test, random)]
-            values = np.tile(data.values(sample, names), (len(names) + 1, 1, 1))
-            for feature in range(len(names)):
-                random.shuffle(values[feature, :, feature])
-            calls = model.evaluate(values.reshape(-1, len(names)))[0].argmax(axis=1).reshape(len(values), -1)
-            accuracy = (calls == sample.label.to_numpy()).mean(axis=1)
-            lost.append(accuracy[-1] - accuracy[:-1])
-    points = 100 * pd.DataFrame(lost, columns=names).mean().sort_values()
-    page.add("## Permutation importance", "Features that say much the same hide each other here.")
-    with page.plot("importance", "Accuracy lost when each feature is shuffled", height=7) as axes:
-        axes.barh(points.index, points, color=COLOURS[1])
-        axes.set(xlabel="Percentage points of accuracy lost", ymargin=0.01)
+    table, variants = trial.model.genes, trial.model.variants
+    page.add("## What moves the scores", "The weight of each sign in the variant stage:")
+    page.table(["Feature", "Weight"], zip(variants.signs, (f"{w:.2f}" for w in variants.weights), strict=True))
+    moves = pd.Series(np.abs(table.moves / SCALE).sum(axis=2).mean(axis=0) / 2, table.groups).sort_values()
+    with page.plot("importance", "How far each group of features moves a gene's scores") as axes:
+        axes.barh(moves.index, moves, color=COLOURS[1])
+        axes.set(xlabel="Mean score moved from one class to another")

@@ -1,21 +1,17 @@
 """Does the model behave as a geneticist would expect, beyond the classes that it is tested on?"""
 
-from dataclasses import replace
-
 import numpy as np
 import pandas as pd
 
-from aloft_builder.genes.fasta import Genome
 from aloft_builder.model.evaluation.markdown import COLOURS, Page
 from aloft_builder.model.evaluation.metrics import Sample
 from aloft_builder.model.evaluation.trial import Scored, Trial
 from aloft_builder.model.labels import Label, pathogenic_in_clinvar, substitution_keys, variant_keys
-from aloft_builder.model.trained_model import sequence_at_hand
 from aloft_core.arrays import Array
-from aloft_core.consequence.transcriptome import Transcriptome
 from aloft_core.consequence.variants import Variant
+from aloft_core.genes.gene_models import contig_at
 from aloft_core.genes.genome import ORIGIN, Assembly
-from aloft_core.terms import CLASSES, Inheritance, Prediction
+from aloft_core.terms import CLASSES, Prediction
 
 BOTH_WAYS = ("Trained on all genes", "Gene left out")
 """The headings of the two halves of `Scored`."""
@@ -32,16 +28,17 @@ def called_pathogenic(scored: Scored) -> list[str]:
 
 def _places_in(trial: Trial, transcripts: Array, each: int) -> Array:
     """Coding places drawn at random. They probe the model, and nothing is trained or tested on them."""
-    models, transcript = trial.data.annotation.models, np.repeat(transcripts, each)
+    models, transcript = trial.data.stops.annotation.models, np.repeat(transcripts, each)
     into = trial.random().integers(3 * models.transcripts.residues[transcript])
     return np.unique(models.locus_at(transcript, models.transcripts.cds_start[transcript] + into))
 
 
 def variant_matters(trial: Trial, page: Page) -> None:
-    models, stops = trial.data.annotation.models, trial.data.stops.table
+    models, stops = trial.data.stops.annotation.models, trial.data.stops.table
     mode = stops[stops.label.isin([Label.RECESSIVE, Label.DOMINANT])].groupby("gene").label.first()
-    reference = _places_in(trial, models.genes.first_transcript[mode.index], _PLACES_PER_GENE)
-    any_isoform = _places_in(trial, np.flatnonzero(np.isin(models.transcripts.gene, mode.index)), _PLACES_PER_GENE // 3)
+    of_disease = np.isin(trial.index.rows_of(models.genes), mode.index)
+    reference = _places_in(trial, models.genes.reference[of_disease], _PLACES_PER_GENE)
+    any_isoform = _places_in(trial, np.flatnonzero(of_disease[models.transcripts.gene]), _PLACES_PER_GENE // 3)
     probes = trial.score_places(np.union1d(reference, any_isoform)).held_out
     probes = probes[probes.gene.isin(mode.index)].assign(label=lambda table: table.gene.map(mode))
     on_reference = probes[probes.on_reference]
@@ -71,43 +68,35 @@ def variant_matters(trial: Trial, page: Page) -> None:
 
 
 def well_known(trial: Trial, page: Page) -> None:
-    genes = trial.data.annotation.models.genes
-    transcripts = genes.reference[np.isin(genes.symbol, _WELL_KNOWN_DOMINANT)]
-    anywhere = trial.score_places(_places_in(trial, transcripts, 10 * _PLACES_PER_GENE))
     known = trial.score_stops(np.append(trial.data.stops.table.allele, variant_keys([_CFTR_G542X])))
     cases = {"CFTR p.Gly542Ter": known.where(known.final.variant == len(trial.data.stops.table))}
-    for symbol in _WELL_KNOWN_DOMINANT:
-        cases[f"{symbol}, known stops"] = known.where(known.final.symbol == symbol)
-        cases[f"{symbol}, random places"] = anywhere.where(anywhere.final.symbol == symbol)
+    cases |= {f"{symbol}, known stops": known.where(known.final.symbol == symbol) for symbol in _WELL_KNOWN_DOMINANT}
 
     def classes(calls: pd.Series) -> str:
         return ", ".join(f"{n} {CLASSES[call]}" for call, n in calls.value_counts().items())  # type: ignore[call-overload]
 
-    page.add("## Well-known genes", "`prediction` also heeds the gene's curated inheritance, and ClinVar.")
-    page.table(
-        ["", "`prediction`", "Highest score", "Highest score, gene left out"],
-        (
-            [name, classes(final.prediction), classes(final.call), classes(held_out.call)]
-            for name, (final, held_out) in cases.items()
-            if len(final)
-        ),
-    )
+    page.add("## Well-known genes", "The highest score. `prediction` also heeds the gene's curated inheritance.")
+    page.table(["", *BOTH_WAYS], ([name, *(classes(table.call) for table in each)] for name, each in cases.items()))
 
 
 def beyond_training(trial: Trial, page: Page) -> None:
-    cases = {f"Frameshifts on {assembly}": _frameshifts(trial, assembly) for assembly in Assembly}
-    annotation = trial.data.annotation
-    x_linked = annotation.models.genes.reference[annotation.facts.inheritance == Inheritance.X_LINKED.value]
-    cases["Random places in X-linked disease genes"] = trial.score_places(_places_in(trial, x_linked, _PLACES_PER_GENE))
+    frameshifts = pathogenic_in_clinvar(trial.sources[Assembly.GRCH37], "frameshift").locus
+    genes = trial.data.stops.annotation.models.genes
+    of_disease = trial.data.knowledge.classes.disease.reindex(trial.index.rows_of(genes), fill_value=False).to_numpy()
+    x_linked = genes.reference[of_disease & (contig_at(genes.start) == "X")]
+    cases = {
+        "ClinVar's autosomal frameshifts": trial.score_places(np.unique(frameshifts[frameshifts < ORIGIN["X"]]) + 1),
+        "Random places in X-linked disease genes": trial.score_places(_places_in(trial, x_linked, _PLACES_PER_GENE)),
+    }
     page.add(
         "## Beyond autosomal stops",
-        "The share that the scores alone call pathogenic, each variant counting once. The frameshifts are ClinVar's "
-        "pathogenic ones on the autosomes that have sequence; the paper has 99.4% of HGMD's.",
+        "The share that the scores alone call pathogenic, each place counting once. A frameshift is scored as a stop "
+        "at its first base; the paper has 99.4% of HGMD's.",
     )
     page.table(
-        ["", "Variants", "Genes", *BOTH_WAYS],
+        ["", "Places", "Genes", *BOTH_WAYS],
         (
-            [name, f"{len(each.final):,}", each.final.gene.nunique(), *called_pathogenic(each)]
+            [name, f"{len(each.final):,}", f"{each.final.gene.nunique():,}", *called_pathogenic(each)]
             for name, each in cases.items()
         ),
     )
@@ -120,7 +109,7 @@ def assemblies(trial: Trial, page: Page) -> None:
     page.add(
         "## The two assemblies",
         f"Of {len(both):,} ClinVar stops that are scored on both, {(both.call == both.call_38).mean():.2%} have the "
-        f"same highest score and {(both.prediction == both.prediction_38).mean():.2%} the same `prediction`. The "
+        f"same highest score. The "
         f"scores differ by {gap.mean():.4f} on average, and by more than 0.1 in {(gap > 0.1).mean():.2%}.",
     )
 
@@ -129,13 +118,3 @@ def _clinvar_stops(trial: Trial, assembly: Assembly) -> Scored:
     table = pathogenic_in_clinvar(trial.sources[assembly], "nonsense")
     scored = trial.score_stops(substitution_keys(table), assembly)
     return scored.assign(variation_id=table.variation_id.to_numpy()[scored.final.variant])
-
-
-def _frameshifts(trial: Trial, assembly: Assembly) -> Scored:
-    sources, annotation = trial.sources[assembly], trial.annotations[assembly]
-    genome = Genome(sources.path("fasta"), assembly)
-    table = pathogenic_in_clinvar(sources, "frameshift")
-    table = table[table.chrom.isin(genome.lengths) & (table.locus < ORIGIN["X"]) & table.alt.str.fullmatch("[ACGT]+")]
-    transcriptome = Transcriptome(replace(annotation, sequence=sequence_at_hand(genome, annotation.models)))
-    edits = [transcriptome.edit(*allele) for allele in zip(table.locus, table.ref, table.alt, strict=True)]
-    return trial.score(transcriptome.outcomes(edits, *transcriptome.transcripts_near(edits)).truncations, assembly)

@@ -20,7 +20,7 @@ class Page:
         self.blocks += paragraphs
 
     def table(self, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-        lines = [header, ["---"] * len(header), *rows]
+        lines = [header, ["---"] * len(header), *([*row, *[""] * (len(header) - len(row))] for row in rows)]
         self.add("\n".join(f"| {' | '.join(map(str, line))} |" for line in lines))
 
     @contextmanager

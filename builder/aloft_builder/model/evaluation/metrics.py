@@ -12,8 +12,8 @@ from aloft_core.terms import CLASSES
 RESAMPLES = 300
 
 
-class Estimate(NamedTuple):
-    """A measure on the sample itself, and then on each resample."""
+class Measure(NamedTuple):
+    """Its value on the sample itself, and then on each resample."""
 
     values: Array
 
@@ -44,32 +44,41 @@ class Sample:
         each = 1 / stops.groupby(["gene", "label"]).label.transform("size").to_numpy() if by_gene else 1.0
         self.weights = np.vstack([np.ones(len(genes)), copies])[:, gene] * each
 
-    def mean(self, values: Array | pd.Series, among: Array | pd.Series | bool = True) -> Estimate:
+    def mean(self, values: Array | pd.Series, among: Array | pd.Series | bool = True) -> Measure:
         among = np.broadcast_to(among, len(self.label))
-        return Estimate(ratio(self.weights @ (np.asarray(values) * among), self.weights @ among))
+        return Measure(ratio(self.weights @ (np.asarray(values) * among), self.weights @ among))
 
-    def precision(self, label: int) -> Estimate:
+    def precision(self, label: int) -> Measure:
         return self.mean(self.label == label, self.call == label)
 
-    def recall(self, label: int) -> Estimate:
+    def recall(self, label: int) -> Measure:
         return self.mean(self.call == label, self.label == label)
 
-    def called_benign(self) -> Estimate:
+    def called_benign(self) -> Measure:
         """The costly error."""
         return self.mean(self.call == 0, self.label > 0)
 
-    def separation(self, label: int, other: int) -> Estimate:
+    def separation(self, label: int, other: int) -> Measure:
         """The chance that a stop of one class scores higher for that class than a stop of another does."""
         ours, theirs = self.label == label, np.flatnonzero(self.label == other)
         theirs = theirs[np.argsort(self.scores[theirs, label])]
         below = np.pad(self.weights[:, theirs].cumsum(axis=1), ((0, 0), (1, 0)))
         ranked, scores, weights = self.scores[theirs, label], self.scores[ours, label], self.weights[:, ours]
         beaten = below[:, ranked.searchsorted(scores, "left")] + below[:, ranked.searchsorted(scores, "right")]
-        return Estimate(ratio((weights * beaten).sum(axis=1) / 2, weights.sum(axis=1) * below[:, -1]))
+        return Measure(ratio((weights * beaten).sum(axis=1) / 2, weights.sum(axis=1) * below[:, -1]))
 
-    def pair_auc(self, a: int, b: int) -> Estimate:
-        return Estimate((self.separation(a, b).values + self.separation(b, a).values) / 2)
+    def pair_auc(self, a: int, b: int) -> Measure:
+        return Measure((self.separation(a, b).values + self.separation(b, a).values) / 2)
 
-    def auc(self) -> Estimate:
+    def auc(self) -> Measure:
         """Hand and Till's AUC for several classes."""
-        return Estimate(np.mean([self.separation(a, b).values for a, b in permutations(range(len(CLASSES)), 2)], 0))
+        return Measure(np.mean([self.separation(a, b).values for a, b in permutations(range(len(CLASSES)), 2)], 0))
+
+
+def within_genes(stops: pd.DataFrame) -> Measure:
+    """The chance that a gene's benign stop has a higher benign score than its pathogenic one, averaged over genes."""
+    benign, rank = stops.label == 0, stops.benign.round(9).groupby(stops.gene).rank()
+    count, others, ranks = (each.groupby(stops.gene).sum() for each in (benign, ~benign, rank * benign))
+    aucs = ((ranks - count * (count + 1) / 2) / (count * others)).dropna().to_numpy()
+    copies = np.vstack([np.ones(len(aucs)), np.random.default_rng(0).poisson(size=(RESAMPLES, len(aucs)))])
+    return Measure(ratio(copies @ aucs, copies.sum(axis=1)))

@@ -7,11 +7,13 @@ import numpy as np
 from tqdm import tqdm
 
 from aloft_builder.model.evaluation import accuracy, checks
+from aloft_builder.model.evaluation.headline import headline
 from aloft_builder.model.evaluation.markdown import Page
 from aloft_builder.model.evaluation.studies import Studies
 from aloft_builder.model.evaluation.trial import Effort, Trial
 from aloft_builder.sources import Sources
 from aloft_core.genes.genome import Assembly
+from aloft_core.model.two_stage import TwoStageModel
 from aloft_schema.release.model_file import SHIPPED_MODEL, read_model
 
 REPORT = "report.md"
@@ -22,7 +24,7 @@ def write_report(
 ) -> None:
     parts = [
         accuracy.labels,
-        accuracy.headline,
+        headline,
         accuracy.errors,
         accuracy.comparisons,
         accuracy.importance,
@@ -49,14 +51,16 @@ def write_report(
 
 def _method(trial: Trial, quick: bool) -> list[str]:
     effort = trial.effort
-    shipped = np.array_equal(trial.model.leaf_value, read_model(SHIPPED_MODEL).leaf_value)
+    theirs = read_model(SHIPPED_MODEL)
+    shipped = isinstance(theirs, TwoStageModel) and np.array_equal(trial.model.genes.scores, theirs.genes.scores)
     warning = f"**A quick run, on chromosomes {', '.join(effort.contigs)}. Do not quote its figures.**"
     return [
         *[warning] * quick,
-        f"Seed {effort.main.seed}; {effort.folds} folds; {effort.main.forests} forests of {effort.main.trees} trees on "
-        f"{len(trial.model.features)} features. Trained on all genes, this gives "
+        f"Seed {effort.main.seed}; {effort.folds} folds; {effort.main.forests} forests of {effort.main.trees} trees. "
+        f"Trained on all genes, this gives "
         f"{'the shipped model' if shipped else 'another model than the shipped one'}. The comparisons use "
-        f"{effort.side.forests} forests, as does the paper's protocol, which pools {effort.draws} of its samples: one "
+        f"{effort.side.forests} forests, as do the test on 2018 and the paper's protocol, which pools "
+        f"{effort.draws} of its samples: one "
         "stop a gene, or three if dominant, in folds that may share genes.",
         "In folds that share no gene, a gene's stops of one label count once together, unless a table says otherwise. "
         "In brackets are 95% intervals, from resampling genes.",

@@ -11,7 +11,6 @@ from aloft_builder.model.evaluation.checks import BOTH_WAYS, called_pathogenic
 from aloft_builder.model.evaluation.markdown import Page
 from aloft_builder.model.evaluation.trial import Scored, Trial
 from aloft_builder.model.labels import Label, label_of_genes, variant_keys
-from aloft_builder.model.trained_model import training_alleles
 from aloft_core.arrays import Array
 from aloft_core.consequence.truncations import key_locus
 from aloft_core.errors import InputError
@@ -38,7 +37,7 @@ class Studies:
     def _stops(self, trial: Trial, table: pd.DataFrame, *columns: str, on: Assembly = Assembly.GRCH37) -> Scored:
         """The scores of a study's stops, with some of its columns."""
         labelled = trial.data.stops.table.allele
-        seen = labelled if on is Assembly.GRCH37 else training_alleles(trial.model, trial.annotations[on].models).key
+        seen = labelled if on is Assembly.GRCH37 else trial.model.trained_on.alleles_in(trial.data.models[on]).key
         table = table[~table.allele.isin(seen)]
         scored = trial.score_stops(table.allele.to_numpy(), on)
         return scored.assign(**{name: table[name].to_numpy()[scored.final.variant] for name in columns})
@@ -46,8 +45,7 @@ class Studies:
     def _new_in_clinvar(self, trial: Trial) -> Scored:
         scored = self._stops(trial, self.clinvar, on=Assembly.GRCH38)
         scored = scored.where(key_locus(scored.final.allele.to_numpy()) < ORIGIN["X"])
-        curation = trial.data.knowledge.curation_of(trial.annotations[Assembly.GRCH38].models.genes)
-        return scored.assign(label=label_of_genes(curation)[scored.final.gene])
+        return scored.assign(label=label_of_genes(trial.data.knowledge.classes)[scored.final.gene])
 
     def inheritance(self, trial: Trial, page: Page) -> None:
         new = self._new_in_clinvar(trial)
@@ -83,10 +81,11 @@ class Studies:
                 axes.set(ylim=(0, 1), ylabel="Dominant score")
 
     def cancer(self, trial: Trial, page: Page) -> None:
-        models, stops = trial.data.annotation.models, trial.data.stops.table
+        models, stops = trial.data.models[Assembly.GRCH37], trial.data.stops.table
         somatic = self._stops(trial, self.tumours[self.tumours.FILTER.isin(["PASS", ""])])
-        suppressors = np.flatnonzero(trial.data.knowledge.index.genes_among(models.genes, self.suppressors))
-        length = models.transcripts.residues[models.genes.reference]
+        suppressors = np.flatnonzero(trial.index.among(self.suppressors))
+        residues = pd.DataFrame({"residues": models.transcripts.residues[models.genes.reference]})
+        length = trial.data.knowledge.by_gene(residues, models.genes).residues.fillna(0).to_numpy()
         sets = {
             "Tumour suppressors": suppressors,
             "Genes with a benign stop": stops.gene[stops.label == Label.BENIGN].unique(),
@@ -172,7 +171,7 @@ def _contrast(a: pd.DataFrame, b: pd.DataFrame) -> str:
 
 def _matched(genes: Array, length: Array, random: np.random.Generator) -> Iterator[Array]:
     """Sets of other genes. Each stands in for one of these, and is among the hundred nearest to it in length."""
-    others = np.setdiff1d(np.arange(len(length)), genes)
+    others = np.setdiff1d(np.flatnonzero(length), genes)
     others = others[np.argsort(length[others], kind="stable")]
     nearest = np.clip(np.searchsorted(length[others], length[genes]), 50, len(others) - 50)
     return (others[nearest + random.integers(-50, 50, len(genes))] for _ in range(_MATCHED_DRAWS))

@@ -7,18 +7,20 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from aloft_builder.genes.annotation import build_annotation
-from aloft_builder.genes.gene_models import load_gene_models
-from aloft_builder.model.evaluation.folds import FOLDS, GeneFolds, held_out_scorer, scorer
-from aloft_builder.model.forests import Settings
-from aloft_builder.model.labels import one_gene_each
-from aloft_builder.model.training import MODEL_FEATURES, TrainingData, train
+from aloft_builder.model.evaluation.folds import FOLDS, HeldOut, folds_of_genes, two_stage, with_scores
+from aloft_builder.model.evaluation.single_stage import SingleStage
+from aloft_builder.model.gene_stage import Settings
+from aloft_builder.model.labels import Label, one_gene_each
+from aloft_builder.model.training import train
+from aloft_builder.model.training_data import Stops, TrainingData, annotated, bare_annotation
 from aloft_builder.sources import Sources
 from aloft_core.arrays import Array
 from aloft_core.consequence.stops import known_stops
 from aloft_core.consequence.truncations import Truncations, substitution_key
-from aloft_core.genes.annotation import Annotation
 from aloft_core.genes.genome import CONTIGS, Assembly
+from aloft_core.model.features import Features
+
+METHODS = {"This model": two_stage, "The paper's forest": SingleStage}
 
 
 @dataclass(frozen=True)
@@ -58,37 +60,57 @@ class Scored(NamedTuple):
 class Trial:
     def __init__(self, sources: Mapping[Assembly, Sources], effort: Effort) -> None:
         self.sources, self.effort = sources, effort
-        self.data = TrainingData.load(sources[Assembly.GRCH37], contigs=effort.contigs)
-        self.model = train(self.data, MODEL_FEATURES, effort.main)
-        self.folds = GeneFolds(self.data, effort.folds)
-        self.tested, self.fold_models = self.folds.validate(effort.main)
-        self.annotations = {Assembly.GRCH37: self.data.annotation, Assembly.GRCH38: self._on_grch38()}
-        self._scorers = {
-            assembly: (scorer(annotation, self.model), held_out_scorer(annotation, self.folds, self.fold_models))
-            for assembly, annotation in self.annotations.items()
+        data = TrainingData.load(sources, Assembly.GRCH37, contigs=effort.contigs)
+        self.annotations = {
+            Assembly.GRCH37: annotated(sources[Assembly.GRCH37], data.models[Assembly.GRCH37]),
+            Assembly.GRCH38: bare_annotation(data.models[Assembly.GRCH38]),
         }
-
-    def _on_grch38(self) -> Annotation:
-        sources = self.sources[Assembly.GRCH38]
-        models = load_gene_models(sources, self.effort.contigs)
-        return build_annotation(sources, models, facts=self.data.knowledge.facts(models.genes, on=Assembly.GRCH38))
+        self.data = replace(data, stops=replace(data.stops, annotation=self.annotations[Assembly.GRCH37]))
+        self.index = data.knowledge.index
+        self.model = train(self.data, effort.main)
+        self.folds = folds_of_genes(data) % effort.folds
+        self.by_method = [HeldOut(self.data, learner, self.folds, effort.main) for learner in METHODS.values()]
+        self.tested = [each.score(self.data.stops) for each in self.by_method]
+        """The labelled stops with their scores, for each of `METHODS`."""
 
     def random(self) -> np.random.Generator:
         return np.random.default_rng(self.effort.main.seed)
 
-    def score(self, cuts: Truncations, assembly: Assembly = Assembly.GRCH37) -> Scored:
-        """A row for each variant."""
-        models = self.annotations[assembly].models
-        rows = np.flatnonzero(cuts.scored(models))
-        return Scored(*(each(cuts, rows[one_gene_each(models, cuts[rows])]) for each in self._scorers[assembly]))
+    def stops(self, truncations: Truncations, assembly: Assembly = Assembly.GRCH37) -> Stops:
+        """A row for each variant whose gene the model knows."""
+        annotation, models = self.annotations[assembly], self.data.models[assembly]
+        rows = np.flatnonzero(truncations.scored(models))
+        rows = rows[one_gene_each(models, truncations[rows])]
+        features = Features(annotation, truncations, rows)
+        last_codon = models.transcripts.cds_start[features.transcript] + 3 * features["protein_length"] - 1
+        columns = {
+            "row": rows,
+            "variant": features.cut.variant,
+            "allele": features.cut.allele,
+            "gene": self.index.rows_of(models.genes)[features.gene],
+            "symbol": models.genes.symbol[features.gene],
+            "label": Label.PATHOGENIC,
+            "fraction_lost": features["fraction_lost"],
+            "last_exon": features.exon == models.exon_at(features.transcript, last_codon),
+            "on_reference": features.transcript == models.genes.first_transcript[features.gene],
+        }
+        table = pd.DataFrame(columns)
+        return Stops(annotation, truncations, table[table.gene >= 0])
+
+    def at_places(self, locus: Array, assembly: Assembly = Assembly.GRCH37) -> Stops:
+        """A stop at each of these places, in every transcript that codes there."""
+        models = self.data.models[assembly]
+        place, transcript, offset = models.coding_pairs(locus)
+        unknown_change = substitution_key(locus[place], np.zeros_like(place), np.zeros_like(place))
+        return self.stops(Truncations.of_stops(models, place, transcript, unknown_change, offset), assembly)
+
+    def score(self, stops: Stops) -> Scored:
+        final = with_scores(stops.table, self.model.evaluate(stops.features(stops.table)), self.effort.main)
+        return Scored(final, self.by_method[0].score(stops) if len(final) else final)
 
     def score_stops(self, alleles: Array, assembly: Assembly = Assembly.GRCH37) -> Scored:
         """Those that can be stop-gains. `variant` is the index into `alleles`."""
-        return self.score(known_stops(self.annotations[assembly].models, np.maximum(alleles, 0)), assembly)
+        return self.score(self.stops(known_stops(self.data.models[assembly], np.maximum(alleles, 0)), assembly))
 
     def score_places(self, locus: Array) -> Scored:
-        """A stop at each of these places on GRCh37, in every transcript that codes there."""
-        models = self.data.annotation.models
-        place, transcript, offset = models.coding_pairs(locus)
-        unknown_change = substitution_key(locus[place], np.zeros_like(place), np.zeros_like(place))
-        return self.score(Truncations.of_stops(models, place, transcript, unknown_change, offset))
+        return self.score(self.at_places(locus))

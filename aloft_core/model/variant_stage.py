@@ -1,0 +1,68 @@
+"""The variant stage: how likely a truncation is to spare its gene.
+
+It adds up signs that the product may survive. Each is 0 where every isoform is lost whole, and no weight is negative,
+so nothing looks more harmful than the deletion of the gene.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from aloft_core.arrays import Array
+from aloft_core.model.features import Features
+from aloft_core.terms import Consequence
+
+_TAIL = 0.05
+"""The share of a protein, at its end, that can often be lost."""
+_RESTART = 50
+"""Residues within which translation often starts again after a stop."""
+_STRUCTURAL = (Consequence.EXON_DELETION, Consequence.EXON_DUPLICATION, Consequence.GENE_DELETION)
+
+
+def _may_restart(f: Features) -> Array:
+    """Whether the protein ends early for a small change, which leaves later start codons in place."""
+    return np.asarray((f.cut.resumes == f["protein_length"]) & ~np.isin(f.cut.consequence, _STRUCTURAL))
+
+
+SIGNS: dict[str, Callable[[Features], Array]] = {
+    "off_mane": lambda f: f["off_mane"],
+    "fraction_affected": lambda f: 1 - np.nan_to_num(f["fraction_affected"], nan=1),
+    "fraction_lost": lambda f: np.exp(-f["fraction_lost"] / _TAIL) * (1 - f["fraction_lost"]),
+    "nmd": lambda f: ~f["nmd"] * (1 - f["fraction_lost"]),
+    "residues_kept": lambda f: _may_restart(f) * np.exp(-f["residues_kept"] / _RESTART),
+    "exon": lambda f: _may_restart(f) & (f["exon"] == 1) & (f["exons"] > 1),
+}
+"""By the feature that each is mainly made of. They lie between 0 and 1, and need gene models alone."""
+
+
+@dataclass(frozen=True)
+class VariantStage:
+    signs: Array
+    """Names in `SIGNS`."""
+    weights: Array
+    odds: Array
+    """The odds that a truncation spares the gene are this, times the exponential of the evidence less 1."""
+    added: Array
+    """The features that a user's model reads besides, such as `gerp`. The shipped model has none."""
+    knots: Array
+    """For each of those, some of its values in rising order."""
+    curves: Array
+    """The evidence at each knot. A missing value gives none."""
+
+    @property
+    def features(self) -> Array:
+        return np.concatenate([self.signs, self.added])
+
+    def evidence(self, features: Features) -> Array:
+        """Features by rows: what each says for a product that survives. It is never negative."""
+        signs = (weight * SIGNS[name](features) for name, weight in zip(self.signs.tolist(), self.weights, strict=True))
+        curves = zip(self.added.tolist(), self.knots, self.curves, strict=True)
+        added = (np.nan_to_num(np.interp(features[name], knots, curve)) for name, knots, curve in curves)
+        return np.array([*signs, *added], float)
+
+    def spares(self, evidence: Array) -> Array:
+        """For each row, the probability that it spares the gene."""
+        # The built-in `sum` adds in one order, whatever the number of rows.
+        odds = self.odds * np.expm1(sum(evidence))
+        return np.asarray(odds / (1 + odds))
