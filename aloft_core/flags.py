@@ -63,9 +63,7 @@ class Flag(IntEnum):
     MISSENSE_ON_MANE = "On the MANE transcript this is a missense or in-frame change, which is not assessed"
     UNKNOWN_GENE = "The model does not know this gene, so its scores are those of an average gene"
     MINOR_TRANSCRIPT = "Only a minor transcript is hit: not MANE's, or in a gene without MANE no complete coding one"
-    SMALL_LOSS = (
-        "The mRNA escapes decay, and little of the protein is lost: no known domain, and no known pathogenic site"
-    )
+    SMALL_LOSS = "A protein is still made, and it lacks little: no known domain, and no known pathogenic site"
     SITE_OF_SMALL_INTRON = "The splice site belongs to an intron of under 15 bases, which may be misannotated"
     IN_FRAME_DUPLICATION = "The duplication keeps the reading frame"
     CURATION_OVERRULES = (

@@ -79,6 +79,8 @@ def decay(f: Features, row: int) -> str:
     distance, unknown = int(f.cut.junction_distance[row]), _has(f, row, Flag.STOP_UNKNOWN)
     if f.cut.stop[row] == NO_STOP and not unknown:
         return "there is no new stop"
+    if _has(f, row, Flag.MITOCHONDRIAL):
+        return "mitochondria have none"
     if f["exons"][row] == 1:
         return "the transcript has a single exon"
     subject = "the new stop is unknown; the variant" if unknown else "the new stop"

@@ -167,7 +167,7 @@ def _why_curation_is_no_help(row: ScoreRow) -> str:
 
 def cautions(row: ScoreRow) -> dict[str, str]:
     """The meaning of each flag that a reader should heed, and that no other words here state."""
-    hidden = flag_names(QUIET | _SAID_ELSEWHERE)
+    hidden = flag_names(QUIET | _SAID_ELSEWHERE | (Flag.SINGLE_EXON if row.chrom == "MT" else 0))
     return {name: MEANINGS.get(name, "") for name in row.flag_names if name not in hidden}
 
 
@@ -239,6 +239,8 @@ def position_words(row: ScoreRow) -> str:
     place = f"{exons_hit(row)}, residue {row.protein_position:,} of {row.protein_length:,}"
     if has(row, Flag.IN_FRAME_PRODUCT):
         return f"{place}; the frame is kept, no NMD"
+    if row.chrom == "MT":
+        return f"{place}; mitochondria have no NMD"
     return f"{place}; {'NMD expected' if row.nmd else 'escapes NMD'}"
 
 
@@ -254,10 +256,17 @@ def known_sequence(share: float) -> str:
 
 
 def value_words(value: float | None) -> str:
-    """The value of a feature."""
+    """The value of a feature, with an exponent only if it is tiny.
+
+    >>> [value_words(value) for value in (20123.4, 0.27219, 0.00001, 1e-9, None)]
+    ['20,123', '0.272', '0.00001', '1e-09', 'unknown']
+    """
     if value is None or isinstance(value, bool):
         return {None: "unknown", True: "yes", False: "no"}[value]
-    return f"{value:,}" if isinstance(value, int) else f"{value:.3g}"
+    if abs(value) >= 100:
+        return f"{value:,.0f}"
+    rounded = f"{value:.3g}"
+    return f"{float(rounded):.8f}".rstrip("0") if 1e-6 <= abs(value) < 1e-4 else rounded
 
 
 def main_parts(parts: list[dict[str, Any]]) -> list[dict[str, Any]]:
