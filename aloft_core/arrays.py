@@ -90,6 +90,25 @@ class Spans:
     def __len__(self) -> int:
         return len(self.start)
 
+    def __or__(self, other: "Spans") -> "Spans":
+        return Spans.merging(np.append(self.start, other.start), np.append(self.end, other.end))
+
+    def __and__(self, other: "Spans") -> "Spans":
+        """What both cover.
+
+        >>> both = Spans.merging(np.array([0, 6]), np.array([4, 9])) & Spans.merging(np.array([3]), np.array([7]))
+        >>> both.start.tolist(), both.end.tolist()
+        ([3, 6], [4, 7])
+        """
+        ours, theirs = expand(other.end.searchsorted(self.start, "right"), other.start.searchsorted(self.end))
+        start, end = np.maximum(self.start[ours], other.start[theirs]), np.minimum(self.end[ours], other.end[theirs])
+        return Spans(start, end, offsets(end - start))
+
+    def __sub__(self, other: "Spans") -> "Spans":
+        limits = np.iinfo(np.int64)
+        start, end = np.append(limits.min, other.end), np.append(other.start, limits.max)
+        return self & Spans(start, end, np.zeros(0))
+
     def rank(self, point: Array) -> Array:
         """How many covered points lie before each point."""
         begun = np.searchsorted(self.start, point, side="right")

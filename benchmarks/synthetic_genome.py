@@ -10,9 +10,9 @@ import numpy as np
 from timing import ROOT, WORK, shell
 from xopen import xopen
 
-from aloft_builder.genes.fasta import fasta_blocks
 from aloft_builder.genes.gene_models import read_gene_models
 from aloft_builder.sources import Sources
+from aloft_builder.sources.genome_files import genome_records
 from aloft_core.arrays import Array, expand
 from aloft_core.consequence.stops import all_codons
 from aloft_core.genes.codons import CODONS, NUCLEAR_CODE, STOP
@@ -91,8 +91,8 @@ def synthetic_fasta() -> Path:
     sources = Sources.load(ASSEMBLY, SOURCES)
     models = read_gene_models(sources.path("gtf"), ASSEMBLY)
     real: dict[str, Array] = {}
-    for name, blocks in fasta_blocks(sources.path("fasta")):
-        real[name] = np.concatenate(list(blocks))
+    for name, blocks in genome_records(sources.path("fasta")):
+        real[name] = encode(b"".join(blocks))
     codons = np.concatenate([Chromosome(models, contig, real[contig]).codons() for contig in ("20", "21")])
     sense = np.bincount(codons, minlength=len(CODONS)) * ~_IS_STOP
 

@@ -98,6 +98,8 @@ _OF_PLINK = {"23": "X", "24": "Y", "25": "X", "26": "MT", "XY": "X", "PAR1": "X"
 """PLINK numbers the pseudoautosomal regions as on X."""
 _NAMES = {contig: contig for contig in CONTIGS} | {"M": "MT"} | _OF_PLINK
 _NAMES |= Assembly.GRCH37.accessions | Assembly.GRCH38.accessions
+_GENBANK = {f"CM{663 + index:06}.{version}": CONTIGS[index] for index in range(24) for version in (1, 2)}
+_NAMES |= _GENBANK | {"J01415.2": "MT"}
 
 
 def contig_named(name: str) -> str | None:

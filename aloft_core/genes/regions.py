@@ -23,11 +23,12 @@ class RegionKind(IntEnum):
 
 PROTEIN_ROOM = 1 << 16
 """More residues than any protein has."""
+KINDS_ROOM = 16
 
 
 def residue_key(kind: int | Array, transcript: Array, residue: int | Array) -> Array:
     """A place on a line that holds every protein once for each kind of region."""
-    return np.asarray((transcript.astype(np.int64) * 16 + kind) * PROTEIN_ROOM + residue)
+    return np.asarray((transcript.astype(np.int64) * KINDS_ROOM + kind) * PROTEIN_ROOM + residue)
 
 
 @dataclass(frozen=True)

@@ -11,8 +11,9 @@ import pytest
 from genomes import Chromosome, gene, random_gene
 
 from aloft_builder.genes import fasta, gtf
-from aloft_builder.genes.fasta import Genome, checked_against
+from aloft_builder.genes.fasta import Genome
 from aloft_builder.genes.gene_models import coding_transcripts, gene_models, read_gene_models, with_codons_read
+from aloft_builder.genes.sequence_checks import checked_against
 from aloft_core.errors import SourceError
 from aloft_core.flags import Flag
 from aloft_core.genes.genome import CONTIGS, ORIGIN, SLOT, Assembly

@@ -5,8 +5,9 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from aloft_builder.genes.fasta import Genome, checked_against
+from aloft_builder.genes.fasta import Genome
 from aloft_builder.genes.gene_models import read_gene_models
+from aloft_builder.genes.sequence_checks import checked_against
 from aloft_core.consequence.transcriptome import Transcriptome
 from aloft_core.genes.annotation import Annotation, GeneFacts
 from aloft_core.genes.genome import ORIGIN, Assembly

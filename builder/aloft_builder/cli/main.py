@@ -35,7 +35,7 @@ Examples:
 def release(
     assembly: AssemblyArgument,
     sources: SourcesOption = None,
-    fasta: Annotated[Path | None, typer.Option(metavar="FILE", help="The genome: plain, gzip or BGZF.")] = None,
+    fasta: Annotated[Path | None, typer.Option(metavar="FILE", help="The genome: FASTA or 2bit.")] = None,
     gtf: Annotated[Path | None, typer.Option(metavar="FILE", help="Gene models: GTF or GFF3.")] = None,
     model: ModelOption = None,
     out: Annotated[Path | None, typer.Option(metavar="DIR", help="Write here, instead of installing.")] = None,
@@ -44,27 +44,33 @@ def release(
     include: IncludeOption = None,
     gencode: GencodeOption = None,
     workers: WorkersOption = None,
+    offline: Annotated[bool, typer.Option("--offline", help="Download nothing.")] = False,
 ) -> None:
     """Score every stop-gain substitution of an assembly.
 
-    Downloads the sources that are missing, and installs the release where aloft-lookup finds it. A build that was
-    interrupted goes on where it stopped.
+    It needs only the genome, which it downloads unless you give it. Today's ClinVar, curation and the paper's
+    annotations are laid over the built-in data if they arrive. The release is installed where aloft-lookup finds it.
+    A build that was interrupted goes on where it stopped.
 
     \b
     Examples:
       aloft-build release GRCh38
-      aloft-build release GRCh37 --gencode 49 --without mirna
+      aloft-build release GRCh38 --fasta hg38.fa.gz --offline
+      aloft-build release GRCh37 --gencode 49 --without interactions
       aloft-build release GRCh38 --fasta hg38.fa.gz --contig 18 --out chr18
     """
     contigs = contigs_named(contig or [])
     from aloft_builder.release.build import build_release
+    from aloft_builder.release.summary import closing_lines
     from aloft_builder.sources import Sources
     from aloft_schema.release.home import installed_folder
 
     paths = {name: path for name, path in (("fasta", fasta), ("gtf", gtf)) if path}
     chosen = Sources.load(assembly, sources, paths=paths, without=without or (), include=include or (), gencode=gencode)
     folder = out or installed_folder(assembly)
-    built = build_release(chosen, folder, model, contigs, workers)
+    built = build_release(chosen, folder, model, contigs, workers, offline)
+    for line in closing_lines(built):
+        _say(line)
     _say(
         f"{'Built' if out else 'Installed'} {assembly} release {built.id} in {folder}: "
         f"{built.counts['variants']:,} stop-gains in {built.counts['genes']:,} genes, on {built.covered}"
@@ -88,14 +94,31 @@ def download(
       aloft-build download GRCh38 --refresh
       ALOFT_CACHE=/shared/aloft aloft-build download GRCh37 --include gerp
     """
-    from aloft_builder.sources import Sources, cache
+    from aloft_builder.release.summary import failure_lines
+    from aloft_builder.sources import Sources
+    from aloft_builder.sources.arrivals import Arrivals
+    from aloft_schema.release.home import cache_folder
 
     chosen = Sources.load(assembly, sources, without=without or (), include=include or (), gencode=gencode)
-    cache.download(chosen, refresh=refresh)
-    # Asking for a source's files checks that they are there. Of one in parts, a build may need only some.
-    ready = [source for source in chosen if source.parts or chosen.files(source.name)]
-    cached = sum(bool(source.url) for source in ready)
-    _say(f"The sources of {assembly} are ready: {cached} in {cache.folder()}, {len(ready) - cached} in your own files")
+    arrivals = Arrivals(chosen.for_release())
+    arrivals.gather(refresh=refresh)
+    for line in failure_lines(arrivals.failed):
+        _say(line)
+    cached, own = (sum(bool(source.url) is remote for source in arrivals.sources) for remote in (True, False))
+    _say(f"The sources of {assembly} are ready: {cached} in {cache_folder()}, {own} in your own files")
+
+
+@app.command(hidden=True)
+def built_in(
+    assembly: AssemblyArgument,
+    sources: Annotated[Path, typer.Option(metavar="FILE.toml", help="The sources that the package may hold.")],
+    out: Annotated[Path, typer.Option(metavar="DIR", help="The folder of the built-in data.")],
+) -> None:
+    """Make the data that comes with the package. GRCh38 comes first, since GRCh37 takes from it."""
+    from aloft_builder.release.built_in import make_built_in
+
+    changed = make_built_in(assembly, sources, out)
+    _say(f"The built-in data of {assembly} is in {out}. Changed: {', '.join(changed) or 'nothing'}")
 
 
 @app.command()

@@ -25,7 +25,7 @@ WithoutOption = Annotated[
 ]
 IncludeOption = Annotated[
     list[str] | None,
-    typer.Option("--include", metavar="SOURCE", help="Add gerp, gerp_elements, ancestral or gnomad_sites."),
+    typer.Option("--include", metavar="SOURCE", help="Add an opt-in source, or insist on another."),
 ]
 GencodeOption = Annotated[
     str | None, typer.Option("--gencode", metavar="N", help="Another GENCODE release than 19 (GRCh37) or 41 (GRCh38).")

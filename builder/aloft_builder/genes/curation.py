@@ -1,16 +1,17 @@
 """How each gene causes disease, by ClinGen, G2P and HPO: from each source that arrived, or else the built-in data."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
+from aloft_builder.genes.carrying import BuiltIn
+from aloft_builder.genes.gene_names import genes_by_name
 from aloft_builder.sources import Sources
 from aloft_core.arrays import Array, offsets, take
 from aloft_core.genes.annotation import Annotation
 from aloft_core.genes.curation import Curation, Mode
-from aloft_core.genes.gene_models import Genes
 from aloft_core.model.inheritance import with_inheritance
 from aloft_core.terms import DISEASE_SEPARATOR
 
@@ -36,20 +37,18 @@ _HPO_MODES = {
     "HP:0001427": Mode.HEMIZYGOUS,  # Mitochondrial.
     "HP:0001450": Mode.HEMIZYGOUS,  # Y-linked.
 }
-_PRESENT_SYMBOL = 1
-"""Its rank among a gene's names."""
 
 
 def curated(
-    annotation: Annotation, sources: Sources, names: Mapping[str, Array], built_in: Annotation | None = None
+    annotation: Annotation, sources: Sources, names: pd.DataFrame, built_in: BuiltIn | None = None
 ) -> Annotation:
     """The annotation with its curation, and the inheritance that follows from that and from its ClinVar.
 
     `names` has the `name`, `rank` and `gene` of every name that a gene may be asked for by.
     """
-    genes, by_symbol = annotation.models.genes, _genes_by_symbol(names)
-    earlier = built_in.curation if built_in else Curation()
-    same_gene = _same_genes(genes, built_in.models.genes) if built_in else np.full(len(genes.id), -1)
+    genes, by_symbol = annotation.models.genes, genes_by_name(names)
+    earlier = built_in.annotation.curation if built_in else Curation()
+    same_gene = built_in.gene if built_in else np.full(len(genes.id), -1)
     has_hpo = "hpo_genes" in sources and "hpo_diseases" in sources
 
     def modes_by(source: str, table: pd.DataFrame | None) -> Array:
@@ -124,26 +123,3 @@ def _disease_names(hpo: pd.DataFrame, diseases: pd.DataFrame) -> pd.DataFrame:
     links = links.merge(diseases.drop_duplicates("disease_id")).sort_values("terms", ascending=False, kind="stable")
     joined = links.drop_duplicates(["symbol", "name"]).groupby("symbol")["name"].agg(DISEASE_SEPARATOR.join)
     return pd.DataFrame({"name": joined.index.str.upper(), "diseases": joined.to_numpy()})
-
-
-def _genes_by_symbol(names: Mapping[str, Array]) -> pd.DataFrame:
-    """The genes that a curator means by each symbol: those that bear it now, else those that bore it.
-
-    A synonym of several genes means none of them.
-    """
-    table = pd.DataFrame({column: names[column] for column in ("name", "rank", "gene")})
-    table["order"] = table["rank"].where(table["rank"] != _PRESENT_SYMBOL, -1)
-    table = table[table["order"] == table.groupby("name")["order"].transform("min")]
-    ambiguous = (table["rank"] > _PRESENT_SYMBOL) & table["name"].duplicated(keep=False)
-    return table.loc[~ambiguous, ["name", "gene"]]
-
-
-def _same_genes(genes: Genes, others: Genes) -> Array:
-    """Each gene's index among those of other gene models, or -1: by its ID, or else by its symbol."""
-
-    def by(ours: Array, theirs: Array) -> Array:
-        index = pd.Series(np.arange(len(theirs)), theirs)
-        return index[~index.index.duplicated()].reindex(ours, fill_value=-1).to_numpy()
-
-    by_id = by(genes.id, others.id)
-    return np.where(by_id >= 0, by_id, by(genes.symbol, others.symbol))

@@ -33,6 +33,12 @@ class CodingTranscripts(NamedTuple):
     table: pd.DataFrame
     exons: pd.DataFrame
 
+    def plus(self, more: "CodingTranscripts") -> "CodingTranscripts":
+        shift = self.table.index.max() + 1
+        table, exons = more.table.set_axis(more.table.index + shift), more.exons
+        exons = exons.assign(transcript=exons.transcript + shift)
+        return CodingTranscripts(pd.concat([self.table, table]), pd.concat([self.exons, exons]))
+
 
 def load_gene_models(sources: Sources, contigs: Collection[str] = CONTIGS) -> GeneModels:
     """The gene models of a build, with MANE."""
@@ -45,7 +51,7 @@ def load_mane(sources: Sources, contigs: Collection[str]) -> pd.DataFrame:
         return mane
     # MANE is defined on GRCh38. An older transcript of the same ID may encode another protein.
     newer = coding_transcripts(sources.path("mane_gtf"), contigs).table.drop_duplicates("id")
-    return mane.assign(residues=mane.transcript.map(newer.set_index("id").residues))
+    return mane.assign(residues=mane.transcript.map(newer.set_index("id").residues).fillna(0))
 
 
 def read_gene_models(
@@ -59,14 +65,20 @@ def read_gene_models(
 
 
 def coding_transcripts(gtf: Path, contigs: Collection[str]) -> CodingTranscripts:
-    transcripts, parts = read_annotation(gtf, contigs)
+    return coding_from(*read_annotation(gtf, contigs), str(gtf))
+
+
+def coding_from(transcripts: pd.DataFrame, parts: pd.DataFrame, origin: str) -> CodingTranscripts:
+    """From the two tables of `read_annotation`. Errors name their `origin`."""
     exons = _in_reading_order(parts[parts.feature == "exon"])
     if len(bare := transcripts.id[~transcripts.index.isin(exons.transcript)]):
-        raise SourceError(f"{gtf} has a CDS without exons, in {bare.iloc[0]}")
+        raise SourceError(f"{origin} has a CDS without exons, in {bare.iloc[0]}")
     # The length of a row given twice would shift every codon after it.
     overlaps = (exons.transcript.diff() == 0) & (exons.start < exons.end.shift()) & (exons.end > exons.start.shift())
     if len(broken := exons.transcript[overlaps | (exons.length <= 0)]):
-        raise SourceError(f"{gtf} has exons that overlap or end before they start, in {transcripts.id[broken.iloc[0]]}")
+        raise SourceError(
+            f"{origin} has exons that overlap or end before they start, in {transcripts.id[broken.iloc[0]]}"
+        )
     table = _with_coding_sequence(transcripts.join(_extents(exons)), exons, parts)
     return CodingTranscripts(table, exons[["transcript", "strand", "start", "end", "along"]])
 
@@ -74,8 +86,8 @@ def coding_transcripts(gtf: Path, contigs: Collection[str]) -> CodingTranscripts
 def gene_models(coding: CodingTranscripts, assembly: Assembly, mane: pd.DataFrame | None = None) -> GeneModels:
     """A pseudoautosomal gene is kept once, on X.
 
-    `mane` has the columns `transcript`, `refseq` and `status`. If it has `residues`, a transcript counts as MANE only
-    if its protein is that long.
+    `mane` has the columns `transcript`, `refseq` and `status`. Where it has `residues`, a transcript counts as MANE
+    only if its protein is that long.
     """
     table = _kept(coding.table, assembly)
     if table.empty:
@@ -186,7 +198,8 @@ def _with_mane(table: pd.DataFrame, mane: pd.DataFrame | None) -> pd.DataFrame:
     if mane is None:
         return table.assign(mane=Mane.NONE, refseq="")
     listed = mane.drop_duplicates("transcript").set_index("transcript").reindex(table.id).set_axis(table.index)
-    counts = listed.status.notna() & (listed.residues == table.residues if "residues" in listed else True)
+    listed = listed.reindex(columns=["refseq", "status", "residues"])
+    counts = listed.status.notna() & (listed.residues.fillna(table.residues) == table.residues)
     rank = np.where(listed.status.str.contains("select", case=False, na=False), Mane.SELECT, Mane.PLUS_CLINICAL)
     return table.assign(mane=np.where(counts, rank, Mane.NONE), refseq=listed.refseq.where(counts, ""))
 

@@ -14,9 +14,9 @@ import pandas as pd
 from aloft_builder.sources import Sources
 from aloft_core.arrays import Array, begins_run, expand
 from aloft_core.genes.gene_models import GeneModels, reading_key
-from aloft_core.genes.regions import PROTEIN_ROOM, RegionKind, Regions
+from aloft_core.genes.regions import KINDS_ROOM, PROTEIN_ROOM, RegionKind, Regions
 
-_SOURCES = ("pfam", "disorder", "protein_regions", "domains")
+_SOURCES = ("pfam_transcripts", "pfam", "disorder", "protein_regions", "domains")
 _KINDS = {
     "pfam": RegionKind.PFAM,
     "smart": RegionKind.SMART,
@@ -30,17 +30,53 @@ _KINDS = {
 
 def protein_regions(sources: Sources, models: GeneModels) -> Regions:
     """The regions of every transcript, of every kind that the sources have."""
-    rows = pd.concat([sources.table(name) for name in _SOURCES if name in sources]).drop_duplicates()
+    known = np.zeros((len(models.transcripts.id), len(RegionKind)), bool)
+    if not (tables := [sources.table(name) for name in _SOURCES if name in sources]):
+        return Regions.empty(len(known))
+    rows = pd.concat(tables).drop_duplicates()
     rows["name"], names = pd.factorize(rows["name"], sort=True)
     found = []
-    known = np.zeros((len(models.transcripts.id), len(RegionKind)), bool)
     for kind, regions, alignment in _by_kind(rows, _proteins(rows, sources, models), models):
         known[alignment.target, kind] = True
         found.append(alignment.carry(regions).assign(kind=kind))
-    kinds, transcript, start, end, name = pd.concat(found)[["kind", "transcript", "start", "end", "name"]].to_numpy().T
-    # Names travel as numbers, since a million copies of their texts would take a gigabyte.
-    numbered = Regions.of(kinds, transcript, start, end, name.astype(np.int32), known)
-    return replace(numbered, names=np.array(names, str)[numbered.names.astype(int)])
+    return _from_rows(pd.concat(found), np.array(names, str), known)
+
+
+def carried_regions(earlier: Regions, same: Array, models: GeneModels) -> Regions:
+    """The regions of other gene models. `same` has each transcript's row there, or -1: those take an isoform's."""
+    pairs = pd.DataFrame({"transcript": np.flatnonzero(same >= 0), "there": same[same >= 0]})
+    rows = _as_rows(earlier).rename(columns={"transcript": "there"}).merge(pairs)
+    known = earlier.known[same] & (same >= 0)[:, None]
+    found = [rows]
+    for kind in np.flatnonzero(known.any(axis=0)) if (same < 0).any() else ():
+        alignment = Alignment.to(np.flatnonzero(known[:, kind]), models)
+        known[alignment.target[same[alignment.target] < 0], kind] = True
+        carried = alignment.carry(rows[rows["kind"] == kind]).assign(kind=kind)
+        found.append(carried[same[carried["transcript"]] < 0])
+    return _from_rows(pd.concat(found), earlier.names, known)
+
+
+def overlaid(upper: Regions, lower: Regions) -> Regions:
+    """For each protein and kind: the upper regions where their sources speak of that protein, and else the lower."""
+    below = _as_rows(lower)
+    below = below[~upper.known[below["transcript"], below["kind"]]]
+    rows = pd.concat([_as_rows(upper), below.assign(name=below["name"] + len(upper.names))])
+    return _from_rows(rows, np.append(upper.names, lower.names), upper.known | lower.known)
+
+
+def _as_rows(regions: Regions) -> pd.DataFrame:
+    protein, start = np.divmod(regions.start, PROTEIN_ROOM)
+    transcript, kind = np.divmod(protein, KINDS_ROOM)
+    end = regions.end % PROTEIN_ROOM
+    return pd.DataFrame({"kind": kind, "transcript": transcript, "start": start, "end": end, "name": regions.name})
+
+
+def _from_rows(rows: pd.DataFrame, names: Array, known: Array) -> Regions:
+    """Names travel as indices into `names`, since a million copies of their texts would take a gigabyte."""
+    kind, transcript, start, end, name = rows[["kind", "transcript", "start", "end", "name"]].to_numpy(np.int64).T
+    distinct, number = np.unique(names, return_inverse=True)
+    numbered = Regions.of(kind, transcript, start, end, number[name].astype(np.int32), known)
+    return replace(numbered, names=distinct[numbered.names.astype(int)])
 
 
 def _by_kind(
@@ -65,7 +101,7 @@ def _proteins(rows: pd.DataFrame, sources: Sources, models: GeneModels) -> pd.Da
     One whose protein ends before a region of that ID does is not the protein that was described, and is dropped.
     """
     transcripts = models.transcripts
-    # Sources that may be left out have no say on accessions, or leaving them out would move scores.
+    # Only these two decide which isoform an accession means, so that it is the same with or without the others.
     decisive = rows["kind"].isin(["pfam", "disorder"]) | rows["id"].str.startswith("ENS")
     furthest = rows[decisive].groupby("id")["end"].max()
     own = pd.DataFrame({"id": transcripts.id, "transcript": np.arange(len(transcripts.id)), "is_uniprot": False})
@@ -74,16 +110,17 @@ def _proteins(rows: pd.DataFrame, sources: Sources, models: GeneModels) -> pd.Da
     own["lead"] = (transcripts.phase > 0).astype(int)
     own["length"] = own["lead"] + transcripts.residues + ~transcripts.has_stop
 
-    uniprot = sources.table("uniprot_ids").rename(columns={"transcript": "id"})
-    canonical = uniprot[~uniprot["uniprot"].str.contains("-")].merge(own)
-    canonical = canonical.assign(id=canonical.pop("uniprot"), is_uniprot=True)
-    proteins = pd.concat(
-        [own, own.assign(id=np.strings.decode(transcripts.protein_id, "utf-8")), canonical]
-    ).drop_duplicates()
-    proteins = proteins[proteins["length"] >= furthest.reindex(proteins["id"], fill_value=0).to_numpy()]
-
-    unmapped = own[~own["gene_id"].isin(proteins.loc[proteins["is_uniprot"], "gene_id"])]
-    return pd.concat([proteins, _recognised_by_length(unmapped, sources.table("hgnc"), furthest)])
+    proteins = [own, own.assign(id=np.strings.decode(transcripts.protein_id, "utf-8"))]
+    if "uniprot_ids" in sources:
+        uniprot = sources.table("uniprot_ids").rename(columns={"transcript": "id"})
+        canonical = uniprot[~uniprot["uniprot"].str.contains("-")].merge(own)
+        proteins.append(canonical.assign(id=canonical.pop("uniprot"), is_uniprot=True))
+    table = pd.concat(proteins).drop_duplicates()
+    table = table[table["length"] >= furthest.reindex(table["id"], fill_value=0).to_numpy()]
+    if "hgnc" not in sources:
+        return table
+    unmapped = own[~own["gene_id"].isin(table.loc[table["is_uniprot"], "gene_id"])]
+    return pd.concat([table, _recognised_by_length(unmapped, sources.table("hgnc"), furthest)])
 
 
 def _recognised_by_length(transcripts: pd.DataFrame, hgnc: pd.DataFrame, furthest: pd.Series) -> pd.DataFrame:

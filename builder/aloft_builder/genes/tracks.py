@@ -13,9 +13,9 @@ import pandas as pd
 import pybigtools
 
 from aloft_builder.genes.alleles import Sites, around_exons, contigs_of
-from aloft_builder.genes.fasta import fasta_records
 from aloft_builder.sources import Sources
 from aloft_builder.sources.delimited import opened, reading
+from aloft_builder.sources.genome_files import fasta_records
 from aloft_builder.sources.streams import blocks_of
 from aloft_core.arrays import Array, Spans, expand, take
 from aloft_core.consequence.stops import on_strand
@@ -24,7 +24,7 @@ from aloft_core.errors import SourceError
 from aloft_core.genes.codons import CODONS, NUCLEAR_CODE, STOP
 from aloft_core.genes.gene_models import SPLICE_SITE, GeneModels
 from aloft_core.genes.genome import ORIGIN, SLOT, Assembly, contig_named
-from aloft_core.genes.sequence import FLANK, UNKNOWN, Sequence
+from aloft_core.genes.sequence import FLANK, UNKNOWN, Sequence, encode
 from aloft_core.model.variation_columns import VARIATION_COLUMNS
 
 _AMINO_ACIDS = np.array([NUCLEAR_CODE[codon] for codon in CODONS])
@@ -37,6 +37,13 @@ def segdups(sources: Sources, models: GeneModels) -> Spans:
     spans = _spans(sources.table("segdups"))
     near = around_exons(models, FLANK).covered(spans.start, spans.end) > 0
     return Spans.merging(spans.start[near], spans.end[near])
+
+
+def whole_exons_in(spans: Spans, models: GeneModels) -> Spans:
+    """The exons, with their splice sites, that lie at least half in these spans."""
+    start, end = models.exons.start, models.exons.end
+    inside = 2 * spans.covered(start, end) >= end - start
+    return Spans.merging(start[inside] - SPLICE_SITE, end[inside] + SPLICE_SITE)
 
 
 def constrained(sources: Sources, models: GeneModels) -> Spans:
@@ -174,7 +181,7 @@ def _ancestral_records(path: Path, assembly: Assembly) -> Iterator[tuple[str, in
         match = _ANCESTOR.match(name)
         if match and match["assembly"] == assembly.other:
             raise ValueError(f"it is on {assembly.other}, not {assembly}")
-        if (contig := contig_named(match["name"] if match else name)) and len(bases := np.concatenate([*blocks])):
+        if (contig := contig_named(match["name"] if match else name)) and len(bases := encode(b"".join(blocks))):
             yield contig, int(match["start"]) - 1 if match else 0, bases
 
 

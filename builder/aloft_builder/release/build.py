@@ -16,19 +16,21 @@ from threadpoolctl import threadpool_limits
 import aloft_builder
 import aloft_core
 import aloft_schema
-from aloft_builder.genes.annotation import gene_names, read_sources
+from aloft_builder.genes.annotation import read_sources
 from aloft_builder.model.trained_model import model_for_release
-from aloft_builder.release.coverage import check_joins, feature_coverage
 from aloft_builder.release.publishing import Product, make_part, workshop
-from aloft_builder.sources import Sources, download
-from aloft_builder.sources.manifest import Role
+from aloft_builder.release.summary import summary
+from aloft_builder.sources import Sources
+from aloft_builder.sources.arrivals import Arrivals
 from aloft_builder.workers import Workers, wait_for, worker_processes
 from aloft_core.errors import ReleaseError
 from aloft_core.genes.annotation import Annotation
 from aloft_core.model.two_stage import TwoStageModel
 from aloft_schema.release import layout, stop_table, writer
+from aloft_schema.release.built_in import built_in_release
 from aloft_schema.release.manifest import Manifest, describe_file, holds_release
 from aloft_schema.release.model_file import SHIPPED_MODEL, describe_model, write_model
+from aloft_schema.release.reader import Release
 
 _ARRAYS = [f"{layout.ARRAYS}/{part.name}{inner}.npy" for part in fields(Annotation) for inner in ("", ".*")]
 RELEASE = Product(
@@ -36,7 +38,7 @@ RELEASE = Product(
     (layout.MANIFEST, layout.DATABASE, layout.STOPS, layout.STOPS_INDEX, layout.MODEL, *_ARRAYS),
     holds_release,
 )
-_LIBRARIES = ("numpy", "pandas", "pyarrow", "pysam", "scipy")
+_LIBRARIES = ("numpy", "pandas", "pyarrow", "pysam")
 _SUMMARY = "summary.json"
 
 
@@ -46,27 +48,29 @@ def build_release(
     model_file: Path | None = None,
     contigs: Collection[str] = (),
     workers: int | None = None,
+    offline: bool = False,
 ) -> Manifest:
     """Build for these contigs, or else for all that both the genome and the gene models have."""
     model_file = model_file or SHIPPED_MODEL
     model = model_for_release(model_file, sources)
+    arrivals = Arrivals(sources.for_release())
     with workshop(out, RELEASE) as shop:
-        download(source for source in sources if source.role is not Role.TRAINING)
+        arrivals.gather(offline=offline)
+        built_in = built_in_release(sources.assembly)
         # The order of a sum must not depend on the number of cores.
         with threadpool_limits(1), worker_processes(workers) as pool:
-            provenance = _provenance(sources, pool)
-            kept = shop.parts(_fingerprint(sources.assembly, sorted(contigs), describe_file(model_file), provenance))
-            base = kept / "base"
+            provenance = arrivals.read(partial(_provenance, pool=pool))
+            inputs = built_in.manifest.id, sorted(contigs), describe_file(model_file), provenance
+            base = shop.parts(_fingerprint(*inputs)) / "base"
             if not base.exists():
-                make_part(base, partial(_write_base, sources, model, contigs, pool))
+                make_part(base, partial(_write_base, arrivals, built_in, provenance, model, contigs, pool))
             parts = _score(base, sources, pool)
-            shop.publish(partial(_assemble, base, parts, provenance, pool))
+            shop.publish(partial(_assemble, base, parts, pool))
         return Manifest.read(shop.out)
 
 
 def _provenance(sources: Sources, pool: Workers) -> dict[str, Any]:
-    names = sorted(source.name for source in sources if source.role is not Role.TRAINING)
-    tasks = {name: pool.start(sources.provenance, [name]) for name in names}
+    tasks = {source.name: pool.start(sources.provenance, [source.name]) for source in sources}
     wait_for("Checksums", tasks.values())
     return {name: task.result()[name] for name, task in tasks.items()}
 
@@ -81,20 +85,27 @@ def _fingerprint(*inputs: object) -> str:
     return digest.hexdigest()[:24]
 
 
-def _write_base(sources: Sources, model: TwoStageModel, only: Collection[str], pool: Workers, folder: Path) -> None:
+def _write_base(
+    arrivals: Arrivals,
+    built_in: Release,
+    provenance: dict[str, Any],
+    model: TwoStageModel,
+    only: Collection[str],
+    pool: Workers,
+    folder: Path,
+) -> None:
     """All that a release holds besides its stops."""
     write_model(model, folder / layout.MODEL)
-    annotation, contigs = read_sources(sources, only, pool)
-    annotation = replace(annotation, training=model.trained_on.alleles_in(annotation.models))
-    check_joins(annotation, sources, is_human=contigs.items() <= sources.assembly.lengths.items())
-    writer.write_base(folder, annotation, gene_names(sources, annotation.models.genes))
-    summary = {
-        "assembly": sources.assembly,
-        "contigs": contigs,
+    reading = read_sources(arrivals, only, built_in, pool)
+    annotation = replace(reading.annotation, training=model.trained_on.alleles_in(reading.annotation.models))
+    writer.write_base(folder, annotation, {column: reading.names[column].to_numpy() for column in reading.names})
+    used = {name: record | {"built_in": True} for name, record in built_in.manifest.sources.items()}
+    used |= {name: record for name, record in provenance.items() if name in arrivals.sources}
+    fields = summary(reading, built_in.assembly, used) | {
+        "failed": dict(sorted(arrivals.failed.items())),
         "model": describe_file(folder / layout.MODEL) | describe_model(model),
-        "coverage": feature_coverage(annotation),
     }
-    (folder / _SUMMARY).write_text(json.dumps(summary))
+    (folder / _SUMMARY).write_text(json.dumps(fields))
 
 
 def _score(folder: Path, sources: Sources, pool: Workers) -> list[Path]:
@@ -110,15 +121,15 @@ def _score(folder: Path, sources: Sources, pool: Workers) -> list[Path]:
     return list(parts)
 
 
-def _assemble(base: Path, parts: list[Path], sources: dict[str, Any], pool: Workers, folder: Path) -> None:
+def _assemble(base: Path, parts: list[Path], pool: Workers, folder: Path) -> None:
     tasks = [
         pool.start(stop_table.join_databases, base, parts, folder),
         pool.start(stop_table.join_tsvs, parts, folder),
         pool.start(writer.copy_arrays, base, folder),
     ]
     wait_for("Writing", tasks)
-    summary = json.loads((base / _SUMMARY).read_bytes())
+    fields = json.loads((base / _SUMMARY).read_bytes())
     counts = stop_table.counts(parts)
     if not counts["rows"]:
         raise ReleaseError("no substitution makes a stop in these genes: there is nothing to score")
-    writer.write_manifest(folder, sources=sources, counts=counts, **summary)
+    writer.write_manifest(folder, counts=counts, **fields)

@@ -19,8 +19,7 @@ from pybigtools import BBIReadError
 from python_calamine import CalamineError
 from xopen import xopen
 
-from aloft_builder.sources.manifest import Source
-from aloft_core.errors import SourceError
+from aloft_builder.sources.manifest import Source, UnusableSourceError
 from aloft_core.genes.genome import ORIGIN, contig_named
 from aloft_schema.io.damage import GZIP_DAMAGE
 
@@ -51,7 +50,7 @@ def reading(name: str, files: Sequence[Path]) -> Iterator[None]:
         yield
     except DAMAGE as error:
         cause = " ".join(str(error).split())[:200]
-        raise SourceError(f"{name}: cannot read {', '.join(map(str, files))}: {cause}") from error
+        raise UnusableSourceError(name, cause, f"cannot read {', '.join(map(str, files))}: {cause}") from error
 
 
 @contextmanager

@@ -18,10 +18,24 @@ _GENCODE = "https://ftp.ebi.ac.uk/pub/databases/gencode/Gencode_human"
 _LAST_GENCODE_ON_GRCH37 = 19
 
 
+class UnusableSourceError(SourceError):
+    """One source did not arrive, cannot be read or does not fit the genes. A build may go on without it."""
+
+    def __init__(self, source: str, cause: str, message: str | None = None) -> None:
+        """`cause` goes into a release, so it holds no local path. `message` says more, for a build that stops."""
+        super().__init__(source, cause, message)
+        self.source, self.cause, self._message = source, cause, message
+
+    def __str__(self) -> str:
+        return f"{self.source}: {self._message or self.cause}"
+
+
 class Role(StrEnum):
     REQUIRED = "required"
+    BUILT_IN = "built-in"
     ANNOTATION = "annotation"
     OPT_IN = "opt-in"
+    PACKAGED = "packaged"
     TRAINING = "training"
 
 
@@ -36,7 +50,16 @@ class Source:
     licence: str
     citation: str
     url: str | None = None
+    mirrors: Sequence[str] = ()
+    latest: str | None = None
     path: Path | None = None
+    named: bool = False
+    """The user asked for it, so a build stops without it."""
+    without: str = ""
+    needs: Sequence[str] = ()
+    least_rows: int = 0
+    shown_as: str | None = None
+    dated: str | None = None
     parts: Sequence[str] = ()
     sha256: str | None = None
     size: int | None = None
@@ -51,6 +74,15 @@ class Source:
     other_numbers: bool = False
     quoted: bool = True
     keep: Mapping[str, str] = field(default_factory=dict)
+
+    @property
+    def may_fail(self) -> bool:
+        return not self.named and self.role is not Role.REQUIRED
+
+    @property
+    def addresses(self) -> list[str]:
+        """In the order in which they are tried."""
+        return [self.url, *self.mirrors] if self.url else []
 
     @property
     def expected_size(self) -> int:

@@ -1,8 +1,7 @@
 """The sources of one build: the manifest, changed by the user's file and options."""
 
-import difflib
 import hashlib
-import tomllib
+import re
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -12,13 +11,12 @@ from typing import Any
 import pandas as pd
 
 from aloft_builder.sources import cache
-from aloft_builder.sources.delimited import on_primary_contigs, reading, vcf_batches
+from aloft_builder.sources.choices import check_known, read_choices
+from aloft_builder.sources.delimited import on_primary_contigs, reading, top_lines, vcf_batches
 from aloft_builder.sources.manifest import Role, Source, gencode_url, manifest
 from aloft_builder.sources.tidy import tidy_table
 from aloft_core.errors import SourceError
 from aloft_core.genes.genome import Assembly
-
-_KEYS = {"path": str, "url": str, "sha256": str, "use": bool}
 
 
 @dataclass(frozen=True)
@@ -42,7 +40,7 @@ class Sources:
         """Apply a user's file to the manifest, and then the options, which therefore win."""
         assembly = Assembly.named(assembly)
         known = manifest(assembly)
-        choices = _read_choices(file, assembly) if file else {}
+        choices = read_choices(file, assembly) if file else {}
         if gencode and "gtf" in paths:
             raise SourceError("gtf: give a GENCODE release or a GTF file, not both")
         if gencode:
@@ -51,7 +49,7 @@ class Sources:
         choices |= {name: choices.get(name, {}) | {"use": True} for name in include}
         choices |= {name: {"use": False} for name in without}
         for name in choices:
-            _check_known(name, known, "source")
+            check_known(name, known, "source")
         changed = (_apply(source, choices.get(name, {})) for name, source in known.items())
         return cls(assembly, {source.name: source for source in changed if source})
 
@@ -65,6 +63,20 @@ class Sources:
         if name not in self.chosen:
             raise SourceError(f"{name}: not among the sources in use on {self.assembly}; give it with --sources")
         return self.chosen[name]
+
+    def for_release(self) -> "Sources":
+        """Those that a release reads, each at the address of today's file."""
+        read = (s for s in self if s.role not in (Role.TRAINING, Role.PACKAGED))
+        read = (s for s in read if s.role is not Role.BUILT_IN or s.named)
+        today = (replace(s, url=s.latest, sha256=None, replaced=True) if s.latest else s for s in read)
+        return Sources(self.assembly, {source.name: source for source in today})
+
+    def named(self) -> "Sources":
+        """Only those that the user asked for."""
+        return self.without([source.name for source in self if not source.named])
+
+    def without(self, names: Collection[str]) -> "Sources":
+        return Sources(self.assembly, {source.name: source for source in self if source.name not in names})
 
     def files(self, name: str) -> list[Path]:
         """The files of a source, one for each of its parts: the user's own, or else those in the cache."""
@@ -90,14 +102,18 @@ class Sources:
                     yield on_primary_contigs(batch.to_pandas())
 
     def provenance(self, names: Collection[str] | None = None) -> dict[str, dict[str, Any]]:
-        """What to record of these sources, by default all that a release reads. It holds no local path."""
+        """What to record of these sources, by default all but training's. It holds no local path."""
         names = [source.name for source in self if source.role is not Role.TRAINING] if names is None else names
         return {name: _provenance(self[name]) for name in sorted(names)}
 
 
 def _files(source: Source) -> list[Path]:
     if source.path is None:
-        return cache.fetch(source)
+        if cached := cache.cached_files(source):
+            return cached
+        from aloft_builder.sources.downloads import fetch
+
+        return fetch(source)
     files = [Path(path) for path in source.each_part(str(source.path))]
     for path in files:
         if not path.is_file():
@@ -110,69 +126,43 @@ def _provenance(source: Source) -> dict[str, Any]:
     present = [path for path in map(Path, source.each_part(str(source.path))) if path.is_file()] if source.path else []
     files = present or _files(source)
     with reading(source.name, files):
-        checksums = [cache.sha256(path) for path in files]
+        checksums = [cache.checksum(path) for path in files]
+        date = _date(source.dated, files[0]) if source.dated else None
+    url = cache.cached_address(source) if source.mirrors else source.url
     return {
         "file": ", ".join(path.name for path in files),
         "sha256": checksums[0] if len(files) == 1 else hashlib.sha256("".join(checksums).encode()).hexdigest(),
-        "url": source.url and cache.public(source.url),
+        "url": url and cache.public(url),
         "licence": source.licence,
         "citation": source.citation,
+        "date": date,
     }
+
+
+def _date(pattern: str, path: Path) -> str | None:
+    """The latest date that a pattern finds at the top of a file, in ISO form."""
+    found = [text.replace(",", " ") for line in top_lines(path) for text in re.findall(pattern, line)]
+    dates = pd.to_datetime(pd.Series(found, dtype="str"), format="mixed", errors="coerce").dropna()
+    return dates.max().date().isoformat() if len(dates) else None
 
 
 def _apply(source: Source, choice: Mapping[str, Any]) -> Source | None:
     """The source as the user wants it, or None if it is not to be used."""
-    if "path" in choice:
-        source = replace(source, path=choice["path"], url=None, sha256=None)
-    elif "url" in choice:
-        source = replace(source, url=choice["url"], sha256=choice.get("sha256", "").lower() or None)
+    if choice.keys() & {"path", "url"}:
+        source = replace(
+            source,
+            path=choice.get("path"),
+            url=choice.get("url"),
+            mirrors=choice.get("mirrors", ()),
+            sha256=choice.get("sha256", "").lower() or None,
+            replaced=source.replaced or bool(source.latest),
+            latest=None,
+            least_rows=0,
+        )
+    source = replace(source, named=bool(choice) and not (choice.get("optional") and source.role is not Role.BUILT_IN))
     available = source.path or source.url
     if choice.get("use") and not available:
         raise SourceError(f"{source.name}: it has no address for {source.assembly}; give it a path with --sources")
     if choice.get("use") is False and available and source.role is Role.REQUIRED:
-        raise SourceError(f"{source.name}: predictions depend on it, so it cannot be left out")
+        raise SourceError(f"{source.name}: a release is built from it, so it cannot be left out")
     return source if available and choice.get("use", bool(choice) or source.role is not Role.OPT_IN) else None
-
-
-def _read_choices(file: Path, assembly: Assembly) -> dict[str, dict[str, Any]]:
-    try:
-        entries = tomllib.loads(file.read_text(encoding="utf-8-sig"))
-    except (OSError, ValueError) as error:
-        raise SourceError(f"cannot read the sources file {file}: {error}") from error
-    return {name: _choice(name, entry, assembly, file) for name, entry in entries.items()}
-
-
-def _choice(name: str, entry: Any, assembly: Assembly, file: Path) -> dict[str, Any]:
-    """What the file says of one source on one assembly. Mistakes for the other assembly are reported too."""
-    if not isinstance(entry, dict) or not all(isinstance(entry.get(each, {}), dict) for each in Assembly):
-        raise SourceError(f'{name}: in {file}, write [{name}] or [{name}.{assembly}], and under it path = "FILE"')
-    choice = {key: value for key, value in entry.items() if key not in list(Assembly)}
-    for keys in (choice, *(entry.get(each, {}) for each in Assembly)):
-        _check_keys(name, keys, file)
-    own = entry.get(assembly, {})
-    if own.keys() & {"path", "url"}:
-        choice = {key: value for key, value in choice.items() if key == "use"}
-    choice |= own
-    if "path" in choice:
-        choice["path"] = file.absolute().parent / Path(choice["path"]).expanduser()
-    return choice
-
-
-def _check_keys(name: str, keys: Mapping[str, Any], file: Path) -> None:
-    for key, value in keys.items():
-        _check_known(key, [*_KEYS, *Assembly], f"key of {name}")
-        if not isinstance(value, _KEYS.get(key, ())):
-            raise SourceError(f"{name}: in {file}, {key} must be {'true or false' if key == 'use' else 'quoted text'}")
-    if "path" in keys and keys.keys() & {"url", "sha256"}:
-        raise SourceError(f"{name}: in {file}, give either a path, or a url and its sha256")
-    if "sha256" in keys and "url" not in keys:
-        raise SourceError(f"{name}: in {file}, sha256 needs the url that it belongs to")
-    if not keys.get("url", "http://").startswith(("http://", "https://")):
-        raise SourceError(f"{name}: in {file}, url must begin with https:// or http://; give a local file as path")
-
-
-def _check_known(name: str, known: Collection[str], what: str) -> None:
-    if name not in known:
-        close = difflib.get_close_matches(name, list(known), n=1)
-        advice = f"did you mean {close[0]}?" if close else f"choose from {', '.join(known)}"
-        raise SourceError(f"{name}: no such {what}; {advice}")

@@ -19,6 +19,8 @@ def tidy_table(source: Source, files: Sequence[Path]) -> pd.DataFrame:
     table = _READERS.get(source.name, _plain)(source, files)
     if table.empty:
         raise ValueError("it has no rows that ALoFT can use")
+    if len(table) < source.least_rows:
+        raise ValueError(f"it is cut off: it has {len(table):,} rows, and should have over {source.least_rows:,}")
     return table.reset_index(drop=True)
 
 
@@ -132,6 +134,7 @@ _READERS: dict[str, Callable[[Source, Sequence[Path]], pd.DataFrame]] = {
     "mirna": _mirna,
     "paralogs": lambda source, files: _counted(_plain(source, files), "gene_id", "paralog", "n_paralogs"),
     "pfam": lambda source, files: _regions(_plain(source, files), kind="pfam"),
+    "pfam_transcripts": lambda source, files: _regions(_plain(source, files)),
     "protein_regions": _protein_regions,
     "pseudogenes": lambda source, files: _plain(source, files).drop_duplicates(),
     "segdups": _intervals,

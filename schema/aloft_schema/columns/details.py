@@ -12,6 +12,7 @@ from aloft_core.consequence.hgvs import protein_names
 from aloft_core.consequence.truncations import NO_STOP
 from aloft_core.engine import Assessment
 from aloft_core.flags import Flag, flag_names
+from aloft_core.genes.fact_columns import FACT_COLUMNS, SEQUENCE_KNOWN
 from aloft_core.genes.regions import RegionKind
 from aloft_core.model.features import KNOWN_ALREADY, REGION_WORDS, VARIANT_COLUMNS, Features
 from aloft_core.model.gene_columns import GENE_COLUMNS
@@ -30,7 +31,7 @@ from aloft_core.terms import (
 from aloft_schema.columns.rows import coding_names
 from aloft_schema.columns.scores import SCORE_COLUMNS
 
-GENE_FEATURE_COLUMNS = GENE_COLUMNS | VARIATION_COLUMNS
+GENE_FEATURE_COLUMNS = GENE_COLUMNS | FACT_COLUMNS | VARIATION_COLUMNS | {SEQUENCE_KNOWN.name: SEQUENCE_KNOWN}
 
 _OF_THE_SCORE = (
     "refseq consequence hgvs_p protein_position p_benign p_recessive p_dominant prediction confidence clinvar"

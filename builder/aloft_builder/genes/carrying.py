@@ -1,0 +1,119 @@
+"""Which gene or transcript of one set of gene models is which of another: by its ID, or else through the genome."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, fields, replace
+from typing import Self, TypeVar
+
+import numpy as np
+import pandas as pd
+
+from aloft_builder.genes.known_bases import coding_ends
+from aloft_core.arrays import Array, offsets
+from aloft_core.genes.annotation import Annotation
+from aloft_core.genes.gene_models import Exons, GeneModels, Genes, Transcripts, contig_at, reading_key
+from aloft_schema.release.reader import Release
+
+Columns = TypeVar("Columns", Genes, Transcripts, Exons)
+_SAMPLED_CODONS = 20
+
+
+@dataclass(frozen=True)
+class BuiltIn:
+    """The built-in data, as seen from the gene models of a build."""
+
+    annotation: Annotation
+    names: pd.DataFrame
+    """Its table `gene_names`."""
+    gene: Array
+    """For each gene of the build, its row in the built-in data, or -1."""
+    transcript: Array
+    """For each transcript, the row of one with the same protein, or -1."""
+
+    @classmethod
+    def under(cls, models: GeneModels, release: Release) -> Self:
+        theirs = release.annotation.models
+        names = pd.DataFrame(release.query("SELECT name, rank, gene FROM gene_names"), columns=["name", "rank", "gene"])
+        return cls(release.annotation, names, same_genes(models, theirs), same_proteins(models, theirs, in_place=True))
+
+
+def index_in(names: Array, wanted: Array) -> Array:
+    """The first place of each wanted name among some names, or -1."""
+    places = pd.Series(np.arange(len(names)), names)
+    return places[~places.index.duplicated()].reindex(wanted, fill_value=-1).to_numpy()
+
+
+def same_genes(ours: GeneModels, theirs: GeneModels, taken: Collection[str] = ()) -> Array:
+    """Each gene's row in other models of the same assembly, or -1.
+
+    Without its ID there, it is the gene that reads most of its codons too, or the one in its place with its symbol.
+    A gene there that is one of ours, or is `taken`, is no other's.
+    """
+    same = index_in(theirs.genes.id, ours.genes.id).copy()
+    free = ~(pd.Index(theirs.genes.id).isin([*ours.genes.id.tolist(), *taken]))
+    lost = np.flatnonzero(same < 0)
+    votes = _shared_codons(ours, lost, theirs)
+    votes = votes[free[votes["there"]] & (2 * votes["codons"] >= _SAMPLED_CODONS)]
+    which, there = theirs.genes_over(ours.genes.start[lost], ours.genes.end[lost])
+    alike = free[there] & (theirs.genes.symbol[there] == ours.genes.symbol[lost[which]])
+    namesakes = pd.DataFrame({"gene": lost[which[alike]], "there": there[alike]})
+    best = pd.concat([namesakes, votes.sort_values("codons", ascending=False, kind="stable")])
+    best = best.drop_duplicates("gene").drop_duplicates("there")
+    same[best["gene"].to_numpy(np.int64)] = best["there"]
+    return same
+
+
+def _shared_codons(ours: GeneModels, genes: Array, theirs: GeneModels) -> pd.DataFrame:
+    """Of codons spread over each gene's first transcript, how many each gene there reads in the same frame."""
+    transcript = np.repeat(ours.genes.reference[genes], _SAMPLED_CODONS)
+    step = np.tile(np.arange(_SAMPLED_CODONS), len(genes))
+    offset = ours.transcripts.cds_start[transcript] + 3 * (
+        step * ours.transcripts.residues[transcript] // _SAMPLED_CODONS
+    )
+    sample, other, other_offset = theirs.coding_pairs(ours.locus_at(transcript, offset))
+    in_frame = (other_offset - theirs.transcripts.cds_start[other]) % 3 == 0
+    in_frame &= theirs.transcripts.strand[other] == ours.transcripts.strand[transcript[sample]]
+    pairs = {"gene": ours.transcripts.gene[transcript[sample]], "there": theirs.transcripts.gene[other], "at": sample}
+    return pd.DataFrame(pairs)[in_frame].groupby(["gene", "there"])["at"].nunique().reset_index(name="codons")
+
+
+def same_proteins(ours: GeneModels, theirs: GeneModels, *, in_place: bool) -> Array:
+    """For each transcript, one in other models whose protein is as long, or -1.
+
+    It has the same ID, or the same RefSeq accession, or, if the models are `in_place` on one assembly, the same ends.
+    """
+
+    def described(models: GeneModels) -> pd.DataFrame:
+        transcripts, (low, high) = models.transcripts, coding_ends(models)
+        accession = pd.Series(transcripts.refseq).str.replace(r"\..*", "", regex=True).replace("", None)
+        columns = {"id": transcripts.id, "accession": accession, "low": low, "high": high}
+        return pd.DataFrame(columns | {"residues": transcripts.residues})
+
+    here, there, same = described(ours), described(theirs).reset_index(), np.full(len(ours.transcripts.id), -1)
+    for key in [["id"], ["accession"], *([["low", "high"]] if in_place else [])]:
+        on = [*key, "residues"]
+        found = here.merge(there.dropna(subset=on).drop_duplicates(on), "left", on)["index"]
+        same = np.where(same >= 0, same, found.fillna(-1).to_numpy(np.int64))
+    return same
+
+
+def on_contigs(models: GeneModels, contigs: Collection[str]) -> GeneModels:
+    """The gene models of some contigs."""
+    gene = np.isin(contig_at(models.genes.start), list(contigs))
+    transcript = gene[models.transcripts.gene]
+    exons_of = np.diff(models.transcripts.first_exon)
+    genes = _rows(models.genes, gene, first_transcript=offsets(np.diff(models.genes.first_transcript)[gene]))
+    transcripts = _rows(models.transcripts, transcript, first_exon=offsets(exons_of[transcript]))
+    exon = np.repeat(transcript, exons_of)
+    exons = _rows(models.exons, exon, before=offsets(np.diff(models.exons.before)[exon]))
+    owner = np.repeat(np.arange(transcript.sum()), exons_of[transcript])
+    strand = transcripts.strand[owner]
+    return GeneModels(
+        genes,
+        replace(transcripts, gene=(np.cumsum(gene, dtype=np.int32) - 1)[transcripts.gene]),
+        replace(exons, key=reading_key(owner, strand, np.where(strand > 0, exons.start, exons.end - 1))),
+    )
+
+
+def _rows(columns: Columns, kept: Array, **given: Array) -> Columns:
+    rest = {field.name: getattr(columns, field.name)[kept] for field in fields(columns) if field.name not in given}
+    return replace(columns, **rest, **given)

@@ -1,0 +1,39 @@
+"""The paper's network annotations: where each protein stands among those that it binds."""
+
+import numpy as np
+import pandas as pd
+
+from aloft_core.arrays import Array
+
+_DAMPING = 0.85
+_PAGERANK_STEPS = 20
+
+
+def network_facts(pairs: pd.DataFrame, disease_genes: dict[str, pd.Series]) -> pd.DataFrame:
+    """A row for each `symbol` of the source `interactions`, given the symbols of the disease genes of each mode."""
+    ends, symbols = pd.factorize(pd.concat([pairs.symbol_a, pairs.symbol_b]))
+    # Each link is listed in both directions.
+    one, other = ends, np.roll(ends, len(pairs))
+    degree, rank = np.bincount(one), np.ones(len(symbols))
+    for _ in range(_PAGERANK_STEPS):
+        rank = 1 - _DAMPING + _DAMPING * np.bincount(one, (rank / degree)[other])
+    table = pd.DataFrame(
+        {"symbol": symbols, "interactions": degree, "centrality": 100 * pd.Series(rank).rank(pct=True)}
+    )
+    for mode, genes in disease_genes.items():
+        marked = symbols.isin(genes)
+        table[f"{mode}_neighbours"] = np.bincount(one, marked[other])
+        table[f"{mode}_distance"] = _distances(one, other, marked)
+    return table
+
+
+def _distances(one: Array, other: Array, marked: Array) -> Array:
+    """The length of the shortest path from each node to a marked node other than itself, or NaN."""
+    steps, nearest = np.where(marked, 0, np.inf), np.arange(len(marked))
+    while (reached := np.isfinite(steps[one]) & np.isinf(steps[other])).any():
+        steps[other[reached]], nearest[other[reached]] = steps[one[reached]] + 1, nearest[one[reached]]
+    # The way from one marked node to the next crosses a link whose two ends have different nearest ones.
+    border = nearest[one] != nearest[other]
+    distance = np.where(marked, np.inf, steps)
+    np.minimum.at(distance, nearest[one[border]], steps[one[border]] + 1 + steps[other[border]])
+    return np.where(np.isfinite(distance), distance, np.nan)

@@ -1,0 +1,133 @@
+"""MANE in a set of gene models. Where they lack a MANE transcript, RefSeq's alignment of it is added."""
+
+import numpy as np
+import pandas as pd
+
+from aloft_builder.genes.carrying import same_genes
+from aloft_builder.genes.gene_models import CodingTranscripts, coding_from, gene_models
+from aloft_core.arrays import Array, expand, offsets
+from aloft_core.genes.gene_models import GeneModels, contig_at
+from aloft_core.genes.genome import Assembly
+from aloft_core.genes.refseq import RefSeq, accession
+from aloft_core.terms import Mane
+
+
+def listed_mane(refseq: RefSeq, models: GeneModels) -> pd.DataFrame:
+    """The table of the source `mane`, from the built-in data."""
+    mane = refseq.mane
+    table = pd.DataFrame(
+        {
+            "gene_id": [f"ENSG{number:011}" for number in mane.gene.tolist()],
+            "transcript": [f"ENST{number:011}" for number in mane.transcript.tolist()],
+            "refseq": list(map(accession, mane.refseq.tolist(), mane.version.tolist())),
+            "status": np.where(mane.is_select, "MANE Select", "MANE Plus Clinical"),
+        }
+    )
+    return table.assign(symbol=table.gene_id.map(pd.Series(models.genes.symbol, models.genes.id)))
+
+
+def models_with_mane(
+    coding: CodingTranscripts, assembly: Assembly, mane: pd.DataFrame, refseq: RefSeq, grch38: GeneModels | None
+) -> GeneModels:
+    """MANE is defined on GRCh38, whose models say how long each protein is. They are None when they are being made."""
+    mane = mane.assign(id=_unversioned(mane.refseq)).merge(_alignments(refseq, mane), "left", "id")
+    if grch38 is None:
+        mane["residues"] = mane.aligned_residues.where(mane.aligned == mane.refseq)
+    else:
+        lengths = pd.Series(grch38.transcripts.residues, _unversioned(pd.Series(grch38.transcripts.refseq)))
+        mane["residues"] = mane.id.map(lengths[~lengths.index.duplicated()])
+        if assembly is Assembly.GRCH37:
+            # An older transcript of the same ID may encode another protein.
+            mane["residues"] = mane.residues.fillna(0)
+    listed = pd.concat([mane, mane.assign(transcript=mane.refseq)])
+    models = gene_models(coding, assembly, listed)
+
+    lacking = mane[mane.whole.eq(True) & (mane.residues.fillna(mane.aligned_residues) == mane.aligned_residues)]
+    lacking = lacking[~lacking.refseq.isin(models.transcripts.refseq) & ~lacking.id.isin(models.transcripts.id)]
+    lacking = lacking[np.isin(contig_at(np.abs(lacking.start.to_numpy(np.int64))), contig_at(models.genes.start))]
+    if lacking.empty:
+        return models
+    added = _in_their_genes(_transcripts(refseq, lacking.reset_index(drop=True)), assembly, models, mane)
+    as_added = lacking.assign(transcript=lacking.id, refseq=lacking.aligned)
+    return gene_models(coding.plus(added), assembly, pd.concat([listed, as_added]))
+
+
+def _unversioned(accessions: pd.Series) -> pd.Series:
+    return accessions.str.replace(r"\..*", "", regex=True)
+
+
+def _alignments(refseq: RefSeq, mane: pd.DataFrame) -> pd.DataFrame:
+    """For each accession, the alignment of MANE's version, or else of the latest."""
+    names = pd.Series(list(map(accession, refseq.number.tolist(), refseq.version.tolist())), dtype="str")
+    has_gap = np.diff(offsets(refseq.gap != 0)[refseq.first_exon]) > 0
+    table = pd.DataFrame(
+        {
+            "id": _unversioned(names),
+            "aligned": names,
+            "row": np.arange(len(names)),
+            "start": refseq.start,
+            "aligned_residues": refseq.coding_length // 3 - 1,
+            "whole": refseq.is_exact & ~has_gap,
+        }
+    )
+    return table.iloc[np.argsort(names.isin(mane.refseq), kind="stable")].drop_duplicates("id", keep="last")
+
+
+def _transcripts(refseq: RefSeq, mane: pd.DataFrame) -> CodingTranscripts:
+    """Some of RefSeq's alignments, as if they were read from a GFF3."""
+    row = mane.row.to_numpy(np.int64)
+    owner, exon = expand(refseq.first_exon[row], refseq.first_exon[row + 1])
+
+    def through(lengths: Array) -> Array:
+        return pd.Series(lengths.astype(np.int64)).groupby(owner).cumsum().to_numpy()
+
+    # Coordinates grow from 5' to 3', and are negative on the reverse strand.
+    length = refseq.exon_length[exon]
+    end = refseq.start[row][owner] + through(length + refseq.intron_length[exon])
+    start, strand = end - length, np.where(end > 0, 1, -1).astype(np.int8)
+    into_cds = through(length) - length - refseq.cds_start[row][owner]
+    skipped = np.clip(-into_cds, 0, length)
+    coding_end = start + np.clip(refseq.coding_length[row][owner] - into_cds, 0, length)
+
+    def parts(feature: str, start: Array, end: Array) -> pd.DataFrame:
+        low, high = np.where(strand > 0, [start, end], [-end, -start])
+        columns = {"transcript": owner, "strand": strand, "phase": -(into_cds + skipped) % 3, "start": low, "end": high}
+        return pd.DataFrame(columns | {"feature": feature})[low < high]
+
+    cds = parts("CDS", start + skipped, coding_end)
+    codons = [cds.drop_duplicates("transcript").assign(feature=feature) for feature in ("start_codon", "stop_codon")]
+    transcripts = mane[["id", "gene_id"]].assign(
+        symbol=mane.reindex(columns=["symbol"]).symbol.fillna(mane.gene_id),
+        protein_id="",
+        biotype="protein_coding",
+        strand=np.where(refseq.start[row] >= 0, 1, -1).astype(np.int8),
+        start_not_found=False,
+        end_not_found=False,
+        gff3=True,
+    )
+    return coding_from(transcripts, pd.concat([parts("exon", start, end), cds, *codons], ignore_index=True), "refseq")
+
+
+def _in_their_genes(
+    added: CodingTranscripts, assembly: Assembly, models: GeneModels, mane: pd.DataFrame
+) -> CodingTranscripts:
+    """Give each transcript to the gene that the models have in its place, or else leave it a gene of its own.
+
+    New genes are added only where the models have most of a chromosome's, and are not a selection.
+    """
+    own = gene_models(added, assembly)
+    has_mane = models.transcripts.mane[models.genes.reference] != Mane.NONE
+    same = same_genes(own, models, taken=[*mane.gene_id, *models.genes.id[has_mane].tolist()])
+    in_place = (models.genes.start[same] < own.genes.end) & (models.genes.end[same] > own.genes.start)
+    aligned = mane.dropna(subset="start")
+    is_there = aligned.gene_id.isin(models.genes.id).groupby(contig_at(np.abs(aligned.start.to_numpy(np.int64)))).mean()
+    is_new = (same < 0) & np.isin(contig_at(own.genes.start), is_there.index[is_there > 0.5])
+    genes = pd.DataFrame(
+        {
+            "gene_id": np.where(is_new, own.genes.id, models.genes.id[same]),
+            "symbol": np.where(is_new, own.genes.symbol, models.genes.symbol[same]),
+        },
+        own.genes.id,
+    )[is_new | (same >= 0) & in_place]
+    table = added.table.drop(columns="symbol").rename(columns={"gene_id": "listed"}).join(genes, "listed", "inner")
+    return added._replace(table=table.drop(columns="listed"))

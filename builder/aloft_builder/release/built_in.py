@@ -1,0 +1,67 @@
+"""Make the built-in data: what a release holds besides its stops, from sources that the package may pass on."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from aloft_builder.genes.annotation import annotate
+from aloft_builder.genes.carrying import same_proteins
+from aloft_builder.genes.fasta import Genome
+from aloft_builder.genes.gene_models import coding_transcripts
+from aloft_builder.genes.known_bases import Bases
+from aloft_builder.genes.mane import models_with_mane
+from aloft_builder.genes.refseq import refseq_parts
+from aloft_builder.genes.regions import carried_regions
+from aloft_builder.genes.tracks import whole_exons_in
+from aloft_builder.model.trained_model import training_alleles
+from aloft_builder.release.summary import summary
+from aloft_builder.sources import Sources
+from aloft_builder.sources.arrivals import Arrivals
+from aloft_builder.workers import worker_processes
+from aloft_core.genes.gene_models import GeneModels, contig_at
+from aloft_core.genes.genome import CONTIGS, Assembly
+from aloft_schema.release.built_in import PARTS, SHIPPED_MODEL, built_in_release, part_file
+from aloft_schema.release.model_file import read_model
+from aloft_schema.release.packing import Packed, write_parts
+
+_NUCLEAR = CONTIGS[:-1]
+
+
+def make_built_in(assembly: Assembly, sources_file: Path, out: Path) -> list[str]:
+    """Write one assembly's parts, and name those that changed. GRCh37 takes MANE and domains from GRCh38's in `out`."""
+    sources, other = (Sources.load(each, sources_file).named() for each in (assembly, assembly.other))
+    grch38 = built_in_release(Assembly.GRCH38, out).annotation if assembly is Assembly.GRCH37 else None
+    with worker_processes() as pool:
+        coding = pool.start(coding_transcripts, sources.path("gtf"), CONTIGS)
+        refseq, liftover = refseq_parts(sources, other)
+        genome = Genome(sources.path("fasta"), assembly, _NUCLEAR)
+        mrnas = Genome(sources.path("mrna_regions"), assembly, _NUCLEAR).short_regions
+        models = models_with_mane(coding.result(), assembly, sources.table("mane"), refseq, grch38 and grch38.models)
+        # Its IDs are of GRCh38's transcripts.
+        arrivals = Arrivals(sources.without(["pfam_transcripts"]) if grch38 else sources)
+        reading = annotate(arrivals, models, genome, assembly.lengths, Bases(mrnas, mrnas.spans), None, pool)
+
+    annotation = replace(reading.annotation, refseq=refseq, liftover=liftover)
+    annotation = replace(annotation, segdups=whole_exons_in(annotation.segdups, models))
+    annotation = replace(annotation, training=training_alleles(read_model(SHIPPED_MODEL), models))
+    if grch38:
+        same = same_proteins(models, grch38.models, in_place=False)
+        annotation = replace(annotation, regions=carried_regions(grch38.regions, same, models))
+    fields = summary(reading._replace(annotation=annotation, masked={}), assembly, sources.provenance())
+    names = {"name": np.array(reading.names["name"], str)} | {
+        c: reading.names[c].to_numpy(np.int32) for c in ("rank", "gene")
+    }
+    out.mkdir(parents=True, exist_ok=True)
+    files = {part: part_file(out, assembly, part) for part in PARTS}
+    return write_parts(Packed(annotation, names, fields | {"counts": _counts(models)}), files)
+
+
+def _counts(models: GeneModels) -> dict[str, Any]:
+    contig, transcripts = contig_at(models.genes.start), np.diff(models.genes.first_transcript)
+    by_contig = {
+        name: {"genes": int((contig == name).sum()), "transcripts": int(transcripts[contig == name].sum())}
+        for name in dict.fromkeys(contig.tolist())
+    }
+    return {"genes": len(contig), "transcripts": int(transcripts.sum()), "contigs": by_contig}

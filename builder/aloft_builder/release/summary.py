@@ -1,0 +1,77 @@
+"""What a manifest says of a release's sources and annotation, and what a build says of them at its end."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import numpy as np
+
+from aloft_builder.genes.annotation import Reading
+from aloft_builder.sources.arrivals import NOT_DOWNLOADED
+from aloft_builder.sources.manifest import manifest
+from aloft_core.consequence.truncations import Truncations, substitution_key
+from aloft_core.genes.annotation import Annotation
+from aloft_core.genes.genome import Assembly
+from aloft_core.model.features import VARIANT_COLUMNS, Features
+from aloft_schema.release.manifest import Manifest
+
+_OF_SINGLE_ALLELES = ("allele_frequency", "homozygotes", "clinvar_pathogenic")
+_GENES_NAMED = 20
+
+
+def summary(reading: Reading, assembly: Assembly, provenance: Mapping[str, Any]) -> dict[str, Any]:
+    """The fields of the manifest that depend on neither the model nor the stops."""
+    return {
+        "assembly": assembly,
+        "contigs": reading.contigs,
+        "sources": dict(sorted(provenance.items())),
+        "coverage": _feature_coverage(reading.annotation),
+        "known_share": reading.known_share,
+        "dates": _dates(assembly, provenance),
+        "masked": reading.masked,
+    }
+
+
+def _dates(assembly: Assembly, provenance: Mapping[str, Any]) -> dict[str, str]:
+    """Where several files share a name, as ClinGen's do, the oldest date counts, and none if one is undated."""
+    dates: dict[str, list[str]] = {}
+    for name, source in manifest(assembly).items():
+        if source.shown_as and name in provenance:
+            dates.setdefault(source.shown_as, []).append(provenance[name]["date"])
+    return {name: min(days) for name, days in dates.items() if all(days)}
+
+
+def _feature_coverage(annotation: Annotation) -> dict[str, float]:
+    """For each feature, the share of genes that have a value for a stop at the start of their first transcript."""
+    models = annotation.models
+    transcript = models.genes.reference
+    offset = models.transcripts.cds_start[transcript]
+    locus = models.locus_at(transcript, offset)
+    allele = substitution_key(locus, np.zeros_like(locus), np.full_like(locus, 3))
+    features = Features(annotation, Truncations.of_stops(models, np.arange(len(locus)), transcript, allele, offset))
+    names = [*annotation.facts.feature_names.tolist(), *(n for n in VARIANT_COLUMNS if n not in _OF_SINGLE_ALLELES)]
+    return {name: round(float(np.isfinite(features[name]).mean()), 4) for name in names}
+
+
+def failure_lines(failed: Mapping[str, Mapping[str, str]]) -> Iterator[str]:
+    """Each source that a release does without, once."""
+    skipped = [name for name, failure in failed.items() if failure["cause"] == NOT_DOWNLOADED]
+    for name, failure in failed.items():
+        if name not in skipped:
+            yield f"{name} failed ({failure['cause']}). Missing: {failure['missing']}"
+    if skipped:
+        yield f"Not downloaded, with --offline: {', '.join(skipped)}. The manifest says what each would add"
+
+
+def closing_lines(built: Manifest) -> Iterator[str]:
+    """What a finished release lacks, and the age of what it has."""
+    yield from failure_lines(built.failed)
+    for words, genes in (
+        ("filled from the built-in sequence", [gene for gene, share in built.masked.items() if share == 1]),
+        ("filled in part; the rest is unknown", [gene for gene, share in built.masked.items() if 0 < share < 1]),
+        ("unknown", [gene for gene, share in built.masked.items() if share == 0]),
+    ):
+        if genes:
+            more = f" and {len(genes) - _GENES_NAMED:,} more (see manifest.json)" * (len(genes) > _GENES_NAMED)
+            yield f"Masked as N in the genome, and {words}: {', '.join(genes[:_GENES_NAMED])}{more}"
+    if built.dates:
+        yield "It has " + ", ".join(f"{name} of {day}" for name, day in built.dates.items())

@@ -1,0 +1,197 @@
+"""Downloads into the cache. Only a build that has something to fetch imports this: urllib3 opens a socket on import."""
+
+import sys
+import time
+from collections.abc import Collection
+from http import HTTPStatus
+from multiprocessing.pool import ThreadPool
+from pathlib import Path
+from typing import IO
+
+import requests
+import tenacity
+import urllib3
+from filelock import FileLock
+from tqdm import tqdm
+
+from aloft_builder.sources import cache
+from aloft_builder.sources.delimited import DAMAGE
+from aloft_builder.sources.genome_files import check_genome
+from aloft_builder.sources.manifest import Role, Source, UnusableSourceError
+from aloft_builder.sources.tidy import tidy_table
+from aloft_schema.release.home import cache_folder
+
+ATTEMPTS = 5
+ATTEMPTS_IF_OPTIONAL = 3
+PAUSE = 0.5
+"""Seconds before the second attempt. Each later pause is twice the last."""
+TIMEOUT = 15.0
+"""Seconds of silence, where there is a mirror or the build can do without the source."""
+_LONG_TIMEOUT = (30, 300)
+"""Seconds to connect, and of silence, where there is no other way. BioMart thinks for minutes before it answers."""
+_SLOWEST = 2000
+"""Bytes a second. A server that sends less has as good as stalled."""
+_CHUNK = 1 << 16
+_RETRY_IF_SMALLER = 50_000_000
+"""Bytes. A larger file that fails its checks is no error page, and would only come again."""
+
+_RETRIED_STATUSES = {
+    HTTPStatus.REQUEST_TIMEOUT,
+    HTTPStatus.REQUESTED_RANGE_NOT_SATISFIABLE,
+    HTTPStatus.TOO_MANY_REQUESTS,
+}
+_SIGNATURES = {
+    ".bb": b"\xeb\xf2\x89\x87",
+    ".bgz": b"\x1f\x8b",
+    ".bw": b"\x26\xfc\x8f\x88",
+    ".bz2": b"BZh",
+    ".gz": b"\x1f\x8b",
+    ".xlsx": b"PK",
+    ".zip": b"PK",
+}
+
+
+class _BadAnswerError(ValueError):
+    """An error page, or a small damaged file: another attempt may bring the data."""
+
+
+def download(sources: Collection[Source], *, renew: bool = False) -> list[UnusableSourceError]:
+    """Fetch sources side by side, so that dead servers cost the time of one. Gives the failures that do no harm."""
+
+    def failure(source: Source) -> UnusableSourceError | None:
+        try:
+            fetch(source, renew=renew and source.replaced)
+        except UnusableSourceError as error:
+            if not source.may_fail:
+                raise
+            return error
+        return None
+
+    size = tqdm.format_sizeof(sum(source.expected_size for source in sources), "B")
+    print(f"Downloading about {size} into {cache_folder()}: {', '.join(s.name for s in sources)}", file=sys.stderr)
+    # Unlike an executor's threads, these do not hold up the exit after Ctrl-C or a fatal failure.
+    with ThreadPool(len(sources)) as pool:
+        return [error for error in pool.imap_unordered(failure, sources) if error]
+
+
+def fetch(source: Source, *, renew: bool = False) -> list[Path]:
+    """The files of a source, from the first of its addresses that has them."""
+    causes = {}
+    for url in source.addresses:
+        try:
+            for part in source.each_part(url):
+                cache.place(part).parent.mkdir(parents=True, exist_ok=True)
+                with FileLock(cache.place(part).with_name(".lock")):
+                    if renew or cache.missing(source, part):
+                        _retrieve(source, part)
+            return [cache.place(part) for part in source.each_part(url)]
+        except (*DAMAGE, urllib3.exceptions.HTTPError) as error:
+            causes[cache.public(url)] = _cause(error)
+            if url != source.addresses[-1]:
+                print(f"{source.name}: {cache.public(url)} failed ({_cause(error)}); trying a mirror", file=sys.stderr)
+    tried = ", nor ".join(f"{url} ({cause})" for url, cause in causes.items())
+    raise UnusableSourceError(source.name, "; ".join(causes.values()), f"cannot get {tried}. {_advice(source)}")
+
+
+def _retrieve(source: Source, url: str) -> None:
+    partial = cache.place(url).with_name(f"partial.{cache.place(url).name}")
+    version = partial.with_name(".version")
+    has_other_way = source.may_fail or bool(source.mirrors)
+    attempts = tenacity.Retrying(
+        retry=tenacity.retry_if_exception(lambda error: _worth_retrying(error, has_other_way)),
+        stop=tenacity.stop_after_attempt(ATTEMPTS_IF_OPTIONAL if source.may_fail else ATTEMPTS),
+        wait=tenacity.wait_exponential(PAUSE),
+        reraise=True,
+    )
+    for attempt in attempts:
+        with attempt:
+            _transfer(url, partial, version, source.name, has_other_way)
+            version.unlink()
+            try:
+                _check(source, partial)
+                partial.replace(cache.place(url))
+            except DAMAGE as error:
+                raise _BadAnswerError(error) if partial.stat().st_size < _RETRY_IF_SMALLER else error from None
+            finally:
+                partial.unlink(missing_ok=True)
+
+
+def _transfer(url: str, partial: Path, version: Path, label: str, has_other_way: bool) -> None:
+    """Ask for the rest of a file. With If-Range, a server whose file has since changed sends all of it instead."""
+    headers = {"Accept-Encoding": "identity"}
+    if partial.exists() and version.exists() and (begun := version.read_text()):
+        headers |= {"Range": f"bytes={partial.stat().st_size}-", "If-Range": begun}
+    with requests.get(url, headers=headers, stream=True, timeout=TIMEOUT if has_other_way else _LONG_TIMEOUT) as answer:
+        if answer.status_code == HTTPStatus.REQUESTED_RANGE_NOT_SATISFIABLE:
+            partial.unlink(missing_ok=True)
+        answer.raise_for_status()
+        resumed = answer.status_code == HTTPStatus.PARTIAL_CONTENT
+        with partial.open("ab" if resumed else "wb") as file:
+            if not resumed:
+                version.write_text(_version(answer))
+            total = file.tell() + int(answer.headers.get("Content-Length", 0))
+            with tqdm.wrapattr(file, "write", total, initial=file.tell(), desc=label, disable=None) as counted:
+                _copy(answer.raw, counted, _SLOWEST if has_other_way else 0)
+
+
+def _copy(body: urllib3.HTTPResponse, file: IO[bytes], slowest: int) -> None:
+    """A trickle never times out, so the rate is checked after each stretch of `TIMEOUT` seconds."""
+    since, received = time.monotonic(), 0
+    while chunk := body.read1(_CHUNK):
+        file.write(chunk)
+        received += len(chunk)
+        if (seconds := time.monotonic() - since) > TIMEOUT:
+            if received < slowest * seconds:
+                raise requests.Timeout(f"only {received:,} bytes came in {seconds:.0f} seconds")
+            since, received = time.monotonic(), 0
+
+
+def _version(response: requests.Response) -> str:
+    """What identifies the file being sent. If-Range does not accept a weak ETag."""
+    etag = response.headers.get("ETag", "")
+    return etag if etag.startswith('"') else response.headers.get("Last-Modified", "")
+
+
+def _worth_retrying(error: BaseException, has_other_way: bool) -> bool:
+    if isinstance(error, requests.HTTPError) and error.response is not None:
+        return error.response.status_code >= 500 or error.response.status_code in _RETRIED_STATUSES
+    if isinstance(error, requests.Timeout):
+        return not has_other_way
+    return isinstance(error, _BadAnswerError | requests.ConnectionError | urllib3.exceptions.HTTPError)
+
+
+def _check(source: Source, path: Path) -> None:
+    """Refuse what is not the data, whatever status came with it."""
+    with path.open("rb") as file:
+        head = file.read(100)
+        file.seek(max(0, path.stat().st_size - 100))
+        tail = file.read()
+    if not head or head.lstrip().startswith(b"<") or not head.startswith(_SIGNATURES.get(path.suffix, b"")):
+        raise ValueError(f"the answer is not the data: it begins {head[:60].decode(errors='replace')!r}")
+    if source.last_line and not tail.rstrip().endswith(source.last_line.encode()):
+        raise ValueError(f"the answer is an error or was cut short: it ends {tail[-60:].decode(errors='replace')!r}")
+    if source.sha256 and cache.checksum(path) != source.sha256:
+        raise ValueError("its SHA-256 is not the expected one")
+    if source.name == "fasta" and source.mirrors and not source.sha256:
+        check_genome(path, source.assembly, whole=not source.named)
+    # Plain text has no signature. Parse it, to detect error pages.
+    if path.suffix not in _SIGNATURES and (source.columns or source.positions) and not source.parts:
+        tidy_table(source, [path])
+
+
+def _cause(error: BaseException) -> str:
+    """The reason alone: the texts of requests repeat the address, with any token in it."""
+    if isinstance(error, requests.HTTPError) and error.response is not None:
+        return f"HTTP {error.response.status_code} {error.response.reason}"
+    while isinstance(error, requests.RequestException | urllib3.exceptions.HTTPError) and error.__context__:
+        error = error.__context__
+    return " ".join(str(getattr(error, "strerror", None) or error).split())[:200]
+
+
+def _advice(source: Source) -> str:
+    if source.role is Role.REQUIRED:
+        return f"Run again, or fetch it yourself and give it with --{source.name} FILE"
+    return (
+        f'Run again, or fetch it yourself and write {source.name}.path = "FILE" in a file for --sources, '
+        f"or leave it out with --without {source.name}"
+    )

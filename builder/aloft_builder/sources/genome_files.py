@@ -1,0 +1,95 @@
+"""Genomes as labs keep them, FASTA or 2bit, read as streams: no index is needed or written."""
+
+import hashlib
+import re
+import tomllib
+from collections.abc import Iterable, Iterator
+from contextlib import closing
+from importlib.resources import files
+from itertools import groupby
+from operator import itemgetter
+from pathlib import Path
+
+import py2bit
+
+from aloft_builder.sources.cache import checksum
+from aloft_builder.sources.streams import text_blocks
+from aloft_core.errors import SourceError
+from aloft_core.genes.genome import CONTIGS, Assembly, contig_named
+
+Records = Iterator[tuple[str, Iterator[bytes]]]
+"""The name of each sequence, and its letters a block at a time."""
+
+_BLOCK = 1 << 21
+"""Bases that are handled at once: few enough to stay in the processor's cache."""
+_TWO_BIT = b"\x43\x27\x41\x1a"
+_AMBIGUOUS_TO_N = bytes.maketrans(b"BDHKMRSVWY", b"N" * 10)
+
+
+def genome_records(path: Path, label: str | None = None) -> Records:
+    with path.open("rb") as file:
+        is_two_bit = file.read(len(_TWO_BIT)) == _TWO_BIT
+    return _two_bit_records(path) if is_two_bit else fasta_records(text_blocks(path, _BLOCK, label))
+
+
+def fasta_records(text: Iterable[bytes]) -> Records:
+    """From blocks of whole lines."""
+    for (_, name), pieces in groupby(_pieces(text), itemgetter(0, 1)):
+        yield name, (lines.translate(None, b"\r\n \t") for *_, lines in pieces)
+
+
+def _pieces(text: Iterable[bytes]) -> Iterator[tuple[int, str, bytes]]:
+    """Runs of whole lines of bases, each with the number and name of its record. ENA writes `ENA|CM000680|NAME`."""
+    number, name = 0, ""
+    for block in text:
+        rest, *records = re.split(rb">(.*)", block) if b">" in block else [block]
+        yield number, name, rest
+        for header, rest in zip(records[::2], records[1::2], strict=True):
+            first_word = "".join(header.decode(errors="replace").split()[:1])
+            number, name = number + 1, first_word.rstrip("|").rpartition("|")[2]
+            yield number, name, rest
+
+
+def _two_bit_records(path: Path) -> Records:
+    def blocks(name: str, length: int) -> Iterator[bytes]:
+        try:
+            for start in range(0, length, _BLOCK):
+                yield genome.sequence(name, start, min(start + _BLOCK, length)).encode()
+        except RuntimeError:
+            raise damaged from None
+
+    damaged = SourceError(f"cannot read {path}: the 2bit file is damaged or cut off")
+    try:
+        genome = py2bit.open(str(path))
+    except RuntimeError:
+        raise damaged from None
+    with closing(genome):
+        for name, length in genome.chroms().items():
+            yield name, blocks(name, length)
+
+
+def check_genome(path: Path, assembly: Assembly, *, whole: bool) -> None:
+    """Refuse a download unless it is a known file, or each of its chromosomes is a known sequence."""
+    known = tomllib.loads((files(__package__) / "genome_checksums.toml").read_text(encoding="utf-8"))[assembly]
+    if any(f"{algorithm}:{checksum(path, algorithm)}" in known["files"] for algorithm in ("sha256", "md5")):
+        return
+    found = set()
+    try:
+        for name, blocks in genome_records(path):
+            if contig := contig_named(name):
+                if _md5s(blocks).isdisjoint(known["chromosomes"][contig]):
+                    raise ValueError(f"its chromosome {contig} is not that of {assembly}: the MD5 differs")
+                found.add(contig)
+    except SourceError as error:
+        raise ValueError(f"it is damaged: {error.__cause__ or error}") from None
+    if (lacking := [contig for contig in CONTIGS[:-1] if contig not in found]) and (whole or not found):
+        raise ValueError(f"it lacks chromosome {lacking[0]}")
+
+
+def _md5s(blocks: Iterable[bytes]) -> set[str]:
+    """Of a sequence in capitals, as it is and with N for each other IUPAC code, as UCSC writes it."""
+    as_it_is, with_n = hashlib.md5(usedforsecurity=False), hashlib.md5(usedforsecurity=False)
+    for block in map(bytes.upper, blocks):
+        as_it_is.update(block)
+        with_n.update(block.translate(_AMBIGUOUS_TO_N))
+    return {as_it_is.hexdigest(), with_n.hexdigest()}

@@ -1,0 +1,64 @@
+"""The data that comes with the package: a release without the table of stops, unpacked once into the user's cache."""
+
+import os
+import zlib
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from aloft_core import __version__
+from aloft_core.errors import ReleaseError
+from aloft_core.genes.genome import Assembly
+from aloft_schema.release.home import cache_folder
+from aloft_schema.release.reader import Release
+
+PACKAGED = Path(__file__).parent.with_name("built_in")
+SHIPPED_MODEL = PACKAGED.with_name("model.npz")
+PARTS = ("sequence", "genes", "refseq", "clinvar", "facts")
+_TAIL = 1 << 14
+
+
+def built_in_release(assembly: Assembly, packaged: Path = PACKAGED) -> Release:
+    """Once it is unpacked, opening it costs no more than opening any release."""
+    files = [part_file(packaged, assembly, part) for part in PARTS]
+    name, failures = f"{assembly}-{_checksum([*files, SHIPPED_MODEL])}", []
+    for folder in _places(name):
+        with suppress(ReleaseError, OSError):
+            return Release(folder)
+        from aloft_schema.release.unpacking import unpack_once
+
+        try:
+            unpack_once(files, SHIPPED_MODEL, folder)
+            return Release(folder)
+        except OSError as error:
+            failures.append(f"{folder.parent} ({error.strerror or error})")
+    raise ReleaseError(f"cannot unpack the built-in data into {' or '.join(failures)}: set ALOFT_CACHE to a folder")
+
+
+def part_file(packaged: Path, assembly: Assembly, part: str) -> Path:
+    return packaged / f"{assembly}.{part}.npz.xz"
+
+
+def _checksum(files: list[Path]) -> str:
+    """Of this version and these files. xz and zip keep checksums of their contents at the end, so that is enough."""
+    checksum = zlib.crc32(__version__.encode())
+    for path in files:
+        try:
+            with path.open("rb") as file:
+                file.seek(max(file.seek(0, os.SEEK_END) - _TAIL, 0))
+                checksum = zlib.crc32(file.read(), checksum)
+        except FileNotFoundError:
+            raise ReleaseError(f"the built-in data is incomplete: {path} is missing. Install ALoFT again") from None
+    return f"{checksum:08x}"
+
+
+def _places(name: str) -> Iterator[Path]:
+    """In the cache; and where that cannot be written, in a temporary folder that no other user can write to."""
+    yield cache_folder() / "built-in" / name
+    import tempfile
+
+    with suppress(OSError):
+        own = Path(tempfile.gettempdir()) / f"aloft-{os.getuid()}"
+        own.mkdir(0o700, exist_ok=True)
+        if (status := own.lstat()).st_uid == os.getuid() and not status.st_mode & 0o022:
+            yield own / name

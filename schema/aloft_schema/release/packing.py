@@ -1,0 +1,95 @@
+"""The files of the built-in data: NumPy archives under xz, one for each thing that makes the data change."""
+
+import json
+import lzma
+import zipfile
+from collections.abc import Iterable, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from io import BytesIO
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from aloft_core.arrays import Array
+from aloft_core.errors import ReleaseError
+from aloft_core.genes.annotation import Annotation
+from aloft_schema.release.array_files import arrays_of, record_from
+
+_PART_OF = {
+    "sequence": "sequence",
+    "from_mrna": "sequence",
+    "models": "genes",
+    "regions": "genes",
+    "segdups": "genes",
+    "refseq": "refseq",
+    "liftover": "refseq",
+    "clinvar": "clinvar",
+}
+"""The part that holds each field of the annotation. All else is in `facts`."""
+_NAMES, _SUMMARY = "gene_names.", "summary"
+
+
+class Packed(NamedTuple):
+    annotation: Annotation
+    names: Mapping[str, Array]
+    """The columns of the table `gene_names`."""
+    summary: dict[str, Any]
+    """The fields of the manifest that do not depend on the model."""
+
+
+def write_parts(packed: Packed, files: Mapping[str, Path]) -> list[str]:
+    """Write the parts whose content has changed, and name them. The same content gives the same bytes."""
+    arrays = dict(arrays_of(packed.annotation)) | {_NAMES + name: column for name, column in packed.names.items()}
+    arrays[_SUMMARY] = np.frombuffer(json.dumps(packed.summary).encode(), np.uint8)
+
+    def write(part: str) -> bool:
+        own: dict[str, Any] = {
+            name: _differences(array)
+            for name, array in arrays.items()
+            if _PART_OF.get(name.partition(".")[0], "facts") == part
+        }
+        np.savez(archive := BytesIO(), **own)
+        if files[part].exists() and lzma.decompress(files[part].read_bytes()) == archive.getvalue():
+            return False
+        partial = files[part].with_suffix(".partial")
+        partial.write_bytes(lzma.compress(archive.getvalue()))
+        partial.replace(files[part])
+        return True
+
+    with ThreadPoolExecutor() as pool:
+        return [part for part, changed in zip(files, pool.map(write, files), strict=True) if changed]
+
+
+def read_parts(files: Iterable[Path]) -> Packed:
+    with ThreadPoolExecutor() as pool:
+        arrays = {name: array for part in pool.map(_read, files) for name, array in part.items()}
+
+    def load(name: str) -> Array:
+        if name not in arrays:
+            raise FileNotFoundError(name)
+        return arrays[name]
+
+    names = {name.removeprefix(_NAMES): column for name, column in arrays.items() if name.startswith(_NAMES)}
+    return Packed(record_from(Annotation, load), names, json.loads(arrays[_SUMMARY].tobytes()))
+
+
+def _read(path: Path) -> dict[str, Array]:
+    try:
+        with np.load(BytesIO(lzma.decompress(path.read_bytes()))) as archive:
+            return {name: _sums(array) for name, array in archive.items()}
+    except (lzma.LZMAError, zipfile.BadZipFile):
+        raise ReleaseError(f"the built-in data is damaged: {path} cannot be read. Install ALoFT again") from None
+
+
+def _is_loci(array: Array) -> bool:
+    """Loci, keys and offsets. Their differences are small, and compress far better."""
+    return array.ndim == 1 and array.dtype == np.int64
+
+
+def _differences(array: Array) -> Array:
+    return np.diff(array, prepend=0) if _is_loci(array) else array
+
+
+def _sums(array: Array) -> Array:
+    return np.cumsum(array) if _is_loci(array) else array
