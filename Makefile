@@ -1,10 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
-STARTER := lookup/aloft_lookup/starter
 BUILT_IN := schema/aloft_schema/built_in
-SOURCES ?= tests/sample-sources.toml
 
-.PHONY: install demo test lint starter releases docs benchmarks check-install
+.PHONY: install demo test lint built-in releases docs benchmarks check-install
 
 install: .venv/installed
 
@@ -26,10 +24,6 @@ lint: install
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
-
-starter: install
-	$(BIN)/aloft-build release GRCh37 --contig 21 --sources $(SOURCES) --out $(STARTER)/GRCh37
-	$(BIN)/aloft-build release GRCh38 --contig 18 --sources $(SOURCES) --out $(STARTER)/GRCh38
 
 built-in: install
 	$(BIN)/aloft-build built-in GRCh38 --sources built-in-sources.toml --out $(BUILT_IN)

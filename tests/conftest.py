@@ -1,7 +1,10 @@
 import os
 import shutil
+import socket
 import subprocess
 import sys
+import tempfile
+from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
@@ -31,15 +34,23 @@ def tool():
     return lambda name: shutil.which(name) or lacking(f"{name} on the PATH")
 
 
-@pytest.fixture(scope="session", autouse=True)
-def private_home(tmp_path_factory):
-    """Keep the developer's installed releases and downloads out of the tests, and the tests out of those."""
-    home = tmp_path_factory.mktemp("home")
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("ALOFT_HOME", str(home / "releases"))
-        patch.setenv("ALOFT_CACHE", str(home / "cache"))
-        patch.delenv("ALOFT_RELEASE", raising=False)
-        yield home
+def pytest_configure(config):
+    """Keep the developer's releases and downloads out of the tests, and the tests off the network.
+
+    All test processes share one home, so the built-in data is unpacked once. `ALOFT_TEST_RELEASES` keeps it.
+    """
+    if hasattr(config, "workerinput"):
+        return
+    stack = ExitStack()
+    config.add_cleanup(stack.close)
+    home = Path(os.environ.get("ALOFT_TEST_RELEASES") or stack.enter_context(tempfile.TemporaryDirectory()))
+    # A port that is ours and refuses every connection.
+    closed = stack.enter_context(socket.socket())
+    closed.bind(("127.0.0.1", 0))
+    proxy = f"http://127.0.0.1:{closed.getsockname()[1]}"
+    os.environ.pop("ALOFT_RELEASE", None)
+    os.environ.update(ALOFT_TEST_HOME=str(home), ALOFT_HOME=str(home / "installed"), ALOFT_CACHE=str(home / "cache"))
+    os.environ.update(http_proxy=proxy, https_proxy=proxy, no_proxy="127.0.0.1,localhost,::1")
 
 
 @pytest.fixture(scope="session")
@@ -63,16 +74,23 @@ def lookup(run):
 
 
 @pytest.fixture(scope="session")
-def sample_release(shared, run, tmp_path_factory):
+def sample_release(shared, run):
     """The folder of an assembly's release from all the sample data, built once for all test processes."""
-    base = tmp_path_factory.getbasetemp()
-    folder = (base.parent if os.environ.get("PYTEST_XDIST_WORKER") else base) / "sample-releases"
-    folder = Path(os.environ.get("ALOFT_TEST_RELEASES", folder))
+    folder = Path(os.environ["ALOFT_TEST_HOME"]) / "sample"
 
     def sample_release(assembly):
         with FileLock(f"{folder}.{assembly}.lock"):
             if not (folder / assembly).exists():
-                run("aloft-build", "release", assembly, "--sources", SAMPLE_SOURCES, "--out", folder / assembly)
+                run(
+                    "aloft-build",
+                    "release",
+                    assembly,
+                    "--sources",
+                    SAMPLE_SOURCES,
+                    "--offline",
+                    "--out",
+                    folder / assembly,
+                )
         return folder / assembly
 
     return sample_release

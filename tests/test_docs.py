@@ -12,12 +12,12 @@ from pathlib import Path
 import pysam
 import pytest
 from conftest import ROOT
+from releases import small_release
 
 import aloft_lookup
-from aloft_lookup.engine.releases import STARTER
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-RELEASE = STARTER / "GRCh38"
+RELEASE = small_release("GRCh38")
 SLOW_OR_ONLINE = r"^(aloft-build (?:download|release|train|evaluate|predict|export)|aloft-lookup serve)\b([^#>\n]*).*"
 OTHER_PROGRAMS = r"^(make|pipx|git|cd|duckdb|python) .*"
 VCF = """##fileformat=VCFv4.2

@@ -16,5 +16,5 @@ __all__ = ["AloftError", "Answer", "Lookup", "ScoreRow", "Status", "Variant", "o
 
 
 def open_release(assembly: str | None = None, folder: str | PathLike[str] | None = None) -> Lookup:
-    """Open the release in a folder; else the one that `ALOFT_RELEASE` names, the installed one, or the starter."""
+    """Open the release in a folder; else the one in `ALOFT_RELEASE`, the installed one, or the built-in data."""
     return Lookup(find_release(Assembly.named(assembly) if assembly else None, Path(folder) if folder else None))

@@ -19,7 +19,6 @@ from pathlib import Path
 import numpy as np
 import psutil
 import pytest
-from conftest import SAMPLE_SOURCES
 from genomes import Chromosome, gene
 from source_files import assertion, tsv, vcf
 from toy_build import build, contents, toy_sources
@@ -29,16 +28,13 @@ from aloft_builder.cli.main import app
 from aloft_builder.release import build as release
 from aloft_builder.release import publishing
 from aloft_builder.release.build import RELEASE
-from aloft_builder.release.coverage import check_joins
 from aloft_builder.release.export import export_release
 from aloft_builder.release.publishing import make_part, workshop
 from aloft_builder.release.verify import verify_release
-from aloft_builder.sources import Sources
 from aloft_builder.workers import worker_processes
 from aloft_core import engine
 from aloft_core.errors import AloftError, InputError, SourceError
 from aloft_core.genes.genome import ORIGIN
-from aloft_core.genes.regions import Regions
 from aloft_schema.release.model_file import SHIPPED_MODEL, read_model, write_model
 from aloft_schema.release.reader import Release
 
@@ -321,24 +317,6 @@ def test_a_model_needs_its_sources(sources, tmp_path, feature, complaint):
 def test_a_poor_join_or_a_drifted_feature_stops_the_build(tmp_path, texts, complaint):
     with pytest.raises(SourceError, match=complaint):
         build(toy_sources(tmp_path / "sources", 110, ["2"], **texts), tmp_path / "release")
-
-
-def test_real_genes_pass_the_checks_until_a_source_fails_them(sample_release):
-    real = Release(sample_release("GRCh38"))
-    annotation, facts = real.annotation, real.annotation.facts
-    check = partial(check_joins, sources=Sources.load("GRCh38", SAMPLE_SOURCES), model=real.model)
-    check(annotation, is_human=True)
-
-    strangers = replace(annotation, facts=replace(facts, name=np.zeros_like(facts.name)))
-    check(strangers, is_human=False)
-    in_percent = facts.features * np.where(facts.feature_names == "missense_oe", 100, 1)
-    for damaged, name in [
-        (strangers, "hgnc"),
-        (replace(annotation, regions=Regions.empty(len(annotation.models.transcripts.id))), "uniprot_ids"),
-        (replace(annotation, facts=replace(facts, features=in_percent)), "missense_oe"),
-    ]:
-        with pytest.raises(SourceError, match=f"^{name}: "):
-            check(damaged, is_human=True)
 
 
 def test_a_chromosome_may_have_no_stop_gain(sources, tmp_path):

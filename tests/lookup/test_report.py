@@ -8,10 +8,11 @@ import subprocess
 from collections import Counter
 
 import pytest
+from conftest import ROOT
 from playwright.sync_api import expect, sync_playwright
+from releases import small_release
 from report_files import FIRST, KNOWN_STOP, SECOND, THIRD, Toy, write_vcf
 
-from aloft_lookup.engine.releases import STARTER
 from aloft_lookup.report.findings import Category
 from aloft_lookup.report.listings import COLUMNS
 
@@ -188,7 +189,7 @@ def test_counts_in_a_real_cohort_equal_those_of_bcftools(run, shared, sample_rel
 
 def test_categories_of_random_calls_equal_those_of_bcftools(run, bcftools, tmp_path):
     """Synthetic calls of one stop in each gene. bcftools takes the predictions from the release's table on its own."""
-    stops, rng = STARTER / "GRCh37" / "stops.tsv.gz", random.Random(1)
+    stops, rng = small_release("GRCh37") / "stops.tsv.gz", random.Random(1)
     with gzip.open(stops, "rt") as file:
         table = list(csv.DictReader(file, delimiter="\t"))
     places = Counter(row["pos"] for row in table)
@@ -245,5 +246,5 @@ def test_categories_of_random_calls_equal_those_of_bcftools(run, bcftools, tmp_p
 
 
 def test_the_manual_names_every_category_and_column():
-    manual = (STARTER.parents[2] / "docs" / "report.md").read_text(encoding="utf-8")
+    manual = (ROOT / "docs" / "report.md").read_text(encoding="utf-8")
     assert [name for name in (*Category, *COLUMNS) if f"`{name}`" not in manual] == []

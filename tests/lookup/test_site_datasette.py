@@ -11,10 +11,10 @@ from collections import Counter
 from contextlib import closing
 
 import pytest
+from releases import small_release
 from site_server import started
 
 from aloft_lookup import open_release
-from aloft_lookup.engine.releases import STARTER
 from aloft_schema.columns.scores import SCORE_COLUMNS
 from aloft_schema.release.layout import DATABASE, MANIFEST
 
@@ -25,12 +25,12 @@ STOP = "18:51076674:C:T"
 def plain(tmp_path_factory):
     """Under a `base_url`: a release that says it is large, a private one, and a database that is none."""
     folder = tmp_path_factory.mktemp("datasette")
-    large = shutil.copytree(STARTER / "GRCh38", folder / "large")
+    large = shutil.copytree(small_release("GRCh38"), folder / "large")
     manifest = json.loads((large / MANIFEST).read_text())
     manifest["counts"]["rows"] = 4_500_000
     (large / MANIFEST).write_text(json.dumps(manifest))
     (folder / "metadata.json").write_text(json.dumps({"databases": {"aloft_2": {"allow": False}}}))
-    files = [large / DATABASE, STARTER / "GRCh37" / DATABASE, notes(folder / "notes.db")]
+    files = [large / DATABASE, small_release("GRCh37") / DATABASE, notes(folder / "notes.db")]
     options = ["--metadata", folder / "metadata.json", "--setting", "base_url", "/lab/"]
     with started(folder, "datasette", *files, *options) as server:
         server.base_url = f"{server.address}/lab"
@@ -109,7 +109,7 @@ def test_the_stops_of_a_gene_are_counted_and_faceted_in_a_large_release(plain, s
     found = plain.get("/aloft/scores.json", params=filters | {"_facet": "nmd"}).json()
     assert found["filtered_table_rows_count"] == len(wanted)
     assert {f["value"]: f["count"] for f in found["facet_results"]["nmd"]["results"]} == Counter(r.nmd for r in wanted)
-    with closing(sqlite3.connect(f"{(STARTER / 'GRCh38' / DATABASE).as_uri()}?immutable=1", uri=True)) as database:
+    with closing(sqlite3.connect(f"{(small_release('GRCh38') / DATABASE).as_uri()}?immutable=1", uri=True)) as database:
         plan = database.execute(f"EXPLAIN QUERY PLAN {found['query']['sql']}", found["query"]["params"]).fetchone()
     assert "pos>" in plan[-1]
 
@@ -160,6 +160,6 @@ print(*sorted(name for name in sys.modules if name.startswith("aloft_lookup.site
 
 
 def test_a_damaged_release_stops_datasette_with_one_line(tmp_path, run):
-    shutil.copy(STARTER / "GRCh38" / MANIFEST, tmp_path)
+    shutil.copy(small_release("GRCh38") / MANIFEST, tmp_path)
     (line,) = run("datasette", notes(tmp_path / DATABASE), "--get", "/", status=1).stderr.splitlines()
     assert f"the release in {tmp_path} is" in line

@@ -4,9 +4,7 @@ import json
 import shutil
 
 import pytest
-
-from aloft_lookup.engine.releases import STARTER
-from aloft_schema.release.model_file import SHIPPED_MODEL
+from releases import small_release
 
 SMAD4 = "18:51076674:C:T"
 
@@ -38,21 +36,16 @@ def zeroed(name):
     ],
 )
 def test_a_bad_release_gets_one_line(lookup, tmp_path, harm, words):
-    harm(shutil.copytree(STARTER / "GRCh38", tmp_path / "release"))
+    harm(shutil.copytree(small_release("GRCh38"), tmp_path / "release"))
     (line,) = lookup(SMAD4, "18:51076674:CA:C", "--release", tmp_path / "release", status=1).stderr.splitlines()
     assert words in line
 
 
 def test_which_release_answers(lookup, tmp_path, monkeypatch):
     monkeypatch.setenv("ALOFT_HOME", str(tmp_path))
-    shutil.copytree(STARTER / "GRCh37", tmp_path / "GRCh37")
+    shutil.copytree(small_release("GRCh37"), tmp_path / "GRCh37")
     folders = [json.loads(line)["folder"] for line in lookup("info", "-f", "json").stdout.splitlines()]
-    assert folders == [str(STARTER / "GRCh38"), str(tmp_path / "GRCh37")]
+    assert folders == [str(small_release("GRCh38")), str(tmp_path / "GRCh37")]
     monkeypatch.setenv("ALOFT_RELEASE", str(tmp_path / "GRCh37"))
     assert "GRCh37" in lookup("21:38877745:C:T").stdout
     assert "is of GRCh37, not GRCh38" in lookup(SMAD4, "--assembly", "GRCh38", status=1).stderr
-
-
-def test_the_starter_is_small_and_has_the_shipped_model():
-    assert sum(path.stat().st_size for path in [*STARTER.rglob("*.*"), SHIPPED_MODEL]) <= 15_000_000
-    assert [path.read_bytes() for path in STARTER.glob("*/model.npz")] == [SHIPPED_MODEL.read_bytes()] * 2

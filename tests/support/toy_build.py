@@ -86,7 +86,7 @@ def _about(symbols):
 
 
 def build(sources, out, **options):
-    return build_release(Sources.load("GRCh38", sources), out, **{"workers": 2} | options)
+    return build_release(Sources.load("GRCh38", sources), out, **{"workers": 2, "offline": True} | options)
 
 
 def contents(folder):

@@ -5,11 +5,12 @@ import random
 import re
 from functools import cache
 
+from releases import small_releases
+
 import aloft_lookup
 from aloft_core.consequence.variants import Variant
 from aloft_core.genes.genome import ORIGIN, Assembly, place
 from aloft_lookup.annotate.files import annotate_file
-from aloft_lookup.engine.releases import STARTER
 from aloft_lookup.vcf.assemblies import Options
 
 STOP = Variant("21", 38877745, "C", "T")
@@ -24,7 +25,7 @@ COLUMNS = "#CHROM\tPOS\tID\tREF\tALT\tQUAL\tFILTER\tINFO"
 
 @cache
 def starter(assembly="GRCh37"):
-    return aloft_lookup.open_release(assembly, STARTER)
+    return aloft_lookup.open_release(assembly, small_releases())
 
 
 def record(variant, info=".", *more):
@@ -90,7 +91,10 @@ def slid_indels(lookup, count):
     return variants[:count]
 
 
-def annotate(folder, data, out="out.vcf", *, assembly=None, release=STARTER, partial=False, check=True, **options):
+SMALL = small_releases()
+
+
+def annotate(folder, data, out="out.vcf", *, assembly=None, release=SMALL, partial=False, check=True, **options):
     """Annotate some text or bytes in this process. Gives the output's text, and the summary."""
     (folder / "in").write_bytes(data.encode() if isinstance(data, str) else data)
     chosen = Options(assembly and Assembly(assembly), release, partial, check)

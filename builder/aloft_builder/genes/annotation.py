@@ -26,7 +26,7 @@ from aloft_builder.genes.sequence_checks import checked_against
 from aloft_builder.sources import Sources
 from aloft_builder.sources.arrivals import Arrivals
 from aloft_builder.workers import Workers, wait_for
-from aloft_core.arrays import Spans
+from aloft_core.arrays import Array, Spans
 from aloft_core.errors import SourceError
 from aloft_core.genes.annotation import Annotation, GeneFacts
 from aloft_core.genes.fact_columns import SEQUENCE_KNOWN
@@ -42,8 +42,8 @@ class Reading(NamedTuple):
     """All that a release holds besides its model and its stops."""
 
     annotation: Annotation
-    names: pd.DataFrame
-    """The table `gene_names`."""
+    names: dict[str, Array]
+    """The columns of the table `gene_names`."""
     contigs: dict[str, int]
     known_share: float
     masked: dict[str, float]
@@ -107,7 +107,8 @@ def annotate(
     known = coding.covered_by(bases.sequence.spans)
     return Reading(
         _with_features(annotation, {SEQUENCE_KNOWN.name: np.floor(1e4 * known / coding.total) / 1e4}),
-        names,
+        {"name": np.array(names["name"], str)}
+        | {column: names[column].to_numpy(np.int32) for column in ("rank", "gene")},
         contigs,
         known_share=float(np.floor(1e4 * known.sum() / coding.total.sum()) / 1e4),
         masked=masked_genes(models, genome, own, bases.sequence.spans),

@@ -42,6 +42,10 @@ def index_in(names: Array, wanted: Array) -> Array:
     return places[~places.index.duplicated()].reindex(wanted, fill_value=-1).to_numpy()
 
 
+def unversioned(accessions: pd.Series | Array) -> pd.Series:
+    return pd.Series(accessions, dtype="str").str.replace(r"\..*", "", regex=True)
+
+
 def same_genes(ours: GeneModels, theirs: GeneModels, taken: Collection[str] = ()) -> Array:
     """Each gene's row in other models of the same assembly, or -1.
 
@@ -73,7 +77,8 @@ def _shared_codons(ours: GeneModels, genes: Array, theirs: GeneModels) -> pd.Dat
     in_frame = (other_offset - theirs.transcripts.cds_start[other]) % 3 == 0
     in_frame &= theirs.transcripts.strand[other] == ours.transcripts.strand[transcript[sample]]
     pairs = {"gene": ours.transcripts.gene[transcript[sample]], "there": theirs.transcripts.gene[other], "at": sample}
-    return pd.DataFrame(pairs)[in_frame].groupby(["gene", "there"])["at"].nunique().reset_index(name="codons")
+    shared: pd.DataFrame = pd.DataFrame(pairs)[in_frame]
+    return shared.groupby(["gene", "there"])["at"].nunique().reset_index(name="codons")
 
 
 def same_proteins(ours: GeneModels, theirs: GeneModels, *, in_place: bool) -> Array:
@@ -84,7 +89,7 @@ def same_proteins(ours: GeneModels, theirs: GeneModels, *, in_place: bool) -> Ar
 
     def described(models: GeneModels) -> pd.DataFrame:
         transcripts, (low, high) = models.transcripts, coding_ends(models)
-        accession = pd.Series(transcripts.refseq).str.replace(r"\..*", "", regex=True).replace("", None)
+        accession = unversioned(transcripts.refseq).replace("", None)
         columns = {"id": transcripts.id, "accession": accession, "low": low, "high": high}
         return pd.DataFrame(columns | {"residues": transcripts.residues})
 

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from aloft_builder.genes.carrying import BuiltIn, index_in
+from aloft_builder.genes.carrying import BuiltIn, index_in, unversioned
 from aloft_builder.sources import Sources, gene_ids
 from aloft_core.arrays import Array
 from aloft_core.genes.gene_models import GeneModels
@@ -48,8 +48,8 @@ def gene_names(sources: Sources, models: GeneModels, built_in: BuiltIn | None = 
 def mane_of_genes(mane: pd.DataFrame, models: GeneModels) -> pd.DataFrame:
     """Each gene's row of MANE: by its ID, or by its first transcript where the ID has since been retired."""
     by_id = index_in(mane.gene_id.to_numpy(), models.genes.id)
-    accessions = [names.str.replace(r"\..*", "", regex=True) for names in (mane.refseq, _first_accessions(models))]
-    row = np.where(by_id >= 0, by_id, index_in(*(names.to_numpy() for names in accessions)))
+    accessions = unversioned(mane.refseq), unversioned(models.transcripts.refseq[models.genes.reference])
+    row = np.where(by_id >= 0, by_id, index_in(*(each.to_numpy() for each in accessions)))
     return mane.reindex(row).reset_index(drop=True)
 
 
@@ -67,11 +67,11 @@ def genes_by_name(names: pd.DataFrame) -> pd.DataFrame:
 
     A synonym of several genes means none of them.
     """
-    table = names.sort_values("rank", kind="stable").drop_duplicates(["name", "gene"])
+    table = names.sort_values("rank", kind="stable").drop_duplicates(["name", "gene"], ignore_index=True)
     order = table["rank"].where(table["rank"] != PRESENT, -1)
-    table = table[order.to_numpy() == order.groupby(table["name"].to_numpy()).transform("min").to_numpy()]
+    table = table[order == order.groupby(table["name"]).transform("min")]
     ambiguous = (table["rank"] > PRESENT) & table["name"].duplicated(keep=False)
-    return table.loc[~ambiguous.to_numpy(), ["name", "gene"]]
+    return table.loc[~ambiguous, ["name", "gene"]]
 
 
 def rows_of_genes(table: pd.DataFrame, models: GeneModels, names: pd.DataFrame) -> Array:
@@ -92,10 +92,6 @@ def rows_of_genes(table: pd.DataFrame, models: GeneModels, names: pd.DataFrame) 
         meant, unclaimed = genes_by_name(names), table.symbol.str.upper().mask(np.isin(np.arange(len(table)), row))
         claim(meant["gene"].to_numpy(), index_in(unclaimed.to_numpy(), meant["name"].to_numpy()))
     return row
-
-
-def _first_accessions(models: GeneModels) -> pd.Series:
-    return pd.Series(models.transcripts.refseq[models.genes.reference])
 
 
 def _ranked(names: pd.Series, rank: int) -> pd.DataFrame:

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from aloft_builder.genes.carrying import same_genes
+from aloft_builder.genes.carrying import same_genes, unversioned
 from aloft_builder.genes.gene_models import CodingTranscripts, coding_from, gene_models
 from aloft_core.arrays import Array, expand, offsets
 from aloft_core.genes.gene_models import GeneModels, contig_at
@@ -30,11 +30,11 @@ def models_with_mane(
     coding: CodingTranscripts, assembly: Assembly, mane: pd.DataFrame, refseq: RefSeq, grch38: GeneModels | None
 ) -> GeneModels:
     """MANE is defined on GRCh38, whose models say how long each protein is. They are None when they are being made."""
-    mane = mane.assign(id=_unversioned(mane.refseq)).merge(_alignments(refseq, mane), "left", "id")
+    mane = mane.assign(id=unversioned(mane.refseq)).merge(_alignments(refseq, mane), "left", "id")
     if grch38 is None:
         mane["residues"] = mane.aligned_residues.where(mane.aligned == mane.refseq)
     else:
-        lengths = pd.Series(grch38.transcripts.residues, _unversioned(pd.Series(grch38.transcripts.refseq)))
+        lengths = pd.Series(grch38.transcripts.residues, unversioned(grch38.transcripts.refseq))
         mane["residues"] = mane.id.map(lengths[~lengths.index.duplicated()])
         if assembly is Assembly.GRCH37:
             # An older transcript of the same ID may encode another protein.
@@ -52,17 +52,13 @@ def models_with_mane(
     return gene_models(coding.plus(added), assembly, pd.concat([listed, as_added]))
 
 
-def _unversioned(accessions: pd.Series) -> pd.Series:
-    return accessions.str.replace(r"\..*", "", regex=True)
-
-
 def _alignments(refseq: RefSeq, mane: pd.DataFrame) -> pd.DataFrame:
     """For each accession, the alignment of MANE's version, or else of the latest."""
     names = pd.Series(list(map(accession, refseq.number.tolist(), refseq.version.tolist())), dtype="str")
     has_gap = np.diff(offsets(refseq.gap != 0)[refseq.first_exon]) > 0
     table = pd.DataFrame(
         {
-            "id": _unversioned(names),
+            "id": unversioned(names),
             "aligned": names,
             "row": np.arange(len(names)),
             "start": refseq.start,
@@ -92,7 +88,7 @@ def _transcripts(refseq: RefSeq, mane: pd.DataFrame) -> CodingTranscripts:
     def parts(feature: str, start: Array, end: Array) -> pd.DataFrame:
         low, high = np.where(strand > 0, [start, end], [-end, -start])
         columns = {"transcript": owner, "strand": strand, "phase": -(into_cds + skipped) % 3, "start": low, "end": high}
-        return pd.DataFrame(columns | {"feature": feature})[low < high]
+        return pd.DataFrame(columns | {"feature": feature}).query("start < end")
 
     cds = parts("CDS", start + skipped, coding_end)
     codons = [cds.drop_duplicates("transcript").assign(feature=feature) for feature in ("start_codon", "stop_codon")]

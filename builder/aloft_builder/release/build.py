@@ -98,7 +98,7 @@ def _write_base(
     write_model(model, folder / layout.MODEL)
     reading = read_sources(arrivals, only, built_in, pool)
     annotation = replace(reading.annotation, training=model.trained_on.alleles_in(reading.annotation.models))
-    writer.write_base(folder, annotation, {column: reading.names[column].to_numpy() for column in reading.names})
+    writer.write_base(folder, annotation, reading.names)
     used = {name: record | {"built_in": True} for name, record in built_in.manifest.sources.items()}
     used |= {name: record for name, record in provenance.items() if name in arrivals.sources}
     fields = summary(reading, built_in.assembly, used) | {

@@ -38,7 +38,8 @@ def make_built_in(assembly: Assembly, sources_file: Path, out: Path) -> list[str
         refseq, liftover = refseq_parts(sources, other)
         genome = Genome(sources.path("fasta"), assembly, _NUCLEAR)
         mrnas = Genome(sources.path("mrna_regions"), assembly, _NUCLEAR).short_regions
-        models = models_with_mane(coding.result(), assembly, sources.table("mane"), refseq, grch38 and grch38.models)
+        newer = grch38.models if grch38 else None
+        models = models_with_mane(coding.result(), assembly, sources.table("mane"), refseq, newer)
         # Its IDs are of GRCh38's transcripts.
         arrivals = Arrivals(sources.without(["pfam_transcripts"]) if grch38 else sources)
         reading = annotate(arrivals, models, genome, assembly.lengths, Bases(mrnas, mrnas.spans), None, pool)
@@ -50,12 +51,9 @@ def make_built_in(assembly: Assembly, sources_file: Path, out: Path) -> list[str
         same = same_proteins(models, grch38.models, in_place=False)
         annotation = replace(annotation, regions=carried_regions(grch38.regions, same, models))
     fields = summary(reading._replace(annotation=annotation, masked={}), assembly, sources.provenance())
-    names = {"name": np.array(reading.names["name"], str)} | {
-        c: reading.names[c].to_numpy(np.int32) for c in ("rank", "gene")
-    }
     out.mkdir(parents=True, exist_ok=True)
     files = {part: part_file(out, assembly, part) for part in PARTS}
-    return write_parts(Packed(annotation, names, fields | {"counts": _counts(models)}), files)
+    return write_parts(Packed(annotation, reading.names, fields | {"counts": _counts(models)}), files)
 
 
 def _counts(models: GeneModels) -> dict[str, Any]:

@@ -2,11 +2,10 @@
 
 import sys
 import time
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from http import HTTPStatus
 from multiprocessing.pool import ThreadPool
 from pathlib import Path
-from typing import IO
 
 import requests
 import tenacity
@@ -131,14 +130,14 @@ def _transfer(url: str, partial: Path, version: Path, label: str, has_other_way:
                 version.write_text(_version(answer))
             total = file.tell() + int(answer.headers.get("Content-Length", 0))
             with tqdm.wrapattr(file, "write", total, initial=file.tell(), desc=label, disable=None) as counted:
-                _copy(answer.raw, counted, _SLOWEST if has_other_way else 0)
+                _copy(answer.raw, counted.write, _SLOWEST if has_other_way else 0)
 
 
-def _copy(body: urllib3.HTTPResponse, file: IO[bytes], slowest: int) -> None:
+def _copy(body: urllib3.HTTPResponse, write: Callable[[bytes], object], slowest: int) -> None:
     """A trickle never times out, so the rate is checked after each stretch of `TIMEOUT` seconds."""
     since, received = time.monotonic(), 0
     while chunk := body.read1(_CHUNK):
-        file.write(chunk)
+        write(chunk)
         received += len(chunk)
         if (seconds := time.monotonic() - since) > TIMEOUT:
             if received < slowest * seconds:

@@ -20,7 +20,7 @@ ReleaseOption = Annotated[
         "-r",
         envvar="ALOFT_RELEASE",
         metavar="DIR",
-        help="A release's folder. Without it: the installed release, else the built-in starter.",
+        help="A release's folder. Without it: the installed release, else the built-in data.",
     ),
 ]
 FormatOption = Annotated[Format, typer.Option("--format", "-f", case_sensitive=False, help="How to print.")]

@@ -1,23 +1,24 @@
-"""Which release answers: the one that is named, else the installed one, else the starter inside the package."""
+"""Which release answers: the one that is named, else the installed one, else the built-in data."""
 
 import os
+from contextlib import suppress
 from pathlib import Path
 
 from aloft_core.errors import ReleaseError
 from aloft_core.genes.genome import Assembly
+from aloft_schema.release.built_in import built_in_release
 from aloft_schema.release.home import installed_folder
 from aloft_schema.release.layout import MANIFEST
 from aloft_schema.release.reader import Release
-
-STARTER = Path(__file__).parent.with_name("starter")
 
 
 def find_release(assembly: Assembly | None = None, folder: Path | None = None) -> Release:
     """`folder` is a release, or holds one named after each assembly. Where nothing says which, it is GRCh38."""
     folder = folder or named_folder()
     if folder is None:
-        installed = installed_folder(assembly or Assembly.GRCH38)
-        folder = installed if installed.exists() else STARTER
+        folder = installed_folder(assembly or Assembly.GRCH38)
+        if not folder.exists():
+            return built_in_release(assembly or Assembly.GRCH38)
     if not (folder / MANIFEST).exists() and (folder / (assembly or Assembly.GRCH38)).is_dir():
         folder /= assembly or Assembly.GRCH38
     release = Release(folder)
@@ -42,18 +43,17 @@ def named_folder() -> Path | None:
 def counterpart(release: Release) -> Release | None:
     """A release of the other assembly, to tell whether a query was meant for that."""
     other = release.assembly.other
-    for folder in (release.folder.parent / other, installed_folder(other), STARTER / other):
-        try:
+    for folder in (release.folder.parent / other, installed_folder(other)):
+        with suppress(ReleaseError):
             return find_release(other, folder)
-        except ReleaseError:
-            continue
+    with suppress(ReleaseError):
+        return built_in_release(other)
     return None
 
 
 def how_to_cover(release: Release) -> str:
     """What a release covers, and how to get one that covers more."""
-    name = "the built-in starter" if release.folder.parent == STARTER else "this release"
     return (
-        f"{name} covers only {release.manifest.covered} of {release.assembly}. "
+        f"this release covers only {release.manifest.covered} of {release.assembly}. "
         f"Build the whole release with `aloft-build release {release.assembly}`"
     )

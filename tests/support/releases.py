@@ -1,0 +1,50 @@
+"""Releases of one chromosome, with their table of stops. They are built from the built-in data, once for all tests."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+from filelock import FileLock
+
+from aloft_core.arrays import expand
+from aloft_core.genes.genome import ORIGIN, Assembly
+from aloft_schema.release.built_in import built_in_release
+
+CHROMOSOME = {"GRCh37": "21", "GRCh38": "18"}
+"""One of which the built-in data has the real sequence."""
+
+
+def chromosome_letters(assembly, contig):
+    """The built-in bases of a chromosome, with N between them."""
+    sequence, origin = built_in_release(Assembly(assembly)).annotation.sequence, ORIGIN[contig]
+    letters = np.full(Assembly(assembly).lengths[contig], ord("N"), np.uint8)
+    spans = slice(*sequence.spans.start.searchsorted([origin, origin + len(letters)]))
+    _, locus = expand(sequence.spans.start[spans], sequence.spans.end[spans])
+    letters[locus - origin] = np.frombuffer(b"ACGT", np.uint8)[sequence.codes(locus)]
+    return letters.tobytes()
+
+
+def small_release(assembly):
+    """The folder of GRCh37's chromosome 21, or of GRCh38's 18."""
+    folder = _folder() / assembly
+    with FileLock(f"{folder}.lock"):
+        if not folder.exists():
+            fasta, contig = folder.with_suffix(".fa"), CHROMOSOME[assembly]
+            fasta.write_bytes(b">%b\n%b\n" % (contig.encode(), chromosome_letters(assembly, contig)))
+            command = [Path(sys.executable).with_name("aloft-build"), "release", assembly, "--offline"]
+            subprocess.run([*command, "--fasta", fasta, "--out", folder], check=True, capture_output=True)
+            fasta.unlink()
+    return folder
+
+
+def small_releases():
+    """The folder that holds both."""
+    for assembly in CHROMOSOME:
+        small_release(assembly)
+    return _folder()
+
+
+def _folder():
+    return Path(os.environ["ALOFT_TEST_HOME"]) / f"small-{built_in_release(Assembly.GRCH38).folder.name[-8:]}"
