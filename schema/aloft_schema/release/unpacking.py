@@ -10,9 +10,10 @@ from filelock import FileLock
 
 from aloft_core.errors import ReleaseError
 from aloft_schema.release import layout, writer
-from aloft_schema.release.manifest import Manifest, describe_file
+from aloft_schema.release.manifest import describe_file
 from aloft_schema.release.model_file import read_model
 from aloft_schema.release.packing import read_parts
+from aloft_schema.release.reader import Release
 
 
 def unpack_once(files: Sequence[Path], model: Path, folder: Path) -> None:
@@ -20,7 +21,7 @@ def unpack_once(files: Sequence[Path], model: Path, folder: Path) -> None:
     folder.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(folder.with_suffix(".lock")):
         with suppress(ReleaseError):
-            Manifest.read(folder)
+            Release(folder)
             return
         if sys.stderr.isatty():
             print(f"Unpacking the built-in data into {folder}, once", file=sys.stderr)
