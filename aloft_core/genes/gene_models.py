@@ -88,6 +88,12 @@ def reading_key(transcript: Array, strand: Array, locus: Array) -> Array:
     return np.asarray(transcript.astype(np.int64) * _LINE + np.where(strand > 0, locus, _LINE - 1 - locus))
 
 
+def exon_keys(first_exon: Array, strand: Array, start: Array, end: Array) -> Array:
+    """`Exons.key`, from two columns of the transcripts and two of the exons."""
+    transcript = np.repeat(np.arange(len(strand)), np.diff(first_exon))
+    return reading_key(transcript, strand[transcript], np.where(strand[transcript] > 0, start, end - 1))
+
+
 @dataclass(frozen=True)
 class GeneModels:
     genes: Genes

@@ -10,10 +10,12 @@ import pysam
 import pytest
 from genomes import Chromosome, gene, random_gene
 
-from aloft_builder.genes import fasta, gtf
+from aloft_builder.genes import gtf
 from aloft_builder.genes.fasta import Genome
 from aloft_builder.genes.gene_models import coding_transcripts, gene_models, read_gene_models, with_codons_read
 from aloft_builder.genes.sequence_checks import checked_against
+from aloft_builder.sources import genome_files
+from aloft_builder.sources.streams import text_blocks
 from aloft_core.errors import SourceError
 from aloft_core.flags import Flag
 from aloft_core.genes.genome import CONTIGS, ORIGIN, SLOT, Assembly
@@ -164,7 +166,7 @@ def test_models_say_what_the_genes_were_made_with(chromosome):
 @pytest.mark.parametrize("dialect", ["patches", "ensembl gff3"])
 def test_blocks_may_end_anywhere(chromosome, dialect, tmp_path, monkeypatch):
     monkeypatch.setattr(gtf, "_BLOCK", 3000)
-    monkeypatch.setattr(fasta, "_BLOCK", 100)
+    monkeypatch.setattr(genome_files, "_BLOCK", 100)
     path = written(tmp_path, "genes.gtf", GENE_DIALECTS[dialect](chromosome.gtf.read_text()))
     assert differences(read(path, chromosome.fasta), chromosome.models) == []
 
@@ -201,7 +203,7 @@ def test_every_fasta_gives_the_same_sequence(chromosome, dialect, packing, tmp_p
 
 
 def test_unknown_bases_stay_unknown_across_blocks(chromosome, tmp_path, monkeypatch):
-    monkeypatch.setattr(fasta, "_BLOCK", 100)
+    monkeypatch.setattr(genome_files, "_BLOCK", 100)
     bases = chromosome.bases[:150] + "N" * 400 + "R" + chromosome.bases[551:]
     genome = Genome(written(tmp_path, "g.fa", ">7\n" + wrapped(bases)), GRCH38)
     text = genome.around_exons(chromosome.models).text(ORIGIN["7"] + 120, ORIGIN["7"] + 700)
@@ -287,7 +289,7 @@ def test_the_publishers_own_files(shared, name, assembly, symbol):
 @pytest.fixture(scope="module")
 def chr18(shared, tmp_path_factory):
     """Ensembl 107's GTF of one real chromosome, its models, and its sequence."""
-    blocks = fasta.text_blocks(shared / "reference/ensembl107.GRCh38.gtf.gz", 1 << 22)
+    blocks = text_blocks(shared / "reference/ensembl107.GRCh38.gtf.gz", 1 << 22)
     text = b"".join(b"".join(re.findall(rb"(?m)^18\t.*\n", block)) for block in blocks if b"\n18\t" in block).decode()
     genome = Genome(shared / "reference/GRCh38.chr18_M.fa.gz", GRCH38, ["18"])
     return text, read(written(tmp_path_factory.mktemp("chr18"), "18.gtf", text), genome), genome

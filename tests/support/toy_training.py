@@ -8,7 +8,7 @@ from source_files import assertion, tsv, vcf
 from toy_build import CONSTRAINT, toy_sources
 
 from aloft_builder.genes.fasta import Genome
-from aloft_builder.genes.gene_models import load_gene_models
+from aloft_builder.genes.mane import load_gene_models
 from aloft_builder.sources import Sources
 from aloft_core.consequence.stops import stop_alleles, substitution_outcomes
 from aloft_core.consequence.truncations import key_bases, key_locus
@@ -46,7 +46,6 @@ def labelled_sources(folder):
         folder,
         GENES,
         ["21"],
-        mane_gtf=(folder / "gtf.txt").read_text(),
         clinvar=vcf(*pathogenic, *frameshifts),
         clinvar_labels=vcf(*pathogenic, *frameshifts),
         homozygous=vcf(*((*row, "nhomalt=1;STUDY=toy") for row in rows(known[known.kind == "benign"]))),

@@ -10,7 +10,7 @@ import pandas as pd
 from aloft_builder.genes.known_bases import coding_ends
 from aloft_core.arrays import Array, offsets
 from aloft_core.genes.annotation import Annotation
-from aloft_core.genes.gene_models import Exons, GeneModels, Genes, Transcripts, contig_at, reading_key
+from aloft_core.genes.gene_models import Exons, GeneModels, Genes, Transcripts, contig_at, exon_keys
 from aloft_schema.release.reader import Release
 
 Columns = TypeVar("Columns", Genes, Transcripts, Exons)
@@ -110,12 +110,10 @@ def on_contigs(models: GeneModels, contigs: Collection[str]) -> GeneModels:
     transcripts = _rows(models.transcripts, transcript, first_exon=offsets(exons_of[transcript]))
     exon = np.repeat(transcript, exons_of)
     exons = _rows(models.exons, exon, before=offsets(np.diff(models.exons.before)[exon]))
-    owner = np.repeat(np.arange(transcript.sum()), exons_of[transcript])
-    strand = transcripts.strand[owner]
     return GeneModels(
         genes,
         replace(transcripts, gene=(np.cumsum(gene, dtype=np.int32) - 1)[transcripts.gene]),
-        replace(exons, key=reading_key(owner, strand, np.where(strand > 0, exons.start, exons.end - 1))),
+        replace(exons, key=exon_keys(transcripts.first_exon, transcripts.strand, exons.start, exons.end)),
     )
 
 

@@ -9,7 +9,6 @@ import pandas as pd
 
 from aloft_builder.genes.fasta import Genome
 from aloft_builder.genes.gtf import read_annotation
-from aloft_builder.sources import Sources
 from aloft_core.arrays import Array, offsets
 from aloft_core.consequence.splicing import SMALL_INTRON
 from aloft_core.consequence.stops import all_codons, residues_at
@@ -38,20 +37,6 @@ class CodingTranscripts(NamedTuple):
         table, exons = more.table.set_axis(more.table.index + shift), more.exons
         exons = exons.assign(transcript=exons.transcript + shift)
         return CodingTranscripts(pd.concat([self.table, table]), pd.concat([self.exons, exons]))
-
-
-def load_gene_models(sources: Sources, contigs: Collection[str] = CONTIGS) -> GeneModels:
-    """The gene models of a build, with MANE."""
-    return read_gene_models(sources.path("gtf"), sources.assembly, contigs, load_mane(sources, contigs))
-
-
-def load_mane(sources: Sources, contigs: Collection[str]) -> pd.DataFrame:
-    mane = sources.table("mane")
-    if "mane_gtf" not in sources:
-        return mane
-    # MANE is defined on GRCh38. An older transcript of the same ID may encode another protein.
-    newer = coding_transcripts(sources.path("mane_gtf"), contigs).table.drop_duplicates("id")
-    return mane.assign(residues=mane.transcript.map(newer.set_index("id").residues).fillna(0))
 
 
 def read_gene_models(

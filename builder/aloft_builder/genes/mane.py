@@ -1,18 +1,45 @@
 """MANE in a set of gene models. Where they lack a MANE transcript, RefSeq's alignment of it is added."""
 
+from collections.abc import Collection
+
 import numpy as np
 import pandas as pd
 
-from aloft_builder.genes.carrying import same_genes, unversioned
-from aloft_builder.genes.gene_models import CodingTranscripts, coding_from, gene_models
+from aloft_builder.genes.carrying import on_contigs, same_genes, unversioned
+from aloft_builder.genes.fasta import Genome
+from aloft_builder.genes.gene_models import (
+    CodingTranscripts,
+    coding_from,
+    coding_transcripts,
+    gene_models,
+    with_codons_read,
+)
+from aloft_builder.sources import Sources
 from aloft_core.arrays import Array, expand, offsets
+from aloft_core.errors import SourceError
 from aloft_core.genes.gene_models import GeneModels, contig_at
-from aloft_core.genes.genome import Assembly
+from aloft_core.genes.genome import CONTIGS, Assembly
 from aloft_core.genes.refseq import RefSeq, accession
 from aloft_core.terms import Mane
+from aloft_schema.release.built_in import built_in_release
 
 
-def listed_mane(refseq: RefSeq, models: GeneModels) -> pd.DataFrame:
+def load_gene_models(sources: Sources, contigs: Collection[str] = CONTIGS, genome: Genome | None = None) -> GeneModels:
+    """The built-in gene models, unless the user named others. A genome settles what a GFF3 leaves unsaid."""
+    assembly, named = sources.assembly, sources.named()
+    built_in = built_in_release(assembly).annotation
+    if "gtf" not in named:
+        if "mane" in named:
+            raise SourceError("mane: it marks transcripts as they are read from a GTF; add --gtf FILE or --include gtf")
+        return on_contigs(built_in.models, contigs)
+    coding = coding_transcripts(sources.path("gtf"), contigs)
+    grch38 = built_in_release(Assembly.GRCH38).annotation.models
+    mane = sources.table("mane") if "mane" in named else _listed_mane(built_in.refseq, grch38)
+    coding = with_codons_read(coding, genome, assembly) if genome else coding
+    return models_with_mane(coding, assembly, mane, built_in.refseq, grch38)
+
+
+def _listed_mane(refseq: RefSeq, models: GeneModels) -> pd.DataFrame:
     """The table of the source `mane`, from the built-in data."""
     mane = refseq.mane
     table = pd.DataFrame(
@@ -29,16 +56,15 @@ def listed_mane(refseq: RefSeq, models: GeneModels) -> pd.DataFrame:
 def models_with_mane(
     coding: CodingTranscripts, assembly: Assembly, mane: pd.DataFrame, refseq: RefSeq, grch38: GeneModels | None
 ) -> GeneModels:
-    """MANE is defined on GRCh38, whose models say how long each protein is. They are None when they are being made."""
+    """MANE is defined on GRCh38, whose models say how long each protein is: an older transcript of the same ID may
+    encode another. They are None while they are themselves being made.
+    """
     mane = mane.assign(id=unversioned(mane.refseq)).merge(_alignments(refseq, mane), "left", "id")
     if grch38 is None:
         mane["residues"] = mane.aligned_residues.where(mane.aligned == mane.refseq)
     else:
         lengths = pd.Series(grch38.transcripts.residues, unversioned(grch38.transcripts.refseq))
         mane["residues"] = mane.id.map(lengths[~lengths.index.duplicated()])
-        if assembly is Assembly.GRCH37:
-            # An older transcript of the same ID may encode another protein.
-            mane["residues"] = mane.residues.fillna(0)
     listed = pd.concat([mane, mane.assign(transcript=mane.refseq)])
     models = gene_models(coding, assembly, listed)
 

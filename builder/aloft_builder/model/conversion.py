@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from aloft_builder.genes.gene_models import load_gene_models
+from aloft_builder.genes.mane import load_gene_models
 from aloft_builder.model.gene_table import gene_table
 from aloft_builder.model.knowledge import Knowledge
 from aloft_builder.sources import Sources

@@ -7,17 +7,13 @@ from typing import TextIO
 
 import numpy as np
 
-from aloft_builder.genes.annotation import build_annotation
-from aloft_builder.genes.gene_models import load_gene_models
 from aloft_builder.model.labels import one_gene_each, variant_keys, variants_on
 from aloft_builder.sources import Sources
 from aloft_core.arrays import Array
 from aloft_core.consequence.stops import known_stops
-from aloft_core.consequence.truncations import key_locus
 from aloft_core.errors import InputError
 from aloft_core.flags import flag_names
 from aloft_core.genes.annotation import Annotation
-from aloft_core.genes.gene_models import contigs_under
 from aloft_core.model.features import Features
 from aloft_core.model.model import Model
 from aloft_core.model.scores import score
@@ -25,6 +21,7 @@ from aloft_core.terms import CLASSES, CONFIDENCES, SCALE
 from aloft_schema.io.decoding import open_text
 from aloft_schema.io.delimited import joined
 from aloft_schema.io.tables import Table
+from aloft_schema.release.built_in import built_in_release
 
 ADDED = ("gene", *(f"p_{name}" for name in CLASSES), "prediction", "confidence", "transcript", "flags", "note")
 
@@ -56,9 +53,8 @@ def predict(sources: Sources, model: Model, path: Path, out: TextIO) -> None:
 
 
 def _annotation(sources: Sources, model: Model, alleles: Array) -> Annotation:
-    models = load_gene_models(sources, contigs_under(key_locus(alleles)))
-    annotation = build_annotation(sources, models)
-    return replace(annotation, training=model.trained_on.alleles_in(models))
+    annotation = built_in_release(sources.assembly).annotation
+    return replace(annotation, training=model.trained_on.alleles_in(annotation.models))
 
 
 def _scores(annotation: Annotation, model: Model, alleles: Array) -> dict[int, list[str]]:

@@ -9,7 +9,7 @@ import pandas as pd
 
 from aloft_builder.genes import alleles, tracks
 from aloft_builder.genes.fasta import Genome
-from aloft_builder.genes.gene_models import load_gene_models
+from aloft_builder.genes.mane import load_gene_models
 from aloft_builder.genes.regions import protein_regions
 from aloft_builder.model.gene_biology import Biology, structure
 from aloft_builder.model.gene_features import GeneFeatures

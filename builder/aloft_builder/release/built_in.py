@@ -15,15 +15,13 @@ from aloft_builder.genes.mane import models_with_mane
 from aloft_builder.genes.refseq import refseq_parts
 from aloft_builder.genes.regions import carried_regions
 from aloft_builder.genes.tracks import whole_exons_in
-from aloft_builder.model.trained_model import training_alleles
 from aloft_builder.release.summary import summary
 from aloft_builder.sources import Sources
 from aloft_builder.sources.arrivals import Arrivals
 from aloft_builder.workers import worker_processes
 from aloft_core.genes.gene_models import GeneModels, contig_at
 from aloft_core.genes.genome import CONTIGS, Assembly
-from aloft_schema.release.built_in import PARTS, SHIPPED_MODEL, built_in_release, part_file
-from aloft_schema.release.model_file import read_model
+from aloft_schema.release.built_in import PARTS, built_in_release, part_file
 from aloft_schema.release.packing import Packed, write_parts
 
 _NUCLEAR = CONTIGS[:-1]
@@ -46,7 +44,6 @@ def make_built_in(assembly: Assembly, sources_file: Path, out: Path) -> list[str
 
     annotation = replace(reading.annotation, refseq=refseq, liftover=liftover)
     annotation = replace(annotation, segdups=whole_exons_in(annotation.segdups, models))
-    annotation = replace(annotation, training=training_alleles(read_model(SHIPPED_MODEL), models))
     if grch38:
         same = same_proteins(models, grch38.models, in_place=False)
         annotation = replace(annotation, regions=carried_regions(grch38.regions, same, models))

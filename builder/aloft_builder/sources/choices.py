@@ -10,6 +10,8 @@ from aloft_core.errors import SourceError
 from aloft_core.genes.genome import Assembly
 
 _KEYS: dict[str, type] = {"path": str, "url": str, "mirrors": list, "sha256": str, "use": bool, "optional": bool}
+_UNUSED = ("mane_gtf",)
+"""The built-in data has taken the place of these. A file may still name them."""
 _WORDS = {str: "quoted text", bool: "true or false", list: "a list of quoted addresses"}
 
 
@@ -19,7 +21,7 @@ def read_choices(file: Path, assembly: Assembly) -> dict[str, dict[str, Any]]:
         entries = tomllib.loads(file.read_text(encoding="utf-8-sig"))
     except (OSError, ValueError) as error:
         raise SourceError(f"cannot read the sources file {file}: {error}") from error
-    return {name: _choice(name, entry, assembly, file) for name, entry in entries.items()}
+    return {name: _choice(name, entry, assembly, file) for name, entry in entries.items() if name not in _UNUSED}
 
 
 def _choice(name: str, entry: Any, assembly: Assembly, file: Path) -> dict[str, Any]:

@@ -10,10 +10,11 @@ from aloft_core import __version__
 from aloft_core.errors import ReleaseError
 from aloft_core.genes.genome import Assembly
 from aloft_schema.release.home import cache_folder
+from aloft_schema.release.layout import MODEL
 from aloft_schema.release.reader import Release
 
 PACKAGED = Path(__file__).parent.with_name("built_in")
-SHIPPED_MODEL = PACKAGED.with_name("model.npz")
+SHIPPED_MODEL = PACKAGED.with_name(MODEL)
 PARTS = ("sequence", "genes", "refseq", "clinvar", "facts")
 _TAIL = 1 << 14
 

@@ -14,6 +14,7 @@ import numpy as np
 from aloft_core.arrays import Array
 from aloft_core.errors import ReleaseError
 from aloft_core.genes.annotation import Annotation
+from aloft_core.genes.gene_models import exon_keys
 from aloft_schema.release.array_files import arrays_of, record_from
 
 _PART_OF = {
@@ -27,6 +28,8 @@ _PART_OF = {
     "clinvar": "clinvar",
 }
 """The part that holds each field of the annotation. All else is in `facts`."""
+_PRESET = 2
+"""Higher ones take five times as long, for a twentieth of the size."""
 _NAMES, _SUMMARY = "gene_names.", "summary"
 
 
@@ -40,7 +43,9 @@ class Packed(NamedTuple):
 
 def write_parts(packed: Packed, files: Mapping[str, Path]) -> list[str]:
     """Write the parts whose content has changed, and name them. The same content gives the same bytes."""
-    arrays = dict(arrays_of(packed.annotation)) | {_NAMES + name: column for name, column in packed.names.items()}
+    arrays = _without_derived(dict(arrays_of(packed.annotation))) | {
+        _NAMES + name: column for name, column in packed.names.items()
+    }
     arrays[_SUMMARY] = np.frombuffer(json.dumps(packed.summary).encode(), np.uint8)
 
     def write(part: str) -> bool:
@@ -53,7 +58,7 @@ def write_parts(packed: Packed, files: Mapping[str, Path]) -> list[str]:
         if files[part].exists() and lzma.decompress(files[part].read_bytes()) == archive.getvalue():
             return False
         partial = files[part].with_suffix(".partial")
-        partial.write_bytes(lzma.compress(archive.getvalue()))
+        partial.write_bytes(lzma.compress(archive.getvalue(), preset=_PRESET))
         partial.replace(files[part])
         return True
 
@@ -64,6 +69,7 @@ def write_parts(packed: Packed, files: Mapping[str, Path]) -> list[str]:
 def read_parts(files: Iterable[Path]) -> Packed:
     with ThreadPoolExecutor() as pool:
         arrays = {name: array for part in pool.map(_read, files) for name, array in part.items()}
+    _restore_derived(arrays)
 
     def load(name: str) -> Array:
         if name not in arrays:
@@ -80,6 +86,19 @@ def _read(path: Path) -> dict[str, Array]:
             return {name: _sums(array) for name, array in archive.items()}
     except (lzma.LZMAError, zipfile.BadZipFile):
         raise ReleaseError(f"the built-in data is damaged: {path} cannot be read. Install ALoFT again") from None
+
+
+def _without_derived(arrays: dict[str, Array]) -> dict[str, Array]:
+    """Where spans or exons have `before`, that gives their ends. The exons' keys follow from their ends."""
+    ends = [name.removesuffix("before") + "end" for name in arrays if name.endswith(".before")]
+    return {name: array for name, array in arrays.items() if name not in (*ends, "models.exons.key")}
+
+
+def _restore_derived(arrays: dict[str, Array]) -> None:
+    for record in [name.removesuffix(".before") for name in arrays if name.endswith(".before")]:
+        arrays[f"{record}.end"] = arrays[f"{record}.start"] + np.diff(arrays[f"{record}.before"])
+    first_exon, strand = (arrays[f"models.transcripts.{name}"] for name in ("first_exon", "strand"))
+    arrays["models.exons.key"] = exon_keys(first_exon, strand, arrays["models.exons.start"], arrays["models.exons.end"])
 
 
 def _is_loci(array: Array) -> bool:

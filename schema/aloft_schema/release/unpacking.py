@@ -4,6 +4,7 @@ import shutil
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 from filelock import FileLock
@@ -11,7 +12,7 @@ from filelock import FileLock
 from aloft_core.errors import ReleaseError
 from aloft_schema.release import layout, writer
 from aloft_schema.release.manifest import describe_file
-from aloft_schema.release.model_file import read_model
+from aloft_schema.release.model_file import describe_model, read_model
 from aloft_schema.release.packing import read_parts
 from aloft_schema.release.reader import Release
 
@@ -39,6 +40,5 @@ def unpack_once(files: Sequence[Path], model: Path, folder: Path) -> None:
 def _write(files: Sequence[Path], model_file: Path, folder: Path) -> None:
     annotation, names, summary = read_parts(files)
     model = read_model(Path(shutil.copyfile(model_file, folder / layout.MODEL)))
-    writer.write_base(folder, annotation, names)
-    described = describe_file(model_file) | {"trees": len(model.leaf_value), "features": model.features.tolist()}
-    writer.write_manifest(folder, model=described, built_in=True, **summary)
+    writer.write_base(folder, replace(annotation, training=model.trained_on.alleles_in(annotation.models)), names)
+    writer.write_manifest(folder, model=describe_file(model_file) | describe_model(model), built_in=True, **summary)
