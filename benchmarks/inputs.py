@@ -27,7 +27,9 @@ def random_indels(release: Release, count: int, contigs: tuple[str, ...], length
     return variants
 
 
-def write_vcf(variants: list[Variant], path: Path) -> Path:
-    records = (f"{chrom}\t{pos}\t.\t{ref}\t{alt}\t.\t.\t.\n" for chrom, pos, ref, alt in variants)
-    path.write_text("##fileformat=VCFv4.2\n#CHROM\tPOS\tID\tREF\tALT\tQUAL\tFILTER\tINFO\n" + "".join(records))
+def write_vcf(variants: list[Variant], path: Path, lengths: dict[str, int] | None = None) -> Path:
+    contigs = [f"##contig=<ID={name},length={length}>" for name, length in (lengths or {}).items()]
+    records = [f"{chrom}\t{pos}\t.\t{ref}\t{alt}\t.\t.\t." for chrom, pos, ref, alt in variants]
+    lines = ["##fileformat=VCFv4.2", *contigs, "#CHROM\tPOS\tID\tREF\tALT\tQUAL\tFILTER\tINFO", *records]
+    path.write_text("\n".join(lines) + "\n")
     return path
