@@ -168,12 +168,11 @@ def test_records_are_streamed_with_their_samples(tmp_path):
     (tmp_path / "in.vcf").write_text(vcf(*lines, samples=["Anna B"]))
     with stream.open_vcf(tmp_path / "in.vcf", Options(release=STARTER)) as opened:
         assert opened.header.samples == ["Anna B"]
-        records = list(opened.records())
-    assert [each.line.decode() for each in records] == lines[1:]
-    assert [each.alleles for each in records] == [
-        [(2, STOP, "lof", list(starter().one(STOP).genes)), (3, STOP._replace(alt="<DEL>"), "unsupported", [])],
-        [(1, WRONG_REF, "ref_mismatch", [])],
-    ]
+        (batch,) = opened.batches()
+    assert [batch.line(row).decode().rstrip() for row in batch.noted] == [lines[1], lines[1], lines[2]]
+    assert batch.number[batch.noted].tolist() == [1, 2, 0]
+    assert batch.results.genes(batch.noted[0]) == list(starter().one(STOP).genes)
+    assert opened.annotator.records_on == {"21": 3}
 
 
 @pytest.mark.parametrize("meta", [[CONTIG_37], []])

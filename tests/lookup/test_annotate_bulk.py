@@ -21,7 +21,7 @@ def assert_as_single_lookups(lookup, variants):
     answers = list(lookup.many(variants))
     for index, answer in enumerate(answers):
         assert (STATUSES[results.status[index]], results.genes(index)) == (answer.status, list(answer.genes)), answer
-    assert [results.row(index) for index in results.leading] == [each.genes[0] for each in answers if each.genes]
+    assert [results.rows[index] for index in results.leading] == [each.genes[0] for each in answers if each.genes]
     return answers
 
 

@@ -10,7 +10,7 @@ import pytest
 
 from aloft_core.errors import InputError
 from aloft_lookup.vcf import bgzf
-from aloft_lookup.vcf.bgzf import Chunk, read_chunks, recompress, whole_lines
+from aloft_lookup.vcf.bgzf import Chunk, Splices, read_chunks, recompress, whole_lines
 from aloft_lookup.vcf.text import ALT, REF, BadLineError, last_base, scan
 from aloft_schema.io.bgzf_blocks import END_OF_FILE, compress
 
@@ -78,11 +78,8 @@ def test_splices_anywhere_in_blocks_of_any_size(seed, monkeypatch, tmp_path):
     for chunk in chunks:
         seams = [at for at in chunk.text_at.tolist() if 0 <= at <= len(chunk.text)]
         places = sorted(rng.choice([*seams, *rng.choices(range(len(chunk.text)), k=9)]) for _ in range(6))
-        splices, edited = (
-            [(a, b, b"NEW") for a, b in zip(places[::2], places[1::2], strict=True)],
-            bytearray(chunk.text),
-        )
-        for start, end, new in reversed(splices):
+        splices, edited = Splices(places[::2], places[1::2], [b"NEW"] * 3), bytearray(chunk.text)
+        for start, end, new in reversed(list(zip(*splices, strict=True))):
             edited[start:end] = new
         written, expected = written + recompress(chunk, splices), expected + edited
     (tmp_path / "out.gz").write_bytes(written + END_OF_FILE)
@@ -95,7 +92,7 @@ def test_untouched_blocks_are_copied(tmp_path):
     with pysam.BGZFile(str(tmp_path / "in.gz"), "wb") as file:
         file.write(b"".join(b"%d\n" % number for number in range(100_000)))
     (chunk,) = chunks_of(packed := (tmp_path / "in.gz").read_bytes())
-    assert recompress(chunk, [(0, 1, b"zero")]).endswith(packed[chunk.block_at[1] : -len(END_OF_FILE)])
+    assert recompress(chunk, Splices([0], [1], [b"zero"])).endswith(packed[chunk.block_at[1] : -len(END_OF_FILE)])
 
 
 def test_text_that_does_not_compress_still_fits_its_blocks():

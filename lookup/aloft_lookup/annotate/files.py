@@ -3,17 +3,21 @@
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
+from functools import partial
 from itertools import chain, islice
 from pathlib import Path
 from tempfile import gettempdir
 
+from aloft_core.arrays import Array
 from aloft_core.consequence.alleles import Alleles
 from aloft_core.errors import InputError
+from aloft_core.statuses import CODE, Status
 from aloft_lookup.annotate import formats
-from aloft_lookup.annotate.info import annotated_pieces
+from aloft_lookup.annotate.info import info_entries
 from aloft_lookup.annotate.paper_tables import NAMES, PaperTables
+from aloft_lookup.annotate.records import annotated_chunks
+from aloft_lookup.annotate.second_process import SecondProcess, can_fork
 from aloft_lookup.annotate.tables import JudgedTable
-from aloft_lookup.engine.bulk import Results
 from aloft_lookup.vcf.annotator import Annotator
 from aloft_lookup.vcf.assemblies import Options
 from aloft_lookup.vcf.bcf_records import packed_header
@@ -23,8 +27,8 @@ from aloft_lookup.vcf.stream import JudgedVcf
 from aloft_schema.io import outputs
 from aloft_schema.io.bgzf_blocks import END_OF_FILE, compress
 
-Watch = Callable[[Alleles, Results], None]
-"""Is shown each batch's results."""
+Watch = Callable[[Alleles, Array], None]
+"""Is called with the alleles of each batch, and their statuses."""
 
 
 def annotate_file(
@@ -35,14 +39,19 @@ def annotate_file(
     index: bool = False,
     tables: Path | None = None,
     lof_only: bool = False,
+    fork: bool = False,
 ) -> Annotator:
-    """Write the outputs, and return the counts. `-` is standard input or output."""
+    """Write the outputs, and return the counts. `-` is standard input or output.
+
+    `fork` lets a second process share the work. It is only for a process that has no other threads.
+    """
     as_bcf = formats.is_bcf(target)
     index_path = Path(f"{target}.{'csi' if as_bcf else 'tbi'}")
     table_paths = [tables / name for name in NAMES] if tables else []
     for path in [target, *table_paths, *[index_path] * index]:
         outputs.refuse_same(source, path)
 
+    second = SecondProcess() if fork and can_fork() else None
     # Nothing is published until every file is written and closed.
     with open_input(source, for_bcf=as_bcf) as opened, ExitStack() as drafts:
         if opened.header is None and (index or as_bcf or ".vcf" in map(str.lower, target.suffixes[-2:])):
@@ -61,7 +70,7 @@ def annotate_file(
             watch = _watcher(judged.annotator, table_drafts, files)
             compressed = as_bcf or formats.is_compressed(target)
             if isinstance(judged, JudgedVcf):
-                pieces = _vcf_pieces(judged, watch, compressed, lof_only)
+                pieces = _vcf_pieces(judged, second, watch, compressed, lof_only)
             else:
                 delimiter = "," if ".csv" in map(str.lower, target.suffixes[-2:]) else "\t"
                 pieces = _table_pieces(judged, watch, delimiter, lof_only)
@@ -81,19 +90,24 @@ def annotate_file(
     return judged.annotator
 
 
-def _vcf_pieces(vcf: JudgedVcf, watch: Watch, compressed: bool, lof_only: bool) -> Iterator[bytes]:
+def _vcf_pieces(
+    vcf: JudgedVcf, second: SecondProcess | None, watch: Watch, compressed: bool, lof_only: bool
+) -> Iterator[bytes]:
     header = annotated_header(vcf.header, vcf.annotator.release.manifest, vcf.annotator.covered)
     header = packed_header(header, vcf.dictionary) if vcf.dictionary else header
     yield compress(header) if compressed else header
-    for batch in vcf.batches():
-        watch(batch.alleles, batch.results)
-        yield from annotated_pieces(vcf, batch, compressed=compressed, lof_only=lof_only)
+    work = partial(info_entries, vcf.annotator.release, lof_only)
+    tasks = ((batch, (batch.alleles, batch.number)) for batch in vcf.unjudged_batches())
+    for batch, entries in second.share(work, tasks) if second else ((batch, work(*task)) for batch, task in tasks):
+        vcf.annotator.add(entries.tally)
+        watch(batch.alleles, entries.status)
+        yield from annotated_chunks(vcf, batch, entries, compressed=compressed, lof_only=lof_only)
 
 
 def _table_pieces(table: JudgedTable, watch: Watch, delimiter: str, lof_only: bool) -> Iterator[bytes]:
     yield table.heading(delimiter)
     for rows, found in table.batches():
-        watch(found.alleles, found.results)
+        watch(found.alleles, found.results.status)
         yield table.text(rows, found, delimiter, lof_only)
 
 
@@ -106,9 +120,9 @@ def _watcher(annotator: Annotator, table_paths: list[Path], files: ExitStack) ->
 
         bar = files.enter_context(tqdm(desc="Annotating", unit=" records", unit_scale=True, delay=1, leave=False))
 
-    def watch(alleles: Alleles, results: Results) -> None:
+    def watch(alleles: Alleles, status: Array) -> None:
         if tables:
-            tables.add(alleles, results)
+            tables.add(alleles.rows(status == CODE[Status.LOF]))
         if bar is not None:
             bar.update(annotator.records - bar.n)
 

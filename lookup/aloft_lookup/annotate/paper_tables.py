@@ -5,7 +5,6 @@ from typing import BinaryIO
 
 from aloft_core.consequence.alleles import Alleles
 from aloft_core.consequence.variants import Allele, Variant
-from aloft_lookup.engine.bulk import Results
 from aloft_lookup.engine.lookups import Lookup
 from aloft_schema.columns.details import TRANSCRIPT_COLUMNS
 from aloft_schema.io.delimited import tsv_line
@@ -25,8 +24,8 @@ class PaperTables:
         for file in files:
             file.write(f"{header}\n".encode())
 
-    def add(self, alleles: Alleles, results: Results) -> None:
-        variants = alleles.rows(results.allele[results.leading]).variants()
+    def add(self, alleles: Alleles) -> None:
+        variants = alleles.variants()
         for start in range(0, len(variants), _AT_ONCE):
             for is_splice, line in self._lines(variants[start : start + _AT_ONCE]):
                 self._files[is_splice].write(f"{line}\n".encode())

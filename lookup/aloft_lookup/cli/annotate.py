@@ -68,7 +68,7 @@ def annotate(
     options = streaming_options(assembly, release, allow_partial, no_assembly_check)
     from aloft_lookup.annotate.files import annotate_file
 
-    annotator = annotate_file(source, output, options, index=index, tables=tables, lof_only=lof_only)
+    annotator = annotate_file(source, output, options, index=index, tables=tables, lof_only=lof_only, fork=True)
     print(*annotator.summary(), sep="\n", file=sys.stderr)
 
 
@@ -79,10 +79,9 @@ def streaming_options(
     if no_assembly_check and not (assembly or release):
         raise typer.BadParameter("--no-assembly-check needs --assembly or --release")
     from aloft_lookup.vcf.assemblies import Options
-    from aloft_lookup.vcf.second_core import SecondCore
 
     _prepare_to_stream()
-    return Options(assembly, release, allow_partial, not no_assembly_check, SecondCore.if_there_is_one())
+    return Options(assembly, release, allow_partial, not no_assembly_check)
 
 
 def _prepare_to_stream() -> None:
@@ -90,9 +89,16 @@ def _prepare_to_stream() -> None:
     clean_up_on_signals()
     # Batches make many objects, but no cycles.
     gc.freeze()
-    # Once it has freed a block this large, glibc reuses the memory of chunks instead of asking the system each time.
-    bytes(31 << 20)
+    _raise_glibc_mmap_threshold()
     for stream in (sys.stdin, sys.stdout):
         # Fewer, larger reads and writes, where the stream is a pipe and the system is Linux.
         with suppress(OSError, AttributeError):
             fcntl.fcntl(stream, fcntl.F_SETPIPE_SZ, 1 << 20)
+
+
+def _raise_glibc_mmap_threshold() -> None:
+    """Make malloc reuse the memory of chunks. Each would otherwise be mapped afresh, at a page fault for every 4 KB.
+
+    glibc raises its threshold to the size of the largest mapped block that has been freed, up to 32 MB.
+    """
+    bytes(31 << 20)

@@ -3,7 +3,8 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
-from concurrent.futures import Future
+from itertools import product
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -23,7 +24,7 @@ from aloft_lookup.engine.bulk import Results, judge
 from aloft_lookup.engine.lookups import Lookup
 from aloft_lookup.engine.releases import counterpart, find_release, how_to_cover
 from aloft_lookup.vcf.assemblies import ENOUGH, Evidence, Fit, Options, by_ref, release_for
-from aloft_schema.io.tables import printable
+from aloft_schema.io.text import printable
 
 _ACCESSION = re.compile(r"NC_0(000|129)")
 _SHARED_WITH_X = "the pseudoautosomal part of Y"
@@ -32,6 +33,22 @@ _MARKS = {
     Status.UNSUPPORTED: "a symbolic, ambiguous or very large change",
     Status.INVALID: "an impossible position or spelling",
 }
+
+
+class Tally(NamedTuple):
+    """What one batch adds to the counts of an `Annotator`."""
+
+    scored: dict[tuple[str, str], int]
+    marks: dict[Status, int]
+    unknown: int
+
+    @classmethod
+    def of(cls, results: Results) -> Self:
+        consequence, prediction = (results.columns[name].codes for name in ("consequence", "prediction"))
+        counts = np.bincount((consequence * len(CLASSES) + prediction)[results.leading]).tolist()
+        scored = {kind: count for kind, count in zip(product(CONSEQUENCES, CLASSES), counts, strict=False) if count}
+        marks = {status: int((results.status == CODE[status]).sum()) for status in _MARKS}
+        return cls(scored, marks, int((results.obstacle == Obstacle.UNKNOWN_BASES).sum()))
 
 
 class Annotator:
@@ -52,10 +69,10 @@ class Annotator:
         else:
             self.release, self._told = find_release(options.assembly, options.release), "unchecked"
         self.lookup = Lookup(self.release)
-        if options.second_core:
-            options.second_core.open(self.release)
         self.records = self.elsewhere = 0
         """`elsewhere` are those on unplaced, alt and decoy contigs."""
+        self.records_on: Counter[str] = Counter()
+        """Records on each primary contig, by our name for it."""
         self.uncovered: Counter[str] = Counter()
         """Records on each chromosome that the release lacks, by the file's name for it."""
         self.marks: Counter[Status] = Counter()
@@ -79,6 +96,8 @@ class Annotator:
         """Count the records of each contig, and stop at one that is not covered."""
         for chrom, count in records.items():
             self.records += count
+            if contig := "X" if chrom == _SHARED_WITH_X else contig_named(chrom):
+                self.records_on[contig] += count
             if reason := self._why_uncovered(chrom):
                 if not (self._options.allow_partial or self._is_other_mitochondrion(chrom)):
                     raise InputError(
@@ -86,29 +105,27 @@ class Annotator:
                         "With --allow-partial, such records pass through unscored"
                     )
                 self.uncovered[chrom] += count
-            elif not contig_named(chrom) and chrom != _SHARED_WITH_X:
+            elif not contig:
                 self.elsewhere += count
 
-    def judge(self, alleles: Alleles) -> Results:
-        return self.start_judging(alleles, may_wait=False).result()
-
-    def start_judging(self, alleles: Alleles, *, may_wait: bool) -> Future[Results]:
-        """On the second core, if there is other work to do meanwhile and that is free; and else here and now."""
+    def check_ref(self, alleles: Alleles) -> None:
+        """Where the file states no assembly, go on comparing REF with the release, until there is no doubt."""
         if self._fit is not None and self._fit.checked < 4 * ENOUGH:
             self._fit = self._fit.plus(self.release, alleles)
             if self._fit.refutes:
                 raise self._fit.refusal(self.name, self.release.assembly)
-        second_core = self._options.second_core if may_wait else None
-        if not (judging := second_core and second_core.start(self.release, alleles)):
-            judging = Future()
-            judging.set_result(judge(self.release, alleles))
-        return judging
+
+    def judge(self, alleles: Alleles) -> Results:
+        self.check_ref(alleles)
+        return judge(self.release, alleles)
 
     def count(self, results: Results) -> None:
-        kinds = list(zip(results.column("consequence"), results.column("prediction"), strict=True))
-        self.scored.update(map(kinds.__getitem__, results.leading.tolist()))
-        self.unknown += int((results.obstacle == Obstacle.UNKNOWN_BASES).sum())
-        self.marks.update({status: int((results.status == CODE[status]).sum()) for status in _MARKS})
+        self.add(Tally.of(results))
+
+    def add(self, tally: Tally) -> None:
+        self.scored.update(tally.scored)
+        self.marks.update(tally.marks)
+        self.unknown += tally.unknown
 
     def summary(self) -> Iterator[str]:
         manifest = self.release.manifest

@@ -12,7 +12,6 @@ from aloft_core.errors import InputError, ReleaseError
 from aloft_core.genes.genome import CONTIGS, Assembly, contig_named
 from aloft_core.genes.sequence import UNKNOWN, encode
 from aloft_lookup.engine.releases import available_releases, counterpart, find_release, how_to_cover
-from aloft_lookup.vcf.second_core import SecondCore
 from aloft_schema.io.tables import assembly_of_build, printable
 from aloft_schema.release.reader import Release
 
@@ -25,13 +24,12 @@ _TO_INSIST = "To annotate it all the same, add --no-assembly-check"
 
 
 class Options(NamedTuple):
-    """What the user said about the release, and what may share the work."""
+    """What the user said about the release."""
 
     assembly: Assembly | None = None
     release: Path | None = None
     allow_partial: bool = False
     check_assembly: bool = True
-    second_core: SecondCore | None = None
 
 
 class Evidence(NamedTuple):

@@ -9,7 +9,7 @@ import re
 import struct
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property, partial
 from itertools import islice
 from typing import NamedTuple
 
@@ -17,16 +17,18 @@ import numpy as np
 
 from aloft_core.arrays import Array
 from aloft_core.errors import InputError
-from aloft_lookup.vcf.bgzf import LONGEST_LINE, Chunk, Splice
+from aloft_lookup.vcf.bgzf import LONGEST_LINE, Chunk, Splices
 from aloft_lookup.vcf.fields import is_annotated
 from aloft_lookup.vcf.text import IS_SYMBOL, REF, Header, distinct, texts_at
 from aloft_schema.columns.vcf_fields import DETAIL, PER_ALLELE
 
 MAGIC = b"BCF\2"
-_CHROM, _POS, _LENGTH, _ENTRIES, _ALLELES, _ID = 8, 12, 16, 24, 26, 32
+_CHROM, _POS, _LENGTH, _ALLELES, _ID = 8, 12, 16, 26, 32
 _INT32, _FLOAT, _TEXT, _LONG = 3, 5, 7, 15
 _MISSING = struct.pack("<I", 0x7F800001)
 _LENGTHS = struct.Struct("<II").unpack_from
+_UP_TO_ALLELES = struct.Struct("<I20sH")
+"""The length of the site part, the fields that stay as they are, and the count of INFO entries."""
 _DECLARED = re.compile(rb"^##(contig|INFO|FILTER|FORMAT)=<ID=([^,>]+).*?(?:,IDX=(\d+))?>$", re.MULTILINE)
 
 
@@ -169,26 +171,26 @@ def record_end(data: bytes, start: int) -> int:
     return start + 8 + sum(_LENGTHS(data, start))
 
 
-def info_splices(data: bytes, start: int, entries: bytes, dictionary: Dictionary) -> list[Splice]:
-    """Add our entries, given as in a VCF, to the record that begins at `start`."""
-    parts = []
-    for key, _, value in (entry.partition(b"=") for entry in entries.split(b";")):
-        kind, count = _TEXT, len(value)
-        if (column := PER_ALLELE.get(key.decode())) and column.type is float:
-            numbers = [_MISSING if text == b"." else struct.pack("<f", float(text)) for text in value.split(b",")]
-            kind, count, value = _FLOAT, len(numbers), b"".join(numbers)
-        typed = bytes([min(count, _LONG) << 4 | kind]) + _integer(count) * (count >= _LONG)
-        parts.append(_integer(dictionary.keys[key]) + typed + value)
-    added, (site, _), (count,) = (
-        b"".join(parts),
-        _LENGTHS(data, start),
-        struct.unpack_from("<H", data, start + _ENTRIES),
-    )
-    return [
-        (start, start + 4, struct.pack("<I", site + len(added))),
-        (start + _ENTRIES, start + _ALLELES, struct.pack("<H", count + len(parts))),
-        (start + 8 + site, start + 8 + site, added),
-    ]
+def info_splices(data: bytes, starts: list[int], entries: list[bytes], dictionary: Dictionary) -> Splices:
+    """Add our entries, given as in a VCF, to the records that begin at `starts`."""
+    splices, packed = Splices([], [], []), cache(partial(_packed_entry, dictionary))
+    for start, ours in zip(starts, entries, strict=True):
+        parts = list(map(packed, ours.split(b";")))
+        added, (site, middle, count) = b"".join(parts), _UP_TO_ALLELES.unpack_from(data, start)
+        splices.start.extend((start, start + 8 + site))
+        splices.end.extend((start + _ALLELES, start + 8 + site))
+        splices.new.extend((_UP_TO_ALLELES.pack(site + len(added), middle, count + len(parts)), added))
+    return splices
+
+
+def _packed_entry(dictionary: Dictionary, entry: bytes) -> bytes:
+    key, _, value = entry.partition(b"=")
+    kind, count = _TEXT, len(value)
+    if (column := PER_ALLELE.get(key.decode())) and column.type is float:
+        numbers = [_MISSING if text == b"." else struct.pack("<f", float(text)) for text in value.split(b",")]
+        kind, count, value = _FLOAT, len(numbers), b"".join(numbers)
+    typed = bytes([min(count, _LONG) << 4 | kind]) + _integer(count) * (count >= _LONG)
+    return _integer(dictionary.keys[key]) + typed + value
 
 
 def _words(data: bytes) -> Array:

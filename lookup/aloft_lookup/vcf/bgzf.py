@@ -4,7 +4,7 @@ import io
 import os
 import zlib
 from collections import deque
-from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import islice
 from typing import NamedTuple, TypeVar
@@ -27,8 +27,17 @@ _AHEAD = 4
 
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
-Splice = tuple[int, int, bytes]
-"""The start and end of some text, and what takes its place."""
+
+
+class Splices(NamedTuple):
+    """Stretches of a text, in order, and what takes the place of each."""
+
+    start: list[int]
+    end: list[int]
+    new: list[bytes]
+
+    def between(self, first: int, last: int) -> "Splices":
+        return Splices(*(column[first:last] for column in self))  # type: ignore[arg-type]
 
 
 class Chunk(NamedTuple):
@@ -87,27 +96,30 @@ def whole_lines(chunks: Iterable[Chunk], name: str) -> Iterator[Chunk]:
         yield Chunk(b"".join(begun))
 
 
-def spliced(text: bytes, splices: Sequence[Splice], start: int = 0, end: int | None = None) -> bytes:
-    """A stretch of text with the splices that lie in it, which are in order."""
-    view, pieces = memoryview(text), list[bytes | memoryview]()
-    for first, last, new in splices:
-        pieces += view[start:first], new
-        start = last
-    return b"".join([*pieces, view[start:end]]) if pieces else text[start:end]
+def spliced(text: bytes, splices: Splices, start: int = 0, end: int | None = None) -> bytes:
+    """A stretch of text, with splices that all lie in it."""
+    if not splices.new:
+        return text[start:end]
+    # A view costs more to make than a short copy, and less than a long one.
+    source = text if len(text) < 1000 * len(splices.new) else memoryview(text)
+    pieces: list[bytes | memoryview] = [b""] * (2 * len(splices.new) + 1)
+    pieces[::2] = [source[a:b] for a, b in zip([start, *splices.end], [*splices.start, end], strict=True)]
+    pieces[1::2] = splices.new
+    return b"".join(pieces)
 
 
-def recompress(chunk: Chunk, splices: Sequence[Splice]) -> bytes:
+def recompress(chunk: Chunk, splices: Splices) -> bytes:
     """A chunk with its splices, as BGZF blocks. Only those that are touched, or not whole, are compressed again."""
     begins, ends = chunk.text_at[:-1], chunk.text_at[1:]
-    before = np.searchsorted([start for start, _, _ in splices], ends)
-    untouched = before == np.searchsorted([end for _, end, _ in splices], begins)
+    before = np.searchsorted(splices.start, ends)
+    untouched = before == np.searchsorted(splices.end, begins)
     copied = untouched & (begins >= 0) & (begins < ends) & (ends <= len(chunk.text))
     parts, at, done = list[bytes | memoryview](), 0, 0
     for first, last in np.flatnonzero(np.diff(copied, prepend=False, append=False)).reshape(-1, 2):
-        parts.append(compress(spliced(chunk.text, splices[done : before[first]], at, begins[first])))
+        parts.append(compress(spliced(chunk.text, splices.between(done, before[first]), at, begins[first])))
         parts.append(memoryview(chunk.blocks)[chunk.block_at[first] : chunk.block_at[last]])
         at, done = chunk.text_at[last], before[first]
-    return b"".join([*parts, compress(spliced(chunk.text, splices[done:], at))])
+    return b"".join([*parts, compress(spliced(chunk.text, splices.between(done, len(splices.new)), at))])
 
 
 def _is_block(data: bytes, at: int) -> bool:

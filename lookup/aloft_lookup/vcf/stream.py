@@ -1,74 +1,65 @@
 """Stream a VCF or BCF, and judge the few records that lie near an exon.
 
 with open_vcf(path, Options()) as vcf:
-    for record in vcf.records():
+    for batch in vcf.batches():
         ...
 """
 
-from collections import deque
 from collections.abc import Iterable, Iterator
-from concurrent.futures import Future
 from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
 from itertools import chain
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from aloft_core.arrays import Array
-from aloft_core.consequence import variants
 from aloft_core.consequence.alleles import OTHER_MITOCHONDRION, Alleles, contig_numbers, loci, placed_on, split_alts
-from aloft_core.consequence.variants import NO_ALLELE
 from aloft_core.errors import InputError
 from aloft_core.genes.sequence import FLANK
-from aloft_core.statuses import CODE, STATUSES, Obstacle, Status
+from aloft_core.statuses import CODE, Status
 from aloft_lookup.engine.bulk import Results
-from aloft_lookup.engine.screening import may_harm, overlaps
+from aloft_lookup.engine.screening import judge_records, overlaps
 from aloft_lookup.vcf.annotator import Annotator, records_by_chrom
 from aloft_lookup.vcf.assemblies import Options, by_lengths
 from aloft_lookup.vcf.bcf_records import BcfRecords, reference_length
 from aloft_lookup.vcf.bgzf import Chunk, in_threads
 from aloft_lookup.vcf.inputs import Input, open_input
-from aloft_lookup.vcf.second_core import BACKLOG
-from aloft_lookup.vcf.text import ALT, FORMAT, REF, BadLineError, Records, info_span, last_base, scan
-from aloft_schema.columns.scores import ScoreRow
+from aloft_lookup.vcf.text import ALT, FORMAT, REF, BadLineError, Records, info_span, last_base, line_end, scan
+from aloft_schema.release.reader import Release
 
-_NOT_PLACED = (Status.UNSUPPORTED, Status.INVALID, Status.NOT_COVERED)
 _BYTES_IN_A_BATCH = 24 << 20
 _ALLELES_IN_A_BATCH = 10_000
 _BYTES_AHEAD = 64 << 20
 """How much is read, at most, to tell the assembly."""
 
 
-class Allele(NamedTuple):
-    number: int
-    """As in a genotype: the first ALT is 1."""
-    variant: variants.Allele
-    status: Status
-    """`lof`, or why it was not judged: `not_covered`, `ref_mismatch`, `unsupported` or `invalid`."""
-    genes: list[ScoreRow]
-    """The gravest first."""
+@dataclass(frozen=True)
+class Batch:
+    """Some chunks of the file, and every ALT of those of their records that lie near an exon."""
 
-
-class Record(NamedTuple):
-    line: bytes
-    """All columns, without the line end."""
-    alleles: list[Allele]
-    """The ALTs that are scored or marked. The others make no stop, frameshift or change of a splice site."""
-
-
-class Batch(NamedTuple):
-    """Some chunks of the file, and the results of every ALT of the records in them that were worth a look."""
-
+    release: Release
     chunks: list[Chunk]
     chunk: Array
-    """For each allele, as are the next four: an index into `chunks`."""
+    """For each allele, as are the next three: an index into `chunks`."""
     start: Array
     """Where its record begins there."""
     number: Array
     """Which ALT it is, from 0."""
     alleles: Alleles
-    results: Results
+
+    @classmethod
+    def of(cls, release: Release, parts: list["_Picked"]) -> Self:
+        chunk = np.repeat(np.arange(len(parts)), [len(part.start) for part in parts])
+        start, number = np.concatenate([p.start for p in parts]), np.concatenate([p.number for p in parts])
+        alleles = Alleles(*map(np.concatenate, zip(*(part.alleles for part in parts), strict=True)))
+        return cls(release, [part.chunk for part in parts], chunk, start, number, alleles)
+
+    @cached_property
+    def results(self) -> Results:
+        return judge_records(self.release, self.alleles)
 
     @property
     def noted(self) -> Array:
@@ -78,7 +69,7 @@ class Batch(NamedTuple):
     def line(self, allele: int) -> bytes:
         """The record of an allele, with its line end."""
         text, start = self.chunks[int(self.chunk[allele])].text, self.start.item(allele)
-        return text[start : text.find(b"\n", start) + 1 or None]
+        return text[start : line_end(text, start)]
 
 
 class _Picked(NamedTuple):
@@ -106,7 +97,7 @@ class _Picked(NamedTuple):
 
 
 class JudgedVcf:
-    """It can be read once, by `records` or by `batches`. `annotator` has the release, and in the end the counts."""
+    """It can be read once. `annotator` has the release, and in the end the counts."""
 
     def __init__(self, source: Input, options: Options) -> None:
         if source.header is None:
@@ -122,41 +113,33 @@ class JudgedVcf:
         self._covered, self._lengths = release.engine.coverage.is_covered, release.engine.coverage.length
         self._exonic = release.annotation.models.exonic
 
-    def records(self) -> Iterator[Record]:
-        """The records that have a scored or marked allele, in the file's order."""
-        for batch in self.batches():
-            noted, records = batch.noted, dict[int, Record]()
-            for row, variant in zip(noted.tolist(), batch.alleles.rows(noted).variants(), strict=True):
-                number, status = batch.number.item(row), STATUSES[batch.results.status[row]]
-                if row - number not in records:
-                    records[row - number] = Record(batch.line(row).rstrip(b"\r\n"), [])
-                records[row - number].alleles.append(Allele(number + 1, variant, status, batch.results.genes(row)))
-            yield from records.values()
-
     def batches(self) -> Iterator[Batch]:
         """All of the file below its header, in order. There is at least one batch."""
-        begun: deque[tuple[list[_Picked], Alleles, Future[Results]]] = deque()
-        for parts, is_last in self._grouped():
-            alleles = Alleles(*map(np.concatenate, zip(*(part.alleles for part in parts), strict=True)))
-            begun.append((parts, alleles, self.annotator.start_judging(alleles, may_wait=bool(begun) or not is_last)))
-            while begun and (is_last or len(begun) > BACKLOG):
-                yield self._finished(*begun.popleft())
+        for batch in self.unjudged_batches():
+            self.annotator.count(batch.results)
+            yield batch
 
-    def _grouped(self) -> Iterator[tuple[list[_Picked], bool]]:
-        """The chunks of each batch, and whether it is the last."""
+    def unjudged_batches(self) -> Iterator[Batch]:
+        """The same, for a caller that judges them elsewhere, and counts the results itself."""
+        for parts in self._grouped():
+            batch = Batch.of(self.annotator.release, parts)
+            self.annotator.check_ref(batch.alleles)
+            yield batch
+
+    def _grouped(self) -> Iterator[list[_Picked]]:
         parts, size, alleles, lines = list[_Picked](), 0, 0, self._lines_above
         try:
             picked = in_threads(self._pick, chain(_drained(self._read_ahead), self._chunks))
             for part in chain.from_iterable(map(_Picked.in_pieces, picked)):
                 if size >= _BYTES_IN_A_BATCH or alleles >= _ALLELES_IN_A_BATCH:
-                    yield parts, False
+                    yield parts
                     parts, size, alleles = [], 0, 0
                 self.annotator.admit(part.counts)
                 parts.append(part)
                 size, alleles, lines = size + len(part.chunk.text), alleles + len(part.start), lines + part.lines
         except BadLineError as error:
             raise self._at_line(lines, error) from None
-        yield parts, True
+        yield parts
 
     def _samples(self) -> Iterator[Alleles]:
         lines, size = self._lines_above, 0
@@ -214,35 +197,6 @@ class JudgedVcf:
         else:
             info = text[slice(*info_span(text, start))]
         return end if (end := last_base(pos, alt, number, info)) > pos else 0
-
-    def _finished(self, parts: list[_Picked], alleles: Alleles, judging: Future[Results]) -> Batch:
-        chunk = np.repeat(np.arange(len(parts)), [len(part.start) for part in parts])
-        start, number = np.concatenate([p.start for p in parts]), np.concatenate([p.number for p in parts])
-        batch = Batch([part.chunk for part in parts], chunk, start, number, alleles, judging.result())
-        self._unmark_harmless(batch)
-        self.annotator.count(batch.results)
-        return batch
-
-    def _unmark_harmless(self, batch: Batch) -> None:
-        """An allele that cannot be judged keeps its mark only if it is a change, and touches an exon."""
-        status, release = batch.results.status, self.annotator.release
-        rows = np.flatnonzero(np.isin(status, [CODE[each] for each in _NOT_PLACED]))
-        rows = rows[batch.results.obstacle[rows] != Obstacle.UNKNOWN_BASES]
-        if not len(rows):
-            return
-        alleles = batch.alleles.rows(rows).on(release.assembly)
-        spellings = list(zip(alleles.ref.tolist(), alleles.alt.tolist(), strict=True))
-        is_change = np.array([alt not in NO_ALLELE and alt != ref for ref, alt in spellings])
-        is_breakend = np.array([_is_breakend(alt) for _, alt in spellings])
-        past = np.maximum(alleles.end + 1, alleles.pos + [len(ref) for ref, _ in spellings])
-        harms = may_harm(release.annotation, alleles.locus, loci(alleles.contig, past), is_breakend)
-        harms |= alleles.contig == OTHER_MITOCHONDRION
-        is_beyond = alleles.pos > self._lengths[alleles.contig] + 1
-        status[rows[~(is_beyond | harms & is_change)]] = CODE[Status.NOT_LOF]
-
-
-def _is_breakend(alt: str) -> bool:
-    return alt in ("<BND>", "<TRA>") or (not alt.startswith("<") and any(symbol in alt for symbol in "[]."))
 
 
 def _drained(chunks: list[Chunk]) -> Iterable[Chunk]:

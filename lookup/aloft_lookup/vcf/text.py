@@ -137,6 +137,11 @@ def info_span(text: bytes, start: int) -> tuple[int, int]:
     return match.span(1)
 
 
+def line_end(data: bytes, start: int) -> int:
+    """Where the next line begins."""
+    return data.find(b"\n", start) + 1 or len(data)
+
+
 def last_base(pos: int, alt: str, number: int, info: bytes) -> int:
     """How far the ALT with this index reaches, by END, or by SVLEN as VCF 4.4 has it."""
     if not alt.startswith("<"):

@@ -1,6 +1,7 @@
 """The engine's assessment of some alleles, laid out as a release's rows are."""
 
 from collections.abc import Callable, Iterable, Sequence
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,8 @@ from aloft_core.engine import Assessment
 from aloft_core.flags import flag_names
 from aloft_core.genes.genome import CONTIGS
 from aloft_core.terms import CLASSES, CONFIDENCES, CONSEQUENCES, NULL_ALLELES, PVS1_STRENGTHS, SCALE
-from aloft_schema.columns.scores import ScoreRow
+from aloft_schema.columns.encoded import Encoded
+from aloft_schema.columns.scores import ScoreRow, cell_format
 
 
 def score_rows(assessment: Assessment) -> list[ScoreRow]:
@@ -21,54 +23,77 @@ def score_rows(assessment: Assessment) -> list[ScoreRow]:
 
 
 def score_columns(assessment: Assessment, names: Iterable[str] = ScoreRow._fields) -> dict[str, list[Any]]:
-    """Some columns of those rows. Only the work that they need is done."""
-    if not len(assessment.truncations):
-        return {name: [] for name in names}
+    """Some columns of those rows."""
+    columns = ScoreColumns(assessment)
+    return {name: columns[name].tolist() for name in names}
+
+
+class ScoreColumns:
+    """The columns of those rows. Each is computed when it is first asked for."""
+
+    def __init__(self, assessment: Assessment) -> None:
+        self._recipes = _recipes(assessment) if len(assessment.truncations) else None
+        self._computed: dict[str, Encoded] = {}
+
+    def __getitem__(self, name: str) -> Encoded:
+        if name not in self._computed:
+            self._computed[name] = self._recipes[name]() if self._recipes else _each_its_own([])
+        return self._computed[name]
+
+    def texts(self, name: str) -> Encoded:
+        """A column as the cells of a TSV. HGVS names are ours, and need no escaping."""
+        return self[name] if name.startswith("hgvs") else self[name].map(cell_format(name))
+
+
+def _recipes(assessment: Assessment) -> dict[str, Callable[[], Encoded]]:
     features, scores, annotation = assessment.features, assessment.scores, assessment.engine.annotation
-    found, gene, transcript = assessment.truncations[features.rows], features.gene, features.transcript
+    found, gene, transcript = features.cut, features.gene, features.transcript
     alleles, models, clinvar = assessment.alleles.rows(found.variant), annotation.models, annotation.clinvar
 
-    def feature(name: str) -> list[Any]:
-        return plain(features[name], int)
+    def texts(column: Array, rows: Array) -> Encoded:
+        return Encoded.of(rows, lambda distinct: plain(column[distinct], str))
 
-    columns: dict[str, Callable[[], list[Any]]] = {
+    def numbers(values: Array, kind: type = int) -> Encoded:
+        return Encoded.of(values, lambda distinct: plain(distinct, kind))
+
+    def score(name: str) -> Encoded:
+        return Encoded.of(scores.points[:, CLASSES.index(name)], lambda points: (points / SCALE).tolist())
+
+    return {
         "chrom": lambda: _terms(CONTIGS, alleles.contig),
-        "pos": alleles.pos.tolist,
-        "ref": alleles.ref.tolist,
-        "alt": alleles.alt.tolist,
-        "gene": lambda: _each_once(gene, lambda rows: models.genes.symbol[rows].tolist()),
-        "gene_id": lambda: _each_once(gene, lambda rows: models.genes.id[rows].tolist()),
-        "transcript": lambda: _each_once(transcript, lambda rows: models.transcripts.id[rows].tolist()),
+        "pos": lambda: numbers(alleles.pos),
+        "ref": lambda: _of_strings(alleles.ref.tolist()),
+        "alt": lambda: _of_strings(alleles.alt.tolist()),
+        "gene": lambda: Encoded.of(gene, lambda rows: models.genes.symbol[rows].tolist()),
+        "gene_id": lambda: texts(models.genes.id, gene),
+        "transcript": lambda: texts(models.transcripts.id, transcript),
         "transcripts": lambda: _transcripts_hit(assessment),
-        "p_benign": (scores.points[:, 0] / SCALE).tolist,
-        "p_recessive": (scores.points[:, 1] / SCALE).tolist,
-        "p_dominant": (scores.points[:, 2] / SCALE).tolist,
+        "p_benign": lambda: score("benign"),
+        "p_recessive": lambda: score("recessive"),
+        "p_dominant": lambda: score("dominant"),
         "prediction": lambda: _terms(CLASSES, scores.prediction),
         "confidence": lambda: _terms(CONFIDENCES, scores.confident),
-        "inheritance": lambda: _each_once(gene, lambda rows: plain(annotation.facts.inheritance[rows], str)),
-        "flags": lambda: _each_once(scores.flags, flag_texts),
+        "inheritance": lambda: texts(annotation.facts.inheritance, gene),
+        "flags": lambda: Encoded.of(scores.flags, flag_texts),
         "consequence": lambda: _terms(CONSEQUENCES, found.consequence),
-        "hgvs_p": lambda: protein_names(models, annotation.sequence, found),
-        "protein_position": lambda: plain(models.residue_number(transcript, found.position), int),
-        "protein_length": lambda: feature("protein_length"),
-        "exon": lambda: feature("exon"),
-        "exons": lambda: feature("exons"),
-        "nmd": lambda: feature("nmd"),
-        "refseq": lambda: _each_once(transcript, lambda rows: plain(models.transcripts.refseq[rows], str)),
-        "clinvar": lambda: _each_once(features.clinvar, lambda rows: plain(clinvar.significance_of(rows), str)),
-        "allele_frequency": lambda: _each_once(features["allele_frequency"], lambda values: plain(values, float)),
-        "hgvs_c": lambda: coding_names(assessment, found),
+        "hgvs_p": lambda: _each_its_own(protein_names(models, annotation.sequence, found)),
+        "protein_position": lambda: numbers(models.residue_number(transcript, found.position)),
+        "protein_length": lambda: numbers(features["protein_length"]),
+        "exon": lambda: numbers(features["exon"]),
+        "exons": lambda: numbers(features["exons"]),
+        "nmd": lambda: numbers(features["nmd"]),
+        "refseq": lambda: texts(models.transcripts.refseq, transcript),
+        "clinvar": lambda: Encoded.of(features.clinvar, lambda rows: plain(clinvar.significance_of(rows), str)),
+        "allele_frequency": lambda: numbers(features["allele_frequency"], float),
+        "hgvs_c": lambda: _each_its_own(coding_names(assessment, found)),
         "null_allele": lambda: _terms(NULL_ALLELES, scores.doubtful),
         "pvs1": lambda: _terms(PVS1_STRENGTHS, scores.pvs1),
-        "disease": lambda: _each_once(gene, lambda rows: plain(annotation.curation.diseases(rows), str)),
-        "last_exon": lambda: plain(
-            models.exon_at(transcript, found.last_offset) - features.exon + features["exon"], int
-        ),
-        "clinvar_stars": lambda: _each_once(
+        "disease": lambda: Encoded.of(gene, lambda rows: plain(annotation.curation.diseases(rows), str)),
+        "last_exon": lambda: numbers(features["last_exon"]),
+        "clinvar_stars": lambda: Encoded.of(
             features.clinvar, lambda rows: plain(take(clinvar.stars, rows, np.nan), int)
         ),
     }
-    return {name: columns[name]() for name in names}
 
 
 def coding_names(assessment: Assessment, found: Truncations) -> list[str]:
@@ -82,7 +107,12 @@ def coding_names(assessment: Assessment, found: Truncations) -> list[str]:
 
 
 def flag_texts(flags: Array) -> list[str | None]:
-    return [",".join(flag_names(bits)) or None for bits in flags.tolist()]
+    return list(map(_flag_text, flags.tolist()))
+
+
+@cache
+def _flag_text(bits: int) -> str | None:
+    return ",".join(flag_names(bits)) or None
 
 
 def transcript_sets(assessment: Assessment) -> tuple[Array, Array, list[str]]:
@@ -98,20 +128,22 @@ def transcript_sets(assessment: Assessment) -> tuple[Array, Array, list[str]]:
     return numbers, transcript[first[example]], [",".join(ids[transcript[a:b]].tolist()) for a, b in runs]
 
 
-def _transcripts_hit(assessment: Assessment) -> list[str]:
+def _transcripts_hit(assessment: Assessment) -> Encoded:
     numbers, _, texts = transcript_sets(assessment)
-    return _terms(texts, numbers)
+    return Encoded(texts, numbers)
 
 
-def _terms(terms: Sequence[Any], index: Array) -> list[Any]:
-    values: list[Any] = np.array(terms, object)[index.astype(int)].tolist()
-    return values
+def _terms(terms: Sequence[str], codes: Array) -> Encoded:
+    return Encoded(terms, codes.astype(np.int64))
 
 
-def _each_once(keys: Array, values_of: Callable[[Array], list[Any]]) -> list[Any]:
-    """The value of each key. Rows share most of theirs, so each is made once."""
-    distinct, index = np.unique(keys, return_inverse=True)
-    return _terms(values_of(distinct), index)
+def _each_its_own(values: list[Any]) -> Encoded:
+    return Encoded(values, np.arange(len(values)))
+
+
+def _of_strings(strings: list[str]) -> Encoded:
+    codes = {string: code for code, string in enumerate(set(strings))}
+    return Encoded(list(codes), np.fromiter(map(codes.__getitem__, strings), np.int64, len(strings)))
 
 
 def plain(values: Array | list[Any], kind: type) -> list[Any]:

@@ -1,11 +1,11 @@
 """The columns of a score: one variant in one gene."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from aloft_core.columns import Column
 from aloft_core.terms import CLASSES, CONFIDENCES, CONSEQUENCES, NULL_ALLELES, PVS1_STRENGTHS, SCALE
-from aloft_schema.io.delimited import MISSING, joined
+from aloft_schema.io.delimited import MISSING, escaped, joined
 
 
 class ScoreRow(NamedTuple):
@@ -121,6 +121,15 @@ def score_cells(row: Sequence[Any]) -> list[str]:
     cells = [MISSING if value is None else str(value) for value in row]
     cells[_SCORE_CELLS] = [f"{score:.4f}" for score in row[_SCORE_CELLS]]
     return cells
+
+
+def cell_format(name: str) -> Callable[[Any], str]:
+    """What `score_line` does to the values of one column."""
+    if name in ScoreRow._fields[_SCORE_CELLS]:
+        return "{:.4f}".format
+    if SCORE_COLUMNS[name].type is str:
+        return lambda text: MISSING if text is None else escaped(text)
+    return lambda number: MISSING if number is None else str(number)
 
 
 def score_line(row: Sequence[Any]) -> str:

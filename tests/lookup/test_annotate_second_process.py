@@ -1,4 +1,4 @@
-"""The second process changes no result, even if it dies, and never outlives the first."""
+"""The second process does part of the work, changes no result, and never outlives the first."""
 
 import os
 import subprocess
@@ -25,19 +25,38 @@ def text():
 def waiting():
     """The command, as it waits for input, and its second process."""
     command = [Path(sys.executable).with_name("aloft-lookup"), "annotate", "-"]
-    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as first:
+    with subprocess.Popen(
+        command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
+    ) as first:
         while not (children := psutil.Process(first.pid).children()):
             assert first.poll() is None
         yield first, children[0]
 
 
-@pytest.mark.parametrize("killed", [False, True])
-def test_results_are_those_of_one_process(waiting, text, tmp_path, killed):
-    first, second = waiting
-    if killed:
-        second.kill()
+def test_results_are_those_of_one_process(waiting, text, tmp_path):
+    first, _ = waiting
     assert first.communicate(text)[0] == annotate(tmp_path, text)[0]
     assert first.returncode == 0
+
+
+def test_its_death_is_an_error(waiting, text):
+    first, second = waiting
+    second.kill()
+    assert first.communicate(text)[1] == "aloft-lookup: the second process was killed, perhaps for lack of memory\n"
+    assert first.returncode == 1
+
+
+def test_tasks_are_shared_in_order_and_errors_come_back():
+    script = """
+import os
+from aloft_lookup.annotate.second_process import SecondProcess
+one, other = SecondProcess(), SecondProcess()
+done = list(one.share(os.getpid, ((number, ()) for number in range(50))))
+print([number for number, _ in done] == list(range(50)), len({process for _, process in done}))
+list(other.share(int, [(0, ("1",)), (1, ("one",))]))
+"""
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, timeout=60)
+    assert done.stdout == "True 2\n" and "ValueError: invalid literal" in done.stderr
 
 
 def test_it_ends_when_the_first_is_killed(waiting):
