@@ -49,10 +49,12 @@ def test_a_bad_line_is_named_by_number(line, fault, has_contigs, tmp_path, monke
         (vcf()[:30], "cut off"),
         (vcf(STOP).replace("\t", ","), "begins as a VCF"),
         (vcf(record(STOP, ".", "GT", "0/1"), samples="AB"), "10 of the header's 11"),
+        (vcf(record(STOP, ".", "GT", "0/1", "0/1"), samples="AB")[:-3], "line 4: the file is cut off"),
+        (vcf(record(STOP, ".", "GT", "0/1", "0/1"), samples="AB")[:-2], "line 4: the file is cut off"),
         (bgzf.compress(LONG.encode()), "cut off"),
         (bytes(range(256)) * 9, "no VCF|no header"),
     ],
-    ids=range(6),
+    ids=range(8),
 )
 def test_damaged_files_are_refused(data, fault, tmp_path):
     with pytest.raises(InputError, match=fault):

@@ -13,7 +13,7 @@ from typing import IO
 from aloft_core.errors import InputError
 from aloft_lookup.vcf.bgzf import CHUNK, Chunk, read_chunks, whole_lines
 from aloft_lookup.vcf.text import read_header
-from aloft_schema.io.tables import printable
+from aloft_schema.io.text import printable
 
 _VIEW = """
 import sys, pysam.bcftools

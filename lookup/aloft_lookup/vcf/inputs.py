@@ -11,7 +11,7 @@ from aloft_lookup.vcf import bcf_records
 from aloft_lookup.vcf.bcf_records import Dictionary
 from aloft_lookup.vcf.bgzf import Chunk, read_chunks, whole_lines
 from aloft_lookup.vcf.text import Header, read_header
-from aloft_schema.io.tables import printable
+from aloft_schema.io.text import printable
 
 
 class Input(NamedTuple):

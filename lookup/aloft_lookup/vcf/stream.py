@@ -111,7 +111,8 @@ class JudgedVcf:
         self.annotator = Annotator(self.name, options, stated, self._samples(), self.header.lengths)
         release = self.annotator.release
         self._covered, self._lengths = release.engine.coverage.is_covered, release.engine.coverage.length
-        self._exonic = release.annotation.models.exonic
+        self.regions = release.annotation.models.exonic
+        """Records near these reach the batches. A caller may widen them before it asks for the first."""
 
     def batches(self) -> Iterator[Batch]:
         """All of the file below its header, in order. There is at least one batch."""
@@ -181,7 +182,7 @@ class JudgedVcf:
         """The records for the engine, and those with a symbolic allele."""
         locus, (blocks, symbolic) = loci(contig, pos), records.kinds_of_alt()
         # REF is checked as far from an exon as a release has sequence, and a long insertion may be a copy of one.
-        wanted = overlaps(self._exonic, locus - FLANK - 1, locus + records.width(REF) + FLANK + 1)
+        wanted = overlaps(self.regions, locus - FLANK - 1, locus + records.width(REF) + FLANK + 1)
         wanted[records.with_long_alt(FLANK)] = True
         # A VCF may put a telomere one base past the end.
         wanted |= pos > self._lengths[contig] + 1

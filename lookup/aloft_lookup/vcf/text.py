@@ -11,8 +11,10 @@ import numpy as np
 
 from aloft_core.arrays import Array, begins_run, expand, offsets
 from aloft_core.errors import InputError
+from aloft_core.genes.genome import contig_named
 from aloft_lookup.vcf.bgzf import Chunk
-from aloft_schema.io.tables import contig_lengths, printable
+from aloft_schema.io.stated_assembly import contig_lengths
+from aloft_schema.io.text import printable
 
 CHROM, POS, ID, REF, ALT, QUAL, FILTER, INFO, FORMAT = range(9)
 
@@ -169,8 +171,19 @@ def scan(chunk: Chunk, columns: int) -> Records:
         tabs[:, row] = [(at := text.index(b"\t", at) + 1) - 1 - first for _ in tabs]
     if (empty := (tabs[CHROM] == 0) | (tabs[REF] - tabs[ID] == 1) | (tabs[ALT] - tabs[REF] == 1)).any():
         raise _bad_line(text, start[empty][0], "CHROM, REF or ALT is empty")
+    if len(start) and not text.endswith(b"\n") and _ends_in_half_a_genotype(text[start[-1] :]):
+        raise _bad_line(text, start[-1], "the file is cut off within its last genotype")
     pos = _positions(text, start + tabs[CHROM] + 1, tabs[POS] - tabs[CHROM] - 1)
     return Records(chunk, start, tabs, pos, *_chroms(text, start, tabs[CHROM]), lines)
+
+
+def _ends_in_half_a_genotype(line: bytes) -> bool:
+    """`0/1` cut to `0` would read as haploid, which no call on an autosome is."""
+    cells = line.decode(errors="replace").split("\t")
+    if len(cells) <= FORMAT + 1 or not cells[FORMAT].startswith("GT"):
+        return False
+    is_autosomal = (contig_named(cells[CHROM]) or "").isdigit()
+    return bool(re.fullmatch(r"([\d.]+[/|])*", cells[-1]) or (is_autosomal and cells[-1].isdigit()))
 
 
 def _bits(data: Array, character: str) -> Array:
