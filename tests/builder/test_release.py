@@ -31,12 +31,12 @@ from aloft_builder.release.build import RELEASE
 from aloft_builder.release.export import export_release
 from aloft_builder.release.publishing import make_part, workshop
 from aloft_builder.release.verify import verify_release
-from aloft_builder.workers import worker_processes
 from aloft_core import engine
 from aloft_core.errors import AloftError, InputError, SourceError
 from aloft_core.genes.genome import ORIGIN
 from aloft_schema.release.model_file import SHIPPED_MODEL, read_model, write_model
 from aloft_schema.release.reader import Release
+from aloft_schema.workers import worker_processes
 
 ALOFT_BUILD = str(Path(sys.executable).with_name("aloft-build"))
 STALLING = """

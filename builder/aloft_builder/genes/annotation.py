@@ -22,7 +22,6 @@ from aloft_builder.genes.regions import carried_regions, overlaid, protein_regio
 from aloft_builder.genes.sequence_checks import checked_against
 from aloft_builder.sources import Sources
 from aloft_builder.sources.arrivals import Arrivals
-from aloft_builder.workers import Workers, wait_for
 from aloft_core.arrays import Array, Spans
 from aloft_core.errors import SourceError
 from aloft_core.genes.annotation import Annotation, GeneFacts
@@ -31,6 +30,7 @@ from aloft_core.genes.gene_models import GeneModels
 from aloft_core.genes.genome import CONTIGS
 from aloft_core.genes.regions import RegionKind, Regions
 from aloft_schema.release.reader import Release
+from aloft_schema.workers import Workers, wait_for
 
 
 class Reading(NamedTuple):

@@ -22,7 +22,6 @@ from aloft_builder.release.publishing import Product, make_part, workshop
 from aloft_builder.release.summary import summary
 from aloft_builder.sources import Sources
 from aloft_builder.sources.arrivals import Arrivals
-from aloft_builder.workers import Workers, wait_for, worker_processes
 from aloft_core.errors import ReleaseError
 from aloft_core.genes.annotation import Annotation
 from aloft_core.model.two_stage import TwoStageModel
@@ -31,6 +30,7 @@ from aloft_schema.release.built_in import built_in_release
 from aloft_schema.release.manifest import Manifest, describe_file, holds_release
 from aloft_schema.release.model_file import SHIPPED_MODEL, describe_model, write_model
 from aloft_schema.release.reader import Release
+from aloft_schema.workers import Workers, wait_for, worker_processes
 
 _ARRAYS = [f"{layout.ARRAYS}/{part.name}{inner}.npy" for part in fields(Annotation) for inner in ("", ".*")]
 RELEASE = Product(

@@ -18,11 +18,11 @@ from aloft_builder.genes.tracks import whole_exons_in
 from aloft_builder.release.summary import summary
 from aloft_builder.sources import Sources
 from aloft_builder.sources.arrivals import Arrivals
-from aloft_builder.workers import worker_processes
 from aloft_core.genes.gene_models import GeneModels, contig_at
 from aloft_core.genes.genome import CONTIGS, Assembly
 from aloft_schema.release.built_in import PARTS, built_in_release, part_file
 from aloft_schema.release.packing import Packed, write_parts
+from aloft_schema.workers import worker_processes
 
 _NUCLEAR = CONTIGS[:-1]
 

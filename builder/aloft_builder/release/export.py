@@ -13,7 +13,6 @@ import pyarrow as pa
 from pyarrow import parquet
 
 from aloft_builder.release.publishing import Product, workshop
-from aloft_builder.workers import wait_for, worker_processes
 from aloft_core.columns import Column
 from aloft_core.consequence.variants import Variant
 from aloft_core.engine import Assessment
@@ -26,6 +25,7 @@ from aloft_schema.columns.scores import SCORE_COLUMNS
 from aloft_schema.release import layout
 from aloft_schema.release.reader import Release
 from aloft_schema.release.writer import as_decimals
+from aloft_schema.workers import wait_for, worker_processes
 
 ABOUT = "aloft-export.json"
 EXPORT = Product(

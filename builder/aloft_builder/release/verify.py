@@ -9,7 +9,6 @@ from typing import Any, NamedTuple
 import pysam
 
 from aloft_builder.sources.streams import text_blocks
-from aloft_builder.workers import wait_for, worker_processes
 from aloft_core.consequence.alleles import Alleles
 from aloft_core.consequence.variants import Variant
 from aloft_core.errors import ReleaseError
@@ -19,6 +18,7 @@ from aloft_schema.release import layout
 from aloft_schema.release.checksums import changed_files
 from aloft_schema.release.manifest import release_id
 from aloft_schema.release.reader import Release
+from aloft_schema.workers import wait_for, worker_processes
 
 _LINES_BETWEEN_PROBES = 500
 _LIVE_AT_ONCE = 5000
