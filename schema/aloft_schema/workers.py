@@ -52,10 +52,15 @@ def worker_processes(count: int | None = None) -> Iterator[Workers]:
         lifeline.close()
 
 
-def wait_for(label: str, tasks: Collection[Future[Any]], done: int = 0) -> None:
-    """Show the progress of some tasks, and raise the first failure among them at once."""
+def finishing(label: str, tasks: Collection[Future[Outcome]], done: int = 0) -> Iterator[Outcome]:
+    """The results of some tasks as they come, with a progress bar. The first failure among them is raised at once."""
     for task in tqdm(as_completed(tasks), label, len(tasks) + done, initial=done, unit="part", disable=None):
-        task.result()
+        yield task.result()
+
+
+def wait_for(label: str, tasks: Collection[Future[Any]], done: int = 0) -> None:
+    for _ in finishing(label, tasks, done):
+        pass
 
 
 def _task(function: Callable[..., Outcome], arguments: tuple[Any, ...], keywords: dict[str, Any]) -> Outcome:

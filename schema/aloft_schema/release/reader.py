@@ -64,6 +64,14 @@ class Release:
         """Whether the table of stops can stand in for the engine. That of an earlier format follows earlier rules."""
         return self.manifest.has_stops and self.manifest.format_version == FORMAT
 
+    @property
+    def is_replaced(self) -> bool:
+        """Whether the folder has been rebuilt or removed since this was opened."""
+        try:
+            return (self.folder / MANIFEST).stat().st_mtime_ns != self._written
+        except FileNotFoundError:
+            return True
+
     def query(self, sql: str, parameters: Sequence[object] = ()) -> Iterator[Any]:
         """The rows of a query, as tuples."""
         try:
@@ -122,6 +130,6 @@ class Release:
         return connection
 
     def _path(self, name: str) -> Path:
-        if (self.folder / MANIFEST).stat().st_mtime_ns != self._written:
+        if self.is_replaced:
             raise ReleaseError(f"the release in {self.folder} was replaced while it was open: start again")
         return self.folder / name

@@ -1,0 +1,86 @@
+"""The table of stops of the built-in data. Only SQL needs it, so it is made on demand and kept in the user's cache.
+
+Many processes may ask for it at once, and any may be killed.
+"""
+
+import json
+import os
+import shutil
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from filelock import FileLock
+
+from aloft_core.genes.genome import CONTIGS, SLOT
+from aloft_schema.io.outputs import draft_folder, published
+from aloft_schema.release import stop_table
+from aloft_schema.release.layout import DATABASE
+from aloft_schema.release.reader import Release
+from aloft_schema.workers import finishing, worker_processes
+
+_FOLDER, _LOCK, _PROGRESS = "with-stops", "with-stops.lock", "with-stops.progress"
+_SUMMARY = "summary.json"
+
+
+class CachedStops(NamedTuple):
+    database: Path
+    """The release's database, with the stops and the view `scores`."""
+    counts: dict[str, Any]
+    """As in the manifest of a release that has stops."""
+
+
+def cached_stops(release: Release) -> CachedStops | None:
+    """None until `make_stops` has run, and again if a cleaner of caches has taken or cut a file."""
+    folder = release.folder / _FOLDER
+    with suppress(OSError, ValueError):
+        summary = json.loads((folder / _SUMMARY).read_bytes())
+        if (summary["release"], summary["bytes"]) == (release.manifest.id, (folder / DATABASE).stat().st_size):
+            return CachedStops(folder / DATABASE, summary["counts"])
+    return None
+
+
+def make_stops(release: Release) -> None:
+    """On all cores. If another process is making the table, this waits for it."""
+    folder = release.folder / _FOLDER
+    with FileLock(release.folder / _LOCK):
+        if cached_stops(release):
+            return
+        shutil.rmtree(folder, ignore_errors=True)
+        try:
+            with published(folder) as draft, draft_folder(folder) as scratch:
+                _write(release, _write_parts(release, scratch), draft)
+        finally:
+            (release.folder / _PROGRESS).unlink(missing_ok=True)
+
+
+def share_made(release: Release) -> float:
+    """How far `make_stops` has come, in whichever process it runs."""
+    with suppress(OSError, ValueError):
+        return float((release.folder / _PROGRESS).read_text())
+    return 0
+
+
+def _write_parts(release: Release, scratch: Path) -> list[Path]:
+    contigs, progress = release.manifest.contigs, release.folder / _PROGRESS
+    base = stop_table.Base(release.folder, release.assembly, tuple(contigs.items()))
+    stretches = [(start, end) for start, end in base.stretches() if CONTIGS[start // SLOT] in contigs]
+    parts = {scratch / str(start): (start, end) for start, end in stretches}
+    for part in parts:
+        part.mkdir()
+    with worker_processes() as pool:
+        tasks = [pool.start(stop_table.write_part, base, parts[part], part, with_tsv=False) for part in parts]
+        for done, _ in enumerate(finishing(f"Stops of {release.assembly}", tasks), 1):
+            progress.write_text(str(done / len(tasks)))
+    return list(parts)
+
+
+def _write(release: Release, parts: list[Path], folder: Path) -> None:
+    folder.mkdir()
+    stop_table.join_databases(release.folder, parts, folder)
+    # Or a power cut could leave a summary that vouches for rows that never reached the disk.
+    with (folder / DATABASE).open("rb") as database:
+        os.fsync(database.fileno())
+    size = (folder / DATABASE).stat().st_size
+    summary = {"release": release.manifest.id, "bytes": size, "counts": stop_table.counts(parts)}
+    (folder / _SUMMARY).write_text(json.dumps(summary))
