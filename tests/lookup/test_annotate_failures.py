@@ -11,6 +11,7 @@ from pathlib import Path
 
 import pysam.bcftools
 import pytest
+from releases import small_releases
 from variant_files import INTERGENIC, STOP, annotate, content, infos, record, vcf
 
 from aloft_core.errors import InputError
@@ -174,5 +175,10 @@ def test_dev_stdout_appends_where_the_shell_does(tmp_path):
 
 
 def test_a_refusal_prints_nothing_and_wrong_usage_has_its_own_status(run):
-    assert run("aloft-lookup", "annotate", "-", input=vcf(STOP._replace(chrom="1")), status=1).stdout == ""
+    assert (
+        run(
+            "aloft-lookup", "annotate", "-", "-r", small_releases(), input=vcf(STOP._replace(chrom="1")), status=1
+        ).stdout
+        == ""
+    )
     assert "--index needs" in run("aloft-lookup", "annotate", "-", "--index", status=2).stderr

@@ -40,9 +40,11 @@ class ScoreColumns:
             self._computed[name] = self._recipes[name]() if self._recipes else _each_its_own([])
         return self._computed[name]
 
-    def texts(self, name: str) -> Encoded:
-        """A column as the cells of a TSV. HGVS names are ours, and need no escaping."""
-        return self[name] if name.startswith("hgvs") else self[name].map(cell_format(name))
+    def lines(self) -> list[str]:
+        """The `score_line` of each row."""
+        # HGVS names differ from row to row, and never need escaping.
+        columns = (self[n] if n.startswith("hgvs") else self[n].map(cell_format(n)) for n in ScoreRow._fields)
+        return list(map("\t".join, zip(*(column.tolist() for column in columns), strict=True)))
 
 
 def _recipes(assessment: Assessment) -> dict[str, Callable[[], Encoded]]:

@@ -7,7 +7,7 @@ can be made side by side and kept.
 import json
 import shutil
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -19,8 +19,8 @@ from aloft_core.consequence.placement import Coverage
 from aloft_core.engine import Assessment, Engine
 from aloft_core.genes.genome import CONTIGS, SLOT, Assembly
 from aloft_core.terms import CLASSES
-from aloft_schema.columns.rows import flag_texts, score_columns, transcript_sets
-from aloft_schema.columns.scores import SCORE_COLUMNS, SCORES_VIEW, score_line
+from aloft_schema.columns.rows import ScoreColumns, flag_texts, transcript_sets
+from aloft_schema.columns.scores import SCORE_COLUMNS, SCORES_VIEW
 from aloft_schema.io.bgzf_blocks import END_OF_FILE, compress
 from aloft_schema.release import layout
 from aloft_schema.release.array_files import read_annotation
@@ -49,23 +49,23 @@ class Base(NamedTuple):
 def write_part(base: Base, stretch: Stretch, folder: Path, with_tsv: bool = True) -> None:
     engine, (start, end) = _engine(base), stretch
     found, genes = engine.assess(engine.stop_alleles(start, end)), engine.annotation.models.genes
-    columns = score_columns(found)
+    columns = ScoreColumns(found)
     with opened(folder / layout.DATABASE) as database:
         for table in layout.STOP_TABLES:
             database.execute(creating(table, layout.TABLES[table]))
         for table, rows in _tables(found, columns).items() if len(found.truncations) else ():
             insert(database, table, rows)
     if with_tsv:
-        lines = [score_line(row) + "\n" for row in zip(*columns.values(), strict=True)]
-        (folder / layout.STOPS).write_bytes(compress("".join(lines).encode()))
+        (folder / layout.STOPS).write_bytes(compress("\n".join([*columns.lines(), ""]).encode()))
     first, last = genes.start.searchsorted(stretch).tolist()
+    predictions = columns["prediction"].tolist()
     counts = {
         "genes": last - first,
         "transcripts": int(genes.first_transcript[last] - genes.first_transcript[first]),
         "variants": int(begins_run(found.truncations.variant).sum()),
-        "rows": len(columns["pos"]),
+        "rows": len(predictions),
         "pairs": len(found.truncations),
-    } | {name: columns["prediction"].count(name) for name in CLASSES}
+    } | {name: predictions.count(name) for name in CLASSES}
     (folder / _COUNTS).write_text(json.dumps([CONTIGS[start // SLOT], counts]))
 
 
@@ -117,7 +117,7 @@ def _engine(base: Base) -> Engine:
     return Engine(annotation, model, Coverage(base.assembly, dict(base.contigs)))
 
 
-def _tables(found: Assessment, columns: Mapping[str, list[Any]]) -> dict[str, dict[str, Any]]:
+def _tables(found: Assessment, columns: ScoreColumns) -> dict[str, dict[str, Any]]:
     """`transcript_sets` are numbered from 0 in each part."""
     scores, features, flags = found.scores, found.features, np.unique(found.scores.flags)
     numbers, scored, texts = transcript_sets(found)
@@ -133,7 +133,7 @@ def _tables(found: Assessment, columns: Mapping[str, list[Any]]) -> dict[str, di
         "pvs1": scores.pvs1,
     }
     return {
-        "stops": {name: packed[name] if name in packed else columns[name] for name in layout.TABLES["stops"]},
+        "stops": {name: packed[name] if name in packed else columns[name].tolist() for name in layout.TABLES["stops"]},
         "transcript_sets": {"id": np.arange(len(scored)), "transcript": scored, "transcripts": texts},
         "flag_sets": {"id": flags, "flags": flag_texts(flags)},
     }
