@@ -1,4 +1,9 @@
-"""MANE in a set of gene models. Where they lack a MANE transcript, RefSeq's alignment of it is added."""
+"""MANE in a set of gene models. Where they lack a MANE transcript, RefSeq's alignment of it is added.
+
+The alignment must be exact: whole, and as long as on GRCh38. One that is nearly so is added only where the gene would
+otherwise be missing, as KIZ is on GRCh37, which lacks one of its bases. Its numbering is then not the accession's, so
+its ID ends in `_inexact`; it is not MANE, and is flagged `frame_gap`.
+"""
 
 from collections.abc import Collection
 
@@ -17,11 +22,13 @@ from aloft_builder.genes.gene_models import (
 from aloft_builder.sources import Sources
 from aloft_core.arrays import Array, expand, offsets
 from aloft_core.errors import SourceError
-from aloft_core.genes.gene_models import GeneModels, contig_at
+from aloft_core.genes.gene_models import GeneModels, contig_at, contigs_under
 from aloft_core.genes.genome import CONTIGS, Assembly
 from aloft_core.genes.refseq import RefSeq, accession
 from aloft_core.terms import Mane
 from aloft_schema.release.built_in import built_in_release
+
+_NEARLY_WHOLE = 0.9
 
 
 def load_gene_models(sources: Sources, contigs: Collection[str] = CONTIGS, genome: Genome | None = None) -> GeneModels:
@@ -61,38 +68,41 @@ def models_with_mane(
     """
     mane = mane.assign(id=unversioned(mane.refseq)).merge(_alignments(refseq, mane), "left", "id")
     if grch38 is None:
-        mane["residues"] = mane.aligned_residues.where(mane.aligned == mane.refseq)
+        mane["residues"] = mane.aligned_residues.where((mane.aligned == mane.refseq) & mane.exact.eq(True))
     else:
         lengths = pd.Series(grch38.transcripts.residues, unversioned(grch38.transcripts.refseq))
         mane["residues"] = mane.id.map(lengths[~lengths.index.duplicated()])
     listed = pd.concat([mane, mane.assign(transcript=mane.refseq)])
     models = gene_models(coding, assembly, listed)
 
-    lacking = mane[mane.whole.eq(True) & (mane.residues.fillna(mane.aligned_residues) == mane.aligned_residues)]
-    lacking = lacking[~lacking.refseq.isin(models.transcripts.refseq) & ~lacking.id.isin(models.transcripts.id)]
-    lacking = lacking[np.isin(contig_at(np.abs(lacking.start.to_numpy(np.int64))), contig_at(models.genes.start))]
+    lacking = mane[~mane.refseq.isin(models.transcripts.refseq) & ~mane.id.isin(models.transcripts.id)]
+    lacking = lacking[lacking.contig.isin(contigs_under(models.genes.start))]
+    expected = lacking.residues.fillna(lacking.aligned_residues)
+    lacking = lacking.assign(exact=lacking.exact.eq(True) & (lacking.aligned_residues == expected))
+    lacking = lacking[lacking.exact | (lacking.aligned_residues >= _NEARLY_WHOLE * expected)]
     if lacking.empty:
         return models
     added = _in_their_genes(_transcripts(refseq, lacking.reset_index(drop=True)), assembly, models, mane)
-    as_added = lacking.assign(transcript=lacking.id, refseq=lacking.aligned)
+    as_added = lacking.assign(transcript=lacking.id, refseq=lacking.aligned)[lacking.exact]
     return gene_models(coding.plus(added), assembly, pd.concat([listed, as_added]))
 
 
 def _alignments(refseq: RefSeq, mane: pd.DataFrame) -> pd.DataFrame:
     """For each accession, the alignment of MANE's version, or else of the latest."""
     names = pd.Series(list(map(accession, refseq.number.tolist(), refseq.version.tolist())), dtype="str")
-    has_gap = np.diff(offsets(refseq.gap != 0)[refseq.first_exon]) > 0
+    gaps, lacking = (np.diff(offsets(values)[refseq.first_exon]) for values in (refseq.gap != 0, refseq.gap))
     table = pd.DataFrame(
         {
             "id": unversioned(names),
             "aligned": names,
             "row": np.arange(len(names)),
-            "start": refseq.start,
-            "aligned_residues": refseq.coding_length // 3 - 1,
-            "whole": refseq.is_exact & ~has_gap,
+            "contig": contig_at(np.abs(refseq.start)),
+            "aligned_residues": (refseq.coding_length - lacking) / 3 - 1,
+            "exact": refseq.is_exact & (gaps == 0),
         }
     )
-    return table.iloc[np.argsort(names.isin(mane.refseq), kind="stable")].drop_duplicates("id", keep="last")
+    table = table.iloc[np.argsort(names.isin(mane.refseq), kind="stable")].drop_duplicates("id", keep="last")
+    return table[table.aligned_residues % 1 == 0]
 
 
 def _transcripts(refseq: RefSeq, mane: pd.DataFrame) -> CodingTranscripts:
@@ -109,7 +119,7 @@ def _transcripts(refseq: RefSeq, mane: pd.DataFrame) -> CodingTranscripts:
     start, strand = end - length, np.where(end > 0, 1, -1).astype(np.int8)
     into_cds = through(length) - length - refseq.cds_start[row][owner]
     skipped = np.clip(-into_cds, 0, length)
-    coding_end = start + np.clip(refseq.coding_length[row][owner] - into_cds, 0, length)
+    coding_end = start + np.clip(3 * (mane.aligned_residues.to_numpy(np.int64) + 1)[owner] - into_cds, 0, length)
 
     def parts(feature: str, start: Array, end: Array) -> pd.DataFrame:
         low, high = np.where(strand > 0, [start, end], [-end, -start])
@@ -118,7 +128,8 @@ def _transcripts(refseq: RefSeq, mane: pd.DataFrame) -> CodingTranscripts:
 
     cds = parts("CDS", start + skipped, coding_end)
     codons = [cds.drop_duplicates("transcript").assign(feature=feature) for feature in ("start_codon", "stop_codon")]
-    transcripts = mane[["id", "gene_id"]].assign(
+    transcripts = mane[["gene_id"]].assign(
+        id=mane.id.where(mane.exact, mane.id + "_inexact"),
         symbol=mane.reindex(columns=["symbol"]).symbol.fillna(mane.gene_id),
         protein_id="",
         biotype="protein_coding",
@@ -127,7 +138,8 @@ def _transcripts(refseq: RefSeq, mane: pd.DataFrame) -> CodingTranscripts:
         end_not_found=False,
         gff3=True,
     )
-    return coding_from(transcripts, pd.concat([parts("exon", start, end), cds, *codons], ignore_index=True), "refseq")
+    coding = coding_from(transcripts, pd.concat([parts("exon", start, end), cds, *codons], ignore_index=True), "refseq")
+    return coding._replace(table=coding.table.assign(frame_gap=~mane.exact))
 
 
 def _in_their_genes(
@@ -141,8 +153,7 @@ def _in_their_genes(
     has_mane = models.transcripts.mane[models.genes.reference] != Mane.NONE
     same = same_genes(own, models, taken=[*mane.gene_id, *models.genes.id[has_mane].tolist()])
     in_place = (models.genes.start[same] < own.genes.end) & (models.genes.end[same] > own.genes.start)
-    aligned = mane.dropna(subset="start")
-    is_there = aligned.gene_id.isin(models.genes.id).groupby(contig_at(np.abs(aligned.start.to_numpy(np.int64)))).mean()
+    is_there = mane.gene_id.isin(models.genes.id).groupby(mane.contig).mean()
     is_new = (same < 0) & np.isin(contig_at(own.genes.start), is_there.index[is_there > 0.5])
     genes = pd.DataFrame(
         {
@@ -152,4 +163,5 @@ def _in_their_genes(
         own.genes.id,
     )[is_new | (same >= 0) & in_place]
     table = added.table.drop(columns="symbol").rename(columns={"gene_id": "listed"}).join(genes, "listed", "inner")
-    return added._replace(table=table.drop(columns="listed"))
+    is_needed = table.listed.isin(own.genes.id[is_new]) & ~table.listed.isin(table.listed[~table.frame_gap])
+    return added._replace(table=table[~table.frame_gap | is_needed].drop(columns="listed"))
