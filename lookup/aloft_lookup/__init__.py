@@ -9,7 +9,7 @@ from aloft_core.genes.genome import Assembly
 from aloft_core.statuses import Status
 from aloft_lookup.engine.answers import Answer
 from aloft_lookup.engine.lookups import Lookup
-from aloft_lookup.engine.releases import find_release
+from aloft_lookup.engine.releases import find_release, named_folder
 from aloft_schema.columns.scores import ScoreRow
 
 __all__ = ["AloftError", "Answer", "Lookup", "ScoreRow", "Status", "Variant", "open_release"]
@@ -17,4 +17,5 @@ __all__ = ["AloftError", "Answer", "Lookup", "ScoreRow", "Status", "Variant", "o
 
 def open_release(assembly: str | None = None, folder: str | PathLike[str] | None = None) -> Lookup:
     """Open the release in a folder; else the one in `ALOFT_RELEASE`, the installed one, or the built-in data."""
-    return Lookup(find_release(Assembly.named(assembly) if assembly else None, Path(folder) if folder else None))
+    release = find_release(Assembly.named(assembly) if assembly else None, Path(folder) if folder else None)
+    return Lookup(release, is_assumed=not (assembly or folder or named_folder()))

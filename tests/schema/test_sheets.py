@@ -20,14 +20,7 @@ SMAD4, NPC1 = "SMAD4:c.1345C>T", "NPC1:c.3175C>T"
 
 def queries(table):
     """Of each row, or None for one that has none."""
-
-    def of(row):
-        try:
-            return " and ".join(map(str, table.queries(row)))
-        except InputError:
-            return None
-
-    return [of(row) for row in table]
+    return [" and ".join(map(str, each)) if isinstance(each, list) else None for each in map(table.queries, table)]
 
 
 def read(path):

@@ -1,35 +1,31 @@
 """Annotate a table: a MAF, the paper's five-column file, or any other that has a variant in each row."""
 
 from collections.abc import Iterator
-from itertools import chain, islice, repeat
-from typing import NamedTuple
+from itertools import chain, islice
 
 import numpy as np
 
-from aloft_core.arrays import Array
-from aloft_core.consequence.alleles import Alleles, contig_numbers
+from aloft_core.arrays import begins_run
+from aloft_core.consequence.alleles import Alleles
+from aloft_core.consequence.variants import parse_allele
 from aloft_core.errors import InputError
 from aloft_core.statuses import CODE, STATUSES, Status
-from aloft_lookup.engine.row_results import RowResults, judge_rows, release_name
+from aloft_lookup.engine.assembly_fit import Evidence
+from aloft_lookup.engine.lists import table_evidence, with_refs_settled
+from aloft_lookup.engine.releases import find_release
+from aloft_lookup.engine.row_results import AskedRows, RowResults, judge_rows, release_name
 from aloft_lookup.vcf.annotator import Annotator, records_by_chrom
-from aloft_lookup.vcf.assemblies import Evidence, Options, by_build
+from aloft_lookup.vcf.assemblies import Options, by_build
 from aloft_lookup.vcf.inputs import Input
 from aloft_schema.columns.vcf_fields import TABLE_COLUMNS
 from aloft_schema.io.decoding import lines_of
 from aloft_schema.io.delimited import MISSING, joined
-from aloft_schema.io.tables import Row, Table
-from aloft_schema.io.variant_columns import chrom_in
+from aloft_schema.io.tables import Row, RowQueries, Table
 
 _ROWS_AT_ONCE = 10_000
 _BATCHES_AHEAD = 4
-
-
-class _Rows(NamedTuple):
-    rows: list[Row]
-    chroms: list[str]
-    """The distinct names, as they are written."""
-    chrom: Array
-    alleles: Alleles
+_Batch = tuple[list[Row], list[RowQueries]]
+"""Rows, and the queries of each or the reason why it has none."""
 
 
 class JudgedTable:
@@ -39,7 +35,7 @@ class JudgedTable:
         self._stated: Evidence | None = None
         self._batches = self._read()
         self._read_ahead = list(islice(self._batches, 1))
-        self.annotator = Annotator(source.name, options, self._stated, self._samples(), {})
+        self.annotator = Annotator(source.name, options, self._evidence(options), self._samples(), {})
         # The columns of an earlier run give way to the new ones.
         self._earlier = [index for index, name in enumerate(table.columns) if name in TABLE_COLUMNS][::-1]
 
@@ -51,44 +47,59 @@ class JudgedTable:
         return _encoded(comments) + _joined([[*self._own(list(table.columns)), *TABLE_COLUMNS]], delimiter)
 
     def batches(self) -> Iterator[tuple[list[Row], RowResults]]:
-        annotator = self.annotator
-        for rows, chroms, chrom, alleles in chain(self._read_ahead, self._batches):
-            alleles = alleles._replace(contig=annotator.contigs(chroms)[chrom])
-            annotator.admit(
-                records_by_chrom(chroms, chrom, alleles.contig, alleles.on(annotator.release.assembly).contig)
+        annotator, release = self.annotator, self.annotator.release
+        for rows, queries in chain(self._read_ahead, self._batches):
+            asked = AskedRows.read(
+                annotator.lookup, with_refs_settled(release, queries) if self.table.is_bim else queries
             )
-            found = judge_rows(annotator.judge, alleles)
+            names: dict[str, int] = {}
+            chrom = np.array([names.setdefault(name, len(names)) for name in asked.chrom], np.int64)
+            alleles, first = asked.alleles._replace(contig=annotator.contigs(list(names))[chrom]), begins_run(asked.row)
+            placed = alleles.on(release.assembly).contig
+            annotator.admit(records_by_chrom(list(names), chrom[first], alleles.contig[first], placed[first]))
+            found = judge_rows(release, annotator.judge, asked._replace(alleles=alleles))
             annotator.count(found.results)
+            annotator.records += len(rows) - int(first.sum())
+            annotator.marks.update(status for status, _ in asked.refused.values())
             yield rows, found
 
     def text(self, rows: list[Row], found: RowResults, delimiter: str, lof_only: bool) -> bytes:
-        release = release_name(self.annotator.release.manifest)
         names = [column.name for column in TABLE_COLUMNS.values()]
-        blanks = [
-            [{"status": status.value, "release": release}.get(name, MISSING) for name in names] for status in STATUSES
-        ]
-        ours = [blanks[status] for status in found.status.tolist()]
-        columns = (
-            map(_cell, found.columns[n]) if n in found.columns else repeat(blank)
-            for n, blank in zip(names, blanks[CODE[Status.LOF]], strict=True)
-        )
-        for row, *cells in zip(found.scored.tolist(), *columns, strict=False):
-            ours[row] = cells
-        kept = found.scored.tolist() if lof_only else range(len(rows))
-        return _joined([self._own(rows[row].cells) + ours[row] for row in kept], delimiter)
+        ours = np.full((len(rows), len(names)), MISSING, object)
+        ours[:, names.index("status")] = np.array([status.value for status in STATUSES], object)[found.status]
+        ours[:, names.index("release")] = release_name(self.annotator.release.manifest)
+        for name, (having, values) in found.columns.items():
+            ours[having, names.index(name)] = list(map(_cell, values.tolist()))
+        kept = np.flatnonzero((found.status == CODE[Status.LOF]) | (not lof_only))
+        added = zip(kept.tolist(), ours[kept].tolist(), strict=True)
+        return _joined([self._own(rows[row].cells) + cells for row, cells in added], delimiter)
 
     def _own(self, cells: list[str]) -> list[str]:
         for index in self._earlier:
             del cells[index]
         return cells
 
+    def _evidence(self, options: Options) -> Evidence | None:
+        """What the table says of its assembly. Plain columns of REF and ALT are left to the check of a VCF."""
+        table = self.table
+        if self._stated or not options.check_assembly or not self._read_ahead:
+            return self._stated
+        if table.positions and not (table.is_bim or table.stated_assembly()):
+            return None
+        release, (rows, queries) = find_release(options.assembly, options.release), self._read_ahead[0]
+        if evidence := table_evidence(table, rows, release):
+            return evidence
+        if options.assembly and table.is_bim:
+            return Evidence(options.assembly, "as you said")
+        return None if len(_by_position(queries).pos) else Evidence(release.assembly, "names fit either assembly")
+
     def _samples(self) -> Iterator[Alleles]:
-        yield from (batch.alleles for batch in self._read_ahead)
+        yield from (_by_position(queries) for _, queries in self._read_ahead)
         for batch in islice(self._batches, _BATCHES_AHEAD):
             self._read_ahead.append(batch)
-            yield batch.alleles
+            yield _by_position(batch[1])
 
-    def _read(self) -> Iterator[_Rows]:
+    def _read(self) -> Iterator[_Batch]:
         table, every, width = self.table, iter(self.table), len(self.table.columns)
         while rows := list(islice(every, _ROWS_AT_ONCE)):
             for row in (row for row in rows if len(row.cells) > width):
@@ -98,14 +109,7 @@ class JudgedTable:
                     )
                 del row.cells[width:]
             self._note_builds(rows)
-            chroms, pos, ref, alt = zip(*map(table.variant, rows), strict=True)
-            names: dict[str, int] = {}
-            written = [chrom_in(row.cells[table.positions.chrom]) for row in rows] if table.positions else chroms
-            chrom = np.array([names.setdefault(name, len(names)) for name in written])
-            alleles = Alleles.spelled_out(
-                contig_numbers(names)[chrom], np.array(pos), np.array(ref, object), np.array(alt, object)
-            )
-            yield _Rows(rows, list(names), chrom, alleles)
+            yield rows, list(map(table.queries, rows))
 
     def _note_builds(self, rows: list[Row]) -> None:
         for column in self._builds:
@@ -117,6 +121,11 @@ class JudgedTable:
                 if evidence.assembly != self._stated.assembly:
                     fault = f"this row is on {evidence.assembly}, and others are on {self._stated.assembly}"
                     raise InputError(f"{self.table.name}, line {lines[build]}: {fault}. Annotate them apart")
+
+
+def _by_position(rows: list[RowQueries]) -> Alleles:
+    queries = chain.from_iterable(each for each in rows if isinstance(each, list))
+    return Alleles.of(list(filter(None, (parse_allele(each) if isinstance(each, str) else each for each in queries))))
 
 
 def _cell(value: object) -> str:

@@ -1,6 +1,7 @@
 """The commands that look things up."""
 
 import json
+import re
 import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -11,11 +12,13 @@ from typing import Annotated
 
 import typer
 
-from aloft_core.consequence.variants import Variant
+from aloft_core.genes.genome import Assembly
 from aloft_core.statuses import Status
 from aloft_lookup.cli.options import AssemblyOption, FormatOption, ReleaseOption
 from aloft_lookup.engine.answers import Answer
+from aloft_lookup.engine.assembly_fit import release_for
 from aloft_lookup.engine.lookups import Lookup
+from aloft_lookup.engine.queries import Queries
 from aloft_lookup.engine.releases import available_releases, find_release
 from aloft_lookup.render.formats import Format, answer_lines, score_lines
 
@@ -36,11 +39,13 @@ def variants(
       aloft-lookup chr18:51076674:C:T
       aloft-lookup SMAD4:p.Gln449Ter --explain
       aloft-lookup --assembly hg19 21:38877745:C:T --format json
-      aloft-lookup --format tsv < variants.txt
+      aloft-lookup --format tsv < variants.xlsx
     """
     if explain and form is Format.TSV:
         raise typer.BadParameter("--explain needs --format table or json")
-    lookup, statuses = Lookup(find_release(assembly, release)), Counter[Status]()
+    if queries and len(queries) == 1 and _is_gene(queries[0], assembly, release):
+        return gene(queries[0], assembly, release, form)
+    statuses = Counter[Status]()
 
     def noted(answers: Iterator[Answer]) -> Iterator[Answer]:
         for answer in answers:
@@ -48,17 +53,15 @@ def variants(
             yield answer
 
     with ExitStack() as stack:
-        asked: Iterable[str | Variant] = queries or []
+        asked = Queries(queries or [])
         if not queries or queries == ["-"]:
-            from aloft_lookup.engine.queries import read_queries
-            from aloft_schema.io.tables import open_text
+            from aloft_lookup.engine.lists import VariantList
+            from aloft_schema.io.decoding import open_text
 
-            asked = read_queries(stack.enter_context(open_text(Path("-"))), lookup.assembly)
-        answers = noted(lookup.many(asked, details=form is Format.JSON, explain=explain))
+            asked = VariantList(stack.enter_context(open_text(Path("-"))), "the list")
+        lookup = _lookup_for(asked, assembly, release)
+        answers = noted(asked.answers(lookup, details=form is Format.JSON, explain=explain))
         _print(answer_lines(answers, lookup, form, explain))
-    if statuses[Status.REF_MISMATCH] > max(statuses[Status.LOF], 4):
-        wrong = f"{statuses[Status.REF_MISMATCH]:,} variants have a REF that is not {lookup.assembly}'s"
-        print(f"{wrong}. If the list is on {lookup.assembly.other}, no answer holds: use --assembly", file=sys.stderr)
     if not statuses and not queries:
         raise typer.BadParameter("give a variant, such as 18:51076674:C:T, or a list of them on standard input")
     raise typer.Exit(0 if all(status.is_answered for status in statuses) else 1)
@@ -117,6 +120,23 @@ def info(assembly: AssemblyOption = None, release: ReleaseOption = None, form: F
     for each in available_releases(assembly, release):
         as_json = json.dumps({"folder": str(each.folder)} | each.manifest._asdict())
         _print([as_json] if form is Format.JSON else release_summary(each))
+
+
+def _is_gene(query: str, assembly: Assembly | None, folder: Path | None) -> bool:
+    return re.fullmatch(r"[A-Za-z][\w.-]*", query) is not None and bool(
+        find_release(assembly, folder).genes_named(query)
+    )
+
+
+def _lookup_for(asked: Queries, assembly: Assembly | None, folder: Path | None) -> Lookup:
+    """Queries are judged as a whole. They choose the assembly, unless the user named one."""
+    release = find_release(assembly, folder)
+    if not (evidence := asked.evidence(release)):
+        return Lookup(release, is_assumed=not (assembly or folder))
+    if evidence.assembly is not release.assembly:
+        release = release_for("the input", evidence, assembly, folder)
+        print(f"The input is on {evidence.assembly} ({evidence.words}), and so are the answers.", file=sys.stderr)
+    return Lookup(release)
 
 
 def _print(lines: Iterable[str]) -> None:

@@ -1,6 +1,6 @@
 """The answer to one query."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from aloft_core.consequence.variants import Allele, Variant
@@ -36,7 +36,11 @@ class Answer(NamedTuple):
     named_refseq: str | None = None
     note: str | None = None
     alternatives: Sequence["Answer"] = ()
-    """The other changes of the genome that the same protein name can mean."""
+    """The other changes of the genome that the same name can mean, or that the same row holds."""
+    other_assembly: Variant | None = None
+    """The same change there, if it was asked for and the two references agree."""
+    cells: Mapping[str, str] | None = None
+    """The row of a sheet that held the query, by the names of its columns."""
 
     def noting(self, note: str | None) -> "Answer":
         return self._replace(note="; ".join(filter(None, (self.note, note))) or None)
@@ -57,6 +61,8 @@ class Answer(NamedTuple):
             "genes": [_gene(row) | detail for row, detail in zip(self.genes, details, strict=True)],
             "alternatives": [answer.as_dict() for answer in self.alternatives],
             "end": self.variant and self.variant.end,
+            "other_assembly": self.other_assembly and str(self.other_assembly),
+            "cells": self.cells,
         }
 
 

@@ -1,19 +1,16 @@
 """The genes and transcripts of a release, by name."""
 
-import re
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
-from aloft_core.errors import InputError
+from aloft_core.errors import InputError, NotCoveredError
 from aloft_lookup.engine.releases import how_to_cover
-from aloft_schema.io.tables import printable
+from aloft_schema.io.text import printable
+from aloft_schema.release.built_in import built_in_release
 from aloft_schema.release.reader import Release
 
 if TYPE_CHECKING:
     from aloft_core.consequence.transcriptome import Transcriptome
-
-
-class UnknownNameError(InputError):
-    """The release has no such gene or transcript."""
 
 
 class Catalogue:
@@ -31,17 +28,13 @@ class Catalogue:
             choices = ", ".join(f"{gene['gene_id']} ({gene['gene']})" for gene in genes)
             raise InputError(f"{printable(name)} can mean several genes: {choices}. Give one of these IDs")
         if not genes:
-            raise UnknownNameError(self._unknown("gene", name, self.suggestions(name)))
+            raise self._unknown("gene", name, Release.genes_named)
         return genes[0]
 
     def transcript(self, name: str) -> dict[str, Any]:
         """The row of `transcripts` for an Ensembl ID, or the RefSeq accession of a MANE transcript."""
         if not (transcripts := self.release.transcripts_named(name)):
-            unknown = self._unknown("coding transcript", name, [])
-            if re.match("(?i)[NX][MR]_", name):
-                limit = "a RefSeq accession is known only where MANE pairs it with a transcript of the release"
-                unknown = f"{limit}; otherwise give the Ensembl transcript or the position. ALoFT {unknown}"
-            raise UnknownNameError(unknown)
+            raise self._unknown("coding transcript", name, Release.transcripts_named)
         return transcripts[0]
 
     def suggestions(self, name: str) -> list[str]:
@@ -52,7 +45,10 @@ class Catalogue:
         symbols = [symbol for (symbol,) in self.release.query(sql, (len(name),))]
         return get_close_matches(name.upper(), symbols, cutoff=0.75)
 
-    def _unknown(self, kind: str, name: str, suggestions: list[str]) -> str:
-        hint = f" (did you mean {' or '.join(suggestions)}?)" if suggestions else ""
-        limit = "" if self.release.manifest.is_whole else f": {how_to_cover(self.release)}"
-        return f"found no {kind} named {printable(name[:80])}{hint}{limit}"
+    def _unknown(self, kind: str, name: str, find: Callable[[Release, str], object]) -> InputError:
+        """A whole release is advised only where it would know the name."""
+        lack = f"found no {kind} named {printable(name[:80])}"
+        if not self.release.manifest.is_whole and find(built_in_release(self.assembly), name):
+            return NotCoveredError(f"{lack}: {how_to_cover(self.release)}")
+        suggestions = self.suggestions(name) if kind == "gene" else []
+        return InputError(f"{lack} (did you mean {' or '.join(suggestions)}?)" if suggestions else lack)

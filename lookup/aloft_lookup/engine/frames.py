@@ -1,6 +1,6 @@
 """Annotate a pandas DataFrame. Each distinct spelling is read once, and the rows go through as arrays."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
@@ -9,74 +9,116 @@ import pandas as pd
 
 from aloft_core.arrays import Array
 from aloft_core.consequence.alleles import Alleles, contig_numbers
+from aloft_core.consequence.variants import Variant, chrom_spelled
 from aloft_core.errors import InputError
 from aloft_core.genes.genome import SLOT
 from aloft_core.statuses import CODE, STATUSES, Status
+from aloft_lookup.engine.assembly_fit import by_queries
 from aloft_lookup.engine.bulk import judge
-from aloft_lookup.engine.row_results import judge_rows, release_name
+from aloft_lookup.engine.query_reader import QueryReader
+from aloft_lookup.engine.row_results import AskedRows, judge_rows, release_name
 from aloft_schema.columns.vcf_fields import TABLE_COLUMNS
 from aloft_schema.io.sheets import columns_named
 from aloft_schema.io.stated_assembly import BUILD_HEADINGS, assembly_of_build
-from aloft_schema.io.variant_columns import POSITION_HEADINGS, PositionColumns, chrom_in, position_in
-from aloft_schema.release.reader import Release
+from aloft_schema.io.tables import NEEDED_COLUMNS
+from aloft_schema.io.variant_columns import NameColumns, PositionColumns, chrom_in, end_in, position_in, tumour_alleles
 
 _ROWS_AT_ONCE = 100_000
+_SAMPLED_ROWS = 100
+_ROWS_FOR_ASSEMBLY = 4096
 _DTYPES = {str: "str", int: "Int64", float: "float64"}
+Part = tuple[Array, AskedRows]
+"""Some rows of the frame, and what they ask."""
 
 
-def annotate_frame(release: Release, frame: pd.DataFrame) -> pd.DataFrame:
+def annotate_frame(reader: QueryReader, frame: pd.DataFrame) -> pd.DataFrame:
     """The same rows, in the same order and with the same index, and with the columns `aloft_status` and so on."""
-    alleles, status = _read(release, frame)
-    readable = np.flatnonzero(status == CODE[Status.NOT_LOF])
-    # In the order of the genome, each transcript is spliced once.
-    readable = readable[np.argsort(alleles.locus[readable])]
-    scored, columns = [], []
-    for rows in np.array_split(readable, len(readable) // _ROWS_AT_ONCE + 1):
-        found = judge_rows(partial(judge, release), alleles.rows(rows))
-        status[rows] = found.status
-        scored.append(rows[found.scored])
-        columns.append(found.columns)
+    frame, release = frame.drop(columns=list(TABLE_COLUMNS), errors="ignore"), reader.release
+    status, reason = np.full(len(frame), CODE[Status.INVALID]), np.full(len(frame), "", object)
+    for index in columns_named(list(map(str, frame.columns)), *BUILD_HEADINGS)[:1]:
+        reason = _each(frame.iloc[:, index], partial(_foreign_build, reader))
+        status[reason != ""] = CODE[Status.NOT_COVERED]
 
-    score_of_row = np.full(len(frame), -1)
-    score_of_row[np.concatenate(scored)] = np.arange(sum(map(len, scored)))
-    values = {name: (np.concatenate([part[name] for part in columns]), score_of_row) for name in columns[0]}
-    values["status"] = np.array([each.value for each in STATUSES], object), status
-    values["release"] = np.array([release_name(release.manifest)], object), np.zeros(len(frame), int)
+    pieces: dict[str, list[tuple[Array, Array]]] = {"reason": []}
+    for rows, asked in _parts(reader, frame, reason):
+        found = judge_rows(release, partial(judge, release), asked)
+        status[rows] = found.status
+        for name, (having, values) in found.columns.items():
+            pieces.setdefault(name, []).append((rows[having], values))
+    pieces["reason"].append((np.flatnonzero(reason != ""), reason[reason != ""]))
+
+    columns = {name: _dense(parts, len(frame)) for name, parts in pieces.items()}
+    columns["status"] = np.array([each.value for each in STATUSES], object), status
+    columns["release"] = np.array([release_name(release.manifest)], object), np.zeros(len(frame), int)
     ours = {}
     for name, column in TABLE_COLUMNS.items():
-        distinct, index = values[column.name]
-        ours[name] = pd.Series(distinct, dtype=_DTYPES[column.type]).array.take(index, allow_fill=True)
-    return frame.drop(columns=list(TABLE_COLUMNS), errors="ignore").assign(**ours)
+        distinct, index_of_row = columns[column.name]
+        ours[name] = pd.Series(distinct, dtype=_DTYPES[column.type]).array.take(index_of_row, allow_fill=True)
+    return frame.assign(**ours)
 
 
-def _read(release: Release, frame: pd.DataFrame) -> tuple[Alleles, Array]:
-    """Each row's allele; and `not_lof`, or the status of a row that cannot be judged whatever its bases are."""
-    names = list(map(str, frame.columns))
-    if (found := PositionColumns.find(names, "the data frame")) is None:
-        raise InputError(f"the data frame needs the columns {', '.join(POSITION_HEADINGS)}, or those of a MAF")
-    chrom, pos, ref_cells, alt_cells = (frame.iloc[:, index] for index in found[:4])
-    ref, alt = _each(ref_cells, str.upper), _each(alt_cells, str.upper)
-    if found.second_alt is not None:
-        alt = np.where(alt == ref, _each(frame.iloc[:, found.second_alt], str.upper), alt)
-    position = _positions(pos)
-    status = np.full(len(frame), CODE[Status.NOT_LOF])
-    for index in columns_named(names, *BUILD_HEADINGS)[:1]:
-        foreign = _each(frame.iloc[:, index], lambda text: _is_foreign(text, release), bool)
-        status[foreign] = CODE[Status.NOT_COVERED]
-    status[(ref == "") | (alt == "") | (position < 0)] = CODE[Status.INVALID]
+def _parts(reader: QueryReader, frame: pd.DataFrame, reason: Array) -> Iterator[Part]:
+    """Of the rows that have no `reason` against them yet. Those that cannot be read get one."""
+    headings = list(map(str, frame.columns))
+    if positions := PositionColumns.find(headings, "the data frame"):
+        return _by_position(reader, frame, positions, reason)
+    if names := NameColumns.find(headings, _texts(frame.head(_SAMPLED_ROWS))):
+        return _by_name(reader, frame, names, reason)
+    raise InputError(f"the data frame needs {NEEDED_COLUMNS}")
+
+
+def _by_position(reader: QueryReader, frame: pd.DataFrame, columns: PositionColumns, reason: Array) -> Iterator[Part]:
+    chrom_cells, pos_cells, ref_cells, alt_cells = (frame.iloc[:, index] for index in columns[:4])
+    ref, alt, pos = _each(ref_cells, str.upper), _each(alt_cells, str.upper), _positions(pos_cells)
+    if columns.second_alt is not None:
+        second = _each(frame.iloc[:, columns.second_alt], str.upper)
+        for row in np.flatnonzero((second != ref) & (second != alt)).tolist():
+            alt[row] = tumour_alleles(ref[row], alt[row], second[row])
+    end = np.zeros(len(frame), np.int64)
+    if columns.end is not None and len(symbolic := np.flatnonzero((alt >= "<") & (alt < "="))):
+        cells = _each(frame.iloc[symbolic, columns.end], str)
+        end[symbolic] = [min(end_in(cell, at) or 0, SLOT) for cell, at in zip(cells, pos[symbolic], strict=True)]
+    reason[(ref == "") | (alt == "")] = "an allele is empty (write - for no bases)"
+    reason[pos < 0] = "the position is not a whole number"
     # As in `Variant.spelled`: a dash is no bases, and an insertion follows its position.
-    position += ref == "-"
+    pos += ref == "-"
     ref[ref == "-"], alt[alt == "-"] = "", ""
-    return Alleles.spelled_out(
-        _each(chrom, lambda cell: contig_numbers([chrom_in(cell)])[0], int), position, ref, alt
-    ), status
+    chrom = _each(chrom_cells, lambda cell: chrom_spelled(chrom_in(cell)))
+    alleles = Alleles(_each(chrom_cells, lambda cell: contig_numbers([chrom_in(cell)])[0], int), pos, ref, alt, end)
+
+    first = (column[:_ROWS_FOR_ASSEMBLY].tolist() for column in (chrom, pos, ref, alt))
+    if (evidence := by_queries(reader.release, list(map(Variant, *first)))) and evidence.assembly != reader.assembly:
+        reason[reason == ""] = f"the rows are on {evidence.assembly} ({evidence.words}): open that assembly"
+    readable = np.flatnonzero(reason == "")
+    # In the order of the genome, each transcript is spliced once.
+    for rows in _batches(readable[np.argsort(alleles.locus[readable])]):
+        yield rows, AskedRows(len(rows), alleles.rows(rows), np.arange(len(rows)), chrom[rows].tolist(), {}, {})
 
 
-def _is_foreign(build: str, release: Release) -> bool:
+def _by_name(reader: QueryReader, frame: pd.DataFrame, columns: NameColumns, reason: Array) -> Iterator[Part]:
+    empty = InputError("the row has no variant")
+    for rows in _batches(np.flatnonzero(reason == "")):
+        yield rows, AskedRows.read(reader, [columns.queries(cells) or empty for cells in _texts(frame.iloc[rows])])
+
+
+def _batches(rows: Array) -> list[Array]:
+    """At least one, so that an empty frame gets its columns."""
+    return np.array_split(rows, len(rows) // _ROWS_AT_ONCE + 1)
+
+
+def _dense(parts: list[tuple[Array, Array]], length: int) -> tuple[Array, Array]:
+    """All values, and the index of each row's, or -1."""
+    rows, values = (np.concatenate(each) for each in zip(*parts, strict=True))
+    index = np.full(length, -1)
+    index[rows] = np.arange(len(rows))
+    return values, index
+
+
+def _foreign_build(reader: QueryReader, build: str) -> str:
     try:
-        return assembly_of_build(build) not in (None, release.assembly)
-    except InputError:
-        return True
+        return f"the row is on {reader.assembly.other}" if assembly_of_build(build) is reader.assembly.other else ""
+    except InputError as error:
+        return str(error)
 
 
 def _positions(cells: "pd.Series[Any]") -> Array:
@@ -85,6 +127,11 @@ def _positions(cells: "pd.Series[Any]") -> Array:
         return _each(cells, lambda text: -1 if (position := position_in(text)) is None else position, int)
     numbers = cells.to_numpy(float, na_value=-1).clip(-1, SLOT)
     return np.where(numbers == np.floor(numbers), numbers, -1).astype(np.int64)
+
+
+def _texts(frame: pd.DataFrame) -> list[list[str]]:
+    texts: list[list[str]] = frame.astype("str").to_numpy(object, na_value="").tolist()
+    return texts
 
 
 def _each(cells: "pd.Series[Any]", read: Callable[[str], object], dtype: type = object) -> Array:

@@ -3,22 +3,25 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from functools import cached_property
 from itertools import chain, islice, starmap
 from typing import TYPE_CHECKING, Any
 
-from aloft_core.consequence.variants import CHR_M, Allele, StructuralVariant, Variant, chrom_spelled, parse_allele
-from aloft_core.errors import InputError, UnsupportedNameError
+from aloft_core.consequence.variants import CHR_M, Allele, chrom_spelled
+from aloft_core.errors import InputError
 from aloft_core.genes.codons import BASES
 from aloft_core.genes.genome import SLOT, Assembly
 from aloft_core.statuses import Status
 from aloft_lookup.engine.answers import Answer, Pending
-from aloft_lookup.engine.catalogue import Catalogue, UnknownNameError
+from aloft_lookup.engine.query_reader import QueryReader
 from aloft_schema.columns.scores import ScoreRow, gravity
-from aloft_schema.io.tables import printable
+from aloft_schema.io.text import printable
 from aloft_schema.release.reader import Release
 
 if TYPE_CHECKING:
     import pandas as pd
+
+    from aloft_lookup.engine.other_assembly import OtherAssembly
 
 _QUERIES_AT_ONCE = 4096
 _ALT_CODES = {base: code for code, base in enumerate(BASES)}
@@ -26,11 +29,16 @@ _ON_THE_RCRS = "the position was read on the rCRS, which hg19's own chrM is not"
 _REGION = r"\s*([\w.]+)(?:[:\s]+(\d[\d,]{0,15})(?:\s*(?:-|\.\.|\s)\s*(\d[\d,]{0,15}))?)?\s*"
 
 
-class Lookup(Catalogue):
+class Lookup(QueryReader):
     """Answers questions from one release. Threads can share it, and it can be sent to other processes."""
 
-    def __reduce__(self) -> tuple[type, tuple[Release]]:
-        return Lookup, (self.release,)
+    def __init__(self, release: Release, is_assumed: bool = False) -> None:
+        """`is_assumed` says that the user named no assembly, and may have meant the other one."""
+        super().__init__(release)
+        self.is_assumed = is_assumed
+
+    def __reduce__(self) -> tuple[type, tuple[Release, bool]]:
+        return Lookup, (self.release, self.is_assumed)
 
     def one(self, query: str | Allele, *, details: bool = True, explain: bool = False) -> Answer:
         """The answer for a variant, written in any form that the command line takes."""
@@ -41,17 +49,22 @@ class Lookup(Catalogue):
     ) -> Iterator[Answer]:
         """An answer for each query, in order. A bad query gets a status, never an exception.
 
-        `details` adds every annotation of every transcript, and `explain` what moved each score.
+        `details` adds every annotation of every transcript and the other assembly, and `explain` what moved each score.
         """
-        queries = iter(queries)
+        queries, details = iter(queries), details or explain
         while batch := list(islice(queries, _QUERIES_AT_ONCE)):
-            yield from self._answers(batch, details or explain, explain)
+            answers = self._answers(batch, details, explain)
+            yield from map(self.with_other_assembly, answers) if details else answers
+
+    def with_other_assembly(self, answer: Answer) -> Answer:
+        """An answer that came without details, with the same change on the other assembly."""
+        return self._other_assembly.added_to(answer)
 
     def annotate(self, frame: "pd.DataFrame") -> "pd.DataFrame":
         """A DataFrame with a variant in each row, with `aloft_status`, the scores and more as new columns."""
         from aloft_lookup.engine.frames import annotate_frame
 
-        return annotate_frame(self.release, frame)
+        return annotate_frame(self, frame)
 
     def stops_in_gene(self, name: str) -> Iterator[ScoreRow]:
         """Every stop-gain substitution of a gene, in the order of the genome."""
@@ -78,32 +91,53 @@ class Lookup(Catalogue):
             raise InputError(Reasons(self.release).unplaced(stretches[0][0], max(stretches[0][1], 1))[1])
         return chain.from_iterable(starmap(self.release.stops_between, covered))
 
-    def _answers(self, queries: list[str | Allele], details: bool, explain: bool) -> Iterator[Answer]:
-        alleles = [parse_allele(query) if isinstance(query, str) else _respelled(query) for query in queries]
-        stored = self._stored(alleles) if self.release.has_table and not details else {}
-        readings = [
-            self._read(str(q), allele) for q, allele in zip(queries, alleles, strict=True) if allele not in stored
-        ]
-        live, remaining = iter(list[Answer]()), iter(readings)
-        if pending := [each for reading in readings if isinstance(reading, list) for each in reading]:
-            from aloft_lookup.engine.live import answered
+    @cached_property
+    def _other_assembly(self) -> "OtherAssembly":
+        from aloft_lookup.engine.other_assembly import OtherAssembly
 
-            live = iter(answered(self.release, pending, details, explain))
+        return OtherAssembly(self.release)
+
+    def _answers(self, queries: list[str | Allele], details: bool, explain: bool) -> list[Answer]:
+        alleles = list(map(self._by_position, queries))
+        named = {index: self._by_name(str(queries[index])) for index, allele in enumerate(alleles) if not allele}
+        for index, reading in named.items():
+            if isinstance(reading, list) and len(reading) == 1:
+                alleles[index] = reading[0].allele
+        stored = self._stored(alleles) if self.release.has_table and not details else {}
+
+        answers: list[Any] = [None] * len(queries)
+        waiting: dict[int, list[Pending]] = {}
         assembly, lof = self.assembly, Status.LOF
-        for query, allele in zip(queries, alleles, strict=True):
-            if rows := stored.get(allele):
-                genes = sorted(rows, key=gravity) if len(rows) > 1 else rows
-                answer = Answer(str(query), assembly, allele, lof, None, "precomputed", genes)
-            elif isinstance(reading := next(remaining), Answer):
-                answer = reading
-            else:
-                answer, *rest = islice(live, len(reading))
-                answer = answer._replace(alternatives=rest) if rest else answer
-            yield (
-                answer.noting(_ON_THE_RCRS)
-                if allele and allele.chrom == "MT" and assembly is Assembly.GRCH37
-                else answer
-            )
+        for index, (query, allele) in enumerate(zip(queries, alleles, strict=True)):
+            rows, found = stored.get(allele), named.get(index)
+            if isinstance(found, Answer):
+                answers[index] = found
+            # Only the engine can say what a stop does to a named transcript that it spares.
+            elif rows and (not found or (found[0].named_transcript or "") in rows[0].transcripts):
+                genes, how_read = sorted(rows, key=gravity) if len(rows) > 1 else rows, found[0][2:] if found else ()
+                answers[index] = Answer(str(query), assembly, allele, lof, None, "precomputed", genes, (), *how_read)
+            elif found:
+                waiting[index] = found
+            elif allele:
+                waiting[index] = [Pending(str(query), allele)]
+        if waiting:
+            answers = self._with_live(answers, waiting, details, explain)
+        if assembly is Assembly.GRCH37:
+            for index in (index for index, allele in enumerate(alleles) if allele and allele.chrom == "MT"):
+                answers[index] = answers[index].noting(_ON_THE_RCRS)
+        return answers
+
+    def _with_live(
+        self, answers: list[Any], waiting: dict[int, list[Pending]], details: bool, explain: bool
+    ) -> list[Answer]:
+        from aloft_lookup.engine.live import answered
+        from aloft_lookup.engine.wrong_assembly import second_guessed
+
+        live = iter(answered(self.release, list(chain.from_iterable(waiting.values())), details, explain))
+        for index, pending in waiting.items():
+            first, *rest = islice(live, len(pending))
+            answers[index] = first._replace(alternatives=rest) if rest else first
+        return second_guessed(self.release, answers, self.is_assumed)
 
     def _stored(self, alleles: list[Allele | None]) -> dict[Any, list[ScoreRow]]:
         """The scores in the table of stops, by variant. One with a wrong REF finds none."""
@@ -116,27 +150,3 @@ class Lookup(Catalogue):
             for row in self.release.stops_among(chrom, list(asked[chrom])):
                 stored[row[:4]].append(row)
         return dict(stored)
-
-    def _read(self, query: str, allele: Allele | None) -> list[Pending] | Answer:
-        """Each allele that a query can mean, or the answer that says why it means none."""
-        if allele:
-            return [Pending(query, allele)]
-        from aloft_lookup.engine.names import read_name
-
-        try:
-            return [Pending(query, *reading) for reading in read_name(self, query)]
-        except InputError as error:
-            status = Status.UNSUPPORTED if isinstance(error, UnsupportedNameError) else Status.INVALID
-            elsewhere = isinstance(error, UnknownNameError) and not self.release.manifest.is_whole
-            return Answer(query, self.assembly, None, Status.NOT_COVERED if elsewhere else status, str(error))
-
-
-def _respelled(query: object) -> Allele | None:
-    """A caller's own `Variant` may be spelled as in any VCF or MAF, or come from an array."""
-    if isinstance(query, StructuralVariant):
-        return StructuralVariant(
-            chrom_spelled(str(query.chrom)), int(query.pos), query.ref, query.alt.upper(), int(query.end)
-        )
-    if isinstance(query, Variant):
-        return Variant.spelled(str(query.chrom), int(query.pos) - (not query.ref), query.ref, query.alt)
-    return parse_allele(str(query))

@@ -1,119 +1,201 @@
 """Variants named as clinicians name them: a gene, transcript or chromosome, and a c., p. or g. change."""
 
 import re
-from typing import Any, NamedTuple
+from functools import cached_property, partial
 
+import numpy as np
+
+from aloft_core.arrays import find
 from aloft_core.consequence.edits import Edit
-from aloft_core.consequence.variants import LONGEST_ALLELE, Variant
-from aloft_core.errors import InputError, UnsupportedNameError
-from aloft_core.genes.genome import ORIGIN, contig_named, place
-from aloft_core.statuses import Status
-from aloft_lookup.engine.catalogue import Catalogue, UnknownNameError
-from aloft_lookup.engine.reasons import Reasons
-
-_NAME = re.compile(
-    r"(?P<on>[A-Z][\w.-]{0,40})(?: ?\((?P<also_on>[\w.-]{1,40})\))?[: ] ?"
-    r"(?:(?P<coding>C\.[\w+*> -]+?)(?:[ ,;:]*\(?(?P<beside>P\.[\w*?=()]+))?"
-    r"|(?P<protein>P\.[\w*?=() ]+|[A-Z]{1,3}\d+[A-Z*]{1,4}))",
-    re.IGNORECASE,
+from aloft_core.consequence.truncations import allele_key
+from aloft_core.consequence.variants import (
+    DELETION,
+    DUPLICATION,
+    LONGEST_ALLELE,
+    Allele,
+    StructuralVariant,
+    Variant,
+    chrom_spelled,
 )
-_GENOMIC = re.compile(r"(?P<chrom>[\w.]{1,40})[: ] ?(?P<change>[GM]\.(?P<pos>\d[\d,]{0,12}).*)", re.IGNORECASE)
+from aloft_core.errors import InputError, NotCoveredError, UnsupportedNameError
+from aloft_core.genes.codons import reverse_complement
+from aloft_core.genes.genome import ORIGIN, contig_named, place
+from aloft_core.names.dna_changes import Extent, Reference, dna_change
+from aloft_core.names.numbering import Numbering
+from aloft_core.names.protein_changes import check_protein_name, protein_changes
+from aloft_core.names.spelling import EXAMPLES, Name, cleaned, separate_names, split_name
+from aloft_core.names.vcf_spelling import as_variant
+from aloft_lookup.engine.answers import Pending
+from aloft_lookup.engine.assembly_fit import assembly_called
+from aloft_lookup.engine.catalogue import Catalogue
+from aloft_lookup.engine.named_transcripts import OF_LRG, NamedTranscript, NamedTranscripts
+from aloft_lookup.engine.reasons import how_to_know
+
 _LONGEST_NAME = 3 * LONGEST_ALLELE
-_EXAMPLES = "18:51076674:C:T, SMAD4:p.Gln449Ter or NM_005359.6:c.1345C>T"
+_SPDI = re.compile(r"(NC_[\d.]+):(\d{1,10}):([ACGT]*|\d{1,9}):([ACGT]*)", re.IGNORECASE)
+_WITH_END = re.compile(
+    r"([\w.]+)[ :](\d{1,10})[ :-](\d{1,10})[ :]([ACGT]+|-)[ :/>]([ACGT]+|-)(?:[ :]([-+]|-?1)(?: \S+)?)?", re.IGNORECASE
+)
+"""The default input of VEP, and that of ANNOVAR."""
+_LEGACY = re.compile(r"[-+\d]+(?:DEL|INS|DUP).*")
 
 
-class Reading(NamedTuple):
-    """One change of the genome that a name can mean."""
+class NameReader:
+    def __init__(self, catalogue: Catalogue) -> None:
+        self._catalogue, self._release = catalogue, catalogue.release
+        self._genome = self._release.annotation.sequence.text
 
-    variant: Variant
-    transcript: str | None = None
-    refseq: str | None = None
-    note: str | None = None
+    @cached_property
+    def _transcripts(self) -> NamedTranscripts:
+        return NamedTranscripts(self._catalogue)
+
+    def read(self, query: str) -> list[Pending]:
+        """Each change that a name can mean, or holds. An `InputError` says what is wrong with it."""
+        if len(query) > _LONGEST_NAME:
+            raise InputError(f"cannot read this as a variant: write it like {EXAMPLES}")
+        names = separate_names(query)
+        if len(names) == 1:
+            return self._readings(query, names[0])
+        note = f"this name holds {len(names)} variants, and each is assessed alone"
+        readings = [each for name in names for each in self._readings(query, name)]
+        return [each._replace(note=_joined(each.note, note)) for each in readings]
+
+    def _readings(self, query: str, text: str) -> list[Pending]:
+        try:
+            name = split_name(text)
+        except InputError:
+            if allele := self._by_position(cleaned(text)):
+                return [Pending(query, allele)]
+            raise
+        if name.kind in ("G", "M"):
+            allele, note = self._on_chromosome(name)
+            return [Pending(query, allele, note=note or None)]
+        if not name.kind and (allele := self._by_position(cleaned(text))):
+            return [Pending(query, allele)]
+        transcript = self._transcripts.named(name.on)
+        try:
+            alleles, note = self._on_transcript(transcript, name)
+        except InputError as error:
+            version = f" ({transcript.note})" if transcript.is_other_version else ""
+            advice = f". {how_to_know(self._release)}" if isinstance(error, NotCoveredError) else ""
+            raise type(error)(f"on {transcript.refseq or transcript.id}, {error}{version}{advice}") from None
+        return [
+            Pending(query, each, transcript.id, transcript.refseq, _joined(transcript.note, note)) for each in alleles
+        ]
+
+    def _by_position(self, text: str) -> Allele | None:
+        """The spellings by position that are too rare to be tried on every query."""
+        if match := _SPDI.fullmatch(text):
+            chrom, before, deleted, inserted = self._contig((match[1].upper(),)), int(match[2]), match[3], match[4]
+            if deleted.isdigit():
+                change = f"{before + 1}_{before + int(deleted)}DEL" if int(deleted) else f"{before}_{before + 1}"
+                change += f"INS{inserted}" * bool(inserted)
+                return self._on_chromosome(Name((chrom,), "G", change.upper()))[0]
+            return Variant(chrom, before + 1, deleted.upper(), inserted.upper())
+        if (match := _WITH_END.fullmatch(text)) and contig_named(match[1]):
+            start, end, ref, alt = int(match[2]), int(match[3]), match[4].upper(), match[5].upper()
+            if ref != "-" and end != start + len(ref) - 1:
+                raise InputError(f"REF does not run from {start:,} to {end:,}")
+            if (match[6] or "").startswith("-"):
+                ref, alt = reverse_complement(ref), reverse_complement(alt)
+            return Variant.spelled(match[1], min(start, end), ref, alt)
+        if genes := self._release.genes_named(text):
+            raise InputError(f"this is a gene, and no variant: `aloft-lookup gene {genes[0]['gene']}` shows it")
+        parsed = Variant.parse(text)
+        return parsed if parsed and not self._release.genes_named(parsed.chrom) else None
+
+    def _contig(self, words: tuple[str, ...]) -> str:
+        """The chromosome among the words before a g. change, none of which may name the other assembly."""
+        assembly = self._release.assembly
+        if assembly.other in map(assembly_called, words):
+            raise InputError(f"this name is on {assembly.other}, not {assembly}: use --assembly {assembly.other}")
+        if chrom := next(filter(contig_named, words), None):
+            return chrom_spelled(chrom)
+        if any(word.startswith(("LRG_", "NG_")) for word in words):
+            raise UnsupportedNameError(OF_LRG)
+        raise InputError("a g. name needs a chromosome of GRCh37 or GRCh38 in front, as in chr18:g.51076674C>T")
+
+    def _on_chromosome(self, name: Name) -> tuple[Allele, str]:
+        chrom, spelling = "MT" if name.kind == "M" else self._contig(name.on), name.change.replace(",", "")
+        if match := re.fullmatch(r"(\d{1,12})([ACGT]+)>([ACGT]+)", spelling):
+            return Variant(chrom, int(match[1]), match[2], match[3]), ""
+        change = dna_change(Reference("g.", partial(self._locus, contig_named(chrom) or chrom), self._genome), spelling)
+        allele = self._allele(change)
+        return allele._replace(chrom=chrom), change.note if isinstance(change, Extent) else ""
+
+    def _locus(self, chrom: str, position: str) -> int:
+        assembly = self._release.assembly
+        length = self._release.manifest.contigs.get(chrom) or assembly.lengths[chrom]
+        if not (position.isdigit() and 0 < int(position) <= length):
+            raise InputError(f"there is no g.{position}: chromosome {chrom} runs from 1 to {length:,} on {assembly}")
+        return ORIGIN[chrom] + int(position) - 1
+
+    def _on_transcript(self, transcript: NamedTranscript, name: Name) -> tuple[list[Allele], str]:
+        if transcript.is_guess and name.kind != "P":
+            lack = "this gene has no MANE Select transcript, so its c. numbering is ambiguous"
+            raise UnsupportedNameError(f"{lack}: name the transcript that your source used, or give the position")
+        numbering, *others = transcript.numbering.alternatives
+        changes, note = self._across_gap([numbering, *others], name) if others else self._changes(numbering, name)
+        alleles = [self._allele(change.oriented(numbering.forward)) for change in changes]
+        if len(alleles) > 1:
+            note = _joined(note, f"this name can mean {len(alleles)} changes: {', '.join(map(str, alleles))}") or ""
+        return alleles, note
+
+    def _changes(self, numbering: Numbering, name: Name) -> tuple[list[Edit] | list[Extent], str]:
+        """In the transcript's coordinates, with a note on how they were read."""
+        if name.kind == "P":
+            return protein_changes(numbering, name.change, partial(self._is_in_clinvar, numbering))
+        if name.kind == "N" or (not name.kind and _LEGACY.fullmatch(name.change)):
+            raise UnsupportedNameError("a name without c. may count from the start of the mRNA: give the c. name")
+        spelling = re.sub("(?<!D)U", "T", name.change) if name.kind == "R" else name.change
+        change = dna_change(Reference("c.", numbering.place, numbering.read, numbering.edges), spelling)
+        if name.kind == "R" and (numbering.offset(change.start - 1, change.end + 1) is None and ">" not in spelling):
+            raise UnsupportedNameError("this change of the RNA may come from splicing: give the c. name of its cause")
+        if isinstance(change, Extent):
+            return [change], change.note
+        if name.protein:
+            check_protein_name(numbering, change, "c." + re.sub("DEL|INS|DUP|INV", _lower, spelling), name.protein)
+        if not (change.ref and change.alt) and numbering.slides_over_intron(change):
+            return [change], "some sources give this name to a change at the end of the exon before"
+        return [change], "" if name.kind == "C" else "the numbers were read as those of a c. name"
+
+    def _across_gap(self, numberings: list[Numbering], name: Name) -> tuple[list[Edit] | list[Extent], str]:
+        """In an exon whose length differs on the assembly, a name must fit one way of counting it, and no other."""
+        readings, errors = [], []
+        for numbering in numberings:
+            try:
+                readings.append(self._changes(numbering, name))
+            except InputError as error:
+                errors.append(error)
+        if not readings:
+            raise errors[0]
+        if readings[0] != readings[-1]:
+            assembly = self._release.assembly
+            raise UnsupportedNameError(
+                f"this exon has another length on {assembly}, so the name can mean two places: give the position, "
+                f"or use --assembly {assembly.other}"
+            )
+        return readings[0]
+
+    def _is_in_clinvar(self, numbering: Numbering, change: Edit) -> bool:
+        start, _, ref, alt, _ = change.oriented(numbering.forward)
+        start, _, ref, alt, _ = Edit.of(self._genome, start, ref, alt)
+        return bool(find(self._release.annotation.clinvar.key, np.array(allele_key(start, ref, alt))) >= 0)
+
+    def _allele(self, change: Edit | Extent) -> Allele:
+        """A change as a VCF has it: left-aligned, and with a base of padding where an allele would be empty."""
+        if isinstance(change, Extent):
+            chrom, before = place(change.start)
+            kind = DUPLICATION if change.is_duplication else DELETION
+            return StructuralVariant(chrom, before, "N", kind, before + change.end - change.start)
+        if change.ref == change.alt:
+            raise InputError("that changes nothing")
+        return as_variant(self._genome, change)
 
 
-def read_name(catalogue: Catalogue, query: str) -> list[Reading]:
-    """Each change that a name can mean. An `InputError` says what is wrong with it."""
-    text = " ".join(query.split()) if len(query) <= _LONGEST_NAME else ""
-    if name := _GENOMIC.fullmatch(text):
-        return [Reading(_on_chromosome(catalogue, name))]
-    if name := _NAME.fullmatch(text):
-        return _on_transcript(catalogue, name)
-    raise InputError(f"cannot read this as a variant: write it like {_EXAMPLES}")
+def _joined(first: str | None, second: str | None) -> str | None:
+    return f"{first}; {second}" if first and second else first or second or None
 
 
-def _on_chromosome(catalogue: Catalogue, name: re.Match[str]) -> Variant:
-    chrom, assembly = name["chrom"].upper(), catalogue.assembly
-    if chrom in assembly.other.accessions.keys() - assembly.accessions:
-        raise InputError(
-            f"{chrom} is a chromosome of {assembly.other}, not {assembly}: use --assembly {assembly.other}"
-        )
-    pos = int(name["pos"].replace(",", ""))
-    contig, on_contig = assembly.on_x(contig_named(chrom) or name["chrom"], pos)
-    if not 0 < on_contig <= catalogue.release.manifest.contigs.get(contig, 0):
-        status, reason = Reasons(catalogue.release).unplaced(contig, on_contig)
-        raise (UnknownNameError if status is Status.NOT_COVERED else InputError)(reason)
-
-    from aloft_core.consequence.hgvs_reading import genomic_change
-
-    origin = ORIGIN[contig] + on_contig - pos
-    change = genomic_change(catalogue.release.annotation.sequence.text, origin, name["change"])
-    return _as_variant(catalogue, change)
-
-
-def _on_transcript(catalogue: Catalogue, name: re.Match[str]) -> list[Reading]:
-    row, notes = _transcript(catalogue, name)
-
-    from aloft_core.consequence.hgvs_reading import changes_named, check_protein_name
-
-    transcript = catalogue.transcriptome.transcript(row["id"])
-    try:
-        changes = changes_named(transcript, name["coding"] or name["protein"])
-        check_protein_name(transcript, changes[0], name["beside"] or "")
-        variants = [_as_variant(catalogue, change.oriented(transcript.forward)) for change in changes]
-    except InputError as error:
-        raise type(error)(f"on {row['transcript']}, {error}") from None
-    if len(variants) > 1:
-        notes.append(f"this name can mean {len(variants)} changes: {', '.join(map(str, variants))}")
-    return [Reading(variant, row["transcript"], row["refseq"], "; ".join(notes) or None) for variant in variants]
-
-
-def _transcript(catalogue: Catalogue, name: re.Match[str]) -> tuple[dict[str, Any], list[str]]:
-    """The transcript that is named, alone or with its gene in either order, and notes on how it was found."""
-    names = list(filter(None, (name["on"], name["also_on"])))
-    of_transcripts = [
-        n for n in names if re.match(r"(?i)ENST\d|[NX][MR]_", n) or catalogue.release.transcripts_named(n)
-    ]
-    rows = list(map(catalogue.transcript, of_transcripts))
-    genes = [catalogue.gene(each) for each in names if each not in of_transcripts]
-    if len({row["id"] for row in rows}) > 1 or len({*(r["gene"] for r in rows), *(g["id"] for g in genes)}) > 1:
-        raise InputError(f"{names[0]} and {names[1]} do not belong together")
-    if not rows:
-        return _first_of(catalogue, genes[0], is_coding=bool(name["coding"]))
-    given, refseq = of_transcripts[0].upper(), rows[0]["refseq"]
-    other_version = given.startswith("NM_") and "." in given and given != refseq
-    return rows[0], [f"{given} was read as {refseq}, the version in MANE"] * other_version
-
-
-def _first_of(catalogue: Catalogue, gene: dict[str, Any], is_coding: bool) -> tuple[dict[str, Any], list[str]]:
-    """A gene stands for its MANE Select transcript. On any other, the same numbers may mean another variant."""
-    first, *others = catalogue.release.transcripts_of(gene["id"])
-    if first["mane"] == "select" or not others:
-        return first, []
-    lack = f"this release has no MANE Select transcript of {gene['gene']}"
-    if is_coding:
-        advice = f"name the transcript, such as {first['transcript']}, or give the position"
-        raise UnsupportedNameError(f"{lack}, so its c. numbering is ambiguous: {advice}")
-    return first, [f"{lack}, so the residue was counted on {first['transcript']}"]
-
-
-def _as_variant(catalogue: Catalogue, change: Edit) -> Variant:
-    """A change as a VCF has it: left-aligned, and with a base of padding where an allele would be empty."""
-    start, _, ref, alt, _ = catalogue.transcriptome.edit(change.start, change.ref, change.alt)
-    if "N" in alt:
-        raise UnsupportedNameError("the duplication reaches into an intron whose bases are not stored")
-    if ref == alt:
-        raise InputError("that changes nothing")
-    if not (ref and alt) and (padding := catalogue.release.annotation.sequence.text(start - 1, start)) != "N":
-        start, ref, alt = start - 1, padding + ref, padding + alt
-    chrom, position = place(start)
-    return Variant(chrom, position + 1, ref, alt)
+def _lower(match: re.Match[str]) -> str:
+    return match[0].lower()

@@ -1,28 +1,31 @@
-"""The queries in a list as people save it: one variant a line, or a table of them."""
+"""Queries that are asked together."""
 
-import re
 from collections.abc import Iterable, Iterator
 
-from aloft_core.consequence.variants import Variant
-from aloft_core.errors import InputError
-from aloft_core.genes.genome import Assembly
-from aloft_schema.io.tables import Table
-
-_SEVERAL_ALTS = re.compile(r"[-ACGT*]+(?:,(?:[-ACGT*]+|<.*?>))+")
+from aloft_lookup.engine.answers import Answer
+from aloft_lookup.engine.assembly_fit import Evidence, by_queries
+from aloft_lookup.engine.lookups import Lookup
+from aloft_schema.release.reader import Release
 
 
-def read_queries(lines: Iterable[str], assembly: Assembly) -> Iterator[str | Variant]:
-    """A row that is no variant comes as its text, so that it gets an answer that says so."""
-    table = Table(lines, any_list=True)
-    table.check_assembly(assembly)
-    for row in table:
-        table.check_assembly(assembly, row)
-        try:
-            queries = table.queries(row)
-        except InputError:
-            queries = [" ".join(filter(None, row.cells))]
-        for query in queries:
-            if isinstance(query, Variant) and _SEVERAL_ALTS.fullmatch(query.alt):
-                yield from (query._replace(alt=alt.strip("-")) for alt in query.alt.split(","))
-            else:
-                yield query
+class Queries:
+    def __init__(self, queries: list[str]) -> None:
+        self._queries = queries
+
+    def evidence(self, release: Release) -> Evidence | None:
+        """The assembly that they state, or else that their REF alleles fit. `release` would answer otherwise."""
+        return by_queries(release, self._queries)
+
+    def answers(self, lookup: Lookup, *, details: bool = False, explain: bool = False) -> Iterator[Answer]:
+        return lookup.many(one_by_one(self._queries), details=details, explain=explain)
+
+
+def one_by_one(queries: Iterable[str]) -> Iterator[str]:
+    """A genotype such as `c.[A];[B]` becomes a query for each of its variants."""
+    for query in queries:
+        if "[" in query or "(;)" in query:
+            from aloft_core.names.spelling import separate_names
+
+            yield from separate_names(query)
+        else:
+            yield query

@@ -31,9 +31,9 @@ class Format(StrEnum):
 def answer_lines(answers: Iterator[Answer], lookup: Lookup, form: Format, explain: bool = False) -> Iterator[str]:
     if form is Format.JSON:
         return (json.dumps(answer.as_dict()) for answer in answers)
-    every = (each for answer in answers for each in (answer, *answer.alternatives))
+    every = (each for answer in answers for each in (answer, *_alternatives(answer)))
     if form is Format.TSV:
-        return chain([joined(ANSWER_COLUMNS)], chain.from_iterable(map(_tsv_lines, every)))
+        return _tsv(every)
     from aloft_lookup.render import terminal
 
     return terminal.cards_or_table(every, lookup, explain)
@@ -49,6 +49,18 @@ def score_lines(rows: Iterable[ScoreRow], assembly: str, form: Format) -> Iterat
     return terminal.table(rows, assembly)
 
 
+def _alternatives(answer: Answer) -> Iterable[Answer]:
+    return [each._replace(cells=answer.cells) for each in answer.alternatives] if answer.cells else answer.alternatives
+
+
+def _tsv(answers: Iterator[Answer]) -> Iterator[str]:
+    """A sheet's own columns come last."""
+    first = next(answers, None)
+    own = [f"input_{name}" if name.lower() in ANSWER_COLUMNS else name for name in (first and first.cells) or ()]
+    yield joined([*ANSWER_COLUMNS, *map(cell, own)])
+    yield from chain.from_iterable(map(_tsv_lines, chain([first], answers) if first else ()))
+
+
 def _tsv_lines(answer: Answer) -> list[str]:
     """A line for each gene, or one with empty scores."""
     reason = ". ".join(filter(None, (answer.reason, answer.note)))
@@ -59,4 +71,5 @@ def _tsv_lines(answer: Answer) -> list[str]:
         # An empty allele is written as it is typed, with a dash.
         cells = [cell(text) for text in str(Variant._make(variant[:4])).split(":", 3)]
         rows = [cells + row[4:] for row in rows]
-    return [joined([*row[:_SCORE_BEFORE_QUERY], *asked, *row[_SCORE_BEFORE_QUERY:], end]) for row in rows]
+    last = [end, *map(cell, answer.cells.values())] if answer.cells else [end]
+    return [joined([*row[:_SCORE_BEFORE_QUERY], *asked, *row[_SCORE_BEFORE_QUERY:], *last]) for row in rows]

@@ -8,6 +8,7 @@ from textwrap import fill
 from typing import Any
 
 from aloft_core.consequence.variants import Allele, Variant
+from aloft_core.genes.genome import Assembly
 from aloft_core.terms import CLASSES, DISEASE_SEPARATOR
 from aloft_lookup.engine.answers import Answer
 from aloft_lookup.engine.lookups import Lookup
@@ -51,7 +52,8 @@ def cards_or_table(answers: Iterator[Answer], lookup: Lookup, explain: bool = Fa
         yield from table(chain(first, answers), lookup.assembly)
         return
     for answer in chain(first, answers):
-        yield from card(_with_products(answer, lookup), lookup.release.manifest.dates)
+        lifted = answer if explain else lookup.with_other_assembly(answer)
+        yield from card(_with_products(lifted, lookup), lookup.release.manifest.dates)
 
 
 def _with_products(answer: Answer, lookup: Lookup) -> Answer:
@@ -69,6 +71,10 @@ def card(answer: Answer, dates: Mapping[str, str]) -> Iterator[str]:
     if answer.named_transcript:
         refseq = f" ({answer.named_refseq})" if answer.named_refseq else ""
         yield _field("Named", f"{_shortened(answer.query, 200)}, read on {answer.named_transcript}{refseq}")
+    if answer.other_assembly:
+        yield _field(f"On {Assembly(answer.assembly).other}", _shortened(str(answer.other_assembly), 60))
+    if answer.cells:
+        yield _field("Row", _row_of(answer))
     if answer.note:
         yield _field("Note", answer.note)
     if answer.reason:
@@ -83,6 +89,10 @@ def card(answer: Answer, dates: Mapping[str, str]) -> Iterator[str]:
             if "explanation" in detail:
                 yield from _explanation(detail["explanation"], row)
     yield ""
+
+
+def _row_of(answer: Answer) -> str:
+    return _shortened("  ".join(filter(None, (answer.cells or {}).values())), 200)
 
 
 def _gene_card(row: ScoreRow, product: str | None, dates: Mapping[str, str]) -> Iterator[str]:
@@ -141,9 +151,11 @@ def table(items: Iterable[Answer | ScoreRow], assembly: str) -> Iterator[str]:
         if isinstance(item, ScoreRow):
             yield from _table_rows(Variant(*item[:4]), [item], seen)
             continue
+        if item.cells:
+            yield _wrapped(_shortened(_row_of(item), WIDTH))
         if not item.genes:
             yield _wrapped(f"{item.status}: {item.reason}", f"{printable(_shortened(item.query, 40)):<17} ", 18)
-        elif item.named_transcript:
+        elif item.named_transcript and not item.cells:
             yield _wrapped(_shortened(item.query, WIDTH))
         if item.genes:
             yield from _table_rows(item.variant, item.genes, seen)

@@ -13,10 +13,9 @@ from concurrent.futures.process import BrokenProcessPool
 from itertools import islice
 from urllib.parse import parse_qsl
 
-from aloft_core.consequence.variants import Variant
 from aloft_core.errors import InputError
 from aloft_lookup.engine.answers import Answer
-from aloft_lookup.engine.queries import read_queries
+from aloft_lookup.engine.lists import VariantList
 from aloft_lookup.render.formats import Format, answer_lines
 from aloft_lookup.render.wording import headline
 from aloft_lookup.site.visits import Reply, Visit
@@ -26,7 +25,6 @@ LARGEST_BODY = 4_000_000
 _INSTEAD = "give it to `aloft-lookup` on standard input, or to `aloft-lookup annotate`"
 TOO_LARGE = f"the list is over {LARGEST_BODY // 10**6} MB as it is sent: {_INSTEAD}"
 _SECONDS = 30
-_BETWEEN_CHECKS = 100
 
 
 def paste_page(visit: Visit, text: str = "", problem: object = None, status: int = 200) -> Reply:
@@ -43,14 +41,16 @@ def scored_list(visit: Visit, body: bytes) -> Reply:
     text = fields.get("variants", "").removeprefix("\ufeff")
     try:
         visit = visit.on(fields.get("assembly") or visit.links.assembly)
-        queries = list(islice(read_queries(io.StringIO(text, newline=None), visit.lookup.assembly), MOST_VARIANTS + 1))
-        if len(queries) > MOST_VARIANTS:
+        listed = VariantList(io.StringIO(text, newline=None))
+        if (evidence := listed.evidence(visit.lookup.release)) and evidence.assembly != visit.lookup.assembly:
+            raise InputError(f"the list is on {evidence.assembly} ({evidence.words}): choose that assembly")
+        answers = _answers(visit, listed)
+        if len(answers) > MOST_VARIANTS:
             return paste_page(visit, text, f"the list has more than {MOST_VARIANTS:,} variants: {_INSTEAD}", 413)
-        if not queries:
+        if not answers:
             raise InputError(
                 "the list is empty: put one variant on each line" + ", in the field `variants`" * (not text)
             )
-        answers = _answers(visit, queries)
     except InputError as error:
         return paste_page(visit, text, error, 400)
     if visit.form == "json":
@@ -61,13 +61,13 @@ def scored_list(visit: Visit, body: bytes) -> Reply:
     return visit.html("paste", text=text, problem=None, most=MOST_VARIANTS, answers=answers, tally=tally.most_common())
 
 
-def _answers(visit: Visit, queries: list[str | Variant]) -> list[Answer]:
+def _answers(visit: Visit, listed: VariantList) -> list[Answer]:
     answers: list[Answer] = []
     deadline = time.monotonic() + _SECONDS
-    for start in range(0, len(queries), _BETWEEN_CHECKS):
+    for answer in islice(listed.answers(visit.lookup), MOST_VARIANTS + 1):
         if time.monotonic() > deadline:
             raise InputError(f"the list takes more than {_SECONDS} seconds: {_INSTEAD}")
-        answers += visit.lookup.many(queries[start : start + _BETWEEN_CHECKS])
+        answers.append(answer)
     return answers
 
 

@@ -20,10 +20,11 @@ from aloft_core.genes.genome import CONTIGS, Assembly, contig_named
 from aloft_core.statuses import CODE, Obstacle, Status
 from aloft_core.terms import CLASSES, CONSEQUENCES
 from aloft_lookup.engine import reasons
+from aloft_lookup.engine.assembly_fit import ENOUGH, Evidence, Fit, release_for
 from aloft_lookup.engine.bulk import Results, judge
 from aloft_lookup.engine.lookups import Lookup
 from aloft_lookup.engine.releases import counterpart, find_release, how_to_cover
-from aloft_lookup.vcf.assemblies import ENOUGH, Evidence, Fit, Options, by_ref, release_for
+from aloft_lookup.vcf.assemblies import Options, by_ref, fit_of, refusal
 from aloft_schema.io.text import printable
 
 _ACCESSION = re.compile(r"NC_0(000|129)")
@@ -65,7 +66,7 @@ class Annotator:
         self._fit = Fit() if options.check_assembly and not stated else None
         if options.check_assembly:
             evidence = stated or by_ref(name, samples, options)
-            self.release, self._told = release_for(name, evidence, options), evidence.words
+            self.release, self._told = release_for(name, evidence, options.assembly, options.release), evidence.words
         else:
             self.release, self._told = find_release(options.assembly, options.release), "unchecked"
         self.lookup = Lookup(self.release)
@@ -111,9 +112,9 @@ class Annotator:
     def check_ref(self, alleles: Alleles) -> None:
         """Where the file states no assembly, go on comparing REF with the release, until there is no doubt."""
         if self._fit is not None and self._fit.checked < 4 * ENOUGH:
-            self._fit = self._fit.plus(self.release, alleles)
+            self._fit = self._fit.plus(fit_of(self.release, alleles))
             if self._fit.refutes:
-                raise self._fit.refusal(self.name, self.release.assembly)
+                raise refusal(self.name, self._fit, self.release.assembly)
 
     def judge(self, alleles: Alleles) -> Results:
         self.check_ref(alleles)

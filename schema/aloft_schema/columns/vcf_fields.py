@@ -53,6 +53,8 @@ TABLE_COLUMNS = {
         Column("other_genes", str, "Further genes that are truncated, and fare no worse, comma-separated"),
         Column("release", str, "The assembly and ID of the release that answered"),
         *(SCORE_COLUMNS[name] for name in ("hgvs_c", "null_allele", "pvs1", "disease")),
+        Column("variant", str, "For a row that gives a name: the allele that it was read as"),
+        Column("reason", str, "Why a row is neither lof nor not_lof, and how its name was read"),
     )
 }
 """What a table or a data frame gains."""

@@ -6,7 +6,7 @@ from aloft_core.errors import InputError
 from aloft_core.genes.genome import Assembly, contig_named
 from aloft_schema.io.text import printable
 
-BUILD_HEADINGS = ("NCBI_Build", "build", "assembly", "genome_build", "genome_assembly", "reference_genome", "genome")
+BUILD_HEADINGS = ("NCBI_Build", "build", "assembly", "genome_build", "genome_assembly", "reference_genome")
 _CONTIG = re.compile(rb"^##contig=<(?=(?:.*,)?\s*ID=([^,>\s]+))(?:.*,)?\s*length=(\d{1,18})\b", re.MULTILINE)
 _REFERENCE = re.compile(r"^##(?:reference|assembly)=(.*)", re.MULTILINE | re.IGNORECASE)
 _MENTIONS = {

@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from functools import cached_property
 from itertools import chain, islice, pairwise
 
-from aloft_core.consequence.variants import Variant
+from aloft_core.consequence.variants import Allele, Variant
 from aloft_core.errors import InputError
 from aloft_core.genes.genome import Assembly, contig_named
 from aloft_schema.io.decoding import open_text
@@ -35,13 +36,26 @@ from aloft_schema.io.variant_columns import (
     position_in,
 )
 
-__all__ = ["Row", "Table", "assembly_of_build", "contig_lengths", "open_text", "printable"]
+__all__ = [
+    "NEEDED_COLUMNS",
+    "Row",
+    "RowQueries",
+    "Table",
+    "assembly_of_build",
+    "contig_lengths",
+    "open_text",
+    "printable",
+]
 
 _BIM = ("chrom", "id", "cm", "pos", "a1", "a2")
 _ALLELE = re.compile(r"[ACGTN,]+|[-*]|<.*>", re.IGNORECASE)
 _NAME_HEADINGS = (*VARIANT_HEADINGS, *CODING_HEADINGS, *PROTEIN_HEADINGS, *GENE_HEADINGS)
 _SAMPLED_ROWS = 100
-_NEEDS = f"the columns {', '.join(POSITION_HEADINGS)}, a column of variants' names, or gene and cDNA columns"
+NEEDED_COLUMNS = f"the columns {', '.join(POSITION_HEADINGS)}, a column of variants' names, or gene and cDNA columns"
+
+
+RowQueries = list[Allele | str] | InputError
+"""The variants of a row or their names, or else why it has none."""
 
 
 class Table(Sheet):
@@ -50,7 +64,7 @@ class Table(Sheet):
     def __init__(self, lines: Iterable[str], name: str = "the input", *, any_list: bool = False) -> None:
         """With `any_list`, text in which nothing looks like a variant is still a list of queries."""
         finders = by_header(*POSITION_HEADINGS.values()), _by_position, _by_name_heading, _by_names_held
-        super().__init__(lines, name, *finders, _any_list if any_list else _list, needs=_NEEDS)
+        super().__init__(lines, name, *finders, _any_list if any_list else _list, needs=NEEDED_COLUMNS)
         self.is_bim = tuple(self.columns[: len(_BIM)]) == _BIM
         """PLINK does not say which allele is REF. It is read as A2, until the sequence settles it."""
         self.positions = PositionColumns(0, 3, 5, 4) if self.is_bim else PositionColumns.find(self.columns, name)
@@ -69,30 +83,38 @@ class Table(Sheet):
         """Variants that were pasted above the header are rows too."""
         return chain(self._pasted, self._first, self._rows)
 
-    def queries(self, row: Row) -> list[Variant | str]:
-        """The variants of a row, or their names. An `InputError` says why it has none."""
+    def queries(self, row: Row) -> RowQueries:
         try:
             if self.positions:
                 return [self.positions.variant(row.cells)]
             if names := self.names.queries(row.cells):
                 return [*names]
             raise InputError("the row has no variant")
-        except InputError:
+        except InputError as error:
             # The lines of a list need not all be written in the same way.
             text = (" " if self.delimiter == "\t" else self.delimiter).join(filter(None, map(str.strip, row.cells)))
-            if content_of(text) in (Content.NAME, Content.PROTEIN_NAME):
-                return [text]
-            raise
+            return [text] if content_of(text) in (Content.NAME, Content.PROTEIN_NAME) else error.with_traceback(None)
 
     def variant(self, row: Row) -> Variant:
         """The variant of a row that must give one by position."""
-        try:
-            query = self.queries(row)[0]
-            if variant := query if isinstance(query, Variant) else Variant.parse(query):
+        fault = queries = self.queries(row)
+        if isinstance(queries, list):
+            if variant := Variant.parse(queries[0]) if isinstance(queries[0], str) else Variant._make(queries[0][:4]):
                 return variant
-            raise InputError("give the variant by its chromosome, position and alleles")
-        except InputError as error:
-            raise InputError(f"{self.name}, line {row.line}: {error}") from None
+            fault = InputError("give the variant by its chromosome, position and alleles")
+        raise InputError(f"{self.name}, line {row.line}: {fault}")
+
+    def own_cells(self, row: Row) -> dict[str, str]:
+        """By the names of their columns. There are none if the rows hold nothing but their variants, or are a VCF's."""
+        return dict(zip(self._own_columns, row.cells, strict=False))
+
+    @cached_property
+    def _own_columns(self) -> list[str]:
+        used = self.positions.used if self.positions else set(self.names.names)
+        if len(used) == len(self.columns) or self.columns[:2] == ["#CHROM", "POS"]:
+            return []
+        names = [column.strip() for column in self.columns]
+        return [name if name and name not in names[:n] else f"column_{n + 1}" for n, name in enumerate(names)]
 
     def stated_assembly(self, row: Row | None = None) -> Assembly | None:
         """What a row's build column says, or without a row, what the comments above the table do."""

@@ -7,7 +7,7 @@ from enum import IntEnum
 from functools import lru_cache
 from typing import NamedTuple, Self
 
-from aloft_core.consequence.variants import Variant, parse_allele
+from aloft_core.consequence.variants import Allele, StructuralVariant, Variant, parse_allele
 from aloft_core.errors import InputError
 from aloft_schema.io.sheets import columns_named, plain_heading
 from aloft_schema.io.text import printable
@@ -23,6 +23,7 @@ CODING_HEADINGS = ("cdna", "hgvs_c", "c", "cdna_change", "coding_change", "nucle
 PROTEIN_HEADINGS = ("protein", "hgvs_p", "p", "protein_change", "aa_change", "amino_acid_change", "hgvsp_short")
 GENE_HEADINGS = ("gene", "gene_symbol", "symbol", "gene_name", "hugo_symbol", "hgnc_symbol", "gene_id")
 _TRANSCRIPT_HEADINGS = ("transcript", "transcript_id", "refseq", "refseq_id", "feature", "accession")
+_END_HEADINGS = ("end", "end_position", "stop", "info")
 _SECOND_ALLELE = "Tumor_Seq_Allele1"
 
 _POSITION = re.compile(r"(\d{1,12})(?:[.,]0{1,2})?|(\d{1,3}(?:[,.'\s]\d{3}){1,3})")
@@ -81,6 +82,8 @@ class PositionColumns(NamedTuple):
     alt: int
     second_alt: int | None = None
     """A MAF has two alleles of the tumour. Either or both may differ from REF."""
+    end: int | None = None
+    """The last position of a symbolic allele, or a VCF's INFO."""
 
     @classmethod
     def find(cls, columns: Sequence[str], table: str) -> Self | None:
@@ -91,13 +94,14 @@ class PositionColumns(NamedTuple):
             if sum(re.sub(r"\W", "", column).lower() == name for column in columns) > 1:
                 raise InputError(f"{table} has two columns named {name}")
         chrom, pos, ref, alt = (indices[0] for indices in found)
-        return cls(chrom, pos, ref, alt, next(iter(columns_named(columns, _SECOND_ALLELE)), None))
+        second_alt, end = columns_named(columns, _SECOND_ALLELE), columns_named(columns, *_END_HEADINGS)
+        return cls(chrom, pos, ref, alt, _first(second_alt), _first(end))
 
     @property
     def used(self) -> set[int]:
         return {index for index in self if index is not None}
 
-    def variant(self, cells: Sequence[str]) -> Variant:
+    def variant(self, cells: Sequence[str]) -> Allele:
         """Several ALTs are joined by commas, as in a VCF."""
         chrom, pos = cells[self.chrom].strip(), cells[self.pos].strip()
         ref, alt = cells[self.ref].strip(), cells[self.alt].strip()
@@ -107,7 +111,10 @@ class PositionColumns(NamedTuple):
             raise InputError(f"the position {printable(pos[:40])!r} is not a whole number")
         if not (chrom and ref and alt):
             raise InputError("the chromosome or an allele is empty (write - for no bases)")
-        return Variant.spelled(chrom_in(chrom), position, ref, alt)
+        variant = Variant.spelled(chrom_in(chrom), position, ref, alt)
+        if alt[0] == "<" and self.end is not None and (end := end_in(cells[self.end], position)):
+            return StructuralVariant(*variant, end)
+        return variant
 
 
 class NameColumns(NamedTuple):
@@ -148,10 +155,6 @@ class NameColumns(NamedTuple):
         ]
         return cls(names, gene, transcript, protein if len(names) == 1 and protein != name else None)
 
-    @property
-    def used(self) -> set[int]:
-        return {index for index in (*self.names, self.gene, self.transcript, self.protein) if index is not None}
-
     def queries(self, cells: Sequence[str]) -> list[str]:
         """The name of each variant of a row.
 
@@ -187,6 +190,19 @@ def position_in(cell: str) -> int | None:
     """A whole number, as it is typed or as a spreadsheet shows it."""
     match = _POSITION.fullmatch(cell)
     return int(match[1] or re.sub(r"\D", "", match[2])) if match else None
+
+
+def end_in(cell: str, pos: int) -> int | None:
+    """The last position of a symbolic allele, from a column of its own or from INFO.
+
+    >>> [end_in(cell, 100) for cell in ("1,500", "CIEND=0,5;END=150", "SVLEN=-50", ".")]
+    [1500, 150, 150, None]
+    """
+    if match := re.search(r"(?:^|;)END=(\d{1,12})", cell):
+        return int(match[1])
+    if match := re.search(r"(?:^|;)SVLEN=-?(\d{1,12})", cell):
+        return pos + int(match[1])
+    return position_in(cell.strip())
 
 
 def _holds_dna_changes(held: Counter[tuple[Content | None, int]], column: int) -> bool:

@@ -1,0 +1,140 @@
+"""How c. and p. names count along one transcript."""
+
+import re
+from bisect import bisect_right
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import accumulate, chain
+from typing import Self
+
+from aloft_core.consequence.edits import Edit, Read, reader
+from aloft_core.consequence.hgvs import numbered_span
+from aloft_core.consequence.variants import LONGEST_ALLELE
+from aloft_core.errors import InputError
+from aloft_core.genes.codons import NUCLEAR_CODE, SELENOCYSTEINE, reverse_complement
+from aloft_core.genes.refseq import RefSeq
+from aloft_core.genes.transcript import Transcript
+
+_LONGEST_SLIDE = 10
+_PLACE = re.compile(r"([-*]?)(\d+)(.*)")
+
+
+@dataclass(frozen=True)
+class Numbering:
+    """Coordinates and offsets are those of a `Transcript`."""
+
+    edges: list[int]
+    junctions: list[int]
+    """In the mRNA, where an exon can be longer or shorter than on the assembly."""
+    first: int
+    """The offset of c.1."""
+    beyond: int
+    """The offset of c.*1."""
+    first_codon: int
+    """The offset of residue 1, which lies before c.1 if the transcript begins within that codon."""
+    genome: Read
+    code: dict[str, str]
+    gaps_first: bool = False
+    """Whether an exon's difference in length is put at its 5' end, and not at its 3' end."""
+
+    @classmethod
+    def of(cls, transcript: Transcript, genome: Read) -> Self:
+        first_codon = transcript.cds_start - 3 * (transcript.phase > 0)
+        first, beyond = numbered_span(transcript)
+        return cls(transcript.edges, transcript.junctions, first, beyond, first_codon, genome, transcript.code)
+
+    @classmethod
+    def of_refseq(cls, refseq: RefSeq, row: int, genome: Read) -> Self:
+        exons = slice(refseq.first_exon.item(row), refseq.first_exon.item(row + 1))
+        lengths, introns = refseq.exon_length[exons], refseq.intron_length[exons]
+        steps = chain.from_iterable(zip(introns.tolist(), lengths.tolist(), strict=True))
+        edges = list(accumulate(steps, initial=refseq.start.item(row)))[1:]
+        junctions = [0, *accumulate((lengths + refseq.gap[exons]).tolist())]
+        first = refseq.cds_start.item(row)
+        return cls(edges, junctions, first, first + refseq.coding_length.item(row), first, genome, NUCLEAR_CODE)
+
+    @cached_property
+    def forward(self) -> bool:
+        return self.edges[0] >= 0
+
+    @cached_property
+    def alternatives(self) -> list["Numbering"]:
+        """Itself; and if an exon differs in length, at a place that is unknown, the other way to count that exon."""
+        has_gap = any(map(self._gap, range(len(self.junctions) - 1)))
+        return [self, replace(self, gaps_first=True)] if has_gap else [self]
+
+    @cached_property
+    def mrna(self) -> str:
+        exons = zip(self.junctions, self.junctions[1:], strict=False)
+        return "".join(self.read(at := self.coordinate(start), at + end - start) for start, end in exons)
+
+    @property
+    def residues(self) -> int:
+        """With the stop."""
+        return (self.beyond - self.first_codon) // 3
+
+    def read(self, start: int, end: int) -> str:
+        """The unspliced bases between two coordinates."""
+        return self.genome(start, end) if self.forward else reverse_complement(self.genome(-end, -start))
+
+    def codon_offset(self, residue: int) -> int:
+        return self.first_codon + 3 * (residue - 1)
+
+    def residue_at(self, offset: int) -> int:
+        return (offset - self.first_codon) // 3 + 1
+
+    def residue(self, number: int) -> str:
+        """The reference amino acid in one letter, or X if it is unknown."""
+        offset = self.codon_offset(number)
+        codon = self.mrna[max(offset, 0) : offset + 3]
+        return (
+            SELENOCYSTEINE
+            if codon == "TGA" and number < self.residues and self.code is NUCLEAR_CODE
+            else self.code.get(codon, "X")
+        )
+
+    def coordinate(self, offset: int) -> int:
+        """Where a base of the mRNA lies. Offsets beyond its ends run on along the genome."""
+        exon = bisect_right(self.junctions, offset, 1, len(self.junctions) - 1) - 1
+        coordinate = self.edges[2 * exon] + offset - self.junctions[exon]
+        return coordinate - self._gap(exon) if self.gaps_first else coordinate
+
+    def offset(self, start: int, end: int) -> int | None:
+        """The offset of some bases, if they lie within one exon."""
+        edge = bisect_right(self.edges, start)
+        if edge % 2 == 0 or end > self.edges[edge]:
+            return None
+        return self.junctions[edge // 2] + start - self.coordinate(self.junctions[edge // 2])
+
+    def place(self, name: str) -> int:
+        """The coordinate of a place such as `1345`, `-20`, `*5` or `1308+1`."""
+        if name.isdigit() and 0 < (number := int(name)) <= self.beyond - self.first:
+            return self.coordinate(self.first + number - 1)
+        region, digits, intronic = _PLACE.findall(name)[0]
+        number = int(digits)
+        offset = {"-": self.first - number, "": self.first + number - 1, "*": self.beyond + number - 1}[region]
+        if not number or (not region and offset >= self.beyond):
+            raise InputError(f"there is no c.{name}: the coding sequence has {self.beyond - self.first} bases")
+        if not -LONGEST_ALLELE <= offset < self.junctions[-1] + LONGEST_ALLELE:
+            raise InputError(f"c.{name} is far outside the transcript")
+        if not intronic:
+            return self.coordinate(offset)
+        # A place in an intron may be counted from either end of it, but only from an end.
+        exonic = self.coordinate(offset)
+        edge = bisect_right(self.edges, exonic + int(intronic))
+        is_intron = edge % 2 == 0 and 0 < edge < len(self.edges)
+        if not (is_intron and exonic == (self.edges[edge - 1] - 1 if "+" in intronic else self.edges[edge])):
+            raise InputError(f"there is no c.{name}: no such intron adjoins c.{region}{digits}")
+        return exonic + int(intronic)
+
+    def slides_over_intron(self, change: Edit) -> bool:
+        """Whether a deletion or duplication near an exon's start gives the same mRNA as one in the exon before."""
+        edge = bisect_right(self.edges, change.start)
+        if edge % 2 == 0 or edge == 1 or change.start - self.edges[edge - 1] > _LONGEST_SLIDE:
+            return False
+        if (offset := self.offset(change.start, change.end)) is None:
+            return False
+        return Edit.of(reader(self.mrna), offset, change.ref, change.alt).start < self.junctions[edge // 2]
+
+    def _gap(self, exon: int) -> int:
+        return self.junctions[exon + 1] - self.junctions[exon] - (self.edges[2 * exon + 1] - self.edges[2 * exon])

@@ -1,0 +1,190 @@
+"""The changes of DNA that a p. name can mean, and whether it fits the c. name beside it."""
+
+import re
+from collections.abc import Callable, Iterator
+from itertools import product
+from typing import NamedTuple
+
+from aloft_core.consequence.edits import Edit, reader
+from aloft_core.errors import InputError, NotCoveredError, UnsupportedNameError
+from aloft_core.genes.codons import BASES, CODONS, STOP, THREE_LETTERS
+from aloft_core.model.features import NMD_DISTANCE
+from aloft_core.names.numbering import Numbering
+
+_ONE_LETTER = {name.upper(): letter for letter, name in THREE_LETTERS.items()} | {"X": STOP, "STOP": STOP}
+_RESIDUE = "|".join(sorted(_ONE_LETTER, key=len, reverse=True)) + r"|[A-Z*]"
+_NAME = re.compile(
+    rf"(?P<ref>{_RESIDUE})(?P<number>\d{{1,6}})"
+    rf"(?:(?P<alt>{_RESIDUE}|=)|(?P<new>{_RESIDUE})??(?P<shift>FS)(?:TER|X|\*|STOP)?(?:(?P<stop>\d{{1,5}})|\?)?)"
+)
+_LONGEST_INDEL = 40
+"""Of those that are tried for a frameshift's name."""
+_CODONS_BACK = 2
+"""A frameshift can begin this far before the first residue that it changes, if the codons between are synonymous."""
+
+
+class ProteinChange(NamedTuple):
+    """In one-letter codes."""
+
+    ref: str
+    number: int
+    alt: str = ""
+    """Empty where a frameshift's name does not give it."""
+    is_frameshift: bool = False
+    stop: int | None = None
+    """Of a frameshift: the new stop, counted from the first residue that changes."""
+
+    def __str__(self) -> str:
+        alt = "=" if self.alt == self.ref else THREE_LETTERS.get(self.alt, self.alt)
+        ending = f"fs{f'Ter{self.stop}' if self.stop else ''}" if self.is_frameshift else ""
+        return f"p.{THREE_LETTERS.get(self.ref, self.ref)}{self.number}{alt}{ending}"
+
+    @classmethod
+    def parse(cls, name: str) -> "ProteinChange | None":
+        """From a substitution's or a frameshift's name, in capitals and without `p.`.
+
+        >>> [str(ProteinChange.parse(name)) for name in ("Q449X", "D415EFS*20", "ASP415FS", "THR379=")]
+        ['p.Gln449Ter', 'p.Asp415GlufsTer20', 'p.Asp415fs', 'p.Thr379=']
+        """
+        if not (match := _NAME.fullmatch(name)):
+            return None
+        ref, alt = (_ONE_LETTER.get(each, each) for each in (match["ref"], match["alt"] or match["new"] or ""))
+        stop = int(match["stop"]) if match["stop"] else None
+        return cls(ref, int(match["number"]), ref if alt == "=" else alt, bool(match["shift"]) and alt != STOP, stop)
+
+
+def protein_changes(numbering: Numbering, name: str, is_known: Callable[[Edit], bool]) -> tuple[list[Edit], str]:
+    """The changes that a p. name can mean, and a note. `is_known` tells those that ClinVar has."""
+    if not (named := ProteinChange.parse(name)):
+        if re.search("FS|DEL|INS|DUP|EXT|SPLICE|\\?", name):
+            raise UnsupportedNameError("that protein change can come from many changes of the DNA: give its c. name")
+        raise InputError(f"cannot read {'p.' + name[:80]!r}: write it like p.Gln449Ter or p.Asp415GlufsTer20")
+    _check_residue(numbering, named)
+    if named.is_frameshift:
+        return _frameshifts(numbering, named, is_known)
+    if not (changes := _codon_changes(numbering, named)):
+        raise UnsupportedNameError("no change of neighbouring bases gives that residue: give the c. name")
+    return [edit for change in changes if (edit := _on_genome(numbering, change))], ""
+
+
+def check_protein_name(numbering: Numbering, change: Edit, coding_name: str, name: str) -> None:
+    """Refuse a p. name that contradicts the c. name beside it, and say what each of them means."""
+    named, offset = ProteinChange.parse(name), numbering.offset(change.start, change.end)
+    if not named or offset is None or not numbering.codon_offset(2) <= offset < numbering.beyond - 3 - len(change.ref):
+        return
+    edit = Edit.of(reader(numbering.mrna), offset, change.ref, change.alt)
+    if (found := _translated(numbering, edit)) is None or _agree(numbering, edit, found, named):
+        return
+    try:
+        _check_residue(numbering, named)
+        changes = [] if named.is_frameshift else _codon_changes(numbering, named)
+        names = [f"c.{each.start - numbering.first + 1}{each.ref}>{each.alt}" for each in changes if len(each.ref) == 1]
+        meaning = f"{named} is {' or '.join(names) or 'another change'}"
+    except InputError as error:
+        meaning = f"for {named}, {error}"
+    gives = (
+        found if len(edit.ref) == len(edit.alt) or edit.growth % 3 else f"a change in frame at residue {found.number}"
+    )
+    raise InputError(f"the two names contradict each other: {coding_name} gives {gives}, but {meaning}")
+
+
+def _agree(numbering: Numbering, edit: Edit, found: ProteinChange, named: ProteinChange) -> bool:
+    if len(edit.ref) == len(edit.alt) == 1:
+        # Beside a substitution, a frameshift is what a laboratory saw in the RNA.
+        return named.is_frameshift or named[:3] == found[:3]
+    # Older names do not move an indel to its last place, and call a frameshift that stops at once either thing.
+    last = max(found.number, numbering.residue_at(edit.end + edit.slack))
+    is_near = numbering.residue_at(edit.start) - 1 <= named.number <= last + 1
+    if edit.growth % 3:
+        return is_near and (named.is_frameshift or named.alt == STOP)
+    return is_near and not named.is_frameshift
+
+
+def _check_residue(numbering: Numbering, named: ProteinChange) -> None:
+    if not 1 <= named.number <= numbering.residues:
+        raise InputError(f"there is no residue {named.number}: the protein has {numbering.residues - 1}")
+    if (found := numbering.residue(named.number)) == "X":
+        raise NotCoveredError(f"the bases of residue {named.number} are not stored, so a p. name cannot be read")
+    if found != named.ref:
+        raise InputError(
+            f"residue {named.number} is {THREE_LETTERS[found]}, not {THREE_LETTERS.get(named.ref, named.ref)}"
+        )
+
+
+def _codon_changes(numbering: Numbering, named: ProteinChange) -> list[Edit]:
+    """The changes of the mRNA's fewest bases that give the named residue."""
+    offset = numbering.codon_offset(named.number)
+    old, changes = numbering.mrna[offset : offset + 3], dict[int, list[Edit]]()
+    for new in (codon for codon in CODONS if numbering.code[codon] == named.alt and codon != old):
+        change = Edit.of(reader(numbering.mrna), offset, old, new)
+        if _on_genome(numbering, change):
+            changes.setdefault(sum(a != b for a, b in zip(old, new, strict=True)), []).append(change)
+    return changes[min(changes)] if changes else []
+
+
+def _frameshifts(
+    numbering: Numbering, named: ProteinChange, is_known: Callable[[Edit], bool]
+) -> tuple[list[Edit], str]:
+    """Those of ClinVar that have this name; or else one that stands for all, if they share their fate."""
+    fitting = {}
+    for change in dict.fromkeys(_indels_near(numbering, named)):
+        found, edit = _translated(numbering, change), _on_genome(numbering, change)
+        if edit and found and _is_same_frameshift(found, named):
+            fitting[edit] = found.stop
+    if not fitting:
+        raise InputError(f"no small insertion or deletion gives {named}: give the c. name")
+    if known := list(filter(is_known, fitting)):
+        return known, "a frameshift's protein name does not give the bases, so it was read as in ClinVar"
+    stops = [numbering.codon_offset(named.number + (stop or 1)) for stop in fitting.values()]
+    if len({numbering.junctions[-2] - stop > NMD_DISTANCE for stop in stops}) > 1:
+        raise UnsupportedNameError(f"whether {named} triggers decay depends on its frame: give the c. name")
+    smallest = min(fitting, key=lambda edit: (len(edit.ref) + len(edit.alt), len(edit.alt)))
+    return [
+        smallest
+    ], "a frameshift's protein name does not give the bases: this change only stands for all that fit it"
+
+
+def _is_same_frameshift(found: ProteinChange, named: ProteinChange) -> bool:
+    """What either leaves open does not count."""
+    same_stop = found.stop == named.stop or None in (found.stop, named.stop)
+    return found.is_frameshift and found.number == named.number and named.alt in ("", found.alt) and same_stop
+
+
+def _indels_near(numbering: Numbering, named: ProteinChange) -> Iterator[Edit]:
+    """Deletions, duplications and short insertions of the mRNA that could begin a frameshift at a residue."""
+    mrna, offset = numbering.mrna, numbering.codon_offset(named.number)
+    read = reader(mrna)
+    inserted = ["".join(bases) for size in (1, 2) for bases in product(BASES, repeat=size)]
+    for start in range(max(offset - 3 * _CODONS_BACK, numbering.first + 3), offset + 3):
+        for size in (size for size in range(1, _LONGEST_INDEL + 1) if size % 3):
+            yield Edit.of(read, start, read(start, start + size), "")
+            yield Edit.of(read, start, "", read(start - size, start))
+        yield from (Edit.of(read, start, "", bases) for bases in inserted)
+    for codon in (codon for codon in CODONS if numbering.code[codon] == named.alt):
+        yield from (Edit.of(read, offset, read(offset, offset + size), codon) for size in (4, 5))
+
+
+def _translated(numbering: Numbering, change: Edit) -> ProteinChange | None:
+    """The first residue that a change of the mRNA alters, or None if unknown bases hide it."""
+    first = numbering.residue_at(change.start)
+    offset, mrna = numbering.codon_offset(first), numbering.mrna
+    edited = mrna[offset : change.start] + change.alt + mrna[change.end :]
+    residues = (numbering.code.get(edited[at : at + 3], "X") for at in range(0, len(edited), 3))
+    for number, alt in enumerate(residues, first):
+        if "X" in (ref := numbering.residue(number), alt) or "N" in change.ref:
+            return None
+        if ref != alt or ref == STOP or not change.growth:
+            if alt == STOP or not change.growth % 3:
+                return ProteinChange(ref, number, alt)
+            stop, last = next((each for each in enumerate(residues, 2) if each[1] in (STOP, "X")), (0, "X"))
+            return ProteinChange(ref, number, alt, True, stop if last == STOP else None)
+    return None
+
+
+def _on_genome(numbering: Numbering, change: Edit) -> Edit | None:
+    """A change of the mRNA in the transcript's coordinates, if some placing of it lies within one exon."""
+    for placed in (change, change.rightmost()):
+        start = numbering.coordinate(placed.start)
+        if numbering.offset(start, start + len(placed.ref)) is not None:
+            return Edit(start, start + len(placed.ref), placed.ref, placed.alt)
+    return None

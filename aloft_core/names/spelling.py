@@ -1,0 +1,92 @@
+"""A variant's name as people copy it, taken apart."""
+
+import re
+from typing import NamedTuple
+from unicodedata import category, normalize
+
+from aloft_core.errors import InputError, UnsupportedNameError
+
+EXAMPLES = "18:51076674:C:T, SMAD4:p.Gln449Ter or NM_005359.6:c.1345C>T"
+
+_PLAIN = re.compile(r"([\w.-]{1,40}):c\.([-+*\d_]+(?:[ACGT]>[ACGT]|del|dup|(?:del)?ins[ACGT]+))", re.ASCII)
+"""How programs write most names. It spares them the steps below."""
+_LOOKALIKES = str.maketrans(dict.fromkeys("\u2010\u2011\u2012\u2013\u2014\u2212", "-") | {"\u2192": ">", "\u2217": "*"})
+_REMARK = r"\(?(?:het|hom|hemi)(?:ero|o)?(?:zygous|zygote)?\)?|\(?(?:mosaic|de novo|maternal|paternal|rs\d+)\)?"
+_AFTER_THE_NAME = re.compile(rf"(?:[ ,;]+(?:{_REMARK}))*[ .,;]*$", re.IGNORECASE)
+_ANNOVAR_OTHERS = re.compile(r",[^:,]+:[^:,]+:exon\d+:.*")
+_RESIDUE_CHANGE = r"[A-Z]{1,3}\d+[A-Z*=?][A-Z*=?\d]*"
+_MARKED = re.compile(r"(?:(?P<on>[A-Z\d].{0,120}?)(?:[ :,;]+|(?<=\))))??\(?(?P<kind>[CGMNPR])\. ?(?P<rest>[^.].*)")
+_UNMARKED = re.compile(rf"(?P<on>[A-Z].{{0,120}}?)[ :,;]+(?P<rest>[-*]?\d[-+\d_]* ?[A-Z].*|\(?{_RESIDUE_CHANGE}\)?)")
+_PROTEIN_BESIDE = re.compile(
+    rf"(?:[ ,;:/]*\(?(?:NP_[\d.]+:)?P\. ?(?P<marked>[][\w*?=() ;]+)|[ ,;:]+\(?(?P<bare>{_RESIDUE_CHANGE})\)?)$"
+)
+_NO_REFERENCE = re.compile(r"EXON\d+|INTRON\d+")
+_SEVERAL = re.compile(r"(?P<on>.*?[cgm]\. ?)(?P<changes>\[.*?\](?:[;+,]\[.*?\])*|\S+\(;\)\S+)(?P<rest>[ ,(].*)?", re.I)
+_OTHER_KINDS = {
+    r"RS\d+$": "an rsID can stand for several alleles, and ALoFT holds no dbSNP: give the position or the c. name",
+    r".*\bIVS\d": "an IVS name depends on how the exons were counted: give the c. name, such as SMAD4:c.1308+1G>A",
+}
+
+
+class Name(NamedTuple):
+    """All in capitals."""
+
+    on: tuple[str, ...]
+    """The genes, transcripts, chromosomes and assemblies that are named."""
+    kind: str
+    """`C`, `G`, `M`, `N`, `P` or `R`; empty for a change of DNA that does not say."""
+    change: str
+    protein: str = ""
+    """A p. name that stands beside a change of DNA."""
+
+
+def split_name(query: str) -> Name:
+    """The parts of a name.
+
+    >>> split_name("NM_005359.6(SMAD4):c.1345C→T (p.Gln449Ter), heterozygous")
+    Name(on=('NM_005359.6', 'SMAD4'), kind='C', change='1345C>T', protein='GLN449TER')
+    """
+    if plain := _PLAIN.fullmatch(query):
+        return Name((plain[1].upper(),), "C", plain[2].upper())
+    text = _ANNOVAR_OTHERS.sub("", cleaned(query)).upper()
+    for pattern, message in _OTHER_KINDS.items():
+        if re.match(pattern, text):
+            raise UnsupportedNameError(message)
+    if not (match := _MARKED.fullmatch(text) or _UNMARKED.fullmatch(text)):
+        raise InputError(f"cannot read this as a variant: write it like {EXAMPLES}")
+    on = tuple(word for word in re.findall(r"[\w.-]+", match["on"] or "") if not _NO_REFERENCE.fullmatch(word))
+    rest = match["rest"]
+    kind = match.groupdict().get("kind", "" if re.match(r"[-*\d]", rest) else "P")
+    if kind == "P":
+        return Name(on, kind, _without_brackets(rest))
+    if beside := _PROTEIN_BESIDE.search(rest):
+        rest = rest[: beside.start()]
+    protein = _without_brackets(beside["marked"] or beside["bare"]) if beside else ""
+    change = rest.replace(" ", "")
+    return Name(on, kind, change[:-1] if change.count(")") > change.count("(") else change, protein)
+
+
+def cleaned(query: str) -> str:
+    """Without the typography of journals and word processors, and without remarks such as the zygosity."""
+    text = normalize("NFKC", query).translate(_LOOKALIKES).replace("->", ">").replace("&gt;", ">")
+    text = " ".join("".join(char for char in text if category(char) != "Cf").split())
+    ending = _AFTER_THE_NAME.search(text[-100:])
+    return text[: len(text) - len(ending[0])] if ending else text
+
+
+def separate_names(query: str) -> list[str]:
+    """A name for each distinct change of a genotype or haplotype. Any other name stays as it is.
+
+    >>> separate_names("NPC1:c.[3175C>T];[1A>G;2del]"), separate_names("NPC1:c.[3175C>T];[3175=]")
+    (['NPC1:c.3175C>T', 'NPC1:c.1A>G', 'NPC1:c.2del'], ['NPC1:c.3175C>T'])
+    """
+    if not (".[" in query or ". [" in query or "(;)" in query) or not (match := _SEVERAL.fullmatch(cleaned(query))):
+        return [query]
+    changes = match["changes"][1:-1] if match["changes"].startswith("[") else match["changes"]
+    parts = (part.strip() for part in re.split(r"\][;+,]\[|\(;\)|;", changes))
+    names = [match["on"] + part for part in dict.fromkeys(parts) if not re.fullmatch(r".*=|[?0]|\(?\?\)?", part)]
+    return names or [query]
+
+
+def _without_brackets(text: str) -> str:
+    return re.sub(r"[() ]", "", text)

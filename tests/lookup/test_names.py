@@ -1,0 +1,227 @@
+"""Names as laboratories write them, on the built-in data."""
+
+import json
+import random
+from functools import cache
+from importlib import import_module
+from pathlib import Path
+
+import pytest
+from conftest import ROOT
+from releases import small_release
+
+import aloft_lookup
+from aloft_core.consequence.variants import Variant
+from aloft_core.genes.genome import ORIGIN, Assembly
+
+CASES = Path(__file__).parents[1] / "cases"
+SMAD4 = "18:51076674:C:T"
+on = cache(aloft_lookup.open_release)
+
+
+def read(name, assembly="GRCh38"):
+    return on(assembly).one(name, details=False)
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        *(CASES / "spellings.GRCh38.txt").read_text().splitlines(),
+        "nm_005359.6(smad4):C.1345c>t",
+        "NM_005359.6(SMAD4):c.1345C>T (p.Gln449Ter), heterozygous",
+        "SMAD4 (NM_005359.6): c.1345 C > T; p.(Q449*)",
+        "SMAD4:NM_005359:exon11:c.C1345T:p.Q449X,SMAD4:NM_001407041:exon11:c.C1345T:p.Q449X",
+        "LRG_318t1(NM_005359.6):c.1345C->T",
+        "SMAD4:c.[1345C>T];[1345=]",
+        "SMAD4:c.1345C>T/p.Gln449*",
+        "NM_005359.6:r.(1345c>u)",
+        "NC_000018.10:51076673:1:T",
+        "18 51076674 51076674 G/A -",
+        "18\t51076674\t51076674\tC\tT",
+        "GRCh38 chr18:g.51,076,674C>T",
+    ],
+)
+def test_every_spelling_means_the_same_stop(name):
+    answer = read(name)
+    assert (answer.reason, str(answer.variant), answer.genes[0].hgvs_c) == (None, SMAD4, "c.1345C>T")
+
+
+@pytest.mark.parametrize(
+    ("name", "on_37", "on_38"),
+    [
+        ("NM_000059.4:c.5946del", "13:32914437:GT:G", "13:32340300:GT:G"),
+        ("NM_000492.4:c.1624G>T", "7:117227832:G:T", "7:117587778:G:T"),
+        ("NM_004006.3:c.8713C>T", "X:31496447:G:A", "X:31478330:G:A"),
+    ],
+)
+def test_famous_variants_on_both_assemblies(name, on_37, on_38):
+    for assembly, here, there in (("GRCh37", on_37, on_38), ("GRCh38", on_38, on_37)):
+        answer = on(assembly).one(name)
+        assert (answer.status, str(answer.variant), answer.as_dict()["other_assembly"]) == ("lof", here, there)
+
+
+def test_a_symbol_means_manes_numbering_on_grch37_too():
+    """GENCODE 19 lacks DYRK1A's MANE transcript, and its longest one is numbered 27 bases off."""
+    answer = read("DYRK1A:c.208dup", "GRCh37")
+    assert (answer.named_refseq, answer.genes[0].hgvs_c) == ("NM_001347721.2", "c.208dup")
+    assert answer.variant == on("GRCh38").one("DYRK1A:c.208dup").other_assembly
+
+
+def test_any_refseq_transcript_is_read_on_its_own_numbering():
+    answer = read("NM_001396.5:c.1399C>T", "GRCh37")
+    assert (str(answer.variant), answer.genes[0].hgvs_c) == ("21:38877745:C:T", "c.1372C>T")
+
+
+def test_a_version_that_is_lacking_is_read_only_where_the_bases_fit():
+    answer = read("NM_000059.3:c.5946delT")
+    assert (str(answer.variant), "read as NM_000059.4" in answer.note) == ("13:32340300:GT:G", True)
+    answer = read("NM_000059.3:c.5946delA")
+    assert (answer.status, "is T, not A" in answer.reason, "nearest version" in answer.reason) == (
+        "invalid",
+        True,
+        True,
+    )
+
+
+@pytest.mark.parametrize(
+    ("name", "same"),
+    [
+        ("m.6930G>A", "MT:6930:G:A"),
+        ("MT-CO1 m.6930G>A", "MT:6930:G:A"),
+        ("SMAD4:c.1345_1347inv", "SMAD4:c.1345_1347delinsCTG"),
+        ("SMAD4:c.1231_1232AG[1]", "SMAD4:c.1231_1232del"),
+        ("SMAD4:c.1229AG[1]", "SMAD4:c.1231_1232del"),
+        ("SMAD4:c.1229_1230[3]", "SMAD4:c.1231_1232dup"),
+        ("SMAD4:c.1245_1248del4", "18:51067120:TAGAC:T"),
+        ("SMAD4:c.1245_1248delCAGA (p.Asp415Glufs*20)", "18:51067120:TAGAC:T"),
+        ("SMAD4:p.Asp415GlufsTer20", "18:51067120:TAGAC:T"),
+        ("NP_000050.3:p.Ser1982ArgfsTer22", "13:32340300:GT:G"),
+    ],
+)
+def test_other_kinds_of_change(name, same):
+    assert read(name).variant == read(same).variant is not None
+
+
+def test_a_frameshifts_protein_name_says_how_it_was_read():
+    assert "as in ClinVar" in read("SMAD4:p.D415Efs*20").note
+    answer = read("SMAD4:p.Gly30fs")
+    assert (answer.genes[0].protein_position, answer.genes[0].nmd, "only stands for" in answer.note) == (30, 1, True)
+
+
+def test_the_protein_name_of_any_frameshift_gives_one_of_that_name():
+    rng, lookup = random.Random(0), on("GRCh38")
+    names = [f"NPC1:c.{at}_{at + rng.choice((1, 3, 6))}{rng.choice(('del', 'dup'))}" for at in range(200, 3600, 131)]
+    proteins = [row.hgvs_p for answer in lookup.many(names) for row in answer.genes if "fs" in row.hgvs_p]
+    assert len(proteins) > 15
+    assert [answer.genes[0].hgvs_p for answer in lookup.many(f"NPC1:{name}" for name in proteins)] == proteins
+
+
+@pytest.mark.parametrize(
+    ("name", "extent"),
+    [
+        ("SMAD4:c.(249+1_250-1)_(454+1_455-1)del", "18-51048685-51049325-DEL"),
+        ("SMAD4:c.250-?_454+?del", "18-51048685-51049325-DEL"),
+        ("SMAD4:c.(?_250)_(454_?)dup", "18-51048685-51049325-DUP"),
+        ("NC_000018.10:g.(?_51048685)_(51049325_?)del", "18-51048685-51049325-DEL"),
+        ("NPC1:c.(?_-1)_(*1_?)del", "18-23532201-23586344-DEL"),
+    ],
+)
+def test_uncertain_breakpoints_are_their_inner_bounds(name, extent):
+    answer = read(name)
+    assert (str(answer.variant), answer.status, "uncertain" in answer.note) == (extent, "lof", True)
+
+
+def test_long_changes_and_those_on_unknown_bases_go_by_their_extent():
+    assert read("chr18:g.51000000_51200000del").genes[0].consequence == "gene_deletion"
+    answer = read("NM_000059.4:c.68-100_316+100del")
+    assert (answer.variant.alt, answer.genes[0].consequence) == ("<DEL>", "exon_deletion")
+    assert read("NM_000059.4:c.316+1G>A").genes[0].consequence == "splice_donor"
+
+
+@pytest.mark.parametrize(
+    ("name", "status", "words"),
+    [
+        ("SMAD4:c.1345C>A (p.Gln449Ter)", "invalid", "c.1345C>A gives p.Gln449Lys, but p.Gln449Ter is c.1345C>T"),
+        ("SMAD4:c.1345C>T p.Arg445Ter", "invalid", "gives p.Gln449Ter, but p.Arg445Ter is c.1333C>T"),
+        ("SMAD4:c.1345_1347del (p.Gln449fs)", "invalid", "gives a change in frame"),
+        ("SMAD4:c.1245_1248del (p.Gln449fs)", "invalid", "gives p.Asp415GlufsTer20"),
+        ("rs80338963", "unsupported", "rsID"),
+        ("LRG_318t1:c.1345C>T", "unsupported", "LRG"),
+        ("NG_013013.2:g.113635C>T", "unsupported", "NG_"),
+        ("NP_000001.1:p.Gln449Ter", "unsupported", "not the protein of a MANE transcript"),
+        ("BRCA2 6174delT", "unsupported", "without c."),
+        ("CFTR IVS8+1G>A", "unsupported", "IVS"),
+        ("SMAD4:r.905_955del", "unsupported", "splicing"),
+        ("SMAD4:c.1345_1346insAlu", "unsupported", "which bases"),
+        ("SMAD4:p.Gln449del", "unsupported", "c. name"),
+        ("NM_000059.4:c.316+5_316+9inv", "not_covered", "aloft-build release GRCh38"),
+        ("SMAD4:c.1345CC[3]", "invalid", "no repeat"),
+        ("c.1345C>T", "invalid", "needs its gene"),
+        ("SMAD4", "invalid", "aloft-lookup gene SMAD4"),
+        ("Chr18(GRCh37):g.48603044C>T", "invalid", "use --assembly GRCh37"),
+        ("chr18:g.0_5del", "invalid", "runs from 1"),
+    ],
+)
+def test_a_name_that_gives_no_allele_says_why(name, status, words):
+    answer = read(name)
+    assert (answer.status, answer.variant) == (status, None)
+    assert words in answer.reason
+
+
+def test_a_whole_release_is_advised_only_where_it_would_help(lookup):
+    assert "aloft-build" not in lookup("gene", "asdfgh", status=1).stderr + read("NM_999999.1:c.1del").reason
+    partial = aloft_lookup.open_release(folder=small_release("GRCh38"))
+    assert "aloft-build release" in partial.one("BRCA2:c.5946del").reason
+    assert partial.one("asdfgh:c.1del").status == "invalid"
+
+
+def test_a_genotype_is_two_variants(lookup):
+    genotype, both = "NPC1:c.[3175C>T];[3182T>C]", ["18:23536743:G:A", "18:23536736:A:G"]
+    answers = map(json.loads, lookup(genotype, "--format", "json").stdout.splitlines())
+    assert [str(Variant(*map(answer.get, Variant._fields))) for answer in answers] == both
+    answer = read(genotype)
+    assert [str(each.variant) for each in (answer, *answer.alternatives)] == both
+
+
+def test_a_bare_symbol_shows_the_gene(lookup):
+    assert lookup("mc4r").stdout == lookup("gene", "MC4R").stdout
+
+
+@pytest.mark.parametrize("gene", ["SMAD4", "NPC1"])
+def test_the_c_name_that_is_written_reads_back(gene):
+    rng, lookup, variants = random.Random(1), on("GRCh38"), []
+    annotation = lookup.release.annotation
+    transcript = lookup.release.transcripts_of(lookup.gene(gene)["id"])[0]["id"]
+    first, last = annotation.models.transcripts.first_exon[transcript : transcript + 2]
+    for _ in range(300):
+        edge = rng.choice((annotation.models.exons.start, annotation.models.exons.end))[rng.randrange(first, last)]
+        locus = int(edge) + rng.randint(-12, 12)
+        bases = annotation.sequence.text(locus, locus + rng.randint(2, 9))
+        ref, alt = rng.choice([(bases, bases[0]), (bases[0], bases), (bases, "".join(rng.choices("ACGT", k=2)))])
+        variants.append(Variant("18", locus - ORIGIN["18"] + 1, ref, alt))
+    rows = [answer.genes[0] for answer in lookup.many(variants) if answer.genes and answer.genes[0].gene == gene]
+    assert len(rows) > 100
+    for row, answer in zip(rows, lookup.many(f"{row.transcript}:{row.hgvs_c}" for row in rows), strict=True):
+        assert answer.genes[0][4:] == row[4:]
+
+
+def test_no_text_raises():
+    rng, pieces = random.Random(2), "SMAD4 NM_005359.6 chr18 : c. p. g. r. m. ( ) [ ] ; _ ? * - + 0 1 1345 C>T del dup"
+    pieces = [*pieces.split(), "ins", "inv", "A", "Gln", "fs", "Ter", "=", " ", "999999999", "1659", "²", "\udce9"]
+    starts = ["", "SMAD4:c.", "SMAD4:p.", "SMAD4:p.Gln449", "chr18:g.", "SMAD4:c.1345", "NC_000018.10:"]
+    texts = [rng.choice(starts) + "".join(rng.choices(pieces, k=rng.randint(1, 5))) for _ in range(5000)]
+    assert {answer.status for answer in on("GRCh38").many(texts)} >= {"lof", "invalid", "unsupported"}
+
+
+@pytest.mark.parametrize("assembly", Assembly)
+def test_a_sample_of_clinvars_names_and_lifts(shared, monkeypatch, assembly):
+    monkeypatch.syspath_prepend(ROOT / "benchmarks")
+    benchmark = import_module("names")
+    ours, theirs = benchmark.truncations(assembly), benchmark.truncations(assembly.other)
+    ours = dict(random.Random(0).sample(sorted(ours.items()), 3000))
+    names = benchmark.name_outcomes(assembly, list(ours.values()))
+    assert names["ClinVar's allele"] >= 0.99 * names.total() > 2000
+    lifts = benchmark.lift_outcomes(assembly, ours, theirs)
+    assert lifts["given"] >= 0.95 * lifts["scored on both"] > 2000
+    assert lifts["ClinVar's allele"] >= 0.999 * lifts["given"]
+    assert lifts["the chain's position"] >= 0.999 * lifts["in the chain"] > 2000
