@@ -60,6 +60,12 @@ def test_no_row_is_dropped_or_misread_in_silence(tmp_path):
     assert [line.split("\t")[5] for line in out.splitlines()[7:]] == ["lof", "invalid", "not_covered"]
 
 
+def test_a_mistyped_first_row_is_no_title(tmp_path):
+    out, summary = annotate(tmp_path, "21\tten\tv\tC\tT\n" + FIVE_COLUMNS, "out.tsv")
+    assert rows_of(out)[0]["aloft_reason"] == "the position 'ten' is not a whole number"
+    assert "Read 7 records" in summary and "marked invalid" in summary
+
+
 def test_a_second_run_replaces_our_columns(tmp_path):
     once, _ = annotate(tmp_path, HEADED, "out.tsv.gz")
     assert annotate(tmp_path, once.replace("DYRK1A", "stale"), "out.tsv")[0] == once
@@ -95,9 +101,7 @@ def test_a_maf_names_its_build(tmp_path):
     [
         (MAF + "X\t36\t21\t5\tG\tA\n", "line 3: the build '36' is neither"),
         (MAF + "X\t37\t21\t5\tG\tA\nX\t38\t21\t5\tG\tA\n", "line 4: this row is on GRCh38"),
-        (HEADED + "21\t3.89E+07\tv\tC\tT\n", "line 8: the position"),
         (HEADED + "21\t5\tv\tC\tT\tstray\n", "line 8: it has 6 cells"),
-        ("21\tten\tv\tC\tT\n" + FIVE_COLUMNS, "line 1: the position"),
         (HEADED.replace("v1", '"v1'), "line 3: a cell opens a quote"),
         (HEADED + "1\t5\tv\tC\tT\n", "--allow-partial"),
     ],
