@@ -1,11 +1,12 @@
 """Synthetic variants in real genes, for timing and for comparison with other annotators."""
 
 import random
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
 
-from aloft_core.consequence.variants import Variant
+from aloft_core.consequence.variants import Allele, StructuralVariant, Variant
 from aloft_core.genes.genome import place
 from aloft_schema.release.reader import Release
 
@@ -27,9 +28,27 @@ def random_indels(release: Release, count: int, contigs: tuple[str, ...], length
     return variants
 
 
-def write_vcf(variants: list[Variant], path: Path, lengths: dict[str, int] | None = None) -> Path:
+def random_deletions(release: Release, count: int, contigs: tuple[str, ...]) -> list[StructuralVariant]:
+    """Deletions, and a third as many duplications, of 100 bases to 100 kb. Each takes part of a random exon or more."""
+    rng = random.Random(0)
+    exons = [start for start in release.annotation.models.exons.start.tolist() if place(start)[0] in contigs]
+    variants = []
+    for exon in rng.choices(exons, k=count):
+        length, (chrom, position) = int(10 ** rng.uniform(2, 5)), place(exon)
+        pos = max(position - rng.randrange(length), 1)
+        end = min(pos + length, release.assembly.lengths[chrom])
+        variants.append(StructuralVariant(chrom, pos, "N", "<DUP>" if rng.random() < 0.25 else "<DEL>", end))
+    return sorted(variants)
+
+
+def write_vcf(variants: Sequence[Allele], path: Path, lengths: Mapping[str, int] | None = None) -> Path:
     contigs = [f"##contig=<ID={name},length={length}>" for name, length in (lengths or {}).items()]
-    records = [f"{chrom}\t{pos}\t.\t{ref}\t{alt}\t.\t.\t." for chrom, pos, ref, alt in variants]
-    lines = ["##fileformat=VCFv4.2", *contigs, "#CHROM\tPOS\tID\tREF\tALT\tQUAL\tFILTER\tINFO", *records]
+    header = ["##fileformat=VCFv4.2", *contigs, '##INFO=<ID=END,Number=1,Type=Integer,Description="End">']
+    lines = [*header, "#CHROM\tPOS\tID\tREF\tALT\tQUAL\tFILTER\tINFO", *map(_record, variants)]
     path.write_text("\n".join(lines) + "\n")
     return path
+
+
+def _record(variant: Allele) -> str:
+    info = f"END={variant.end}" if isinstance(variant, StructuralVariant) else "."
+    return f"{variant.chrom}\t{variant.pos}\t.\t{variant.ref}\t{variant.alt}\t.\t.\t{info}"

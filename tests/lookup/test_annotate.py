@@ -3,6 +3,7 @@
 import csv
 import gzip
 import random
+import re
 import subprocess
 from pathlib import Path
 
@@ -24,6 +25,7 @@ from variant_files import (
     without_ours,
 )
 
+import aloft_lookup
 from aloft_core.consequence.variants import Variant
 from aloft_core.errors import InputError
 from aloft_lookup.engine.releases import STARTER
@@ -251,6 +253,23 @@ def test_bcftools_filters_and_splits_the_fields(tool, tmp_path):
         "Scored=1 && p_dominant>0.1",
     ]
     assert bcftools(*split, *chosen) == [f"DYRK1A {score.transcript} 467"]
+
+
+def test_the_manuals_filter_keeps_what_can_harm_in_one_copy(tool, tmp_path):
+    recipes, aloft = (
+        (Path(__file__).parents[2] / "docs" / "recipes.md").read_text(),
+        aloft_lookup.open_release("GRCh38"),
+    )
+    expression = re.search("'(.*other_dominant_disease.*)'", recipes)[1]
+    stops = [
+        next(row for row in aloft.stops_in_gene(gene) if row.nmd and row.null_allele == "likely")
+        for gene in ("BRCA1", "BRCA2", "MLH1", "PMS2", "CFTR")
+    ]
+    annotate(tmp_path, vcf(*(Variant(*row[:4]) for row in stops), meta=[]), assembly="GRCh38", release=None)
+    contigs = "".join(f"##contig=<ID={row.chrom}>\n" for row in stops)
+    text = (tmp_path / "out.vcf").read_text().replace("#CHROM", f"{contigs}#CHROM")
+    command = [tool("bcftools"), "query", "-i", expression, "-f", "%ALOFT_GENE "]
+    assert subprocess.run(command, input=text, capture_output=True, text=True).stdout == "BRCA1 BRCA2 MLH1 PMS2 "
 
 
 def test_reserved_characters_are_escaped():

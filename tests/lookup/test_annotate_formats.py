@@ -3,13 +3,15 @@
 import gzip
 import io
 import random
-from itertools import pairwise
+import struct
+from itertools import accumulate, pairwise
 
 import pysam
 import pytest
 
 from aloft_core.errors import InputError
 from aloft_lookup.vcf import bgzf
+from aloft_lookup.vcf.bcf_boundaries import record_starts
 from aloft_lookup.vcf.bgzf import Chunk, Splices, read_chunks, recompress, whole_lines
 from aloft_lookup.vcf.text import ALT, REF, BadLineError, last_base, scan
 from aloft_schema.io.bgzf_blocks import END_OF_FILE, compress
@@ -39,7 +41,7 @@ def test_scan_agrees_with_split(seed):
     assert [(records.chroms[chrom], *rest) for chrom, *rest in found] == [
         (row[0], int(row[1]), row[3].upper(), row[4].upper()) for row in rows
     ]
-    blocks, symbolic = map(set, records.kinds_of_alt())
+    blocks, symbolic = map(set, records.blocks_and_symbolic())
     assert blocks == {index for index, row in enumerate(rows) if row[4] in ("<NON_REF>", "<*>")}
     assert symbolic == {index for index, row in enumerate(rows) if {"<", "]"} & set(row[4])} - blocks
 
@@ -86,6 +88,23 @@ def test_splices_anywhere_in_blocks_of_any_size(seed, monkeypatch, tmp_path):
     with pysam.BGZFile(str(tmp_path / "out.gz"), "rb") as file:
         assert file.read() == expected
     assert END_OF_FILE not in written
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_bcf_records_are_found_although_their_data_looks_like_records(seed):
+    rng = random.Random(seed)
+
+    def bcf_record(data):
+        return struct.pack("<IIiiifHHI", 24 + len(data), 0, rng.choice((0, 1, 300)), 5, 1, 0, 0, 2, 0) + data
+
+    def data():
+        decoys = bcf_record(b"\7") * 3 if rng.random() < seed / 24 else b""
+        return rng.randbytes(rng.choice((1, 5, 30, 9000 if rng.random() < 0.01 else 1))) + decoys + b"\0"
+
+    records = [bcf_record(data()) for _ in range(10_000)]
+    *starts, end = accumulate(map(len, records), initial=0)
+    found, found_end = record_starts(b"".join(records) + records[0][: seed * 3])
+    assert (found.tolist(), found_end) == (starts, end)
 
 
 def test_untouched_blocks_are_copied(tmp_path):

@@ -56,12 +56,12 @@ def annotate_file(
     with open_input(source, for_bcf=as_bcf) as opened, ExitStack() as drafts:
         if opened.header is None and (index or as_bcf or ".vcf" in map(str.lower, target.suffixes[-2:])):
             raise InputError(
-                f"{opened.name} is no VCF, so it comes back as a table: name the output .tsv, without --index"
+                f"{opened.name} is not a VCF, so its output is a table: name the output .tsv, without --index"
             )
         judged = JudgedVcf(opened, options) if opened.header else JudgedTable(opened, options)
         index_draft = drafts.enter_context(outputs.published(index_path)) if index else None
         draft = drafts.enter_context(outputs.published(target))
-        text = _spool(draft, drafts) if as_bcf and not opened.dictionary else draft
+        text = _temporary_vcf(draft, drafts) if as_bcf and not opened.dictionary else draft
         if tables:
             tables.mkdir(parents=True, exist_ok=True)
         table_drafts = [drafts.enter_context(outputs.published(path)) for path in table_paths]
@@ -75,7 +75,7 @@ def annotate_file(
                 delimiter = "," if ".csv" in map(str.lower, target.suffixes[-2:]) else "\t"
                 pieces = _table_pieces(judged, watch, delimiter, lof_only)
                 pieces = map(compress, pieces) if compressed else pieces
-            # A refusal that the first records bring should leave not even a header in a pipe.
+            # If the first records are refused, not even the header should reach a pipe.
             first = list(islice(pieces, 2))
             files.enter_context(outputs.opened(text)).writelines(chain(first, pieces, [END_OF_FILE] * compressed))
 
@@ -129,8 +129,8 @@ def _watcher(annotator: Annotator, table_paths: list[Path], files: ExitStack) ->
     return watch
 
 
-def _spool(draft: Path, drafts: ExitStack) -> Path:
-    """Where the VCF waits to become a BCF."""
+def _temporary_vcf(draft: Path, drafts: ExitStack) -> Path:
+    """A temporary file for the VCF that is then converted to BCF."""
     if outputs.is_stream(draft):
         draft = Path(gettempdir()) / "stream"
     return drafts.enter_context(outputs.draft_folder(draft)) / "annotated.vcf.gz"

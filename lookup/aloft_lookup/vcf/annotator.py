@@ -1,4 +1,4 @@
-"""One run over one file: its release, what that covers of it, and the counts for the summary."""
+"""One run over one file: its release, how much of the file that covers, and the counts for the summary."""
 
 import re
 from collections import Counter
@@ -66,9 +66,9 @@ class Annotator:
         self._fit = Fit() if options.check_assembly and not stated else None
         if options.check_assembly:
             evidence = stated or by_ref(name, samples, options)
-            self.release, self._told = release_for(name, evidence, options.assembly, options.release), evidence.words
+            self.release, self._evidence = release_for(name, evidence, options.assembly, options.release), evidence.words
         else:
-            self.release, self._told = find_release(options.assembly, options.release), "unchecked"
+            self.release, self._evidence = find_release(options.assembly, options.release), "unchecked"
         self.lookup = Lookup(self.release)
         self.records = self.elsewhere = 0
         """`elsewhere` are those on unplaced, alt and decoy contigs."""
@@ -110,7 +110,7 @@ class Annotator:
                 self.elsewhere += count
 
     def check_ref(self, alleles: Alleles) -> None:
-        """Where the file states no assembly, go on comparing REF with the release, until there is no doubt."""
+        """Where the file states no assembly, go on comparing REF with the release for some more alleles."""
         if self._fit is not None and self._fit.checked < 4 * ENOUGH:
             self._fit = self._fit.plus(fit_of(self.release, alleles))
             if self._fit.refutes:
@@ -130,9 +130,9 @@ class Annotator:
 
     def summary(self) -> Iterator[str]:
         manifest = self.release.manifest
-        yield f"Read {_many(self.records, 'record')} on {manifest.assembly} ({self._told})."
+        yield f"Read {_counted(self.records, 'record')} on {manifest.assembly} ({self._evidence})."
         yield f"Release {manifest.id} covers {manifest.covered}."
-        yield f"Scored {_many(self.scored.total(), 'loss-of-function allele')}{':' if self.scored else '.'}"
+        yield f"Scored {_counted(self.scored.total(), 'loss-of-function allele')}{':' if self.scored else '.'}"
         if self.scored:
             yield " " * 18 + "".join(f"{name:>11}" for name in CLASSES)
             for consequence in (each for each in CONSEQUENCES if any(self.scored[each, name] for name in CLASSES)):
@@ -141,19 +141,19 @@ class Annotator:
             yield "No REF mismatches."
         for status, words in _MARKS.items():
             if count := self.marks[status]:
-                yield f"Warning: {_many(count, 'allele')} with {words}: marked {status}, and not scored."
+                yield f"Warning: {_counted(count, 'allele')} with {words}: marked {status}, and not scored."
         if self.marks[Status.REF_MISMATCH] and len(self.release.annotation.from_mrna):
             yield "Much of the stored sequence is that of RefSeq's mRNAs, so it may be at fault, and not REF."
         if self.unknown:
-            alleles = f"{_many(self.unknown, 'allele')} at bases that are unknown"
+            alleles = f"{_counted(self.unknown, 'allele')} at bases that are unknown"
             yield f"Warning: {alleles}: marked not_covered, and not scored. {reasons.how_to_know(self.release)}."
         for reason in dict.fromkeys(map(self._why_uncovered, self.uncovered)):
             chroms = [chrom for chrom in self.uncovered if self._why_uncovered(chrom) == reason]
             chroms = [chroms[index] for index in contig_numbers(chroms).argsort()]
-            records = _many(sum(self.uncovered[chrom] for chrom in chroms), "record")
+            records = _counted(sum(self.uncovered[chrom] for chrom in chroms), "record")
             yield f"Warning: {records} on {printable(', '.join(chroms))} not covered, and not scored: {reason}."
         if self.elsewhere:
-            yield f"Passed through: {_many(self.elsewhere, 'record')} on unplaced, alt, decoy or unknown contigs."
+            yield f"Passed through: {_counted(self.elsewhere, 'record')} on unplaced, alt, decoy or unknown contigs."
 
     def _why_uncovered(self, chrom: str) -> str | None:
         if self._is_other_mitochondrion(chrom):
@@ -168,11 +168,11 @@ class Annotator:
         if contig_named(chrom) != "MT":
             return False
         if chrom in self._lengths:
-            return self._lengths[chrom] not in (self.release.assembly.lengths["MT"], self._length_of_ours)
+            return self._lengths[chrom] not in (self.release.assembly.lengths["MT"], self._length_of_mt)
         return self.release.assembly is Assembly.GRCH37 and chrom.lower() == "chrm"
 
     @property
-    def _length_of_ours(self) -> int | None:
+    def _length_of_mt(self) -> int | None:
         return self.release.manifest.contigs.get("MT")
 
     def _hint(self, chrom: str) -> str:
@@ -189,5 +189,5 @@ def records_by_chrom(chroms: list[str], chrom: Array, written: Array, placed: Ar
     return {name: count for name, count in zip([*chroms, _SHARED_WITH_X], counts, strict=True) if count}
 
 
-def _many(count: int, noun: str) -> str:
+def _counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"

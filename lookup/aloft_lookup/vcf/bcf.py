@@ -29,7 +29,7 @@ def as_text(chunks: Iterable[Chunk], name: str) -> Generator[Chunk, None, None]:
 
 
 def write_bcf(vcf: Path, bcf: Path) -> None:
-    """BCF needs every contig and key declared, which VCF does not, so a header that falls short is completed."""
+    """BCF needs every contig and key declared, which VCF does not, so an incomplete header is completed."""
     try:
         _write(vcf, bcf)
     except InputError:
@@ -59,7 +59,7 @@ def _viewed(chunks: Iterable[Chunk], failure: str, *options: str) -> Iterator[by
     command, pipe = [sys.executable, "-P", "-c", _VIEW, *options], subprocess.PIPE
     with subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=pipe) as view, ThreadPoolExecutor(2) as threads:
         assert view.stdin and view.stdout and view.stderr
-        feeding, complaints, read = (
+        feeding, errors, read = (
             threads.submit(_feed, chunks, view.stdin),
             threads.submit(view.stderr.read),
             view.stdout.read,
@@ -71,8 +71,8 @@ def _viewed(chunks: Iterable[Chunk], failure: str, *options: str) -> Iterator[by
             view.kill()
         feeding.result()
         if view.returncode:
-            last_words = complaints.result().decode(errors="replace").strip().splitlines()[-2:]
-            raise InputError(f"{failure}: {printable(' '.join(last_words))}")
+            last_lines = errors.result().decode(errors="replace").strip().splitlines()[-2:]
+            raise InputError(f"{failure}: {printable(' '.join(last_lines))}")
 
 
 def _feed(chunks: Iterable[Chunk], pipe: IO[bytes]) -> None:

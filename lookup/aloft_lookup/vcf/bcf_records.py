@@ -1,13 +1,13 @@
-"""BCF records, read and extended where they lie, so that no genotype is ever decoded (VCF specification, section 6).
+"""BCF records, read and extended in place, so that no genotype is ever decoded (VCF specification, section 6).
 
 A record begins with eight 32-bit words: the lengths of its site part and of its samples' part, CHROM, POS, its length
 on the reference, QUAL, two 16-bit counts (INFO entries and alleles), and the counts of its samples. Then come ID, the
-alleles, FILTER and INFO. Each value has a byte before it that gives its type and length.
+alleles, FILTER and INFO. Each value is preceded by a byte that gives its type and length.
 """
 
 import re
 import struct
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cache, cached_property, partial
 from itertools import islice
@@ -17,14 +17,14 @@ import numpy as np
 
 from aloft_core.arrays import Array
 from aloft_core.errors import InputError
-from aloft_lookup.vcf.bgzf import LONGEST_LINE, Chunk, Splices
+from aloft_lookup.vcf.bgzf import Chunk, Splices
 from aloft_lookup.vcf.fields import is_annotated
-from aloft_lookup.vcf.text import IS_SYMBOL, REF, Header, distinct, texts_at
+from aloft_lookup.vcf.text import IS_SYMBOL, REF, Header, distinct_in_runs, texts_at
 from aloft_schema.columns.vcf_fields import DETAIL, PER_ALLELE
 
 MAGIC = b"BCF\2"
 _CHROM, _POS, _LENGTH, _ALLELES, _ID = 8, 12, 16, 26, 32
-_INT32, _FLOAT, _TEXT, _LONG = 3, 5, 7, 15
+_INT32, _FLOAT, _TEXT, _LENGTH_FOLLOWS = 3, 5, 7, 15
 _MISSING = struct.pack("<I", 0x7F800001)
 _LENGTHS = struct.Struct("<II").unpack_from
 _UP_TO_ALLELES = struct.Struct("<I20sH")
@@ -64,29 +64,9 @@ def packed_header(text: bytes, dictionary: Dictionary) -> bytes:
     return MAGIC + b"\2" + struct.pack("<I", len(text) + 1) + text + b"\0"
 
 
-def whole_records(chunks: Iterable[Chunk], name: str) -> Iterator[Chunk]:
-    """The same bytes, cut only between records, whose starts are noted."""
-    begun = b""
-    for chunk in chunks:
-        data, starts, at = begun + chunk.text, [], 0
-        last = len(data) - _ID
-        while at <= last:
-            starts.append(at)
-            site, samples = _LENGTHS(data, at)
-            at += 8 + site + samples
-        at = starts.pop() if at > len(data) else at
-        yield chunk._replace(
-            text=data[:at], text_at=chunk.text_at + len(begun), starts=np.fromiter(starts, np.int64, len(starts))
-        )
-        if len(begun := data[at:]) > LONGEST_LINE:
-            break
-    if begun:
-        raise InputError(f"{name} is cut off or damaged: its last record is not whole")
-
-
 @dataclass(frozen=True)
 class BcfRecords:
-    """What `vcf.Records` is to text."""
+    """The records of a chunk, with the interface of `text.Records`."""
 
     chunk: Chunk
     start: Array
@@ -98,7 +78,7 @@ class BcfRecords:
     @classmethod
     def of(cls, chunk: Chunk, dictionary: Dictionary, name: str) -> "BcfRecords":
         words = _words(chunk.text)
-        numbers, chrom = distinct(words[chunk.starts + _CHROM])
+        numbers, chrom = distinct_in_runs(words[chunk.starts + _CHROM])
         if not dictionary.contigs.keys() >= set(numbers.tolist()) or (words[chunk.starts] < _ID - 4).any():
             raise InputError(f"{name} is damaged: a record is too short, or on a contig that the header lacks")
         pos = words[chunk.starts + _POS].astype(np.int64) + 1
@@ -121,20 +101,22 @@ class BcfRecords:
         return alleles
 
     def with_long_alt(self, bases: int) -> Array:
-        """The records that have an ALT of more than so many bases."""
+        """The records that have an ALT of more than this many bases."""
         longer = [rows[length > bases] for rows, _, length in islice(self._each_allele(), 1, None)]
         return np.concatenate([np.zeros(0, np.int64), *longer])
 
-    def kinds_of_alt(self) -> tuple[Array, Array]:
+    def blocks_and_symbolic(self) -> tuple[Array, Array]:
         """The reference blocks of a gVCF, and the other records that have a symbolic allele or a breakend."""
         is_block, is_symbolic = np.zeros((2, len(self.start)), bool)
         for rows, start, length in islice(self._each_allele(), 1, None):
-            odd = np.flatnonzero(length > 1)
-            odd = odd[IS_SYMBOL[self._bytes(start[odd])] | IS_SYMBOL[self._bytes(start[odd] + length[odd] - 1)]]
-            is_symbolic[rows[odd]], odd = True, odd[self._allele_count[rows[odd]] == 2]
+            long = np.flatnonzero(length > 1)
+            first, last = self._bytes(start[long]), self._bytes(start[long] + length[long] - 1)
+            symbolic = long[IS_SYMBOL[first] | IS_SYMBOL[last]]
+            is_symbolic[rows[symbolic]] = True
+            alone = symbolic[self._allele_count[rows[symbolic]] == 2]
             for spelling in (b"<NON_REF>", b"<*>"):
-                there = self._bytes(start[odd, None] + np.arange(len(spelling)))
-                is_block[rows[odd]] |= (there == np.frombuffer(spelling, np.uint8)).all(axis=1)
+                there = self._bytes(start[alone, None] + np.arange(len(spelling)))
+                is_block[rows[alone]] |= (there == np.frombuffer(spelling, np.uint8)).all(axis=1)
         return np.flatnonzero(is_block), np.flatnonzero(is_symbolic & ~is_block)
 
     @cached_property
@@ -153,7 +135,7 @@ class BcfRecords:
     def _text_at(self, at: Array) -> tuple[Array, Array]:
         """A length of 15 or more is a typed integer of its own, of one, two or four bytes."""
         start, length = at + 1, (self._bytes(at) >> 4).astype(np.int64)
-        long = np.flatnonzero(length == _LONG)
+        long = np.flatnonzero(length == _LENGTH_FOLLOWS)
         size = 1 << (self._bytes(start[long]) & 3).astype(np.int64) >> 1
         length[long] = self._bytes(start[long, None] + np.arange(1, 5)).view("<u4")[:, 0] & (1 << 8 * size) - 1
         start[long] += 1 + size
@@ -189,7 +171,7 @@ def _packed_entry(dictionary: Dictionary, entry: bytes) -> bytes:
     if (column := PER_ALLELE.get(key.decode())) and column.type is float:
         numbers = [_MISSING if text == b"." else struct.pack("<f", float(text)) for text in value.split(b",")]
         kind, count, value = _FLOAT, len(numbers), b"".join(numbers)
-    typed = bytes([min(count, _LONG) << 4 | kind]) + _integer(count) * (count >= _LONG)
+    typed = bytes([min(count, _LENGTH_FOLLOWS) << 4 | kind]) + _integer(count) * (count >= _LENGTH_FOLLOWS)
     return _integer(dictionary.keys[key]) + typed + value
 
 

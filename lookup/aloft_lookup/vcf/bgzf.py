@@ -1,7 +1,11 @@
-"""Files as chunks of text that remember their BGZF blocks, so that a block that did not change is simply copied."""
+"""Files as chunks of text that keep their BGZF blocks, so that an unchanged block is copied and not compressed again.
+
+No library's BGZF reader gives out the compressed blocks.
+"""
 
 import io
 import os
+import struct
 import zlib
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
@@ -24,6 +28,7 @@ LONGEST_LINE = 1 << 28
 _NO_BLOCKS = np.zeros(1, np.int64)
 _THREADS = min(len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1, 4)
 _AHEAD = 4
+_block_size = struct.Struct("<H").unpack_from
 
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
@@ -55,7 +60,7 @@ class Chunk(NamedTuple):
 
 
 def in_threads(function: Callable[[Item], Outcome], items: Iterable[Item]) -> Iterator[Outcome]:
-    """`map`, a few items ahead on other cores. It pays for functions that release the GIL."""
+    """`map`, a few items ahead on other cores. Only a function that releases the GIL gains by it."""
     items = iter(items)
     pool = ThreadPoolExecutor(_THREADS)
     try:
@@ -83,17 +88,19 @@ def read_chunks(file: io.BufferedReader, name: str) -> Generator[Chunk, None, No
 
 def whole_lines(chunks: Iterable[Chunk], name: str) -> Iterator[Chunk]:
     """The same text, cut only at the ends of lines."""
-    begun: list[bytes] = []
+    unfinished: list[bytes] = []
     for chunk in chunks:
-        length = sum(map(len, begun))
+        length = sum(map(len, unfinished))
         if end := chunk.text.rfind(b"\n") + 1:
-            yield chunk._replace(text=b"".join([*begun, memoryview(chunk.text)[:end]]), text_at=chunk.text_at + length)
-            begun = []
+            yield chunk._replace(
+                text=b"".join([*unfinished, memoryview(chunk.text)[:end]]), text_at=chunk.text_at + length
+            )
+            unfinished = []
         elif length > LONGEST_LINE:
             raise InputError(f"{name} has a line of more than {LONGEST_LINE >> 20} MB")
-        begun.append(chunk.text[end:])
-    if any(begun):
-        yield Chunk(b"".join(begun))
+        unfinished.append(chunk.text[end:])
+    if any(unfinished):
+        yield Chunk(b"".join(unfinished))
 
 
 def spliced(text: bytes, splices: Splices, start: int = 0, end: int | None = None) -> bytes:
@@ -127,26 +134,27 @@ def _is_block(data: bytes, at: int) -> bool:
 
 
 def _whole_blocks(file: io.BufferedReader) -> Iterator[Chunk]:
-    """Chunks that still lack their text."""
-    data, is_closed = b"", False
+    """Chunks of whole blocks, not yet inflated."""
+    data, has_end_marker = b"", False
     while True:
         data += file.read(max(CHUNK // 4 - len(data), 0))
         at, block_at, text_at = 0, [0], [0]
         while text_at[-1] < CHUNK and at + len(END_OF_FILE) <= len(data):
             if not _is_block(data, at):
                 raise zlib.error("a block of it is not BGZF")
-            if (at := at + data[at + 16] + (data[at + 17] << 8) + 1) > len(data):
+            at += _block_size(data, at + len(HEADER))[0] + 1
+            if at > len(data):
                 break
             if (size := int.from_bytes(data[at - 4 : at], "little")) > 1 << 16:
                 raise zlib.error("a block of it has an impossible size")
             block_at.append(at)
             text_at.append(text_at[-1] + size)
-            is_closed = size == 0
+            has_end_marker = size == 0
         if len(block_at) == 1:
             break
         yield Chunk(b"", data[: block_at[-1]], np.array(text_at), np.array(block_at))
         data = data[block_at[-1] :]
-    if data or not is_closed:
+    if data or not has_end_marker:
         raise EOFError("it lacks the block that ends every BGZF file")
 
 

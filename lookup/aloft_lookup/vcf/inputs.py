@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from aloft_lookup.vcf import bcf_records
+from aloft_lookup.vcf.bcf_boundaries import whole_records
 from aloft_lookup.vcf.bcf_records import Dictionary
 from aloft_lookup.vcf.bgzf import Chunk, read_chunks, whole_lines
 from aloft_lookup.vcf.text import Header, read_header
@@ -35,7 +36,7 @@ def open_input(path: Path, *, for_bcf: bool = False) -> Iterator[Input]:
         first = next(chunks, Chunk(b""))
         if for_bcf and first.text.startswith(bcf_records.MAGIC) and (found := bcf_records.read_header(first)):
             header, dictionary, first = found
-            yield Input(name, header, bcf_records.whole_records(chain([first], chunks), name), dictionary)
+            yield Input(name, header, whole_records(chain([first], chunks), name), dictionary)
             return
         chunks = chain([first], chunks)
         if first.text.startswith(bcf_records.MAGIC):

@@ -180,7 +180,7 @@ class JudgedVcf:
 
     def _worth_a_look(self, records: Records | BcfRecords, contig: Array, pos: Array) -> tuple[Array, Array]:
         """The records for the engine, and those with a symbolic allele."""
-        locus, (blocks, symbolic) = loci(contig, pos), records.kinds_of_alt()
+        locus, (blocks, symbolic) = loci(contig, pos), records.blocks_and_symbolic()
         # REF is checked as far from an exon as a release has sequence, and a long insertion may be a copy of one.
         wanted = overlaps(self.regions, locus - FLANK - 1, locus + records.width(REF) + FLANK + 1)
         wanted[records.with_long_alt(FLANK)] = True

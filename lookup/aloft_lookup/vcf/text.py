@@ -1,4 +1,7 @@
-"""VCF text. The first five columns of all lines are found with array operations, and nothing else is parsed."""
+"""VCF text. The first five columns of all lines are found with array operations, and nothing else is parsed.
+
+The package's docstring says why pysam does not do this.
+"""
 
 import re
 from codecs import BOM_UTF8
@@ -9,10 +12,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from aloft_core.arrays import Array, begins_run, expand, offsets
+from aloft_core.arrays import Array, begins_run, expand
 from aloft_core.errors import InputError
 from aloft_core.genes.genome import contig_named
 from aloft_lookup.vcf.bgzf import Chunk
+from aloft_lookup.vcf.byte_scans import (
+    EACH_BYTE,
+    WINDOW,
+    first_tabs,
+    keep_first_bytes,
+    line_starts,
+    swar_integers,
+    words_of,
+)
 from aloft_schema.io.stated_assembly import contig_lengths
 from aloft_schema.io.text import printable
 
@@ -22,8 +34,6 @@ _META = re.compile(rb"(?:##.*\n|[ \t\r]*\n)*")
 _COLUMNS = re.compile(rb"#CHROM\tPOS\tID\tREF\tALT\tQUAL\tFILTER\tINFO(?:\t[^\r\n]*)?\r?(?:\n|\Z)", re.IGNORECASE)
 _CHARACTERS = np.array([bytes([byte]).upper().decode("latin-1") for byte in range(256)], object)
 IS_SYMBOL = np.isin(np.arange(256), list(b"<[]."))
-_BYTES_IN_CACHE = 1 << 18
-_EACH_BYTE = 0x0101010101010101
 
 
 class Header(NamedTuple):
@@ -42,7 +52,7 @@ class Header(NamedTuple):
 
 
 def read_header(chunks: Iterator[Chunk], name: str) -> tuple[Header | None, Iterator[Chunk]]:
-    """The header and the chunks below it; or, if this is no VCF, all of them. Chunks hold whole lines."""
+    """The header and the chunks below it; or, if this is not a VCF, all the chunks. Chunks hold whole lines."""
     above: list[Chunk] = []
     for chunk in chunks:
         chunk = chunk.after(len(BOM_UTF8)) if not above and chunk.text.startswith(BOM_UTF8) else chunk
@@ -63,7 +73,7 @@ def read_header(chunks: Iterator[Chunk], name: str) -> tuple[Header | None, Iter
 
 
 class BadLineError(InputError):
-    """A line is no record. It is counted from 0 within its chunk."""
+    """A line is not a valid record. It is counted from 0 within its chunk."""
 
     def __init__(self, line: int, fault: str) -> None:
         super().__init__(fault)
@@ -83,7 +93,7 @@ class Records:
     """An index into `chroms`."""
     chroms: list[str]
     lines: int
-    """With the empty ones."""
+    """Empty lines count too."""
 
     def __len__(self) -> int:
         return len(self.start)
@@ -100,15 +110,15 @@ class Records:
         return texts_at(self.chunk.text, self.start + self.tabs[column - 1] + 1, self.width(column))
 
     def with_long_alt(self, bases: int) -> Array:
-        """The records that may have an ALT of more than so many bases."""
+        """The records that may have an ALT of more than this many bases."""
         return np.flatnonzero(self.width(ALT) > bases)
 
-    def kinds_of_alt(self) -> tuple[Array, Array]:
+    def blocks_and_symbolic(self) -> tuple[Array, Array]:
         """The reference blocks of a gVCF, and the other records that have a symbolic allele or a breakend."""
         text, width = self.chunk.text, self.width(ALT)
         long = np.flatnonzero(width > 1)
         start, width = self.start[long] + self.tabs[REF][long] + 1, width[long]
-        word = _words(text)[np.minimum(start, len(text) - 8)]
+        word = words_of(text)[np.minimum(start, len(text) - 8)]
         is_block = (width == 9) & (word == _word(b"<NON_REF")) | (word & 0xFFFFFFFF == _word(b"<*>\t"))
         owner, at = expand(start, np.where(is_block, start, start + width))
         return long[is_block], long[owner[IS_SYMBOL[np.frombuffer(text, np.uint8)[at]]]]
@@ -122,7 +132,7 @@ def texts_at(data: bytes, start: Array, length: Array) -> Array:
     return np.asarray(texts)
 
 
-def distinct(values: Array) -> tuple[Array, Array]:
+def distinct_in_runs(values: Array) -> tuple[Array, Array]:
     """The distinct values, and the index of each value among them. It is quick where they come in runs."""
     first = np.flatnonzero(begins_run(values))
     found, index = np.unique(values[first], return_inverse=True)
@@ -155,20 +165,19 @@ def last_base(pos: int, alt: str, number: int, info: bytes) -> int:
 
 
 def scan(chunk: Chunk, columns: int) -> Records:
-    """Find and check the records of a chunk, of which each has at least so many columns."""
+    """Find and check the records of a chunk, of which each has at least this many columns."""
     text = chunk.text
     data = np.frombuffer(text, np.uint8)
-    start = _line_starts(data)
-    lines, (count, tabs) = len(start), _tabs(data, start)
+    start = line_starts(data)
+    lines, (count, tabs) = len(start), first_tabs(data, start, ALT + 1)
     if (suspect := (count < columns - 1) | (tabs[CHROM] == 0)).any():
         is_record = ~_are_empty(text, start, suspect)
         start, tabs, count = start[is_record], tabs[:, is_record], count[is_record]
         if (short := np.flatnonzero(count < columns - 1)).size:
             fault = f"it has {count[short[0]] + 1} of the header's {columns} columns, which tabs must separate"
             raise _bad_line(text, start[short[0]], fault)
-    for row in np.flatnonzero(tabs[ALT] == 64).tolist():
-        at = first = start.item(row)
-        tabs[:, row] = [(at := text.index(b"\t", at) + 1) - 1 - first for _ in tabs]
+    for row in np.flatnonzero(tabs[ALT] == WINDOW).tolist():
+        tabs[:, row] = _tabs_one_by_one(text, start.item(row))
     if (empty := (tabs[CHROM] == 0) | (tabs[REF] - tabs[ID] == 1) | (tabs[ALT] - tabs[REF] == 1)).any():
         raise _bad_line(text, start[empty][0], "CHROM, REF or ALT is empty")
     if len(start) and not text.endswith(b"\n") and _ends_in_half_a_genotype(text[start[-1] :]):
@@ -186,43 +195,11 @@ def _ends_in_half_a_genotype(line: bytes) -> bool:
     return bool(re.fullmatch(r"([\d.]+[/|])*", cells[-1]) or (is_autosomal and cells[-1].isdigit()))
 
 
-def _bits(data: Array, character: str) -> Array:
-    """Where a character is, with one bit for each byte, in words of 64. At least one empty word follows."""
-    pieces = (data[start : start + _BYTES_IN_CACHE] for start in range(0, len(data), _BYTES_IN_CACHE))
-    bits = [np.packbits(piece == ord(character), bitorder="little") for piece in pieces]
-    return np.concatenate([*bits, np.zeros(16 - (len(data) + 7) // 8 % 8, np.uint8)]).view("<u8")
-
-
-def _take_lowest(words: Array) -> Array:
-    """Clear the lowest bit that is set in each word, and give its number, or 64 if there is none."""
-    below = words - 1
-    number = np.bitwise_count(below & ~words)
-    words &= below
-    return np.asarray(number)
-
-
-def _line_starts(data: Array) -> Array:
-    words, starts = _bits(data[:-1], "\n"), [np.zeros(min(len(data), 1), np.int64)]
-    at = np.flatnonzero(words != 0)
-    words = words[at]
-    while len(at):
-        starts.append(at * 64 + _take_lowest(words) + 1)
-        more = np.flatnonzero(words != 0)
-        at, words = at[more], words[more]
-    return np.sort(np.concatenate(starts), kind="stable")
-
-
-def _tabs(data: Array, start: Array) -> tuple[Array, Array]:
-    """How many tabs each line has, and how far into it the first five are, with 64 for any that is further.
-
-    A line's first 64 bytes become one word, so the work is the same however many samples follow.
-    """
-    words = _bits(data, "\t")
-    before, following, shift = offsets(np.bitwise_count(words)), (start >> 6) + 1, (start & 63).view(np.uint64)
-    window = words[following - 1] >> shift
-    count = np.diff(before[following] - np.bitwise_count(window), append=before[-1])
-    window |= words[following] << (64 - shift)
-    return count, np.array([_take_lowest(window) for _ in range(ALT + 1)], np.int32)
+def _tabs_one_by_one(text: bytes, start: int) -> list[int]:
+    tabs = [-1]
+    for _ in range(ALT + 1):
+        tabs.append(text.index(b"\t", start + tabs[-1] + 1) - start)
+    return tabs[1:]
 
 
 def _are_empty(text: bytes, start: Array, suspect: Array) -> Array:
@@ -233,16 +210,8 @@ def _are_empty(text: bytes, start: Array, suspect: Array) -> Array:
 
 
 def _positions(text: bytes, start: Array, width: Array) -> Array:
-    """Eight digits are read as one word, and joined in pairs, fours and eights. A ninth is read on its own."""
-    has_ninth = width > 8
-    unused = (8 * (8 - np.minimum(width, 8))).astype(np.uint64)
-    digits = (_words(text)[start + has_ninth] ^ ord("0") * _EACH_BYTE) << unused
-    ninth = (np.frombuffer(text, np.uint8)[start] ^ ord("0")) * has_ninth
-    odd = ((digits + 0x76 * _EACH_BYTE | digits) & 0x80 * _EACH_BYTE != 0) | (ninth > 9) | (width > 9) | (width == 0)
-    digits = digits * (10 << 8 | 1) >> 8 & 0x00FF00FF00FF00FF
-    digits = digits * (100 << 16 | 1) >> 16 & 0x0000FFFF0000FFFF
-    pos = (digits * (10_000 << 32 | 1) >> 32).view(np.int64) + ninth * np.int64(10**8)
-    for row in np.flatnonzero(odd).tolist():
+    pos, is_unusual = swar_integers(text, start, width)
+    for row in np.flatnonzero(is_unusual).tolist():
         written = text[start[row] : start[row] + width[row]]
         if not written.strip().isdigit() or len(written) > 18:
             shown = printable(written[:40].decode(errors="replace"))
@@ -252,19 +221,14 @@ def _positions(text: bytes, start: Array, width: Array) -> Array:
 
 
 def _chroms(text: bytes, start: Array, width: Array) -> tuple[Array, list[str]]:
-    """A name is told by its first eight bytes and, if it is as long as a RefSeq accession, its last eight."""
-    key = _words(text)[start] << (8 * (8 - np.minimum(width, 8))).astype(np.uint64)
+    """Each record's index into the distinct names. They are compared by a hash of their first and last eight bytes."""
+    key = keep_first_bytes(words_of(text)[start], width)
     long = np.flatnonzero(width > 8)
-    key[long] += _words(text)[start[long] + width[long] - 8] * _EACH_BYTE
-    keys, index = distinct(key)
-    example, runs = np.empty(len(keys), np.int64), np.flatnonzero(begins_run(index))
-    example[index[runs]] = runs
-    return index, [text[start[row] : start[row] + width[row]].decode(errors="replace") for row in example]
-
-
-def _words(text: bytes) -> Array:
-    """The eight bytes from each place on."""
-    return np.ndarray(max(len(text) - 7, 0), "<u8", text, strides=(1,))
+    key[long] += words_of(text)[start[long] + width[long] - 8] * EACH_BYTE
+    keys, index = distinct_in_runs(key)
+    first_row, runs = np.empty(len(keys), np.int64), np.flatnonzero(begins_run(index))
+    first_row[index[runs]] = runs
+    return index, [text[start[row] : start[row] + width[row]].decode(errors="replace") for row in first_row]
 
 
 def _word(text: bytes) -> int:

@@ -6,5 +6,5 @@ _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 
 
 def printable(text: str) -> str:
-    """Text that cannot steer a terminal or break a line."""
+    """Text with a space for each control character, which could break a line or act on a terminal."""
     return _CONTROL.sub(" ", text)

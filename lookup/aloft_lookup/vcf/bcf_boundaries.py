@@ -1,0 +1,89 @@
+"""Find where the records of a BCF begin. Nothing marks that: each record only says how long it is.
+
+Stepping through millions of records in Python is slow. So a few hundred starts are guessed by their look, and NumPy
+steps forward from all of them at once. A walk counts only if it begins where a true one ended, so a wrong guess costs
+time and never changes the result.
+"""
+
+import re
+import struct
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+
+from aloft_core.arrays import Array
+from aloft_core.errors import InputError
+from aloft_lookup.vcf.bgzf import LONGEST_LINE, Chunk
+
+_FIXED_FIELDS = 32
+_LENGTHS = struct.Struct("<II").unpack_from
+_RECORDS_IN_A_WALK = 100
+_FEWEST_WALKS = 20
+
+
+def whole_records(chunks: Iterable[Chunk], name: str) -> Iterator[Chunk]:
+    """The same bytes, cut only between records, whose starts are noted."""
+    rest = b""
+    for chunk in chunks:
+        data = rest + chunk.text
+        starts, end = record_starts(data)
+        # The text may end in part of a record, which begins the next chunk too.
+        yield chunk._replace(text=data[:end], text_at=chunk.text_at + len(rest), starts=starts)
+        if len(rest := data[end:]) > LONGEST_LINE:
+            break
+    if rest:
+        raise InputError(f"{name} is cut off or damaged: its last record is not whole")
+
+
+def record_starts(data: bytes) -> tuple[Array, int]:
+    """The starts of the whole records in data that begins with one, and where the last of them ends."""
+    first, at = _step(data, 0, min(len(data), 1 << 12))
+    parts = [first]
+    if len(first) and len(data) > _FEWEST_WALKS * (stride := _RECORDS_IN_A_WALK * at // len(first)):
+        guesses = _guess_starts(data, at, stride)
+        steps = _step_together(data, guesses)
+        is_kept = steps < guesses[1:]
+        for walk, (guess, end) in enumerate(zip(guesses.tolist(), steps[-1].tolist(), strict=False)):
+            if at < guess:
+                stepped, at = _step(data, at, guess)
+                parts.append(stepped)
+            if at == guess and end <= len(data):
+                parts.append(steps[:-1, walk][is_kept[:-1, walk]])
+                at = end
+    last, at = _step(data, at, len(data))
+    return np.concatenate([*parts, last]), at
+
+
+def _step(data: bytes, at: int, limit: int) -> tuple[Array, int]:
+    """One record at a time: the whole records that start from `at` up to `limit`, and where the last ends."""
+    starts, size = [], len(data)
+    limit = min(limit, size - _FIXED_FIELDS + 1)
+    while at < limit:
+        site, samples = _LENGTHS(data, at)
+        if (end := at + 8 + site + samples) > size:
+            break
+        starts.append(at)
+        at = end
+    return np.array(starts, np.int64), at
+
+
+def _guess_starts(data: bytes, at: int, stride: int) -> Array:
+    """Places, about `stride` apart, with short lengths, a low CHROM and the sample count of the first record."""
+    looks_like_a_record = re.compile(
+        rb"(?s)[^\0].\0\0..\0\0.\0\0\0....[^\0].\0\0......[^\0]\0" + re.escape(data[28:31])
+    ).search
+    found = (looks_like_a_record(data, start, start + stride) for start in range(at + stride, len(data), stride))
+    return np.array([at, *(match.start() for match in found if match)])
+
+
+def _step_together(data: bytes, guesses: Array) -> Array:
+    """A row for each step and a column for each walk, which stands still once it has reached the next guess."""
+    lengths = np.ndarray(len(data) - 7, "<u8", data, strides=(1,))
+    at, limit = guesses[:-1], guesses[1:]
+    steps = [at]
+    for _ in range(2 * _RECORDS_IN_A_WALK):
+        if not (is_under_way := at < limit).any():
+            break
+        site, samples = lengths[at * is_under_way].view("<u4").reshape(-1, 2).T
+        steps.append(at := at + (site.astype(np.int64) + samples + 8) * is_under_way)
+    return np.array(steps)
