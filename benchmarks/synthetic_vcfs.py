@@ -60,7 +60,7 @@ def scatter(template: Path, records: int, release: Release, out: Path, exome: bo
                 locus = np.sort(rng.integers(spans.start[span], spans.end[span]))
             selected = rng.random(count) > HARMFUL_KEPT
             _, on_a_site = substitution_outcomes(models, annotation.sequence, substitution_key(locus, 0, 1))
-            locus += 10 * (selected & on_a_site)
+            locus[on_a_site] += 10 * selected[on_a_site]
             locus.sort()
             code = annotation.sequence.codes(locus)
             code = np.where(code == UNKNOWN, rng.integers(4, size=count), code)

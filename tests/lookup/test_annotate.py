@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pysam.bcftools
 import pytest
+from releases import small_releases
 from variant_files import (
     CONTIG_37,
     FRAMESHIFT,
@@ -28,7 +29,6 @@ from variant_files import (
 import aloft_lookup
 from aloft_core.consequence.variants import Variant
 from aloft_core.errors import InputError
-from aloft_lookup.engine.releases import STARTER
 from aloft_lookup.vcf import bgzf, stream
 from aloft_lookup.vcf.assemblies import Options
 from aloft_lookup.vcf.fields import escaped
@@ -168,7 +168,7 @@ def test_lof_only(tmp_path):
 def test_records_are_streamed_with_their_samples(tmp_path):
     lines = [record(each, ".", "GT", "1/2") for each in (INTERGENIC, STOP._replace(alt="A,T,<DEL>"), WRONG_REF)]
     (tmp_path / "in.vcf").write_text(vcf(*lines, samples=["Anna B"]))
-    with stream.open_vcf(tmp_path / "in.vcf", Options(release=STARTER)) as opened:
+    with stream.open_vcf(tmp_path / "in.vcf", Options(release=small_releases())) as opened:
         assert opened.header.samples == ["Anna B"]
         (batch,) = opened.batches()
     assert [batch.line(row).decode().rstrip() for row in batch.noted] == [lines[1], lines[1], lines[2]]
@@ -252,7 +252,7 @@ def test_bcftools_filters_and_splits_the_fields(tool, tmp_path):
         "-i",
         "Scored=1 && p_dominant>0.1",
     ]
-    assert bcftools(*split, *chosen) == [f"DYRK1A {score.transcript} 467"]
+    assert bcftools(*split, *chosen) == [f"DYRK1A {score.transcript} {score.protein_position}"]
 
 
 def test_the_manuals_filter_keeps_what_can_harm_in_one_copy(tool, tmp_path):

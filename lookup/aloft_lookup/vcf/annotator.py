@@ -66,7 +66,10 @@ class Annotator:
         self._fit = Fit() if options.check_assembly and not stated else None
         if options.check_assembly:
             evidence = stated or by_ref(name, samples, options)
-            self.release, self._evidence = release_for(name, evidence, options.assembly, options.release), evidence.words
+            self.release, self._evidence = (
+                release_for(name, evidence, options.assembly, options.release),
+                evidence.words,
+            )
         else:
             self.release, self._evidence = find_release(options.assembly, options.release), "unchecked"
         self.lookup = Lookup(self.release)
