@@ -11,13 +11,11 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from threadpoolctl import threadpool_limits
-
 import aloft_builder
 import aloft_core
 import aloft_schema
 from aloft_builder.genes.annotation import read_sources
-from aloft_builder.model.trained_model import model_for_release
+from aloft_builder.model.trained_model import check_is_served, model_for_release
 from aloft_builder.release.publishing import Product, make_part, workshop
 from aloft_builder.release.summary import summary
 from aloft_builder.sources import Sources
@@ -57,8 +55,7 @@ def build_release(
     with workshop(out, RELEASE) as shop:
         arrivals.gather(offline=offline)
         built_in = built_in_release(sources.assembly)
-        # The order of a sum must not depend on the number of cores.
-        with threadpool_limits(1), worker_processes(workers) as pool:
+        with worker_processes(workers) as pool:
             provenance = arrivals.read(partial(_provenance, pool=pool))
             inputs = built_in.manifest.id, sorted(contigs), describe_file(model_file), provenance
             base = shop.parts(_fingerprint(*inputs)) / "base"
@@ -97,6 +94,7 @@ def _write_base(
     """All that a release holds besides its stops."""
     write_model(model, folder / layout.MODEL)
     reading = read_sources(arrivals, only, built_in, pool)
+    check_is_served(model.features.tolist(), arrivals.sources)
     annotation = replace(reading.annotation, training=model.trained_on.alleles_in(reading.annotation.models))
     writer.write_base(folder, annotation, reading.names)
     used = {name: record | {"built_in": True} for name, record in built_in.manifest.sources.items()}

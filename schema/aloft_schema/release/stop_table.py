@@ -80,6 +80,8 @@ def counts(parts: Sequence[Path]) -> dict[str, Any]:
 
 def join_databases(base: Path, parts: Sequence[Path], folder: Path) -> None:
     """The base's database, with the stops of all parts and the view `scores`."""
+    from sqlite_utils import Database  # It loads pandas, which the rest of this module's users do without.
+
     cells = ", ".join(name + " + :sets" * (name == "transcript_set") for name in layout.TABLES["stops"])
     with opened(Path(shutil.copyfile(base / layout.DATABASE, folder / layout.DATABASE))) as database:
         for table in layout.STOP_TABLES:
@@ -96,7 +98,7 @@ def join_databases(base: Path, parts: Sequence[Path], folder: Path) -> None:
             database.execute("INSERT OR IGNORE INTO flag_sets SELECT * FROM part.flag_sets")
             database.commit()
             database.execute("DETACH part")
-        database.execute(f"CREATE VIEW scores AS {SCORES_VIEW}")
+        Database(database, execute_plugins=False).create_view("scores", SCORES_VIEW)
 
 
 def join_tsvs(parts: Sequence[Path], folder: Path) -> None:

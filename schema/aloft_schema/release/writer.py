@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from sqlite_utils import Database
 
 from aloft_core import __version__
 from aloft_core.arrays import Array
-from aloft_core.columns import Column
 from aloft_core.genes.annotation import Annotation
 from aloft_core.genes.gene_models import contig_at
 from aloft_core.genes.genome import SLOT
@@ -20,26 +20,39 @@ from aloft_schema.columns.rows import flag_texts, plain
 from aloft_schema.release import layout
 from aloft_schema.release.array_files import write_annotation
 from aloft_schema.release.checksums import remember_as_verified
-from aloft_schema.release.database import Table, creating, insert, opened
+from aloft_schema.release.database import Table, insert, opened
 from aloft_schema.release.manifest import Manifest, describe_file, release_id
 
-_INDEXES = ("transcripts (transcript COLLATE NOCASE)", "transcripts (refseq)", "transcripts (gene)", "genes (gene)")
+_INDEXED = {"transcripts": ("refseq", "gene"), "genes": ("gene",)}
 
 
 def write_base(folder: Path, annotation: Annotation, names: Table) -> None:
     """Add to a folder that has the model. `names` has the columns of the table `gene_names`."""
     write_annotation(annotation, folder / layout.ARRAYS)
-    features = {name: Column(name, float, "") for name in annotation.facts.feature_names.tolist()}
-    with opened(folder / layout.DATABASE) as database:
-        for table, columns in layout.TABLES.items():
-            if table not in layout.STOP_TABLES:
-                database.execute(creating(table, columns | features if table == "genes" else columns))
-        insert(database, "genes", _genes(annotation))
-        insert(database, "transcripts", _transcripts(annotation))
-        insert(database, "gene_names", names)
-        for number, indexed in enumerate(_INDEXES):
-            database.execute(f"CREATE INDEX index_{number} ON {indexed}")
+    tables = {"genes": _genes(annotation), "transcripts": _transcripts(annotation), "gene_names": names}
+    with opened(folder / layout.DATABASE) as connection:
+        database = Database(connection, execute_plugins=False)
+        for name, columns in tables.items():
+            _write_table(database, name, columns)
+        # sqlite-utils cannot give an index a collation.
+        database.execute("CREATE INDEX idx_transcripts_transcript ON transcripts (transcript COLLATE NOCASE)")
         database.execute(f"PRAGMA user_version = {layout.FORMAT}")
+
+
+def _write_table(database: Database, name: str, columns: Table) -> None:
+    """A column that the layout does not describe is a gene feature."""
+    described = layout.TABLES[name]
+    types = {column: described[column].type if column in described else float for column in columns}
+    references = [column for column in columns if types[column] is int and column in layout.REFERENCES]
+    table = database.create_table(
+        name,
+        types,
+        pk=layout.KEYS.get(name, "id"),
+        foreign_keys=[(column, layout.REFERENCES[column], "id") for column in references],
+    )
+    insert(database.conn, name, columns)
+    for column in _INDEXED.get(name, ()):
+        table.create_index([column])
 
 
 def copy_arrays(base: Path, folder: Path) -> None:
