@@ -15,7 +15,7 @@ import aloft_builder
 import aloft_core
 import aloft_schema
 from aloft_builder.genes.annotation import read_sources
-from aloft_builder.model.trained_model import check_is_served, model_for_release
+from aloft_builder.model.trained_model import model_for_release
 from aloft_builder.release.publishing import Product, make_part, workshop
 from aloft_builder.release.summary import summary
 from aloft_builder.sources import Sources
@@ -94,7 +94,8 @@ def _write_base(
     """All that a release holds besides its stops."""
     write_model(model, folder / layout.MODEL)
     reading = read_sources(arrivals, only, built_in, pool)
-    check_is_served(model.features.tolist(), arrivals.sources)
+    # A model of the user's own may read a source that has just failed.
+    model_for_release(folder / layout.MODEL, arrivals.sources)
     annotation = replace(reading.annotation, training=model.trained_on.alleles_in(reading.annotation.models))
     writer.write_base(folder, annotation, reading.names)
     used = {name: record | {"built_in": True} for name, record in built_in.manifest.sources.items()}

@@ -249,7 +249,7 @@ def release_summary(release: Release) -> Iterator[str]:
     if manifest.dates:
         yield _field("Dates", ", ".join(wording.dated(name, manifest.dates) for name in manifest.dates))
     model = manifest.model
-    yield _field("Model", f"{model['sha256'][:12]}: {model['trees']:,} trees on {len(model['features'])} features")
+    yield _field("Model", f"{model['sha256'][:12]}")
     yield _field("Built by", f"ALoFT {manifest.aloft_version}, in format {manifest.format_version}")
     yield _field("Sources", ", ".join(manifest.sources))
     for number, (name, failure) in enumerate(manifest.failed.items()):
