@@ -1,6 +1,5 @@
 """How the rules treat ClinVar's pathogenic truncations, and how often PVS1 is that of ClinGen's expert panels."""
 
-import sys
 from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
@@ -10,11 +9,13 @@ import pandas as pd
 
 from aloft_core.consequence.alleles import Alleles
 from aloft_core.engine import Engine
+from aloft_core.genes.genome import Assembly
 from aloft_core.model.inheritance import with_inheritance
 from aloft_core.terms import PVS1_STRENGTHS
-from aloft_lookup import Lookup, Variant, open_release
+from aloft_lookup import Lookup, Variant
 from aloft_schema.columns.rows import score_rows
 from aloft_schema.columns.scores import ScoreRow, gravity
+from aloft_schema.release.built_in import built_in_release
 
 DATA = Path(__file__).parents[2] / "shared" / "data"
 FOLDS = 20
@@ -28,7 +29,9 @@ def with_records_hidden(lookup: Lookup, folds: Iterable[int] = range(FOLDS)) -> 
     path = DATA / f"reference/clinvar_2021_complete.{lookup.assembly}.vcf.gz"
     names = ["chrom", "pos", "id", "ref", "alt", "info"]
     table = pd.read_csv(path, sep="\t", comment="#", usecols=[0, 1, 2, 3, 4, 7], names=names, dtype={"chrom": str})
-    table = table[table["info"].str.contains("nonsense|frameshift|splice_") & ~table["info"].str.contains("no_assertion")]
+    table = table[
+        table["info"].str.contains("nonsense|frameshift|splice_") & ~table["info"].str.contains("no_assertion")
+    ]
     engine, rows = lookup.release.engine, list[ScoreRow]()
     clinvar = engine.annotation.clinvar
     for fold in folds:
@@ -73,18 +76,25 @@ def agreement(variants: pd.DataFrame) -> dict[str, float]:
         "variants": len(variants),
         "get a strength": len(given) / len(variants),
         "the panel's": (given["ours"] == given["pvs1"]).mean(),
+        "above the tree": _is_above_the_tree(given).mean(),
         "downgrades": len(downgraded),
         "downgraded": (downgraded["ours"] != "very_strong").mean(),
     }
+
+
+def _is_above_the_tree(given: pd.DataFrame) -> pd.Series:
+    """Whether the panel gave more than any evidence could give that product: a start loss is moderate at most."""
+    without_decay = (given["pvs1"] == "very_strong") & (given["ours"] != "very_strong")
+    return without_decay | (given["consequence"] == "start") & (given["pvs1"] == "strong")
 
 
 def _print(title: str, figures: dict[str, dict[str, float]]) -> None:
     print(f"\n{title}\n{pd.DataFrame(figures).T.to_string(float_format='{:.4g}'.format)}")
 
 
-def main(folder: str | None = None) -> None:
-    for assembly in ("GRCh38", "GRCh37"):
-        lookup = open_release(assembly, folder)
+def main() -> None:
+    for assembly in Assembly:
+        lookup = Lookup(built_in_release(assembly))
         rows = with_records_hidden(lookup)
         by_kind = {str(kind): safety(part) for kind, part in rows.groupby("consequence")}
         _print(f"ClinVar's pathogenic truncations on {assembly}, each hidden", {"all": safety(rows), **by_kind})
@@ -94,9 +104,9 @@ def main(folder: str | None = None) -> None:
         _print(f"The expert panels' PVS1 on {assembly}", {"all": agreement(variants), **by_kind})
         differing = variants[variants["ours"] != variants["pvs1"]].fillna({"ours": "none"})
         reasons = differing.groupby(["consequence", "pvs1", "ours", "decided by"])["gene"]
-        listed = reasons.agg(variants="size", genes=lambda genes: dict(genes.value_counts().head(4).items()))
+        listed = reasons.agg(variants="size", genes=lambda genes: genes.value_counts().head(4).to_dict())
         print(f"\n{listed.sort_values('variants', ascending=False).to_string()}")
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    main()

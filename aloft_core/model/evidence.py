@@ -92,6 +92,8 @@ def critical_region(f: Features, row: int) -> str:
     found = [] if np.isnan(missense) else [f"{_counted(missense, 'pathogenic missense allele')} in what is lost"]
     if not _has(f, row, KEEPS_ITS_END) and not np.isnan(downstream):
         found.append(f"{_counted(downstream, 'pathogenic truncation')} further on")
+    if not np.isnan(skipping := f["pathogenic_skipping"][row]):
+        found.append(f"{_counted(skipping, 'other pathogenic allele')} at its splice sites")
     of_clinvar = f"ClinVar has {' and '.join(found)}" if found else "ClinVar's missense alleles here are unknown"
     return of_clinvar + _domains(f, row, "; the loss reaches into ")
 

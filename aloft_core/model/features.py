@@ -19,7 +19,7 @@ from aloft_core.genes.known_alleles import AlleleKind
 from aloft_core.genes.regions import RegionKind, residue_key
 from aloft_core.genes.sequence import UNKNOWN
 from aloft_core.model.known_pathogenic import Placed, clinvar_on, residue_at
-from aloft_core.terms import Consequence
+from aloft_core.terms import Consequence, SpliceProduct
 
 NMD_DISTANCE = 50
 """A stop further than this before the last junction triggers nonsense-mediated decay."""
@@ -95,6 +95,13 @@ class Features:
         residue = residue_at(self.models, self.transcript[own], key_locus(self.cut.allele[own]))
         count[own] -= (start[own] <= residue) & (residue < end[own])
         return count if len(clinvar) else np.full(len(self), np.nan)
+
+    def pathogenic_at_splice_sites(self, first: Array, last: Array) -> Array:
+        """The same for the splice sites of a run of exons, with both ends included."""
+        clinvar = self.annotation.clinvar
+        placed = self._pathogenic.where(clinvar.kind_of(self._pathogenic.row) == AlleleKind.SPLICE_SITE)
+        row, found = expand(np.searchsorted(placed.exon, first), np.searchsorted(placed.exon, last, side="right"))
+        return np.bincount(row[placed.row[found] != self.clinvar[row]], minlength=len(self))
 
     def has(self, flags: int) -> Array:
         """Whether each row has any of these flags."""
@@ -323,6 +330,14 @@ def pathogenic_lost(f: Features) -> Array:
 @feature(KNOWN_ALREADY, int, "Pathogenic missense and in-frame alleles in the residues that are lost")
 def pathogenic_missense_lost(f: Features) -> Array:
     return _in_what_is_lost(f, [AlleleKind.MISSENSE])
+
+
+@feature(KNOWN_ALREADY, int, "Other pathogenic alleles at the splice sites of the exons that are lost in frame")
+def pathogenic_skipping(f: Features) -> Array:
+    lacks_exons = (f.cut.product == SpliceProduct.EXON_SKIPPING) | (f.cut.consequence == Consequence.EXON_DELETION)
+    applies = lacks_exons & f.has(Flag.IN_FRAME_PRODUCT) & (len(f.annotation.clinvar.kind) > 0)
+    last = np.where(applies, f.exon + f["last_exon"] - f["exon"], -1)
+    return np.where(applies, f.pathogenic_at_splice_sites(f.exon, last), np.nan)
 
 
 def _in_what_is_lost(f: Features, kinds: Sequence[AlleleKind]) -> Array:

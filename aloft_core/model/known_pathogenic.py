@@ -20,11 +20,13 @@ class Placed(NamedTuple):
     transcript: Array
     row: Array
     """The allele's row in ClinVar."""
+    exon: Array
+    """The exon that holds it, or whose splice site does."""
     residue: Array
     """The residue that holds the allele's leftmost base, or `NOT_CODING`."""
 
     def where(self, kept: Array) -> "Placed":
-        return Placed(self.transcript[kept], self.row[kept], self.residue[kept])
+        return Placed(*(column[kept] for column in self))
 
     def within(self, transcript: Array, start: Array, end: Array) -> Array:
         """How many alleles lie in each stretch of residues."""
@@ -41,7 +43,7 @@ def clinvar_on(annotation: Annotation, transcripts: Array) -> Placed:
     edges = (models.exons.start[exon] - SPLICE_SITE, models.exons.end[exon] + SPLICE_SITE)
     holder, row = expand(*(np.searchsorted(key, substitution_key(edge, 0 * edge, 0 * edge)) for edge in edges))
     transcript = transcripts[owner[holder]]
-    return Placed(transcript, row, residue_at(models, transcript, key_locus(key[row])))
+    return Placed(transcript, row, exon[holder], residue_at(models, transcript, key_locus(key[row])))
 
 
 def residue_at(models: GeneModels, transcript: Array, locus: Array) -> Array:

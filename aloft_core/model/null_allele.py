@@ -57,4 +57,5 @@ def _loses_little(f: Features) -> Array:
     pathogenic = np.where(keeps_its_end(f), f["pathogenic_lost"], f["pathogenic_downstream"])
     little = np.where(np.isnan(domains + pathogenic), MUCH_OF_THE_PROTEIN / 2, MUCH_OF_THE_PROTEIN)
     survives = ~f["nmd"] & ~f.has(Flag.RESTART_UNKNOWN)
-    return np.asarray(survives & (f["fraction_lost"] < little) & ~(domains > 0) & ~(pathogenic > 0))
+    matters = (domains > 0) | (pathogenic > 0) | (f["pathogenic_skipping"] > 0)
+    return np.asarray(survives & (f["fraction_lost"] < little) & ~matters)

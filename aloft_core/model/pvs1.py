@@ -51,9 +51,14 @@ def _yes_or_unknown(yes: Array) -> Array:
 
 
 def _loses_critical_region(f: Features) -> Array:
-    """A pathogenic missense allele shows that a region matters. So does a truncation, of the protein's end."""
+    """A region is shown to matter by a pathogenic allele that spares the rest of the protein, or spares more of it.
+
+    That is a missense allele in the region, a splice allele that skips the same exon, or a truncation further on.
+    """
     truncations_further_on = ~keeps_its_end(f) & (f["pathogenic_downstream"] > 0)
-    return _yes_or_unknown(truncations_further_on | (f["pathogenic_missense_lost"] > 0))
+    return _yes_or_unknown(
+        truncations_further_on | (f["pathogenic_missense_lost"] > 0) | (f["pathogenic_skipping"] > 0)
+    )
 
 
 def _splicing_changes_protein(f: Features) -> Array:

@@ -80,10 +80,14 @@ def test_an_allele_is_no_evidence_for_its_own_region(g):
         assert judged(g, variant, known=[pathogenic(variant, kind)]) == judged(g, variant)
 
 
-def test_an_exon_skipped_in_frame_is_critical_by_its_missense_alleles_alone(g):
+def test_an_exon_skipped_in_frame_is_critical_by_its_missense_and_splice_alleles(g):
     skip, missense = g.donor(3), "missense_variant"
     assert judged(g, skip, known=[pathogenic(g.missense(65), missense)]) == ("likely", "strong")
     assert judged(g, skip, known=[pathogenic(g.stop(65))]) == ("likely", "moderate")
+    acceptor, splice = g.change(g.gene.exon_spans[2][0] - 1, "C"), "splice_donor_variant"
+    for variant in (skip, g.exons(3, 3)):
+        assert judged(g, variant, known=[pathogenic(acceptor, splice)]) == ("likely", "strong")
+    assert judged(g, skip, known=[pathogenic(g.donor(n), splice) for n in (2, 3, 4)]) == ("doubtful", "moderate")
     beyond = [pathogenic(g.missense(60), missense), pathogenic(g.missense(72), missense), pathogenic(g.stop(202))]
     assert judged(g, skip, known=beyond) == ("doubtful", "moderate")
 

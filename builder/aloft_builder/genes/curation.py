@@ -7,13 +7,13 @@ import numpy as np
 import pandas as pd
 
 from aloft_builder.genes.carrying import BuiltIn
+from aloft_builder.genes.diseases import HPO_MODES, disease_names
 from aloft_builder.genes.gene_names import genes_by_name
 from aloft_builder.sources import Sources
 from aloft_core.arrays import Array, offsets, take
 from aloft_core.genes.annotation import Annotation
 from aloft_core.genes.curation import Curation, Mode
 from aloft_core.model.inheritance import with_inheritance
-from aloft_core.terms import DISEASE_SEPARATOR
 
 _MODERATE_OR_BETTER = ("moderate", "strong", "definitive")
 _DOSAGE_CODES = {"3": Mode.HAPLOINSUFFICIENT, "30": Mode.RECESSIVE_LOSS}
@@ -23,19 +23,6 @@ _VALIDITY_MODES = {
     "AR": Mode.RECESSIVE,
     "XL": Mode.HEMIZYGOUS,
     "MT": Mode.HEMIZYGOUS,
-}
-_HPO_MODES = {
-    "HP:0000006": Mode.DOMINANT,
-    "HP:0012274": Mode.DOMINANT,  # With paternal imprinting.
-    "HP:0012275": Mode.DOMINANT,  # With maternal imprinting.
-    "HP:0034340": Mode.DOMINANT,  # Pseudoautosomal.
-    "HP:0000007": Mode.RECESSIVE,
-    "HP:0034341": Mode.RECESSIVE,  # Pseudoautosomal.
-    "HP:0001417": Mode.HEMIZYGOUS,  # X-linked.
-    "HP:0001419": Mode.HEMIZYGOUS,  # X-linked recessive.
-    "HP:0001423": Mode.X_DOMINANT,
-    "HP:0001427": Mode.HEMIZYGOUS,  # Mitochondrial.
-    "HP:0001450": Mode.HEMIZYGOUS,  # Y-linked.
 }
 
 
@@ -49,29 +36,31 @@ def curated(
     genes, by_symbol = annotation.models.genes, genes_by_name(names)
     earlier = built_in.annotation.curation if built_in else Curation()
     same_gene = built_in.gene if built_in else np.full(len(genes.id), -1)
-    has_hpo = "hpo_genes" in sources and "hpo_diseases" in sources
 
-    def modes_by(source: str, table: pd.DataFrame | None) -> Array:
-        if table is None:
+    def read(source: str, with_modes: Callable[[pd.DataFrame], pd.DataFrame]) -> pd.DataFrame:
+        table = with_modes(sources.table(source))
+        return table.assign(name=table["symbol"].str.upper()).merge(by_symbol, on="name").drop(columns="name")
+
+    def modes_by(source: str) -> Array:
+        if source not in tables:
             return take(getattr(earlier, source), same_gene, 0).astype(np.int8)
-        said = table.assign(name=table["symbol"].str.upper()).dropna(subset="modes").merge(by_symbol, on="name")
         modes = np.zeros(len(genes.id), np.int8)
-        np.bitwise_or.at(modes, said["gene"].to_numpy(), said["modes"].to_numpy(np.int8))
+        np.bitwise_or.at(modes, tables[source]["gene"].to_numpy(), tables[source]["modes"].fillna(0).to_numpy(np.int8))
         return modes
 
-    tables = {name: read(sources.table(name)) if name in sources else None for name, read in _READERS.items()}
-    diseases = np.full(len(genes.id), "", object)
-    if has_hpo:
-        hpo = sources.table("hpo_genes")
-        tables["hpo"] = hpo.assign(modes=hpo["term"].map(_HPO_MODES))
-        named = _disease_names(hpo, sources.table("hpo_diseases")).merge(by_symbol, on="name")
-        diseases[named["gene"].to_numpy()] = named["diseases"].to_numpy()
+    tables = {source: read(source, with_modes) for source, with_modes in _GRADED.items() if source in sources}
+    graded = {source: modes_by(source) for source in _GRADED}
+    if "hpo_genes" in sources and "hpo_diseases" in sources:
+        tables["hpo"] = read("hpo_genes", lambda table: table.assign(modes=table["term"].map(HPO_MODES)))
+        any_graded = np.bitwise_or.reduce(list(graded.values()))
+        diseases = disease_names(tables["hpo"], sources.table("hpo_diseases"), any_graded, tables.get("g2p"))
     else:
-        tables["hpo"] = None
+        diseases = np.full(len(genes.id), "", object)
         diseases[same_gene >= 0] = earlier.listed_diseases(same_gene[same_gene >= 0])
     encoded = [text.encode() for text in diseases]
     curation = Curation(
-        **{name: modes_by(name, table) for name, table in tables.items()},
+        **graded,
+        hpo=modes_by("hpo"),
         disease_text=np.frombuffer(b"".join(encoded), np.uint8),
         disease_start=offsets(np.array(list(map(len, encoded)))),
     )
@@ -104,22 +93,12 @@ def _g2p(table: pd.DataFrame) -> pd.DataFrame:
         Mode.HEMIZYGOUS_NOT_BY_LOSS: hemizygous & ~absent,
         Mode.X_DOMINANT: requires("monoallelic_X_het") & absent,
     }
-    return table.assign(modes=sum(where * int(mode) for mode, where in said.items()))
+    return table.assign(absent=absent, modes=sum(where * int(mode) for mode, where in said.items()))
 
 
-_READERS: dict[str, Callable[[pd.DataFrame], pd.DataFrame]] = {
+_GRADED: dict[str, Callable[[pd.DataFrame], pd.DataFrame]] = {
     "clingen_dosage": _dosage,
     "clingen_validity": _validity,
     "g2p": _g2p,
 }
-"""Each gives the rows of its source that count, with their `modes`."""
-
-
-def _disease_names(hpo: pd.DataFrame, diseases: pd.DataFrame) -> pd.DataFrame:
-    """Each gene's diseases as one text, the most fully described first. Orphanet's mostly repeat OMIM's."""
-    links = hpo.groupby(["symbol", "disease_id"]).size().reset_index(name="terms")
-    in_omim = links["disease_id"].str.startswith("OMIM:")
-    links = links[in_omim | ~in_omim.groupby(links["symbol"]).transform("any")]
-    links = links.merge(diseases.drop_duplicates("disease_id")).sort_values("terms", ascending=False, kind="stable")
-    joined = links.drop_duplicates(["symbol", "name"]).groupby("symbol")["name"].agg(DISEASE_SEPARATOR.join)
-    return pd.DataFrame({"name": joined.index.str.upper(), "diseases": joined.to_numpy()})
+"""The sources that grade their evidence. Each function gives the rows that count, with their `modes`."""

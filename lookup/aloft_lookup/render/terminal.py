@@ -22,6 +22,7 @@ WIDTH = 80
 _MOST_CARDS = 4
 """More variants than this, or more genes of one variant, are shown as a table."""
 _LABEL = 13
+_LONGEST_NAME = 60
 _ROW = "{:<17} {:<9} {:<15} {:<11} {:<4} {:>6} {:>6} {:>5}"
 _GENE_FEATURES = {"loeuf": "LOEUF", "pli": "pLI", "s_het": "s_het"}
 _MARKS = {
@@ -45,6 +46,14 @@ def _shortened(text: str, width: int) -> str:
     return text if len(text) <= width else text[: width - 3] + "..."
 
 
+def _allele_name(allele: Allele) -> str:
+    """A long allele is given by its lengths, since its first bases say nothing."""
+    if len(str(allele)) <= _LONGEST_NAME:
+        return str(allele)
+    ref, alt = ((bases or "-") if len(bases) <= 1 else f"[{len(bases):,} bases]" for bases in (allele.ref, allele.alt))
+    return _shortened(f"{allele.chrom}:{allele.pos}:{ref}:{alt}", _LONGEST_NAME)
+
+
 def cards_or_table(answers: Iterator[Answer], lookup: Lookup, explain: bool = False) -> Iterator[str]:
     """A few answers in full, and many as a table."""
     first = list(islice(answers, _MOST_CARDS + 1))
@@ -66,7 +75,7 @@ def _with_products(answer: Answer, lookup: Lookup) -> Answer:
 
 def card(answer: Answer, dates: Mapping[str, str]) -> Iterator[str]:
     """One answer in full."""
-    shown = _shortened(str(answer.variant or answer.query), 60)
+    shown = _allele_name(answer.variant) if answer.variant else _shortened(answer.query, _LONGEST_NAME)
     yield _wrapped(f"{shown}  ({answer.assembly})")
     if answer.named_transcript:
         refseq = f" ({answer.named_refseq})" if answer.named_refseq else ""
@@ -157,7 +166,7 @@ def table(items: Iterable[Answer | ScoreRow], assembly: str) -> Iterator[str]:
             yield _wrapped(f"{item.status}: {item.reason}", f"{printable(_shortened(item.query, 40)):<17} ", 18)
         elif item.named_transcript and not item.cells:
             yield _wrapped(_shortened(item.query, WIDTH))
-        if item.genes:
+        if item.variant and item.genes:
             yield from _table_rows(item.variant, item.genes, seen)
         if item.note:
             yield _wrapped(f"note: {item.note}", " " * 18)
@@ -166,11 +175,11 @@ def table(items: Iterable[Answer | ScoreRow], assembly: str) -> Iterator[str]:
         yield "No loss-of-function variant was scored."
 
 
-def _table_rows(allele: Allele | None, rows: Sequence[ScoreRow], seen: Counter[tuple[str, str]]) -> Iterator[str]:
+def _table_rows(allele: Allele, rows: Sequence[ScoreRow], seen: Counter[tuple[str, str]]) -> Iterator[str]:
     """The rows of one variant."""
-    variant = str(allele)
+    variant = _allele_name(allele)
     if len(variant) > 17:
-        yield _shortened(variant, WIDTH)
+        yield printable(variant)
         variant = ""
     for row in rows:
         scores = (f"{score:.3f}" for score in (row.p_benign, row.p_recessive, row.p_dominant))
@@ -225,15 +234,14 @@ def gene_summary(gene: dict[str, Any], release: Release) -> Iterator[str]:
         yield _field("Disease", wording.disease_words(disease, dates))
     flags = (gene.get("flags") or "").split(",")
     yield _field("Inheritance", wording.inheritance_words(gene["inheritance"], flags, dates))
-    yield _field(
-        "Constraint", ", ".join(f"{word} {value_words(gene.get(name))}" for name, word in _GENE_FEATURES.items())
-    )
+    known = [f"{word} {value_words(gene[name])}" for name, word in _GENE_FEATURES.items() if gene.get(name) is not None]
+    yield _field("Constraint", ", ".join(known) or "unknown")
     refseq = f" ({first['refseq']})" if first["refseq"] else ""
     yield _field(
         "Transcripts", f"{len(transcripts)}, first {first['transcript']}{refseq}: {first['protein_length']:,} residues"
     )
-    if (known := gene.get("sequence_known")) is not None:
-        yield _field("Sequence", wording.known_sequence(known))
+    if (share := gene.get("sequence_known")) is not None:
+        yield _field("Sequence", wording.known_sequence(share))
     yield ""
 
 

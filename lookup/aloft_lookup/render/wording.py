@@ -100,11 +100,19 @@ def verdict(row: ScoreRow) -> str:
         label += f", X-linked {row.prediction}"
     heading = f"doubtful null allele ({label})" if is_doubtful(row) else label
     heading += f", {row.confidence} confidence" + (f", but {ONE_COPY}" if one_copy_can_harm(row) else "")
+    condition = "the gene may keep its function. If not, it is " if is_doubtful(row) and label != "benign" else ""
+    body = condition + meaning(row)
     if on_mane := mane_change(row):
         heading = f"{on_mane}. On a minor isoform, a {heading}"
-    condition = "the gene may keep its function. If not, it is " if is_doubtful(row) and label != "benign" else ""
-    warning = " The gene has a dominant disease, so a heterozygote may be affected." if one_copy_can_harm(row) else ""
-    return f"{heading[0].upper()}{heading[1:]}: {condition}{meaning(row)}.{warning}"
+        body = "the scores are for that isoform alone, and say nothing of the change in the main protein"
+    if one_copy_can_harm(row):
+        body += ". The gene has a dominant disease, "
+        body += (
+            "so a heterozygote may be affected"
+            if loss_causes_disease(row)
+            else "though it is not known to come from loss"
+        )
+    return f"{heading[0].upper()}{heading[1:]}: {body}."
 
 
 def meaning(row: ScoreRow) -> str:
@@ -113,7 +121,9 @@ def meaning(row: ScoreRow) -> str:
         return CLASS_WORDS["benign"] if is_autosomal(row) else "predicted tolerated (this is not ACMG's benign)"
     if not (loss_causes_disease(row) or is_pathogenic(row) or has(row, Flag.TRUNCATION_CLUSTER)):
         kind = row.prediction if is_autosomal(row) else "a"
-        unknown = "the gene's loss is not known to cause one" if has_known_disease(row) else "the gene has none curated"
+        unknown = (
+            "the gene's loss is not known to cause one" if has_known_disease(row) else "none is curated for this gene"
+        )
         return f"a variant that resembles those of {kind} disease, but {unknown}"
     if is_autosomal(row):
         return CLASS_WORDS[row.prediction]

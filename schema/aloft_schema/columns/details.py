@@ -55,7 +55,10 @@ _OTHERS = [
     Column("training_variant", bool, "The model was trained on this variant", KNOWN_ALREADY),
 ]
 _SINCE_FORMAT_2 = [
-    *(VARIANT_COLUMNS[name] for name in ("last_exon", "pathogenic_lost", "pathogenic_missense_lost")),
+    *(
+        VARIANT_COLUMNS[name]
+        for name in ("last_exon", "pathogenic_lost", "pathogenic_missense_lost", "pathogenic_skipping")
+    ),
     *(SCORE_COLUMNS[name] for name in ("null_allele", "pvs1")),
     Column("next_start", int, "After a lost start codon: the residue number of the next ATG in frame", "Transcript"),
 ]

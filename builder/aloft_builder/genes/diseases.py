@@ -1,0 +1,43 @@
+"""HPO's modes of inheritance, and the names of each gene's diseases."""
+
+import numpy as np
+import pandas as pd
+
+from aloft_core.arrays import Array
+from aloft_core.genes.curation import Mode
+from aloft_core.terms import DISEASE_SEPARATOR
+
+HPO_MODES = {
+    "HP:0000006": Mode.DOMINANT,
+    "HP:0012274": Mode.DOMINANT,  # With paternal imprinting.
+    "HP:0012275": Mode.DOMINANT,  # With maternal imprinting.
+    "HP:0034340": Mode.DOMINANT,  # Pseudoautosomal.
+    "HP:0000007": Mode.RECESSIVE,
+    "HP:0034341": Mode.RECESSIVE,  # Pseudoautosomal.
+    "HP:0001417": Mode.HEMIZYGOUS,  # X-linked.
+    "HP:0001419": Mode.HEMIZYGOUS,  # X-linked recessive.
+    "HP:0001423": Mode.X_DOMINANT,
+    "HP:0001427": Mode.HEMIZYGOUS,  # Mitochondrial.
+    "HP:0001450": Mode.HEMIZYGOUS,  # Y-linked.
+}
+
+
+def disease_names(hpo: pd.DataFrame, diseases: pd.DataFrame, graded: Array, g2p: pd.DataFrame | None) -> Array:
+    """Each gene's diseases as one text. Those that its loss most probably causes come first.
+
+    `hpo` and `g2p` have a `gene` and its `modes` in each row. `graded` has each gene's modes by ClinGen and G2P.
+    """
+    recessive = (graded & (Mode.RECESSIVE | Mode.RECESSIVE_LOSS) > 0) & (graded & Mode.HAPLOINSUFFICIENT == 0)
+    own_mode = np.select([recessive, graded > 0], [Mode.RECESSIVE, Mode.DOMINANT])
+    hpo = hpo.assign(fits=hpo["modes"] == own_mode[hpo["gene"].to_numpy()])
+    links = hpo.groupby(["gene", "disease_id"]).agg(fits=("fits", "any"), terms=("fits", "size")).reset_index()
+    # Orphanet's diseases mostly repeat OMIM's.
+    in_omim = links["disease_id"].str.startswith("OMIM:")
+    links = links[in_omim | ~in_omim.groupby(links["gene"]).transform("any")]
+    links = links.merge(diseases.drop_duplicates("disease_id")).assign(not_by_loss=False)
+    if g2p is not None and "omim" in g2p:
+        by_loss = g2p.groupby(["gene", "OMIM:" + g2p["omim"]])["absent"].any()
+        links["not_by_loss"] = pd.MultiIndex.from_frame(links[["gene", "disease_id"]]).isin(by_loss.index[~by_loss])
+    links = links.sort_values(["not_by_loss", "fits", "terms"], ascending=[True, False, False], kind="stable")
+    joined = links.drop_duplicates(["gene", "name"]).groupby("gene")["name"].agg(DISEASE_SEPARATOR.join)
+    return joined.reindex(range(len(graded)), fill_value="").to_numpy(object)
