@@ -12,10 +12,10 @@ import numpy as np
 
 from aloft_core.arrays import Array, begins_run, find
 from aloft_core.consequence import indels
-from aloft_core.consequence.alleles import Alleles
+from aloft_core.consequence.alleles import Alleles, Bases
 from aloft_core.consequence.edits import Edit
 from aloft_core.consequence.placement import Coverage, Placed, is_deletion, place
-from aloft_core.consequence.stops import stop_alleles, substitution_outcomes
+from aloft_core.consequence.stops import known_stops, stop_alleles, substitution_outcomes
 from aloft_core.consequence.transcriptome import Transcriptome
 from aloft_core.consequence.truncations import Outcomes, Truncations, key_bases, key_locus, substitution_key
 from aloft_core.flags import Flag
@@ -92,6 +92,15 @@ class Engine:
         truncations, unknown = self._in_light_of_mane(Outcomes.joined(parts))
         placed.obstacle[np.setdiff1d(unknown, truncations.variant)] = Obstacle.UNKNOWN_BASES
         return Assessment(self, placed.alleles, placed.obstacle, truncations, edits)
+
+    def trusting_stops(self, found: Assessment) -> Assessment:
+        """The substitutions that only unknown bases kept from a score, on the user's word that they make a stop."""
+        rows = np.flatnonzero(found.obstacle == Obstacle.UNKNOWN_BASES)
+        rows = rows[~np.isin(rows, list(found.edits))]
+        ref, alt = (Bases(bases[rows]).codes for bases in (found.alleles.ref, found.alleles.alt))
+        stops = known_stops(self.annotation.models, substitution_key(found.alleles.locus[rows], ref, alt))
+        stops = replace(stops, variant=rows[stops.variant], flags=stops.flags | Flag.REF_UNCHECKED)
+        return replace(found, truncations=stops)
 
     def stops(self, start: int, end: int) -> Iterator[Assessment]:
         """Every substitution between two loci that makes a stop in some transcript, in batches and in order."""

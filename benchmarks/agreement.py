@@ -39,7 +39,8 @@ def clinvar_truncations(lookup: Lookup) -> pd.DataFrame:
     table = table.assign(
         kind=table[7].str.extract(r"MC=[^;]*\|(nonsense|frameshift|splice)(?!_region)")[0],
         refseq=table[7].str.extract(r"NM=([^;]+)")[0],
-        residue=table[7].str.extract(r"HGVSP=p\.[A-Za-z]{3}(\d+)")[0].astype(float),
+        # Where the first change is a stop, ClinVar may name it as an insertion after the residue before.
+        residue=table[7].str.extract(r"HGVSP=p\.(?:[A-Za-z]{3}\d+_(?=\w+\dinsTer))?[A-Za-z]{3}(\d+)")[0].astype(float),
     ).dropna(subset="kind")
     return table.assign(answer=list(lookup.many(map(Variant, table[0], table[1], table[3], table[4]))))
 
@@ -93,7 +94,11 @@ def with_snpeff(lookup: Lookup, count: int) -> Verdicts:
     output = subprocess.run(command, shell=True, check=True, capture_output=True, text=True).stdout
     records = [line.split("\t")[7] for line in output.splitlines() if re.match(r"2\d\t", line)]
     flags = lookup.release.query("SELECT transcript, coalesce(flags, '') FROM transcripts")
-    sound = {name for name, text in flags if not re.search("biotype|incomplete|frame_gap|internal_stop", text)}
+    sound = {
+        name
+        for name, text in flags
+        if name.startswith("ENST") and not re.search("biotype|incomplete|frame_gap|internal_stop", text)
+    }
     for info, answer in zip(records, lookup.many(variants, details=True), strict=True):
         theirs = {entry[6]: entry[1] for entry in (text.split("|") for text in info.split(";")[0].split(","))}
         ours = {hit["transcript"]: hit["consequence"] for gene in answer.details for hit in gene["transcripts"]}

@@ -140,6 +140,25 @@ def test_the_sites_list(trial, tmp_path):
     assert of_answer_rows(rows_of(text)) == trial.expected
 
 
+def test_predict(trial, run):
+    spelled = [
+        (allele, each) for allele, each in zip(trial.alleles, trial.expected, strict=True) if "<" not in allele.alt
+    ]
+    table = pd.DataFrame([allele for allele, _ in spelled]).to_csv(index=False)
+    rows = rows_of(run("aloft-build", "predict", trial.aloft.assembly, "-", input=table).stdout)
+    trusted = 0
+    for row, (allele, expected) in zip(rows, spelled, strict=True):
+        if allele.chrom == "MT" and not trial.aloft.release.manifest.built_in:
+            continue  # It reads the built-in data, which has no sequence there.
+        if "on trust" in row["note"]:
+            assert expected[0] == "not_covered"
+            trusted += 1
+        else:
+            ours = (row["gene"], row["prediction"], float(row["p_benign"])) if row["gene"] else row["note"].split()[-1]
+            assert ours == (expected[1::2][:3] if expected[0] == "lof" else expected[0])
+    assert bool(trusted) == trial.aloft.release.manifest.built_in
+
+
 def test_listings_of_stops(trial):
     answers = dict(zip(trial.alleles, trial.answers, strict=True))
     for stop in trial.stops:

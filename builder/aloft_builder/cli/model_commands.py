@@ -81,23 +81,26 @@ def predict(
     sources: SourcesOption = None,
     model: ModelOption = None,
 ) -> None:
-    """Score substitutions that are known to be stop-gains, with no sequence and no release.
+    """Score substitutions that are known to be stop-gains, even where no sequence is stored.
 
     Each row comes back with its other columns, and with gene, p_benign, p_recessive, p_dominant and prediction. A
-    column of yours with such a name becomes input_gene, and so on. Neither REF nor the stop is checked against the
-    genome: aloft-lookup does that.
+    column of yours with such a name becomes input_gene, and so on. Where the sequence is known, the answer is that of
+    aloft-lookup. Elsewhere the stop is taken on trust.
 
     \b
     Examples:
       aloft-build predict GRCh38 stops.tsv > scored.tsv
     """
     from aloft_builder.model.predict import predict as predict_table
-    from aloft_builder.model.trained_model import model_for_release
-    from aloft_builder.sources import Sources
 
-    chosen = Sources.load(assembly, sources)
+    own = None
+    if model:
+        from aloft_builder.model.trained_model import model_for_release
+        from aloft_builder.sources import Sources
+
+        own = model_for_release(model, Sources.load(assembly, sources))
     with open(sys.stdout.fileno(), "w", encoding="utf-8", closefd=False) as out:
-        predict_table(chosen, model_for_release(model, chosen), stops, out)
+        predict_table(assembly, own, stops, out)
 
 
 def evaluate(

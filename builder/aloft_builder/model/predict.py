@@ -1,79 +1,78 @@
-"""Scores for a table of variants that are known to be stop-gains, with no sequence."""
+"""Scores for a table of variants that are known to be stop-gains, even where no sequence shows it."""
 
 import sys
 from dataclasses import replace
 from pathlib import Path
 from typing import TextIO
 
-import numpy as np
-
-from aloft_builder.model.labels import one_gene_each, variant_keys, variants_on
-from aloft_builder.sources import Sources
-from aloft_core.arrays import Array
-from aloft_core.consequence.stops import known_stops
+from aloft_core.consequence.alleles import Alleles
+from aloft_core.engine import Engine
 from aloft_core.errors import InputError
-from aloft_core.flags import flag_names
-from aloft_core.genes.annotation import Annotation
-from aloft_core.model.features import Features
+from aloft_core.genes.genome import Assembly
 from aloft_core.model.model import Model
-from aloft_core.model.scores import score
-from aloft_core.terms import CLASSES, CONFIDENCES, SCALE
+from aloft_core.statuses import STATUSES
+from aloft_schema.columns.rows import score_rows
+from aloft_schema.columns.scores import ScoreRow, gravity
 from aloft_schema.io.decoding import open_text
 from aloft_schema.io.delimited import joined
 from aloft_schema.io.tables import Table
 from aloft_schema.release.built_in import built_in_release
+from aloft_schema.release.home import installed_folder
+from aloft_schema.release.reader import Release
 
-ADDED = ("gene", *(f"p_{name}" for name in CLASSES), "prediction", "confidence", "transcript", "flags", "note")
+_SCORES = ("p_benign", "p_recessive", "p_dominant")
+ADDED = ("gene", *_SCORES, "prediction", "confidence", "transcript", "flags", "note", "null_allele", "pvs1")
+_ON_TRUST = "the bases are unknown, so the stop is taken on trust"
 
 
-def predict(sources: Sources, model: Model, path: Path, out: TextIO) -> None:
+def predict(assembly: Assembly, model: Model | None, path: Path, out: TextIO) -> None:
     """Write each row of a table with its scores, or with a note on why it has none."""
     with open_text(path) as lines:
         table = Table(lines, str(path))
         rows = list(table)
-    keys = variant_keys(variants_on(sources.assembly, table, rows))
+    table.check_assembly(assembly)
     for row in rows:
+        table.check_assembly(assembly, row)
         if any(map(str.strip, row.cells[len(table.columns) :])):
             raise InputError(f"{path}, line {row.line}: there are more cells than the header has columns")
-    substitutions = np.unique(keys[keys >= 0])
-    scored = _scores(_annotation(sources, model, substitutions), model, substitutions) if len(substitutions) else {}
-    if rows and not scored:
-        raise InputError(f"no variant in {path} is a stop-gain substitution on {sources.assembly}: is it the assembly?")
+    added = _added_cells(_engine(assembly, model), Alleles.of(list(map(table.variant, rows))))
+    unscored = sum("gene" not in cells for cells in added)
+    if rows and unscored == len(rows):
+        raise InputError(f"no variant in {path} is a stop-gain on {assembly}: is it the assembly?")
 
     if not table.columns[-1] and not any(row.cells[len(table.columns) - 1] for row in rows):
         table.columns.pop()
     header = [f"input_{name}" if name.strip().lower() in ADDED else name for name in table.columns]
     print(joined([*map(str.strip, header), *ADDED]), file=out)
-    for row, key in zip(rows, keys.tolist(), strict=True):
-        why = "cannot make a stop in any transcript" if key >= 0 else "not a substitution on a primary chromosome"
-        added = scored.get(key, [""] * (len(ADDED) - 1) + [f"not scored: {why}"])
-        print(joined([*map(str.strip, row.cells[: len(header)]), *added]), file=out)
-    if unscored := sum(key not in scored for key in keys.tolist()):
+    for row, cells in zip(rows, added, strict=True):
+        print(joined([*map(str.strip, row.cells[: len(header)]), *(cells.get(name, "") for name in ADDED)]), file=out)
+    if unscored:
         print(f"{unscored:,} of {len(rows):,} rows were not scored: see the column `note`", file=sys.stderr)
 
 
-def _annotation(sources: Sources, model: Model, alleles: Array) -> Annotation:
-    annotation = built_in_release(sources.assembly).annotation
-    return replace(annotation, training=model.trained_on.alleles_in(annotation.models))
+def _engine(assembly: Assembly, model: Model | None) -> Engine:
+    """That of the installed release if it has all chromosomes, and else that of the built-in data."""
+    folder = installed_folder(assembly)
+    installed = Release(folder) if folder.exists() else None
+    engine = (installed if installed and installed.manifest.is_whole else built_in_release(assembly)).engine
+    if model is None:
+        return engine
+    annotation = replace(engine.annotation, training=model.trained_on.alleles_in(engine.annotation.models))
+    return Engine(annotation, model, engine.coverage)
 
 
-def _scores(annotation: Annotation, model: Model, alleles: Array) -> dict[int, list[str]]:
-    """The added cells of each allele. Of two genes that are as likely to hold it, the one that fares worse."""
-    models = annotation.models
-    cuts = known_stops(models, alleles)
-    if not len(cuts):
-        return {}
-    features = Features(annotation, cuts, np.flatnonzero(cuts.scored(models)))
-    scores = score(model, features)
-    return {
-        int(features.cut.allele[row]): [
-            models.genes.symbol[features.gene[row]],
-            *(f"{points / SCALE:.4f}" for points in scores.points[row]),
-            CLASSES[scores.prediction[row]],
-            CONFIDENCES[int(scores.confident[row])],
-            models.transcripts.id[features.transcript[row]],
-            ",".join(flag_names(int(scores.flags[row]))),
-            "",
-        ]
-        for row in one_gene_each(models, features.cut, last=scores.points[:, 0])
-    }
+def _added_cells(engine: Engine, alleles: Alleles) -> list[dict[str, str]]:
+    """For each allele: its result in the gene that fares worst."""
+    found = engine.assess(alleles)
+    added = [{"note": f"not scored: {STATUSES[status]}"} for status in found.status.tolist()]
+    for assessment, note in ((found, ""), (engine.trusting_stops(found), _ON_TRUST)):
+        allele = assessment.truncations.variant[assessment.features.rows]
+        scored = zip(allele.tolist(), score_rows(assessment), strict=True)
+        for index, row in sorted(scored, key=lambda each: gravity(each[1]), reverse=True):
+            added[index] = _cells(row) | {"note": note}
+    return added
+
+
+def _cells(row: ScoreRow) -> dict[str, str]:
+    fields = row._asdict()
+    return {name: f"{fields[name]:.4f}" if name in _SCORES else fields[name] or "" for name in ADDED if name in fields}
