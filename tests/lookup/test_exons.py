@@ -27,7 +27,7 @@ def first(aloft, query):
 
 
 def annotated(tmp_path, name):
-    return infos(annotate(tmp_path, (CASES / name).read_text())[0])
+    return infos(annotate(tmp_path, (CASES / name).read_text(), release=None)[0])
 
 
 @pytest.mark.parametrize("query", ["SMAD4:c.955+1G>A", "chr18:g.51059800_51060000del", "18-51059800-51060000-DEL"])
