@@ -8,7 +8,6 @@ from aloft_core.arrays import Array, expand
 from aloft_core.consequence.truncations import key_locus, substitution_key
 from aloft_core.genes.annotation import Annotation
 from aloft_core.genes.gene_models import SPLICE_SITE, GeneModels
-from aloft_core.genes.known_alleles import AlleleKind
 from aloft_core.genes.regions import PROTEIN_ROOM
 
 NOT_CODING = -1
@@ -52,10 +51,3 @@ def residue_at(models: GeneModels, transcript: Array, locus: Array) -> Array:
     residue = (offset - models.transcripts.cds_start[transcript]) // 3
     coding = (offset >= 0) & (residue >= 0) & (residue < models.transcripts.residues[transcript])
     return np.where(coding, residue, NOT_CODING)
-
-
-def pathogenic_truncations(annotation: Annotation, transcript: int) -> list[int]:
-    """The residue of each pathogenic stop or frameshift in one protein, in order."""
-    clinvar, placed = annotation.clinvar, clinvar_on(annotation, np.array([transcript]))
-    kept = clinvar.pathogenic[placed.row] & (clinvar.kind_of(placed.row) == AlleleKind.TRUNCATION)
-    return sorted(placed.residue[kept & (placed.residue != NOT_CODING)].tolist())

@@ -30,4 +30,5 @@ def serve(
     with listen(host, port) as listener:
         address = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}/"
         covered = " and ".join(f"{each.assembly} ({each.manifest.covered})" for each in releases)
-        run_site(releases, listener, lambda: print(f"Serving {covered} at {address} until Ctrl-C", file=sys.stderr))
+        announcement = f"Serving {covered} at {address} until Ctrl-C"
+        run_site(releases, listener, host, lambda: print(announcement, file=sys.stderr))

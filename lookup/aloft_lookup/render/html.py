@@ -22,7 +22,12 @@ def templates(folder: Path) -> Environment:
         lstrip_blocks=True,
         undefined=StrictUndefined,
     )
-    environment.globals |= {"CLASSES": CLASSES, "MEANINGS": MEANINGS, "wording": wording}
+    environment.globals |= {
+        "CLASSES": CLASSES,
+        "MEANINGS": MEANINGS,
+        "clinvar_address": clinvar_address,
+        "wording": wording,
+    }
     environment.filters |= {
         "count": "{:,}".format,
         "counted": counted,
@@ -31,6 +36,10 @@ def templates(folder: Path) -> Environment:
         "words": lambda term: term.replace("_", " "),
     }
     return environment
+
+
+def clinvar_address(variation_id: int) -> str:
+    return f"https://www.ncbi.nlm.nih.gov/clinvar/variation/{variation_id}/"
 
 
 def counted(number: int, noun: str, plural: str | None = None) -> str:

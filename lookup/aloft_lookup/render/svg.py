@@ -53,7 +53,7 @@ _SHAPES = {"variant": "M-6-10H6L0 0Z", "stop": "M-5-5H5V5H-5Z", "known": "M0-5L5
 
 
 def mark(kind: str, at: float, y: int, title: str = "") -> str:
-    shape = f'<path class="{kind}" d="{_SHAPES[kind]}">{_tip(title)}</path>'
+    shape = f'<path class="{kind}" d="{_SHAPES[kind.split()[0]]}">{_tip(title)}</path>'
     return f'<svg class="open" x="{_across(at)}" y="{y}">{shape}</svg>'
 
 

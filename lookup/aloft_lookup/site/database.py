@@ -1,15 +1,20 @@
 """A release's database as Datasette sees it: never written, with more views, and with the counts known."""
 
+import asyncio
 import sqlite3
+import threading
 from collections.abc import Callable
 from functools import cached_property
 from typing import Any
 
 from datasette.database import Database
 
-from aloft_lookup.site import catalogue
+from aloft_core.errors import ReleaseError
+from aloft_core.flags import flag_names
+from aloft_lookup.engine.lookups import Lookup
+from aloft_lookup.site import descriptions, saved_queries
+from aloft_schema.release.cached_stops import cached_stops
 from aloft_schema.release.layout import DATABASE
-from aloft_schema.release.reader import Release
 
 _LONGEST_VALUE = 1_000_000
 _STEPS_BETWEEN_CHECKS = 100_000
@@ -17,40 +22,63 @@ _STEPS_BETWEEN_CHECKS = 100_000
 
 class _Connection(sqlite3.Connection):
     def set_progress_handler(self, handler: Callable[[], int | None] | None, /, n: int) -> None:
-        """Each look at the clock waits for Python's lock, so frequent ones make a busy server's queries time out."""
+        """Each check of the time limit waits for the GIL, so frequent ones make a busy server's queries time out."""
         super().set_progress_handler(handler, max(n, _STEPS_BETWEEN_CHECKS))
 
 
 class ReleaseDatabase(Database):  # type: ignore[misc]
-    def __init__(self, datasette: Any, release: Release) -> None:
-        super().__init__(datasette, str(release.folder / DATABASE), is_mutable=False)
-        self.release = release
-        self.cached_hash = release.manifest.files[DATABASE]["sha256"]
-        self.views = catalogue.views(release)
+    """It never changes. When its release is rebuilt, or gets its table of stops, a new one takes its place."""
+
+    def __init__(self, datasette: Any, lookup: Lookup) -> None:
+        self.lookup, self.release, manifest = lookup, lookup.release, lookup.release.manifest
+        cached = None if manifest.has_stops else cached_stops(self.release)
+        self._file = cached.database if cached else self.release.folder / DATABASE
+        super().__init__(datasette, str(self._file), is_mutable=False)
+        self.has_stops = manifest.has_stops or cached is not None
+        self.counts = cached.counts if cached else manifest.counts
+        self.cached_hash = manifest.files[DATABASE]["sha256"] + "-with-stops" * bool(cached)
+        self.views = descriptions.views(self.release)
+        self._of_thread = threading.local()
 
     @cached_property
     def metadata(self) -> dict[str, Any]:
-        return catalogue.metadata(self.release, self.ds.urls.database(self.name))
+        return descriptions.metadata(self.release, self.counts, self.ds.urls.database(self.name))
 
     @cached_property
     def saved_queries(self) -> dict[str, Any]:
-        return catalogue.saved_queries(self.release)
+        return saved_queries.saved_queries(self.release)
 
     def connect(self, write: bool = False) -> sqlite3.Connection:
-        address = f"{(self.release.folder / DATABASE).as_uri()}?mode=ro&immutable=1"
+        if self.release.is_replaced:
+            raise ReleaseError("the release has just been rebuilt: load this page again")
+        address = f"{self._file.as_uri()}?mode=ro&immutable=1"
         connection = sqlite3.connect(address, uri=True, check_same_thread=False, factory=_Connection)
         # The time limit cannot stop a single step that builds a gigabyte of text.
         connection.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, _LONGEST_VALUE)
+        connection.create_function("listed_names", 1, saved_queries.listed_names, deterministic=True)
+        connection.create_function("gene_flags", 1, self._gene_flags, deterministic=True)
         for name, view in self.views.items():
             connection.execute(f"CREATE TEMP VIEW {name} AS {view.sql}")
+        self.ds._prepare_connection(connection, self.name)
         return connection
+
+    async def execute_fn(self, fn: Callable[[sqlite3.Connection], Any]) -> Any:
+        """Datasette keeps connections by the database's name, and would go on reading a file that was replaced."""
+
+        def in_thread() -> Any:
+            if not hasattr(self._of_thread, "connection"):
+                self._of_thread.connection = self.connect()
+            return fn(self._of_thread.connection)
+
+        return await asyncio.get_running_loop().run_in_executor(self.ds.executor, in_thread)
 
     async def execute(self, sql: str, params: Any = None, **options: Any) -> Any:
         """A failed query is not logged, since it may name a person's variant."""
         return await super().execute(sql, params, **options | {"log_sql_errors": False})
 
     async def view_names(self) -> list[str]:
-        return [*await super().view_names(), *self.views]
+        """With `scores` even before it is made, since opening it is what makes it."""
+        return list(dict.fromkeys(["scores", *await super().view_names(), *self.views]))
 
     async def get_view_definition(self, view: str) -> str | None:
         if view in self.views:
@@ -71,8 +99,12 @@ class ReleaseDatabase(Database):  # type: ignore[misc]
 
     async def table_counts(self, limit: int = 10) -> dict[str, int]:
         """Counting the stops would read the whole file."""
-        counts = {"stops": self.release.manifest.counts["rows"]}
+        counts = {"stops": self.counts["rows"]} if self.has_stops else {}
         for table in await self.table_names():
             if table not in counts:
                 counts[table] = (await self.execute(f"SELECT count(*) FROM [{table}]")).single_value()
         return counts
+
+    def _gene_flags(self, gene: int) -> str | None:
+        """For a release of format 1, whose table `genes` has no column of flags."""
+        return ",".join(flag_names(self.release.annotation.facts.flags.item(gene))) or None

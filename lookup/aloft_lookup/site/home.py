@@ -1,26 +1,32 @@
 """The home page: the search box, examples from the releases at hand, and what those cover."""
 
-from functools import cache
+from functools import lru_cache
 
+import numpy as np
+
+from aloft_core.consequence.truncations import key_locus
 from aloft_core.consequence.variants import Variant
+from aloft_core.genes.genome import Assembly
 from aloft_core.statuses import Status
 from aloft_lookup.engine.lookups import Lookup
+from aloft_lookup.render.wording import is_pathogenic
 from aloft_lookup.site.visits import Reply, Visit
 from aloft_schema.columns.scores import ScoreRow
-
-_GENES_TRIED = 12
 
 
 def home_page(visit: Visit) -> Reply:
     releases = {
         assembly: {"covers": lookup.release.manifest.covered, "examples": examples(lookup)}
-        | {name: getattr(lookup.release.manifest, name) for name in ("id", "contigs", "counts", "sources")}
+        | {
+            name: getattr(lookup.release.manifest, name)
+            for name in ("id", "contigs", "counts", "sources", "known_share", "dates")
+        }
         for assembly, lookup in visit.lookups.items()
     }
     return Reply.json(releases) if visit.form == "json" else visit.html("home", releases=releases)
 
 
-@cache
+@lru_cache(maxsize=len(Assembly))
 def examples(lookup: Lookup) -> dict[str, str]:
     """A query of each kind that this very release answers, by what it is."""
     dominant, recessive = _known_stop(lookup, "dominant"), _known_stop(lookup, "recessive")
@@ -31,6 +37,7 @@ def examples(lookup: Lookup) -> dict[str, str]:
         "Variant": str(Variant._make(dominant[:4])),
         "Protein change": f"{recessive.gene}:{recessive.hgvs_p}",
         "Frameshift": f"{transcript}:c.{3 * dominant.protein_position - 1}del",
+        "Deletion": f"{dominant.chrom}-{max(dominant.pos - 5000, 2)}-{dominant.pos + 5000}-DEL",
     }
     return {kind: query for kind, query in variants.items() if lookup.one(query).status is Status.LOF} | {
         "Gene": dominant.gene,
@@ -40,9 +47,11 @@ def examples(lookup: Lookup) -> dict[str, str]:
 
 
 def _known_stop(lookup: Lookup, inheritance: str) -> ScoreRow | None:
-    """A stop from the middle of a gene that ClinVar knows well; in a release without ClinVar, of any gene."""
-    sql = "SELECT gene_id FROM genes ORDER BY inheritance IS ? DESC, id LIMIT ?"
-    genes = [list(lookup.stops_in_gene(gene)) for (gene,) in lookup.release.query(sql, (inheritance, _GENES_TRIED))]
-    known = ([row for row in rows if row.clinvar and row.inheritance == inheritance] for rows in genes)
-    rows = max(known, key=len, default=[]) or max(genes, key=len, default=[])
+    """A stop from the middle of the gene that has most alleles in ClinVar, of those with this inheritance if any."""
+    annotation, genes = lookup.release.annotation, lookup.release.annotation.models.genes
+    loci = key_locus(annotation.clinvar.key)
+    alleles = loci.searchsorted(genes.end) - loci.searchsorted(genes.start)
+    best = np.lexsort((alleles, annotation.facts.inheritance == inheritance))[-1]
+    rows = list(lookup.stops_in_gene(genes.id.item(best)))
+    rows = [row for row in rows if is_pathogenic(row)] or rows
     return rows[len(rows) // 2] if rows else None

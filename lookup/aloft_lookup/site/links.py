@@ -18,8 +18,12 @@ class Links(NamedTuple):
     assembly: str = ""
 
     @property
+    def home_page(self) -> str:
+        return self.home + (f"?assembly={self.assembly}" if self.assembly else "")
+
+    @property
     def paste(self) -> str:
-        return f"{self.home}list" + (f"?assembly={self.assembly}" if self.assembly else "")
+        return self._replace(home=f"{self.home}list").home_page
 
     def on(self, assembly: str) -> "Links":
         return self._replace(assembly=assembly)
@@ -29,9 +33,9 @@ class Links(NamedTuple):
         return f"{self.home}{kind}/{self.assembly}/{_segment(name)}" + (f"?{urlencode({'named': named})}" * bool(named))
 
     def variant(self, variant: Allele | ScoreRow, named: str = "") -> str:
-        return self.page(
-            "variant", str(Variant._make(variant[:4]) if isinstance(variant, ScoreRow) else variant), named
-        )
+        """A row must be that of a small variant, since it does not hold a deletion's end."""
+        allele = Variant._make(variant[:4]) if isinstance(variant, ScoreRow) else variant
+        return self.page("variant", str(allele), named)
 
     def search(self, query: str) -> str:
         return f"{self.home}search?{urlencode({'q': query, 'assembly': self.assembly})}"
@@ -43,11 +47,11 @@ _GNOMAD = {Assembly.GRCH37: "gnomad_r2_1", Assembly.GRCH38: "gnomad_r4"}
 def variant_elsewhere(assembly: Assembly, variant: Allele) -> dict[str, str]:
     chrom, pos, ref, alt = variant[:4]
     database, mitochondrion = ("hg19", "MT") if assembly is Assembly.GRCH37 else ("hg38", "M")
-    place = f"chr{mitochondrion if chrom == 'MT' else chrom}:{max(pos - 25, 1)}-{pos + len(ref) + 25}"
+    place = f"chr{mitochondrion if chrom == 'MT' else chrom}:{max(pos - 25, 1)}-{variant.end + 26}"
     allele = f"{chrom.replace('MT', 'M')}-{pos}-{ref}-{alt}"
     gnomad = {"gnomAD": f"https://gnomad.broadinstitute.org/variant/{allele}?dataset={_GNOMAD[assembly]}"}
     ucsc = {"UCSC Genome Browser": f"https://genome.ucsc.edu/cgi-bin/hgTracks?db={database}&position={place}"}
-    return gnomad | ucsc if ref and alt else ucsc
+    return gnomad | ucsc if isinstance(variant, Variant) and ref and alt else ucsc
 
 
 def gene_elsewhere(assembly: Assembly, symbol: str, gene_id: str) -> dict[str, str]:

@@ -1,13 +1,14 @@
 """A table of stops, filtered, sorted and cut into pages as the address asks."""
 
 from collections.abc import Callable, Mapping
-from operator import attrgetter
+from functools import partial
 from typing import NamedTuple
 from urllib.parse import urlencode
 
 from aloft_core.errors import InputError
-from aloft_core.terms import CLASSES, CONFIDENCES
+from aloft_core.terms import CONFIDENCES, NULL_ALLELES, PVS1_STRENGTHS, is_pathogenic_assertion
 from aloft_lookup.render.wording import headline
+from aloft_lookup.site.classes import ALL_CLASSES, classes_among, score_for
 from aloft_schema.columns.scores import ScoreRow
 
 PAGE_SIZE = 25
@@ -16,37 +17,78 @@ PAGE_SIZE = 25
 class Filter(NamedTuple):
     label: str
     choices: tuple[str, ...]
-    of: Callable[[ScoreRow], str]
+    passes: Callable[[ScoreRow, str], bool]
+
+
+def nmd_word(row: ScoreRow) -> str | None:
+    """None in mitochondria, which have no nonsense-mediated decay."""
+    return None if row.chrom == "MT" else "expected" if row.nmd else "escapes"
+
+
+def _in_clinvar(row: ScoreRow, wanted: str) -> bool:
+    if not row.clinvar:
+        return wanted == "unlisted"
+    return wanted == "listed" or (wanted == "pathogenic" and is_pathogenic_assertion(row.clinvar))
 
 
 _FILTERS = {
-    "prediction": Filter("Prediction", (*CLASSES, "damaging"), headline),
-    "confidence": Filter("Confidence", CONFIDENCES[::-1], attrgetter("confidence")),
-    "nmd": Filter("NMD", ("expected", "escapes"), lambda row: "expected" if row.nmd else "escapes"),
-    "clinvar": Filter("ClinVar", ("listed", "unlisted"), lambda row: "listed" if row.clinvar else "unlisted"),
+    "prediction": Filter("Prediction", ALL_CLASSES, lambda row, wanted: headline(row) == wanted),
+    "confidence": Filter("Confidence", CONFIDENCES[::-1], lambda row, wanted: row.confidence == wanted),
+    "null_allele": Filter("Null allele", NULL_ALLELES, lambda row, wanted: row.null_allele == wanted),
+    "pvs1": Filter("PVS1", PVS1_STRENGTHS, lambda row, wanted: row.pvs1 == wanted),
+    "nmd": Filter("NMD", ("expected", "escapes"), lambda row, wanted: nmd_word(row) == wanted),
+    "clinvar": Filter("ClinVar", ("listed", "pathogenic", "unlisted"), _in_clinvar),
 }
-_ORDERS = ("position", *CLASSES)
 
 
 class Listing:
-    filters, orders = _FILTERS, _ORDERS
-
     def __init__(self, rows: list[ScoreRow], arguments: Mapping[str, str]) -> None:
-        self.total = len(rows)
+        self.all, self.classes = rows, classes_among(rows)
+        self.has_nmd = not (rows and rows[0].chrom == "MT")
         self.asked = {key: arguments[key] for key in (*_FILTERS, "from", "to", "sort") if arguments.get(key)}
-        for key, (_, choices, of) in _FILTERS.items():
+        self._first, self._last = _number(arguments, "from"), _number(arguments, "to")
+        for key, (_, choices, passes) in _FILTERS.items():
             if wanted := self._choice(key, choices):
-                rows = [row for row in rows if of(row) == wanted]
-        if first := _number(arguments, "from"):
+                rows = [row for row in rows if passes(row, wanted)]
+        if first := self._first:
             rows = [row for row in rows if row.protein_position >= first]
-        if last := _number(arguments, "to"):
+        if last := self._last:
             rows = [row for row in rows if row.protein_position <= last]
-        if (order := self._choice("sort", _ORDERS)) in CLASSES:
-            rows = sorted(rows, key=attrgetter(f"p_{order}"), reverse=True)
+        if (order := self._choice("sort", ("position", *ALL_CLASSES))) in ALL_CLASSES:
+            rows = sorted(rows, key=partial(score_for, order), reverse=True)
         self.rows = rows
         self.pages = max(-(-len(rows) // PAGE_SIZE), 1)
         self.page = min(_number(arguments, "page") or 1, self.pages)
         self.shown = rows[(self.page - 1) * PAGE_SIZE : self.page * PAGE_SIZE]
+
+    @property
+    def filters(self) -> dict[str, Filter]:
+        """Those that the form offers, with the choices that mean something on this chromosome."""
+        offered = _FILTERS | {"prediction": _FILTERS["prediction"]._replace(choices=self.classes)}
+        return {key: each for key, each in offered.items() if key != "nmd" or self.has_nmd}
+
+    @property
+    def contradiction(self) -> str | None:
+        """Why the filters can match nothing, whatever the scores."""
+        if self._first and self._last and self._first > self._last:
+            return f"no stop can lie from residue {self._first:,} to {self._last:,}: From is above To"
+        if self.all and self.asked.get("prediction", "benign") not in self.classes:
+            return f"no stop here can be {self.asked['prediction']}: the classes here are {', '.join(self.classes)}"
+        if "nmd" in self.asked and not self.has_nmd:
+            return "mitochondria have no nonsense-mediated decay, so no stop here triggers or escapes it"
+        return None
+
+    @property
+    def why_empty(self) -> str | None:
+        if self.contradiction or self.rows or not self.all:
+            return self.contradiction
+        residues = [row.protein_position for row in self.all]
+        if not any((self._first or 1) <= residue <= (self._last or residue) for residue in residues):
+            return f"no stop lies in those residues: the first is at {min(residues):,}, the last at {max(residues):,}"
+        for key, (label, _, passes) in _FILTERS.items():
+            if key in self.asked and not any(passes(row, self.asked[key]) for row in self.all):
+                return f"no stop here matches {label}: {self.asked[key].replace('_', ' ')}"
+        return "each of these filters matches some stops, but no stop matches them all"
 
     def query(self, **more: object) -> str:
         """The end of an address that keeps the filters."""

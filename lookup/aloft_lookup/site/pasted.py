@@ -1,15 +1,9 @@
 """A pasted list of variants, and its table. It comes by POST, so that it is in no address, history or log."""
 
-import asyncio
 import io
-import multiprocessing
-import os
-import signal
-import threading
 import time
 from collections import Counter
-from concurrent.futures import ProcessPoolExecutor
-from concurrent.futures.process import BrokenProcessPool
+from collections.abc import Iterator
 from itertools import islice
 from urllib.parse import parse_qsl
 
@@ -17,13 +11,15 @@ from aloft_core.errors import InputError
 from aloft_lookup.engine.answers import Answer
 from aloft_lookup.engine.lists import VariantList
 from aloft_lookup.render.formats import Format, answer_lines
-from aloft_lookup.render.wording import headline
-from aloft_lookup.site.visits import Reply, Visit
+from aloft_lookup.render.wording import cautions, headline
+from aloft_lookup.site.classes import classes_among
+from aloft_lookup.site.visits import STATUS_WORDS, Reply, Visit
 
 MOST_VARIANTS = 10_000
 LARGEST_BODY = 4_000_000
 _INSTEAD = "give it to `aloft-lookup` on standard input, or to `aloft-lookup annotate`"
 TOO_LARGE = f"the list is over {LARGEST_BODY // 10**6} MB as it is sent: {_INSTEAD}"
+_NOT_SCORED = "not scored, for the reason given. That does not mean harmless"
 _SECONDS = 30
 
 
@@ -33,18 +29,22 @@ def paste_page(visit: Visit, text: str = "", problem: object = None, status: int
         return visit.refusal(
             problem or "send the list by POST, in the form field `variants`", status if problem else 405
         )
-    return visit.html("paste", status, text=text, problem=problem, most=MOST_VARIANTS, answers=[])
+    return visit.html("paste", status, text=text, notice=problem, most=MOST_VARIANTS, answers=[])
 
 
 def scored_list(visit: Visit, body: bytes) -> Reply:
     fields = dict(parse_qsl(body.decode(errors="replace")))
     text = fields.get("variants", "").removeprefix("\ufeff")
     try:
-        visit = visit.on(fields.get("assembly") or visit.links.assembly)
         listed = VariantList(io.StringIO(text, newline=None))
-        if (evidence := listed.evidence(visit.lookup.release)) and evidence.assembly != visit.lookup.assembly:
-            raise InputError(f"the list is on {evidence.assembly} ({evidence.words}): choose that assembly")
-        answers = _answers(visit, listed)
+        named = fields.get("assembly") or visit.arguments.get("assembly")
+        visit = visit.on(named or visit.links.assembly)
+        # A page's form always names an assembly, and the page can say that it took the other. A file cannot.
+        visit, notice = _on_its_assembly(visit, listed, may_switch=visit.form == "html" or not named)
+        if fields.get("release") not in (None, visit.lookup.release.manifest.id):
+            problem = "the release has been rebuilt since this list was scored: score it again"
+            return paste_page(visit._replace(form="html"), text, problem, 409)
+        answers = list(islice(_in_time(listed.answers(visit.lookup)), MOST_VARIANTS + 1))
         if len(answers) > MOST_VARIANTS:
             return paste_page(visit, text, f"the list has more than {MOST_VARIANTS:,} variants: {_INSTEAD}", 413)
         if not answers:
@@ -54,49 +54,40 @@ def scored_list(visit: Visit, body: bytes) -> Reply:
     except InputError as error:
         return paste_page(visit, text, error, 400)
     if visit.form == "json":
-        return Reply.json([answer.as_dict() for answer in answers])
+        return Reply.json([visit.lookup.with_other_assembly(answer).as_dict() for answer in answers])
     if visit.form == "tsv":
         return Reply.download(f"aloft.{visit.links.assembly}", answer_lines(iter(answers), visit.lookup, Format.TSV))
     tally = Counter(headline(answer.genes[0]) if answer.genes else answer.status.value for answer in answers)
-    return visit.html("paste", text=text, problem=None, most=MOST_VARIANTS, answers=answers, tally=tally.most_common())
+    rows = [row for answer in answers for each in (answer, *answer.alternatives) for row in each.genes]
+    return visit.html(
+        "paste",
+        text=text,
+        notice=notice,
+        most=MOST_VARIANTS,
+        answers=answers,
+        tally=tally.most_common(),
+        shown_classes=classes_among(rows),
+        legend_terms={STATUS_WORDS[status]: _NOT_SCORED for status in STATUS_WORDS if status in tally}
+        | {flag: meaning for row in rows for flag, meaning in cautions(row).items()},
+    )
 
 
-def _answers(visit: Visit, listed: VariantList) -> list[Answer]:
-    answers: list[Answer] = []
+def _on_its_assembly(visit: Visit, listed: VariantList, may_switch: bool) -> tuple[Visit, str | None]:
+    """A list that states or fits the other assembly is read on that, with a notice that says so."""
+    evidence = listed.evidence(visit.lookup.release)
+    if evidence is None or evidence.assembly is visit.lookup.assembly:
+        return visit, None
+    found = f"the list is on {evidence.assembly} ({evidence.words})"
+    if evidence.assembly not in visit.lookups:
+        raise InputError(f"{found}, but this site has no release of that")
+    if not may_switch:
+        raise InputError(f"{found}, not on {visit.lookup.assembly}")
+    return visit.on(evidence.assembly), f"{found}, and so are the answers"
+
+
+def _in_time(answers: Iterator[Answer]) -> Iterator[Answer]:
     deadline = time.monotonic() + _SECONDS
-    for answer in islice(listed.answers(visit.lookup), MOST_VARIANTS + 1):
+    for answer in answers:
         if time.monotonic() > deadline:
             raise InputError(f"the list takes more than {_SECONDS} seconds: {_INSTEAD}")
-        answers.append(answer)
-    return answers
-
-
-class Scorer:
-    """A process that scores the lists in turn. In a thread, a long one would keep Python's lock from the pages."""
-
-    def __init__(self) -> None:
-        self._pool: ProcessPoolExecutor | None = None
-
-    async def reply(self, visit: Visit, body: bytes) -> Reply:
-        self._pool = self._pool or ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), _end_with_server)
-        try:
-            return await asyncio.wrap_future(self._pool.submit(scored_list, visit, body))
-        except BrokenProcessPool:
-            self._pool = None
-            return visit.refusal("the process that scores lists was ended: send the list again", 503)
-
-    def close(self) -> None:
-        if self._pool:
-            self._pool.shutdown(cancel_futures=True)
-
-
-def _end_with_server() -> None:
-    """However the server ends. Ctrl-C reaches both, and is the server's to answer."""
-
-    def wait() -> None:
-        if server := multiprocessing.parent_process():
-            server.join()
-            os._exit(0)
-
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=wait, daemon=True).start()
+        yield answer

@@ -46,7 +46,7 @@ def register_routes(datasette: Any) -> list[tuple[str, Any]]:
 
 @hook
 def asgi_wrapper(datasette: Any) -> Callable[[Any], Any] | None:
-    return site.around if (site := site_of(datasette)) else None
+    return site.wrapped if (site := site_of(datasette)) else None
 
 
 @hook
@@ -71,10 +71,19 @@ def canned_queries(datasette: Any, database: str) -> dict[str, Any] | None:
 @hook
 def filters_from_request(datasette: Any, database: str, table: str, request: Any) -> Any:
     if (site := site_of(datasette)) and (found := site.database(database)):
-        from aloft_lookup.site.table_views import quickened
+        from aloft_lookup.site.table_filters import filter_arguments
 
-        return lambda: quickened(found, table, request)
+        return lambda: filter_arguments(found, table, request)
     return None
+
+
+@hook
+def register_output_renderer(datasette: Any) -> list[dict[str, Any]]:
+    if not site_of(datasette):
+        return []
+    from aloft_lookup.site import whole_csv
+
+    return [{"extension": whole_csv.EXTENSION, "render": whole_csv.render, "can_render": lambda: False}]
 
 
 @hook
@@ -83,10 +92,24 @@ def render_cell(datasette: Any, database: str, column: str, row: Any, value: obj
 
 
 @hook
-def menu_links(datasette: Any) -> list[dict[str, str]] | None:
+def menu_links(datasette: Any, request: Any) -> list[dict[str, str]] | None:
     if site := site_of(datasette):
-        return [{"href": site.links.home, "label": "Search ALoFT"}, {"href": site.links.paste, "label": "Paste a list"}]
+        links = site.links_for(request)
+        return [{"href": links.home_page, "label": "Search ALoFT"}, {"href": links.paste, "label": "Paste a list"}]
     return None
+
+
+@hook
+def extra_template_vars(datasette: Any, request: Any) -> dict[str, Any] | None:
+    """So that "home" keeps the assembly."""
+    if not (site := site_of(datasette)):
+        return None
+
+    async def crumb_items(**place: Any) -> list[dict[str, str]]:
+        home = {"href": site.links_for(request).home_page}
+        return [each | home if each["label"] == "home" else each for each in await datasette._crumb_items(**place)]
+
+    return {"crumb_items": crumb_items}
 
 
 @hook

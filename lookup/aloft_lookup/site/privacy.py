@@ -1,9 +1,11 @@
 """A variant that someone looks up may be a patient's. It goes to no other site, and into no log."""
 
 import logging
+import os
 import re
 from collections.abc import Awaitable, Callable
 from importlib import import_module
+from ipaddress import IPv4Address, IPv6Address, ip_address
 from typing import Any
 
 Send = Callable[[dict[str, Any]], Awaitable[None]]
@@ -22,13 +24,38 @@ _EVERY_HEADER = [
 ]
 
 
-def discreet(send: Send) -> Send:
+def with_privacy_headers(send: Send) -> Send:
     async def with_headers(message: dict[str, Any]) -> None:
         if message["type"] == "http.response.start":
             message = message | {"headers": [*message.get("headers", []), *_EVERY_HEADER]}
         await send(message)
 
     return with_headers
+
+
+class Hosts:
+    """The names by which a site on loopback may be asked for.
+
+    Any web page could otherwise read the site, by pointing a DNS name of its own at 127.0.0.1.
+    """
+
+    def __init__(self) -> None:
+        self.names = {"localhost", *os.environ.get("ALOFT_HOSTS", "").lower().replace(",", " ").split()}
+
+    def allow(self, scope: dict[str, Any]) -> bool:
+        server = _address((scope.get("server") or ("",))[0])
+        if "*" in self.names or not (server and server.is_loopback):
+            return True
+        host = dict(scope["headers"]).get(b"host", b"localhost").decode("latin-1").lower()
+        name = re.sub(r":\d*$", "", host).strip("[]").removesuffix(".")
+        return name in self.names or name.endswith(".localhost") or _address(name) is not None
+
+
+def _address(text: str) -> IPv4Address | IPv6Address | None:
+    try:
+        return ip_address(text)
+    except ValueError:
+        return None
 
 
 def keep_queries_out_of_logs() -> None:

@@ -1,4 +1,4 @@
-"""Where the pages meet Datasette: their addresses, who may see them, and the workers that make them."""
+"""Where the pages meet Datasette: their addresses, who may see them, and what holds for Datasette's own pages too."""
 
 import asyncio
 import re
@@ -6,7 +6,7 @@ from collections.abc import Awaitable, Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
-from urllib.parse import unquote
+from urllib.parse import unquote, unquote_plus
 
 from datasette import Forbidden, Response
 from datasette.utils import StartupError
@@ -14,27 +14,29 @@ from datasette.utils.asgi import asgi_static
 from markupsafe import Markup
 
 from aloft_core.consequence.variants import Variant
-from aloft_core.errors import InputError, ReleaseError
-from aloft_core.genes.genome import Assembly
-from aloft_lookup.engine.lookups import Lookup
+from aloft_core.errors import AloftError, InputError, ReleaseError
 from aloft_lookup.render.html import STYLE_SHEET
-from aloft_lookup.site import privacy
+from aloft_lookup.site import privacy, table_filters, whole_csv
 from aloft_lookup.site.database import ReleaseDatabase
 from aloft_lookup.site.home import examples, home_page
 from aloft_lookup.site.links import Links
-from aloft_lookup.site.pasted import LARGEST_BODY, TOO_LARGE, Scorer, paste_page
+from aloft_lookup.site.pasted import LARGEST_BODY, TOO_LARGE, paste_page, scored_list
 from aloft_lookup.site.search import search_page
+from aloft_lookup.site.served import Served
+from aloft_lookup.site.stop_making import READS_STOPS, progress_page
 from aloft_lookup.site.stop_pages import gene_page, region_page, transcript_page
-from aloft_lookup.site.table_views import without_scans
 from aloft_lookup.site.variant_page import variant_page
 from aloft_lookup.site.visits import Reply, Visit
-from aloft_schema.release.reader import Release
+from aloft_lookup.site.worker import Worker
 
 Page = Callable[[Visit], Reply]
+Scope = dict[str, Any]
 
-_NAMED = r"/(?P<assembly>(?i:GRCh3[78]|hg19|hg38))/(?P<name>.+?)"
+_ASSEMBLY = r"/(?P<assembly>(?i:GRCh3[78]|hg19|hg38))"
+_NAMED = rf"{_ASSEMBLY}/(?P<name>.+?)"
 _ANY_FORM = r"(\.(?P<form>json|tsv))?$"
 _PASTE = rf"/list{_ANY_FORM}"
+_PROGRESS = "-/aloft/progress"
 _PAGES: dict[str, Page] = {
     r"/(releases\.(?P<form>json))?$": home_page,
     rf"/search{_ANY_FORM}": search_page,
@@ -42,38 +44,35 @@ _PAGES: dict[str, Page] = {
     rf"/gene{_NAMED}{_ANY_FORM}": gene_page,
     rf"/transcript{_NAMED}{_ANY_FORM}": transcript_page,
     rf"/region{_NAMED}{_ANY_FORM}": region_page,
+    rf"/{_PROGRESS}{_ASSEMBLY}$": progress_page,
     _PASTE: paste_page,
 }
-_TABLE = re.compile(r"/(?P<database>[^/.]+)/(?P<table>\w+)(\.jsono?)?")
-_KINDS = {"gene": "gene", "gene_id": "gene", "transcript": "transcript"}
+_OF_DATASETTE = re.compile(r"/(?P<database>[^/.]+)(/(?P<table>\w+)(?P<row>/[^/]+?)?)?(\.(?P<form>\w+))?")
+_LINKED_COLUMNS = {"gene": "gene", "gene_id": "gene", "transcript": "transcript"}
+_SECONDS_BEFORE_PROGRESS = 0.5
+_OTHER_HOST = "this site answers only to localhost. To reach it by another name, put that name in ALOFT_HOSTS"
 
 
-class Site:
+class Site(Served):
     def __init__(self, datasette: Any, folders: dict[str, Path]) -> None:
-        """`folders` has the release that each of these databases belongs to."""
-        self.datasette, self.links = datasette, Links(datasette.urls.instance())
         try:
-            self.databases = [ReleaseDatabase(datasette, Release(folder)) for folder in folders.values()]
+            super().__init__(datasette, folders)
         except ReleaseError as error:
             raise StartupError(str(error)) from None
-        self._shown: dict[Assembly, tuple[ReleaseDatabase, Lookup]] = {}
-        for name, database in zip(folders, self.databases, strict=True):
-            datasette.remove_database(name)
-            datasette.add_database(database, name=name)
-            self._shown.setdefault(database.release.assembly, (database, Lookup(database.release)))
-        # One thread, since pages are Python's work: several would only wait for its lock, at each row they read.
+        self.links, self.hosts = Links(datasette.urls.instance()), privacy.Hosts()
+        # One thread, since pages are made in Python: several would only contend for the GIL.
         self._pages = ThreadPoolExecutor(1)
-        self._scorer = Scorer()
+        self._lists = Worker()
 
     def start(self) -> None:
         privacy.keep_queries_out_of_logs()
-        for _, lookup in self._shown.values():
+        for database in self.with_pages.values():
             # This also loads the model, so that the first visitor need not wait for it.
-            self._pages.submit(examples, lookup)
+            self._pages.submit(examples, database.lookup)
 
-    def database(self, name: str | None) -> ReleaseDatabase | None:
-        found = self.datasette.databases.get(name)
-        return found if isinstance(found, ReleaseDatabase) else None
+    def stop(self) -> None:
+        super().stop()
+        self._lists.stop()
 
     def routes(self) -> list[tuple[str, Any]]:
         return [
@@ -85,34 +84,41 @@ class Site:
     def is_paste(self, path: str) -> bool:
         return bool(re.match(_PASTE, self._within(path)))
 
-    def around(self, app: Any) -> Callable[..., Awaitable[None]]:
-        """What holds for Datasette's own pages too."""
+    def links_for(self, request: Any) -> Links:
+        """On the assembly whose tables one of Datasette's own pages shows, if any."""
+        asked = _OF_DATASETTE.fullmatch(self._within(request.path)) if request else None
+        database = self.database(asked["database"]) if asked else None
+        return self.links.on(database.release.assembly) if database else self.links
 
-        async def wrapped(scope: dict[str, Any], receive: Any, send: Any) -> None:
-            asked = _TABLE.fullmatch(self._within(scope.get("path", "")))
-            if (
-                asked
-                and (database := self.database(asked["database"]))
-                and asked["table"] not in database.saved_queries
-            ):
-                scope = without_scans(database, asked["table"], scope)
-            await app(scope, receive, privacy.discreet(send))
-            if scope["type"] == "lifespan":
-                self._scorer.close()
+    def wrapped(self, app: Any) -> Callable[..., Awaitable[None]]:
+        """All of Datasette, with the checks that come before any page."""
 
-        return wrapped
+        async def checked(scope: Scope, receive: Any, send: Any) -> None:
+            send = privacy.with_privacy_headers(send)
+            if scope["type"] == "http":
+                if not self.hosts.allow(scope):
+                    return await _refuse(_OTHER_HOST, 403, send)
+                try:
+                    await self.reopen_replaced()
+                    scope = await self._prepared(scope)
+                except ReleaseError as error:
+                    return await _refuse(error, 503, send)
+            await app(scope, self._stopping_at_shutdown(receive), send)
+            return None
+
+        return checked
 
     def linked_cell(self, name: str, column: str, row: Any, value: object) -> str | None:
         """A gene, a transcript or a position in one of Datasette's tables leads to its page."""
-        if not (column in _KINDS or column == "pos") or not (database := self.database(name)):
+        if not (column in _LINKED_COLUMNS or column == "pos") or not (database := self.database(name)):
             return None
-        links, assembly = self.links.on(database.release.assembly), database.release.assembly
-        if self._shown[assembly][0] is not database:
+        if self.with_pages[database.release.assembly] is not database:
             return None
+        links = self.links.on(database.release.assembly)
         if column == "pos" and isinstance(value, int) and set(Variant._fields) <= set(row.keys()):
             address = links.variant(Variant._make(row[field] for field in Variant._fields))
         elif column != "pos" and isinstance(value, str):
-            address = links.page(_KINDS[column], value)
+            address = links.page(_LINKED_COLUMNS[column], value)
         else:
             return None
         return Markup('<a href="{}">{}</a>').format(address, value)
@@ -120,37 +126,62 @@ class Site:
     def _within(self, path: str) -> str:
         return "/" + path.removeprefix(self.links.home).lstrip("/")
 
+    def _stopping_at_shutdown(self, receive: Any) -> Callable[[], Awaitable[Any]]:
+        async def received() -> Any:
+            if (message := await receive())["type"] == "lifespan.shutdown":
+                self.stop()
+            return message
+
+        return received
+
+    async def _prepared(self, scope: Scope) -> Scope:
+        """A request for one of Datasette's own pages of a release, as Datasette should see it. Others are unchanged."""
+        asked = _OF_DATASETTE.fullmatch(self._within(scope["path"]))
+        if not (asked and (database := self.database(asked["database"]))):
+            return scope
+        table, form = asked["table"], asked["form"]
+        if not database.has_stops and (form == "db" or _reads_stops(database, table, scope)):
+            # A browser is shown the progress. A program that asks for data waits for it.
+            if not (whole := await self.with_stops(database, None if form else _SECONDS_BEFORE_PROGRESS)):
+                path = f"{self.links.home}{_PROGRESS}/{database.release.assembly}"
+                return scope | {"path": path, "raw_path": path.encode(), "query_string": b""}
+            database = whole
+        if asked["row"]:
+            return scope
+        if table and table not in database.saved_queries:
+            scope = table_filters.prepared(database, table, scope)
+        return whole_csv.redirected(self.datasette, scope) if form == "csv" else scope
+
     def _view(self, page: Page) -> Callable[[Any], Awaitable[Any]]:
         async def view(request: Any) -> Any:
             visit = await self._visit(request)
             try:
+                if named := request.url_vars.get("assembly") or visit.arguments.get("assembly"):
+                    visit = visit.on(named)
                 reply = await self._reply(page, visit, request)
             except InputError as error:
                 reply = visit.refusal(error, 400, visit.name)
-            except ReleaseError as error:
+            except AloftError as error:
                 reply = visit.refusal(error, 503)
             return Response(reply.body, reply.status, {**privacy.PAGE_HEADERS, **reply.headers}, reply.content_type)
 
         return view
 
     async def _reply(self, page: Page, visit: Visit, request: Any) -> Reply:
-        if named := request.url_vars.get("assembly") or visit.arguments.get("assembly"):
-            visit = visit.on(named)
         if page is not paste_page or request.method != "POST":
             return await asyncio.get_running_loop().run_in_executor(self._pages, page, visit)
         body = await _body(request)
-        return visit.refusal(TOO_LARGE, 413) if body is None else await self._scorer.reply(visit, body)
+        return visit.refusal(TOO_LARGE, 413) if body is None else await self._lists.run(scored_list, visit, body)
 
     async def _visit(self, request: Any) -> Visit:
         visible = [name for name in self.datasette.databases if await self._may_see(request.actor, name)]
-        shown = {each.value: self._shown[each] for each in reversed(Assembly) if each in self._shown}
-        shown = {assembly: pair for assembly, pair in shown.items() if pair[0].name in visible}
+        shown = {assembly: database for assembly, database in self.with_pages.items() if database.name in visible}
         if not shown:
             raise Forbidden("You do not have permission to view this database")
-        titles = {database.name: assembly for assembly, (database, _) in shown.items()}
+        titles = {database.name: assembly for assembly, database in shown.items()}
         arguments = request.args
         return Visit(
-            lookups={assembly: lookup for assembly, (_, lookup) in shown.items()},
+            lookups={assembly: database.lookup for assembly, database in shown.items()},
             links=self.links.on(next(iter(shown))),
             origin=self.datasette.absolute_url(request, "/").removesuffix("/"),
             databases={titles.get(name, name): self.datasette.urls.database(name) for name in visible},
@@ -165,6 +196,16 @@ class Site:
         except Forbidden:
             return False
         return True
+
+
+def _reads_stops(database: ReleaseDatabase, table: str | None, scope: Scope) -> bool:
+    """Judged by the names in the request. If that misses one, SQLite says that there is no such table."""
+    sql = database.saved_queries[table]["sql"] if table in database.saved_queries else table
+    return bool(READS_STOPS.search(f"{sql} {unquote_plus(scope['query_string'].decode('latin-1'))}"))
+
+
+async def _refuse(reason: object, status: int, send: Any) -> None:
+    await Response.text(f"ALoFT: {reason}\n", status).asgi_send(send)
 
 
 async def _body(request: Any) -> bytes | None:

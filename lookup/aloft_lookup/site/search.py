@@ -1,9 +1,14 @@
 """The one search box: tell a gene, a transcript, a region and a variant apart, and lead to its page."""
 
 import re
+from collections.abc import Callable
+from contextlib import suppress
 
 from aloft_core.errors import InputError
 from aloft_core.genes.genome import contig_named
+from aloft_core.names.spelling import cleaned
+from aloft_core.statuses import Status
+from aloft_lookup.engine.lookups import Lookup
 from aloft_lookup.site.visits import Reply, Visit
 
 _TRANSCRIPT = re.compile(r"(ENST|[NX][MR]_)\w+(\.\d+)?", re.IGNORECASE)
@@ -12,9 +17,9 @@ _ONE_WORD = re.compile(r"[\w.@-]{1,40}")
 
 
 def search_page(visit: Visit) -> Reply:
-    query, lookup, links = " ".join(visit.arguments.get("q", "").split()), visit.lookup, visit.links
+    query, lookup, links = cleaned(visit.arguments.get("q", "")), visit.lookup, visit.links
     if not query:
-        return visit._replace(form="html").redirect(f"{links.home}?assembly={links.assembly}")
+        return visit._replace(form="html").redirect(links.home_page)
     if (place := _PLACE.fullmatch(query)) and contig_named(place["chrom"]):
         return visit.redirect(links.page("region", query.replace(",", "")))
     if _TRANSCRIPT.fullmatch(query):
@@ -26,9 +31,8 @@ def search_page(visit: Visit) -> Reply:
     answer = lookup.one(query, details=False)
     if answer.variant and answer.status.is_answered:
         return visit.redirect(links.variant(answer.variant, query if answer.named_transcript or answer.note else ""))
-    if re.fullmatch(r"(?i)rs\d+", query):
-        return visit.refusal("a release holds no dbSNP IDs: give the position and alleles, or an HGVS name", 400, query)
-    return visit.redirect(links.page("gene" if _ONE_WORD.fullmatch(query) and not answer.variant else "variant", query))
+    is_symbol = _ONE_WORD.fullmatch(query) and not answer.variant and answer.status is not Status.UNSUPPORTED
+    return visit.redirect(links.page("gene" if is_symbol else "variant", query))
 
 
 def no_such_gene(visit: Visit, error: InputError) -> Reply:
@@ -37,11 +41,16 @@ def no_such_gene(visit: Visit, error: InputError) -> Reply:
     sharing = visit.lookup.release.genes_named(name)
     offers = {f"{gene['gene']} ({gene['gene_id']})": links.page("gene", gene["gene_id"]) for gene in sharing}
     for assembly, lookup in {} if sharing else visit.lookups.items():
-        for symbol in [name] if lookup.release.genes_named(name) else lookup.suggestions(name):
+        alike = lookup.suggestions(name) if lookup is visit.lookup else []
+        for symbol in [name] if lookup.release.genes_named(name) else alike:
             offers[f"{symbol.upper()} on {assembly}"] = links.on(assembly).page("gene", symbol)
     return visit.refusal(error, 300 if sharing else 404, name, offers)
 
 
-def on_other_assembly(visit: Visit, query: str) -> dict[str, str]:
-    others = (assembly for assembly in visit.lookups if assembly != visit.links.assembly)
-    return {f"Try it on {assembly}": visit.links.on(assembly).search(query) for assembly in others}
+def on_other_assembly(visit: Visit, answers: Callable[[Lookup], object]) -> dict[str, str]:
+    """A link to the same query on the other assembly, but only if that `answers` it."""
+    other = visit.lookup.assembly.other
+    with suppress(InputError):
+        if other in visit.lookups and answers(visit.lookups[other]):
+            return {f"Try it on {other}": visit.links.on(other).search(visit.name)}
+    return {}

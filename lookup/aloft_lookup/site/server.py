@@ -5,15 +5,18 @@ import os
 import socket
 from collections.abc import Callable
 from contextlib import suppress
+from ipaddress import ip_address
 
 import uvicorn
 from datasette.app import Datasette
 
 from aloft_core.errors import InputError
 from aloft_lookup.site.plugin import site_of
-from aloft_schema.io.tables import printable
+from aloft_schema.io.text import printable
 from aloft_schema.release.layout import DATABASE
 from aloft_schema.release.reader import Release
+
+_SETTINGS = {"facet_time_limit_ms": 1000, "max_csv_mb": 0, "default_cache_ttl": 0}
 
 
 def listen(host: str, port: int) -> socket.socket:
@@ -30,16 +33,17 @@ def listen(host: str, port: int) -> socket.socket:
     return listener
 
 
-def run_site(releases: list[Release], listener: socket.socket, announce: Callable[[], None]) -> None:
+def run_site(releases: list[Release], listener: socket.socket, host: str, announce: Callable[[], None]) -> None:
     files = [str(release.folder / DATABASE) for release in releases]
-    datasette = Datasette(immutables=files, settings={"facet_time_limit_ms": 1000})
+    datasette = Datasette(immutables=files, settings=_SETTINGS)
     site = site_of(datasette)
     assert site is not None
+    site.hosts.names.add(host.lower() if ip_address(listener.getsockname()[0]).is_loopback else "*")
     for database in site.databases:
         datasette.remove_database(database.name)
         datasette.add_database(database, name=database.release.assembly.value)
     config = uvicorn.Config(datasette.app(), log_level="warning", access_log=False, timeout_graceful_shutdown=2)
-    # Or every few pages would wait while the collector goes through all that the imports, or other pages, have made.
+    # Keep the garbage collector off the imports' objects, and run it less often: it would stall every few pages.
     gc.freeze()
     gc.set_threshold(5000)
     announce()

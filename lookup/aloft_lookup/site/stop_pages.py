@@ -2,22 +2,35 @@
 
 from collections import Counter
 from itertools import islice
+from operator import attrgetter
 from typing import Any
 
 from aloft_core.errors import InputError
+from aloft_core.flags import MEANINGS, QUIET, Flag, flag_names
+from aloft_core.genes.fact_columns import SEQUENCE_KNOWN
+from aloft_core.model.inheritance import GENE_FLAGS
+from aloft_core.names.spelling import cleaned
 from aloft_lookup.engine.answers import row_as_dict
+from aloft_lookup.engine.lookups import Lookup
 from aloft_lookup.render.formats import Format, score_lines
-from aloft_lookup.site.gene_stops import GeneStops, tally
+from aloft_lookup.render.wording import headline, is_autosomal
 from aloft_lookup.site.links import gene_elsewhere
 from aloft_lookup.site.listing import Listing
+from aloft_lookup.site.protein import Protein
 from aloft_lookup.site.protein_drawing import scores_along_protein
 from aloft_lookup.site.search import no_such_gene, on_other_assembly
 from aloft_lookup.site.transcript_drawing import MOST_DRAWN, gene_transcripts
+from aloft_lookup.site.transcript_stops import on_transcript
 from aloft_lookup.site.visits import Reply, Visit
 from aloft_schema.columns.details import gene_columns
 from aloft_schema.columns.rows import plain
+from aloft_schema.columns.scores import ScoreRow
 
 MOST_IN_A_REGION = 30_000
+_EVIDENT = Flag.SEX_CHROMOSOME | Flag.PSEUDOAUTOSOMAL | Flag.MITOCHONDRIAL | Flag.OFF_MANE | Flag.SINGLE_EXON
+_GROUP_TITLES = {"Population": "Constraint", "Network": "Disease neighbours"}
+_OVERRULING = set(flag_names(Flag.CLINVAR_OVERRULES | Flag.CURATION_OVERRULES))
+_OVERRULING_THE_MODE = set(flag_names(Flag.INHERITANCE_CURATED))
 
 
 def gene_page(visit: Visit) -> Reply:
@@ -32,25 +45,37 @@ def transcript_page(visit: Visit) -> Reply:
     try:
         transcript = visit.lookup.transcript(visit.name)
     except InputError as error:
-        return visit.refusal(error, 404, visit.name, on_other_assembly(visit, visit.name))
+        offers = on_other_assembly(visit, lambda other: other.release.transcripts_named(visit.name))
+        return visit.refusal(error, 404, visit.name, offers)
     gene_id = visit.lookup.release.annotation.models.genes.id[transcript["gene"]]
     return _gene_page(visit, visit.lookup.gene(str(gene_id)), transcript)
 
 
 def region_page(visit: Visit) -> Reply:
+    visit = visit._replace(name=cleaned(visit.name))
     try:
-        rows = list(islice(visit.lookup.stops_in_region(visit.name), MOST_IN_A_REGION + 1))
+        rows = _stops_in_region(visit.lookup, visit.name)
     except InputError as error:
-        return visit.refusal(error, 400, visit.name, on_other_assembly(visit, visit.name))
+        offers = on_other_assembly(visit, lambda other: _stops_in_region(other, visit.name))
+        return visit.refusal(error, 400, visit.name, offers)
+    listing = Listing(rows, visit.arguments)
+    if visit.form != "html":
+        return _data(visit, listing, {"region": visit.name})
+    return visit.html(
+        "region",
+        listing=listing,
+        genes=Counter((row.gene, row.gene_id) for row in rows),
+        address=visit.links.page("region", visit.name),
+    )
+
+
+def _stops_in_region(lookup: Lookup, region: str) -> list[ScoreRow]:
+    rows = list(islice(lookup.stops_in_region(region), MOST_IN_A_REGION + 1))
     if len(rows) > MOST_IN_A_REGION:
         raise InputError(
             f"this region holds more than {MOST_IN_A_REGION:,} stops: narrow it, or use `aloft-lookup region`"
         )
-    listing = Listing(rows, visit.arguments)
-    if visit.form != "html":
-        return _data(visit, listing, {"region": visit.name})
-    genes = Counter((row.gene, row.gene_id) for row in rows)
-    return visit.html("region", listing=listing, genes=genes, address=visit.links.page("region", visit.name))
+    return rows
 
 
 def _gene_page(visit: Visit, gene: dict[str, Any], chosen: dict[str, Any] | None) -> Reply:
@@ -58,49 +83,77 @@ def _gene_page(visit: Visit, gene: dict[str, Any], chosen: dict[str, Any] | None
     lookup, facts = visit.lookup, visit.lookup.release.annotation.facts
     transcripts = lookup.release.transcripts_of(gene["id"])
     drawn = chosen or transcripts[0]
-    stops = GeneStops(lookup, gene, drawn["transcript"])
-    read = stops.briefly if visit.form == "html" else stops.fully
-    on_drawn = read(truncating=True)
-    listing = Listing(on_drawn if chosen else on_drawn + read(truncating=False), visit.arguments)
+    rows = list(lookup.stops_in_gene(gene["gene_id"]))
+    if gene["strand"] == "-":
+        rows.reverse()
+    on_drawn = on_transcript(lookup.release, rows, drawn["id"])
+    on_others = [] if chosen else [row for row in rows if row.transcript != drawn["transcript"]]
+    listing = Listing(on_drawn + on_others, visit.arguments)
     expression = dict(zip(facts.tissues.tolist(), plain(facts.expression[gene["id"]], float), strict=True))
     if visit.form != "html":
         about = {"transcript": drawn["transcript"], "transcripts": transcripts, "expression": expression}
         return _data(visit, listing, gene | about)
-    listing.shown = list(map(stops.in_full, listing.shown))
-    headlines, overruled = tally(on_drawn)
+
+    protein, flags = Protein(lookup, drawn["id"]), facts.flags.item(gene["id"])
     measured = [(tissue, tpm) for tissue, tpm in expression.items() if tpm is not None]
+    own_first = sorted(transcripts, key=lambda each: each["id"] != drawn["id"])
+    cautions = (flags | protein.transcript.flags) & ~(QUIET | GENE_FLAGS | Flag.SINGLE_EXON)
     return visit.html(
         "gene",
         gene=gene,
+        gene_flags=flag_names(flags),
+        cautions={name: MEANINGS[name] for name in flag_names(cautions)},
         drawn=drawn,
         chosen=chosen,
+        protein=protein,
+        pathogenic_stops=protein.pathogenic_among(on_drawn),
         transcripts=transcripts,
-        undrawn=transcripts[MOST_DRAWN:],
+        transcript_flags={each["id"]: _own_flags(each) for each in transcripts},
+        most_drawn=MOST_DRAWN,
         listing=listing,
-        tally=headlines.most_common(),
-        overruled=overruled,
+        **_tally(on_drawn),
         features=_features(gene, lookup.release.manifest.coverage),
         expression=sorted(measured, key=lambda pair: -pair[1]),
-        score_drawing=scores_along_protein(lookup, visit.links, drawn["id"], on_drawn, stops.in_full),
-        transcript_drawing=gene_transcripts(lookup, visit.links, transcripts),
+        score_drawing=scores_along_protein(protein, visit.links, on_drawn, listing.classes),
+        transcript_drawing=gene_transcripts(lookup, visit.links, own_first),
         elsewhere=gene_elsewhere(lookup.assembly, gene["gene"], gene["gene_id"]),
         address=visit.links.page("transcript" if chosen else "gene", visit.name),
     )
 
 
+def _own_flags(transcript: dict[str, Any]) -> list[str]:
+    """Without those that hold for its whole chromosome, or that the other columns of its row state."""
+    return [name for name in (transcript["flags"] or "").split(",") if name not in ("", *flag_names(_EVIDENT))]
+
+
+def _tally(rows: list[ScoreRow]) -> dict[str, Any]:
+    """How many stops have each prediction, and for how many curation or ClinVar decided it."""
+    kinds = list(map(attrgetter("prediction", "flags"), rows))
+    examples, headlines, overruled = dict(zip(kinds, rows, strict=True)), Counter[str](), 0
+    for kind, count in Counter(kinds).items():
+        row = examples[kind]
+        overruling = _OVERRULING | _OVERRULING_THE_MODE if is_autosomal(row) else _OVERRULING
+        headlines[headline(row)] += count
+        overruled += count * bool(overruling.intersection(row.flag_names))
+    return {"tally": headlines.most_common(), "overruled": overruled}
+
+
 def _features(gene: dict[str, Any], coverage: dict[str, float]) -> dict[str, list[tuple[str, Any]]]:
-    """The meaning and value of each gene feature, by group. Those whose source the release lacks are left out."""
+    """The meaning and value of each gene feature, by title. Those whose source the release lacks are left out."""
     groups: dict[str, list[tuple[str, Any]]] = {}
-    # An estimate that fills a gap mostly repeats a measured value, so it goes last.
-    for column in gene_columns(sorted(filter(coverage.get, gene), key=lambda name: name.endswith("_filled"))):
+    for column in gene_columns(name for name in gene if coverage.get(name) and name != SEQUENCE_KNOWN.name):
         value = gene[column.name]
-        groups.setdefault(column.group, []).append((column.meaning, None if value is None else column.type(value)))
+        group = groups.setdefault(_GROUP_TITLES.get(column.group, "Other features"), [])
+        group.append((column.meaning, None if value is None else column.type(value)))
     return groups
 
 
 def _data(visit: Visit, listing: Listing, about: dict[str, Any]) -> Reply:
-    """All the rows that pass the filters, not just a page of them."""
+    """All the rows that pass the filters, with the predictions that the page shows."""
+    if listing.contradiction:
+        raise InputError(listing.contradiction)
     assembly = visit.lookup.assembly
+    rows = [row if is_autosomal(row) else row._replace(prediction=headline(row)) for row in listing.rows]
     if visit.form == "tsv":
-        return Reply.download(f"{visit.name}.{assembly}", score_lines(listing.rows, assembly, Format.TSV))
-    return Reply.json({"assembly": assembly, **about, "stops": list(map(row_as_dict, listing.rows))})
+        return Reply.download(f"{visit.name}.{assembly}", score_lines(rows, assembly, Format.TSV))
+    return Reply.json({"assembly": assembly, **about, "stops": list(map(row_as_dict, rows))})

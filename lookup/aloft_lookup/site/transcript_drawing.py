@@ -7,17 +7,27 @@ from typing import Any
 
 from markupsafe import Markup
 
+from aloft_core.consequence.variants import Allele
 from aloft_core.genes.genome import ORIGIN
 from aloft_core.genes.transcript import Transcript
 from aloft_core.model.features import NMD_DISTANCE
 from aloft_lookup.engine.lookups import Lookup
 from aloft_lookup.render import svg
+from aloft_lookup.render.html import counted
 from aloft_lookup.site.links import Links
-from aloft_schema.columns.scores import ScoreRow
+from aloft_lookup.site.protein_drawing import AT_ONE_CODON
 
 MOST_DRAWN = 8
 _ROW, _TOP = 42, 14
 _NONCODING_PER_CODING = 0.6
+_NARROWEST_SHADE = 0.004
+_FATES = {
+    "whole_gene_remains": "a whole copy remains",
+    "start_codon_lost": "start lost",
+    "utr_intron": "UTR intron",
+    "in_frame_product": "in frame",
+    "mitochondrial": "truncated",
+}
 
 
 def _exons(transcript: Transcript) -> Iterator[tuple[int, int]]:
@@ -30,7 +40,7 @@ def _coding(transcript: Transcript) -> list[tuple[int, int]]:
 
 
 class _Scale:
-    """Coding bases keep their length, and every other stretch between two edges is cut down to the same."""
+    """Coding bases keep their length, and every other stretch between two edges is capped at one length."""
 
     def __init__(self, transcripts: list[Transcript]) -> None:
         coding = {span for transcript in transcripts for span in _coding(transcript)}
@@ -60,34 +70,45 @@ def gene_transcripts(
     lookup: Lookup,
     links: Links,
     rows: list[dict[str, Any]],
-    variant: ScoreRow | None = None,
+    variant: Allele | None = None,
     hits: Sequence[dict[str, Any]] = (),
 ) -> Markup:
-    """`rows` are those of `transcripts`. Those that a variant hits come first, and `hits` are its details on them."""
+    """The first of some rows of `transcripts`. Those that a variant hits go first: `hits` are its details on them."""
     hit_on = {hit["transcript"]: hit for hit in hits}
     rows = sorted(rows, key=lambda row: row["transcript"] not in hit_on)[:MOST_DRAWN]
     transcripts = [lookup.transcriptome.transcript(row["id"]) for row in rows]
-    scale, parts = _Scale(transcripts), []
-    if variant:
-        locus = ORIGIN[variant.chrom] + variant.pos - 1
-        at = scale.share(locus if transcripts[0].forward else -locus - 1)
-        parts += [svg.rule("cut", at, 10, _TOP + _ROW * len(rows)), svg.mark("variant", at, 11, "The variant")]
+    scale, height = _Scale(transcripts), _TOP * bool(variant) + _ROW * len(rows)
+    parts = _extent(scale, variant, transcripts[0].forward, height) if variant else []
     for number, (row, transcript) in enumerate(zip(rows, transcripts, strict=True)):
         top, hit = _TOP * bool(variant) + _ROW * number, hit_on.get(row["transcript"])
         parts += [svg.box("band", 0, 1, top, _ROW)] if number % 2 == 0 else []
-        parts += _label(links, row, top + 14, _fate(hit) if variant else f"{row['protein_length']:,} residues")
+        parts += _label(links, row, top + 14, fate(hit) if variant else counted(row["protein_length"], "residue"))
         parts += _transcript(scale, transcript, top + 20, spared=bool(variant and not hit))
-        if variant and hit and hit["stop_position"] is not None:
+        if variant and hit and hit["stop_position"] is not None and hit["consequence"] in AT_ONE_CODON:
             parts.append(svg.mark("stop", scale.share(_stop(transcript, variant, hit)), top + 28, "The new stop"))
-    return svg.drawing("The transcripts of the gene", _TOP * bool(variant) + _ROW * len(rows), parts)
+    return svg.drawing("The transcripts of the gene", height, parts)
 
 
-def _fate(hit: dict[str, Any] | None) -> str:
-    return "not truncated" if hit is None else "NMD expected" if hit["nmd"] else "escapes NMD"
+def fate(hit: dict[str, Any] | None) -> str:
+    """What becomes of a transcript, in two or three words."""
+    if hit is None:
+        return "not truncated"
+    if hit["consequence"] == "gene_deletion":
+        return "deleted"
+    flagged = (words for flag, words in _FATES.items() if flag in hit["flags"])
+    return next(flagged, "NMD expected" if hit["nmd"] else "escapes NMD")
+
+
+def _extent(scale: _Scale, variant: Allele, forward: bool, bottom: int) -> list[str]:
+    """A line where the variant begins, and a shade over all that it deletes or duplicates."""
+    loci = (ORIGIN[variant.chrom] + position - 1 for position in (variant.pos, variant.end))
+    start, end = sorted(scale.share(locus if forward else -locus - 1) for locus in loci)
+    shade = [svg.box("extent", start, end, 10, bottom - 10)] * (end - start > _NARROWEST_SHADE)
+    return [*shade, svg.rule("cut", start, 10, bottom), svg.mark("variant", start, 11, "The variant")]
 
 
 def _label(links: Links, row: dict[str, Any], baseline: int, remark: str) -> list[str]:
-    name = row["transcript"] + " (MANE)" * bool(row["mane"])
+    name = row["transcript"] + {"select": " (MANE)", "plus_clinical": " (MANE+)", None: ""}[row["mane"]]
     link = svg.link(links.page("transcript", row["transcript"]), svg.text("halo", 0, baseline, name))
     return [link, svg.text("caption end", 1, baseline, remark)]
 
@@ -103,7 +124,7 @@ def _transcript(scale: _Scale, transcript: Transcript, top: int, spared: bool) -
         yield svg.rule("boundary solid", scale.share(transcript.coordinate(boundary)), top - 3, top + 19)
 
 
-def _stop(transcript: Transcript, variant: ScoreRow, hit: dict[str, Any]) -> int:
+def _stop(transcript: Transcript, variant: Allele, hit: dict[str, Any]) -> int:
     """Where the new stop lies on the reference. Its residue is counted on the edited transcript."""
     growth = len(variant.alt) - len(variant.ref) if hit["consequence"] == "frameshift" else 0
     codon = 3 * (hit["stop_position"] - transcript.residue_number(0))

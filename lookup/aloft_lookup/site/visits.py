@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterable, Mapping
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -10,10 +11,12 @@ from aloft_core.errors import InputError
 from aloft_core.genes.genome import Assembly
 from aloft_core.statuses import Status
 from aloft_lookup.engine.lookups import Lookup
-from aloft_lookup.render import html, wording
+from aloft_lookup.render import html
+from aloft_lookup.site import classes
 from aloft_lookup.site.links import Links
+from aloft_lookup.site.listing import nmd_word
 
-_STATUS_WORDS = {
+STATUS_WORDS = {
     Status.NOT_LOF: "not truncating",
     Status.NOT_COVERED: "not covered",
     Status.REF_MISMATCH: "wrong REF",
@@ -29,8 +32,8 @@ def _page_message(reason: str) -> str:
 
 # In a folder of their own, since Datasette lets a plugin's `templates` replace its own.
 _TEMPLATES = html.templates(Path(__file__).with_name("templates") / "aloft")
-_TEMPLATES.globals["STATUS_WORDS"] = _STATUS_WORDS
-_TEMPLATES.filters |= {"headline": wording.headline, "sentence": _page_message}
+_TEMPLATES.globals |= {"STATUS_WORDS": STATUS_WORDS, "classes": classes, "nmd_word": nmd_word}
+_TEMPLATES.filters["sentence"] = _page_message
 
 
 class Reply(NamedTuple):
@@ -68,6 +71,9 @@ class Visit(NamedTuple):
     def lookup(self) -> Lookup:
         return self.lookups[self.links.assembly]
 
+    def is_mane_select(self, transcript: str) -> bool:
+        return transcript in _mane_select(self.lookup)
+
     def on(self, name: str) -> "Visit":
         """The same visit, for the assembly of this name."""
         if (assembly := Assembly.named(name[:40])) not in self.lookups:
@@ -76,7 +82,12 @@ class Visit(NamedTuple):
 
     def html(self, template: str, status: int = 200, **context: Any) -> Reply:
         page = _TEMPLATES.get_template(f"{template}.html")
-        return Reply(page.render({"visit": self, "links": self.links, "query": ""} | context), status)
+        return Reply(
+            page.render(
+                {"visit": self, "links": self.links, "manifest": self.lookup.release.manifest, "query": ""} | context
+            ),
+            status,
+        )
 
     def redirect(self, address: str) -> Reply:
         """To the same form of another page."""
@@ -88,3 +99,10 @@ class Visit(NamedTuple):
         if self.form == "html":
             return self.html("refusal", status, reason=str(reason), query=query, offers=offers or {})
         return Reply.json({"ok": False, "error": str(reason), "status": status, "suggestions": offers or {}}, status)
+
+
+@lru_cache(maxsize=len(Assembly))
+def _mane_select(lookup: Lookup) -> frozenset[str]:
+    return frozenset(
+        name for (name,) in lookup.release.query("SELECT transcript FROM transcripts WHERE mane = 'select'")
+    )

@@ -1,0 +1,127 @@
+"""What an allele does to a gene that it does not truncate, with its c. and p. names."""
+
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Iterator
+from os.path import commonprefix
+from typing import NamedTuple
+
+import numpy as np
+
+from aloft_core.arrays import Array, begins_run
+from aloft_core.consequence.edits import Edit
+from aloft_core.consequence.effects import EFFECT_WORDS, Effect
+from aloft_core.consequence.hgvs import coding_name, substitution_names
+from aloft_core.consequence.stops import substitution_outcomes
+from aloft_core.consequence.transcriptome import Transcriptome, consequence_of
+from aloft_core.consequence.truncations import Truncations, key_locus
+from aloft_core.genes.annotation import Annotation
+from aloft_core.genes.codons import THREE_LETTERS
+from aloft_core.genes.transcript import Transcript
+
+CODON = 3
+EFFECTS = EFFECT_WORDS | {
+    Effect.UNKNOWN: "change of unknown bases, which may make a stop",
+    Effect.MISSENSE_OR_SYNONYMOUS: "missense or synonymous: the codon is unknown",
+}
+
+
+class Change(NamedTuple):
+    """What an allele does to one transcript."""
+
+    consequence: str
+    transcript: int = -1
+    transcript_id: str | None = None
+    refseq: str | None = None
+    hgvs_c: str | None = None
+    hgvs_p: str | None = None
+
+
+def change_in(transcriptome: Transcriptome, gene: int, edit: Edit) -> tuple[Effect, Change]:
+    """On the gene's most preferred transcript whose protein may change, or else on its most preferred one."""
+    effects = _effects(transcriptome, gene, edit)
+    preferred = next(effects, (Effect.OUTSIDE, None))
+    effect, transcript = preferred if preferred[0].may_harm else next((e for e in effects if e[0].may_harm), preferred)
+    if transcript is None:
+        return effect, Change(EFFECTS[effect])
+    columns, own = transcriptome.annotation.models.transcripts, edit.oriented(transcript.forward)
+    in_exon = on_mrna(transcript, own.rightmost()) if effect in (Effect.MISSENSE, Effect.IN_FRAME) else None
+    return effect, Change(
+        *(EFFECTS[effect], transcript.index),
+        *(columns.id.item(transcript.index), columns.refseq.item(transcript.index) or None),
+        hgvs_c=coding_name(transcript, own) if own.ref or own.alt else None,
+        hgvs_p=protein_name(transcript, in_exon) if in_exon else None,
+    )
+
+
+def _effects(transcriptome: Transcriptome, gene: int, edit: Edit) -> Iterator[tuple[Effect, Transcript | None]]:
+    first = transcriptome.annotation.models.genes.first_transcript
+    for transcript in map(transcriptome.transcript, range(first.item(gene), first.item(gene + 1))):
+        outcome = consequence_of(transcript, edit.oriented(transcript.forward))
+        if isinstance(outcome, Effect) and outcome is not Effect.OUTSIDE:
+            yield outcome, transcript
+
+
+def unknown_substitutions(annotation: Annotation, keys: Array) -> dict[int, dict[int, Change]]:
+    """`change_in` for substitutions that may make a stop of an unknown codon, by their index and by gene.
+
+    An exome has a thousand of them. A key of -1 is left out, as is a change of a splice site or a start codon.
+    """
+    models, rows = annotation.models, np.flatnonzero(keys >= 0)
+    variant, transcript = substitution_outcomes(models, annotation.sequence, keys[rows])[0].unknown
+    gene = models.transcripts.gene[transcript]
+    is_preferred = begins_run(variant, gene)
+    rows, transcript, gene = rows[variant[is_preferred]], transcript[is_preferred], gene[is_preferred]
+    offset = models.offset_at(transcript, key_locus(keys[rows]))
+    names = substitution_names(models, Truncations.of_stops(models, rows, transcript, keys[rows], offset))
+    columns = rows, gene, transcript, models.transcripts.id[transcript], models.transcripts.refseq[transcript]
+    changes = defaultdict[int, dict[int, Change]](dict)
+    for row, number, index, id_, refseq, name in zip(*(each.tolist() for each in columns), names, strict=True):
+        changes[row][number] = Change(EFFECTS[Effect.UNKNOWN], index, id_, refseq or None, name)
+    return changes
+
+
+def on_mrna(transcript: Transcript, edit: Edit) -> Edit | None:
+    """An edit in a transcript's coordinates as one of its mRNA. None unless it lies in the coding part of one exon."""
+    start, end, ref, alt, _ = edit
+    edge = bisect_right(transcript.edges, start)
+    if edge % 2 == 0 or end > transcript.edges[edge]:
+        return None
+    shift = transcript.junctions[edge // 2] - transcript.edges[edge - 1]
+    if end + shift <= transcript.cds_start or start + shift >= transcript.cds_end + CODON:
+        return None
+    return Edit(start + shift, end + shift, ref, alt)
+
+
+def protein_name(transcript: Transcript, edit: Edit) -> str | None:
+    """The p. name of an edit of the mRNA that keeps the frame and makes no stop. None if a residue is unknown."""
+    first = max(edit.start - transcript.cds_start, 0) // CODON
+    offset, mrna = transcript.cds_start + CODON * first, transcript.mrna
+    edited = mrna[: edit.start] + edit.alt + mrna[edit.end :]
+    codons = range(offset, transcript.cds_end + CODON + edit.growth, CODON)
+    old = "".join(
+        transcript.code.get(mrna[at : at + CODON], "X") for at in range(offset, transcript.cds_end + 1, CODON)
+    )
+    new = "".join(transcript.code.get(edited[at : at + CODON], "X") for at in codons)
+    # HGVS places a change as far towards the C terminus as it can stand.
+    same = len(commonprefix((old, new)))
+    position, old, new = first + same, old[same:], new[same:]
+    same = len(commonprefix((old[::-1], new[::-1])))
+    old, new = old[: len(old) - same], new[: len(new) - same]
+
+    def span(start: int, end: int) -> str:
+        ends = sorted({start, end - 1})
+        return "_".join(f"{THREE_LETTERS[transcript.residue(at)]}{transcript.residue_number(at)}" for at in ends)
+
+    inserted, before = "".join(THREE_LETTERS[each] for each in new), range(max(position - len(new), 0), position)
+    if not (old or (new and position)):
+        return None
+    if len(old) == len(new) == 1:
+        name = span(position, position + 1) + inserted
+    elif old:
+        name = f"{span(position, position + len(old))}del" + (f"ins{inserted}" if new else "")
+    elif new == "".join(map(transcript.residue, before)):
+        name = f"{span(before.start, position)}dup"
+    else:
+        name = f"{span(position - 1, position + 1)}ins{inserted}"
+    return None if "Xaa" in name else f"p.{name}"

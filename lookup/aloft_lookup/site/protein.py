@@ -1,0 +1,80 @@
+"""What is known along one protein. Its drawings, and the words under them, are both made from this."""
+
+import re
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from aloft_core.consequence.truncations import allele_key
+from aloft_core.flags import Flag
+from aloft_core.genes.genome import ORIGIN
+from aloft_core.genes.known_alleles import AlleleKind
+from aloft_core.genes.regions import RegionKind
+from aloft_core.model.features import NMD_DISTANCE
+from aloft_core.model.known_pathogenic import NOT_CODING, clinvar_on
+from aloft_lookup.engine.lookups import Lookup
+from aloft_schema.columns.scores import ScoreRow
+
+
+class Pathogenic(NamedTuple):
+    """A stop or a frameshift that ClinVar calls pathogenic or likely pathogenic."""
+
+    residue: int
+    key: int
+    has_criteria: bool
+
+
+class Protein:
+    """Residues count from 0 here, and stretches are half-open."""
+
+    def __init__(self, lookup: Lookup, index: int) -> None:
+        self._annotation, regions = lookup.release.annotation, lookup.release.annotation.regions
+        self.transcript = lookup.transcriptome.transcript(index)
+        self.length = self.transcript.residues
+        self.has_nmd = not self.transcript.flags & Flag.MITOCHONDRIAL
+        self.has_clinvar = len(self._annotation.clinvar) > 0
+        self.domains = regions.listed(RegionKind.PFAM, index)
+        self.domains_are_known = bool(regions.known[index, RegionKind.PFAM])
+
+    @property
+    def first_escaping(self) -> int:
+        """The first residue at which a stop is too near the last junction to trigger decay."""
+        return max((self.transcript.junctions[-2] - NMD_DISTANCE - self.transcript.cds_start - 1) // 3, 0)
+
+    @cached_property
+    def unknown(self) -> list[tuple[int, int]]:
+        """The stretches of residues with a base that the release lacks."""
+        coding = self.transcript.mrna[self.transcript.cds_start : self.transcript.cds_end]
+        return [(run.start() // 3, -(-run.end() // 3)) for run in re.finditer("N+", coding)]
+
+    @property
+    def known_share(self) -> float:
+        unknown = self.transcript.mrna.count("N", self.transcript.cds_start, self.transcript.cds_end)
+        return 1 - unknown / max(3 * self.length, 1)
+
+    @cached_property
+    def pathogenic(self) -> list[Pathogenic]:
+        """Whatever their review status."""
+        clinvar, placed = self._annotation.clinvar, clinvar_on(self._annotation, np.array([self.transcript.index]))
+        truncates = (clinvar.kind_of(placed.row) == AlleleKind.TRUNCATION) & (placed.residue != NOT_CODING)
+        kept = truncates & clinvar.calls_pathogenic(placed.row)
+        row, residue = placed.row[kept], placed.residue[kept]
+        return list(map(Pathogenic, residue.tolist(), clinvar.key[row].tolist(), clinvar.pathogenic[row].tolist()))
+
+    def pathogenic_among(self, rows: list[ScoreRow]) -> list[ScoreRow]:
+        """Those of some stops that count among `pathogenic`."""
+        keys = {each.key for each in self.pathogenic}
+        listed = (row for row in rows if row.clinvar and row.consequence == "stop_gained")
+        return [row for row in listed if allele_key(ORIGIN[row.chrom] + row.pos - 1, row.ref, row.alt) in keys]
+
+    def span_words(self, start: int, end: int) -> str:
+        first, last = self.transcript.residue_number(start), self.transcript.residue_number(end - 1)
+        return f"{first:,}" if first == last else f"{first:,}\N{EN DASH}{last:,}"
+
+    def domain_words(self) -> dict[str, list[str]]:
+        """The residues of each kind of domain."""
+        spans: dict[str, list[str]] = {}
+        for name, start, end in self.domains:
+            spans.setdefault(name, []).append(self.span_words(start, end))
+        return spans

@@ -1,0 +1,104 @@
+"""CSV with all rows. Datasette's own ends after 1,000 with no mark, or pages through a view in quadratic time.
+
+The request is turned into one for an output format of our own. Datasette then checks permissions and writes the SQL as
+for any page, and the rows are streamed from one cursor.
+"""
+
+import asyncio
+import re
+import sqlite3
+from contextlib import closing
+from typing import Any
+from urllib.parse import parse_qsl
+
+from datasette import Response
+from datasette.utils import escape_sqlite, sqlite_timelimit
+
+from aloft_lookup.site.descriptions import LABELS
+from aloft_lookup.site.privacy import Send
+from aloft_schema.io.delimited import joined
+from aloft_schema.release.layout import REFERENCES
+
+EXTENSION = "wholecsv"
+_NO_ROWS = "0 /* the rows are streamed later */"
+_ROWS_AT_ONCE = 2000
+_MILLISECONDS_FOR_THEM = 60_000
+
+
+def redirected(datasette: Any, scope: dict[str, Any]) -> dict[str, Any]:
+    """The request for a CSV, in our format unless it asks for one page of rows or streaming is switched off."""
+    arguments = dict(parse_qsl(scope["query_string"].decode("latin-1")))
+    is_one_page = "_next" in arguments or (arguments.get("_size", "max") != "max" and "_stream" not in arguments)
+    if is_one_page or not datasette.setting("allow_csv_stream"):
+        return scope
+    path = f"{scope['path'].removesuffix('.csv')}.{EXTENSION}"
+    return scope | {"path": path, "raw_path": path.encode()}
+
+
+def deferring_clauses(request: Any) -> list[str]:
+    """Datasette runs a table's query before it renders it, under a time limit that a scan of all stops would break."""
+    return [_NO_ROWS] if request.url_vars.get("format") == EXTENSION else []
+
+
+def render(datasette: Any, request: Any, database: str, table: str | None, data: dict[str, Any]) -> Any:
+    if data.get("error") or "query" not in data:
+        return Response.text(data.get("error") or "Only a table or a query can be had as CSV", 400)
+    sql, parameters = data["query"]["sql"], data["query"]["params"]
+    if table:
+        sql = re.sub(r" limit \d+$", "", sql).replace(_NO_ROWS, "1")
+        sql = _with_labels(sql, data["columns"], data["expanded_columns"])
+    return _Rows(datasette.databases[database], request, table or database, sql, parameters)
+
+
+def _with_labels(sql: str, columns: list[str], expanded: list[str]) -> str:
+    """As in Datasette's CSV, a column that points to another table is followed by that row's label."""
+    cells = []
+    for column in columns:
+        cells.append(f"listed.{escape_sqlite(column)}")
+        if column in expanded:
+            table = REFERENCES[column]
+            cells.append(f"(SELECT {LABELS[table]} FROM {table} WHERE id = listed.{column}) AS {column}_label")
+    return f"SELECT {', '.join(cells)} FROM ({sql}\n) AS listed" if expanded else sql
+
+
+class _Rows(Response):  # type: ignore[misc]
+    def __init__(self, database: Any, request: Any, name: str, sql: str, parameters: Any) -> None:
+        is_download = bool(request.args.get("_dl"))
+        headers = {"content-disposition": f'attachment; filename="{name}.csv"'} if is_download else {}
+        super().__init__(None, 200, headers, f"text/{'csv' if is_download else 'plain'}; charset=utf-8")
+        self._database, self._request, self._query = database, request, (sql, parameters)
+
+    async def asgi_send(self, send: Send) -> None:
+        """A query that fails midway leaves the response unfinished, so that the client sees a failed download."""
+        headers = [(key.encode(), value.encode()) for key, value in self.headers.items()]
+        headers.append((b"content-type", self.content_type.encode()))
+        await send({"type": "http.response.start", "status": 200, "headers": headers})
+        gone = asyncio.create_task(self._client_gone())
+        room = self._database.ds.setting("max_csv_mb") * 2**20 or float("inf")
+        try:
+            with closing(self._database.connect()) as connection:
+                cursor = connection.cursor()
+                while not gone.done() and room > 0:
+                    lines = await asyncio.to_thread(self._next_lines, cursor)
+                    await send({"type": "http.response.body", "body": lines, "more_body": bool(lines)})
+                    room = room - len(lines) if lines else 0
+        except sqlite3.Error:
+            return
+        finally:
+            gone.cancel()
+
+    def _next_lines(self, cursor: sqlite3.Cursor) -> bytes:
+        """Empty after the last."""
+        rows: list[Any] = []
+        with sqlite_timelimit(cursor.connection, _MILLISECONDS_FOR_THEM):
+            if cursor.description is None:
+                cursor.row_factory = None
+                names = [column[0] for column in cursor.execute(*self._query).description]
+                rows += [names] * (self._request.args.get("_header") != "off")
+            rows += cursor.fetchmany(_ROWS_AT_ONCE)
+        cells = (["" if value is None else str(value) for value in row] for row in rows)
+        return "".join([f"{joined(row, ',')}\r\n" for row in cells]).encode()
+
+    async def _client_gone(self) -> None:
+        while (await self._request.receive())["type"] != "http.disconnect":
+            pass
