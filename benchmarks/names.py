@@ -14,6 +14,7 @@ from typing import NamedTuple
 
 from timing import SAMPLE_DATA, WORK, heading, row, side_by_side
 
+from aloft_core.consequence.edits import Edit
 from aloft_core.genes.genome import ORIGIN, Assembly
 from aloft_lookup import Lookup, Variant
 from aloft_schema.release.built_in import built_in_release
@@ -40,12 +41,13 @@ def truncations(assembly: Assembly) -> dict[str, Record]:
 
 
 def name_outcomes(assembly: Assembly, records: list[Record]) -> Counter[str]:
-    """What `NM:HGVSC` gives, where the allele's bases and one to each side are stored."""
+    """What `NM:HGVSC` gives, where the bases of the allele, in any alignment, and one to each side are stored."""
     lookup = Lookup(built_in_release(assembly))
     read, outcomes = lookup.release.annotation.sequence.text, Counter[str]()
     for variant, name, _ in records:
         start = ORIGIN[variant.chrom] + variant.pos - 1
-        if "N" in read(start - 1, start + len(variant.ref) + 1):
+        edit = Edit.of(read, start, variant.ref, variant.alt)
+        if "N" in read(start - 1, max(start + len(variant.ref), edit.end + edit.slack) + 1):
             continue
         if not isinstance(readings := lookup.read(name), list):
             outcomes["refused"] += 1
@@ -82,6 +84,19 @@ def wrong_assembly_outcomes(assembly: Assembly, others: list[Record]) -> Counter
         "noticed" if (answer.reason or "").startswith(f"on {assembly.other}") else answer.status.value
         for answer in answers
     )
+
+
+def false_alarms(assembly: Assembly, count: int) -> int:
+    """Of random substitutions on this assembly, asked in the same way: those that are taken for the other's."""
+    lookup, rng = Lookup(built_in_release(assembly), is_assumed=True), random.Random(0)
+    lengths, read = assembly.lengths, lookup.release.annotation.sequence.text
+    alarms = 0
+    for chrom in rng.choices(list(lengths), list(lengths.values()), k=count):
+        pos = rng.randint(1, lengths[chrom])
+        ref = read(ORIGIN[chrom] + pos - 1, ORIGIN[chrom] + pos).replace("N", rng.choice("ACGT"))
+        variant = Variant(chrom, pos, ref, rng.choice("ACGT".replace(ref, "")))
+        alarms += lookup.one(variant, details=False).status == "invalid"
+    return alarms
 
 
 class Chain:
@@ -136,6 +151,7 @@ def main() -> None:
         print(f"Names on {assembly}:", dict(name_outcomes(assembly, list(ours.values()))))
         print(f"From {assembly} to {assembly.other}:", dict(lift_outcomes(assembly, ours, theirs)))
         print(f"Stops of {assembly.other} asked on {assembly}:", dict(wrong_assembly_outcomes(assembly, sampled)))
+        print(f"Of 5,000 random substitutions on {assembly}, taken for the other's:", false_alarms(assembly, 5000))
     if "--no-times" not in sys.argv:
         time_names(list(records[Assembly.GRCH38].values()))
 

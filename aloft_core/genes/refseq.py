@@ -7,6 +7,9 @@ import numpy as np
 
 from aloft_core.arrays import Array
 
+SHORTEST_INTRON = 30
+"""Anything shorter between two blocks of an alignment is bases that the assembly has and the mRNA lacks."""
+
 
 def _empty(dtype: type) -> Callable[[], Array]:
     return lambda: np.zeros(0, dtype)

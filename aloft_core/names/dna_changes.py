@@ -81,7 +81,7 @@ def dna_change(reference: Reference, name: str) -> Edit | Extent:
     if "N" in bases:
         if verb == "INV":
             raise NotCoveredError("the bases that are inverted are not stored")
-        return Extent(start, end, verb == "DUP")
+        return Extent(start, end, verb == "DUP", "it is given by its extent, since not all of its bases are stored")
     if verb == "DUP":
         return Edit(end, end, "", bases)
     return Edit(start, end, bases, reverse_complement(bases) if verb == "INV" else "")

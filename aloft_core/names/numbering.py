@@ -16,6 +16,7 @@ from aloft_core.genes.refseq import RefSeq
 from aloft_core.genes.transcript import Transcript
 
 _LONGEST_SLIDE = 10
+_LONGEST_ACROSS = 30
 _PLACE = re.compile(r"([-*]?)(\d+)(.*)")
 
 
@@ -126,6 +127,23 @@ class Numbering:
         if not (is_intron and exonic == (self.edges[edge - 1] - 1 if "+" in intronic else self.edges[edge])):
             raise InputError(f"there is no c.{name}: no such intron adjoins c.{region}{digits}")
         return exonic + int(intronic)
+
+    def unspliced(self, change: Edit) -> Edit | None:
+        """A change of the mRNA in the transcript's coordinates, if some placing of it lies within one exon."""
+        for placed in (change, change.rightmost()):
+            start = self.coordinate(placed.start)
+            if self.offset(start, start + len(placed.ref)) is not None:
+                return Edit(start, start + len(placed.ref), placed.ref, placed.alt)
+        return None
+
+    def within_one_exon(self, start: int, end: int, is_duplication: bool) -> Edit | None:
+        """For a few bases on both sides of an intron: the deletion or duplication in one exon that gives that mRNA."""
+        first, last = self.offset(start, start + 1), self.offset(end - 1, end)
+        if first is None or last is None or not last - first < min(end - start - 1, _LONGEST_ACROSS):
+            return None
+        bases = self.mrna[first : last + 1]
+        change = Edit.of(reader(self.mrna), first, *(("", bases) if is_duplication else (bases, "")))
+        return None if "N" in bases else self.unspliced(change)
 
     def slides_over_intron(self, change: Edit) -> bool:
         """Whether a deletion or duplication near an exon's start gives the same mRNA as one in the exon before."""

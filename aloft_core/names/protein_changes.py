@@ -64,7 +64,7 @@ def protein_changes(numbering: Numbering, name: str, is_known: Callable[[Edit], 
         return _frameshifts(numbering, named, is_known)
     if not (changes := _codon_changes(numbering, named)):
         raise UnsupportedNameError("no change of neighbouring bases gives that residue: give the c. name")
-    return [edit for change in changes if (edit := _on_genome(numbering, change))], ""
+    return [edit for change in changes if (edit := numbering.unspliced(change))], ""
 
 
 def check_protein_name(numbering: Numbering, change: Edit, coding_name: str, name: str) -> None:
@@ -117,7 +117,7 @@ def _codon_changes(numbering: Numbering, named: ProteinChange) -> list[Edit]:
     old, changes = numbering.mrna[offset : offset + 3], dict[int, list[Edit]]()
     for new in (codon for codon in CODONS if numbering.code[codon] == named.alt and codon != old):
         change = Edit.of(reader(numbering.mrna), offset, old, new)
-        if _on_genome(numbering, change):
+        if numbering.unspliced(change):
             changes.setdefault(sum(a != b for a, b in zip(old, new, strict=True)), []).append(change)
     return changes[min(changes)] if changes else []
 
@@ -128,7 +128,7 @@ def _frameshifts(
     """Those of ClinVar that have this name; or else one that stands for all, if they share their fate."""
     fitting = {}
     for change in dict.fromkeys(_indels_near(numbering, named)):
-        found, edit = _translated(numbering, change), _on_genome(numbering, change)
+        found, edit = _translated(numbering, change), numbering.unspliced(change)
         if edit and found and _is_same_frameshift(found, named):
             fitting[edit] = found.stop
     if not fitting:
@@ -178,13 +178,4 @@ def _translated(numbering: Numbering, change: Edit) -> ProteinChange | None:
                 return ProteinChange(ref, number, alt)
             stop, last = next((each for each in enumerate(residues, 2) if each[1] in (STOP, "X")), (0, "X"))
             return ProteinChange(ref, number, alt, True, stop if last == STOP else None)
-    return None
-
-
-def _on_genome(numbering: Numbering, change: Edit) -> Edit | None:
-    """A change of the mRNA in the transcript's coordinates, if some placing of it lies within one exon."""
-    for placed in (change, change.rightmost()):
-        start = numbering.coordinate(placed.start)
-        if numbering.offset(start, start + len(placed.ref)) is not None:
-            return Edit(start, start + len(placed.ref), placed.ref, placed.alt)
     return None

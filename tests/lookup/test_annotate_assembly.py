@@ -3,11 +3,11 @@
 import re
 
 import pytest
+from releases import small_release
 from variant_files import CONTIG_37, INTERGENIC, STOP, STOP_38, annotate, infos, random_variants, starter, vcf
 
 from aloft_core.consequence.variants import Variant
 from aloft_core.errors import AloftError
-from aloft_lookup.engine.releases import STARTER
 from aloft_lookup.vcf import bgzf, stream
 
 CONTIG_38 = "##contig=<ID=chr18,assembly=x,length=80373285>"
@@ -43,7 +43,7 @@ def test_the_file_picks_its_release(text, assembly, evidence, tmp_path):
     ("text", "options", "message"),
     [
         (vcf(STOP), {"assembly": "GRCh38"}, "48,129,895.*use --assembly GRCh37"),
-        (vcf(STOP), {"release": STARTER / "GRCh38"}, "48,129,895.*release of GRCh37 with --release"),
+        (vcf(STOP), {"release": small_release("GRCh38")}, "48,129,895.*release of GRCh37 with --release"),
         (vcf(*[STOP] * 3, meta=[]), {"assembly": "GRCh38", "partial": True}, "3 of 3.*use --assembly GRCh37"),
         (vcf(STOP, meta=[]), {"assembly": "GRCh38"}, "use --assembly GRCh37"),
         (vcf(INTERGENIC, meta=[]), {}, "cannot tell.*--assembly GRCh37.*aloft-build release"),

@@ -6,10 +6,10 @@ from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 
 import numpy as np
 import pytest
+from releases import small_release
 from report_files import Toy
 
 from aloft_lookup import AloftError, Variant, open_release
-from aloft_lookup.engine.releases import STARTER
 
 
 @pytest.fixture(scope="module")
@@ -34,10 +34,10 @@ def test_other_processes_get_the_same_answers(asked):
 
 
 def test_a_release_that_is_replaced_while_open_is_not_mixed_with_the_new_one(tmp_path):
-    aloft = open_release(folder=shutil.copytree(STARTER / "GRCh38", tmp_path / "release"))
+    aloft = open_release(folder=shutil.copytree(small_release("GRCh38"), tmp_path / "release"))
     assert aloft.gene("SMAD4")
     shutil.rmtree(tmp_path / "release")
-    shutil.copytree(STARTER / "GRCh37", tmp_path / "release", copy_function=shutil.copyfile)
+    shutil.copytree(small_release("GRCh37"), tmp_path / "release", copy_function=shutil.copyfile)
     with pytest.raises(AloftError, match="replaced"):
         aloft.one("18:51076674:CA:C")
 

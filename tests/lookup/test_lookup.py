@@ -11,11 +11,11 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from releases import small_release
 
 import aloft_lookup
 from aloft_core.genes.genome import ORIGIN
 from aloft_lookup import Variant
-from aloft_lookup.engine.releases import STARTER
 from aloft_schema.columns.details import GENE_FEATURE_COLUMNS, TRANSCRIPT_COLUMNS
 
 SMAD4, NPC1 = "18:51076674:C:T", "18:23536743:G:A"
@@ -260,7 +260,7 @@ def test_overlapping_genes_are_scored_apart(aloft):
 
 def test_a_wrong_ref_suggests_the_assembly_that_fits(tmp_path):
     """The starters share no chromosome, so one release stands in for the other assembly's, a base further on."""
-    ours = shutil.copytree(STARTER / "GRCh38", tmp_path / "GRCh38")
+    ours = shutil.copytree(small_release("GRCh38"), tmp_path / "GRCh38")
     other = shutil.copytree(ours, tmp_path / "GRCh37")
     (other / "manifest.json").write_text((ours / "manifest.json").read_text().replace('y": "GRCh38"', 'y": "GRCh37"'))
     for path in (other / "arrays/sequence.spans.start.npy", other / "arrays/sequence.spans.end.npy"):

@@ -92,6 +92,7 @@ def test_a_version_that_is_lacking_is_read_only_where_the_bases_fit():
         ("SMAD4:c.1231_1232AG[1]", "SMAD4:c.1231_1232del"),
         ("SMAD4:c.1229AG[1]", "SMAD4:c.1231_1232del"),
         ("SMAD4:c.1229_1230[3]", "SMAD4:c.1231_1232dup"),
+        ("NM_000251.3:c.1076_1077dup", "2:47416424:G:GGA"),
         ("SMAD4:c.1245_1248del4", "18:51067120:TAGAC:T"),
         ("SMAD4:c.1245_1248delCAGA (p.Asp415Glufs*20)", "18:51067120:TAGAC:T"),
         ("SMAD4:p.Asp415GlufsTer20", "18:51067120:TAGAC:T"),

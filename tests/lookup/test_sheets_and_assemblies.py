@@ -143,6 +143,20 @@ def test_a_position_of_the_other_assembly_is_noticed(lookup):
     assert named.reason.startswith("on GRCh37 this is SMAD4") and "intronic in CTIF" in named.reason
 
 
+@pytest.mark.parametrize(
+    ("variant", "words"),
+    [
+        ("17:29562683:C:T", "NF1"),
+        ("22:51064636:C:A", "beyond the end of chromosome 22"),
+        ("1:216051197:G:A", "in the coding sequence of USH2A"),
+    ],
+    ids=["its ALT is the base here", "it is beyond the end here", "its bases are unknown there"],
+)
+def test_however_it_fails_to_fit(variant, words):
+    answer = aloft_lookup.open_release().one(variant)
+    assert (answer.status, answer.reason[:9], words in answer.reason) == ("invalid", "on GRCh37", True)
+
+
 def test_a_list_that_confirms_the_assembly_keeps_its_statuses():
     *_, last = aloft_lookup.open_release().many(["18:51076674:C:T", "18:23536743:G:A", "7:117587778:G:T", STOPS_37[0]])
     assert (last.status, last.reason[:9]) == ("not_lof", "on GRCh37")

@@ -9,10 +9,8 @@ from aloft_builder.sources import Sources
 from aloft_builder.sources.gene_pred import alignments
 from aloft_core.arrays import Array, begins_run, expand, offsets
 from aloft_core.genes.genome import Assembly
-from aloft_core.genes.refseq import Liftover, Mane, RefSeq
+from aloft_core.genes.refseq import SHORTEST_INTRON, Liftover, Mane, RefSeq
 
-_SHORTEST_INTRON = 30
-"""Anything shorter between two blocks of an alignment is bases that the assembly has and the mRNA lacks."""
 _FLANK = 20
 """The bases of an intron that are carried over with an exon."""
 
@@ -57,7 +55,7 @@ def _placed(sources: Sources) -> _Placed:
     blocks = blocks.assign(
         block=blocks.index,
         intron=intron,
-        exon=(intron >= _SHORTEST_INTRON).groupby(blocks.row).cumsum(),
+        exon=(intron >= SHORTEST_INTRON).groupby(blocks.row).cumsum(),
         coding=coding.end - coding.start,
         leader=(blocks.end.clip(upper=blocks.coding_start) - blocks.start).clip(lower=0),
     )

@@ -1,6 +1,7 @@
 """Variants named as clinicians name them: a gene, transcript or chromosome, and a c., p. or g. change."""
 
 import re
+from collections.abc import Sequence
 from functools import cached_property, partial
 
 import numpy as np
@@ -20,9 +21,10 @@ from aloft_core.consequence.variants import (
 from aloft_core.errors import InputError, NotCoveredError, UnsupportedNameError
 from aloft_core.genes.codons import reverse_complement
 from aloft_core.genes.genome import ORIGIN, contig_named, place
+from aloft_core.names.coding_names import coding_change
 from aloft_core.names.dna_changes import Extent, Reference, dna_change
 from aloft_core.names.numbering import Numbering
-from aloft_core.names.protein_changes import check_protein_name, protein_changes
+from aloft_core.names.protein_changes import protein_changes
 from aloft_core.names.spelling import EXAMPLES, Name, cleaned, separate_names, split_name
 from aloft_core.names.vcf_spelling import as_variant
 from aloft_lookup.engine.answers import Pending
@@ -37,7 +39,6 @@ _WITH_END = re.compile(
     r"([\w.]+)[ :](\d{1,10})[ :-](\d{1,10})[ :]([ACGT]+|-)[ :/>]([ACGT]+|-)(?:[ :]([-+]|-?1)(?: \S+)?)?", re.IGNORECASE
 )
 """The default input of VEP, and that of ANNOVAR."""
-_LEGACY = re.compile(r"[-+\d]+(?:DEL|INS|DUP).*")
 
 
 class NameReader:
@@ -141,25 +142,14 @@ class NameReader:
             note = _joined(note, f"this name can mean {len(alleles)} changes: {', '.join(map(str, alleles))}") or ""
         return alleles, note
 
-    def _changes(self, numbering: Numbering, name: Name) -> tuple[list[Edit] | list[Extent], str]:
+    def _changes(self, numbering: Numbering, name: Name) -> tuple[Sequence[Edit | Extent], str]:
         """In the transcript's coordinates, with a note on how they were read."""
         if name.kind == "P":
             return protein_changes(numbering, name.change, partial(self._is_in_clinvar, numbering))
-        if name.kind == "N" or (not name.kind and _LEGACY.fullmatch(name.change)):
-            raise UnsupportedNameError("a name without c. may count from the start of the mRNA: give the c. name")
-        spelling = re.sub("(?<!D)U", "T", name.change) if name.kind == "R" else name.change
-        change = dna_change(Reference("c.", numbering.place, numbering.read, numbering.edges), spelling)
-        if name.kind == "R" and (numbering.offset(change.start - 1, change.end + 1) is None and ">" not in spelling):
-            raise UnsupportedNameError("this change of the RNA may come from splicing: give the c. name of its cause")
-        if isinstance(change, Extent):
-            return [change], change.note
-        if name.protein:
-            check_protein_name(numbering, change, "c." + re.sub("DEL|INS|DUP|INV", _lower, spelling), name.protein)
-        if not (change.ref and change.alt) and numbering.slides_over_intron(change):
-            return [change], "some sources give this name to a change at the end of the exon before"
-        return [change], "" if name.kind == "C" else "the numbers were read as those of a c. name"
+        change, note = coding_change(numbering, name)
+        return [change], note
 
-    def _across_gap(self, numberings: list[Numbering], name: Name) -> tuple[list[Edit] | list[Extent], str]:
+    def _across_gap(self, numberings: list[Numbering], name: Name) -> tuple[Sequence[Edit | Extent], str]:
         """In an exon whose length differs on the assembly, a name must fit one way of counting it, and no other."""
         readings, errors = [], []
         for numbering in numberings:
@@ -195,7 +185,3 @@ class NameReader:
 
 def _joined(first: str | None, second: str | None) -> str | None:
     return f"{first}; {second}" if first and second else first or second or None
-
-
-def _lower(match: re.Match[str]) -> str:
-    return match[0].lower()

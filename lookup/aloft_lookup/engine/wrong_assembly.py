@@ -8,6 +8,7 @@ from aloft_core.arrays import Array
 from aloft_core.consequence.alleles import Alleles
 from aloft_core.consequence.variants import Variant
 from aloft_core.genes.gene_models import SPLICE_SITE
+from aloft_core.genes.genome import SLOT
 from aloft_core.statuses import Status
 from aloft_lookup.engine.answers import Answer, Pending
 from aloft_lookup.engine.assembly_fit import Fit
@@ -15,8 +16,6 @@ from aloft_lookup.engine.live import answered
 from aloft_lookup.engine.reasons import stored_ref
 from aloft_lookup.engine.releases import counterpart
 from aloft_schema.release.reader import Release
-
-_DOUBTED = (Status.NOT_LOF, Status.NOT_COVERED, Status.REF_MISMATCH)
 
 
 def second_guessed(release: Release, answers: list[Answer], is_assumed: bool) -> list[Answer]:
@@ -34,21 +33,31 @@ def second_guessed(release: Release, answers: list[Answer], is_assumed: bool) ->
     by_position = (answer.variant for answer in answers if not answer.named_transcript)
     is_confirmed, answers = Fit.of(release, by_position).confirms, list(answers)
     for index, there in zip(indices, answered(other, [Pending("", doubted[index]) for index in indices]), strict=True):
-        is_checked = "N" not in stored_ref(other, doubted[index])
-        truncates, agrees = bool(there.genes), is_checked and there.status.is_answered
-        if (truncates and agrees) if is_confirmed else (truncates or agrees):
-            answers[index] = _leading_with(answers[index], there, is_assumed and not is_confirmed)
+        answer, has_ref = answers[index], _has_ref(other, doubted[index])
+        if is_confirmed:
+            fits = has_ref and there.status is Status.LOF
+        elif there.status is Status.NOT_COVERED:
+            fits = answer.status is not Status.NOT_COVERED
+        else:
+            fits = there.status is Status.LOF or (there.status is Status.NOT_LOF and has_ref)
+        if fits:
+            answers[index] = _leading_with(answer, there, is_assumed and not is_confirmed)
     return answers
 
 
 def _unconfirmed(release: Release, answer: Answer) -> Variant | None:
     """The variant, if it was given by position and the sequence does not bear its REF out."""
     variant = answer.variant
-    if answer.status not in _DOUBTED or answer.named_transcript or not isinstance(variant, Variant):
+    if answer.status is Status.LOF or answer.named_transcript or not isinstance(variant, Variant):
         return None
-    if variant.chrom == "MT" or variant.chrom not in release.manifest.contigs:
-        return None
-    return variant if answer.status is Status.REF_MISMATCH or "N" in stored_ref(release, variant) else None
+    is_placed = variant.chrom != "MT" and variant.chrom in release.manifest.contigs and 0 < variant.pos < SLOT
+    return variant if is_placed and not variant.alt.strip("ACGT") and not _has_ref(release, variant) else None
+
+
+def _has_ref(release: Release, variant: Variant) -> bool:
+    """An insertion without padding has no REF, and the base beside it must be known."""
+    stored = stored_ref(release, variant._replace(ref=variant.ref or "N"))
+    return "N" not in stored and variant.ref in ("", stored)
 
 
 def _in_genes(release: Release, variants: Sequence[Variant]) -> Array:
@@ -66,8 +75,10 @@ def _leading_with(answer: Answer, there: Answer, refuse: bool) -> Answer:
         meaning = f"{change}, a {row.consequence.replace('_', ' ')} variant"
     else:
         meaning = (there.reason or "").partition(". ")[0]
+        if there.status is Status.NOT_COVERED:
+            meaning = f"in the coding sequence of {meaning.rpartition(' in ')[2]}"
     lead, here = f"on {there.assembly} this is {meaning}", f"On {answer.assembly}: {answer.reason}"
-    if refuse:
+    if refuse and answer.status is not Status.INVALID:
         ask = f"Name the assembly, with --assembly {there.assembly} or --assembly {answer.assembly}"
         return answer._replace(
             status=Status.INVALID, reason=f"{lead}, while REF is not confirmed on {answer.assembly}. {ask}"
