@@ -77,7 +77,7 @@ def test_a_named_assembly_is_trusted_where_nothing_speaks_against_it(tmp_path):
 @pytest.mark.parametrize(
     ("variant", "reason"),
     [
-        (STOP._replace(chrom="chr1"), "chr1, but the built-in starter covers only chromosome 21.*aloft-build release"),
+        (STOP._replace(chrom="chr1"), "chr1, but this release covers only chromosome 21.*aloft-build release"),
         (STOP._replace(chrom="NC_000021.7"), "neither assembly"),
         (Variant("Y", 541000, "A", "C"), "pseudoautosomal"),
     ],

@@ -64,7 +64,7 @@ def test_a_region_of_y_is_not_lost_for_beginning_where_x_pairs_with_it(sample_re
 @pytest.mark.parametrize("details", [False, True])
 @pytest.mark.parametrize("change", [{"chrom": "chr18"}, {"ref": "c", "alt": "t"}, {"pos": np.int64(51076674)}], ids=str)
 def test_a_variant_may_be_spelled_as_in_any_vcf(change, details):
-    aloft, plain = open_release("GRCh38"), Variant("18", 51076674, "C", "T")
+    aloft, plain = open_release(folder=small_release("GRCh38")), Variant("18", 51076674, "C", "T")
     answer, expected = (aloft.one(each, details=details) for each in (plain._replace(**change), plain))
     assert (answer.status, answer.source, answer.variant) == ("lof", "precomputed", plain)
     assert list(answer.genes) == list(expected.genes)

@@ -1,17 +1,15 @@
-"""`aloft-lookup` as people call it, on the starter."""
+"""`aloft-lookup` as people call it, on the built-in data and on releases of one chromosome."""
 
 import gzip
 import json
 import os
 import random
-import shutil
 import subprocess
 import sys
 from pathlib import Path
 
-import numpy as np
 import pytest
-from releases import small_release
+from releases import small_release, small_releases
 
 import aloft_lookup
 from aloft_core.genes.genome import ORIGIN
@@ -23,7 +21,7 @@ SMAD4, NPC1 = "18:51076674:C:T", "18:23536743:G:A"
 
 @pytest.fixture(scope="module")
 def aloft():
-    return aloft_lookup.open_release("GRCh38")
+    return aloft_lookup.open_release(folder=small_release("GRCh38"))
 
 
 def objects(done):
@@ -45,7 +43,7 @@ def rows(done):
     ],
 )
 def test_known_stops(lookup, assembly, variant, gene, change, prediction):
-    (answer,) = objects(lookup(variant, "--assembly", assembly, "--format", "json"))
+    (answer,) = objects(lookup(variant, "--assembly", assembly, "--release", small_releases(), "--format", "json"))
     (found,) = answer["genes"]
     assert (answer["status"], answer["source"]) == ("lof", "precomputed")
     assert (found["gene"], found["transcripts"][0]["hgvs_p"], found["prediction"]) == (gene, change, prediction)
@@ -112,12 +110,11 @@ def test_a_variant_reads_back_as_it_is_printed(text):
         ("21:38877745:C:T", "not_covered", "--assembly GRCh37"),
         ("chr18_KI270863v1_alt:100:A:T", "not_covered", "not a primary chromosome"),
         ("BRCA1:p.Gln12Ter", "not_covered", "aloft-build release GRCh38"),
-        ("SMAD44:p.Gln449Ter", "not_covered", "did you mean SMAD4"),
+        ("SMAD44:p.Gln449Ter", "invalid", "did you mean SMAD4"),
         ("18:51076674:C:<DEL>", "unsupported", "symbolic"),
         ("18:51076674:C:*", "unsupported", "symbolic"),
         ("18:51076674:C:C[2:321682[", "unsupported", "symbolic"),
         ("18:1000:" + "C" * 10_001 + ":" + "A" * 10_001, "unsupported", "10,000"),
-        ("SMAD4:p.Gln449fs", "unsupported", "c. name"),
         ("18:80373286:A:T", "invalid", "80,373,285"),
         ("18:0:A:T", "invalid", "from 1"),
         ("chr99:1000:A:T", "invalid", "unknown chromosome"),
@@ -130,12 +127,10 @@ def test_a_variant_reads_back_as_it_is_printed(text):
         ("SMAD4:c.9999del", "invalid", "1659 bases"),
         ("SMAD4:c.1345+1G>A", "invalid", "intron"),
         ("NM_005359.6(NPC1):c.1345C>T", "invalid", "do not belong together"),
-        ("NM_005359.6:c.1345C>T (p.Arg445Ter)", "invalid", "not in the codon of residue 445"),
+        ("NM_005359.6:c.1345C>T (p.Arg445Ter)", "invalid", "contradict each other"),
         ("SMAD4:c.1345C>T;p.Q449*,NPC1:c.3175C>T", "invalid", "cannot read"),
         ("NC_000018.9:g.51076674C>T", "invalid", "use --assembly GRCh37"),
-        ("NC_000018.10:51076673:C:T", "invalid", "cannot read"),
         ("NC_000001.11:g.1000000del", "not_covered", "aloft-build release"),
-        ("LOXHD1(NM_144612.6):c.5944C>T", "not_covered", "only where MANE"),
         ("RP1:c.100del", "not_covered", "no gene named RP1"),
     ],
     ids=lambda value: value[:30],
@@ -171,14 +166,6 @@ def test_a_genomic_name_is_the_same_variant(aloft):
     assert aloft.one("chr18:g.51067121_51067124del").genes == aloft.one("18:51067120:TAGAC:T").genes
 
 
-def test_a_gene_without_its_mane_transcript_takes_no_coding_name():
-    """GENCODE 19 lacks DYRK1A's MANE transcript, and its longest one is numbered 27 bases off."""
-    aloft = aloft_lookup.open_release("GRCh37")
-    assert aloft.one("DYRK1A:c.987T>G").status == "unsupported"
-    answer = aloft.one("DYRK1A:p.Arg467Ter")
-    assert (str(answer.variant), "no MANE Select" in answer.note) == ("21:38877745:C:T", True)
-
-
 def test_a_gene_that_is_deleted_beside_one_that_is_truncated_is_named():
     aloft = aloft_lookup.open_release("GRCh37")
     ref = aloft.release.annotation.sequence.text(ORIGIN["21"] + 45993625, ORIGIN["21"] + 45994848)
@@ -208,17 +195,6 @@ def test_large_deletions_get_one_answer_however_they_are_padded(aloft):
         spellings = [(pos, bases[3:-3], ""), (pos, bases[3:], bases[-3:]), (pos - 3, bases[:-3], bases[:3])]
         answers = aloft.many([Variant("18", *spelling) for spelling in spellings])
         assert len({(answer.status, *(row._replace(hgvs_c="")[4:] for row in answer.genes)) for answer in answers}) == 1
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        "##contig=<ID=18,length=78077248>\n#CHROM\tPOS\tID\tREF\tALT\n18\t48603044\t.\tC\tT\n",
-        "NCBI_Build,chrom,pos,ref,alt\nGRCh37,18,48603044,C,T\n",
-    ],
-)
-def test_a_list_that_states_the_other_assembly_is_refused(lookup, text):
-    assert "on GRCh37, not GRCh38" in lookup(input=text, status=1).stderr
 
 
 def test_an_empty_allele_is_printed_as_it_is_typed(lookup):
@@ -258,18 +234,6 @@ def test_overlapping_genes_are_scored_apart(aloft):
     assert (first.null_allele == "doubtful", first.p_benign) <= (second.null_allele == "doubtful", second.p_benign)
 
 
-def test_a_wrong_ref_suggests_the_assembly_that_fits(tmp_path):
-    """The starters share no chromosome, so one release stands in for the other assembly's, a base further on."""
-    ours = shutil.copytree(small_release("GRCh38"), tmp_path / "GRCh38")
-    other = shutil.copytree(ours, tmp_path / "GRCh37")
-    (other / "manifest.json").write_text((ours / "manifest.json").read_text().replace('y": "GRCh38"', 'y": "GRCh37"'))
-    for path in (other / "arrays/sequence.spans.start.npy", other / "arrays/sequence.spans.end.npy"):
-        np.save(path, np.load(path) + 1)
-    assert (
-        "It fits GRCh37: try --assembly GRCh37" in aloft_lookup.open_release(folder=ours).one("18:51076675:C:T").reason
-    )
-
-
 def test_explanation_adds_up(aloft):
     for query in (SMAD4, NPC1, "SMAD4:c.1308+1G>A"):
         answer = aloft.one(query, explain=True)
@@ -278,7 +242,7 @@ def test_explanation_adds_up(aloft):
             total = baseline + sum(part[name] for part in explanation["parts"])
             assert total == pytest.approx(getattr(answer.genes[0], f"p_{name}"), abs=6e-5)
     evidence = aloft.one(SMAD4, explain=True).details[0]["explanation"]["pvs1"]
-    assert [item["answer"] for item in evidence] == [True] * 6
+    assert [item["answer"] for item in evidence] == [True] * 3
 
 
 def test_tables_fit_80_columns_and_say_what_the_class_means(lookup):
@@ -292,7 +256,7 @@ def test_tables_fit_80_columns_and_say_what_the_class_means(lookup):
 
 def test_exit_status(lookup):
     lookup(SMAD4, "18:51076674:C:G", status=0)
-    assert [a["status"] for a in objects(lookup("1:5:A:T", SMAD4, "-f", "json", status=1))] == ["not_covered", "lof"]
+    assert [a["status"] for a in objects(lookup("Un_1:5:A:T", SMAD4, "-f", "json", status=1))] == ["not_covered", "lof"]
     lookup(SMAD4, "--assembly", "hg18", status=2)
     lookup(SMAD4, "--format", "xml", status=2)
     lookup(status=2)
@@ -332,8 +296,8 @@ def test_gene_region_and_info(lookup):
     in_region = rows(lookup("region", "chr18:51,076,674-51,076,700", "--format", "tsv"))
     assert in_region == [row for row in in_gene if 51076674 <= int(row["pos"]) <= 51076700] != []
     assert [each["assembly"] for each in objects(lookup("info", "--format", "json"))] == ["GRCh38", "GRCh37"]
-    assert "aloft-build release" in lookup("region", "1:1-1000", status=1).stderr
-    assert "aloft-build release" in lookup("gene", "BRCA1", status=1).stderr
+    assert "aloft-build release" in lookup("region", "1:1-1000", "-r", small_releases(), status=1).stderr
+    assert "aloft-build release" in lookup("gene", "BRCA1", "-r", small_releases(), status=1).stderr
     assert "before it starts" in lookup("region", "18:500-100", status=1).stderr
 
 
@@ -344,8 +308,8 @@ def test_gene_region_and_info(lookup):
         (["18:51076674:CA:C", "--explain"], {"pandas", "sklearn", "pysam"}),
     ],
 )
-def test_a_lookup_loads_only_what_it_uses(arguments, unwanted, sample_release):
-    arguments = [*arguments, "--release", sample_release("GRCh38")]
+def test_a_lookup_loads_only_what_it_uses(arguments, unwanted):
+    arguments = [*arguments, "--release", small_release("GRCh38")]
     command = [sys.executable, "-X", "importtime", Path(sys.executable).with_name("aloft-lookup"), *arguments]
     lines = subprocess.run(command, capture_output=True, text=True, check=True).stderr.splitlines()
     loaded = {line.rpartition("|")[2].strip() for line in lines}

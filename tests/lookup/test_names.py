@@ -67,6 +67,13 @@ def test_a_symbol_means_manes_numbering_on_grch37_too():
     assert answer.variant == on("GRCh38").one("DYRK1A:c.208dup").other_assembly
 
 
+def test_a_gene_without_mane_takes_no_coding_name():
+    sql = """SELECT genes.gene FROM genes JOIN transcripts ON transcripts.gene = genes.id
+        GROUP BY genes.id HAVING count(*) > 1 AND count(nullif(mane, '')) = 0 LIMIT 20"""
+    answers = on("GRCh38").many(f"{symbol}:c.10del" for (symbol,) in on("GRCh38").release.query(sql))
+    assert sum("numbering is ambiguous" in (answer.reason or "") for answer in answers) > 10
+
+
 def test_any_refseq_transcript_is_read_on_its_own_numbering():
     answer = read("NM_001396.5:c.1399C>T", "GRCh37")
     assert (str(answer.variant), answer.genes[0].hgvs_c) == ("21:38877745:C:T", "c.1372C>T")

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from aloft_core.consequence.variants import Allele, Variant, parse_allele
 from aloft_core.errors import InputError, ReleaseError
 from aloft_core.genes.genome import ORIGIN, SLOT, Assembly
-from aloft_lookup.engine.releases import counterpart, find_release
+from aloft_lookup.engine.releases import find_release, whole_counterpart
 from aloft_schema.release.mapped_arrays import MappedSequence
 from aloft_schema.release.reader import Release
 
@@ -79,7 +79,8 @@ def by_queries(release: Release, queries: Sequence[str | Allele], either_way: bo
     statements = set(re.findall(_STATEMENT, " ".join(query for query in queries if isinstance(query, str))))
     if len(stated := set(filter(None, map(assembly_called, statements)))) == 1:
         return Evidence(stated.pop(), f"it names {min(statements)}")
-    if len(queries) >= FEWEST_TO_SWITCH and (other := counterpart(release)):
+    if len(queries) >= FEWEST_TO_SWITCH:
+        other = whole_counterpart(release)
         fit = Fit.of(other, again, either_way)
         if fit.confirms and fit.agree >= FEWEST_TO_SWITCH:
             return Evidence(other.assembly, f"{fit.words(other.assembly)}, and {own.words(release.assembly)}")

@@ -7,7 +7,7 @@ from aloft_core.genes.genome import ORIGIN, place
 from aloft_core.names.vcf_spelling import as_variant
 from aloft_core.statuses import Status
 from aloft_lookup.engine.answers import Answer
-from aloft_lookup.engine.releases import counterpart
+from aloft_lookup.engine.releases import whole_counterpart
 from aloft_schema.release.built_in import built_in_release
 from aloft_schema.release.mapped_arrays import MappedLiftover, MappedSequence
 from aloft_schema.release.reader import Release
@@ -15,8 +15,7 @@ from aloft_schema.release.reader import Release
 
 class OtherAssembly:
     def __init__(self, release: Release) -> None:
-        self.assembly, other = release.assembly.other, counterpart(release)
-        other = other if other and other.manifest.is_whole else built_in_release(self.assembly)
+        self.assembly, other = release.assembly.other, whole_counterpart(release)
         self._here, self._there = (MappedSequence(each).text for each in (release, other))
         self._liftover = MappedLiftover(release) or MappedLiftover(built_in_release(release.assembly))
 

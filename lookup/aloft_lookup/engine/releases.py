@@ -51,6 +51,12 @@ def counterpart(release: Release) -> Release | None:
     return None
 
 
+def whole_counterpart(release: Release) -> Release:
+    """The same, but one that has every chromosome."""
+    other = counterpart(release)
+    return other if other and other.manifest.is_whole else built_in_release(release.assembly.other)
+
+
 def how_to_cover(release: Release) -> str:
     """What a release covers, and how to get one that covers more."""
     return (

@@ -14,7 +14,7 @@ from aloft_lookup.engine.answers import Answer, Pending
 from aloft_lookup.engine.assembly_fit import Fit
 from aloft_lookup.engine.live import answered
 from aloft_lookup.engine.reasons import stored_ref
-from aloft_lookup.engine.releases import counterpart
+from aloft_lookup.engine.releases import whole_counterpart
 from aloft_schema.release.reader import Release
 
 
@@ -25,8 +25,9 @@ def second_guessed(release: Release, answers: list[Answer], is_assumed: bool) ->
     keeps its status, and only a truncation on the other one is mentioned.
     """
     doubted = {index: variant for index, answer in enumerate(answers) if (variant := _unconfirmed(release, answer))}
-    if not doubted or not (other := counterpart(release)):
+    if not doubted:
         return answers
+    other = whole_counterpart(release)
     indices = np.array(list(doubted))[_in_genes(other, list(doubted.values()))].tolist()
     if not indices:
         return answers
