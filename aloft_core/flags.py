@@ -74,6 +74,7 @@ class Flag(IntEnum):
     MODE_UNSETTLED = "The gene has dominant and recessive diseases, and curators do not say which one its loss causes"
     X_LINKED_DOMINANT = "The gene is on X, and losing one copy of two causes disease"
     TRUNCATION_CLUSTER = "In a stretch where truncations escape decay and cause a dominant disease, though not by loss"
+    X_MODE_UNKNOWN = "The release is too old to say whether a gene on X is dominant or recessive"
 
 
 DOUBTS = (
@@ -89,7 +90,14 @@ DOUBTS = (
 )
 """With any of these, a null allele is doubtful."""
 
-UNRELIABLE = Flag.INTERNAL_STOP | Flag.FRAME_GAP | Flag.UNKNOWN_GENE | Flag.CLINVAR_DISAGREES | Flag.TRUNCATION_CLUSTER
+UNRELIABLE = (
+    Flag.INTERNAL_STOP
+    | Flag.FRAME_GAP
+    | Flag.UNKNOWN_GENE
+    | Flag.CLINVAR_DISAGREES
+    | Flag.TRUNCATION_CLUSTER
+    | Flag.X_MODE_UNKNOWN
+)
 """With any of these, or any of `DOUBTS`, confidence is low."""
 
 OUTSIDE_TRAINING = (

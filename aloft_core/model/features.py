@@ -18,7 +18,7 @@ from aloft_core.genes.genome import ORIGIN
 from aloft_core.genes.known_alleles import AlleleKind
 from aloft_core.genes.regions import RegionKind, residue_key
 from aloft_core.genes.sequence import UNKNOWN
-from aloft_core.model.known_pathogenic import Placed, clinvar_on, residue_at
+from aloft_core.model.known_pathogenic import OtherPathogenic
 from aloft_core.terms import Consequence, SpliceProduct
 
 NMD_DISTANCE = 50
@@ -83,25 +83,8 @@ class Features:
         return find(self.annotation.clinvar.key, self.cut.allele)
 
     @cached_property
-    def _pathogenic(self) -> Placed:
-        placed = clinvar_on(self.annotation, np.unique(self.transcript))
-        return placed.where(self.annotation.clinvar.pathogenic[placed.row])
-
-    def pathogenic_among(self, start: Array, end: Array, kinds: Sequence[AlleleKind]) -> Array:
-        """How many pathogenic alleles of some kinds lie in a stretch of each row's protein. Its own never counts."""
-        clinvar, placed = self.annotation.clinvar, self._pathogenic
-        count = placed.where(np.isin(clinvar.kind_of(placed.row), kinds)).within(self.transcript, start, end)
-        own = np.flatnonzero(self["clinvar_pathogenic"] & np.isin(clinvar.kind_of(self.clinvar), kinds))
-        residue = residue_at(self.models, self.transcript[own], key_locus(self.cut.allele[own]))
-        count[own] -= (start[own] <= residue) & (residue < end[own])
-        return count if len(clinvar) else np.full(len(self), np.nan)
-
-    def pathogenic_at_splice_sites(self, first: Array, last: Array) -> Array:
-        """The same for the splice sites of a run of exons, with both ends included."""
-        clinvar = self.annotation.clinvar
-        placed = self._pathogenic.where(clinvar.kind_of(self._pathogenic.row) == AlleleKind.SPLICE_SITE)
-        row, found = expand(np.searchsorted(placed.exon, first), np.searchsorted(placed.exon, last, side="right"))
-        return np.bincount(row[placed.row[found] != self.clinvar[row]], minlength=len(self))
+    def other_pathogenic(self) -> OtherPathogenic:
+        return OtherPathogenic(self.annotation, self.transcript, self.clinvar)
 
     def has(self, flags: int) -> Array:
         """Whether each row has any of these flags."""
@@ -117,12 +100,12 @@ class Features:
         """All flags that do not depend on the scores."""
         annotation, cut = self.annotation, self.cut
         locus, (is_substitution, _, alt) = key_locus(cut.allele), key_bases(cut.allele)
-        ends_early = (self["residues_lost"] > 0) & (cut.flags & KEEPS_ITS_END == 0)
-        ends_early &= cut.consequence != Consequence.GENE_DELETION
+        width, loses_any = np.maximum(cut.width, 1), self["residues_lost"] > 0
+        ends_early = loses_any & (cut.flags & KEEPS_ITS_END == 0) & (cut.consequence != Consequence.GENE_DELETION)
         raised = {
-            Flag.SEGMENTAL_DUPLICATION: annotation.segdups.covered(locus, locus + np.maximum(cut.width, 1)) > 0,
+            Flag.SEGMENTAL_DUPLICATION: 2 * annotation.segdups.covered(locus, locus + width) >= width,
             Flag.NEAR_START: ends_early & (cut.position < NEAR_AN_END * self["protein_length"]),
-            Flag.NEAR_END: self["protein_length"] - cut.position <= NEAR_AN_END * self["protein_length"],
+            Flag.NEAR_END: loses_any & (self["protein_length"] - cut.position <= NEAR_AN_END * self["protein_length"]),
             Flag.NMD_ESCAPE_START: self["nmd"] & (cut.stop != NO_STOP) & (3 * cut.stop < NMD_ESCAPE_START),
             Flag.NMD_ESCAPE_LONG_EXON: self["nmd"] & (cut.stop_exon_length > NMD_ESCAPE_EXON),
             Flag.LOF_ANC: is_substitution & (annotation.ancestral.codes(locus) == alt),
@@ -319,7 +302,7 @@ def clinvar_pathogenic(f: Features) -> Array:
 
 @feature(KNOWN_ALREADY, int, "Truncating alleles further downstream that ClinVar calls (likely) pathogenic")
 def pathogenic_downstream(f: Features) -> Array:
-    return f.pathogenic_among(f.cut.position + 1, f["protein_length"], [AlleleKind.TRUNCATION])
+    return f.other_pathogenic.within(f.cut.position + 1, f["protein_length"], [AlleleKind.TRUNCATION])
 
 
 @feature(KNOWN_ALREADY, int, "Other pathogenic alleles of any kind in the residues that are lost")
@@ -337,11 +320,11 @@ def pathogenic_skipping(f: Features) -> Array:
     lacks_exons = (f.cut.product == SpliceProduct.EXON_SKIPPING) | (f.cut.consequence == Consequence.EXON_DELETION)
     applies = lacks_exons & f.has(Flag.IN_FRAME_PRODUCT) & (len(f.annotation.clinvar.kind) > 0)
     last = np.where(applies, f.exon + f["last_exon"] - f["exon"], -1)
-    return np.where(applies, f.pathogenic_at_splice_sites(f.exon, last), np.nan)
+    return np.where(applies, f.other_pathogenic.at_splice_sites(f.exon, last), np.nan)
 
 
 def _in_what_is_lost(f: Features, kinds: Sequence[AlleleKind]) -> Array:
     """None is no answer where the release has only truncating alleles, or where the next ATG is unknown."""
-    count = f.pathogenic_among(f.cut.position, f.cut.resumes, kinds)
+    count = f.other_pathogenic.within(f.cut.position, f.cut.resumes, kinds)
     has_all_kinds = len(f.annotation.clinvar.kind) > 0
     return np.where(((count > 0) | has_all_kinds) & ~f.has(Flag.RESTART_UNKNOWN), count, np.nan)

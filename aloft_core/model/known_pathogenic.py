@@ -1,5 +1,6 @@
 """Where ClinVar's alleles lie in proteins. They are stored by locus, and placed on transcripts when asked for."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -27,11 +28,42 @@ class Placed(NamedTuple):
     def where(self, kept: Array) -> "Placed":
         return Placed(*(column[kept] for column in self))
 
-    def within(self, transcript: Array, start: Array, end: Array) -> Array:
-        """How many alleles lie in each stretch of residues."""
-        line = np.sort((self.transcript.astype(np.int64) * PROTEIN_ROOM + self.residue)[self.residue != NOT_CODING])
-        origin = transcript.astype(np.int64) * PROTEIN_ROOM
-        return np.asarray(np.maximum(np.searchsorted(line, origin + end) - np.searchsorted(line, origin + start), 0))
+
+class OtherPathogenic:
+    """Counts the pathogenic alleles in parts of some variants' transcripts. A variant's own record never counts."""
+
+    def __init__(self, annotation: Annotation, transcript: Array, own_row: Array) -> None:
+        self.models, self.clinvar, self.transcript, self.own_row = (
+            annotation.models,
+            annotation.clinvar,
+            transcript,
+            own_row,
+        )
+        placed = clinvar_on(annotation, np.unique(transcript))
+        self.placed = placed.where(self.clinvar.pathogenic[placed.row])
+
+    def within(self, start: Array, end: Array, kinds: Sequence[AlleleKind]) -> Array:
+        """Those of some kinds in a stretch of residues. NaN where the release has no ClinVar."""
+        clinvar, placed = self.clinvar, self._of(kinds)
+        line = np.sort(
+            (placed.transcript.astype(np.int64) * PROTEIN_ROOM + placed.residue)[placed.residue != NOT_CODING]
+        )
+        origin = self.transcript.astype(np.int64) * PROTEIN_ROOM
+        count = np.searchsorted(line, origin + end) - np.searchsorted(line, origin + start)
+
+        own = np.flatnonzero(np.isin(self.own_row, placed.row))
+        residue = residue_at(self.models, self.transcript[own], key_locus(clinvar.key[self.own_row[own]]))
+        count[own] -= (start[own] <= residue) & (residue < end[own])
+        return np.maximum(count, 0) if len(clinvar) else np.full(len(count), np.nan)
+
+    def at_splice_sites(self, first: Array, last: Array) -> Array:
+        """Those at the splice sites of a run of exons, with both ends included."""
+        placed = self._of([AlleleKind.SPLICE_SITE])
+        variant, found = expand(np.searchsorted(placed.exon, first), np.searchsorted(placed.exon, last, side="right"))
+        return np.bincount(variant[placed.row[found] != self.own_row[variant]], minlength=len(first))
+
+    def _of(self, kinds: Sequence[AlleleKind]) -> Placed:
+        return self.placed.where(np.isin(self.clinvar.kind_of(self.placed.row), kinds))
 
 
 def clinvar_on(annotation: Annotation, transcripts: Array) -> Placed:

@@ -21,7 +21,8 @@ def predict(f: Features, points: Array, doubtful: Array) -> tuple[Array, Array]:
     benign = looks_benign & ~pathogenic & ~null_in_disease_gene & ~clustered
 
     dominant = inherited_as(f, Inheritance.DOMINANT, Inheritance.BOTH) | f.has(Flag.X_LINKED_DOMINANT) | clustered
-    not_dominant = inherited_as(f, Inheritance.RECESSIVE) | _on_x_alone(f) | _gene_has_cluster(f)
+    on_x, knows_x_modes = _on_x_alone(f), np.bool_(len(f.annotation.curation.curated) > 0)
+    not_dominant = inherited_as(f, Inheritance.RECESSIVE) | on_x & knows_x_modes | _gene_has_cluster(f)
     prediction = np.select(
         [benign, dominant, not_dominant],
         [Prediction.BENIGN, Prediction.DOMINANT, Prediction.RECESSIVE],
@@ -34,6 +35,7 @@ def predict(f: Features, points: Array, doubtful: Array) -> tuple[Array, Array]:
         Flag.CURATION_OVERRULES: looks_benign & null_in_disease_gene,
         Flag.INHERITANCE_CURATED: ~benign & (prediction != likelier_mode),
         Flag.TRUNCATION_CLUSTER: clustered,
+        Flag.X_MODE_UNKNOWN: on_x & ~knows_x_modes & ~benign,
         Flag.CLINVAR_DISAGREES: np.where(benign, clinvar.calls_pathogenic(f.clinvar), clinvar.calls_benign(f.clinvar)),
     }
     return prediction, np.asarray(sum(where * int(flag) for flag, where in raised.items()))

@@ -9,6 +9,7 @@ from genomes import gene
 from rule_gene import EXONS, INTRON, NO_CRITERIA, SECOND_ATG, RuleGene, pathogenic
 
 from aloft_builder.genes.fasta import Genome
+from aloft_core.arrays import Spans
 from aloft_core.consequence.truncations import allele_key
 from aloft_core.genes.curation import Curation, Mode
 from aloft_core.genes.genome import Assembly
@@ -164,6 +165,14 @@ def test_the_path_has_the_evidence_of_each_step_and_says_unknown_for_what_is(g):
     assert path[4].evidence.endswith("reaches into Toy")
     assert [step.answer for step in g.path(g.stop(102))] == [None]
     assert g.row(g.stop(102)).pvs1 == "not_applicable"
+
+
+def test_a_large_deletion_is_not_in_a_segmental_duplication_that_it_only_contains(g):
+    stop = g.stop(102)
+    locus = np.array([g.chromosome.origin + stop.pos])
+    annotation = replace(g.knowing(), segdups=Spans.merging(locus - 20, locus + 20))
+    assert "segmental_duplication" in g.row(stop, annotation=annotation).flag_names
+    assert g.row(g.exons(1, 7), annotation=annotation).flag_names == []
 
 
 def test_products_are_put_in_words(g):

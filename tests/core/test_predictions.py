@@ -1,11 +1,12 @@
 """Inheritance, the prediction and its confidence, and their words, on a synthetic gene with fixed scores."""
 
+from dataclasses import replace
 from itertools import product
 
 import pytest
 from rule_gene import BENIGN, DOMINANT, NO_CRITERIA, RECESSIVE, UNCLEAR, RuleGene, pathogenic
 
-from aloft_core.genes.curation import Mode
+from aloft_core.genes.curation import Curation, Mode
 from aloft_lookup.render import wording
 
 HAPLOINSUFFICIENT = {"clingen_dosage": Mode.HAPLOINSUFFICIENT}
@@ -135,6 +136,14 @@ def test_on_x_only_curation_makes_a_gene_dominant(tmp_path, modes, prediction, h
     row = g.row(g.stop(102), DOMINANT, known=alleles(g, [22]), **modes)
     assert row.prediction == prediction
     assert wording.verdict(row).startswith(heading)
+
+
+def test_a_release_of_format_1_does_not_claim_to_know_the_mode_on_x(tmp_path):
+    g = RuleGene(tmp_path, "X")
+    row = g.row(g.stop(102), DOMINANT, replace(g.knowing(**HAPLOINSUFFICIENT), curation=Curation()))
+    assert row.prediction == "dominant"
+    assert wording.verdict(row).startswith("Damaging, low confidence")
+    assert "too old" in wording.why_low(row)[0]
 
 
 def test_a_likely_null_on_y_is_not_benign_and_has_no_second_copy(tmp_path):

@@ -198,7 +198,7 @@ def _gene_list(rows: Sequence[ScoreRow]) -> Iterator[str]:
     yield line.format("Gene", "Change", "Class", "Conf", "PVS1", "Disease")
     for row in rows:
         names = (_shortened(row.gene, 10), _shortened(_short_change(row), 15), _marked(row, seen), row.confidence)
-        disease = _shortened((row.disease or "").split(DISEASE_SEPARATOR)[0], 19)
+        disease = _shortened(printable(row.disease or "").split(DISEASE_SEPARATOR)[0], 19)
         yield line.format(*names, wording.pvs1_words(row), disease).rstrip()
     yield from _legend(seen)
 

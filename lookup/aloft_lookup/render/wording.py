@@ -15,7 +15,7 @@ CLASS_WORDS = {
     "recessive": "predicted to cause disease when both copies of the gene are lost",
     "dominant": "predicted to cause disease even in one copy of the gene",
 }
-HEADLINE_WORDS = CLASS_WORDS | {"damaging": "on X, Y or MT, where the model cannot tell dominant from recessive"}
+HEADLINE_WORDS = CLASS_WORDS | {"damaging": "on X, Y or MT, where the gene's curated inheritance says who is affected"}
 INHERITANCE_WORDS: dict[str | None, str] = {
     None: "not curated for the gene's loss",
     Inheritance.DOMINANT: "dominant",
@@ -37,6 +37,7 @@ _SAID_ELSEWHERE = (
     | Flag.MODE_UNSETTLED
     | Flag.X_LINKED_DOMINANT
     | Flag.CLINVAR_DISAGREES
+    | Flag.X_MODE_UNKNOWN
 )
 """Flags that `doubts`, `verdict`, `position_words`, `inheritance_words` and `clinvar_words` put in words."""
 
@@ -96,7 +97,7 @@ def headline(row: ScoreRow) -> str:
 def verdict(row: ScoreRow) -> str:
     """The prediction as a heading, a colon and what it means."""
     label = headline(row)
-    if label == "damaging" and row.inheritance == Inheritance.X_LINKED:
+    if label == "damaging" and row.inheritance == Inheritance.X_LINKED and not has(row, Flag.X_MODE_UNKNOWN):
         label += f", X-linked {row.prediction}"
     heading = f"doubtful null allele ({label})" if is_doubtful(row) else label
     heading += f", {row.confidence} confidence" + (f", but {ONE_COPY}" if one_copy_can_harm(row) else "")
@@ -127,7 +128,7 @@ def meaning(row: ScoreRow) -> str:
         return f"a variant that resembles those of {kind} disease, but {unknown}"
     if is_autosomal(row):
         return CLASS_WORDS[row.prediction]
-    if row.chrom == "X" and row.prediction == "dominant":
+    if has(row, Flag.X_LINKED_DOMINANT):
         return "predicted to cause disease even in one X of two"
     return {
         "X": "predicted to cause disease in a male, or in both copies. A heterozygous female can be affected too",
