@@ -9,6 +9,7 @@ from aloft_core.arrays import Array, expand
 from aloft_core.consequence.truncations import key_locus, substitution_key
 from aloft_core.genes.annotation import Annotation
 from aloft_core.genes.gene_models import SPLICE_SITE, GeneModels
+from aloft_core.genes.known_alleles import AlleleKind
 from aloft_core.genes.regions import PROTEIN_ROOM
 
 NOT_CODING = -1
