@@ -1,7 +1,6 @@
 """Time whole processes side by side, and print the result as a row of a Markdown table."""
 
 import os
-import statistics
 import subprocess
 import sys
 import time
@@ -50,10 +49,10 @@ def with_all_memory(command: str, every: float = 0.5) -> Timing:
 
 
 def side_by_side(*commands: str, runs: int = 5) -> list[Timing]:
-    """The median time of each command. They take turns, so that a busy moment slows them alike."""
+    """The best time of each command. They take turns, so that a busy moment slows them alike."""
     rounds = [[shell(command) for command in commands] for _ in range(runs)]
     return [
-        Timing(statistics.median(t.seconds for t in timings), max(t.megabytes for t in timings))
+        Timing(min(t.seconds for t in timings), max(t.megabytes for t in timings))
         for timings in zip(*rounds, strict=True)
     ]
 
