@@ -44,7 +44,7 @@ def scatter(template: Path, records: int, release: Release, out: Path, exome: bo
     The records of an `exome` all lie near exons. Else they lie anywhere, but for the share that is `coding`, if given.
     """
     rng, annotation, (header, lines) = np.random.default_rng(5), release.annotation, read_vcf(template)
-    cells = [line.split("\t", 5) for line in lines]
+    cells = [line.split("\t", 5) for line in lines if "\t<" not in line]
     shapes = [(id_, len(ref), [alt[1:] for alt in alts.split(",")], rest) for _, _, id_, ref, alts, rest in cells]
     lengths = {contig: length for contig, length in release.manifest.contigs.items() if contig not in ("Y", "MT")}
     models, spans, done = annotation.models, annotation.sequence.spans, 0
