@@ -40,6 +40,16 @@ def begins_run(*columns: Array) -> Array:
     return np.asarray(begins)
 
 
+def distinct(values: Array) -> Array:
+    """The distinct values, sorted. A plain `np.unique` is slower, and its first call imports `numpy.ma`.
+
+    >>> distinct(np.array([8, 3, 8])).tolist()
+    [3, 8]
+    """
+    values = np.sort(values)
+    return np.asarray(values[begins_run(values)])
+
+
 def find(keys: Array, wanted: Array) -> Array:
     """The index of each wanted key among sorted keys, or -1.
 
@@ -76,8 +86,8 @@ class Spans:
     @classmethod
     def merging(cls, start: Array, end: Array) -> Self:
         """The spans that cover just what the given stretches cover."""
-        order = np.argsort(start, kind="stable")
-        start, reach = start[order].astype(np.int64), np.maximum.accumulate(end[order].astype(np.int64))
+        # Which start goes with which end makes no difference to what is covered.
+        start, reach = (np.sort(edges).astype(np.int64, copy=False) for edges in (start, end))
         first = np.ones(len(start), bool)
         first[1:] = start[1:] > reach[:-1]
         start, end = start[first], reach[np.roll(first, -1)]

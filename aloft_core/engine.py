@@ -10,7 +10,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from aloft_core.arrays import Array, begins_run, find
+from aloft_core.arrays import Array, begins_run, distinct, find
 from aloft_core.consequence import indels
 from aloft_core.consequence.alleles import Alleles, Bases
 from aloft_core.consequence.edits import Edit
@@ -90,7 +90,7 @@ class Engine:
         edits = self._edits(placed, np.append(rows[~is_single], single[special]))
         parts = [in_codons.numbered(single), *self._outcomes(edits)]
         truncations, unknown = self._in_light_of_mane(Outcomes.joined(parts))
-        placed.obstacle[np.setdiff1d(unknown, truncations.variant)] = Obstacle.UNKNOWN_BASES
+        placed.obstacle[unknown[find(truncations.variant, unknown) < 0]] = Obstacle.UNKNOWN_BASES
         return Assessment(self, placed.alleles, placed.obstacle, truncations, edits)
 
     def trusting_stops(self, found: Assessment) -> Assessment:
@@ -120,7 +120,7 @@ class Engine:
         _, gene = self.annotation.models.genes_over(np.array([start]), np.array([end]))
         residues = np.append(0, np.cumsum(self.annotation.models.transcripts.residues))[genes.first_transcript[gene]]
         begins_part = begins_run(residues // _RESIDUES_IN_A_BATCH, genes.start[gene] // SLOT)
-        return list(pairwise([*np.unique(np.maximum(genes.start[gene[begins_part]], start)).tolist(), end]))
+        return list(pairwise([*distinct(np.maximum(genes.start[gene[begins_part]], start)).tolist(), end]))
 
     def _edits(self, placed: Placed, rows: Array) -> dict[int, Edit]:
         """The edit of each of these alleles."""

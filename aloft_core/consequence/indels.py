@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from aloft_core.arrays import Array, Spans, expand
+from aloft_core.arrays import Array, Spans, distinct, expand
 from aloft_core.consequence.alleles import Bases
 from aloft_core.consequence.edits import Edit
 from aloft_core.consequence.stops import IS_STOP, PLACE_VALUES, RESIDUE
@@ -86,7 +86,7 @@ def indel_outcomes(
         found = is_settled & ~mrna.needs_more & (pairs.growth % 3 != 0)
         in_frame = pairs.where(is_settled & (pairs.growth % 3 == 0))
         is_left[pairs.row[found]] = is_left[in_frame.row] = False
-        hit = np.unique(pairs.variant[found])
+        hit = distinct(pairs.variant[found])
         keys = np.zeros(len(edits), np.int64)
         keys[hit] = list(map(allele_key, start[hit].tolist(), ref[hit], alt[hit]))
         peptide = _RESIDUE[mrna.edited_codon(np.flatnonzero(found), position[found])].astype(object)

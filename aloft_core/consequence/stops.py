@@ -4,7 +4,7 @@ from itertools import product
 
 import numpy as np
 
-from aloft_core.arrays import Array, begins_run, expand
+from aloft_core.arrays import Array, begins_run, distinct, expand
 from aloft_core.consequence.truncations import Outcomes, Truncations, key_bases, key_locus, substitution_key
 from aloft_core.flags import Flag
 from aloft_core.genes.codons import BASES, MITOCHONDRIAL_CODE, NUCLEAR_CODE, SELENOCYSTEINE, STOP, may_be_stop
@@ -73,7 +73,7 @@ def stop_alleles(models: GeneModels, sequence: Sequence, transcripts: Array) -> 
     row, base, alt = np.nonzero(_MAKES_STOP[_genetic_code(models, transcript), codon])
     transcript = transcript[row]
     locus = models.locus_at(transcript, models.transcripts.cds_start[transcript] + 3 * position[row] + base)
-    return np.unique(substitution_key(locus, sequence.codes(locus), on_strand(models, transcript, alt)))
+    return distinct(substitution_key(locus, sequence.codes(locus), on_strand(models, transcript, alt)))
 
 
 def _distinct_codons(models: GeneModels, transcripts: Array) -> tuple[Array, Array]:

@@ -103,8 +103,7 @@ class GeneModels:
     @cached_property
     def exonic(self) -> Spans:
         """The loci that are in an exon of any transcript."""
-        # Which start goes with which end makes no difference to what is covered, and sorting each alone is quicker.
-        return Spans.merging(np.sort(self.exons.start), np.sort(self.exons.end))
+        return Spans.merging(self.exons.start, self.exons.end)
 
     def genes_over(self, start: Array, end: Array) -> tuple[Array, Array]:
         """Each pair of a stretch of loci and a gene that overlaps it."""

@@ -23,7 +23,14 @@ from aloft_lookup.vcf.text import IS_SYMBOL, REF, Header, distinct_in_runs, text
 from aloft_schema.columns.vcf_fields import DETAIL, PER_ALLELE
 
 MAGIC = b"BCF\2"
-_CHROM, _POS, _LENGTH, _ALLELES, _ID = 8, 12, 16, 26, 32
+_FIXED_FIELDS = np.dtype(
+    {
+        "names": ["site", "samples", "chrom", "pos", "length", "quality", "entries", "alleles", "sample_counts"],
+        "formats": ["<u4", "<u4", "<i4", "<i4", "<i4", "<f4", "<u2", "<u2", "<u4"],
+    }
+)
+_LENGTH, _ALLELES, _ID = 16, 26, 32
+"""Offsets in a record."""
 _INT32, _FLOAT, _TEXT, _LENGTH_FOLLOWS = 3, 5, 7, 15
 _MISSING = struct.pack("<I", 0x7F800001)
 _LENGTHS = struct.Struct("<II").unpack_from
@@ -73,24 +80,27 @@ class BcfRecords:
     pos: Array
     chrom: Array
     chroms: list[str]
+    reference_length: Array
+    allele_count: Array
     lines: int = 0
 
     @classmethod
     def of(cls, chunk: Chunk, dictionary: Dictionary, name: str) -> "BcfRecords":
-        words = _words(chunk.text)
-        numbers, chrom = distinct_in_runs(words[chunk.starts + _CHROM])
-        if not dictionary.contigs.keys() >= set(numbers.tolist()) or (words[chunk.starts] < _ID - 4).any():
+        fixed = _at_every_byte(chunk.text, _ID)[chunk.starts].view(_FIXED_FIELDS)
+        numbers, chrom = distinct_in_runs(fixed["chrom"].copy())
+        if not dictionary.contigs.keys() >= set(numbers.tolist()) or (fixed["site"] < _ID - 4).any():
             raise InputError(f"{name} is damaged: a record is too short, or on a contig that the header lacks")
-        pos = words[chunk.starts + _POS].astype(np.int64) + 1
-        return cls(chunk, chunk.starts, pos, chrom, [dictionary.contigs[number] for number in numbers.tolist()])
+        pos, chroms = fixed["pos"].astype(np.int64) + 1, [dictionary.contigs[number] for number in numbers.tolist()]
+        return cls(chunk, chunk.starts, pos, chrom, chroms, fixed["length"], fixed["alleles"].copy())
 
     def __getitem__(self, rows: Array) -> "BcfRecords":
-        return replace(self, start=self.start[rows], pos=self.pos[rows], chrom=self.chrom[rows])
+        columns = ("start", "pos", "chrom", "reference_length", "allele_count")
+        return replace(self, **{name: getattr(self, name)[rows] for name in columns})
 
     def width(self, column: int) -> Array:
         """The length on the reference, which takes END into account."""
         assert column == REF
-        return np.asarray(_words(self.chunk.text)[self.start + _LENGTH])
+        return self.reference_length
 
     def alleles(self, column: int) -> Array:
         """REF or ALT as a VCF has it, in capitals."""
@@ -102,33 +112,39 @@ class BcfRecords:
 
     def with_long_alt(self, bases: int) -> Array:
         """The records that have an ALT of more than this many bases."""
-        longer = [rows[length > bases] for rows, _, length in islice(self._each_allele(), 1, None)]
-        return np.concatenate([np.zeros(0, np.int64), *longer])
+        rows, _, length = self._longer_alts
+        return np.asarray(rows[length > bases])
 
     def blocks_and_symbolic(self) -> tuple[Array, Array]:
         """The reference blocks of a gVCF, and the other records that have a symbolic allele or a breakend."""
-        is_block, is_symbolic = np.zeros((2, len(self.start)), bool)
-        for rows, start, length in islice(self._each_allele(), 1, None):
-            long = np.flatnonzero(length > 1)
-            first, last = self._bytes(start[long]), self._bytes(start[long] + length[long] - 1)
-            symbolic = long[IS_SYMBOL[first] | IS_SYMBOL[last]]
-            is_symbolic[rows[symbolic]] = True
-            alone = symbolic[self._allele_count[rows[symbolic]] == 2]
-            for spelling in (b"<NON_REF>", b"<*>"):
-                there = self._bytes(start[alone, None] + np.arange(len(spelling)))
-                is_block[rows[alone]] |= (there == np.frombuffer(spelling, np.uint8)).all(axis=1)
-        return np.flatnonzero(is_block), np.flatnonzero(is_symbolic & ~is_block)
+        rows, start, length = self._longer_alts
+        is_symbolic = IS_SYMBOL[self._bytes(start)] | IS_SYMBOL[self._bytes(start + length - 1)]
+        rows, start = rows[is_symbolic], start[is_symbolic]
+        is_block = np.zeros(len(rows), bool)
+        for spelling in (b"<NON_REF>", b"<*>"):
+            there = self._bytes(start[:, None] + np.arange(len(spelling)))
+            is_block |= (there == np.frombuffer(spelling, np.uint8)).all(axis=1)
+        is_block &= self.allele_count[rows] == 2
+        return rows[is_block], rows[~is_block]
 
     @cached_property
-    def _allele_count(self) -> Array:
-        return np.asarray(_words(self.chunk.text)[self.start + _ALLELES] & 0xFFFF)
+    def _longer_alts(self) -> tuple[Array, Array, Array]:
+        """The ALTs of more than one character: the record of each, where its text starts, and its length."""
+        alts = [np.zeros((3, 0), np.int64)]
+        for rows, start, length in islice(self._each_allele(), 1, None):
+            longer = np.flatnonzero(length > 1)
+            alts.append(np.array([rows[longer], start[longer], length[longer]]))
+        rows, start, length = np.concatenate(alts, axis=1)
+        return rows, start, length
 
     def _each_allele(self) -> Iterator[tuple[Array, Array, Array]]:
         """For REF and then each ALT: the records that have it, where its text starts, and its length."""
         rows, (start, length) = np.arange(len(self.start)), self._text_at(self.start + _ID)
-        for number in range(self._allele_count.max(initial=0)):
-            if not (have := self._allele_count[rows] > number).all():
-                rows, start, length = rows[have], start[have], length[have]
+        count = self.allele_count
+        for number in range(count.max(initial=0)):
+            if count.min() <= number:
+                have = np.flatnonzero(count > number)
+                rows, start, length, count = rows[have], start[have], length[have], count[have]
             start, length = self._text_at(start + length)
             yield rows, start, length
 
@@ -175,9 +191,9 @@ def _packed_entry(dictionary: Dictionary, entry: bytes) -> bytes:
     return _integer(dictionary.keys[key]) + typed + value
 
 
-def _words(data: bytes) -> Array:
-    """The 32-bit number at each place."""
-    return np.ndarray(max(len(data) - 3, 0), "<i4", data, strides=(1,))
+def _at_every_byte(data: bytes, size: int) -> Array:
+    """A view with an item of this size at each place, so that one copy fetches several fields of a record."""
+    return np.ndarray(max(len(data) - size + 1, 0), f"V{size}", data, strides=(1,))
 
 
 def _integer(number: int) -> bytes:

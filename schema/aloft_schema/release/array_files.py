@@ -1,5 +1,7 @@
 """Records of arrays as plain NumPy files. Nothing is pickled."""
 
+import mmap
+import re
 from collections.abc import Callable, Iterator
 from contextlib import nullcontext, suppress
 from dataclasses import MISSING, fields, is_dataclass
@@ -7,13 +9,15 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
-from numpy.lib.format import open_memmap
 
 from aloft_core.arrays import Array
 from aloft_core.errors import ReleaseError
 from aloft_core.genes.annotation import Annotation
 
 Record = TypeVar("Record")
+_NPY_HEADER = re.compile(
+    rb"(?s)\x93NUMPY\x01\x00..\{'descr': '([<>|][biufSU]\d+)', 'fortran_order': (\w+), 'shape': \(([\d, ]*)\).*?\n"
+)
 
 
 def write_annotation(annotation: Annotation, folder: Path) -> None:
@@ -25,9 +29,19 @@ def write_annotation(annotation: Annotation, folder: Path) -> None:
 
 def read_annotation(folder: Path) -> Annotation:
     try:
-        return record_from(Annotation, lambda name: open_memmap(f"{folder}/{name}.npy", "r"))
-    except (OSError, ValueError, EOFError) as error:
+        return record_from(Annotation, lambda name: _mapped(f"{folder}/{name}.npy"))
+    except (OSError, ValueError, TypeError) as error:
         raise ReleaseError(f"the release in {folder.parent} is damaged: {error}") from None
+
+
+def _mapped(path: str) -> Array:
+    """`np.load` with `mmap_mode`, which takes five times as long. Each command opens a hundred arrays."""
+    with open(path, "rb", buffering=0) as file:
+        data = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+    if not (header := _NPY_HEADER.match(data)):
+        raise ValueError(f"{path} is not an array")
+    shape = [int(size) for size in header[3].replace(b",", b" ").split()]
+    return np.ndarray(shape, header[1].decode(), data, header.end(), order="F" if header[2] == b"True" else "C")
 
 
 def arrays_of(record: Any, prefix: str = "") -> Iterator[tuple[str, Array]]:
