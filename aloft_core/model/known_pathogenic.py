@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from aloft_core.arrays import Array, expand
+from aloft_core.arrays import Array, distinct, expand
 from aloft_core.consequence.truncations import key_locus, substitution_key
 from aloft_core.genes.annotation import Annotation
 from aloft_core.genes.gene_models import SPLICE_SITE, GeneModels
@@ -40,7 +40,7 @@ class OtherPathogenic:
             transcript,
             own_row,
         )
-        placed = clinvar_on(annotation, np.unique(transcript))
+        placed = clinvar_on(annotation, distinct(transcript))
         self.placed = placed.where(self.clinvar.pathogenic[placed.row])
 
     def within(self, start: Array, end: Array, kinds: Sequence[AlleleKind]) -> Array:
