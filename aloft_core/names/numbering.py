@@ -2,9 +2,10 @@
 
 import re
 from bisect import bisect_right
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate, chain
+from operator import add
 from typing import Self
 
 from aloft_core.consequence.edits import Edit, Read, reader
@@ -20,7 +21,7 @@ _LONGEST_ACROSS = 30
 _PLACE = re.compile(r"([-*]?)(\d+)(.*)")
 
 
-@dataclass(frozen=True)
+@dataclass
 class Numbering:
     """Coordinates and offsets are those of a `Transcript`."""
 
@@ -35,8 +36,13 @@ class Numbering:
     """The offset of residue 1, which lies before c.1 if the transcript begins within that codon."""
     genome: Read
     code: dict[str, str]
+    has_gaps: bool = False
+    """Whether an exon differs in length from the assembly's. Where in the exon is unknown."""
     gaps_first: bool = False
-    """Whether an exon's difference in length is put at its 5' end, and not at its 3' end."""
+    """Whether the difference is put at the exon's 5' end, and not at its 3' end."""
+
+    def __post_init__(self) -> None:
+        self.forward = self.edges[0] >= 0
 
     @classmethod
     def of(cls, transcript: Transcript, genome: Read) -> Self:
@@ -47,22 +53,13 @@ class Numbering:
     @classmethod
     def of_refseq(cls, refseq: RefSeq, row: int, genome: Read) -> Self:
         exons = slice(refseq.first_exon.item(row), refseq.first_exon.item(row + 1))
-        lengths, introns = refseq.exon_length[exons], refseq.intron_length[exons]
-        steps = chain.from_iterable(zip(introns.tolist(), lengths.tolist(), strict=True))
+        lengths, gaps = refseq.exon_length[exons].tolist(), refseq.gap[exons].tolist()
+        steps = chain.from_iterable(zip(refseq.intron_length[exons].tolist(), lengths, strict=True))
         edges = list(accumulate(steps, initial=refseq.start.item(row)))[1:]
-        junctions = [0, *accumulate((lengths + refseq.gap[exons]).tolist())]
+        junctions = [0, *accumulate(map(add, lengths, gaps))]
         first = refseq.cds_start.item(row)
-        return cls(edges, junctions, first, first + refseq.coding_length.item(row), first, genome, NUCLEAR_CODE)
-
-    @cached_property
-    def forward(self) -> bool:
-        return self.edges[0] >= 0
-
-    @cached_property
-    def alternatives(self) -> list["Numbering"]:
-        """Itself; and if an exon differs in length, at a place that is unknown, the other way to count that exon."""
-        has_gap = any(map(self._gap, range(len(self.junctions) - 1)))
-        return [self, replace(self, gaps_first=True)] if has_gap else [self]
+        beyond = first + refseq.coding_length.item(row)
+        return cls(edges, junctions, first, beyond, first, genome, NUCLEAR_CODE, any(gaps))
 
     @cached_property
     def mrna(self) -> str:
@@ -150,9 +147,9 @@ class Numbering:
         edge = bisect_right(self.edges, change.start)
         if edge % 2 == 0 or edge == 1 or change.start - self.edges[edge - 1] > _LONGEST_SLIDE:
             return False
-        if (offset := self.offset(change.start, change.end)) is None:
-            return False
-        return Edit.of(reader(self.mrna), offset, change.ref, change.alt).start < self.junctions[edge // 2]
+        before, start = self.edges[edge - 2 : edge]
+        spliced = self.read(before - 1, before) + self.read(start, change.end)
+        return Edit.of(reader(spliced), 1 + change.start - start, change.ref, change.alt).start == 0
 
     def _gap(self, exon: int) -> int:
         return self.junctions[exon + 1] - self.junctions[exon] - (self.edges[2 * exon + 1] - self.edges[2 * exon])

@@ -66,6 +66,11 @@ class Answer(NamedTuple):
         }
 
 
+def is_gene_model(named: Pending | Answer) -> bool:
+    """Whether a name was read on a transcript that is scored, and not on one that only RefSeq has."""
+    return named.named_transcript != named.named_refseq
+
+
 def row_as_dict(row: ScoreRow) -> dict[str, Any]:
     """A score with JSON's own lists and truth values."""
     return row._asdict() | {"flags": row.flag_names, "nmd": bool(row.nmd), "transcripts": row.transcripts.split(",")}

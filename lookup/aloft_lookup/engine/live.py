@@ -10,7 +10,7 @@ from aloft_core.consequence.variants import CHR_M, Allele, StructuralVariant
 from aloft_core.engine import Assessment
 from aloft_core.genes.genome import CONTIGS
 from aloft_core.statuses import Obstacle, Status
-from aloft_lookup.engine.answers import Answer, Pending
+from aloft_lookup.engine.answers import Answer, Pending, is_gene_model
 from aloft_lookup.engine.reasons import Reasons
 from aloft_schema.columns.rows import score_rows
 from aloft_schema.columns.scores import ScoreRow, gravity
@@ -69,8 +69,8 @@ def _genes(found: Assessment, details: bool, explain: bool) -> dict[int, list[Ge
 
 def _truncating(release: Release, answer: Answer, genes: list[Gene], found: Assessment, index: int) -> Answer:
     rows, details = zip(*sorted(genes, key=lambda gene: gravity(gene[0])), strict=True)
-    named, edit = answer.named_transcript, found.edit(index)
-    is_spared = named is not None and not any(named in row.transcripts for row in rows)
+    named, edit = answer.named_transcript or "", found.edit(index)
+    is_spared = is_gene_model(answer) and not any(named in row.transcripts for row in rows)
     if is_spared or abs(edit.growth) >= _MAY_REACH_OTHER_GENES:
         models, effects = release.annotation.models, found.engine.transcriptome.effects(edit)
         truncated, others = {row.gene for row in rows}, dict[str, Effect]()

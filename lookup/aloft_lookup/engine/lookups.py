@@ -12,7 +12,7 @@ from aloft_core.errors import InputError
 from aloft_core.genes.codons import BASES
 from aloft_core.genes.genome import SLOT, Assembly
 from aloft_core.statuses import Status
-from aloft_lookup.engine.answers import Answer, Pending
+from aloft_lookup.engine.answers import Answer, Pending, is_gene_model
 from aloft_lookup.engine.query_reader import QueryReader
 from aloft_schema.columns.scores import ScoreRow, gravity
 from aloft_schema.io.text import printable
@@ -112,8 +112,7 @@ class Lookup(QueryReader):
             rows, found = stored.get(allele), named.get(index)
             if isinstance(found, Answer):
                 answers[index] = found
-            # Only the engine can say what a stop does to a named transcript that it spares.
-            elif rows and (not found or (found[0].named_transcript or "") in rows[0].transcripts):
+            elif rows and not (found and _spares(rows[0], found[0])):
                 genes, how_read = sorted(rows, key=gravity) if len(rows) > 1 else rows, found[0][2:] if found else ()
                 answers[index] = Answer(str(query), assembly, allele, lof, None, "precomputed", genes, (), *how_read)
             elif found:
@@ -150,3 +149,8 @@ class Lookup(QueryReader):
             for row in self.release.stops_among(chrom, list(asked[chrom])):
                 stored[row[:4]].append(row)
         return dict(stored)
+
+
+def _spares(row: ScoreRow, named: Pending) -> bool:
+    """Whether a stop spares the named transcript. Only the engine can say what it does there."""
+    return is_gene_model(named) and str(named.named_transcript) not in row.transcripts

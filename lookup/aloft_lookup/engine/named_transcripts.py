@@ -1,12 +1,14 @@
 """The transcript that a c. or p. name counts on."""
 
 import re
+from bisect import bisect_left, bisect_right
 from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from aloft_core.arrays import Array
+from aloft_core.consequence.edits import Read
 from aloft_core.errors import InputError, UnsupportedNameError
 from aloft_core.genes.genome import ORIGIN
 from aloft_core.genes.refseq import RefSeq, accession
@@ -33,10 +35,9 @@ class NamedTranscript(NamedTuple):
 
 
 class NamedTranscripts:
-    def __init__(self, catalogue: Catalogue) -> None:
-        self._catalogue, self._release = catalogue, catalogue.release
-        self._genome = self._release.annotation.sequence.text
-        self._found = lru_cache(maxsize=8192)(self._find_or_fail)
+    def __init__(self, catalogue: Catalogue, genome: Read) -> None:
+        self._catalogue, self._release, self._genome = catalogue, catalogue.release, genome
+        self._found = lru_cache(maxsize=1 << 15)(self._find_or_fail)
 
     def named(self, names: tuple[str, ...]) -> NamedTranscript:
         """From the genes, transcripts and proteins that stand before a change, in any order."""
@@ -48,6 +49,10 @@ class NamedTranscripts:
     def _refseq(self) -> RefSeq:
         own = self._release.annotation.refseq
         return own if len(own.number) else built_in_release(self._release.assembly).annotation.refseq
+
+    @cached_property
+    def _in_mane(self) -> set[int]:
+        return set(self._refseq.mane.refseq.tolist())
 
     def _find_or_fail(self, names: tuple[str, ...]) -> NamedTranscript | InputError:
         try:
@@ -67,7 +72,7 @@ class NamedTranscripts:
             if any(word.startswith("LRG_") for word in words):
                 raise UnsupportedNameError(OF_LRG)
             found.append(self._of_gene(self._catalogue.gene(genes.pop(0))))
-        is_one = all(each.numbering.edges[1:-1] == found[0].numbering.edges[1:-1] for each in found)
+        is_one = all(each.numbering.edges[1:-1] == found[0].numbering.edges[1:-1] for each in found[1:])
         if not is_one or not all(self._lies_in(found[0].numbering, gene) for gene in genes):
             raise InputError(f"{' and '.join(names)} do not belong together")
         return found[0]
@@ -107,7 +112,7 @@ class NamedTranscripts:
         """A gene stands for its MANE Select transcript."""
         first, *others = self._release.transcripts_of(gene["id"])
         if first["mane"] == "select":
-            return self._of_refseq(first["refseq"]) or self._of_row(first)
+            return self._of_refseq(first["refseq"], first) or self._of_row(first)
         mane, match = self._refseq.mane, _ACCESSION.fullmatch(gene["gene_id"])
         if match and (found := self._of_mane(mane.is_select & (mane.gene == int(match[2])))):
             return found
@@ -119,13 +124,13 @@ class NamedTranscripts:
         names = map(accession, mane.refseq[chosen].tolist(), mane.version[chosen].tolist())
         return next(map(self._of_refseq, names), None)
 
-    def _of_refseq(self, name: str) -> NamedTranscript | None:
+    def _of_refseq(self, name: str, model: dict[str, Any] | None = None) -> NamedTranscript | None:
         """The nearest version: in RefSeq's alignments, or else the one that MANE pairs with a gene model."""
         if not (match := _ACCESSION.fullmatch(name)):
             return None
         refseq, number = self._refseq, int(match[2])
-        paired = self._release.transcripts_named(name)[:1]
-        rows = range(*refseq.number.searchsorted(np.array([number, number + 1]).clip(0, 2**31 - 1).astype(np.int32)))
+        paired = [model] if model else self._release.transcripts_named(name)[:1]
+        rows = range(bisect_left(refseq.number.data, number), bisect_right(refseq.number.data, number))
         versions = [*(refseq.version.item(row) for row in rows), *(_version(row["refseq"]) for row in paired)]
         if not versions:
             return None
@@ -139,8 +144,8 @@ class NamedTranscripts:
             return self._of_row(paired[0])._replace(note="".join(notes), is_other_version=version != wanted)
         if not refseq.is_exact[rows[index]]:
             notes.append(f"{held} does not match {self._release.assembly} base for base: check the position")
-        elif not notes and number not in refseq.mane.refseq:
-            notes.append(f"{held} is not in MANE, so it may not match {self._release.assembly} base for base")
+        elif number not in self._in_mane:
+            notes.append(f"{held} is not in MANE: it is not itself scored, and may not match the genome base for base")
         numbering = Numbering.of_refseq(refseq, rows[index], self._genome)
         return NamedTranscript(
             numbering, paired[0]["transcript"] if paired else held, held, "; ".join(notes), version != wanted

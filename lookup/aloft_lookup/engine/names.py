@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property, partial
 
 import numpy as np
@@ -32,6 +33,7 @@ from aloft_lookup.engine.assembly_fit import assembly_called
 from aloft_lookup.engine.catalogue import Catalogue
 from aloft_lookup.engine.named_transcripts import OF_LRG, NamedTranscript, NamedTranscripts
 from aloft_lookup.engine.reasons import how_to_know
+from aloft_schema.release.mapped_arrays import MappedSequence
 
 _LONGEST_NAME = 3 * LONGEST_ALLELE
 _SPDI = re.compile(r"(NC_[\d.]+):(\d{1,10}):([ACGT]*|\d{1,9}):([ACGT]*)", re.IGNORECASE)
@@ -44,11 +46,15 @@ _WITH_END = re.compile(
 class NameReader:
     def __init__(self, catalogue: Catalogue) -> None:
         self._catalogue, self._release = catalogue, catalogue.release
-        self._genome = self._release.annotation.sequence.text
+        self._base, self._text = MappedSequence(self._release).base, self._release.annotation.sequence.text
 
     @cached_property
     def _transcripts(self) -> NamedTranscripts:
-        return NamedTranscripts(self._catalogue)
+        return NamedTranscripts(self._catalogue, self._genome)
+
+    def _genome(self, start: int, end: int) -> str:
+        """Most names need one base, which is not worth unpacking its exon for."""
+        return self._base(start) if end - start == 1 else self._text(start, end)
 
     def read(self, query: str) -> list[Pending]:
         """Each change that a name can mean, or holds. An `InputError` says what is wrong with it."""
@@ -135,8 +141,8 @@ class NameReader:
         if transcript.is_guess and name.kind != "P":
             lack = "this gene has no MANE Select transcript, so its c. numbering is ambiguous"
             raise UnsupportedNameError(f"{lack}: name the transcript that your source used, or give the position")
-        numbering, *others = transcript.numbering.alternatives
-        changes, note = self._across_gap([numbering, *others], name) if others else self._changes(numbering, name)
+        numbering = transcript.numbering
+        changes, note = (self._across_gap if numbering.has_gaps else self._changes)(numbering, name)
         alleles = [self._allele(change.oriented(numbering.forward)) for change in changes]
         if len(alleles) > 1:
             note = _joined(note, f"this name can mean {len(alleles)} changes: {', '.join(map(str, alleles))}") or ""
@@ -149,12 +155,12 @@ class NameReader:
         change, note = coding_change(numbering, name)
         return [change], note
 
-    def _across_gap(self, numberings: list[Numbering], name: Name) -> tuple[Sequence[Edit | Extent], str]:
+    def _across_gap(self, numbering: Numbering, name: Name) -> tuple[Sequence[Edit | Extent], str]:
         """In an exon whose length differs on the assembly, a name must fit one way of counting it, and no other."""
         readings, errors = [], []
-        for numbering in numberings:
+        for gaps_first in (False, True):
             try:
-                readings.append(self._changes(numbering, name))
+                readings.append(self._changes(replace(numbering, gaps_first=gaps_first), name))
             except InputError as error:
                 errors.append(error)
         if not readings:

@@ -36,6 +36,7 @@ class Release:
         self.assembly = self.manifest.assembly
         self._written = (folder / MANIFEST).stat().st_mtime_ns
         self._local = threading.local()
+        self._columns: dict[str, list[str]] = {}
 
     def __reduce__(self) -> tuple[type, tuple[Path, bool]]:
         return Release, (self.folder, False)
@@ -118,8 +119,9 @@ class Release:
         if isinstance(key, str):
             key = key.strip().upper().encode(errors="replace").decode()
             key = key.partition(".")[0] if key.startswith(("ENS", "NM_")) else key
-        columns = [name for (name,) in self.query("SELECT name FROM pragma_table_info(?)", (table,))]
-        return [dict(zip(columns, row, strict=True)) for row in self.query(sql, (key,))]
+        if table not in self._columns:
+            self._columns[table] = [name for (name,) in self.query("SELECT name FROM pragma_table_info(?)", (table,))]
+        return [dict(zip(self._columns[table], row, strict=True)) for row in self.query(sql, (key,))]
 
     def _connection(self) -> sqlite3.Connection:
         """One for each thread of each process."""
