@@ -88,8 +88,12 @@ def _is_above_the_tree(given: pd.DataFrame) -> pd.Series:
     return without_decay | (given["consequence"] == "start") & (given["pvs1"] == "strong")
 
 
+def _figure(value: float) -> str:
+    return f"{value:,.0f}" if value == round(value) else f"{value:.4f}"
+
+
 def _print(title: str, figures: dict[str, dict[str, float]]) -> None:
-    print(f"\n{title}\n{pd.DataFrame(figures).T.to_string(float_format='{:.4g}'.format)}")
+    print(f"\n{title}\n{pd.DataFrame(figures).T.to_string(float_format=_figure)}")
 
 
 def main() -> None:
