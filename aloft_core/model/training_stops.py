@@ -51,7 +51,7 @@ class TrainingStops:
 
     def alleles_in(self, models: GeneModels) -> AlleleValues:
         """The label of each stop, wherever these gene models have its protein."""
-        ids = np.concatenate([models.transcripts.id.astype(bytes), _lasting_ids(models)])
+        ids = np.concatenate([np.strings.encode(models.transcripts.id), _lasting_ids(models)])
         order = np.argsort(ids, kind="stable")
         found = find(ids[order], self.transcripts.astype(bytes))
         here = order[found] % len(models.transcripts.id)
@@ -66,4 +66,4 @@ class TrainingStops:
 def _lasting_ids(models: GeneModels) -> Array:
     """A MANE transcript goes by its RefSeq accession, since GRCh37 has some of them under no other name."""
     accession = np.strings.partition(models.transcripts.refseq.astype(bytes), b".")[0]
-    return np.where(accession != b"", accession, models.transcripts.id.astype(bytes))
+    return np.where(accession != b"", accession, np.strings.encode(models.transcripts.id))

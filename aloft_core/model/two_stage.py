@@ -35,7 +35,7 @@ class GeneTable:
 
     def rows_of(self, ids: Array) -> Array:
         """The row of each gene, or -1."""
-        return find(self.id, ids.astype(bytes))
+        return find(self.id, np.strings.encode(ids))
 
     def at(self, rows: Array) -> Estimate:
         unknown = rows < 0
