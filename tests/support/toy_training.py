@@ -37,6 +37,7 @@ def labelled_sources(folder):
     frameshifts = [
         (c, pos, ref, ref + "A", assertion(consequence="frameshift_variant")) for c, pos, ref, _ in deletions
     ]
+    last = rows(stops[stops.kind == "dominant"].groupby("gene").nth(-1))
     rng = random.Random(0)
 
     def constraint(n, count):
@@ -60,12 +61,43 @@ def labelled_sources(folder):
         ),
         dominant_list=tsv(genes_of("dominant")[:1]),
         olfactory=tsv(genes_of("benign")[:1]),
+        **_biology(rng),
+        population_frequency=tsv([*ALLELE, "af"], *((*row, 0.0001) for row in last)),
         plof_frequency=tsv(
             ("chrom", "pos", "consequence", "af"),
             *(("21", pos, "stop_gained", rng.choice((0.001, 0.1))) for pos in stops.pos[stops.kind == "benign"]),
         ),
     )
     return file, stops
+
+
+def _biology(rng):
+    """More of what the gene stage reads. It is noise."""
+
+    def each(row, *header):
+        return tsv(*header, *(row(symbol) for symbol in SYMBOLS for _ in range(2)))
+
+    def term(prefix):
+        return f"{prefix}:{rng.randrange(12):07}"
+
+    counts = [f"{side}_{name}" for side in ("obs", "exp") for name in ("p_misannot_80", "missense_avg")]
+    counts += [
+        f"{name}_{side}_99th" for side in ("obs", "exp") for name in ("am_pathogenicity", "esm1v_neg", "popeve_neg")
+    ]
+    return {
+        "interactions": each(lambda s: (s, rng.choice(SYMBOLS)), ("symbol_a", "symbol_b")),
+        "mouse_systems": each(lambda s: (s, 1, s.lower(), f"MGI:{s}", f"{term('MP')}, {term('MP')}")),
+        "mouse_systems_2018": each(lambda s: (s, 1, 1, "yes", s.lower(), f"MGI:{s}", f"{term('MP')} {term('MP')}")),
+        "diseases_2018": tsv(["entrez-gene-symbol"], *([symbol] for symbol in SYMBOLS[: GENES * 2 // 3])),
+        "mouse_phenotypes": each(lambda s: (f"MGI:{s}", s.lower(), term("MP"), "toy")),
+        "gene_ontology": each(lambda s: ("DB", s, s, "", term("GO"), "REF", rng.choice(["IDA", "IMP"])), ["!gaf"]),
+        "orthologues": each(
+            lambda s: (f"G_{s}", rng.choice([10090, 7955, 7227]), s.lower(), "-", ",".join("ABC"[: rng.randint(1, 3)])),
+            ("human_ensembl_gene", "ortholog_species", "ortholog_species_symbol", "ensembl", "support"),
+        ),
+        "missense_constraint": each(lambda s: (f"G_{s}", *(rng.randrange(50) for _ in counts)), ("ensg", *counts)),
+        "knockouts_gnomad": tsv(*([symbol] for symbol in rng.sample(SYMBOLS, 30))),
+    }
 
 
 def _stops(sources):
@@ -75,6 +107,7 @@ def _stops(sources):
         0
     ].truncations
     cuts = cuts[cuts.scored(models)]
+    cuts = cuts[np.lexsort([cuts.position, cuts.transcript])]
     ref, alt = (np.array(list("ACGT"))[codes] for codes in key_bases(cuts.allele)[1:])
     gene = models.genes.symbol[models.transcripts.gene[cuts.transcript]].tolist()
     position = key_locus(cuts.allele) - ORIGIN["21"] + 1

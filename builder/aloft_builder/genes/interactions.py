@@ -14,20 +14,25 @@ def network_facts(pairs: pd.DataFrame, disease_genes: dict[str, pd.Series]) -> p
     ends, symbols = pd.factorize(pd.concat([pairs.symbol_a, pairs.symbol_b]))
     # Each link is listed in both directions.
     one, other = ends, np.roll(ends, len(pairs))
-    degree, rank = np.bincount(one), np.ones(len(symbols))
-    for _ in range(_PAGERANK_STEPS):
-        rank = 1 - _DAMPING + _DAMPING * np.bincount(one, (rank / degree)[other])
     table = pd.DataFrame(
-        {"symbol": symbols, "interactions": degree, "centrality": 100 * pd.Series(rank).rank(pct=True)}
+        {"symbol": symbols, "interactions": np.bincount(one), "centrality": centrality(one, other, len(symbols))}
     )
     for mode, genes in disease_genes.items():
         marked = symbols.isin(genes)
         table[f"{mode}_neighbours"] = np.bincount(one, marked[other])
-        table[f"{mode}_distance"] = _distances(one, other, marked)
+        table[f"{mode}_distance"] = distances(one, other, marked)
     return table
 
 
-def _distances(one: Array, other: Array, marked: Array) -> Array:
+def centrality(one: Array, other: Array, nodes: int) -> Array:
+    """PageRank as a percentile, which means the same as the network grows. NaN for a node with no link."""
+    degree, rank = np.bincount(one, minlength=nodes), np.ones(nodes)
+    for _ in range(_PAGERANK_STEPS):
+        rank = 1 - _DAMPING + _DAMPING * np.bincount(one, (rank / np.maximum(degree, 1))[other], nodes)
+    return 100 * pd.Series(rank).where(degree > 0).rank(pct=True).to_numpy()
+
+
+def distances(one: Array, other: Array, marked: Array) -> Array:
     """The length of the shortest path from each node to a marked node other than itself, or NaN."""
     steps, nearest = np.where(marked, 0, np.inf), np.arange(len(marked))
     while (reached := np.isfinite(steps[one]) & np.isinf(steps[other])).any():

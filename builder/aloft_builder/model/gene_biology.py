@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from aloft_builder.genes.gene_index import GeneIndex
+from aloft_builder.model.gene_index import GeneIndex
 from aloft_builder.model.knowledge import Knowledge
 from aloft_builder.model.network import Groups
 from aloft_builder.sources import Sources

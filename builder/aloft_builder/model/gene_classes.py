@@ -5,7 +5,7 @@ They do not follow the curation that decides `prediction`, so that accuracy stay
 
 import pandas as pd
 
-from aloft_builder.genes.gene_index import GeneIndex
+from aloft_builder.model.gene_index import GeneIndex
 from aloft_builder.sources import Sources
 from aloft_core.arrays import Array
 

@@ -40,7 +40,7 @@ MEASURED = (
 
 _VARIANCE = {"measured": 1.5, "tissues": 0.3, "mouse_systems": 0.4, "mouse_phenotypes": 0.4, "functions": 0.7}
 """How much each kind of trait counts in the overall likeness of two genes."""
-_COMPONENTS = {"mouse_phenotypes": 60, "functions": 150}
+_COMPONENTS = {"tissues": 10, "mouse_phenotypes": 60, "functions": 150}
 
 
 class GeneFeatures:
@@ -54,18 +54,24 @@ class GeneFeatures:
     ) -> None:
         """`more` has measured features by group, and `added` names more of `GENE_COLUMNS`. A group can be left out."""
         self.knowledge, self.biology, self.more, self.added, self.without = knowledge, biology, more, added, without
-        systems = biology.mouse_systems.members.toarray()
-        tables = [
-            *((GENE_COLUMNS[name].group, knowledge.measured[[name]]) for name in MEASURED),
-            ("Population", biology.constraint),
-            ("Conservation", biology.orthologues),
-            ("Mouse", pd.DataFrame({"mouse_systems": systems.sum(axis=1), "mouse_phenotype": systems.any(axis=1)})),
-            *more.items(),
+        systems, tissues = biology.mouse_systems.members.toarray(), expression_profile(knowledge.expression)
+        single = self._normalised(
+            [
+                *((GENE_COLUMNS[name].group, knowledge.measured[[name]]) for name in MEASURED),
+                ("Population", biology.constraint),
+                ("Conservation", biology.orthologues),
+                ("Mouse", pd.DataFrame({"systems": systems.sum(axis=1)})),
+                *more.items(),
+            ]
+        )
+        profiles = [
+            ("Mouse", pd.DataFrame(systems).add_prefix("system_")),
+            ("Expression", pd.DataFrame(_main_axes(tissues - tissues.mean(axis=0), "tissues")).add_prefix("tissues_")),
         ]
-        self._measured = self._normalised(tables)
+        self._measured = single.join(self._normalised(profiles))
         traits = {
-            "measured": self._measured.to_numpy(),
-            "tissues": expression_profile(knowledge.expression) * (without != "Expression"),
+            "measured": single.to_numpy(),
+            "tissues": tissues * (without != "Expression"),
             "mouse_systems": systems * (without != "Mouse"),
             "mouse_phenotypes": _components(biology.mouse_phenotypes, "mouse_phenotypes") * (without != "Mouse"),
             "functions": _components(biology.functions, "functions") * (without != "Function"),
@@ -73,11 +79,12 @@ class GeneFeatures:
         self._points = np.hstack([_scaled(values, _VARIANCE[name]) for name, values in traits.items()])
         self._likeness: list[tuple[str, str, Callable[[Array], Array]]] = [
             ("Network", "partners", knowledge.network.share),
+            ("Network", "wider_partners", knowledge.network.wider_share),
             ("Gene family", "relatives", knowledge.groups.smoothed_share),
             ("Function", "terms", biology.functions.smoothed_share),
-            ("Function", "function", Resemblance.by_kernel(_scaled(traits["functions"], 1), 1, 700).to),
+            ("Function", "function", Resemblance.by_kernel(_scaled(traits["functions"], 1), 1, 700).to_other_parts),
             ("Mouse", "mouse_terms", biology.mouse_phenotypes.smoothed_share),
-            ("Mouse", "mouse_systems", Resemblance.linear(systems, 10).to),
+            ("Mouse", "mouse_systems", Resemblance.linear(systems, 10).to_other_parts),
             ("Resemblance", "overall", Resemblance.by_kernel(self._points, 1, 1000).to),
         ]
 
@@ -124,10 +131,13 @@ def _components(groups: Groups, name: str) -> Array:
         return np.zeros((groups.members.shape[0], 0))
     weighted = groups.members[:, used] @ sparse.diags_array(np.log(groups.members.shape[0] / groups.size[used]))
     length = np.sqrt((weighted * weighted).sum(axis=1))
-    axes, sizes, _ = randomized_svd(
-        sparse.diags_array(1 / np.maximum(length, 1e-9)) @ weighted, _COMPONENTS[name], random_state=0
-    )
-    return np.asarray(axes * sizes)
+    return _main_axes(sparse.diags_array(1 / np.maximum(length, 1e-9)) @ weighted, name)
+
+
+def _main_axes(values: Array, name: str) -> Array:
+    axes, sizes, _ = randomized_svd(values, _COMPONENTS[name], random_state=0)
+    # Rounded, so that genes with the same values tie.
+    return np.asarray((axes * sizes).round(9))
 
 
 def _scaled(values: Array, variance: float) -> Array:

@@ -14,7 +14,7 @@ from aloft_core.arrays import Array
 
 _PARTLY_SPARING = 0.4
 """The weight of a benign stop that is near the end or off MANE, which says less about its gene."""
-_UNKNOWN_MODE = 0.3
+_UNKNOWN_MODE = 0.5
 """The weight of a gene with pathogenic stops and no curated mode. It is taken as recessive, as most such genes are."""
 _MOST_ISOFORMS = 0.7
 
@@ -23,24 +23,25 @@ _MOST_ISOFORMS = 0.7
 class Settings:
     forests: int = 40
     trees: int = 15
-    class_weights: tuple[float, float, float] = (0.25, 1.3, 0.6)
+    class_weights: tuple[float, float, float] = (0.2, 1.3, 0.7)
     """The total weight of each class. Benign has least, as it is the call that is costly to get wrong."""
-    confident_above: tuple[float, float, float] = (0.85, 0.85, 0.85)
+    confident_above: tuple[float, float, float] = (0.8, 0.85, 0.7)
+    """For each class, about where 95% of the calls above are right in genes never seen. Benign asks for more."""
     seed: int = 0
 
 
-def may_spare_disease_gene(stops: pd.DataFrame, classes: pd.DataFrame) -> Array:
-    """Whether each stop is benign in a disease gene, and escapes decay or misses isoforms."""
-    in_disease_gene = (classes.recessive | classes.haploinsufficient).to_numpy()[stops.gene]
+def may_spare_disease_gene(stops: pd.DataFrame, disease_genes: Array | pd.Series) -> Array:
+    """Whether each stop is benign in one of these genes, and escapes decay or misses isoforms."""
     may_spare = ~stops.nmd | stops.off_mane | (stops.fraction_affected < _MOST_ISOFORMS)
-    return np.asarray((stops.label == Label.BENIGN) & in_disease_gene & may_spare)
+    return np.asarray((stops.label == Label.BENIGN) & stops.gene.isin(disease_genes) & may_spare)
 
 
-def examples(stops: pd.DataFrame, classes: pd.DataFrame) -> pd.DataFrame:
+def examples(stops: pd.DataFrame) -> pd.DataFrame:
     """From labelled stops, the `gene`, `label` and `weight` of what the gene stage learns: a row for each pair."""
-    weight = np.where((stops.label == Label.BENIGN) & (stops.off_mane | stops.near_end), _PARTLY_SPARING, 1.0)
+    benign = stops.label == Label.BENIGN
+    weight = np.where(benign & (stops.off_mane | stops.near_end), _PARTLY_SPARING, 1.0)
     # Those that spare a disease gene say nothing of it, and are for the variant stage to explain.
-    stops = stops.assign(weight=weight)[~may_spare_disease_gene(stops, classes)]
+    stops = stops.assign(weight=weight)[~may_spare_disease_gene(stops, stops.gene[~benign])]
     genes = stops.groupby(["gene", "label"]).weight.max().reset_index()
     both, unknown = (genes[genes.label == label] for label in (Label.BOTH_MODES, Label.PATHOGENIC))
     return pd.concat(
@@ -66,8 +67,8 @@ class GeneStage:
             forest = ExtraTreesClassifier(
                 settings.trees,
                 criterion="entropy",
-                min_samples_leaf=2,
-                max_features=0.2,
+                min_samples_leaf=3,
+                max_features=0.15,
                 random_state=random.integers(2**31),
             )
             self._forests.append(forest.fit(values, label, weight))

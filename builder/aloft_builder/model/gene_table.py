@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 import numpy as np
 import pandas as pd
 
-from aloft_builder.genes.gene_index import GeneIndex
+from aloft_builder.model.gene_index import GeneIndex
 from aloft_core.arrays import Array
 from aloft_core.genes.gene_models import Genes
 from aloft_core.model.two_stage import GeneTable

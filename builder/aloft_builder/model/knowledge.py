@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import entr
 
-from aloft_builder.genes.gene_index import GeneIndex
 from aloft_builder.model.gene_classes import gene_classes
+from aloft_builder.model.gene_index import GeneIndex
 from aloft_builder.model.network import Groups, Network
 from aloft_builder.model.resemblance import Resemblance, expression_profile
 from aloft_builder.sources import Sources

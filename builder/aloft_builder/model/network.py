@@ -3,12 +3,11 @@
 import numpy as np
 import pandas as pd
 from scipy import sparse
-from scipy.sparse.csgraph import dijkstra
 
-from aloft_core.arrays import Array
+from aloft_builder.genes import interactions
+from aloft_builder.model.cross_fitting import outside_each_part, parts_of
+from aloft_core.arrays import Array, ratio
 
-_DAMPING = 0.85
-_PAGERANK_STEPS = 20
 _PSEUDOCOUNT = 0.5
 """Added to the denominator of a share, so that one or two marked genes do not make it high."""
 _INFORMATIVE_SIZES = (3, 3000)
@@ -23,17 +22,14 @@ class Network:
         kept = (a >= 0) & (b >= 0) & (a != b)
         one_way = sparse.csr_array((np.ones(kept.sum()), (a[kept], b[kept])), shape=(genes, genes))
         self.links = (one_way + one_way.T > 0).astype(float)
+        self._ends: tuple[Array, Array] = self.links.tocoo().coords
         self.degree: Array = self.links.sum(axis=1)
 
     def where_known(self, values: Array) -> Array:
         return np.where(self.degree > 0, values, np.nan)
 
     def centrality(self) -> Array:
-        """PageRank as a percentile, which means the same as the network grows."""
-        rank = np.ones(len(self.degree))
-        for _ in range(_PAGERANK_STEPS):
-            rank = 1 - _DAMPING + _DAMPING * (self.links @ (rank / np.maximum(self.degree, 1)))
-        return 100 * pd.Series(self.where_known(rank)).rank(pct=True).to_numpy()
+        return interactions.centrality(*self._ends, len(self.degree))
 
     def neighbours(self, marked: Array) -> Array:
         return self.where_known(self.links @ marked)
@@ -43,20 +39,18 @@ class Network:
         weight = 1 / np.sqrt(np.maximum(self.degree, 1))
         return self.where_known(self.links @ (weight * marked) / (self.links @ weight + _PSEUDOCOUNT))
 
+    def wider_share(self, marked: Array) -> Array:
+        """The same among the partners' partners, other than the gene itself."""
+        weight = 1 / np.maximum(self.degree, 1)
+        root, itself = np.sqrt(weight), self.links @ weight
+
+        def reached(values: Array) -> Array:
+            return np.asarray(self.links @ (weight * (self.links @ (root * values))) - itself * root * values)
+
+        return ratio(reached(marked).round(9), reached(np.ones(len(marked))).round(9))
+
     def distance(self, marked: Array) -> Array:
-        """The length of the shortest path from each gene to a marked gene other than itself."""
-        if not marked.any():
-            return np.full(len(marked), np.nan)
-        steps, _, nearest = dijkstra(
-            self.links, indices=np.flatnonzero(marked), min_only=True, return_predecessors=True
-        )
-        # The way from one marked gene to the next crosses a link whose two ends have different nearest genes.
-        a, b = self.links.tocoo().coords
-        border = nearest[a] != nearest[b]
-        a, b = a[border], b[border]
-        distance = np.where(marked, np.inf, steps)
-        np.minimum.at(distance, nearest[a], steps[a] + 1 + steps[b])
-        return np.where(np.isfinite(distance), distance, np.nan)
+        return interactions.distances(*self._ends, marked)
 
 
 class Groups:
@@ -85,10 +79,12 @@ class Groups:
         return np.where(whole > 0, part / (whole + _PSEUDOCOUNT), np.nan)
 
     def smoothed_share(self, marked: Array) -> Array:
-        """The same, but small groups weigh more, and a gene in few groups gets about the share among all genes."""
-        weight = self.informative * 10 * (self.size + 3) ** -1.7
-        others_marked = self.members @ (weight * (self.members.T @ marked)) - (self.members @ weight) * marked
-        # Rounded, so that no one gene's mark shows in it.
-        prior = marked.mean().round(2)
-        share = (others_marked + _PRIOR_WEIGHT * prior) / (self.members @ (weight * (self.size - 1)) + _PRIOR_WEIGHT)
-        return np.asarray(share.round(9))
+        """The same from the other parts alone. Small groups weigh more, and few groups give about the overall share."""
+        part, (gene, group) = parts_of(len(marked)), self.members.tocoo().coords
+        weight = (self.informative * 10 * (self.size + 3) ** -1.7)[group]
+        marks, others = (
+            np.bincount(gene, weight * outside_each_part(self.members, each, part)[part[gene], group], len(marked))
+            for each in (marked, np.ones(len(marked)))
+        )
+        overall = outside_each_part(np.ones((len(marked), 1)), marked, part)[part, 0] / len(marked)
+        return np.asarray((marks + _PRIOR_WEIGHT * overall) / (others + _PRIOR_WEIGHT))

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy.linalg import cholesky, solve_triangular
 
+from aloft_builder.model.cross_fitting import outside_each_part, parts_of
 from aloft_core.arrays import Array
 
 
@@ -34,6 +35,13 @@ class Resemblance:
         """For each gene, about the share of the genes like it that are marked. Its own mark plays no part."""
         fitted, own = (self._basis @ marked) @ self._basis, self._leverage * among
         return np.asarray(((fitted - own * marked) / (1 - own)).round(5))
+
+    def to_other_parts(self, marked: Array) -> Array:
+        """The same where many genes have equal points, from the marks of the other parts alone."""
+        part, fitted = parts_of(len(marked)), np.empty(len(marked))
+        for each, coefficients in enumerate(outside_each_part(self._basis.T, marked, part)):
+            fitted[part == each] = self._basis.T[part == each] @ coefficients
+        return fitted.round(5)
 
 
 def expression_profile(tpm: pd.DataFrame) -> Array:

@@ -1,38 +1,26 @@
 """A model file, made ready for a build. Only one of format 1 needs the libraries and sources of training."""
 
-import re
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from aloft_builder.sources import Sources
+from aloft_builder.model.variant_sources import check_features_are_served
+from aloft_builder.sources import Sources, cache
 from aloft_core.errors import SourceError
-from aloft_core.model.features import VARIANT_COLUMNS
 from aloft_core.model.forest import Ensemble
 from aloft_core.model.two_stage import TwoStageModel
 from aloft_schema.release.model_file import SHIPPED_MODEL, read_model
 
-_NEEDED_FOR = {
-    "gerp": "gerp",
-    "gerp_elements": "constrained_fraction_lost",
-    "ancestral": "lof_anc",
-    "gnomad_sites": "allele_frequency",
-    "domains": "(smart|scop)_.*",
-    "protein_regions": "(signal_peptide|transmembrane|modified_residue)_.*",
-    "disorder": "disorder_.*",
-    "segdups": "segmental_duplication",
-}
-"""The sources that a build can do without, and the features of a user's model that each is needed for."""
 
-
-def model_for_release(path: Path | None, sources: Sources) -> TwoStageModel:
+def model_for_release(path: Path | None, sources: Sources, offline: bool = False) -> TwoStageModel:
     """The model in a file, or the shipped one. One of format 1 is converted."""
     model = read_model(path or SHIPPED_MODEL)
     if isinstance(model, Ensemble):
-        return _converted(model, sources, f"{path} is a model of an earlier ALoFT, and converting it")
+        remote = [source.name for source in sources if offline and source.url and not cache.cached_address(source)]
+        return _converted(model, sources.without(remote), f"{path} is a model of an earlier ALoFT, and converting it")
     assert isinstance(model, TwoStageModel)
-    _check_is_served(model.features.tolist(), sources)
+    check_features_are_served(model.features.tolist(), sources)
     return model
 
 
@@ -46,17 +34,6 @@ def _converted(forests: Ensemble, sources: Sources, task: str) -> TwoStageModel:
         raise SourceError(f"{task} needs the sources that it was trained on. {error}") from None
     print(f"{task} gives scores that differ a little from its own: train it again if you can", file=sys.stderr)
     return model
-
-
-def _check_is_served(features: list[str], sources: Sources) -> None:
-    """Refuse a model that would be handed a feature that is missing everywhere."""
-    if unknown := [name for name in features if name not in VARIANT_COLUMNS]:
-        raise SourceError(f"the model needs {', '.join(unknown)}, which this ALoFT does not compute: train it again")
-    for source, pattern in _NEEDED_FOR.items():
-        if source not in sources and (needed := [name for name in features if re.fullmatch(pattern, name)]):
-            raise SourceError(
-                f"the model needs {', '.join(needed)}, from {source}, which is not in use: add --include {source}"
-            )
 
 
 @contextmanager

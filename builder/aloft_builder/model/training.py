@@ -40,7 +40,7 @@ def added_features(names: Collection[str]) -> list[str]:
 
 def fit(data: TrainingData, stops: pd.DataFrame, hidden: Array, settings: Settings) -> tuple[GeneStage, VariantStage]:
     """Both stages, from some of the labelled stops. Nothing else of the `hidden` genes' diseases is known to them."""
-    genes = GeneStage(data.genes.table(hidden), examples(stops, data.knowledge.classes), settings)
+    genes = GeneStage(data.genes.table(hidden), examples(stops), settings)
     stops = stops[stops.label <= Label.BOTH_MODES]
     distinct, place = np.unique(stops.gene, return_inverse=True)
     benign = genes.by_regression(distinct).mean(axis=0)[place, Label.BENIGN]
@@ -65,7 +65,7 @@ def train(data: TrainingData, settings: Settings) -> TwoStageModel:
 
 
 def _check_enough(data: TrainingData) -> None:
-    genes = examples(data.stops.table, data.knowledge.classes)
+    genes = examples(data.stops.table)
     for label in Prediction:
         if (count := (genes.label == label).sum()) < _FEWEST_GENES:
             advice = " (public benign labels exist on GRCh37 only)" if label is Prediction.BENIGN else ""

@@ -10,21 +10,20 @@ import pandas as pd
 from aloft_builder.genes import alleles, tracks
 from aloft_builder.genes.fasta import Genome
 from aloft_builder.genes.mane import load_gene_models
-from aloft_builder.genes.regions import protein_regions
 from aloft_builder.model.gene_biology import Biology, structure
 from aloft_builder.model.gene_features import GeneFeatures
 from aloft_builder.model.knowledge import Knowledge
 from aloft_builder.model.labels import Label, label_stops, population_stops, public_labels
 from aloft_builder.model.variant_fitting import FREQUENCY, variant_columns
+from aloft_builder.model.variant_sources import bare_annotation, with_features
 from aloft_builder.sources import Sources
 from aloft_core.arrays import Array
 from aloft_core.consequence.truncations import Truncations, key_locus
 from aloft_core.errors import InputError
-from aloft_core.genes.annotation import Annotation, GeneFacts
+from aloft_core.genes.annotation import Annotation
 from aloft_core.genes.gene_models import GeneModels
 from aloft_core.genes.genome import CONTIGS, SLOT, Assembly
 from aloft_core.genes.known_alleles import AlleleValues
-from aloft_core.genes.regions import Regions
 from aloft_core.genes.sequence import Sequence as Bases
 from aloft_core.model.features import VARIANT_COLUMNS, Features
 from aloft_core.model.gene_columns import GENE_COLUMNS
@@ -82,7 +81,7 @@ class TrainingData:
         knowledge = Knowledge(sources[assembly])
         models = {each: load_gene_models(sources[each], contigs) for each in Assembly}
         of_variant = [name for name in added if name in VARIANT_COLUMNS]
-        annotation = annotated(sources[assembly], models[assembly]) if added else bare_annotation(models[assembly])
+        annotation = with_features(bare_annotation(models[assembly]), added, sources[assembly])
 
         labels = pd.concat(
             [each for each in (own, public_labels(sources[assembly]) if public else None) if each is not None]
@@ -140,36 +139,13 @@ def _compared(
     return replace(stops, table=table).described(added).table
 
 
-def bare_annotation(models: GeneModels) -> Annotation:
-    """Gene models, and nothing else."""
-    genes = len(models.genes.id)
-    text, no_names, no_values = np.full(genes, ""), np.zeros(0, str), np.zeros((genes, 0), np.float32)
-    facts = GeneFacts(text.astype(bytes), text, np.zeros(genes, np.int64), no_names, no_values, no_names, no_values)
-    return Annotation(models, facts, Regions.empty(len(models.transcripts.id)))
-
-
-def annotated(sources: Sources, models: GeneModels) -> Annotation:
-    """With all that the paper's features of a variant are read from."""
-    gerp_spans, gerp = tracks.gerp(sources, models)
-    return replace(
-        bare_annotation(models),
-        regions=protein_regions(sources, models),
-        segdups=tracks.segdups(sources, models),
-        ancestral=tracks.ancestral(sources, models),
-        gerp_spans=gerp_spans,
-        gerp=gerp,
-        constrained=tracks.constrained(sources, models),
-    )
-
-
 def with_frequency(stops: Stops, sources: Sources) -> Stops:
-    """From gnomAD's sites or else by position, where it may be another allele's: fit for training, not for display."""
-    models = stops.annotation.models
-    frequency = alleles.frequency(alleles.read_sites(sources, models), models)
-    if not len(frequency.key) and "plof_frequency" in sources:
-        sites, keys = sources.table("plof_frequency"), stops.table.allele.to_numpy()
-        by_locus = sites[sites.consequence == "stop_gained"].groupby("locus").af.max()
-        frequency = AlleleValues(keys, by_locus.reindex(key_locus(keys)).to_numpy(np.float32))
+    """Without gnomAD's sites, by position. It may then be another allele's: fit for training, not for display."""
+    if len(stops.annotation.frequency.key) or "plof_frequency" not in sources:
+        return stops
+    sites, keys = sources.table("plof_frequency"), stops.table.allele.to_numpy()
+    by_locus = sites[sites.consequence == "stop_gained"].groupby("locus").af.max()
+    frequency = AlleleValues(keys, by_locus.reindex(key_locus(keys)).to_numpy(np.float32))
     return replace(stops, annotation=replace(stops.annotation, frequency=frequency))
 
 

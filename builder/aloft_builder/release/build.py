@@ -50,7 +50,7 @@ def build_release(
 ) -> Manifest:
     """Build for these contigs, or else for all that both the genome and the gene models have."""
     model_file = model_file or SHIPPED_MODEL
-    model = model_for_release(model_file, sources)
+    model = model_for_release(model_file, sources, offline)
     arrivals = Arrivals(sources.for_release())
     with workshop(out, RELEASE) as shop:
         arrivals.gather(offline=offline)

@@ -63,7 +63,8 @@ class SingleStage:
         draws = [draw(stops, random) for _ in range(settings.forests)]
         self._fill, self._edges = _fill_and_edges(values[draws[0]])
         bins = to_bins(values, self._fill, self._edges)
-        weights = np.where(may_spare_disease_gene(stops, data.knowledge.classes), _SPARING_WEIGHT, 1.0)
+        disease_genes = np.flatnonzero(data.knowledge.classes.recessive | data.knowledge.classes.haploinsufficient)
+        weights = np.where(may_spare_disease_gene(stops, disease_genes), _SPARING_WEIGHT, 1.0)
         self._forests = []
         for rows in draws:
             label, either = stops.label.to_numpy()[rows], random.choice([Label.RECESSIVE, Label.DOMINANT], len(rows))

@@ -8,11 +8,13 @@ import numpy as np
 import pandas as pd
 
 from aloft_builder.model.evaluation.folds import FOLDS, HeldOut, folds_of_genes, two_stage, with_scores
-from aloft_builder.model.evaluation.single_stage import SingleStage
+from aloft_builder.model.evaluation.single_stage import VARIANT_FEATURES, SingleStage
 from aloft_builder.model.gene_stage import Settings
 from aloft_builder.model.labels import Label, one_gene_each
 from aloft_builder.model.training import train
-from aloft_builder.model.training_data import Stops, TrainingData, annotated, bare_annotation
+from aloft_builder.model.training_data import Stops, TrainingData
+from aloft_builder.model.variant_fitting import FREQUENCY
+from aloft_builder.model.variant_sources import bare_annotation, with_features
 from aloft_builder.sources import Sources
 from aloft_core.arrays import Array
 from aloft_core.consequence.stops import known_stops
@@ -62,7 +64,9 @@ class Trial:
         self.sources, self.effort = sources, effort
         data = TrainingData.load(sources, Assembly.GRCH37, contigs=effort.contigs)
         self.annotations = {
-            Assembly.GRCH37: annotated(sources[Assembly.GRCH37], data.models[Assembly.GRCH37]),
+            Assembly.GRCH37: with_features(
+                data.stops.annotation, [*VARIANT_FEATURES, FREQUENCY], sources[Assembly.GRCH37]
+            ),
             Assembly.GRCH38: bare_annotation(data.models[Assembly.GRCH38]),
         }
         self.data = replace(data, stops=replace(data.stops, annotation=self.annotations[Assembly.GRCH37]))

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from aloft_builder.sources import gene_ids
-from aloft_core.arrays import Array, take
+from aloft_core.arrays import Array
 from aloft_core.genes.gene_models import Genes
 
 
@@ -39,10 +39,6 @@ class GeneIndex:
     def among(self, names: pd.Series) -> Array:
         """Whether each gene goes by one of these symbols or HGNC IDs."""
         return self.marking(self.rows_named(names))
-
-    def genes_among(self, genes: Genes, names: pd.Series) -> Array:
-        """The same for each gene of some gene models."""
-        return take(self.among(names), self.rows_of(genes), False)
 
     def marking(self, rows: Array | pd.Series) -> Array:
         return np.isin(np.arange(len(self)), rows)
