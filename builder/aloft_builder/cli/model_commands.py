@@ -93,14 +93,15 @@ def predict(
     """
     from aloft_builder.model.predict import predict as predict_table
 
-    own = None
+    own = chosen = None
     if model:
         from aloft_builder.model.trained_model import model_for_release
         from aloft_builder.sources import Sources
 
-        own = model_for_release(model, Sources.load(assembly, sources))
+        chosen = Sources.load(assembly, sources)
+        own = model_for_release(model, chosen)
     with open(sys.stdout.fileno(), "w", encoding="utf-8", closefd=False) as out:
-        predict_table(assembly, own, stops, out)
+        predict_table(assembly, own, stops, out, chosen)
 
 
 def evaluate(

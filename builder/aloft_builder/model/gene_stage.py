@@ -23,7 +23,7 @@ _MOST_ISOFORMS = 0.7
 class Settings:
     forests: int = 40
     trees: int = 15
-    class_weights: tuple[float, float, float] = (0.2, 1.3, 0.7)
+    class_weights: tuple[float, float, float] = (0.18, 1.3, 0.7)
     """The total weight of each class. Benign has least, as it is the call that is costly to get wrong."""
     confident_above: tuple[float, float, float] = (0.8, 0.85, 0.7)
     """For each class, about where 95% of the calls above are right in genes never seen. Benign asks for more."""

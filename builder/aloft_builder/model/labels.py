@@ -130,11 +130,11 @@ def label_stops(labels: pd.Series, models: GeneModels, classes: pd.DataFrame) ->
     return cuts, table.iloc[best].reset_index(drop=True)
 
 
-def one_gene_each(models: GeneModels, cuts: Truncations, first: Array | int = 0, last: Array | int = 0) -> Array:
+def one_gene_each(models: GeneModels, cuts: Truncations, first: Array | int = 0) -> Array:
     """One row for each variant. Without sequence, a stop in overlapping genes goes to the better transcript.
 
-    The lowest value of `first` decides before that, and the lowest of `last` after it.
+    The lowest value of `first` decides before that.
     """
     doubtful = models.transcripts.flags[cuts.transcript] & OUTSIDE_TRAINING > 0
-    order = np.lexsort(np.broadcast_arrays(last, doubtful, first, cuts.variant))
+    order = np.lexsort(np.broadcast_arrays(doubtful, first, cuts.variant))
     return np.asarray(order[begins_run(cuts.variant[order])])

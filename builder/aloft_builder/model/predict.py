@@ -3,7 +3,7 @@
 import sys
 from dataclasses import replace
 from pathlib import Path
-from typing import TextIO
+from typing import TYPE_CHECKING, TextIO
 
 from aloft_core.consequence.alleles import Alleles
 from aloft_core.engine import Engine
@@ -20,13 +20,19 @@ from aloft_schema.release.built_in import built_in_release
 from aloft_schema.release.home import installed_folder
 from aloft_schema.release.reader import Release
 
+if TYPE_CHECKING:
+    from aloft_builder.sources import Sources
+
 _SCORES = ("p_benign", "p_recessive", "p_dominant")
 ADDED = ("gene", *_SCORES, "prediction", "confidence", "transcript", "flags", "note", "null_allele", "pvs1")
 _ON_TRUST = "the bases are unknown, so the stop is taken on trust"
 
 
-def predict(assembly: Assembly, model: Model | None, path: Path, out: TextIO) -> None:
-    """Write each row of a table with its scores, or with a note on why it has none."""
+def predict(assembly: Assembly, model: Model | None, path: Path, out: TextIO, sources: "Sources | None" = None) -> None:
+    """Write each row of a table with its scores, or with a note on why it has none.
+
+    The sources are those of any features that were added to a user's model.
+    """
     with open_text(path) as lines:
         table = Table(lines, str(path))
         rows = list(table)
@@ -35,7 +41,7 @@ def predict(assembly: Assembly, model: Model | None, path: Path, out: TextIO) ->
         table.check_assembly(assembly, row)
         if any(map(str.strip, row.cells[len(table.columns) :])):
             raise InputError(f"{path}, line {row.line}: there are more cells than the header has columns")
-    added = _added_cells(_engine(assembly, model), Alleles.of(list(map(table.variant, rows))))
+    added = _added_cells(_engine(assembly, model, sources), Alleles.of(list(map(table.variant, rows))))
     unscored = sum("gene" not in cells for cells in added)
     if rows and unscored == len(rows):
         raise InputError(f"no variant in {path} is a stop-gain on {assembly}: is it the assembly?")
@@ -50,7 +56,7 @@ def predict(assembly: Assembly, model: Model | None, path: Path, out: TextIO) ->
         print(f"{unscored:,} of {len(rows):,} rows were not scored: see the column `note`", file=sys.stderr)
 
 
-def _engine(assembly: Assembly, model: Model | None) -> Engine:
+def _engine(assembly: Assembly, model: Model | None, sources: "Sources | None") -> Engine:
     """That of the installed release if it has all chromosomes, and else that of the built-in data."""
     folder = installed_folder(assembly)
     installed = Release(folder) if folder.exists() else None
@@ -58,6 +64,10 @@ def _engine(assembly: Assembly, model: Model | None) -> Engine:
     if model is None:
         return engine
     annotation = replace(engine.annotation, training=model.trained_on.alleles_in(engine.annotation.models))
+    if sources:
+        from aloft_builder.model.variant_sources import with_features
+
+        annotation = with_features(annotation, model.features.tolist(), sources)
     return Engine(annotation, model, engine.coverage)
 
 

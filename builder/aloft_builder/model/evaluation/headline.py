@@ -11,12 +11,12 @@ from aloft_builder.model.evaluation.markdown import Page
 from aloft_builder.model.evaluation.metrics import Measure, Sample, within_genes
 from aloft_builder.model.evaluation.trial import METHODS, Trial
 from aloft_builder.model.gene_biology import mouse_systems
-from aloft_builder.model.labels import Label, population_stops, public_labels
+from aloft_builder.model.labels import Label, label_of_genes, population_stops, public_labels
 from aloft_builder.model.network import Groups
 from aloft_builder.model.training_data import Stops, in_genes_with_both, placed, with_frequency
 from aloft_builder.model.variant_fitting import FREQUENCY
 from aloft_core.consequence.truncations import key_locus
-from aloft_core.genes.genome import Assembly
+from aloft_core.genes.genome import ORIGIN, Assembly
 from aloft_core.terms import CLASSES
 
 _PAIRS = {"benign or recessive": (0, 1), "benign or dominant": (0, 2), "recessive or dominant": (1, 2)}
@@ -71,24 +71,42 @@ def _protocols(trial: Trial) -> Iterator[tuple[str, list[Sample]]]:
 
 
 def _time_split(trial: Trial) -> Iterator[tuple[str, list[Measure]]]:
-    """Disease genes that HPO lacked in 2018, against benign stops. No model knows their diseases, or later mice."""
+    """Disease genes that HPO lacked in 2018, against the benign stops. No model knows their diseases, or later mice."""
     sources, data = trial.sources[Assembly.GRCH37], trial.data
     if "diseases_2018" not in sources or "mouse_systems_2018" not in sources:
         return
-    new = data.knowledge.classes.disease.to_numpy() & ~trial.index.among(sources.table("diseases_2018").symbol)
+    stops, known = data.stops.table, trial.index.among(sources.table("diseases_2018").symbol)
+    new = data.knowledge.classes.disease.to_numpy() & ~known
     then = replace(
         data.genes.biology,
         mouse_systems=mouse_systems(sources.table("mouse_systems_2018"), trial.index),
         mouse_phenotypes=Groups(pd.Series([], pd.Index([], int), str), len(trial.index)),
     )
-    stops, known = data.stops.table, trial.index.among(sources.table("diseases_2018").symbol)
-    # Nor had ClinVar yet the stops of a gene that is new and still uncurated.
     learned = replace(data.stops, table=stops[(stops.label == Label.BENIGN) | known[stops.gene]])
     data = replace(data, genes=data.genes.changed(then), stops=learned)
-    tested = replace(learned, table=in_classes(stops[(stops.label == Label.BENIGN) | new[stops.gene]]))
-    scored = [HeldOut(data, each, trial.folds, trial.effort.side, new).score(tested) for each in METHODS.values()]
-    genes = tested.table.gene[tested.table.label != Label.BENIGN].nunique()
-    yield f"AUC in {genes} genes whose disease was unknown in 2018", [Sample(each).auc() for each in scored]
+    methods = [HeldOut(data, learner, trial.folds, trial.effort.side, never=new) for learner in METHODS.values()]
+
+    benign = [each.score(replace(learned, table=stops[stops.label == Label.BENIGN])) for each in methods]
+    tests = {
+        "AUC in {} genes whose disease was unknown in 2018": _mid_protein_stops(trial),
+        "... in the {} that have stops in ClinVar, on those": trial.data.stops,
+    }
+    for name, tested in tests.items():
+        table = tested.table[new[tested.table.gene] & tested.table.label.isin([Label.RECESSIVE, Label.DOMINANT])]
+        scored = (each.score(replace(tested, table=table)) for each in methods)
+        samples = [Sample(pd.concat(pair, ignore_index=True)) for pair in zip(benign, scored, strict=True)]
+        yield name.format(table.gene.nunique()), [each.auc() for each in samples]
+
+
+def _mid_protein_stops(trial: Trial) -> Stops:
+    """A stop halfway along each autosomal gene, with the gene's label. Most new genes have no known stop to test."""
+    models = trial.data.models[Assembly.GRCH37]
+    transcript = models.genes.reference[models.genes.start < ORIGIN["X"]]
+    middle = models.transcripts.cds_start[transcript] + 3 * (models.transcripts.residues[transcript] // 2)
+    stops = trial.at_places(np.unique(models.locus_at(transcript, middle)))
+    return replace(
+        stops, table=stops.table.assign(label=label_of_genes(trial.data.knowledge.classes)[stops.table.gene])
+    )
 
 
 def _within_genes(trial: Trial) -> Iterator[tuple[str, list[Measure]]]:
