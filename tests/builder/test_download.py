@@ -10,19 +10,25 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from aloft_builder.sources import Sources, cache, download
+from aloft_builder.sources import Sources, downloads
+from aloft_builder.sources.arrivals import Arrivals
 from aloft_core.errors import SourceError
 
 DATA = gzip.compress(random.Random(0).randbytes(300_000))
 NEWER = gzip.compress(random.Random(1).randbytes(300_000))
 
 
+def download(sources, refresh=False):
+    Arrivals(sources).gather(refresh=refresh)
+
+
 class Publisher(BaseHTTPRequestHandler):
-    """Serves one file. Each request first meets the next of `faults`: a status, or "cut" for a dropped connection."""
+    """Serves one file. Each request first meets the next of `faults`: a status, "cut" or an error "page"."""
 
     def do_GET(self):
         server, body = self.server, self.server.body
         fault = server.faults.pop(0) if server.faults else None
+        body = b"<html>Try again later</html>" if fault == "page" else body
         version = f'"{hashlib.sha256(body).hexdigest()}"'
         resumes = server.ranges and self.headers["If-Range"] == version
         start = int(self.headers["Range"].removeprefix("bytes=").rstrip("-")) if resumes else 0
@@ -44,7 +50,7 @@ class Publisher(BaseHTTPRequestHandler):
 def server(tmp_path, monkeypatch):
     monkeypatch.setenv("ALOFT_CACHE", str(tmp_path / "cache"))
     monkeypatch.setenv("no_proxy", "127.0.0.1")
-    monkeypatch.setattr(cache, "PAUSE", 0)
+    monkeypatch.setattr(downloads, "PAUSE", 0)
     with ThreadingHTTPServer(("127.0.0.1", 0), Publisher) as server:
         server.body, server.faults, server.requests, server.ranges, server.validator = DATA, [], [], True, "ETag"
         server.url = f"http://127.0.0.1:{server.server_port}"
@@ -92,7 +98,7 @@ def test_a_dropped_connection_goes_on_where_it_stopped(server, served, validator
     ids=["same", "replaced", "no ranges"],
 )
 def test_a_later_run_resumes_only_the_same_file(server, served, body, ranges, resumed):
-    server.faults = ["cut", *[503] * (cache.ATTEMPTS - 1)]
+    server.faults = ["cut", *[503] * (downloads.ATTEMPTS - 1)]
     with pytest.raises(SourceError, match="HTTP 503"):
         download(served())
     server.body, server.ranges = body, ranges
@@ -106,15 +112,20 @@ def test_a_range_that_the_server_refuses_is_begun_again(server, served):
     assert server.requests[-1][1] == 0
 
 
-@pytest.mark.parametrize(("name", "optional"), [("clinvar", False), ("mirna", True)])
-def test_a_failure_names_the_source_and_the_way_round(server, served, name, optional):
+@pytest.mark.parametrize(
+    ("name", "way"), [("fasta", "--fasta FILE"), ("mirna", 'mirna.path = "FILE".* --without mirna')]
+)
+def test_a_named_source_that_fails_stops_the_build_and_shows_the_way_round(server, served, name, way):
     server.faults = [404]
-    with pytest.raises(
-        SourceError, match=rf'^{name}: cannot get {server.url}/data.gz \(HTTP 404.* {name}.path = "FILE"'
-    ) as raised:
+    with pytest.raises(SourceError, match=rf"^{name}: cannot get {server.url}/data.gz \(HTTP 404.*{way}"):
         download(served(name))
-    assert (f"--without {name}" in str(raised.value)) == optional
     assert len(server.requests) == 1
+
+
+def test_an_error_page_is_retried(server, served):
+    server.faults = ["page", "page"]
+    assert served().path("clinvar").read_bytes() == DATA
+    assert len(server.requests) == 3
 
 
 @pytest.mark.parametrize(

@@ -11,12 +11,10 @@ import sys
 import termios
 import threading
 import time
-from dataclasses import replace
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
-import numpy as np
 import psutil
 import pytest
 from genomes import Chromosome, gene
@@ -34,7 +32,6 @@ from aloft_builder.release.verify import verify_release
 from aloft_core import engine
 from aloft_core.errors import AloftError, InputError, SourceError
 from aloft_core.genes.genome import ORIGIN
-from aloft_schema.release.model_file import SHIPPED_MODEL, read_model, write_model
 from aloft_schema.release.reader import Release
 from aloft_schema.workers import worker_processes
 
@@ -103,8 +100,9 @@ def test_it_downloads_and_installs_for_lookups(sources, built, run, tmp_path):
     out, manifest = tmp_path / "home" / "GRCh38", Release(built).manifest
     assert done.stdout == ""
     assert done.stderr.splitlines()[1:] == [
+        "It has HPO of 2025-01-16",
         f"Installed GRCh38 release {manifest.id} in {out}: {manifest.counts['variants']} stop-gains in 12 genes, "
-        "on chromosomes 2, 10, X"
+        "on chromosomes 2, 10, X",
     ], "and no progress bar in a pipe"
     assert list(out.parent.iterdir()) == [out]
     assert {path.stat().st_mode & 0o777 for path in (out, *out.rglob("*"))} == {0o775, 0o664}
@@ -123,7 +121,7 @@ def test_a_terminal_gets_a_bar_for_each_stage(sources, tmp_path):
         while b"on chromosomes 2, X" not in shown:
             shown += os.read(screen, 1 << 16)
     os.close(screen)
-    for stage in ("Checksums", "Reading the genome", "Reading genes", "Joining sources", "Scoring", "Writing"):
+    for stage in ("Checksums", "Reading the genome", "Joining sources", "Scoring", "Writing"):
         assert f"{stage}: 100%".encode() in shown
 
 
@@ -204,7 +202,7 @@ def test_a_second_build_waits_for_the_first(sources, built, tmp_path):
         second = subprocess.Popen(command, stderr=subprocess.PIPE, text=True)
         assert second.stderr.readline().startswith("Waiting for another process")
         first.publish(lambda folder: (folder / "aloft.sqlite").write_text("the first"))
-    assert second.communicate()[1].startswith("Built")
+    assert second.communicate()[1].splitlines()[-1].startswith("Built")
     assert contents(out) == contents(built)
     assert list(tmp_path.iterdir()) == [out]
 
@@ -296,25 +294,13 @@ def test_a_failed_build_leaves_the_release_in_use_and_no_litter(built, in_use, t
 
 
 @pytest.mark.parametrize(
-    ("feature", "complaint"),
-    [("gerp", "needs gerp, from gerp"), ("allele_frequency", "--include gnomad_sites"), ("hue", "does not compute")],
-)
-def test_a_model_needs_its_sources(sources, tmp_path, feature, complaint):
-    model = read_model(SHIPPED_MODEL)
-    write_model(replace(model, features=np.append(model.features[:-1], feature)), tmp_path / "model.npz")
-    with pytest.raises(SourceError, match=complaint):
-        build(sources, tmp_path / "release", model_file=tmp_path / "model.npz")
-
-
-@pytest.mark.parametrize(
     ("texts", "complaint"),
     [
         ({"constraint_v4": tsv(("gene_id", "loeuf", "s_het"), ("G_G2x0", 1, 1))}, "^constraint_v4: .* 1 of 110 genes"),
         ({"paralogs": tsv(("gene_id", "n_paralogs"), ("ENSMUSG1", 1))}, "^paralogs: .* --without paralogs"),
-        ({}, "coding_length.*: far from what the model was trained on"),
     ],
 )
-def test_a_poor_join_or_a_drifted_feature_stops_the_build(tmp_path, texts, complaint):
+def test_a_poor_join_of_a_named_source_stops_the_build(tmp_path, texts, complaint):
     with pytest.raises(SourceError, match=complaint):
         build(toy_sources(tmp_path / "sources", 110, ["2"], **texts), tmp_path / "release")
 

@@ -1,6 +1,7 @@
 import gzip
 import json
 import re
+import tomllib
 import zipfile
 
 import pandas as pd
@@ -34,7 +35,7 @@ def test_the_default_download_is_within_5_gb_and_has_every_size(assembly):
 @pytest.mark.parametrize("assembly", Assembly)
 def test_the_sample_has_a_file_for_every_source_in_use(assembly):
     sources = Sources.load(assembly, SAMPLE_SOURCES)
-    assert [source.name for source in sources if source.url or not source.path] == []
+    assert [source.name for source in sources if source.url and source.role is not Role.PACKAGED] == []
 
 
 @pytest.mark.parametrize("assembly", Assembly)
@@ -61,6 +62,40 @@ def test_the_manuals_example_loads(tmp_path):
     sources = choosing(tmp_path, example)
     assert sources["fasta"].path == tmp_path / "genomes/GRCh38.fa.gz"
     assert ("gerp_elements" in sources, "mirna" in sources) == (True, False)
+
+
+def test_a_release_needs_only_the_genome_and_asks_for_todays_curation():
+    sources = Sources.load("GRCh38").for_release()
+    assert [source.name for source in sources if not source.may_fail] == ["fasta"]
+    assert {"gtf", "mane", "mirna", "paralogs", "pseudogenes"}.isdisjoint(source.name for source in sources)
+    assert all(source.without for source in sources if source.may_fail)
+    assert sources["g2p"].url == manifest(Assembly.GRCH38)["g2p"].latest != Sources.load("GRCh38")["g2p"].url
+    assert not Sources.load("GRCh38", include=["clinvar"])["clinvar"].may_fail
+
+
+@pytest.mark.parametrize("assembly", Assembly)
+def test_the_mirrors_and_checksums_are_the_known_ones(shared, assembly):
+    mirrors, md5s = (pd.read_csv(shared / f"reference/{n}.tsv", sep="\t") for n in ("genome_mirrors", "chromosome_md5"))
+    urls = mirrors.url[mirrors.assembly == assembly].str.replace("ftp://", "https://")
+    assert manifest(assembly)["fasta"].addresses == urls.tolist()
+    ours = tomllib.loads((ROOT / "builder/aloft_builder/sources/genome_checksums.toml").read_text())[assembly]
+    assert {md5 for each in ours["chromosomes"].values() for md5 in each} == set(md5s.m5[md5s.assembly == assembly])
+
+
+def test_each_dated_source_gives_its_date(shared):
+    names = [name for name, source in manifest(Assembly.GRCH38).items() if source.dated]
+    dates = {name: each["date"] for name, each in Sources.load("GRCh38", SAMPLE_SOURCES).provenance(names).items()}
+    assert dates == {
+        "clingen_dosage": "2026-02-06",
+        "clingen_validity": "2025-01-09",
+        "clinvar": "2021-12-14",
+        "g2p": "2023-11-15",
+        "hpo_diseases": "2025-01-16",
+    }
+
+
+def test_a_file_that_names_a_retired_source_still_loads(tmp_path):
+    assert "mane_gtf" not in choosing(tmp_path, 'mane_gtf.path = "x"', "GRCh37")
 
 
 def test_a_file_chooses_by_assembly_and_options_win(tmp_path):
@@ -95,7 +130,8 @@ def test_only_opt_in_sources_with_an_address_are_left_out_by_default():
         ('clinvar = { path = "x", url = "https://mirror.example/x" }', "either a path"),
         ('clinvar.sha256 = "0"', "needs the url"),
         ('clinvar.url = "ftp://mirror.example/x"', "must begin with https"),
-        ("clinvar.use = false", "clinvar: .* cannot be left out"),
+        ("fasta.use = false", "fasta: .* cannot be left out"),
+        ('fasta.mirrors = ["https://mirror.example/x"]', "mirrors needs the url"),
         ("homozygous.use = true", "homozygous: it has no address for GRCh38"),
         ("[clinvar", "cannot read the sources file"),
     ],

@@ -6,6 +6,9 @@ import shutil
 import pytest
 from releases import small_release
 
+from aloft_core.genes.genome import Assembly
+from aloft_schema.release.built_in import built_in_release
+
 SMAD4 = "18:51076674:C:T"
 
 
@@ -45,7 +48,7 @@ def test_which_release_answers(lookup, tmp_path, monkeypatch):
     monkeypatch.setenv("ALOFT_HOME", str(tmp_path))
     shutil.copytree(small_release("GRCh37"), tmp_path / "GRCh37")
     folders = [json.loads(line)["folder"] for line in lookup("info", "-f", "json").stdout.splitlines()]
-    assert folders == [str(small_release("GRCh38")), str(tmp_path / "GRCh37")]
+    assert folders == [str(built_in_release(Assembly.GRCH38).folder), str(tmp_path / "GRCh37")]
     monkeypatch.setenv("ALOFT_RELEASE", str(tmp_path / "GRCh37"))
     assert "GRCh37" in lookup("21:38877745:C:T").stdout
     assert "is of GRCh37, not GRCh38" in lookup(SMAD4, "--assembly", "GRCh38", status=1).stderr

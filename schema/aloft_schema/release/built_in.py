@@ -1,6 +1,7 @@
 """The data that comes with the package: a release without the table of stops, unpacked once into the user's cache."""
 
 import os
+import sys
 import zlib
 from collections.abc import Iterator
 from contextlib import suppress
@@ -26,11 +27,8 @@ def built_in_release(assembly: Assembly, packaged: Path = PACKAGED) -> Release:
     for folder in _places(name):
         with suppress(ReleaseError, OSError):
             return Release(folder)
-        from aloft_schema.release.unpacking import unpack_once
-
         try:
-            unpack_once(files, SHIPPED_MODEL, folder)
-            return Release(folder)
+            return _unpacked(files, folder)
         except OSError as error:
             failures.append(f"{folder.parent} ({error.strerror or error})")
     raise ReleaseError(f"cannot unpack the built-in data into {' or '.join(failures)}: set ALOFT_CACHE to a folder")
@@ -38,6 +36,32 @@ def built_in_release(assembly: Assembly, packaged: Path = PACKAGED) -> Release:
 
 def part_file(packaged: Path, assembly: Assembly, part: str) -> Path:
     return packaged / f"{assembly}.{part}.npz.xz"
+
+
+def _unpacked(files: list[Path], folder: Path) -> Release:
+    """Many processes may come here at once, and any may be killed: the folder gets its name only once it is whole."""
+    import shutil
+
+    from filelock import FileLock
+
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with FileLock(folder.with_suffix(".lock")):
+        with suppress(ReleaseError, OSError):
+            return Release(folder)
+        from aloft_schema.release.packing import unpack
+
+        if sys.stderr.isatty():
+            print(f"Unpacking the built-in data into {folder}, once", file=sys.stderr)
+        # What a killed process left, or a cleaner of caches damaged.
+        unfinished = folder.with_suffix(".unfinished")
+        for leftover in (unfinished, folder):
+            shutil.rmtree(leftover, ignore_errors=True)
+        try:
+            unpack(files, SHIPPED_MODEL, unfinished)
+            unfinished.rename(folder)
+        finally:
+            shutil.rmtree(unfinished, ignore_errors=True)
+    return Release(folder)
 
 
 def _checksum(files: list[Path]) -> str:

@@ -2,9 +2,11 @@
 
 import json
 import lzma
+import shutil
 import zipfile
 from collections.abc import Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from io import BytesIO
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -15,7 +17,10 @@ from aloft_core.arrays import Array
 from aloft_core.errors import ReleaseError
 from aloft_core.genes.annotation import Annotation
 from aloft_core.genes.gene_models import exon_keys
+from aloft_schema.release import layout, writer
 from aloft_schema.release.array_files import arrays_of, record_from
+from aloft_schema.release.manifest import describe_file
+from aloft_schema.release.model_file import describe_model, read_model
 
 _PART_OF = {
     "sequence": "sequence",
@@ -64,6 +69,15 @@ def write_parts(packed: Packed, files: Mapping[str, Path]) -> list[str]:
 
     with ThreadPoolExecutor() as pool:
         return [part for part, changed in zip(files, pool.map(write, files), strict=True) if changed]
+
+
+def unpack(files: Iterable[Path], model_file: Path, folder: Path) -> None:
+    """Write a release of the parts and a model."""
+    annotation, names, summary = read_parts(files)
+    folder.mkdir()
+    model = read_model(Path(shutil.copyfile(model_file, folder / layout.MODEL)))
+    writer.write_base(folder, replace(annotation, training=model.trained_on.alleles_in(annotation.models)), names)
+    writer.write_manifest(folder, model=describe_file(model_file) | describe_model(model), built_in=True, **summary)
 
 
 def read_parts(files: Iterable[Path]) -> Packed:
