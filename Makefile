@@ -13,8 +13,8 @@ install: .venv/installed
 	touch $@
 
 demo: install
-	$(BIN)/aloft-lookup 18:51076674:C:T 18:23536743:G:A NM_005359.6:c.1245_1248del
-	$(BIN)/aloft-lookup --assembly GRCh37 21:38877745:C:T 21:36164712:G:T
+	$(BIN)/aloft-lookup NM_000059.4:c.5946del 'NM_000492.4:c.1624G>T' 'NM_004006.3:c.8713C>T'
+	$(BIN)/aloft-lookup annotate examples/famous.GRCh38.vcf | grep -v '^#' | cut -f 3,8 | cut -d ';' -f 1-3
 
 test: install
 	$(BIN)/pytest --numprocesses auto --dist loadfile

@@ -115,7 +115,7 @@ def _lines(codes: Array) -> bytes:
 
 
 def build_command(out: Path) -> str:
-    return f"aloft-build release {ASSEMBLY} --sources {SOURCES} --fasta {synthetic_fasta()} --out {out}"
+    return f"aloft-build release {ASSEMBLY} --offline --sources {SOURCES} --fasta {synthetic_fasta()} --out {out}"
 
 
 def synthetic_release() -> Path:

@@ -73,7 +73,7 @@ def sample_release(assembly: str) -> Path:
     """A release of the real chromosomes in the sample data."""
     folder = WORK / "sample" / assembly
     if not folder.exists():
-        shell(f"aloft-build release {assembly} --sources {ROOT}/tests/sample-sources.toml --out {folder}")
+        shell(f"aloft-build release {assembly} --offline --sources {ROOT}/tests/sample-sources.toml --out {folder}")
     return folder
 
 

@@ -1,10 +1,12 @@
 """The package works when it is installed as users install it, away from the checkout."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
 import sysconfig
+import tomllib
 import zipfile
 
 import pytest
@@ -30,6 +32,17 @@ def test_the_wheel_has_our_four_packages_and_all_their_files(wheel):
     assert names == {path.relative_to(package.parent).as_posix() for path, package in files}
 
 
+def test_the_wheel_is_at_most_50_mb_and_names_the_licences_of_its_data(wheel):
+    assert wheel.stat().st_size <= 50_000_000
+    with zipfile.ZipFile(wheel) as archive:
+        metadata = archive.read(f"aloft-{__version__}.dist-info/METADATA").decode()
+        licences = archive.read(f"aloft-{__version__}.dist-info/licenses/LICENSE-DATA.md").decode()
+    named = re.search("(?m)^License-Expression: MIT AND (.*)", metadata)[1].split(" AND ")
+    assert sorted(named) == sorted(re.findall(r"(?m)^\| `(.*?)`", licences))
+    assert all(f"`{name}`" in licences for name in tomllib.loads((ROOT / "built-in-sources.toml").read_text()))
+    assert all("extra ==" in line for line in re.findall("(?m)^Requires-Dist: (?:scipy|scikit|matplotlib).*", metadata))
+
+
 def test_the_wheel_looks_up_and_annotates(wheel, tmp_path):
     """Its libraries are borrowed from this environment. `make check-install` installs those afresh too."""
     subprocess.run([sys.executable, "-m", "venv", "--without-pip", tmp_path / "env"], check=True)
@@ -38,13 +51,13 @@ def test_the_wheel_looks_up_and_annotates(wheel, tmp_path):
     subprocess.run(install, check=True)
     (next(tmp_path.glob("env/lib/*/site-packages")) / "libraries.pth").write_text(sysconfig.get_path("purelib"))
 
-    def output(*arguments, **options):
-        command = [python.with_name("aloft-lookup"), *arguments]
-        return subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True, **options).stdout
+    def output(*arguments):
+        command, empty_home = [python.with_name("aloft-lookup"), *arguments], {"HOME": str(tmp_path / "home")}
+        return subprocess.run(command, cwd=tmp_path, env=empty_home, capture_output=True, text=True, check=True).stdout
 
-    assert str(tmp_path) in output("info")
-    assert "frameshift" in output("NM_005359.6:c.1245_1248del")
-    assert "\tdominant\t" in output("annotate", "-", "--assembly", "GRCh38", input="18\t51076674\t.\tC\tT\n")
+    assert "p.Ser1982ArgfsTer22" in output("NM_000059.4:c.5946del")
+    assert str(tmp_path / "home") in output("info", "--assembly", "GRCh38")
+    assert output("annotate", ROOT / "examples/famous.GRCh38.vcf").count("ALOFT_PRED=recessive") >= 4
 
 
 @pytest.mark.parametrize("program", ["aloft-lookup", "aloft-build"])

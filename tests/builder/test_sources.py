@@ -61,7 +61,7 @@ def test_the_manuals_example_loads(tmp_path):
     example = re.search(r"```toml\n(.*?)```", (ROOT / "docs/sources.md").read_text(), re.DOTALL)[1]
     sources = choosing(tmp_path, example)
     assert sources["fasta"].path == tmp_path / "genomes/GRCh38.fa.gz"
-    assert ("gerp_elements" in sources, "mirna" in sources) == (True, False)
+    assert ("gnomad_sites" in sources, "interactions" in sources, sources["hgnc"].may_fail) == (True, False, True)
 
 
 def test_a_release_needs_only_the_genome_and_asks_for_todays_curation():

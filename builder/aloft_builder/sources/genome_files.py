@@ -53,6 +53,8 @@ def _pieces(text: Iterable[bytes]) -> Iterator[tuple[int, str, bytes]]:
 def _two_bit_records(path: Path) -> Records:
     def blocks(name: str, length: int) -> Iterator[bytes]:
         try:
+            # py2bit notices a cut only in a read that begins past it.
+            genome.sequence(name, max(length - 1, 0), length)
             for start in range(0, length, _BLOCK):
                 yield genome.sequence(name, start, min(start + _BLOCK, length)).encode()
         except RuntimeError:
