@@ -71,6 +71,15 @@ class Regions:
         overlaps = (self.start[region] % PROTEIN_ROOM < end[stretch]) & (start < end)[stretch]
         return stretch[overlaps], region[overlaps]
 
+    def count_overlapping(self, kind: RegionKind, transcript: Array, start: Array, end: Array) -> Array:
+        """How many regions each stretch of residues overlaps. Titin's stops alone would make millions of pairs."""
+        first, last = self.ending_after(kind, transcript, start)
+        since = first.min(initial=len(self.end))
+        begun = since + np.sort(self.start[since : last.max(initial=0)]).searchsorted(
+            residue_key(kind, transcript, end)
+        )
+        return np.where(start < end, begun - first, 0)
+
     def listed(self, kind: RegionKind, transcript: int, start: int = 0) -> list[tuple[str, int, int]]:
         """The name, start and end of each region of one protein that reaches past a residue."""
         first, last = self.ending_after(kind, np.array([transcript]), start)

@@ -229,8 +229,7 @@ def _region_features(kind: RegionKind, plural: str, group: str = "Protein") -> N
 
     @feature(group, int, f"Number of {plural} that are lost, whole or in part", f"{name}_lost")
     def lost(f: Features) -> Array:
-        row, _ = f.annotation.regions.overlapping(kind, f.transcript, f.cut.position, f.cut.resumes)
-        return where_known(f, np.bincount(row, minlength=len(f)))
+        return where_known(f, f.annotation.regions.count_overlapping(kind, f.transcript, f.cut.position, f.cut.resumes))
 
     @feature(group, bool, f"The first changed residue lies in one of the protein's {plural}", f"{name}_hit")
     def hit(f: Features) -> Array:
