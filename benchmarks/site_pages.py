@@ -1,4 +1,4 @@
-"""The site on a whole-exome-sized release, over loopback: `python benchmarks/site_pages.py [RELEASE]`.
+"""The site on GRCh38's built-in data or on a release, over loopback: `python benchmarks/site_pages.py [RELEASE]`.
 
 Pages are timed beside Datasette's own page of a row of `stops`. They take turns, and none is asked for twice, but for
 the longest gene's; the site keeps no page.
@@ -20,10 +20,12 @@ from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import quote, urlencode
 
-from synthetic_genome import synthetic_release
 from timing import heading, row
 
+from aloft_core.genes.genome import Assembly
 from aloft_lookup import Lookup, ScoreRow, open_release
+from aloft_schema.release.built_in import built_in_release
+from aloft_schema.release.cached_stops import cached_stops
 
 ROUNDS = 300
 LONGEST_GENE_EVERY = 10
@@ -57,7 +59,7 @@ def serving(folder: Path) -> Iterator[int]:
 
 def ask(port: int, path: str, form: dict[str, str] | None = None) -> Answered:
     start = time.perf_counter()
-    with closing(http.client.HTTPConnection("127.0.0.1", port, timeout=60)) as connection:
+    with closing(http.client.HTTPConnection("127.0.0.1", port, timeout=600)) as connection:
         connection.request("POST" if form else "GET", path, form and urlencode(form))
         response = connection.getresponse()
         body = response.read()
@@ -90,6 +92,16 @@ def pages_of(lookup: Lookup, stop: ScoreRow) -> dict[str, str]:
 def longest_gene(lookup: Lookup) -> str:
     sql = "SELECT genes.gene FROM transcripts JOIN genes ON genes.id = transcripts.gene ORDER BY protein_length DESC"
     return next(lookup.release.query(sql))[0]
+
+
+def first_use(port: int, lookup: Lookup) -> None:
+    """The first query of the built-in data's stops waits until their table is made."""
+    is_made = lookup.release.manifest.has_stops or cached_stops(lookup.release)
+    first = ask(port, f"/{lookup.assembly}/scores.json?_size=1")
+    if first.failed:
+        sys.exit(first.text)
+    if not is_made:
+        print(f"| Making the table of stops, once | {first.seconds:.3g} s | | | | |")
 
 
 def one_at_a_time(port: int, lookup: Lookup, stops: list[ScoreRow]) -> None:
@@ -137,11 +149,11 @@ def many_at_once(port: int, lookup: Lookup, stops: list[ScoreRow]) -> None:
 
 
 def main() -> None:
-    folder = Path(sys.argv[1]) if sys.argv[1:] else synthetic_release()
-    lookup = open_release(folder=folder)
+    lookup = open_release(folder=Path(sys.argv[1])) if sys.argv[1:] else Lookup(built_in_release(Assembly.GRCH38))
     stops = some_stops(lookup, ROUNDS + 1)
-    heading(f"The site, on {lookup.release.manifest.counts['rows']:,} stops")
-    with serving(folder) as port:
+    heading(f"The site, on {lookup.release.manifest.counts['genes']:,} genes")
+    with serving(lookup.release.folder) as port:
+        first_use(port, lookup)
         one_at_a_time(port, lookup, stops)
         table_pages(port, lookup)
         many_at_once(port, lookup, stops)

@@ -7,6 +7,7 @@ import numpy as np
 from aloft_core.consequence.truncations import key_locus
 from aloft_core.consequence.variants import Variant
 from aloft_core.genes.genome import Assembly
+from aloft_core.model.inheritance import GENE_FLAGS
 from aloft_core.statuses import Status
 from aloft_lookup.engine.lookups import Lookup
 from aloft_lookup.render.wording import is_pathogenic
@@ -47,11 +48,12 @@ def examples(lookup: Lookup) -> dict[str, str]:
 
 
 def _known_stop(lookup: Lookup, inheritance: str) -> ScoreRow | None:
-    """A stop from the middle of the gene that has most alleles in ClinVar, of those with this inheritance if any."""
+    """A stop in the middle of the gene with most alleles in ClinVar, of those with only this inheritance if any."""
     annotation, genes = lookup.release.annotation, lookup.release.annotation.models.genes
     loci = key_locus(annotation.clinvar.key)
     alleles = loci.searchsorted(genes.end) - loci.searchsorted(genes.start)
-    best = np.lexsort((alleles, annotation.facts.inheritance == inheritance))[-1]
+    is_typical = (annotation.facts.inheritance == inheritance) & (annotation.facts.flags & GENE_FLAGS == 0)
+    best = np.lexsort((alleles, is_typical))[-1]
     rows = list(lookup.stops_in_gene(genes.id.item(best)))
     rows = [row for row in rows if is_pathogenic(row)] or rows
     return rows[len(rows) // 2] if rows else None

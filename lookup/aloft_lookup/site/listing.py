@@ -6,8 +6,9 @@ from typing import NamedTuple
 from urllib.parse import urlencode
 
 from aloft_core.errors import InputError
+from aloft_core.flags import KEEPS_ITS_END
 from aloft_core.terms import CONFIDENCES, NULL_ALLELES, PVS1_STRENGTHS, is_pathogenic_assertion
-from aloft_lookup.render.wording import headline
+from aloft_lookup.render.wording import has, headline
 from aloft_lookup.site.classes import ALL_CLASSES, classes_among, score_for
 from aloft_schema.columns.scores import ScoreRow
 
@@ -21,8 +22,14 @@ class Filter(NamedTuple):
 
 
 def nmd_word(row: ScoreRow) -> str | None:
-    """None in mitochondria, which have no nonsense-mediated decay."""
-    return None if row.chrom == "MT" else "expected" if row.nmd else "escapes"
+    """None where there is nothing to decay, and in mitochondria, which have no nonsense-mediated decay."""
+    if row.chrom == "MT" or row.consequence == "gene_deletion":
+        return None
+    return "expected" if row.nmd else "no new stop" if has(row, KEEPS_ITS_END) else "escapes"
+
+
+def _decays(row: ScoreRow, wanted: str) -> bool:
+    return row.chrom != "MT" and row.nmd == (wanted == "expected")
 
 
 def _in_clinvar(row: ScoreRow, wanted: str) -> bool:
@@ -36,7 +43,7 @@ _FILTERS = {
     "confidence": Filter("Confidence", CONFIDENCES[::-1], lambda row, wanted: row.confidence == wanted),
     "null_allele": Filter("Null allele", NULL_ALLELES, lambda row, wanted: row.null_allele == wanted),
     "pvs1": Filter("PVS1", PVS1_STRENGTHS, lambda row, wanted: row.pvs1 == wanted),
-    "nmd": Filter("NMD", ("expected", "escapes"), lambda row, wanted: nmd_word(row) == wanted),
+    "nmd": Filter("NMD", ("expected", "escapes"), _decays),
     "clinvar": Filter("ClinVar", ("listed", "pathogenic", "unlisted"), _in_clinvar),
 }
 

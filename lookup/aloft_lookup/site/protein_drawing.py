@@ -55,7 +55,7 @@ def truncated_protein(protein: Protein, hit: dict[str, Any]) -> Markup:
     ]
     if stop is not None:
         at = tracks.at(stop)
-        label = svg.beside("halo", at if at <= 0.5 else max(start, 0.51), 65, f"new stop at {hit['stop_position']:,}")
+        label = svg.beside("halo", start if start > 0.5 else at, 65, f"new stop at {hit['stop_position']:,}")
         parts += [svg.mark("stop", at, 40), label]
     elif hit["next_start"]:
         parts.append(svg.beside("halo", resumes, 65, f"next ATG: Met{hit['next_start']}"))
@@ -64,13 +64,13 @@ def truncated_protein(protein: Protein, hit: dict[str, Any]) -> Markup:
     return svg.drawing(f"The product lacks {lost:,} of {protein.length:,} residues", tracks.top + _TRACKS, parts)
 
 
-def scores_along_protein(protein: Protein, links: Links, rows: list[ScoreRow], classes: Sequence[str]) -> Markup:
-    """The scores of the stops that truncate a transcript, over its tracks. `rows` are in its numbering."""
+def scores_along_protein(
+    protein: Protein, links: Links, rows: list[ScoreRow], pathogenic: list[ScoreRow], classes: Sequence[str]
+) -> Markup:
+    """The scores of the stops that truncate a transcript, over its tracks. The rows are in its numbering."""
     top = 22
-    tracks, stops = (
-        _Tracks(protein, protein.length, top + _PLOT + 6),
-        [r for r in rows if r.consequence == "stop_gained"],
-    )
+    tracks = _Tracks(protein, protein.length, top + _PLOT + 6)
+    stops = [row for row in rows if row.consequence == "stop_gained"]
     parts = [*tracks.escape_zone(top - 4), *tracks.unknown_zones(top - 4, _PLOT + 8)]
     for score in (0, 0.5, 1):
         y = top + round(_PLOT * (1 - score))
@@ -79,7 +79,7 @@ def scores_along_protein(protein: Protein, links: Links, rows: list[ScoreRow], c
     gaps = [tracks.at(start) for start, _ in protein.unknown]
     parts.append(svg.paths(top, _PLOT, {f"curve {name}": _curve(at, _scores(stops, name), gaps) for name in classes}))
     parts += tracks.all()
-    lanes = _in_lanes([(tracks.middle_of(row.protein_position), row) for row in protein.pathogenic_among(stops)])
+    lanes = _in_lanes([(tracks.middle_of(row.protein_position), row) for row in pathogenic])
     for number, lane in enumerate(lanes):
         for share, row in lane:
             y, title = tracks.top + _TRACKS + _LANE * number + _LANE // 2, f"{row.hgvs_p}: {row.clinvar}"

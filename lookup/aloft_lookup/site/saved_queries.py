@@ -87,6 +87,7 @@ def _gene_panel(release: Release) -> str:
 SELECT coalesce(genes.gene, typed) AS gene, inheritance, stops, benign, recessive, dominant, damaging, typed,
   CASE WHEN genes.id IS NULL THEN 'no such gene in this release'
     WHEN count(*) OVER (PARTITION BY place) > 1 THEN 'this name can mean several genes'
+    WHEN stops IS NULL AND {known} < 1 THEN 'its sequence is unknown'
     WHEN upper(typed) NOT IN (upper(genes.gene), gene_id) THEN 'another name of this gene' END AS note,
   {of_genes(release, "disease")} AS disease, CASE WHEN genes.id IS NOT NULL THEN {known} END AS sequence_known
 FROM panel LEFT JOIN genes USING (id) LEFT JOIN tally USING (id) ORDER BY place"""

@@ -95,6 +95,7 @@ def _gene_page(visit: Visit, gene: dict[str, Any], chosen: dict[str, Any] | None
         return _data(visit, listing, gene | about)
 
     protein, flags = Protein(lookup, drawn["id"]), facts.flags.item(gene["id"])
+    pathogenic = protein.pathogenic_among(on_drawn)
     measured = [(tissue, tpm) for tissue, tpm in expression.items() if tpm is not None]
     own_first = sorted(transcripts, key=lambda each: each["id"] != drawn["id"])
     cautions = (flags | protein.transcript.flags) & ~(QUIET | GENE_FLAGS | Flag.SINGLE_EXON)
@@ -106,7 +107,7 @@ def _gene_page(visit: Visit, gene: dict[str, Any], chosen: dict[str, Any] | None
         drawn=drawn,
         chosen=chosen,
         protein=protein,
-        pathogenic_stops=protein.pathogenic_among(on_drawn),
+        pathogenic_stops=pathogenic,
         transcripts=transcripts,
         transcript_flags={each["id"]: _own_flags(each) for each in transcripts},
         most_drawn=MOST_DRAWN,
@@ -114,7 +115,7 @@ def _gene_page(visit: Visit, gene: dict[str, Any], chosen: dict[str, Any] | None
         **_tally(on_drawn),
         features=_features(gene, lookup.release.manifest.coverage),
         expression=sorted(measured, key=lambda pair: -pair[1]),
-        score_drawing=scores_along_protein(protein, visit.links, on_drawn, listing.classes),
+        score_drawing=scores_along_protein(protein, visit.links, on_drawn, pathogenic, listing.classes),
         transcript_drawing=gene_transcripts(lookup, visit.links, own_first),
         elsewhere=gene_elsewhere(lookup.assembly, gene["gene"], gene["gene_id"]),
         address=visit.links.page("transcript" if chosen else "gene", visit.name),

@@ -70,7 +70,9 @@ async def filter_arguments(database: ReleaseDatabase, table: str, request: Any) 
         for column in _FACETS.get(table, ())
         if column in columns and column not in request.args.getlist("_facet")
     ]
-    return FilterArguments(clauses, extra_context={"suggested_facets": suggested})
+    unknown = [name for name in filters.get("gene", ()) if not database.release.genes_named(name)]
+    remarks = [f"this release has no gene {name}" for name in unknown if table in _WITH_SYMBOLS]
+    return FilterArguments(clauses, human_descriptions=remarks, extra_context={"suggested_facets": suggested})
 
 
 def _values(key: str, text: str) -> list[str]:

@@ -20,7 +20,7 @@ def on_transcript(release: Release, rows: list[ScoreRow], index: int) -> list[Sc
     A variant has one score in a gene, so all other columns stay. They are those of the first of `transcripts`.
     """
     name = release.annotation.models.transcripts.id.item(index)
-    rows = [row for row in rows if name in row.transcripts.split(",")]
+    rows = [row for row in rows if row.transcript == name or name in row.transcripts.split(",")]
     if elsewhere := [number for number, row in enumerate(rows) if row.transcript != name]:
         found = release.engine.assess(Alleles.of([Variant._make(rows[number][:4]) for number in elsewhere]))
         own = found.truncations[found.truncations.transcript == index]

@@ -2,7 +2,12 @@
 
 from typing import Any
 
+import numpy as np
+
+from aloft_core.arrays import find
 from aloft_core.consequence.alleles import Alleles
+from aloft_core.consequence.edits import Edit
+from aloft_core.consequence.transcriptome import edit_key
 from aloft_core.consequence.variants import Allele
 from aloft_core.statuses import Status
 from aloft_lookup.engine.answers import Answer
@@ -38,7 +43,9 @@ def variant_page(visit: Visit) -> Reply:
         # The reason then begins with what the same position and alleles would be there.
         may_be_meant = f"--assembly {visit.lookup.assembly.other}" in (answer.reason or "")
         offers = on_other_assembly(visit, lambda _: may_be_meant)
-        return visit.html("not_truncating", **page, **_other_change(visit.lookup, answer.variant), offers=offers)
+        edit = _edit(visit.lookup, answer.variant)
+        page |= _other_change(visit.lookup, edit) | {"clinvar": _in_clinvar(visit.lookup, edit)}
+        return visit.html("not_truncating", **page, offers=offers)
     genes = list(zip(answer.genes, answer.details, strict=True))
     in_full = [gene for gene in genes if gene[0].gene_id == visit.arguments.get("gene")] or genes[:_GENES_IN_FULL]
     return visit.html(
@@ -68,9 +75,21 @@ def _is_in_a_gene(lookup: Lookup, query: str) -> bool:
     return answer.status.is_answered and "REF is unchecked" not in (answer.reason or "")
 
 
-def _other_change(lookup: Lookup, variant: Allele, gene: int | None = None) -> dict[str, Any]:
+def _edit(lookup: Lookup, variant: Allele) -> Edit:
+    return lookup.release.engine.assess(Alleles.of([variant])).edit(0)
+
+
+def _in_clinvar(lookup: Lookup, edit: Edit) -> dict[str, Any] | None:
+    clinvar = lookup.release.annotation.clinvar
+    if (row := find(clinvar.key, np.array([edit_key(edit)]))) < 0:
+        return None
+    columns = {"assertion": clinvar.significance_of(row), "stars": clinvar.stars[row], "id": clinvar.variation_id[row]}
+    return {name: column.item() for name, column in columns.items()}
+
+
+def _other_change(lookup: Lookup, edit: Edit, gene: int | None = None) -> dict[str, Any]:
     """What a variant does to a gene that it does not truncate: by default, to the one that it may harm most."""
-    models, edit = lookup.release.annotation.models, lookup.release.engine.assess(Alleles.of([variant])).edit(0)
+    models = lookup.release.annotation.models
     if gene is None:
         if not (effects := lookup.transcriptome.effects(edit)):
             return {"gene": None, "change": None}
@@ -91,7 +110,7 @@ def _gene(visit: Visit, variant: Allele, row: ScoreRow, detail: dict[str, Any]) 
     return detail | {
         "row": row,
         "scored": scored,
-        "on_mane": mane_change(row) and _other_change(lookup, variant, transcript["gene"])["change"],
+        "on_mane": mane_change(row) and _other_change(lookup, _edit(lookup, variant), transcript["gene"])["change"],
         "scores": {name: score_for(name, row) for name in names},
         "intervals": detail["intervals"] | {DAMAGING: (1 - high, 1 - low)},
         "baseline": with_damaging(explanation["baseline"]),
