@@ -125,6 +125,13 @@ def test_the_other_assembly_is_on_the_card(lookup):
     assert "On GRCh38    18:51067188:G:A" in lookup("SMAD4:c.1308+1G>A", "-a", "hg19").stdout
 
 
+@pytest.mark.parametrize("query", ["19:54649671:T:CC", "2:73678588:C:CA"], ids=["in a base", "in an exon's length"])
+def test_where_the_references_differ_there_is_none(query):
+    answer = aloft_lookup.open_release("GRCh37").one(query)
+    assert (answer.status, answer.other_assembly) == ("lof", None)
+    assert "differ here" in answer.note
+
+
 def test_an_indel_in_an_inverted_gene_is_aligned_anew():
     """RBP3 lies on opposite strands of the two assemblies."""
     here, there = (aloft_lookup.open_release(each).one("RBP3:c.1631_1632del") for each in ("GRCh37", "GRCh38"))

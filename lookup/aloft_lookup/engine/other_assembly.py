@@ -35,9 +35,9 @@ class OtherAssembly:
             return answer.noting(unmatched if is_lof else None)
         ours, theirs = self._here(start, end), self._read_there(there, there + end - start)
         if any(base not in (ref, "N") and ref != "N" for ref, base in zip(variant.ref, theirs, strict=True)):
-            return answer.noting(
-                f"the two references differ here: {self.assembly} has {theirs[:20]}, not {variant.ref[:20]}"
-            )
+            differ = "differ" if ours == variant.ref else "may differ"
+            stored = f"the stored sequence of {self.assembly} has {theirs[:20]}, not {variant.ref[:20]}"
+            return answer.noting(f"the two references {differ} here: {stored}")
         # Far from any exon nothing can be checked, and the assemblies may differ within an intron.
         if not (is_lof or ours.strip("N") or theirs.strip("N") or not ours):
             return answer

@@ -73,7 +73,7 @@ def _leading_with(answer: Answer, there: Answer, refuse: bool) -> Answer:
     if there.genes:
         row = there.genes[0]
         change = " ".join(name for name in (row.gene, row.hgvs_c, row.hgvs_p) if name and name != "p.?")
-        meaning = f"{change}, a {row.consequence.replace('_', ' ')} variant"
+        meaning = f"{change} ({row.consequence.replace('_', ' ')})"
     else:
         meaning = (there.reason or "").partition(". ")[0]
         if there.status is Status.NOT_COVERED:

@@ -10,7 +10,7 @@ from typing import Any
 from aloft_core.consequence.variants import Allele, Variant
 from aloft_core.genes.genome import Assembly
 from aloft_core.terms import CLASSES, DISEASE_SEPARATOR
-from aloft_lookup.engine.answers import Answer
+from aloft_lookup.engine.answers import Answer, is_gene_model
 from aloft_lookup.engine.lookups import Lookup
 from aloft_lookup.render import wording
 from aloft_lookup.render.wording import value_words
@@ -78,7 +78,7 @@ def card(answer: Answer, dates: Mapping[str, str]) -> Iterator[str]:
     shown = _allele_name(answer.variant) if answer.variant else _shortened(answer.query, _LONGEST_NAME)
     yield _wrapped(f"{shown}  ({answer.assembly})")
     if answer.named_transcript:
-        refseq = f" ({answer.named_refseq})" if answer.named_refseq else ""
+        refseq = f" ({answer.named_refseq})" if answer.named_refseq and is_gene_model(answer) else ""
         yield _field("Named", f"{_shortened(answer.query, 200)}, read on {answer.named_transcript}{refseq}")
     if answer.other_assembly:
         yield _field(f"On {Assembly(answer.assembly).other}", _shortened(str(answer.other_assembly), 60))
