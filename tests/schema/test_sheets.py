@@ -96,6 +96,11 @@ def test_gene_transcript_and_change_make_a_name():
     ]
 
 
+def test_remarks_and_the_columns_of_an_earlier_run_are_no_input():
+    text = f"Variant,Remark,aloft_variant\nSMAD4:p.Q449*,unlike {NPC1},18:1:C:T\n" + "NPC1:p.R1059*,,18:2:C:T\n" * 2
+    assert queries(table_of(text)) == ["SMAD4:p.Q449*", "NPC1:p.R1059*", "NPC1:p.R1059*"]
+
+
 def test_numbered_columns_hold_a_variant_each():
     text = "Gene,Allele 1,Allele 2\nNPC1,c.3175C>T,c.1A>G\nNPC1,c.3175C>T,-\n"
     assert queries(table_of(text)) == [f"{NPC1} and NPC1:c.1A>G", NPC1]

@@ -20,7 +20,9 @@ from aloft_core.genes.gene_models import GeneModels
 from aloft_core.genes.genome import ORIGIN, SLOT, Assembly
 from aloft_core.genes.sequence import UNKNOWN, encode
 from aloft_core.terms import Prediction
-from aloft_schema.io.tables import Row, Table, open_text, printable
+from aloft_schema.io.decoding import open_text
+from aloft_schema.io.tables import Row, Table
+from aloft_schema.io.text import printable
 
 
 class Label(IntEnum):

@@ -15,7 +15,7 @@ from aloft_lookup.engine.lookups import Lookup
 from aloft_lookup.render import wording
 from aloft_lookup.render.wording import value_words
 from aloft_schema.columns.scores import ScoreRow
-from aloft_schema.io.tables import printable
+from aloft_schema.io.text import printable
 from aloft_schema.release.reader import Release
 
 WIDTH = 80

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from enum import IntEnum
+from enum import Enum
 from functools import lru_cache
 from typing import NamedTuple, Self
 
@@ -35,8 +35,8 @@ _DELIMITER = re.compile(r"[|\t]|[,;](?! ?[cp]\.|\d{3})")
 _NO_VALUE = frozenset({"", ".", "-", "na", "n/a", "nan", "none", "?", "p.?", "p.(?)"})
 
 
-class Content(IntEnum):
-    """What a cell looks like. Where a table has several of the first five, the earliest gives its variants."""
+class Content(Enum):
+    """What a cell looks like."""
 
     NAME = 0
     """A whole variant: by position, or by its DNA change on a named sequence."""
@@ -48,6 +48,7 @@ class Content(IntEnum):
     TRANSCRIPT = 5
 
 
+_OF_DNA, _OF_PROTEIN = (Content.NAME, Content.CODING), (Content.PROTEIN_NAME, Content.PROTEIN)
 _LOOKS = {
     Content.CODING: r"c\. ?[-*(\[]*[ACGT]?\d.*|\d+(?:[-+_]\d+)*(?:[ACGT]>[ACGT]|(?:del|dup|ins)\w*)",
     Content.PROTEIN: r"p\. ?\(?[A-Z*]{1,3}\d.*",
@@ -119,7 +120,7 @@ class PositionColumns(NamedTuple):
 
 class NameColumns(NamedTuple):
     names: list[int]
-    """Whole names, or changes that need the gene or transcript. Numbered columns hold a variant each."""
+    """Whole names, or changes that need the gene or transcript. Columns such as Allele 1 and Allele 2 hold one each."""
     gene: int | None
     transcript: int | None
     protein: int | None
@@ -128,31 +129,33 @@ class NameColumns(NamedTuple):
     @classmethod
     def find(cls, columns: Sequence[str], rows: Sequence[Sequence[str]]) -> Self | None:
         """By what the first rows hold. Headings tell the gene, and decide where no row holds a name."""
-        held = Counter((content_of(cell), index) for row in rows for index, cell in enumerate(row[: len(columns)]))
+        # Those of an earlier run are no input.
+        own = [index for index, column in enumerate(columns) if not column.startswith("aloft_")]
+        held = Counter((content_of(row[index].strip()), index) for row in rows for index in own if index < len(row))
 
-        def holding(*contents: Content, headings: Sequence[str] = ()) -> int | None:
-            counts = [sum(held[content, index] for content in contents) for index in range(len(columns))]
-            headed = columns_named(columns, *headings)
-            return max([*headed, *range(len(columns))], key=counts.__getitem__) if any(counts) else _first(headed)
+        def count(column: int | None, *contents: Content) -> int:
+            return sum(held[content, column] for content in contents) if column is not None else 0
+
+        def fullest(contents: Sequence[Content], headings: Sequence[str] = ()) -> int | None:
+            """Of columns that hold as many, one with such a heading."""
+            best = max([*columns_named(columns, *headings), *own], key=lambda at: count(at, *contents), default=None)
+            return best if count(best, *contents) else None
 
         gene = _first(columns_named(columns, *GENE_HEADINGS))
-        transcript = holding(Content.TRANSCRIPT, headings=_TRANSCRIPT_HEADINGS)
-        protein = holding(Content.PROTEIN, Content.PROTEIN_NAME, headings=PROTEIN_HEADINGS)
+        dna, protein = fullest(_OF_DNA, (*VARIANT_HEADINGS, *CODING_HEADINGS)), fullest(_OF_PROTEIN, PROTEIN_HEADINGS)
         choices = [
-            holding(Content.NAME, Content.CODING),
-            holding(Content.PROTEIN_NAME, Content.PROTEIN),
-            holding(Content.RSID),
-            _first(columns_named(columns, *VARIANT_HEADINGS)),
-            _first(columns_named(columns, *CODING_HEADINGS, *PROTEIN_HEADINGS)) if gene is not None else None,
+            # A column of remarks may mention a variant here and there.
+            dna if 2 * count(dna, *_OF_DNA) >= count(protein, *_OF_PROTEIN) else None,
+            protein,
+            fullest([Content.RSID]),
+            *columns_named(columns, *VARIANT_HEADINGS),
+            *(columns_named(columns, *CODING_HEADINGS, *PROTEIN_HEADINGS) if gene is not None else ()),
         ]
-        name = _first([index for index in choices if index is not None])
-        if name is None:
+        if (name := _first(choices)) is None:
             return None
-        names = [
-            index
-            for index, column in enumerate(columns)
-            if index == name or (_stem(column) == _stem(columns[name]) and _holds_dna_changes(held, index))
-        ]
+        stem, contents = _stem(columns[name]), _OF_DNA if name == dna else _OF_PROTEIN
+        names = [at for at in own if at == name or (_stem(columns[at]) == stem and count(at, *contents))]
+        transcript = _first([fullest([Content.TRANSCRIPT]), *columns_named(columns, *_TRANSCRIPT_HEADINGS)])
         return cls(names, gene, transcript, protein if len(names) == 1 and protein != name else None)
 
     def queries(self, cells: Sequence[str]) -> list[str]:
@@ -205,12 +208,9 @@ def end_in(cell: str, pos: int) -> int | None:
     return position_in(cell.strip())
 
 
-def _holds_dna_changes(held: Counter[tuple[Content | None, int]], column: int) -> bool:
-    return held[Content.NAME, column] + held[Content.CODING, column] > 0
-
-
 def _stem(heading: str) -> str:
-    return re.sub(r"\d+", "", plain_heading(heading))
+    """What the headings of a person's two alleles share."""
+    return re.sub(r"\d+|[mp]aternal|first|second", "", plain_heading(heading))
 
 
 def _value(cells: Sequence[str], index: int | None) -> str:
@@ -218,5 +218,5 @@ def _value(cells: Sequence[str], index: int | None) -> str:
     return "" if cell.lower() in _NO_VALUE else cell
 
 
-def _first(indices: Sequence[int]) -> int | None:
-    return indices[0] if indices else None
+def _first(indices: Sequence[int | None]) -> int | None:
+    return next((index for index in indices if index is not None), None)

@@ -1,0 +1,121 @@
+"""Where a table of variants begins, and what its columns are if it has no header."""
+
+import re
+from itertools import pairwise
+
+from aloft_schema.io.sheets import (
+    ERROR_VALUE,
+    WHOLE_LINE,
+    Finder,
+    Start,
+    by_header,
+    columns_named,
+    is_comment,
+)
+from aloft_schema.io.variant_columns import (
+    CODING_HEADINGS,
+    GENE_HEADINGS,
+    POSITION_HEADINGS,
+    PROTEIN_HEADINGS,
+    VARIANT_HEADINGS,
+    Content,
+    NameColumns,
+    content_of,
+    is_variant,
+    position_in,
+)
+
+BIM_COLUMNS = ("chrom", "id", "cm", "pos", "a1", "a2")
+_ALLELE = re.compile(r"[ACGTN,]+|[-*]|<.*>", re.IGNORECASE)
+_NAME_HEADINGS = (*VARIANT_HEADINGS, *CODING_HEADINGS, *PROTEIN_HEADINGS, *GENE_HEADINGS)
+
+
+def variant_finders(any_list: bool) -> list[Finder]:
+    """The surest first. With `any_list`, text in which nothing looks like a variant is still a list."""
+    tables = [by_header(*POSITION_HEADINGS.values()), _by_position, _by_name_heading, _by_names_held]
+    return [*tables, _any_list if any_list else _list]
+
+
+def _by_position(lines: list[list[str]], delimiter: str) -> Start | None:
+    """A table without a header, whose first columns are chrom, pos, perhaps an ID, ref and alt; or a .bim."""
+    layouts = {index: _position_layout(cells) for index, cells in _rows(lines)}
+    fitting = [index for index, layout in layouts.items() if layout]
+    # Commas and spaces are also just ways to write a variant on a line of a list.
+    if fitting and (delimiter == "\t" or 2 * len(fitting) > len(layouts) - fitting[0]):
+        return Start(fitting[0], layouts[fitting[0]])
+    return None
+
+
+def _position_layout(cells: list[str]) -> tuple[str, ...] | None:
+    def are_alleles(pair: list[str]) -> bool:
+        return len(pair) == 2 and all(map(_ALLELE.fullmatch, pair))
+
+    if (
+        len(cells) == len(BIM_COLUMNS)
+        and re.fullmatch(r"-?[\d.]+", cells[2])
+        and cells[3].isdigit()
+        and are_alleles(cells[4:])
+    ):
+        return BIM_COLUMNS
+    if len(cells) < len(POSITION_HEADINGS) or position_in(cells[1]) is None:
+        return None
+    # No ID is made of bases, so what follows two alleles is some other column.
+    has_id = bool(cells[2].upper().strip("ACGT")) or not cells[2]
+    if are_alleles(cells[3:5]) and (has_id or not are_alleles(cells[2:4])):
+        return "chrom", "pos", "id", "ref", "alt"
+    return tuple(POSITION_HEADINGS) if are_alleles(cells[2:4]) else None
+
+
+def _by_name_heading(lines: list[list[str]], delimiter: str) -> Start | None:
+    """A table of several columns, under a header with a word such as Variant or Gene."""
+
+    def is_header(cells: list[str]) -> bool:
+        return bool(columns_named(cells, *_NAME_HEADINGS)) and not any(map(is_variant, [*cells, " ".join(cells)]))
+
+    rows = [(index, cells) for index, cells in enumerate(lines) if len(cells) > 1]
+    for (index, cells), (_, below) in pairwise([*rows, (0, [])]):
+        # A title can hold the same words. Then the header follows it, or its words are no columns.
+        are_columns = len(cells) == len(below) if delimiter == " " else below or not any(lines[index + 1 :])
+        if is_header(cells) and are_columns and not is_header(below) and NameColumns.find(cells, lines[index + 1 :]):
+            return Start(index)
+    return None
+
+
+def _by_names_held(lines: list[list[str]], delimiter: str) -> Start | None:
+    """A table of several columns with names in one of them, under any header or none."""
+    rows = [(index, cells) for index, cells in enumerate(lines) if len(cells) > 1]
+    named = [(index, cells) for index, cells in rows if any(map(is_variant, cells))]
+    if delimiter == " " or not named or 2 * len(rows) <= sum(at >= rows[0][0] for at, _ in _rows(lines)):
+        return None
+    # Under headings that we do not know, the header is the fullest line above the first name.
+    first, cells = named[0]
+    column = next(index for index, cell in enumerate(cells) if is_variant(cell))
+    above = [
+        (sum(map(bool, row)), -index)
+        for index, row in rows
+        if index < first and any(row[column : column + 1]) and not any(map(ERROR_VALUE.match, row))
+    ]
+    if above and max(above)[0] > 1:
+        return Start(-max(above)[1])
+    # Without a header, a change stands to the right of its gene.
+    if content_of(cells[column]) in (Content.CODING, Content.PROTEIN):
+        gene = [index for index in range(column) if content_of(cells[index]) is None][-1:]
+        return Start(first, ["gene" if index in gene else f"column_{index + 1}" for index in range(column)])
+    return Start(first, ()) if any(any(row[:column] + row[column + 1 :]) for _, row in named) else None
+
+
+def _list(lines: list[list[str]], delimiter: str) -> Start | None:
+    is_list = any(is_variant(cells[0]) for _, cells in _rows(lines))
+    return _any_list(lines, delimiter) if is_list else None
+
+
+def _any_list(lines: list[list[str]], delimiter: str) -> Start | None:
+    if delimiter != WHOLE_LINE:
+        return None
+    headings = (*VARIANT_HEADINGS, *CODING_HEADINGS, "id", "name")
+    headers = (Start(index) for index, cells in _rows(lines) if columns_named(cells, *headings))
+    return next(headers, Start(next((index for index, _ in _rows(lines)), 0), ["variant"]))
+
+
+def _rows(lines: list[list[str]]) -> list[tuple[int, list[str]]]:
+    return [(index, cells) for index, cells in enumerate(lines) if cells and not is_comment(cells[0])]
