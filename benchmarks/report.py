@@ -1,35 +1,100 @@
-"""Time `aloft-lookup report` on the 300-sample file, beside annotating it.
+"""Time `aloft-lookup report` beside `annotate`, on one exome, a trio, and cohorts of 300 and 30,000 samples.
 
     python benchmarks/report.py [RELEASE]
 
-RELEASE is the folder of a GRCh37 release; without it, the sample release is used.
+RELEASE is the folder of a GRCh37 release; without it, the built-in data is used. The trio and both large cohorts are
+synthetic. Making them takes about a minute, once.
 """
 
+import gzip
+import random
+import subprocess
 import sys
+from collections.abc import Callable, Iterator
+from itertools import islice
 from pathlib import Path
 
-from timing import SAMPLE_DATA, WORK, heading, row, sample_release, side_by_side
+from timing import SAMPLE_DATA, WORK, heading, row, side_by_side
 
 COHORT = SAMPLE_DATA / "vcf" / "1000G_300samples_phased.GRCh37.chr20_1-4Mb.vcf.gz"
+EXOME = SAMPLE_DATA / "vcf" / "NA12878_exome_snvs.GRCh37.vcf.gz"
+FOLDER = WORK / "report"
+SAMPLES = 30_000
+TRIO = ("child", "mother", "father")
+
+
+def records(path: Path) -> Iterator[list[str]]:
+    """The first nine columns of each, and then all the others as one."""
+    with gzip.open(path, "rt") as file:
+        yield from (line.rstrip("\n").split("\t", 9) for line in file if line[0] != "#")
+
+
+def header(samples: list[str]) -> str:
+    columns = ["#CHROM", "POS", "ID", "REF", "ALT", "QUAL", "FILTER", "INFO", "FORMAT", *samples]
+    return "##fileformat=VCFv4.2\n##contig=<ID=20,length=63025520>\n" + "\t".join(columns) + "\n"
+
+
+def trio() -> Iterator[str]:
+    """NA12878 as the child, with each of her alleles given to a parent at random."""
+    rng = random.Random(0)
+    yield header(list(TRIO))
+    for *fixed, call in records(EXOME):
+        parents = [call, call] if call.startswith("1/1") else rng.sample([call, "0/0:40,0:40:99:0,99,255"], 2)
+        yield "\t".join([*fixed, call, *parents]) + "\n"
+
+
+def repeated_cohort() -> Iterator[str]:
+    """The 300 samples, a hundred times over, at every record of the first megabase."""
+    yield header([f"S{number}" for number in range(SAMPLES)])
+    for *fixed, calls in records(COHORT):
+        if int(fixed[1]) < 2_000_000:
+            yield "\t".join([*fixed, *[calls] * (SAMPLES // 300)]) + "\n"
+
+
+def exome_cohort() -> Iterator[str]:
+    """Calls with depths at 2,000 of NA12878's sites. Most alleles are rare, and a few are common."""
+    rng = random.Random(0)
+    reference = [f"0/0:{depth},0:{depth}:{min(3 * depth, 99)}" for depth in rng.choices(range(8, 80), k=SAMPLES)]
+    yield header([f"S{number}" for number in range(SAMPLES)])
+    for fixed in islice(records(EXOME), 2000):
+        calls = reference.copy()
+        for sample in rng.sample(range(SAMPLES), min(int(rng.paretovariate(0.5)), SAMPLES // 2)):
+            reads = rng.randint(5, 40), rng.randint(5, 40)
+            calls[sample] = f"0/1:{reads[0]},{reads[1]}:{sum(reads)}:99"
+        yield "\t".join([*fixed[:7], ".", "GT:AD:DP:GQ", *calls]) + "\n"
+
+
+def made(name: str, lines: Callable[[], Iterator[str]]) -> Path:
+    if not (path := FOLDER / f"{name}.vcf.gz").exists():
+        draft = path.with_suffix(".draft")
+        with draft.open("wb") as file, subprocess.Popen(["bgzip", "-l2"], stdin=subprocess.PIPE, stdout=file) as bgzip:
+            assert bgzip.stdin is not None
+            bgzip.stdin.writelines(map(str.encode, lines()))
+        draft.rename(path)
+    return path
 
 
 def main() -> None:
-    release = Path(sys.argv[1]) if sys.argv[1:] else sample_release("GRCh37")
-    (folder := WORK / "report").mkdir(parents=True, exist_ok=True)
-    rest = f"{COHORT} --release {release} 2>/dev/null"
-    reports = {
-        "HTML and group files": f"-o {folder}/cohort.html --groups {folder}/groups",
-        "TSV": f"-o {folder}/cohort.tsv",
-        "JSON": f"-o {folder}/cohort.json",
+    FOLDER.mkdir(parents=True, exist_ok=True)
+    (ped := FOLDER / "trio.ped").write_text("F child father mother 2 2\nF mother 0 0 2 1\nF father 0 0 1 1\n")
+    inputs = {
+        "One exome": (EXOME, "", 9),
+        "A trio of exomes": (made("trio", trio), f"--ped {ped}", 9),
+        "300 samples": (COHORT, f"--groups {FOLDER}/groups", 9),
+        "30,000 samples, GT alone": (made("repeated", repeated_cohort), f"--groups {FOLDER}/groups", 3),
+        "30,000 samples, coding sites with depths": (made("exomes", exome_cohort), f"--groups {FOLDER}/groups", 3),
     }
-    annotating, *timings = side_by_side(
-        f"aloft-lookup annotate -o {folder}/cohort.vcf.gz {rest}",
-        *(f"aloft-lookup report {options} {rest}" for options in reports.values()),
-        runs=9,
-    )
+    release, forms = f"--release {sys.argv[1]}" if sys.argv[1:] else "", ("html", "tsv", "json")
     heading("The report")
-    for work, timing in zip(reports, timings, strict=True):
-        row(f"300 samples, {work}", timing.seconds, "annotate to .vcf.gz", annotating.seconds, at_most=2)
+    for work, (path, options, runs) in inputs.items():
+        rest = f"{path} {release} 2>/dev/null"
+        annotating, *timings = side_by_side(
+            f"aloft-lookup annotate -o {FOLDER}/annotated.vcf.gz {rest}",
+            *(f"aloft-lookup report -o {FOLDER}/report.{form} {options} {rest}" for form in forms),
+            runs=runs,
+        )
+        for form, timing in zip(forms, timings, strict=True):
+            row(f"{work}, {form.upper()}", timing.seconds, "annotate to .vcf.gz", annotating.seconds, at_most=1.5)
 
 
 if __name__ == "__main__":

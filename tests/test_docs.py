@@ -47,6 +47,8 @@ def run_commands(page, folder, tool):
             list(map(copy.write, source))
     (folder / "variants.txt").write_text("18:51076674:C:T\n")
     (folder / "samples.csv").write_text("sample,sex\nNA12878,female\n")
+    (folder / "family.ped").write_text("F1 NA12878 0 0 2 2\n")
+    (folder / "panel.txt").write_text("SMAD4\n")
 
     script = re.sub(SLOW_OR_ONLINE, r"\1\2 --help", "".join(blocks(page, "sh")), flags=re.MULTILINE)
     script = re.sub(OTHER_PROGRAMS, "", script, flags=re.MULTILINE)

@@ -2,19 +2,26 @@
 
 import csv
 import gzip
+import io
 import json
 import random
+import re
 import subprocess
 from collections import Counter
+from datetime import date
 
 import pytest
 from conftest import ROOT
 from playwright.sync_api import expect, sync_playwright
+from pypdf import PdfReader
 from releases import small_release
-from report_files import FIRST, KNOWN_STOP, SECOND, THIRD, Toy, write_vcf
+from report_files import CASES, FIRST, KNOWN_STOP, LAST, SECOND, THIRD, TOLERATED, Toy, write_vcf
 
-from aloft_lookup.report.findings import Category
-from aloft_lookup.report.listings import COLUMNS
+from aloft_core.genes.genome import Assembly
+from aloft_lookup.report.findings import Category, Section
+from aloft_lookup.report.headings import SET_APART
+from aloft_lookup.report.listings import COLUMNS, GENE_COLUMNS
+from aloft_schema.release.built_in import built_in_release
 
 HOSTILE = ["=1+1", "<img src=//example.invalid/x onerror=alert(1)>", 'Zoë "&" </svg>', "plain", "other"]
 COHORT = "vcf/1000G_300samples_phased.GRCh37.chr20_1-4Mb.vcf.gz"
@@ -38,6 +45,7 @@ def cohort(toy, tmp_path_factory):
         record("recessive", KNOWN_STOP, "0|0 0|0 0|1 0|0 0|0", filters="<i>bad"),
         record("tolerated", FIRST, "0|0 0|0 1|1 0|1 0|0", id="a,b"),
         record("dominant", FIRST, "0|0 0|1 0|0 0|0 0|0", id="rs3"),
+        record("dominant", LAST, "0|0 0|0 0|0 0|0 0|0", id="rs4"),
         record("x", FIRST, "0|0 0|0 0|1 0|1 0|0"),
         ("chr7", 5, ".", "A", "C", ".", ".", ".", "GT", *["0|1"] * 5),
     ]
@@ -58,18 +66,20 @@ def test_tsv_has_the_cautions_on_top_and_keeps_text_as_text(report, cohort, tmp_
     (table := tmp_path / "sexes.csv").write_text("Sample;Sex\nplain;F\n")
     text = report(cohort, "--format", "tsv", "--sex-table", table, "--sex", "MALE").stdout
     top = text.partition("sample\t")[0]
-    for words in "not a diagnosis", "of the exome", "1 of the file's 8 records", "chr7", "missense":
+    for words in "not a diagnosis", "of the exome", "1 of the file's 9 records", "chr7", "Missense":
         assert words in top
-    assert [(row["sample"], row["id"], row["category"]) for row in rows(text)][:2] == [
+    assert {(row["sample"], row["id"], row["category"]) for row in rows(text)[:2]} == {
         ("'=1+1", "rs1", "compound_heterozygous"),
         ("'=1+1", "'@SUM(A1)<b>", "compound_heterozygous"),
-    ]
+    }
+    assert list(rows(text)[0])[38:41] == ["undone_by", "notes", "origin"]
     on_x = {row["sex"]: row["category"] for row in rows(text) if row["chrom"] == "chrX"}
     assert on_x == {"male": "possible_recessive", "female": "x_heterozygous"}
 
 
 def test_json_has_everyone_and_the_carriers_of_each_gene(report, toy, cohort, tmp_path):
-    report("-", "-o", tmp_path / "out.json", input=cohort.read_text(encoding="utf-8"), encoding="utf-8")
+    outputs = "-o", tmp_path / "out.json", "--gene-table", tmp_path / "genes.tsv"
+    report("-", *outputs, input=cohort.read_text(encoding="utf-8"), encoding="utf-8")
     found = json.loads((tmp_path / "out.json").read_text())
     assert [each["sample"] for each in found["samples"]] == HOSTILE
     assert found["samples"][1]["burden"] == {"dominant": 1, "recessive": 1, "damaging": 0, "benign": 0}
@@ -81,6 +91,13 @@ def test_json_has_everyone_and_the_carriers_of_each_gene(report, toy, cohort, tm
         toy.symbol("x"): (1, 2, 0),
         toy.symbol("tolerated"): (1, 2, 1),
     }
+    pair = ["chr" + toy.name("recessive", change) for change in (FIRST, THIRD)]
+    assert found["genes"][1]["knockouts"] == [{"sample": HOSTILE[0], "variants": pair}]
+    table = rows((tmp_path / "genes.tsv").read_text(encoding="utf-8"))
+    assert [(row["gene"], int(row["carriers"])) for row in table] == [
+        (e["gene"], e["carriers"]) for e in found["genes"]
+    ]
+    assert (table[1]["knockouts"], table[1]["knockout_variants"]) == ("'=1+1", "+".join(pair))
 
 
 def test_group_files_name_variants_as_the_file_does(report, toy, cohort, tmp_path):
@@ -94,21 +111,24 @@ def test_group_files_name_variants_as_the_file_does(report, toy, cohort, tmp_pat
         return "chr" + toy.name(gene, change)
 
     said, files = written()
-    recessive, tolerated, dominant, x = (
-        f"{s}_G_{s}" for s in map(toy.symbol, ("recessive", "tolerated", "dominant", "x"))
-    )
+    recessive, dominant, x = (f"{s}_G_{s}" for s in map(toy.symbol, ("recessive", "dominant", "x")))
+    tolerated = f"{toy.symbol('tolerated')}_{TOLERATED}"
     assert files["regenie.annotations"] == [
         ["rs1", recessive, "recessive"],
         [at("recessive", SECOND), recessive, "recessive"],
         ["@SUM(A1)<b>", recessive, "recessive"],
         [at("tolerated", FIRST), tolerated, "benign"],
         ["rs3", dominant, "dominant"],
+        ["rs4", dominant, "dominant_doubtful"],
         [at("x", FIRST), x, "damaging"],
     ]
     assert "CHROM:POS:REF:ALT for REGENIE: 3" in said
     first = str(toy.allele("recessive", FIRST)[1])
     assert files["regenie.setlist"][0] == [recessive, "chr2", first, f"rs1,{at('recessive', SECOND)},@SUM(A1)<b>"]
-    assert ["not_benign", "dominant,recessive,damaging"] in files["regenie.masks"]
+    masks = dict(files["regenie.masks"])
+    assert masks["not_benign"] == "dominant,dominant_doubtful,recessive,damaging"
+    assert (masks["dominant"], masks["likely_null_dominant"]) == ("dominant,dominant_doubtful", "dominant")
+    assert masks["likely_null"] == "dominant,recessive,damaging,benign"
     assert files["saige.groups"][:2] == [
         [recessive, "var", *(at("recessive", change) for change in (FIRST, SECOND, THIRD))],
         [recessive, "anno", *["recessive"] * 3],
@@ -122,33 +142,77 @@ def test_a_failed_run_leaves_what_was_there(report, toy, cohort, tmp_path):
     assert "'0/9'" in report(bad, "-o", out, "--groups", tmp_path, status=1).stderr
     assert "no sample 'nobody'" in report(cohort, "-o", out, "--sample", "nobody", status=1).stderr
     assert "input itself" in report(cohort, "-o", bad, "--sex-table", bad, status=1).stderr
+    assert "input itself" in report(cohort, "-o", out, "--genes", bad, "--gene-table", bad, status=1).stderr
+    assert "same name" in report(cohort, "-o", out, "--gene-table", out, status=2).stderr
     assert "--format" in report(cohort, "-o", tmp_path / "out.txt", status=2).stderr
     assert (out.read_text(), sorted(tmp_path.iterdir())) == ("old", [bad, out])
 
 
-def test_the_page_in_chromium(report, tool, cohort, tmp_path):
-    report(cohort, "-o", tmp_path / "all.html")
-    (tmp_path / "one.html").write_text(report(cohort, "--sample", HOSTILE[2], encoding="utf-8").stdout, "utf-8")
+@pytest.fixture(scope="module")
+def browser(tool):
     with sync_playwright() as playwright:
         options = ["--no-first-run", *(f"--disable-{name}" for name in QUIET.split())]
-        browser = playwright.chromium.launch(executable_path=tool("chromium"), args=options)
-        page, asked, complaints = browser.new_page(viewport={"width": 360, "height": 700}), [], []
-        page.on("request", lambda request: asked.append(request.url))
-        page.on("console", lambda message: complaints.append(message.text))
-        for name in "one.html", "all.html":
-            page.goto((tmp_path / name).as_uri())
-            expect(page.locator(".cautions")).to_contain_text("not a diagnosis")
-            expect(page.locator("#clinvar")).to_contain_text("Set apart: failed a filter (<i>bad)")
-            assert page.locator("img, script, u").count() == 0
-            assert page.evaluate("document.documentElement.scrollWidth") == 360
-        assert sorted(page.locator("summary b").all_inner_texts()) == sorted(HOSTILE[:4])
-        expect(page.locator("#person-1")).to_be_hidden()
-        page.locator("#burden a").first.click()
-        expect(page.locator("#person-1")).to_contain_text("Dominant")
-        expect(page.locator("#person-1")).to_be_visible()
-        page.emulate_media(media="print")
-        assert "In trans with" in page.locator("#person-0").inner_text()
+        yield playwright.chromium.launch(executable_path=tool("chromium"), args=options)
+
+
+def test_a_cohorts_page_in_chromium(report, browser, cohort, tmp_path):
+    report(cohort, "-o", tmp_path / "all.html")
+    (tmp_path / "one.html").write_text(report(cohort, "--sample", HOSTILE[2], encoding="utf-8").stdout, "utf-8")
+    page, asked, complaints = browser.new_page(viewport={"width": 360, "height": 700}), [], []
+    page.on("request", lambda request: asked.append(request.url))
+    page.on("console", lambda message: complaints.append(message.text))
+    for name in "one.html", "all.html":
+        page.goto((tmp_path / name).as_uri())
+        expect(page.locator(".cautions").first).to_contain_text("not a diagnosis")
+        expect(page.locator("#person-2")).to_contain_text("Set apart: failed a filter (<i>bad)")
+        assert page.locator("img, script, u").count() == 0
+        assert page.evaluate("document.documentElement.scrollWidth") == 360
+    assert sorted(page.locator("summary b").all_inner_texts()) == sorted(HOSTILE[:4])
+    expect(page.locator(".knockouts p").first).to_contain_text("p.Gln3Ter")
+    expect(page.locator(".knockouts p").first).to_contain_text(HOSTILE[0])
+    expect(page.locator("#person-1")).to_be_hidden()
+    page.locator("#burden a").first.click()
+    expect(page.locator("#person-1")).to_contain_text("Dominant")
+    expect(page.locator("#person-1")).to_be_visible()
+    page.emulate_media(media="print")
+    assert "In trans with" in page.locator("#person-0").inner_text()
     assert (asked, complaints) == ([(tmp_path / name).as_uri() for name in ("one.html", "all.html")], [])
+
+
+def test_a_familys_page_has_enough_to_write_it_up(lookup, browser, tmp_path):
+    (panel := tmp_path / "panel.txt").write_text("DYRK1A JAG1 CBS AIRE DMD PRNP GNAS KCNQ2 <u>")
+    ped = (CASES / "trio.ped").read_text().replace("father\t0\t0\t1\t1", "father\t0\t0\t1\t2")
+    (tmp_path / "trio.ped").write_text(ped)
+    options = "--ped", tmp_path / "trio.ped", "--genes", panel, "-o", tmp_path / "trio.html"
+    assert "not searched: <u>" in lookup("report", CASES / "trio.GRCh37.vcf", *options).stderr
+    page, manifest = (
+        browser.new_page(viewport={"width": 390, "height": 700}),
+        built_in_release(Assembly.GRCH37).manifest,
+    )
+    page.goto((tmp_path / "trio.html").as_uri())
+    assert page.evaluate("document.documentElement.scrollWidth") == 390
+    assert page.locator("svg, u").count() == 0
+    assert page.locator(".shared li b").all_inner_texts() == ["PRNP"]
+    assert [text.split()[0] for text in page.locator(".person h2").all_inner_texts()] == ["child", "father", "mother"]
+    card = page.locator(".card", has_text="DYRK1A")
+    wanted = (
+        "c.586C>T p.Arg196Ter",
+        "NM_001347721.2",
+        "De novo",
+        "Intellectual developmental",
+        "very strong",
+        "of 4 stars",
+    )
+    for words in (*wanted, *(f"{source} {day}" for source, day in manifest.dates.items())):
+        expect(card).to_contain_text(words)
+    expect(card.locator("a")).to_have_attribute("href", "https://www.ncbi.nlm.nih.gov/clinvar/variation/162153/")
+    expect(page.locator(".card", has_text="JAG1")).to_contain_text("deletion of the whole gene")
+    assert not re.search("paralogs|training_variant|trained on this", page.content())
+
+    printed = [each.extract_text() for each in PdfReader(io.BytesIO(page.pdf())).pages]
+    assert len(printed) > 3
+    assert all(f"{date.today()} · ALoFT" in text and manifest.id in text and "child, " in text for text in printed)
+    assert all("Findings of " in text for text in printed if "PVS1" in text)
 
 
 @pytest.fixture(scope="module")
@@ -166,21 +230,23 @@ def counted(run, *arguments):
     return json.loads(run("aloft-lookup", "report", *arguments, "--format", "json").stdout)
 
 
-def test_counts_in_a_real_cohort_equal_those_of_bcftools(run, shared, sample_release, bcftools, tmp_path):
-    vcf, release, annotated = shared / COHORT, sample_release("GRCh37"), tmp_path / "annotated.vcf"
-    run("aloft-lookup", "annotate", vcf, "--release", release, "--lof-only", "-o", annotated)
+def test_counts_in_a_real_cohort_equal_those_of_bcftools(run, shared, bcftools, tmp_path):
+    vcf, annotated = shared / COHORT, tmp_path / "annotated.vcf"
+    run("aloft-lookup", "annotate", vcf, "--lof-only", "-o", annotated)
     theirs = set()
     for zygosity, test in ("heterozygous", "het"), ("homozygous", "AA"):
         lines = bcftools(
-            f"bcftools +split-vep -a ALOFT -d -c Gene,prediction -i 'prediction!=\".\"' {annotated} | "
-            f"bcftools query -i 'GT=\"{test}\"' -f '[%SAMPLE %Gene %prediction %POS %ALT {zygosity}\\n]'"
+            f"bcftools +split-vep -a ALOFT -d -c Gene,prediction,null_allele -i 'prediction!=\".\"' {annotated} | "
+            f"bcftools query -i 'GT=\"{test}\"' -f '[%SAMPLE %Gene %prediction %POS %ALT {zygosity} %null_allele\\n]'"
         )
         theirs |= {tuple(line.split()) for line in lines}
-    found = counted(run, vcf, "--release", release)
-    names = "sample", "gene_id", "prediction", "pos", "alt", "zygosity"
-    ours = [tuple(str(finding[name]) for name in names) for each in found["samples"] for finding in each["findings"]]
+    found = counted(run, vcf)
+    names = "sample", "gene_id", "prediction", "pos", "alt", "zygosity", "null_allele"
+    scored = [finding for each in found["samples"] for finding in each["findings"] if finding["prediction"]]
+    ours = [tuple(str(finding[name]) for name in names) for finding in scored]
     assert sorted(ours) == sorted(theirs)
     assert len(theirs) > 50
+    theirs = {row for row in theirs if row[-1] == "likely"}
     burden = Counter({(each["sample"], name): n for each in found["samples"] for name, n in each["burden"].items()})
     assert burden == Counter((sample, prediction) for sample, _, prediction, *_ in theirs)
     carriers = Counter(gene for _, gene in {row[:2] for row in theirs})
@@ -193,7 +259,7 @@ def test_categories_of_random_calls_equal_those_of_bcftools(run, bcftools, tmp_p
     with gzip.open(stops, "rt") as file:
         table = list(csv.DictReader(file, delimiter="\t"))
     places = Counter(row["pos"] for row in table)
-    chosen = {row["gene_id"]: row for row in table if places[row["pos"]] == 1 and "also_splice" not in row["flags"]}
+    chosen = {row["gene_id"]: row for row in table if places[row["pos"]] == 1 and row["null_allele"] == "likely"}
 
     def call():
         genotype = rng.choice(["0/0", "0/1", "0/2", "2|0", "1/2", "2/2", "./."])
@@ -242,9 +308,11 @@ def test_categories_of_random_calls_equal_those_of_bcftools(run, bcftools, tmp_p
     assert {category for _, category in theirs} == set(wanted)
     carried = Counter(bcftools(f"bcftools query -i 'GT=\"alt\"' -f '[%SAMPLE\\n]' {split}"))
     assert {each["sample"]: sum([*each["counts"].values(), *each["set_apart"].values()]) for each in people} == carried
-    assert "only about 1.2% of the exome" in found["cautions"][1]
+    assert "only chromosome 21" in found["cautions"][2]
 
 
 def test_the_manual_names_every_category_and_column():
     manual = (ROOT / "docs" / "report.md").read_text(encoding="utf-8")
-    assert [name for name in (*Category, *COLUMNS) if f"`{name}`" not in manual] == []
+    assert [
+        name for name in (*Category, *Section, *SET_APART, *COLUMNS, *GENE_COLUMNS) if f"`{name}`" not in manual
+    ] == []

@@ -4,16 +4,31 @@ import random
 import re
 from itertools import combinations
 
+import numpy as np
 import pytest
-from genomes import SPACER
-from report_files import FIRST, KNOWN_IN_FRAME, KNOWN_STOP, PLAIN, SECOND, SPLIT, THIRD, Toy, write_vcf
-from toy_build import change_database, reseal
+from report_files import (
+    FIRST,
+    KNOWN_IN_FRAME,
+    KNOWN_STOP,
+    PLAIN,
+    SECOND,
+    SPLIT,
+    THIRD,
+    Toy,
+    report_of,
+    rows_of,
+    write_vcf,
+)
 
+from aloft_core.arrays import Spans
 from aloft_core.errors import InputError
-from aloft_core.flags import Flag
+from aloft_core.genes.genome import ORIGIN
+from aloft_core.genes.sequence import Sequence, encode
+from aloft_lookup.report import cells
+from aloft_lookup.report.cautions import cautions_of
 from aloft_lookup.report.genotypes import Limits
-from aloft_lookup.report.listings import fields
-from aloft_lookup.report.people import Sex, people_of, read_sexes
+from aloft_lookup.report.pedigree import people_of
+from aloft_lookup.report.people import Sex, read_sexes
 from aloft_lookup.report.reports import report_on
 from aloft_lookup.vcf import stream
 from aloft_lookup.vcf.assemblies import Options
@@ -32,16 +47,14 @@ def toy(tmp_path_factory):
 @pytest.fixture
 def reported(toy, tmp_path):
     def reported(*records, sex="unknown", samples=("P",)):
-        path = write_vcf(tmp_path / "in.vcf", records, samples)
-        with stream.open_vcf(path, Options(release=toy.release, check_assembly=False)) as vcf:
-            return report_on(vcf, people_of(vcf.header.samples, [], Sex(sex), None), Limits())
+        return report_of(write_vcf(tmp_path / "in.vcf", records, samples), toy.release, sex=sex)
 
     return reported
 
 
 @pytest.fixture
 def found(reported):
-    return lambda *records, **options: list(map(fields, reported(*records, **options).findings))
+    return lambda *records, **options: rows_of(reported(*records, **options))
 
 
 def column(findings, name):
@@ -92,9 +105,9 @@ def test_one_allele(toy, found, gene, genotype, sex, zygosity, category):
 
 def test_unknown_sex_is_said(toy, reported):
     report = reported(toy.record("x", FIRST, "0/1"))
-    assert "Sex is not given for 1 of 1" in " ".join(report.cautions)
-    assert "Sex is not given" in fields(next(report.findings))["notes"][0]
-    assert "Sex" not in " ".join(reported(toy.record("x", FIRST, "0/1"), sex="male").cautions)
+    assert "Sex is not given for 1 of 1" in " ".join(cautions_of(report).all)
+    assert "Sex is not given" in rows_of(report)[0]["notes"][0]
+    assert "Sex" not in " ".join(cautions_of(reported(toy.record("x", FIRST, "0/1"), sex="male")).all)
 
 
 def test_the_pseudoautosomal_copy_on_y_is_in_the_same_gene(toy, found):
@@ -106,7 +119,7 @@ def test_missing_genotypes_are_counted_and_are_no_findings(toy, reported):
     calls = ["./.", ".", "0/.", "0/0", "0"]
     report = reported(toy.record("recessive", FIRST, *calls), samples="ABCDE")
     assert list(report.findings) == []
-    assert [each.uncalled for each in report.people] == [1, 1, 1, 0, 0]
+    assert [len(each.not_called) for each in report.people] == [1, 1, 1, 0, 0]
 
 
 @pytest.mark.parametrize(
@@ -146,7 +159,7 @@ def test_a_genotype_of_two_alts_is_in_trans_and_each_has_its_own_reads(toy, foun
 
 def test_alleles_of_different_genes_are_no_pair_and_overlapping_genes_each_count(toy, reported):
     report = reported(toy.record("recessive", FIRST, "0|1"), toy.record("outer", FIRST, "1|0"))
-    assert [(f.allele.gene, f.category) for f in report.findings] == [
+    assert sorted((f.allele.gene.symbol, f.category) for _, f in report.findings) == [
         (toy.symbol(name), "carrier") for name in ("recessive", "outer", "inner")
     ]
     assert report.people[0].burden == {"recessive": 3}
@@ -161,16 +174,17 @@ def test_one_change_in_two_records_is_one_allele(toy, found):
     assert twice("0|1", "1|0") == ["homozygous"]
 
 
-def test_a_doubtful_second_allele_makes_a_pair_possible(toy, found):
+def test_a_poor_call_of_a_second_allele_makes_a_pair_possible(toy, found):
     records = toy.record("recessive", FIRST, "0|1"), toy.record("recessive", SECOND, "1|0", filters="LowQual")
     findings = found(*records)
     assert (column(findings, "category"), column(findings, "set_apart")) == ([POSSIBLE] * 2, [[], ["filter"]])
+    assert column(findings, "section") == ["possible_disease", "set_apart"]
 
 
-def test_an_undone_allele_makes_no_sure_pair(toy, found):
+def test_a_rescued_allele_is_no_second_allele(toy, found):
     calls = {FIRST: "0|1", (9, "A", "C"): "0|1", SECOND: "1|0"}
     findings = found(*(toy.record("recessive", change, call) for change, call in calls.items()))
-    assert (column(findings, "category"), column(findings, "undone")) == ([POSSIBLE] * 2, ["yes", None])
+    assert (column(findings, "section"), column(findings, "set_apart")) == (["set_apart", "carrier"], [["rescued"], []])
 
 
 def test_tolerated_alleles_in_trans_are_a_knockout(toy, found):
@@ -192,7 +206,9 @@ def test_a_pathogenic_allele_that_truncates_nothing_appears_and_pairs(toy, found
     assert column(findings, "category") == [COMPOUND] * 2
     assert column(findings, "clinvar") == [None, "Pathogenic"]
     [alone] = found(toy.record("recessive", (17, "GCCT", "T"), "0/1"))
-    assert (alone["category"], alone["prediction"]) == ("clinvar_heterozygous", None)
+    assert (alone["category"], alone["prediction"]) == ("carrier", None)
+    assert (alone["hgvs_c"], alone["hgvs_p"]) == ("c.16_18del", "p.Ala6del")
+    assert column(found(toy.record("tolerated", KNOWN_IN_FRAME, "0/1")), "category") == ["clinvar_heterozygous"]
     assert found(toy.record("dominant", KNOWN_IN_FRAME, "0/1")) == []
 
 
@@ -226,29 +242,34 @@ def test_a_heterozygote_in_nearly_all_reads_is_kept_with_a_note(toy, found):
     assert (finding["set_apart"], "may be homozygous" in finding["notes"][0]) == ([], True)
 
 
-def test_a_heterozygote_is_no_mere_carrier_where_the_gene_has_a_dominant_disease_too(tmp_path):
-    toy = Toy(tmp_path, dominant_too=[0])
-    path = write_vcf(tmp_path / "in.vcf", [toy.record("recessive", FIRST, "0/1"), toy.record("reverse", FIRST, "0/1")])
+def test_the_ancestral_allele_is_set_apart_and_is_no_partner(toy, tmp_path):
+    path = write_vcf(tmp_path / "in.vcf", [toy.record("outer", FIRST, "0|1"), toy.record("outer", SECOND, "1|1")])
+    contig, pos, _, alt = toy.allele("outer", SECOND)
+    locus = np.array([ORIGIN[contig] + pos - 1])
     with stream.open_vcf(path, Options(release=toy.release, check_assembly=False)) as vcf:
-        [person] = report_on(vcf, people_of(["P"], [], Sex.MALE, None), Limits()).people
-    assert person.categories == {"possible_dominant": 1, "carrier": 1}
+        ancestral = Sequence.packing(Spans.merging(locus, locus + 1), encode(alt.encode()))
+        vars(vcf.annotator.release.annotation)["ancestral"] = ancestral
+        [person] = report_on(vcf, people_of(["P"], [], Sex.MALE), Limits()).people
+    assert (person.categories, person.set_apart) == ({"carrier": 2}, {"lof_anc": 2})
 
 
-def test_the_ancestral_allele_is_set_apart_and_is_no_partner(tmp_path, toy):
-    other = Toy(tmp_path)
-    pos = other.allele("recessive", SECOND)[1]
-    change_database(
-        other.release,
-        f"INSERT OR IGNORE INTO flag_sets VALUES ({Flag.LOF_ANC}, 'lof_anc');"
-        f"UPDATE stops SET flag_set = {Flag.LOF_ANC} WHERE chrom = '2' AND pos = {pos}",
-    )
-    reseal(other.release)
-    path = write_vcf(
-        tmp_path / "in.vcf", [toy.record("recessive", FIRST, "0|1"), toy.record("recessive", SECOND, "1|1")]
-    )
-    with stream.open_vcf(path, Options(release=other.release, check_assembly=False)) as vcf:
-        [person] = report_on(vcf, people_of(["P"], [], Sex.MALE, None), Limits()).people
-    assert (person.categories, person.set_apart) == ({"carrier": 1}, {"lof_anc": 1})
+def test_a_cohort_is_read_as_its_people_are_one_by_one(toy, reported):
+    """Wide lines take another way through the code, as do those in which every cell has three characters."""
+    rng, changes = random.Random(5), [FIRST, (9, "A", "C"), SECOND, (20, "T", "C"), KNOWN_IN_FRAME, INSERTION, DELETION]
+    genotypes, samples = ["0/0", "0|0", "0/0", "0/1", "1|0", "0|1", "1/1", "./.", "./1"], cells.MANY + 1
+    for keys, endings in ("GT", [""]), ("GT:DP", ["", ":5", ":30", ":."]):
+        calls = [[rng.choice(genotypes) + rng.choice(endings) for _ in range(samples)] for _ in changes]
+
+        def rows(part, keys=keys, calls=calls):
+            records = [
+                toy.record("recessive", *each, keys=keys)
+                for each in ((c, *r[part]) for c, r in zip(changes, calls, strict=True))
+            ]
+            return rows_of(reported(*records, samples=[f"P{n}" for n in range(samples)][part]))
+
+        whole = rows(slice(None))
+        assert whole == rows(slice(100)) + rows(slice(100, None))
+        assert sum(bool(row["other_variants"]) for row in whole) > 5
 
 
 @pytest.mark.parametrize("gene", ["recessive", "reverse"])
@@ -271,9 +292,10 @@ def test_the_ancestral_allele_is_set_apart_and_is_no_partner(tmp_path, toy):
         ({INSERTION: "0|1", (67, "G", "GA"): "0|1", (76, "G", "GA"): "0|1"}, ["yes"] * 3),
     ],
 )
-def test_alleles_that_undo_each_other(toy, found, gene, changes, undone):
+def test_alleles_that_rescue_each_other(toy, found, gene, changes, undone):
     findings = found(*(toy.record(gene, change, call) for change, call in changes.items()))
     assert [each["undone"] for each in findings] == undone
+    assert ["rescued" in each["set_apart"] for each in findings] == [each == "yes" for each in undone]
     for each in findings:
         assert len(each["undone_by"]) == (len(changes) - 1 if each["undone"] else 0)
 
@@ -285,12 +307,12 @@ def test_a_neighbour_in_another_batch_is_seen(toy, tmp_path, monkeypatch, order)
     with stream.open_input(write_vcf(tmp_path / "in.vcf", records)) as source:
         lines = [Chunk(line) for chunk in source.chunks for line in chunk.text.splitlines(keepends=True)]
         vcf = stream.JudgedVcf(source._replace(chunks=iter(lines)), Options(release=toy.release, check_assembly=False))
-        [finding] = report_on(vcf, people_of(["P"], [], Sex.MALE, None), Limits()).findings
-    assert finding.undone.certainty == "yes"
+        [(_, finding)] = report_on(vcf, people_of(["P"], [], Sex.MALE), Limits()).findings
+    assert finding.rescue.certainty == "yes"
 
 
 @pytest.mark.parametrize("gene", ["recessive", "reverse"])
-def test_undoing_agrees_with_plain_translation(toy, reported, gene):
+def test_rescue_agrees_with_plain_translation(toy, reported, gene):
     rng, bases = random.Random(3), PLAIN.unspliced.upper()
     places = [*range(6, 34, 3), 68, 71]
     indels = [(at, bases[at : at + rng.randint(2, 3)], bases[at]) for at in places]
@@ -307,29 +329,20 @@ def test_undoing_agrees_with_plain_translation(toy, reported, gene):
 
     records = [toy.record(gene, indel, *("1|0" if indel in pair else "0|0" for pair in pairs)) for indel in indels]
     people = reported(*records, samples=[f"P{n}" for n in range(len(pairs))]).people
-    undone = [[finding.undone is not None for finding in each.findings] for each in people]
+    undone = [[finding.rescue is not None for finding in each.findings] for each in people]
     assert undone == [[is_whole(pair)] * 2 for pair in pairs]
     assert 20 < sum(map(is_whole, pairs)) < len(pairs) - 20
 
 
-def test_deletions_are_listed_with_each_gene_and_can_be_a_second_allele(toy, found):
-    end = toy.allele("haploinsufficient", FIRST)[1]
+def test_a_deletion_is_a_finding_in_each_gene_and_can_be_a_second_allele(toy, found):
+    end = toy.allele("haploinsufficient", SECOND)[1] + 1
     deletion = toy.record("recessive", THIRD, "0/1", alt="<DEL>", info=f"END={end}")
     findings = found(toy.record("recessive", FIRST, "0/1"), deletion)
-    assert [(each["gene"], each["category"], each["consequence"]) for each in findings] == [
-        (toy.symbol("recessive"), POSSIBLE, "stop_gained"),
-        (toy.symbol("recessive"), "unscored", "deletion"),
-        (toy.symbol("haploinsufficient"), "unscored", "deletion"),
+    assert sorted((each["gene"], each["category"], each["alt"]) for each in findings) == [
+        (toy.symbol("recessive"), POSSIBLE, "<DEL>"),
+        (toy.symbol("recessive"), POSSIBLE, "T"),
+        (toy.symbol("haploinsufficient"), "dominant", "<DEL>"),
     ]
-
-
-def test_a_deletion_that_truncates_one_gene_is_listed_for_the_next_too(toy, found):
-    deleted = PLAIN.unspliced.upper()[73:] + SPACER + "CCATGG"
-    findings = found((*toy.allele("recessive", KNOWN_STOP)[:2], ".", deleted, "C", ".", ".", ".", "GT", "0/1"))
-    assert {each["gene"]: each["consequence"] == "deletion" for each in findings} == {
-        toy.symbol("recessive"): False,
-        toy.symbol("haploinsufficient"): True,
-    }
 
 
 def test_other_changes_without_a_score(toy, found):
@@ -338,13 +351,15 @@ def test_other_changes_without_a_score(toy, found):
 
     in_intron = toy.record("recessive", (48, "T", "A"), "0/1", alt="<DEL>", info="SVLEN=-5")
     assert one(in_intron) == []
-    assert one(toy.record("recessive", FIRST, "./.", alt="<CN0>", info="SVLEN=9")) == [(None, "unscored", "deletion")]
+    assert one(toy.record("recessive", FIRST, "0/1", alt="<DEL>")) == [("P", "unscored", "deletion")]
+    assert one(toy.record("recessive", FIRST, "0/1", alt="<INS:ME:ALU>")) == [("P", "unscored", "insertion")]
+    without_gt = {"alt": "<CN0>", "info": "SVLEN=10"}
+    assert one(toy.record("recessive", FIRST, "./.:1", keys="GT:CN", **without_gt)) == [(None, "site", "frameshift")]
+    assert one(toy.record("recessive", FIRST, ".", **without_gt)) == []
     contig, pos, *_ = toy.allele("recessive", FIRST)
     assert one((contig, pos, ".", "G", "T", ".", ".", ".", "GT", "0/1")) == [
         ("P", "unscored", "REF differs from the assembly")
     ]
-    start_lost = contig, pos - 68, ".", "CCTC" * 15 + "CCATGG", "C", ".", ".", ".", "GT", "0/1"
-    assert one(start_lost) == [("P", "unscored", "deletion")]
 
 
 def test_without_genotypes_there_is_a_list_of_sites(toy, reported):
@@ -353,7 +368,7 @@ def test_without_genotypes_there_is_a_list_of_sites(toy, reported):
         reported(toy.record("dominant", FIRST, "30", "28", keys="DP"), samples=("NORMAL", "TUMOR")),
     ):
         assert report.people == []
-        assert [(each.category, each.allele.prediction) for each in report.findings] == [("site", "dominant")]
+        assert [(each.category, each.allele.prediction) for each in report.sites] == [("site", "dominant")]
 
 
 @pytest.mark.parametrize(
@@ -379,7 +394,7 @@ def test_genotypes_that_cannot_be_read_are_refused(toy, reported, calls, samples
 )
 def test_a_table_of_sexes_as_people_save_it(tmp_path, text):
     (path := tmp_path / "sexes").write_text(text, encoding="utf-8", newline="")
-    assert read_sexes(path, ["Ab 1", "007", "unlisted"]) == {"Ab 1": "male", "007": "female"}
+    assert read_sexes(path, ["Ab 1", "007", "unlisted"])[0] == {"Ab 1": "male", "007": "female"}
 
 
 @pytest.mark.parametrize(

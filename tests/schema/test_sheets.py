@@ -151,10 +151,10 @@ def test_any_table_is_read_by_its_header_or_by_position():
 
 
 def test_plinks_own_table_of_sexes():
-    assert read_sexes(CASES / "plink2_export.psam", ["F1_A", "F2_B"]) == {"F1_A": "male", "F2_B": "female"}
+    assert read_sexes(CASES / "plink2_export.psam", ["F1_A", "F2_B"])[0] == {"F1_A": "male", "F2_B": "female"}
 
 
-def test_an_accented_sample_is_found_and_an_unknown_one_is_reported(caplog):
-    sexes = read_sexes(CASES / "accented_sample.windows1252.csv", ["Échantillon1", "S2"])
+def test_an_accented_sample_is_found_and_an_unknown_one_is_reported():
+    sexes, cautions = read_sexes(CASES / "accented_sample.windows1252.csv", ["Échantillon1", "S2"])
     assert sexes == {"Échantillon1": "female", "S2": "male"}
-    assert "no sample matches 'S3'" in caplog.text
+    assert cautions == ["No sample matches S3 in accented_sample.windows1252.csv."]

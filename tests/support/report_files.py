@@ -1,14 +1,30 @@
-"""A synthetic release whose genes all have one sequence, and VCFs on it, for the tests of the report."""
+"""For the tests of the report: VCFs on real genes, and on a synthetic release whose genes all have one sequence."""
 
 from dataclasses import replace
+from functools import cache
+from pathlib import Path
 
 from genomes import Chromosome, gene
 from source_files import assertion, tsv, vcf
-from toy_build import build, change_database, reseal, toy_sources
+from toy_build import build, toy_sources
 
+import aloft_lookup
+from aloft_core.genes.genome import Assembly
+from aloft_lookup.report.genotypes import Limits
+from aloft_lookup.report.listings import fields
+from aloft_lookup.report.panel import read_panel
+from aloft_lookup.report.pedigree import people_of
+from aloft_lookup.report.people import Sex
+from aloft_lookup.report.reports import report_on
+from aloft_lookup.vcf.assemblies import Options
+from aloft_lookup.vcf.stream import open_vcf
+
+CASES = Path(__file__).parents[1] / "cases"
 PLAIN = gene(["cc ATG GCC CAA GCC CGA GCC TGG GCC CAG GTA AGC GCC C", "AA GCC GCC CAA GCC GCC TAA cc"])
 FIRST, SECOND, THIRD, SPLIT = ((index, "C", "T") for index in (8, 14, 26, 38))
 """Stops, as changes of the unspliced transcript. The codon of the last one spans the intron."""
+LAST = 79, "GCC", "TAA"
+"""A stop in place of the last residue, and so a doubtful null allele."""
 KNOWN_STOP, KNOWN_IN_FRAME = (73, "C", "T"), (16, "AGCC", "A")
 """Pathogenic in ClinVar, in the genes of `IN_CLINVAR`."""
 IN_CLINVAR = ("recessive", "tolerated")
@@ -26,14 +42,16 @@ _GENES = {
     "Y": {"y": PLAIN},
     "MT": {"mt": PLAIN},
 }
-_PREDICTIONS = {"tolerated": 0, "haploinsufficient": 0, "x_linked": 0, "dominant": 2}
+_CURATED = {"AR": ("recessive", "reverse", "outer", "inner", "par"), "XL": ("x", "x_linked", "y"), "MT": ("mt",)}
+TOLERATED = "ENSG00000196944"
+"""OR2T4. The model scores a gene by its ID."""
 _WIDEST = 7
 
 
 class Toy:
-    """The predictions for its stops are set by hand, so that no test depends on the model. Most are recessive."""
+    """Curation decides the predictions, so that few tests depend on the model. Most genes are recessive."""
 
-    def __init__(self, folder, dominant_too=(99,)):
+    def __init__(self, folder):
         self.genes, fasta, gtf = {}, "", ""
         for contig, genes in _GENES.items():
             named = [
@@ -49,21 +67,19 @@ class Toy:
             (*self.allele(name, each), assertion()) for name in IN_CLINVAR for each in (KNOWN_IN_FRAME, KNOWN_STOP)
         ]
         dosage = tsv(
-            ("symbol", "haploinsufficiency"), *((self.symbol(n), 3) for n in ("haploinsufficient", "x_linked"))
+            ("symbol", "haploinsufficiency"), *((self.symbol(n), 3) for n in ("haploinsufficient", "dominant"))
         )
         texts = {"fasta": fasta, "gtf": gtf, "clinvar": vcf(*known), "clingen_dosage": dosage}
+        curated = {self.symbol(name): mode for mode, names in _CURATED.items() for name in names}
         texts["clingen_validity"] = tsv(
             ("symbol", "hgnc_id", "disease", "inheritance", "classification"),
-            *(("G", f"HGNC:{number}", "d", "AD", "Definitive") for number in dominant_too),
+            *((symbol, "HGNC:99", "d", mode, "Definitive") for symbol, mode in curated.items()),
         )
+        sources = toy_sources(folder / "sources", _WIDEST, tuple(_GENES), **texts)
+        for path in sources.parent.glob("*.txt"):
+            path.write_text(path.read_text().replace(f"G_{self.symbol('tolerated')}", TOLERATED))
         self.release = folder / "release"
-        build(toy_sources(folder / "sources", _WIDEST, tuple(_GENES), **texts), self.release, workers=1)
-        of_gene = (
-            "UPDATE stops SET prediction = {} WHERE clinvar IS NULL AND gene = (SELECT id FROM genes WHERE gene = '{}')"
-        )
-        changes = (of_gene.format(code, self.symbol(name)) for name, code in _PREDICTIONS.items())
-        change_database(self.release, ";".join(["UPDATE stops SET prediction = 1", *changes]))
-        reseal(self.release)
+        build(sources, self.release, workers=1)
 
     def symbol(self, name):
         return self.genes[name][1].gene_name
@@ -82,7 +98,39 @@ class Toy:
         return chrom.format(contig), pos, id, ref, alt.format(base), ".", filters, info, *([keys, *calls] * bool(calls))
 
 
-def write_vcf(path, records, samples=("P",)):
+@cache
+def variant(name):
+    """On GRCh38, by any name."""
+    return aloft_lookup.open_release("GRCh38").one(name).variant
+
+
+def real(name, *calls, keys="GT", info=".", filters="PASS"):
+    """A record for a variant of a real gene. `18-100-200-DEL` gives a symbolic one."""
+    if name.endswith(("-DEL", "-DUP")):
+        chrom, first, last, kind = name.split("-")
+        return chrom, int(first) - 1, ".", "N", f"<{kind}>", ".", filters, f"END={last}", keys, *calls
+    chrom, pos, ref, alt = variant(name)
+    return chrom, pos, ".", ref, alt, ".", filters, info, keys, *calls
+
+
+def write_vcf(path, records, samples=("P",), meta=()):
     columns = ["#CHROM", "POS", "ID", "REF", "ALT", "QUAL", "FILTER", "INFO", *(["FORMAT", *samples] * bool(samples))]
-    path.write_text("##fileformat=VCFv4.2\n" + tsv(columns, *records), encoding="utf-8")
+    header = "".join(f"{line}\n" for line in ("##fileformat=VCFv4.2", *meta))
+    path.write_text(header + tsv(columns, *records), encoding="utf-8")
     return path
+
+
+def report_of(path, release=None, *, sex="unknown", ped=None, genes=None, chosen=(), **limits):
+    assembly = Assembly.GRCH37 if "GRCh37" in path.name or "hg19" in path.name else Assembly.GRCH38
+    with open_vcf(path, Options(assembly, release, check_assembly=False)) as source:
+        people = people_of(source.header.samples, list(chosen), Sex(sex), ped=ped)
+        return report_on(source, people, Limits(**limits), genes and read_panel(genes, source.annotator.release))
+
+
+def rows_of(report, sample=None):
+    """The findings as JSON has them."""
+    return [fields(person, each) for person, each in report.findings if sample is None or person.name == sample]
+
+
+def columns(rows, *names):
+    return [tuple(row[name] for name in names) if len(names) > 1 else row[names[0]] for row in rows]

@@ -1,9 +1,10 @@
-"""The command's options."""
+"""The command `report`: its options, and the files that it writes."""
 
 import sys
 from collections.abc import Iterable
 from contextlib import ExitStack
 from enum import StrEnum
+from itertools import product
 from pathlib import Path
 from typing import Annotated
 
@@ -12,7 +13,7 @@ import typer
 from aloft_lookup.annotate.formats import is_compressed
 from aloft_lookup.cli.annotate import AllowPartialOption, NoAssemblyCheckOption, output_option, streaming_options
 from aloft_lookup.cli.options import AssemblyOption, ReleaseOption
-from aloft_lookup.report.people import Sex, people_of
+from aloft_lookup.report.people import Sex
 from aloft_schema.io.outputs import STANDARD, is_stream, opened, published, refuse_same
 
 
@@ -34,8 +35,15 @@ def report(
     sample: Annotated[
         list[str] | None, typer.Option(metavar="NAME", help="Report on this sample only. It can be repeated.")
     ] = None,
+    ped: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="A pedigree: each sample's parents and sex, and who is affected."),
+    ] = None,
+    genes: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="A panel: report on these genes only. A list, or a table.")
+    ] = None,
     sex: Annotated[
-        Sex, typer.Option(case_sensitive=False, help="The sex of every sample that --sex-table does not list.")
+        Sex, typer.Option(case_sensitive=False, help="The sex of every sample that no table gives one for.")
     ] = Sex.UNKNOWN,
     sex_table: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Columns sample and sex, or PLINK's .fam, .ped or .psam.")
@@ -45,6 +53,16 @@ def report(
     min_balance: Annotated[
         float, typer.Option(min=0, max=0.5, metavar="SHARE", help="Set apart heterozygotes in less of the reads.")
     ] = 0.2,
+    max_af_dominant: Annotated[
+        float, typer.Option(min=0, max=1, metavar="AF", help="Set apart commoner alleles that would act in one copy.")
+    ] = 0.001,
+    max_af_recessive: Annotated[
+        float, typer.Option(min=0, max=1, metavar="AF", help="Set apart commoner alleles that would act in two.")
+    ] = 0.01,
+    gene_table: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", dir_okay=False, help="Also write each gene's carriers and knockouts, as TSV."),
+    ] = None,
     groups: Annotated[
         Path | None,
         typer.Option(metavar="DIR", file_okay=False, help="Also write group files for REGENIE and SAIGE there."),
@@ -57,51 +75,69 @@ def report(
     allow_partial: AllowPartialOption = False,
     no_assembly_check: NoAssemblyCheckOption = False,
 ) -> None:
-    """Say what each person in a VCF carries, by zygosity.
+    """Say what each person in a VCF carries, with what fits a known disease first.
 
     \b
     Examples:
-      aloft-lookup report proband.vcf.gz --sex male -o proband.html
+      aloft-lookup report proband.vcf.gz --sex male --genes panel.txt -o proband.html
+      aloft-lookup report trio.vcf.gz --ped trio.ped -o trio.html
       aloft-lookup report cohort.bcf --sex-table samples.csv -o cohort.html --groups burden
       aloft-lookup report cohort.bcf --sample NA12878 --format tsv
     """
     form = _form(form, output)
     options = streaming_options(assembly, release, allow_partial, no_assembly_check)
+    from aloft_lookup.report import listings
+    from aloft_lookup.report.cautions import cautions_of, summary
     from aloft_lookup.report.genotypes import Limits
     from aloft_lookup.report.groups import FILES, group_files
+    from aloft_lookup.report.pedigree import people_of
     from aloft_lookup.report.reports import report_on
     from aloft_lookup.vcf.stream import open_vcf
 
-    targets = [output, *(groups / name for name in FILES if groups)]
-    for read in filter(None, (source, sex_table)):
-        for target in targets:
-            refuse_same(read, target)
+    group_paths = [groups / name for name in FILES] if groups else []
+    targets = [output, *group_paths, *filter(None, [gene_table])]
+    _refuse_clashes([source, *filter(None, (sex_table, ped, genes))], targets)
     with ExitStack() as stack:
         vcf = stack.enter_context(open_vcf(source, options))
-        people = people_of(vcf.header.samples, sample or [], sex, sex_table)
+        people = people_of(vcf.header.samples, sample or [], sex, sex_table, ped)
+        panel = None
+        if genes:
+            from aloft_lookup.report.panel import read_panel
+
+            panel = read_panel(genes, vcf.annotator.release)
         if groups:
             groups.mkdir(parents=True, exist_ok=True)
         # Before the long pass, so that a folder that cannot be written to is found at once.
-        draft, *group_drafts = (stack.enter_context(published(target)) for target in targets)
-        found = report_on(vcf, people, Limits(min_gq, min_dp, min_balance))
-        remarks = [*vcf.annotator.summary(), *found.summary()]
+        drafts = {target: stack.enter_context(published(target)) for target in targets}
+        found = report_on(vcf, people, Limits(min_gq, min_dp, min_balance, max_af_dominant, max_af_recessive), panel)
+        cautions = cautions_of(found)
+        remarks = [*vcf.annotator.summary(), *summary(found, cautions)]
         if groups:
-            texts, renamed = group_files(found.alleles, ids_by_position)
-            for path, text in zip(group_drafts, texts, strict=True):
-                _write(path, [text])
+            texts, renamed = group_files(found.survey.alleles, ids_by_position)
+            for path, text in zip(group_paths, texts, strict=True):
+                _write(drafts[path], [text])
             if renamed:
                 remarks.append(
                     f"Variants without an ID of their own, named CHROM:POS:REF:ALT for REGENIE: {renamed:,}."
                 )
+        if gene_table:
+            _write(drafts[gene_table], listings.genes_as_tsv(found))
         if form is Form.HTML:
             from aloft_lookup.report.page import as_html
 
-            _write(draft, as_html(found, Path(vcf.name).name))
+            _write(drafts[output], as_html(found, cautions, Path(vcf.name).name))
         else:
-            from aloft_lookup.report.listings import as_json, as_tsv
-
-            _write(draft, as_tsv(found) if form is Form.TSV else as_json(found))
+            _write(drafts[output], (listings.as_tsv if form is Form.TSV else listings.as_json)(found, cautions))
     print(*remarks, sep="\n", file=sys.stderr)
+
+
+def _refuse_clashes(inputs: list[Path], outputs: list[Path]) -> None:
+    if inputs.count(STANDARD) > 1:
+        raise typer.BadParameter("only one of the files can be standard input")
+    if len({path.resolve() for path in outputs}) < len(outputs):
+        raise typer.BadParameter("two of the outputs have the same name")
+    for source, target in product(inputs, outputs):
+        refuse_same(source, target)
 
 
 def _form(asked: Form | None, output: Path) -> Form:

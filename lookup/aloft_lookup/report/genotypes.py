@@ -1,16 +1,19 @@
 """The sample columns of a record: who carries an allele, on which haplotypes, and on what evidence."""
 
 import re
+from collections.abc import Iterable
+from dataclasses import dataclass
 from enum import StrEnum
 from functools import lru_cache
 from typing import NamedTuple
 
+from aloft_core.arrays import Array
 from aloft_core.errors import InputError
+from aloft_lookup.report.cells import FewCells, cells_of
 from aloft_lookup.vcf.text import ALT, CHROM, FILTER, FORMAT, POS
-from aloft_schema.io.tables import printable
+from aloft_schema.io.text import printable
 
 _GENOTYPE = re.compile(r"[/|]?(?:\d{1,9}|\.)(?:[/|](?:\d{1,9}|\.))*", re.ASCII)
-_REFERENCE = frozenset({"0/0", "0|0", "0/0:", "0|0:"})
 _PHASE_SETS = ("PS", "PID", "PSL")
 _WHOLE_CONTIG = ""
 """The phase set of phased genotypes that name none. By the VCF specification, they are all in one."""
@@ -22,16 +25,18 @@ class Phase(StrEnum):
     UNKNOWN = "unknown"
 
 
-class Call(NamedTuple):
-    """One person's genotype, seen from one of the record's alleles."""
+@dataclass(eq=False, slots=True)
+class Call:
+    """A genotype, with respect to one of the record's ALTs. Samples whose cells are equal share one."""
 
     genotype: str
     record: int
+    """A number that tells its line from the file's others."""
     ploidy: int
     haplotypes: frozenset[int]
     """The places in the genotype that hold the allele."""
     is_partial: bool
-    """Another place is missing, as in `./1`."""
+    """Some or all of the genotype is missing, as in `./1`."""
     phase_set: str | None
     failed: tuple[str, ...]
     """The filters that the record (FILTER) or this genotype (FT) failed."""
@@ -43,6 +48,11 @@ class Call(NamedTuple):
     @property
     def is_on_every_copy(self) -> bool:
         return len(self.haplotypes) == self.ploidy
+
+    @property
+    def is_reference(self) -> bool:
+        """Whether the genotype is called in full, and lacks this allele."""
+        return not (self.haplotypes or self.is_partial)
 
     def phase_with(self, other: "Call") -> Phase:
         """In trans means that the two alleles leave no copy untouched."""
@@ -59,101 +69,132 @@ class Call(NamedTuple):
 
 
 class Limits(NamedTuple):
-    """Below these, a genotype is poor. A value that the file does not give fails nothing."""
+    """The thresholds of a report. A value that the file does not give fails nothing, and a limit of 0 is no limit."""
 
-    quality: float = 20
-    depth: float = 10
-    balance: float = 0.2
+    min_gq: float = 20
+    min_dp: float = 10
+    min_balance: float = 0.2
+    max_af_dominant: float = 0.001
+    max_af_recessive: float = 0.01
 
-    def missed_by(self, call: Call, *, is_single_copy: bool, is_mitochondrial: bool) -> list[str]:
-        """One copy gets half the reads of two, and heteroplasmy can be at any level."""
-        share = len(call.haplotypes) / call.ploidy
-        balance = self.balance and (1 - self.balance if share == 1 else self.balance * min(2 * share, 1))
+    def failed_by(self, call: Call, *, is_haploid: bool, is_mitochondrial: bool) -> tuple[str, ...]:
+        """Why a call is poor. One copy gets half the reads of two, and heteroplasmy can be at any level."""
+        share, balance = len(call.haplotypes) / call.ploidy, 0 if is_mitochondrial else self.min_balance
         checks = {
-            "low_gq": (call.quality, self.quality),
-            "low_dp": (call.depth, self.depth / 2 if is_single_copy else self.depth),
-            "allele_balance": (call.balance, 0 if is_mitochondrial else balance),
+            "low_gq": (call.quality, self.min_gq),
+            "low_dp": (call.depth, self.min_dp / 2 if is_haploid or call.ploidy == 1 else self.min_dp),
+            "allele_balance": (call.balance, balance and (1 - balance if share == 1 else balance * min(2 * share, 1))),
         }
-        return [name for name, (value, least) in checks.items() if value is not None and value < least]
+        failed = (name for name, (value, least) in checks.items() if value is not None and value < least)
+        return ("filter",) * bool(call.failed) + tuple(failed)
 
 
-class Genotypes(NamedTuple):
-    calls: dict[int, Call]
-    """By the number of the sample."""
-    missing: list[int]
-    """The samples that may carry the allele for all that the file says."""
+class Record:
+    """A line of the VCF. Of its sample columns, only those that are asked for are parsed."""
+
+    def __init__(self, line: bytes, serial: int, samples: int) -> None:
+        *fixed, rest = (line.rstrip(b"\r\n") + b"\t").split(b"\t", FORMAT + 1)
+        self.columns = b"\t".join(fixed).decode(errors="replace").split("\t")
+        """Up to FORMAT."""
+        self.keys = self.columns[FORMAT].split(":") if samples else []
+        self.has_genotypes = "GT" in self.keys
+        self._serial = serial
+        cells = cells_of(rest, samples, self.keys[0] == "GT") if self.has_genotypes else FewCells([], True)
+        if cells is None:
+            raise InputError(f"the record at {self._place} has more samples than the header names")
+        self._cells = cells
+
+    def calls(self, allele: int, wanted: Array) -> dict[int, Call]:
+        """The calls, for the ALT with this number (from 1), of the samples in a mask that are not plainly reference."""
+        return self._parsed(allele, *self._cells.of_variants(wanted))
+
+    def calls_of(self, allele: int, samples: Iterable[int]) -> dict[int, Call]:
+        """The calls of these samples, but for those that were dropped."""
+        return self._parsed(allele, *self._cells.of_samples(samples))
+
+    def drop_reference_calls(self) -> None:
+        """In a cohort they are most of a record's memory."""
+        self._cells = self._cells.shrunk()
+
+    @property
+    def _place(self) -> str:
+        return printable(f"{self.columns[CHROM]}:{self.columns[POS]}")
+
+    def _parsed(self, allele: int, samples: list[int], texts: list[bytes]) -> dict[int, Call]:
+        calls = {text: self._call(text.decode(errors="replace"), allele) for text in dict.fromkeys(texts)}
+        return dict(zip(samples, map(calls.__getitem__, texts), strict=True))
+
+    def _call(self, cell: str, allele: int) -> Call:
+        fields = dict(zip(self.keys, cell.split(":"), strict=False))
+        genotype, count = fields.get("GT", "").strip() or ".", self.columns[ALT].count(",") + 2
+        alleles = _alleles(genotype)
+        if not alleles or any(each is not None and each >= count for each in alleles):
+            fault = f"the genotype {printable(genotype[:40])!r}, which does not number its {count} alleles"
+            raise InputError(f"the record at {self._place} has {fault}")
+        alleles, phase_set = _phased(genotype, alleles, fields, self.keys)
+        failed = failed_filters(f"{self.columns[FILTER]};{fields.get('FT', '')}")
+        own_reads, all_reads = _reads(fields, allele, count)
+        depth = _number(fields.get("DP", ""))
+        return Call(
+            genotype=genotype,
+            record=self._serial,
+            ploidy=len(alleles),
+            haplotypes=_places_of(allele, alleles),
+            is_partial=None in alleles,
+            phase_set=phase_set,
+            failed=failed,
+            quality=_number(fields.get("GQ", "")),
+            depth=all_reads if depth is None else depth,
+            balance=own_reads / all_reads if all_reads else None,
+        )
 
 
-def read_genotypes(columns: list[str], record: int, allele: int, samples: list[int]) -> Genotypes | None:
-    """The carriers among some samples of the ALT with this number (from 1), or None if the record has no GT."""
-    keys = columns[FORMAT].split(":") if samples else []
-    if "GT" not in keys:
-        return None
-    cells, found, seen = columns[FORMAT + 1 :], Genotypes({}, []), dict[str, Call | bool]()
-    for sample in [each for each in samples if cells[each][:4] not in _REFERENCE]:
-        if (cell := cells[sample]) not in seen:
-            seen[cell] = _call(columns, dict(zip(keys, cell.split(":"), strict=False)), record, allele)
-        if isinstance(call := seen[cell], Call):
-            found.calls[sample] = call
-        elif call:
-            found.missing.append(sample)
-    return found
-
-
+@lru_cache(maxsize=1024)
 def failed_filters(cell: str) -> tuple[str, ...]:
-    return tuple(name for name in cell.strip().split(";") if name.upper() not in ("PASS", ".", ""))
+    return tuple(dict.fromkeys(name for name in cell.strip().split(";") if name.upper() not in ("PASS", ".", "")))
 
 
-def _call(columns: list[str], fields: dict[str, str], record: int, allele: int) -> Call | bool:
-    """A carrier's call. For anyone else: whether some of the genotype is missing."""
-    genotype, count = fields.get("GT", "").strip() or ".", columns[ALT].count(",") + 2
-    alleles = _alleles(genotype)
-    if not alleles or any(each is not None and each >= count for each in alleles):
-        place, shown = printable(f"{columns[CHROM]}:{columns[POS]}"), printable(genotype[:40])
-        raise InputError(f"the record at {place} has the genotype {shown!r}, which does not number its {count} alleles")
-    if allele not in alleles:
-        return None in alleles
-    alleles, phase_set = _phased(genotype, alleles, fields, columns[FORMAT])
-    reads = [_number(each) for each in fields.get("AD", "").split(",")]
-    total = sum(each or 0 for each in reads) if len(reads) == count and reads[allele] is not None else None
-    depth = _number(fields.get("DP", ""))
-    return Call(
-        genotype=genotype,
-        record=record,
-        ploidy=len(alleles),
-        haplotypes=frozenset(place for place, each in enumerate(alleles) if each == allele),
-        is_partial=None in alleles,
-        phase_set=phase_set,
-        failed=tuple(dict.fromkeys(failed_filters(columns[FILTER]) + failed_filters(fields.get("FT", "")))),
-        quality=_number(fields.get("GQ", "")),
-        depth=total if depth is None else depth,
-        balance=(reads[allele] or 0) / total if total else None,
-    )
+def _reads(fields: dict[str, str], allele: int, count: int) -> tuple[float, float | None]:
+    """The reads of one allele and of all: from AD, or else from VCF 4.5's LAD, which counts REF and the ALTs in LAA."""
+    reads = dict(enumerate(map(_number, fields.get("AD", "").split(","))))
+    if len(reads) != count or reads[allele] is None:
+        local = [0, *(int(each) for each in fields.get("LAA", "").split(",") if each.isdecimal() and len(each) < 10)]
+        values = list(map(_number, fields.get("LAD", "").split(",")))
+        if len(values) != len(local) or None in values:
+            return 0, None
+        reads = dict(zip(local, values, strict=True))
+    return reads.get(allele) or 0, sum(filter(None, reads.values()))
 
 
 @lru_cache(maxsize=1024)
 def _alleles(genotype: str) -> tuple[int | None, ...]:
-    """Empty if it is no genotype."""
+    """Empty if it is not a valid genotype."""
     if not _GENOTYPE.fullmatch(genotype):
         return ()
     return tuple(None if each == "." else int(each) for each in re.findall(r"[^/|]+", genotype))
 
 
+@lru_cache(maxsize=1024)
+def _places_of(allele: int, alleles: tuple[int | None, ...]) -> frozenset[int]:
+    return frozenset(place for place, each in enumerate(alleles) if each == allele)
+
+
 def _phased(
-    genotype: str, alleles: tuple[int | None, ...], fields: dict[str, str], keys: str
+    genotype: str, alleles: tuple[int | None, ...], fields: dict[str, str], keys: list[str]
 ) -> tuple[tuple[int | None, ...], str | None]:
     """The alleles in the order of the haplotypes, and the phase set in which that order holds."""
     if "/" not in genotype:
         if named := [fields[key] for key in _PHASE_SETS if fields.get(key, "").strip(".,")]:
             return alleles, named[0]
-        # Where a record has a field for the set and leaves it empty, to assume one could hide a pair in trans.
-        return alleles, None if set(keys.split(":")) & set(_PHASE_SETS) else _WHOLE_CONTIG
-    # GATK keeps the phase that reads show in fields of its own.
+        # An empty phase-set field means no set: to assume one could hide a pair in trans.
+        return alleles, None if set(keys) & set(_PHASE_SETS) else _WHOLE_CONTIG
+    # GATK writes read-backed phase to PGT and PID.
     if alleles == (0, 1) and fields.get("PGT") in ("0|1", "1|0") and fields.get("PID", ".") != ".":
         return _alleles(fields["PGT"]), fields["PID"]
     return alleles, None
 
 
+@lru_cache(maxsize=4096)
 def _number(text: str) -> float | None:
     try:
         value = float(text)

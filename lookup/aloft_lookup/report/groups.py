@@ -1,4 +1,7 @@
-"""Group files for burden tests in REGENIE and SAIGE, with each variant's predicted class as its annotation."""
+"""Group files for burden tests in REGENIE and SAIGE.
+
+A variant's annotation is its predicted class, with `_doubtful` added unless it is a likely null allele.
+"""
 
 import re
 from collections import Counter, defaultdict
@@ -6,14 +9,21 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from aloft_core.genes.genome import contig_named
-from aloft_lookup.report.reports import BURDEN_CLASSES
-from aloft_lookup.report.sites import GeneAllele, Site
+from aloft_lookup.report.alleles import GeneAllele, Site
+from aloft_lookup.report.cohort import BURDEN_CLASSES
 
 FILES = ("regenie.annotations", "regenie.setlist", "regenie.masks", "saige.groups")
+_DOUBTFUL = "_doubtful"
+_CLASSES = {name: (name,) for name in BURDEN_CLASSES} | {
+    "not_benign": tuple(name for name in BURDEN_CLASSES if name != "benign")
+}
 _MASKS = {
-    **{name: (name,) for name in BURDEN_CLASSES},
-    "not_benign": tuple(name for name in BURDEN_CLASSES if name != "benign"),
-    "all_lof": BURDEN_CLASSES,
+    **{
+        mask: tuple(name + ending for name in names for ending in ("", _DOUBTFUL))
+        for mask, names in (_CLASSES | {"all_lof": BURDEN_CLASSES}).items()
+    },
+    "likely_null": BURDEN_CLASSES,
+    **{f"likely_null_{mask}": names for mask, names in _CLASSES.items()},
 }
 _FITS_IN_A_LIST = re.compile(r"(?!\.$)[!-+\--~]+").fullmatch
 """Printable ASCII without a space or a comma, and not the dot that stands for no ID."""
@@ -33,11 +43,11 @@ def group_files(alleles: list[GeneAllele], by_position: bool) -> GroupFiles:
     uses = Counter(site.id for site in sites.values())
     ids = {name: site.id for name, site in sites.items() if not by_position and _has_id(site) and uses[site.id] == 1}
     names = {name: ids.get(name, name) for name in sites}
-    present = {each.prediction for members in sets.values() for each in members}
+    present = {_annotation(each) for members in sets.values() for each in members}
     masks = {name: ",".join(each for each in classes if each in present) for name, classes in _MASKS.items()}
     lines = {
         "regenie.annotations": (
-            f"{names[each.site.name]} {gene} {each.prediction}" for gene, members in sets.items() for each in members
+            f"{names[each.site.name]} {gene} {_annotation(each)}" for gene, members in sets.items() for each in members
         ),
         "regenie.setlist": (
             f"{gene} {members[0].site.chrom} {members[0].site.pos} {','.join(names[e.site.name] for e in members)}"
@@ -57,15 +67,19 @@ def _sets(alleles: list[GeneAllele]) -> dict[str, list[GeneAllele]]:
         if allele.score and not (site.failed or allele.is_ancestral or site.contig == "MT"):
             # Symbols repeat, and a set must lie on one chromosome.
             on_y = "_Y" * (site.is_pseudoautosomal and contig_named(site.chrom) == "Y")
-            sets[f"{allele.gene}_{allele.gene_id}{on_y}"].setdefault(site.name, allele)
+            sets[f"{allele.gene.symbol}_{allele.gene.id}{on_y}"].setdefault(site.name, allele)
     return {gene: list(members.values()) for gene, members in sets.items()}
 
 
+def _annotation(allele: GeneAllele) -> str:
+    return f"{allele.prediction}{_DOUBTFUL * allele.is_doubtful}"
+
+
 def _has_id(site: Site) -> bool:
-    return site.owns_id and _FITS_IN_A_LIST(site.id) is not None
+    return site.has_unique_id and _FITS_IN_A_LIST(site.id) is not None
 
 
 def _saige(sets: dict[str, list[GeneAllele]]) -> Iterator[str]:
     for gene, members in sets.items():
         yield f"{gene} var {' '.join(each.site.name for each in members)}"
-        yield f"{gene} anno {' '.join(str(each.prediction) for each in members)}"
+        yield f"{gene} anno {' '.join(map(_annotation, members))}"

@@ -1,95 +1,178 @@
-"""A report as TSV or JSON."""
+"""A report as TSV or JSON, and its table of genes as TSV."""
 
 import json
 from collections.abc import Iterator
+from functools import cache
 from typing import Any
 
 from aloft_core import __version__
 from aloft_lookup.engine.answers import row_as_dict
-from aloft_lookup.report import words
-from aloft_lookup.report.findings import Category, Finding
-from aloft_lookup.report.reports import BURDEN_CLASSES, Personal, Report
+from aloft_lookup.report import notes
+from aloft_lookup.report.alleles import GeneAllele
+from aloft_lookup.report.cautions import Cautions, exome_share, frequency_sources, of_person
+from aloft_lookup.report.cohort import BURDEN_CLASSES, GeneCarriers, gene_table
+from aloft_lookup.report.findings import Category, Finding, Partner, Section
+from aloft_lookup.report.genotypes import Phase
+from aloft_lookup.report.headings import SET_APART
+from aloft_lookup.report.people import Person
+from aloft_lookup.report.reports import Personal, Report
 from aloft_schema.io.delimited import MISSING, tsv_line
 
-_OF_SCORE = (
-    *("transcript", "refseq", "hgvs_p", "prediction", "confidence", "p_benign", "p_recessive", "p_dominant"),
-    *("nmd", "flags", "allele_frequency"),
-)
 COLUMNS = (
     *("sample", "sex", "category", "set_apart", "gene", "gene_id", "inheritance", "zygosity"),
-    *("chrom", "pos", "end", "id", "ref", "alt", "consequence", *_OF_SCORE),
+    *("chrom", "pos", "end", "id", "ref", "alt", "consequence", "transcript", "refseq", "hgvs_p"),
+    *("prediction", "confidence", "p_benign", "p_recessive", "p_dominant", "nmd", "flags", "allele_frequency"),
     *("clinvar", "clinvar_id", "clinvar_pathogenic", "genotype", "gq", "dp", "allele_balance", "failed_filters"),
     *("in_trans", "in_cis", "phase_unknown", "undone", "undone_by", "notes"),
+    *("origin", "section", "hgvs_c", "null_allele", "pvs1", "disease", "exon", "last_exon", "exons", "clinvar_stars"),
+    *("frequency_source", "other_variants", "relatives", "shared"),
+)
+GENE_COLUMNS = (
+    *("gene", "gene_id", "inheritance", "variants", "carriers", "no_intact_copy"),
+    *(*BURDEN_CLASSES, "knockouts", "knockout_variants"),
 )
 
 
-def fields(finding: Finding) -> dict[str, Any]:
+def fields(person: Person | None, finding: Finding) -> dict[str, Any]:
     """A value for each of `COLUMNS`."""
-    person, call, allele, undone = finding.person, finding.call, finding.allele, finding.undone
-    site, score = allele.site, row_as_dict(allele.score) if allele.score else {}
-    partners = {"trans": list[str](), "cis": list[str](), "unknown": list[str]()}
-    for partner in finding.partners:
-        partners[partner.phase].append(partner.allele.site.name)
-    values = (
-        *((person.name, person.sex) if person else (None, None)),
-        *(finding.category, list(finding.set_apart), allele.gene or None, allele.gene_id or None),
-        *(allele.inheritance, finding.zygosity),
-        *(site.chrom, site.pos, site.end, None if site.id == MISSING else site.id, site.ref, site.alt),
-        *(allele.consequence, *map(score.get, _OF_SCORE)),
-        *(site.clinvar[:2] if site.clinvar else (None, None)),
-        site.is_pathogenic,
-        *((call.genotype, call.quality, call.depth, call.balance and round(call.balance, 3)) if call else [None] * 4),
-        list(call.failed if call else site.failed),
-        *partners.values(),
-        *((undone.certainty, [each.name for each in undone.by]) if undone else (None, [])),
-        [*([words.undone_words(undone)] if undone else []), *words.notes(finding)],
-    )
-    return dict(zip(COLUMNS, values, strict=True))
+    return {"sample": person and person.name, "sex": person and person.sex} | _of_finding(finding)
 
 
-def as_tsv(report: Report) -> Iterator[str]:
-    yield from (f"# {line}\n" for line in report.cautions)
+def _of_finding(finding: Finding) -> dict[str, Any]:
+    call, rescue = finding.call, finding.rescue
+    phases = {"in_trans": Phase.TRANS, "in_cis": Phase.CIS, "phase_unknown": Phase.UNKNOWN}
+    return _of_allele(finding.allele) | {
+        "category": finding.category,
+        "set_apart": list(finding.set_apart),
+        "zygosity": finding.zygosity,
+        "genotype": call and call.genotype,
+        "gq": call and call.quality,
+        "dp": call and call.depth,
+        "allele_balance": call and call.balance and round(call.balance, 3),
+        "failed_filters": list(call.failed if call else finding.allele.site.failed),
+        **{name: [e.allele.site.name for e in finding.partners if e.phase is phase] for name, phase in phases.items()},
+        "undone": rescue and rescue.certainty,
+        "undone_by": [site.name for site in rescue.by] if rescue else [],
+        "notes": [*notes.notes(finding), *map(_on_other_variant, finding.other_variants)],
+        "origin": finding.transmission.origin,
+        "section": finding.section,
+        "other_variants": [each.allele.site.name for each in finding.other_variants],
+        "relatives": [each.person.name for each in finding.relatives if each.zygosity],
+        "shared": finding.is_shared,
+    }
+
+
+@cache
+def _of_allele(allele: GeneAllele) -> dict[str, Any]:
+    site, gene, change = allele.site, allele.gene, allele.change
+    score = row_as_dict(allele.score) if allele.score else {}
+    return {name: score.get(name) for name in COLUMNS[2:]} | {
+        "gene": gene.symbol or None,
+        "gene_id": gene.id or None,
+        "inheritance": gene.inheritance,
+        "disease": gene.diseases,
+        **{name: getattr(site, name) for name in ("chrom", "pos", "end", "ref", "alt")},
+        "id": None if site.id == MISSING else site.id,
+        **{name: getattr(change, name) for name in ("consequence", "refseq", "hgvs_c", "hgvs_p")},
+        "transcript": change.transcript_id,
+        "allele_frequency": site.frequency and site.frequency.value,
+        "frequency_source": site.frequency and site.frequency.source,
+        "clinvar": site.clinvar and site.clinvar.significance,
+        "clinvar_id": site.clinvar and site.clinvar.variation_id,
+        "clinvar_stars": site.clinvar and site.clinvar.stars,
+        "clinvar_pathogenic": site.is_pathogenic,
+    }
+
+
+def _on_other_variant(other: Partner) -> str:
+    return f"Not assessed: {notes.full_name(other.allele)}, {notes.other_variant_words(other)}"
+
+
+def as_tsv(report: Report, cautions: Cautions) -> Iterator[str]:
+    @cache
+    def cells(finding: Finding) -> str:
+        row = _of_finding(finding)
+        return tsv_line((row | {"notes": ". ".join(row["notes"])}).values()) + "\n"
+
+    yield from (f"# {line}\n" for line in cautions.all)
     yield tsv_line(COLUMNS) + "\n"
-    for finding in report.findings:
-        row = fields(finding)
-        row["notes"] = ". ".join(row["notes"])
-        yield tsv_line(row.values()) + "\n"
+    for each in report.people:
+        if each.findings:
+            whose = tsv_line((each.person.name, each.person.sex)) + "\t"
+            yield whose + whose.join(map(cells, each.findings))
+    yield from (f"{MISSING}\t{MISSING}\t{cells(finding)}" for finding in report.sites)
 
 
-def as_json(report: Report) -> Iterator[str]:
-    """One object, written a person at a time."""
+def genes_as_tsv(report: Report) -> Iterator[str]:
+    """`knockouts` and `knockout_variants` are lists of equal length. A compound heterozygote's variants have a `+`."""
+    yield tsv_line(GENE_COLUMNS) + "\n"
+    for row in gene_table(report):
+        people, variants = [name for name, _ in _knockouts(row)], ["+".join(names) for _, names in _knockouts(row)]
+        yield tsv_line((*row[:6], *row.by_class.values(), people, variants)) + "\n"
+
+
+def _knockouts(row: GeneCarriers) -> list[tuple[str, list[str]]]:
+    variants = {alleles: [each.site.name for each in alleles] for alleles in row.knockouts}
+    return [(name, variants[alleles]) for alleles, names in row.knockouts.items() for name in names]
+
+
+def as_json(report: Report, cautions: Cautions) -> Iterator[str]:
+    """One object, written a person at a time. What many people have in common is encoded once."""
+    encoded = cache(lambda finding: json.dumps(_of_finding(finding))[1:])
+    counts = cache(lambda findings: json.dumps(_counts(Personal(report.people[0].person, list(findings))))[1:-1])
+    yield json.dumps(_head(report, cautions)).removesuffix("}") + ', "samples": ['
+    for index, each in enumerate(report.people):
+        whose = f'{{"sample": {json.dumps(each.person.name)}, "sex": "{each.person.sex}", '
+        findings = ", ".join(whose + encoded(finding) for finding in each.findings)
+        yield (
+            f'{"," * bool(index)}\n{whose}{counts(tuple(each.findings))}, "uncalled": {len(each.not_called)}, '
+            f'"findings": [{findings}], {json.dumps(_about(each))[1:]}'
+        )
+    yield "]}\n"
+
+
+def _head(report: Report, cautions: Cautions) -> dict[str, Any]:
     annotator, manifest = report.annotator, report.annotator.release.manifest
-    head = {
+    return {
         "aloft_version": __version__,
         "assembly": manifest.assembly,
         "release": manifest.id,
-        "cautions": report.cautions,
+        "cautions": cautions.all,
         "coverage": {
-            "exome_share": report.exome_share,
+            "exome_share": exome_share(manifest),
             "genes": manifest.counts["genes"],
             "contigs": annotator.covered,
             "records": annotator.records,
             "records_not_covered": annotator.uncovered,
             "records_on_other_contigs": annotator.elsewhere,
         },
-        "limits": dict(zip(("min_gq", "min_dp", "min_balance"), report.limits, strict=True)),
-        "genes": [row._asdict() for row in report.genes],
-        "sites": list(map(fields, report.sites.findings)),
+        "limits": report.limits._asdict(),
+        "genes": [
+            row._asdict() | {"knockouts": [{"sample": name, "variants": names} for name, names in _knockouts(row)]}
+            for row in gene_table(report)
+        ],
+        "sites": [fields(None, finding) for finding in report.sites],
+        "dates": dict(manifest.dates),
+        "frequency_sources": frequency_sources(report),
+        "panel": report.panel and {"genes": [e["gene"] for e in report.panel.genes], "unknown": report.panel.unknown},
     }
-    yield json.dumps(head).removesuffix("}") + ', "samples": ['
-    for index, personal in enumerate(report.people):
-        yield f"{',' * bool(index)}\n{json.dumps(_person(personal))}"
-    yield "]}\n"
 
 
-def _person(personal: Personal) -> dict[str, Any]:
-    assert personal.person is not None
+def _counts(personal: Personal) -> dict[str, Any]:
+    categories, set_apart, burden = personal.categories, personal.set_apart, personal.burden
+    sections = [finding.section for finding in personal.findings]
     return {
-        "sample": personal.person.name,
-        "sex": personal.person.sex,
-        "counts": {name: personal.categories[name] for name in Category if name is not Category.SITE},
-        "set_apart": {name: personal.set_apart[name] for name in words.SET_APART},
-        "burden": {name: personal.burden[name] for name in BURDEN_CLASSES},
-        "uncalled": personal.uncalled,
-        "findings": list(map(fields, personal.findings)),
+        "counts": {name: categories.get(name, 0) for name in Category if name is not Category.SITE},
+        "set_apart": {name: set_apart.get(name, 0) for name in SET_APART},
+        "burden": {name: burden.get(name, 0) for name in BURDEN_CLASSES},
+        "sections": {name: sections.count(name) for name in Section if name is not Section.SITE},
+    }
+
+
+def _about(personal: Personal) -> dict[str, Any]:
+    return {
+        "affected": personal.person.is_affected,
+        "not_called": [each.site.name for each in personal.important_not_called],
+        "mendelian_errors": [each.site.name for each in personal.mendelian_errors],
+        "cautions": list(of_person(personal)),
     }

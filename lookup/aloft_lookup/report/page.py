@@ -1,92 +1,202 @@
 """A report as one HTML page that needs nothing else."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from datetime import date
 from functools import cache
-from itertools import groupby
 from pathlib import Path
+from typing import Any, NamedTuple
 
+from jinja2.bccache import Bucket, FileSystemBytecodeCache
 from markupsafe import Markup
 
 from aloft_core import __version__
-from aloft_core.flags import MEANINGS
-from aloft_lookup.render import html, svg
-from aloft_lookup.report import words
-from aloft_lookup.report.findings import HAPLOINSUFFICIENT, Category, Finding
-from aloft_lookup.report.reports import BURDEN_CLASSES, Personal, Report
+from aloft_lookup.render import html
+from aloft_lookup.report import headings, notes
+from aloft_lookup.report.alleles import Site
+from aloft_lookup.report.burden_plot import burden_plot
+from aloft_lookup.report.cards import Cards
+from aloft_lookup.report.cautions import Cautions, frequency_sources, of_person
+from aloft_lookup.report.cohort import BURDEN_CLASSES, gene_table
+from aloft_lookup.report.findings import Finding, Section
+from aloft_lookup.report.genotypes import Limits
+from aloft_lookup.report.people import Person, some_of
+from aloft_lookup.report.ranking import ordered
+from aloft_lookup.report.reports import Personal, Report, by_section
+from aloft_schema.release.home import cache_folder
 
 MOST_PEOPLE = 1000
 """A page with a section for each of more people would be too large to open."""
 
 _TEMPLATES = Path(__file__).with_name("templates")
 _STYLES = (html.STYLE_SHEET, _TEMPLATES / "report.css")
-_CAPTION, _BARS, _GAP = 22, 60, 14
+_MOST_UNFOLDED = 10
+_MOST_CARDS = 100
+"""A section with more findings lists the rest as rows."""
 
 
-def as_html(report: Report, name: str) -> Iterator[str]:
-    environment = html.templates(_TEMPLATES)
-    environment.tests["minor"] = _is_minor
-    # The people of a cohort share most of their alleles, so the cells of each are rendered once.
-    environment.globals.update(words=words, Category=Category, once=cache, grouped=_grouped)
-    environment.globals.update(HAPLOINSUFFICIENT=HAPLOINSUFFICIENT, MOST_PEOPLE=MOST_PEOPLE)
-    classes = [each for each in BURDEN_CLASSES if each != "damaging" or any(p.burden[each] for p in report.people)]
-    alleles = {finding.allele for finding in report.findings}
-    raised = {flag for allele in alleles if allele.score for flag in allele.score.flag_names}
-    yield environment.get_template("report.html").render(
+class Shown(NamedTuple):
+    """How the findings of one section are laid out."""
+
+    cards: list[Finding]
+    rows: list[Finding]
+    by_name: dict[Site | None, list[Finding]]
+    """Those that are given by gene alone: under the variant if it takes several genes, and else under None."""
+    is_folded: bool
+    """The rows and names are behind a click."""
+
+
+class _CompiledTemplates(FileSystemBytecodeCache):
+    """Compiling the templates takes longer than rendering an exome's page. The cache need not be writable."""
+
+    def dump_bytecode(self, bucket: Bucket) -> None:
+        with suppress(OSError):
+            Path(self.directory).mkdir(parents=True, exist_ok=True)
+            super().dump_bytecode(bucket)
+
+    def load_bytecode(self, bucket: Bucket) -> None:
+        with suppress(OSError):
+            super().load_bytecode(bucket)
+
+
+def as_html(report: Report, cautions: Cautions, name: str) -> Iterator[str]:
+    manifest, environment = report.annotator.release.manifest, html.templates(_TEMPLATES)
+    sources = frequency_sources(report)
+    environment.bytecode_cache = _CompiledTemplates(str(cache_folder() / "templates"))
+    environment.globals |= {"Section": Section, "headings": headings, "notes": notes, "some_of": some_of}
+    # The people of a cohort share most of their findings, so each is rendered once.
+    environment.globals |= {"once": cache, "by_section": by_section, "shown": shown, "of_person": of_person}
+    environment.globals |= {"cards": Cards(manifest.dates, bool(sources)), "as_tuple": tuple, "genes_of": _genes_of}
+    yield environment.get_template("cohort.html" if report.is_cohort else "report.html").render(
         report=report,
+        manifest=manifest,
+        title=_title(report),
         name=name,
+        today=date.today().isoformat(),
         version=__version__,
         style=Markup("".join(path.read_text(encoding="utf-8") for path in _STYLES)),
-        classes=classes,
-        plot=burden_plot(report.people, classes) if len(report.people) > 1 else "",
-        people_with=Counter(category for each in report.people for category in each.categories),
-        totals=sum((each.categories for each in report.people), Counter[str]()),
-        set_apart=sum((each.set_apart for each in report.people), Counter[str]()),
-        flags=[flag for flag in MEANINGS if flag in raised],
+        cautions=cautions,
+        thresholds=list(_thresholds(report.limits, sources)),
+        names={each.person.number: each.person.name for each in report.people} | report.relatives,
+        shared=list(_shared(report.people)),
+        **(_of_cohort(report) if report.is_cohort else {}),
     )
 
 
+def shown(findings: list[Finding], is_brief: bool = False) -> Shown:
+    """What may matter gets a card, and what is in a disease gene at least a row."""
+    is_minor_section = findings[0].section in (Section.UNSCORED, Section.OTHER, Section.SET_APART)
+    layout = Shown([], [], defaultdict(list), is_minor_section and not is_brief and len(findings) > _MOST_UNFOLDED)
+    genes = Counter(each.allele.site for each in findings)
+    for finding in findings:
+        site, section = finding.allele.site, finding.section
+        is_known = finding.allele.gene.has_disease or site.is_pathogenic
+        if not is_known and site.is_structural and genes[site] > 2:
+            layout.by_name[site].append(finding)
+        elif _deserves_a_card(finding) and not is_brief and len(layout.cards) < _MOST_CARDS:
+            layout.cards.append(finding)
+        elif is_known or section.may_explain_disease or not (is_brief or _is_minor(finding)):
+            layout.rows.append(finding)
+        else:
+            layout.by_name[None].append(finding)
+    return layout
+
+
+def _deserves_a_card(finding: Finding) -> bool:
+    allele = finding.allele
+    if finding.section is Section.SITE:
+        return allele.site.is_pathogenic or allele.gene.loss_causes_disease
+    if finding.section is Section.OTHER:
+        return allele.gene.has_disease
+    if finding.section is Section.UNSCORED:
+        return allele.site.is_structural and allele.gene.has_disease
+    return finding.section.may_explain_disease or finding.section is Section.CARRIER or allele.site.is_pathogenic
+
+
 def _is_minor(finding: Finding) -> bool:
-    return finding.allele.prediction == "benign" and not finding.allele.inheritance
+    """A small change without a score. An exome has hundreds at unknown bases."""
+    return finding.allele.score is None and not finding.allele.site.is_structural and bool(finding.allele.gene.id)
 
 
-def _grouped(findings: Iterable[Finding], by: str) -> list[list[Finding]]:
-    """Runs of findings with one `category`, or with one `site`."""
-    runs = groupby(findings, lambda each: each.category if by == "category" else each.allele.site)
-    return [list(run) for _, run in runs]
+def _genes_of(findings: list[Finding]) -> list[str]:
+    return list(dict.fromkeys(each.allele.gene.symbol for each in findings))
 
 
-def burden_plot(people: list[Personal], classes: list[str]) -> Markup:
-    """A strip for each class, on a scale of its own, with a bar for each person. All strips have one order."""
-    people = sorted(people, key=lambda each: [-each.burden[name] for name in classes])
-    parts, strip = [], _CAPTION + _BARS + _GAP
-    for row, name in enumerate(classes):
-        counts, top = [each.burden[name] for each in people], row * strip + _CAPTION
-        most, mean = max(counts), sum(counts) / len(counts)
-        spread = f"{min(counts)} to {most} a person, mean {mean:.2f}" if most else "none"
-        parts += [
-            svg.text("strong", 0, top - 8, f"{name.capitalize()}: {spread}"),
-            svg.box("band", 0, 1, top, _BARS),
-            svg.paths(top, _BARS, {f"bars {name}": _outline(counts)}),
-            svg.text("tick score", 0, top + 9, most or 1),
-            svg.text("tick score", 0, top + _BARS, 0),
-        ]
-    if len(people) <= MOST_PEOPLE:
-        parts += _links(people, classes, len(classes) * strip - _GAP)
-    return svg.drawing("Loss-of-function variants of each person, by class", len(classes) * strip, parts)
+def _title(report: Report) -> str:
+    people = [each.person for each in report.people]
+    if report.is_cohort or not people:
+        return f"{len(people):,} people" if people else "Sites"
+    return some_of([person.name for person in people])
 
 
-def _outline(counts: list[int]) -> str:
-    steps, done, most = [], 0, max(counts) or 1
-    for count, run in groupby(counts):
-        done += len(list(run))
-        steps.append(f"V{_BARS * (1 - count / most):.1f}H{svg.GRID * done / len(counts):.2f}")
-    return f"M0 {_BARS}{''.join(steps)}V{_BARS}Z"
+def _thresholds(limits: Limits, frequency_sources: list[str]) -> Iterator[str]:
+    balance = (
+        f"under {limits.min_balance:.0%} of reads for a heterozygote or {1 - limits.min_balance:.0%} for a homozygote"
+    )
+    checks = {
+        "a failed FILTER or FT": True,
+        f"GQ below {limits.min_gq:g}": limits.min_gq,
+        f"DP below {limits.min_dp:g} (half that on a single copy)": limits.min_dp,
+        balance: limits.min_balance,
+    }
+    yield f"A call is poor with {', or '.join(words for words, limit in checks.items() if limit)}."
+    modes = {"dominant and X-linked": limits.max_af_dominant, "recessive": limits.max_af_recessive}
+    if frequency_sources and any(modes.values()):
+        above = " and ".join(f"{limit:g} for {mode} disease" for mode, limit in modes.items() if limit)
+        yield f"An allele is too common above {above}. Frequencies are from {some_of(frequency_sources)}."
 
 
-def _links(people: list[Personal], classes: list[str], bottom: int) -> Iterator[str]:
-    for index, each in enumerate(people):
-        assert each.person is not None
-        title = f"{each.person.name}: {', '.join(f'{each.burden[name]} {name}' for name in classes)}"
-        column = svg.box("person", index / len(people), (index + 1) / len(people), _CAPTION, bottom - _CAPTION, title)
-        yield svg.link(f"#person-{each.person.number}", column)
+def _shared(people: Iterable[Personal]) -> Iterator[tuple[list[str], list[Finding]]]:
+    """For each family with several affected members in the report: their names, and what the first of them shares."""
+    affected = defaultdict[tuple[int, ...], list[Personal]](list)
+    for each in people:
+        if each.person.is_affected and each.person.family:
+            affected[each.person.family].append(each)
+    for first, *others in affected.values():
+        if others:
+            yield [each.person.name for each in (first, *others)], [each for each in first.findings if each.is_shared]
+
+
+def _of_cohort(report: Report) -> dict[str, Any]:
+    people, findings, in_section = report.people, Counter[Section](), defaultdict[Section, set[Person]](set)
+    for finding, carriers in report.carriers.items():
+        findings[finding.section] += len(carriers)
+        in_section[finding.section].update(carriers)
+    genes, is_listed = gene_table(report), len(people) <= MOST_PEOPLE
+    classes = [name for name in BURDEN_CLASSES if name != "damaging" or any(row.by_class[name] for row in genes)]
+    return {
+        "totals": {each: (len(in_section[each]), findings[each]) for each in Section if findings[each]},
+        "leading": _leading(report),
+        "genes": genes,
+        "classes": classes,
+        "plot": burden_plot(_burdens(report, classes), classes, with_links=is_listed),
+        "listed": sorted(people, key=_gravity) if is_listed else [],
+        "most_people": MOST_PEOPLE,
+    }
+
+
+def _leading(report: Report) -> list[tuple[Finding, list[Person]]]:
+    """Each allele and genotype that fits a known disease, or is pathogenic in a poor call, with those who have it."""
+    alike, people = dict[object, Finding](), defaultdict[Finding, list[Person]](list)
+    for finding, carriers in report.carriers.items():
+        is_pathogenic = finding.allele.site.is_pathogenic
+        if finding.section is Section.FITS or (finding.section is Section.SECOND_LOOK and is_pathogenic):
+            kind = finding.allele, finding.category, finding.zygosity, finding.section
+            people[alike.setdefault(kind, finding)] += carriers
+    return [(finding, people[finding]) for finding in ordered(people)]
+
+
+def _burdens(report: Report, classes: list[str]) -> list[tuple[tuple[int, ...], Person]]:
+    counts = {each.person.number: [0] * len(classes) for each in report.people}
+    for finding, carriers in report.carriers.items():
+        if finding.counts_as_burden:
+            column = classes.index(str(finding.allele.prediction))
+            for person in carriers:
+                counts[person.number][column] += 1
+    return [(tuple(counts[each.person.number]), each.person) for each in report.people]
+
+
+def _gravity(personal: Personal) -> tuple[object, ...]:
+    sections = [finding.section for finding in personal.findings]
+    return not personal.person.is_affected, *(-sections.count(section) for section in Section)

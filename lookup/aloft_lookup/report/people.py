@@ -1,6 +1,5 @@
 """The people in a file, and the sex of each."""
 
-import logging
 import re
 from collections import Counter
 from enum import StrEnum
@@ -22,9 +21,14 @@ class Sex(StrEnum):
 
 class Person(NamedTuple):
     number: int
-    """Which of the file's samples, from 0."""
+    """Which of the file's samples, from 0. Relatives go by their numbers too, and only those in the file have one."""
     name: str
     sex: Sex
+    is_affected: bool | None = None
+    mother: int | None = None
+    father: int | None = None
+    family: tuple[int, ...] = ()
+    """All its members, with this one. It is empty for someone without relatives in the file."""
 
 
 _SEXES = {
@@ -57,18 +61,8 @@ class SampleNames:
         return next(filter(None, map(self._samples.get, [*spellings, *map(_folded, spellings)])), None)
 
 
-def people_of(samples: list[str], chosen: list[str], sex: Sex, table: Path | None) -> list[Person]:
-    """The chosen samples, or all. `sex` is for those that the table does not list."""
-    if twice := [name for name, count in Counter(samples).items() if count > 1]:
-        raise InputError(f"two samples are named {printable(twice[0])!r}: rename one with bcftools reheader")
-    if absent := sorted(set(chosen) - set(samples)):
-        raise InputError(f"the file has no sample {printable(absent[0])!r}: bcftools query -l lists its samples")
-    sexes, wanted = read_sexes(table, samples) if table else {}, set(chosen or samples)
-    return [Person(number, name, sexes.get(name, sex)) for number, name in enumerate(samples) if name in wanted]
-
-
-def read_sexes(path: Path, samples: list[str]) -> dict[str, Sex]:
-    """From a table with a column of samples and one of sexes, or from PLINK's .fam, .ped or .psam."""
+def read_sexes(path: Path, samples: list[str]) -> tuple[dict[str, Sex], list[str]]:
+    """From a table with a column of samples and one of sexes, or from PLINK's .fam, .ped or .psam; with cautions."""
     needs = "a column named sample, with the file's samples in it, and one named sex"
     with open_text(path) as lines:
         sheet = Sheet(lines, printable(str(path)), by_header(SAMPLE_HEADINGS, SEX_HEADINGS), _by_position, needs=needs)
@@ -82,24 +76,35 @@ def read_sexes(path: Path, samples: list[str]) -> dict[str, Sex]:
     name_column = max(name_columns, key=lambda column: sum(bool(sample_in(cells, column)) for _, cells in rows))
     sexes, codes, unmatched = dict[str, Sex](), set[str](), list[str]()
     for line, cells in rows:
-        codes.add(code := _sex_code(cells[sex_column]))
+        codes.add(plain_code(cells[sex_column]))
         if (name := sample_in(cells, name_column)) is None:
             unmatched.append(cells[name_column])
             continue
         where = f"{sheet.name}, line {line}"
-        if code not in _SEXES:
-            raise InputError(f"{where}: the sex {printable(code[:40])!r} is none of male, female, unknown, M, F, 1, 2")
-        if sexes.setdefault(name, _SEXES[code]) is not _SEXES[code]:
-            raise InputError(f"{where}: {printable(name)} is {_SEXES[code]} here, and {sexes[name]} further up")
+        sex = sex_named(cells[sex_column], where)
+        if sexes.setdefault(name, sex) is not sex:
+            raise InputError(f"{where}: {printable(name)} is {sex} here, and {sexes[name]} further up")
     if {"0", "1"} <= codes and "2" not in codes and not sheet.columns_named("iid"):
         raise InputError(f"{sheet.name} gives sex as 0 and 1, which can mean either: write male and female")
     if not sexes:
         raise InputError(f"{sheet.name} names none of the file's samples")
-    if unmatched:
-        names = ", ".join(repr(printable(name[:40])) for name in unmatched[:_MOST_NAMED])
-        more = f" and {len(unmatched) - _MOST_NAMED:,} more" if len(unmatched) > _MOST_NAMED else ""
-        logging.getLogger("aloft").warning("Warning: no sample matches %s%s in %s.", names, more, sheet.name)
-    return sexes
+    return sexes, [f"No sample matches {some_of(unmatched)} in {printable(path.name)}."] * bool(unmatched)
+
+
+def sex_named(cell: str, where: str) -> Sex:
+    if (code := plain_code(cell)) not in _SEXES:
+        raise InputError(f"{where}: the sex {printable(code[:40])!r} is none of male, female, unknown, M, F, 1, 2")
+    return _SEXES[code]
+
+
+def is_sex(cell: str) -> bool:
+    return plain_code(cell) in _SEXES
+
+
+def some_of(names: list[str], most: int = _MOST_NAMED, longest: int = 60) -> str:
+    """The first of some names, made safe to show."""
+    shown = ", ".join(printable(name[:longest]) for name in names[:most])
+    return shown + (f" and {len(names) - most:,} more" if len(names) > most else "")
 
 
 def _by_position(lines: list[list[str]], _: str) -> Start | None:
@@ -109,11 +114,12 @@ def _by_position(lines: list[list[str]], _: str) -> Start | None:
         return None
     columns, (first, cells) = ("sample", "sex") if widths == {2} else PEDIGREE_COLUMNS, rows[0]
     # Under a heading of another name, 1 and 2 could be case and control.
-    fits = len(cells) >= len(columns) and _sex_code(cells[columns.index("sex")]) in _SEXES
+    fits = len(cells) >= len(columns) and is_sex(cells[columns.index("sex")])
     return Start(first, columns) if fits else None
 
 
-def _sex_code(cell: str) -> str:
+def plain_code(cell: str) -> str:
+    """In small letters, and without the decimals that a spreadsheet adds."""
     return re.sub(r"(?<=\d)[.,]0+$", "", cell.lower())
 
 

@@ -1,200 +1,195 @@
-"""A whole report: what was covered, each person's findings, and the counts over a cohort."""
+"""A whole report: each person's findings, in order, and what they rest on."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
-from functools import cached_property
-from typing import NamedTuple
+from dataclasses import dataclass, field
+from functools import cache, cached_property
+from itertools import combinations, groupby
+from typing import TYPE_CHECKING
 
-from aloft_core.consequence.alleles import contig_numbers
-from aloft_lookup.render import wording
-from aloft_lookup.report import words
-from aloft_lookup.report.findings import Category, Finding, Genotyper, site_finding
-from aloft_lookup.report.genotypes import Call, Limits
+from aloft_lookup.report.alleles import GeneAllele, Site
+from aloft_lookup.report.classify import Classifier, Observed
+from aloft_lookup.report.families import mendelian_errors, with_relatives
+from aloft_lookup.report.findings import Finding, Section
+from aloft_lookup.report.genotypes import Limits
+from aloft_lookup.report.pedigree import People
 from aloft_lookup.report.people import Person, Sex
-from aloft_lookup.report.sites import GeneAllele, Site, Survey, survey
-from aloft_lookup.report.undoing import Haplotypes, is_surely
+from aloft_lookup.report.ranking import ordered, rank_of
+from aloft_lookup.report.rescue import Haplotypes
+from aloft_lookup.report.survey import Survey, survey
 from aloft_lookup.vcf.annotator import Annotator
 from aloft_lookup.vcf.stream import JudgedVcf
-from aloft_schema.io.tables import printable
 
-CODING_GENES = 20_000
-"""About so many are in a whole genome. A partial release cannot tell, since it holds only its own."""
+if TYPE_CHECKING:
+    from aloft_lookup.report.panel import Panel
 
-BURDEN_CLASSES = ("dominant", "recessive", "damaging", "benign")
-_RANK = {category: rank for rank, category in enumerate(Category)}
+SMALLEST_COHORT = 5
+"""So many families or unrelated people make a cohort."""
 
 
-@dataclass
+@dataclass(eq=False, slots=True)
 class Personal:
-    """One person's findings, gravest first. Without a person: the sites that have no genotypes."""
+    """One person's findings, in the order of the report."""
 
-    person: Person | None
+    person: Person
     findings: list[Finding]
-    uncalled: int = 0
+    not_called: list[GeneAllele] = field(default_factory=list)
+    """The loss-of-function and pathogenic alleles at which the person's genotype is missing."""
+    mendelian_errors: list[GeneAllele] = field(default_factory=list)
 
-    @cached_property
-    def counted(self) -> list[Finding]:
-        return [finding for finding in self.findings if not finding.set_apart]
-
-    @cached_property
+    @property
     def categories(self) -> Counter[str]:
-        return Counter(finding.category.value for finding in self.counted)
+        return Counter(finding.category for finding in self.findings if not finding.set_apart)
 
-    @cached_property
+    @property
     def set_apart(self) -> Counter[str]:
         """Each finding counts once, under its first reason."""
         return Counter(finding.set_apart[0] for finding in self.findings if finding.set_apart)
 
-    @cached_property
-    def burden(self) -> Counter[str]:
+    @property
+    def burden(self) -> Counter[str | None]:
         """Loss-of-function variants by predicted class. A variant counts once in each gene, whatever its zygosity."""
-        return Counter(filter(None, (finding.allele.prediction for finding in self.counted)))
+        return Counter(finding.allele.prediction for finding in self.findings if finding.counts_as_burden)
+
+    @property
+    def important_not_called(self) -> list[GeneAllele]:
+        """Those that are pathogenic, and then the likely nulls of genes whose loss causes disease."""
+        pathogenic = [each for each in self.not_called if each.site.is_pathogenic]
+        nulls = (each for each in self.not_called if each.gene.loss_causes_disease and not each.is_doubtful)
+        return pathogenic + [each for each in nulls if not each.site.is_pathogenic]
 
 
-class GeneCarriers(NamedTuple):
-    gene: str
-    gene_id: str
-    inheritance: str | None
-    variants: int
-    carriers: int
-    """People with a loss-of-function allele that is not set apart."""
-    no_intact_copy: int
-    by_class: dict[str, int]
+def by_section(findings: list[Finding]) -> dict[Section, list[Finding]]:
+    """Of findings that are in order."""
+    return {section: list(run) for section, run in groupby(findings, lambda each: each.section)}
 
 
 @dataclass
 class Report:
     annotator: Annotator
     limits: Limits
-    alleles: list[GeneAllele]
+    panel: "Panel | None"
+    survey: Survey
     people: list[Personal]
-    sites: Personal
+    """The affected first; then by family, and in the order of the file."""
+    sites: list[Finding]
+    """Those of records without genotypes."""
+    relatives: dict[int, str]
+    """The names of those who were read only as relatives."""
+    table_cautions: list[str]
+    """About the pedigree and the table of sexes."""
 
     @property
-    def findings(self) -> Iterator[Finding]:
-        return (finding for each in (*self.people, self.sites) for finding in each.findings)
-
-    @property
-    def exome_share(self) -> float:
-        manifest = self.annotator.release.manifest
-        return 1.0 if manifest.is_whole else min(float(manifest.counts["genes"]) / CODING_GENES, 0.99)
-
-    @property
-    def coverage(self) -> str:
-        manifest = self.annotator.release.manifest
-        share = "the whole exome" if manifest.is_whole else f"only about {100 * self.exome_share:.2g}% of the exome"
-        genes = f"{manifest.counts['genes']:,} genes on {manifest.covered} of {manifest.assembly}"
-        return f"The release covers {share}: {genes}." + " Nothing is said of any other gene." * (not manifest.is_whole)
-
-    @property
-    def gaps(self) -> list[str]:
-        """What of the file was not assessed."""
-        annotator, lines = self.annotator, []
-        if count := annotator.uncovered.total():
-            chroms = list(annotator.uncovered)
-            names = printable(", ".join(chroms[index] for index in contig_numbers(chroms).argsort()))
-            share = f"{count:,} of the file's {annotator.records:,} records"
-            lines.append(f"Not assessed: {share}, which the release does not cover (on {names}).")
-        if annotator.elsewhere:
-            lines.append(f"Records on unplaced, alt, decoy or unknown contigs, not assessed: {annotator.elsewhere:,}.")
-        if count := annotator.marks.total():
-            kinds = "structural, ambiguous, or with a REF that differs from the assembly"
-            lines.append(f"Alleles in or beside exons that could not be scored ({kinds}): {count:,}.")
-        return lines
-
-    @property
-    def cautions(self) -> list[str]:
-        lines = [wording.DISCLAIMER, self.coverage, *self.gaps, words.CLINVAR_SCOPE, words.NOT_SEQUENCED]
-        unknown = sum(each.person is not None and each.person.sex is Sex.UNKNOWN for each in self.people)
-        if unknown and "X" in self.annotator.covered:
-            lines.append(f"Sex is not given for {unknown:,} of {len(self.people):,}. {words.UNKNOWN_SEX}")
-        return lines
-
-    @property
-    def gravest_first(self) -> list[Personal]:
-        return sorted(self.people, key=lambda each: [-each.categories[name] for name in _RANK])
-
-    @property
-    def pathogenic(self) -> list[Finding]:
-        """Everyone's alleles that ClinVar calls so, gravest first."""
-        return _ordered([finding for finding in self.findings if finding.allele.site.is_pathogenic])
-
-    def summary(self) -> Iterator[str]:
-        """For the terminal."""
-        everyone = Personal(None, list(self.findings))
-        by_category = {name: [each for each in everyone.counted if each.category is name] for name in Category}
-        counts = [f"{name} {len(run):,}{words.undone_counts(run)}" for name, run in by_category.items() if run]
-        whose = f"{len(self.people):,} sample{'s' * (len(self.people) != 1)}" if self.people else "no genotypes"
-        yield f"Findings ({whose}): {', '.join(counts) or 'none'}. Set apart: {everyone.set_apart.total():,}."
-        yield f"{self.coverage} {wording.DISCLAIMER}"
+    def findings(self) -> Iterator[tuple[Person | None, Finding]]:
+        yield from ((each.person, finding) for each in self.people for finding in each.findings)
+        yield from ((None, finding) for finding in self.sites)
 
     @cached_property
-    def genes(self) -> list[GeneCarriers]:
-        """Those with the most carriers of a damaging allele first."""
-        by_gene = defaultdict[str, list[Finding]](list)
-        for finding in (finding for each in self.people for finding in each.counted if finding.allele.score):
-            by_gene[finding.allele.gene_id].append(finding)
-        rows = map(_carriers, by_gene.values())
-        return sorted(rows, key=lambda row: (*(-row.by_class[name] for name in BURDEN_CLASSES), row.gene))
+    def carriers(self) -> dict[Finding, list[Person]]:
+        """Who has each finding."""
+        carriers = defaultdict[Finding, list[Person]](list)
+        for each in self.people:
+            for finding in each.findings:
+                carriers[finding].append(each.person)
+        return carriers
+
+    @cached_property
+    def is_cohort(self) -> bool:
+        return len({each.person.family or each.person.number for each in self.people}) >= SMALLEST_COHORT
 
 
-def _carriers(findings: list[Finding]) -> GeneCarriers:
-    first = findings[0].allele
-    by_class = Counter(name for name, _ in {(each.allele.prediction, each.person) for each in findings})
-    return GeneCarriers(
-        *(first.gene, first.gene_id, first.inheritance),
-        variants=len({each.allele.site.key for each in findings}),
-        carriers=len({each.person for each in findings}),
-        no_intact_copy=len({each.person for each in findings if _leaves_no_copy(each)}),
-        by_class={name: by_class[name] for name in BURDEN_CLASSES},
-    )
+def report_on(vcf: JudgedVcf, people: People, limits: Limits, panel: "Panel | None" = None) -> Report:
+    everyone = {person.number: person for person in (*people.chosen, *people.relatives)}
+    found = survey(vcf, list(everyone.values()), [gene["id"] for gene in panel.genes] if panel else None)
+    classifier = Classifier(limits, Haplotypes(vcf.annotator.release.engine.transcriptome))
+    findings = _by_person(found, everyone, classifier)
+    for family in {person.family for person in everyone.values() if person.family}:
+        findings |= with_relatives([everyone[number] for number in family], findings)
 
-
-def _leaves_no_copy(finding: Finding) -> bool:
-    if finding.zygosity is None or is_surely(finding.undone):
-        return False
-    return finding.zygosity.spares_no_copy or any(each.takes_other_copy for each in finding.partners)
-
-
-def report_on(vcf: JudgedVcf, people: list[Person], limits: Limits) -> Report:
-    found = survey(vcf, [person.number for person in people])
-    genotyper = Genotyper(limits, Haplotypes(vcf.annotator.lookup.transcriptome))
-    findings = _by_person(found, {person.number: person for person in people}, genotyper)
+    rank, not_called, personal = cache(rank_of), _not_called(found), []
     has_people = found.has_genotypes or not (found.alleles or _lacks_genotypes(vcf.header.meta))
-    personal = [Personal(each, _ordered(findings[each.number]), found.uncalled[each.number]) for each in people]
+    for person in _affected_first(people.chosen) if has_people else ():
+        own = findings[person.number]
+        personal.append(Personal(person, ordered(own, rank) if len(own) > 1 else own, not_called[person.number]))
+        if person.mother is not None or person.father is not None:
+            personal[-1].mendelian_errors = list(dict.fromkeys(mendelian_errors(person, findings, limits)))
+
     # Of several records for one change, one that passed its filters is kept.
     bare = sorted((each for each in found.alleles if each.site.calls is None), key=lambda each: not each.site.failed)
-    sites = list(map(site_finding, {(each.gene_id, each.site.key): each for each in bare}.values()))
-    return Report(vcf.annotator, limits, found.alleles, personal if has_people else [], Personal(None, _ordered(sites)))
+    sites = map(classifier.site_finding, {(each.gene.number, each.site.key): each for each in bare}.values())
+    relatives = {person.number: person.name for person in people.relatives}
+    return Report(vcf.annotator, limits, panel, found, personal, ordered(sites), relatives, people.cautions)
 
 
 def _lacks_genotypes(meta: bytes) -> bool:
     return b"##FORMAT=" in meta and b"ID=GT," not in meta
 
 
-def _by_person(found: Survey, people: dict[int, Person], genotyper: Genotyper) -> dict[int, list[Finding]]:
-    by_gene, findings = defaultdict[str, list[GeneAllele]](list), defaultdict[int, list[Finding]](list)
+def _affected_first(people: list[Person]) -> list[Person]:
+    if not any(person.is_affected or person.family for person in people):
+        return people
+    return sorted(people, key=lambda each: (not each.is_affected, each.family[:1] or (each.number,), each.number))
+
+
+def _not_called(found: Survey) -> dict[int, list[GeneAllele]]:
+    """Each site once, in its gravest gene."""
+    by_person, seen = defaultdict[int, list[GeneAllele]](list), set[Site]()
+    for allele in sorted(found.alleles, key=lambda each: (each.site.locus, not each.gene.has_disease)):
+        if (allele.score or allele.site.is_pathogenic) and allele.site not in seen:
+            seen.add(allele.site)
+            for sample in allele.site.uncalled:
+                by_person[sample].append(allele)
+    return by_person
+
+
+def _by_person(found: Survey, people: dict[int, Person], classifier: Classifier) -> dict[int, list[Finding]]:
+    by_gene, findings = defaultdict[int, list[GeneAllele]](list), defaultdict[int, list[Finding]](list)
     for allele in found.alleles:
-        by_gene[allele.gene_id].append(allele)
+        by_gene[allele.gene.number].append(allele)
+    children = {number: each for number, each in people.items() if (each.mother, each.father) != (None, None)}
     for gene, alleles in by_gene.items():
-        carried = defaultdict[int, list[tuple[GeneAllele, Call]]](list)
-        beside = defaultdict[int, list[tuple[Site, Call]]](list)
+        if children:
+            _link_same_events(alleles)
+        observed = defaultdict[int, tuple[Observed, ...]](tuple)
         for allele in alleles:
-            for sample, call in (allele.site.calls or {}).items():
-                carried[sample].append((allele, call))
-        for site in found.beside_stops.get(gene, []):
-            for sample, call in (site.calls or {}).items():
-                beside[sample].append((site, call))
-        for sample, own in carried.items():
-            findings[sample] += genotyper.findings(people[sample], own, beside.get(sample, []))
+            _observe(observed, allele.site, allele, children, is_finding=True)
+        for allele in found.protein_changes.get(gene, ()):
+            _observe(observed, allele.site, allele, children, is_finding=False)
+        for site in found.in_stop_codons.get(gene, ()):
+            _observe(observed, site, None, children, is_finding=False)
+        classified = dict[tuple[Sex, tuple[Observed, ...]], list[Finding]]()
+        for sample, own in observed.items():
+            if (known := classified.get(key := (people[sample].sex, own))) is None:
+                known = classified[key] = classifier.findings(*key)
+            findings[sample] += known
     return findings
 
 
-def _ordered(findings: list[Finding]) -> list[Finding]:
-    def order(finding: Finding) -> tuple[object, ...]:
-        allele = finding.allele
-        gravity = BURDEN_CLASSES.index(allele.prediction) if not finding.person and allele.prediction else 0
-        return bool(finding.set_apart), _RANK[finding.category], gravity, allele.site.locus, allele.gene
+def _observe(
+    observed: dict[int, tuple[Observed, ...]],
+    site: Site,
+    allele: GeneAllele | None,
+    children: dict[int, Person],
+    is_finding: bool,
+) -> None:
+    """Add a site to what each carrier has in a gene. One that is no finding matters only beside one that is."""
+    calls = site.calls or {}
+    shared = {call: (Observed(site, allele, call, is_finding=is_finding),) for call in set(calls.values())}
+    call_of = allele.call_of if allele else (calls | site.other_calls).get
+    for sample in calls if is_finding else calls.keys() & observed.keys():
+        if child := children.get(sample):
+            mother, father = (None if each is None else call_of(each) for each in (child.mother, child.father))
+            observed[sample] += (Observed(site, allele, calls[sample], mother, father, is_finding),)
+        else:
+            observed[sample] += shared[calls[sample]]
 
-    return sorted(findings, key=order)
+
+def _link_same_events(alleles: list[GeneAllele]) -> None:
+    """So that a parent's call in another record of the same change keeps a child's from passing as de novo."""
+    alike = defaultdict[object, list[GeneAllele]](list)
+    for allele in alleles:
+        alike[allele.site.is_structural or allele.site.key].append(allele)
+    for first, second in (pair for group in alike.values() for pair in combinations(group, 2)):
+        if first.site.is_same_event(second.site):
+            first.same_event.append(second.site)
+            second.same_event.append(first.site)

@@ -1,0 +1,204 @@
+"""The alleles that a report speaks of, and their genes."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from aloft_core.arrays import Array, take
+from aloft_core.flags import Flag
+from aloft_core.genes.annotation import Annotation
+from aloft_core.terms import Inheritance
+from aloft_lookup.engine.changes import Change
+from aloft_lookup.render import wording
+from aloft_lookup.report.frequencies import Frequency
+from aloft_lookup.report.genotypes import Call
+from aloft_schema.columns.scores import ScoreRow
+
+STRUCTURAL = 50
+"""A variant of this many bases is structural."""
+_SAME_EVENT = 0.5
+"""The reciprocal overlap from which two structural calls are taken for one event."""
+
+
+class Gene(NamedTuple):
+    number: int = -1
+    """Its index in the gene models, or -1 for an allele outside all genes."""
+    symbol: str = ""
+    id: str = ""
+    inheritance: str | None = None
+    """How its loss causes disease."""
+    flags: int = 0
+    diseases: str | None = None
+    is_curated: bool = False
+
+    @property
+    def is_haploinsufficient(self) -> bool:
+        is_dominant = self.inheritance in (Inheritance.DOMINANT, Inheritance.BOTH)
+        return is_dominant or bool(self.flags & Flag.X_LINKED_DOMINANT)
+
+    @property
+    def has_other_dominant_disease(self) -> bool:
+        """One that is not shown to come from loss."""
+        return bool(self.flags & Flag.OTHER_DOMINANT_DISEASE)
+
+    @property
+    def has_recessive_disease(self) -> bool:
+        return self.inheritance in _RECESSIVE or bool(self.flags & Flag.MODE_UNSETTLED)
+
+    @property
+    def loss_causes_disease(self) -> bool:
+        return bool(self.inheritance or self.flags & Flag.MODE_UNSETTLED)
+
+    @property
+    def has_disease(self) -> bool:
+        """By any mechanism."""
+        return self.is_curated or self.loss_causes_disease or self.has_other_dominant_disease
+
+
+_RECESSIVE = (Inheritance.RECESSIVE, Inheritance.BOTH, Inheritance.X_LINKED)
+
+
+def genes_at(annotation: Annotation, index: Array) -> list[Gene]:
+    genes, facts, curation = annotation.models.genes, annotation.facts, annotation.curation
+    columns = (
+        *(index, genes.symbol[index], genes.id[index]),
+        np.where(facts.inheritance[index] == "", np.array(None), facts.inheritance[index]),
+        facts.flags[index],
+        np.array([names or None for names in curation.diseases(index)], object),
+        take(curation.curated, index, False),
+    )
+    return list(map(Gene, *(column.tolist() for column in columns)))
+
+
+def recessive_genes(annotation: Annotation) -> Array:
+    """`Gene.has_recessive_disease` for every gene."""
+    facts = annotation.facts
+    return np.asarray(np.isin(facts.inheritance, _RECESSIVE) | (facts.flags & Flag.MODE_UNSETTLED > 0))
+
+
+class Assertion(NamedTuple):
+    """What ClinVar says of an allele."""
+
+    significance: str
+    variation_id: int
+    stars: int
+    is_pathogenic: bool
+    """Or likely pathogenic, with criteria and no conflict."""
+
+
+@dataclass(eq=False)
+class Site:
+    """One ALT of one record. The first six fields are as the file has them."""
+
+    chrom: str
+    pos: int
+    id: str
+    ref: str
+    alt: str
+    failed: tuple[str, ...]
+    end: int
+    locus: int
+    contig: str
+    """X, Y or MT. It is empty where everyone has two copies: on the autosomes, and in the pseudoautosomal regions."""
+    is_pseudoautosomal: bool
+    is_deletion: bool
+    """Of structural size, or symbolic."""
+    has_unique_id: bool
+    """No other allele at this position has the same ID."""
+    key: object
+    """The same for every spelling of one change."""
+    clinvar: Assertion | None
+    frequency: Frequency | None
+    calls: dict[int, Call] | None = None
+    """By sample, those that carry it. None if there are no genotypes."""
+    other_calls: dict[int, Call] = field(default_factory=dict)
+    """Those of the carriers' relatives who do not."""
+    uncalled: list[int] = field(default_factory=list)
+    """The samples whose genotype is missing, in whole or in part, so that they may carry it."""
+
+    @property
+    def is_pathogenic(self) -> bool:
+        return self.clinvar is not None and self.clinvar.is_pathogenic
+
+    @property
+    def is_symbolic(self) -> bool:
+        return self.alt.startswith("<")
+
+    @property
+    def is_structural(self) -> bool:
+        return not self.alt.isalpha() or abs(len(self.ref) - len(self.alt)) >= STRUCTURAL
+
+    @property
+    def name(self) -> str:
+        return f"{self.chrom}:{self.pos}:{self.ref}:{self.alt}"
+
+    def is_same_event(self, other: "Site") -> bool:
+        """Callers give the breakpoints of one deletion or duplication differently in each sample."""
+        if self.key == other.key:
+            return True
+        same_kind = (self.is_deletion and other.is_deletion) or (self.is_symbolic and self.alt[:4] == other.alt[:4])
+        overlap, longer = min(self.end, other.end) - max(self.pos, other.pos), max(self.length, other.length)
+        return same_kind and overlap >= _SAME_EVENT * longer > 0
+
+    @property
+    def length(self) -> int:
+        """The reference bases that it spans, after POS."""
+        return self.end - self.pos
+
+
+@dataclass(eq=False)
+class GeneAllele:
+    """An allele in one of the genes that it touches."""
+
+    site: Site
+    gene: Gene
+    change: Change
+    score: ScoreRow | None = None
+    may_be_null: bool = False
+    """It is a deletion of coding bases that has no score."""
+    same_event: list[Site] = field(default_factory=list)
+    """Other records of the same change."""
+
+    @cached_property
+    def prediction(self) -> str | None:
+        return wording.headline(self.score) if self.score else None
+
+    @cached_property
+    def is_doubtful(self) -> bool:
+        """A doubtful null allele that ClinVar does not call pathogenic."""
+        return self.score is not None and wording.is_doubtful(self.score) and not self.site.is_pathogenic
+
+    @cached_property
+    def is_ancestral(self) -> bool:
+        return self.is_doubtful and self.has(Flag.LOF_ANC)
+
+    @cached_property
+    def is_damaging(self) -> bool:
+        """Whether it can be one half of a recessive genotype."""
+        if self.site.is_pathogenic:
+            return True
+        if not self.score:
+            return self.may_be_null
+        return not self.is_ancestral and self.prediction != "benign"
+
+    @cached_property
+    def needs_second_allele(self) -> bool:
+        """Whether a change of any kind on the other copy could complete a recessive genotype."""
+        return self.gene.has_recessive_disease and self.is_damaging and not self.is_doubtful
+
+    def has(self, flags: int) -> bool:
+        return self.score is not None and wording.has(self.score, flags)
+
+    def is_commoner_than(self, limit: float) -> bool:
+        """A pathogenic allele is never too common."""
+        frequency = self.site.frequency
+        return frequency is not None and frequency.value > limit > 0 and not self.site.is_pathogenic
+
+    def call_of(self, sample: int) -> Call | None:
+        """The call of a carrier's relative: from any record of this change in which the relative has it."""
+        for site in (self.site, *self.same_event):
+            if site.calls and sample in site.calls:
+                return site.calls[sample]
+        return self.site.other_calls.get(sample)

@@ -1,0 +1,141 @@
+"""What the page says of one finding: as a card with enough to write it up, or as a row of a list."""
+
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+from aloft_core.flags import Flag, flag_names
+from aloft_lookup.render import wording
+from aloft_lookup.render.html import clinvar_address
+from aloft_lookup.report import notes
+from aloft_lookup.report.alleles import GeneAllele
+from aloft_lookup.report.findings import Finding, Partner, Zygosity
+from aloft_lookup.report.headings import label
+from aloft_lookup.report.origins import Origin
+
+_OF_EXONS = {"exon_deletion": "deletion", "gene_deletion": "deletion", "exon_duplication": "duplication"}
+_DISEASES_SHOWN = 6
+_LONGEST_NAME = 60
+"""A c. name spells out what is inserted, which can be thousands of bases."""
+_NOT_WORTH_A_LINE = Flag.OTHER_DOMINANT_DISEASE | Flag.SEX_CHROMOSOME | Flag.INHERITANCE_CURATED | Flag.IN_FRAME_PRODUCT
+
+
+class Fact(NamedTuple):
+    term: str
+    text: str
+    detail: str = ""
+    link: str = ""
+
+
+class Cards(NamedTuple):
+    dates: Mapping[str, str]
+    has_frequencies: bool
+
+    def title(self, allele: GeneAllele) -> str:
+        if allele.score and (kind := _OF_EXONS.get(allele.change.consequence)):
+            return f"{kind} of {wording.exons_hit(allele.score)}"
+        return self._names(allele) or notes.short_name(allele.site)
+
+    def _names(self, allele: GeneAllele) -> str:
+        names = notes.hgvs_names(allele).split()
+        return " ".join(name[:_LONGEST_NAME] + "…" * (len(name) > _LONGEST_NAME) for name in names)
+
+    def tags(self, finding: Finding) -> list[str]:
+        raised = {
+            "De novo": finding.transmission.origin is Origin.DE_NOVO,
+            "Pathogenic in ClinVar": finding.allele.site.is_pathogenic,
+            "Shared by the affected": finding.is_shared,
+        }
+        return [label(finding), *(tag for tag, holds in raised.items() if holds)]
+
+    def place(self, allele: GeneAllele) -> str:
+        """What a row says below the title."""
+        change = allele.change
+        names = (notes.short_name(allele.site), change.refseq or change.transcript_id) if change.hgvs_c else ()
+        return ", ".join(filter(None, (*names, self.consequence(allele))))
+
+    def diseases(self, allele: GeneAllele, most: int = _DISEASES_SHOWN) -> str:
+        return wording.disease_words(allele.gene.diseases or "", self.dates, most)
+
+    def flags(self, allele: GeneAllele) -> list[str]:
+        """The cautions that the card does not already put in words."""
+        cautions = wording.cautions(allele.score) if allele.score else {}
+        return [meaning for name, meaning in cautions.items() if name not in flag_names(_NOT_WORTH_A_LINE)]
+
+    def consequence(self, allele: GeneAllele) -> str:
+        site, words = allele.site, allele.change.consequence.replace("_", " ")
+        size = site.length if site.is_symbolic else abs(len(site.ref) - len(site.alt))
+        words += (
+            f" ({size:,} bases)" if site.is_structural and size and (site.is_symbolic or site.alt.isalpha()) else ""
+        )
+        return f"{words}: {wording.position_words(allele.score)}" if allele.score else words
+
+    def genotype(self, finding: Finding) -> str:
+        zygosity = "zygosity unknown" if finding.zygosity is Zygosity.UNKNOWN else finding.zygosity
+        return ", ".join(filter(None, (zygosity, notes.ORIGINS[finding.transmission.origin])))
+
+    def of_variant(self, finding: Finding) -> Iterator[Fact]:
+        allele, site, change = finding.allele, finding.allele.site, finding.allele.change
+        yield Fact("Variant", notes.short_name(site) + f" {site.id}" * (site.id != "."), self.consequence(allele))
+        if change.transcript_id:
+            ensembl = None if change.refseq and change.refseq.startswith(change.transcript_id) else change.transcript_id
+            transcript = ", ".join(filter(None, (change.refseq, ensembl)))
+            yield Fact("Transcript", transcript, self._names(allele) if change.consequence in _OF_EXONS else "")
+        if finding.call:
+            yield Fact("Genotype", self.genotype(finding), notes.call_words(finding.call))
+        for index, relative in enumerate(finding.relatives):
+            status = notes.status_words(relative.person)
+            words = f"{relative.person.name}{f' ({status})' if status else ''}: {notes.relative_words(relative)}"
+            yield Fact("" if index else "Family", words, notes.call_words(relative.call) if relative.call else "")
+        if site.frequency or self.has_frequencies:
+            yield Fact("Frequency", *self._frequency(allele))
+
+    def of_gene(self, allele: GeneAllele) -> Iterator[Fact]:
+        gene, score = allele.gene, allele.score
+        if gene.diseases:
+            yield Fact("Disease", self.diseases(allele))
+        if gene.id:
+            flags = list(flag_names(gene.flags))
+            yield Fact("Inheritance", wording.inheritance_words(gene.inheritance, flags, self.dates))
+        yield self.clinvar(allele) or Fact("ClinVar", "not listed as pathogenic", wording.dated("ClinVar", self.dates))
+        if score:
+            yield Fact("PVS1", wording.pvs1_words(score))
+            scores = f"benign {score.p_benign:.2f}, recessive {score.p_recessive:.2f}, dominant {score.p_dominant:.2f}"
+            yield Fact("Prediction", wording.verdict(score), ". ".join([scores, *wording.why_low(score)]))
+
+    def clinvar(self, allele: GeneAllele) -> Fact | None:
+        if not (assertion := allele.site.clinvar):
+            return None
+        conflicts = allele.score is not None and wording.conflicts_with_clinvar(allele.score)
+        words = f"{assertion.significance.replace('_', ' ')}, {assertion.stars} of 4 stars"
+        detail = f"variation {assertion.variation_id}, {wording.dated('ClinVar', self.dates)}"
+        detail += ". No criteria given" * (not assertion.stars) + ". This conflicts with the prediction" * conflicts
+        return Fact("ClinVar", words, detail, clinvar_address(assertion.variation_id))
+
+    def remarks(self, finding: Finding) -> list[str]:
+        """With why it is set apart or doubtful."""
+        score = finding.allele.score
+        apart = [f"Set apart: {notes.set_apart_words(finding)}"] if finding.set_apart else []
+        on_mane = [words[0].upper() + words[1:]] if score and (words := wording.mane_change(score)) else []
+        return [*apart, *on_mane, *(wording.doubts(score) if score else []), *notes.notes(finding)]
+
+    def brief(self, finding: Finding) -> str:
+        """All that a row says of the call and of the evidence."""
+        allele, score = finding.allele, finding.allele.score
+        parts = [
+            f"{self.genotype(finding)} ({notes.call_words(finding.call)})" if finding.call else "",
+            f"predicted {allele.prediction}" if score else "",
+            f"PVS1 {wording.pvs1_words(score)}" if score and allele.gene.loss_causes_disease else "",
+            f"frequency {self._frequency(allele)[0]}" if allele.site.frequency else "",
+        ]
+        return "; ".join(filter(None, parts))
+
+    def other_variant(self, other: Partner) -> str:
+        allele = other.allele
+        words = f"({notes.short_name(allele.site)}) " * bool(allele.change.hgvs_c) + notes.other_variant_words(other)
+        return words + (f", frequency {self._frequency(allele)[0]}" if allele.site.frequency else "")
+
+    def _frequency(self, allele: GeneAllele) -> tuple[str, str]:
+        if (frequency := allele.site.frequency) is None:
+            return "none given for this allele", ""
+        source = "gnomAD, from the release" if frequency.source == "release" else f"the file's {frequency.source}"
+        return wording.value_words(frequency.value), source

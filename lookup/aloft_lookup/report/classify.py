@@ -1,0 +1,252 @@
+"""From all that one person carries in one gene to findings: zygosity, phase, category, and what is set apart."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from aloft_core.flags import Flag
+from aloft_lookup.report.alleles import GeneAllele, Site
+from aloft_lookup.report.findings import Category, Finding, Partner, Section, Zygosity, has_one_copy, zygosity_of
+from aloft_lookup.report.genotypes import Call, Limits, Phase
+from aloft_lookup.report.origins import Transmission, poor_call, transmission_of
+from aloft_lookup.report.people import Sex
+from aloft_lookup.report.rescue import Haplotypes, Neighbour, Rescue, is_certain
+
+_NEARBY = 8
+"""An allele is compared with so many on each side of it, and so many of each kind, to avoid quadratic time."""
+_HARMLESS = {"common", "rescued", "lof_anc"}
+"""An allele that is set apart for one of these is no second allele, not even a possible one."""
+
+
+class Observed(NamedTuple):
+    """A person's call of an allele, and those of the parents who are in the file."""
+
+    site: Site
+    allele: GeneAllele | None
+    """None for an allele that matters only because it lies in the codon of a new stop."""
+    call: Call
+    mother: Call | None = None
+    father: Call | None = None
+    is_finding: bool = True
+
+
+class _Carried(NamedTuple):
+    observed: Observed
+    zygosity: Zygosity
+    transmission: Transmission
+    poor_call: tuple[str, ...]
+
+    def phase_with(self, other: "_Carried") -> Phase:
+        """By the genotypes or by the parents. Where those disagree, it is unknown."""
+        own, others = self.observed.call, other.observed.call
+        by_genotypes = own.phase_with(others)
+        if own.record == others.record or own.is_on_every_copy or others.is_on_every_copy:
+            return by_genotypes
+        phases = {by_genotypes, self.transmission.phase_with(other.transmission)} - {Phase.UNKNOWN}
+        return phases.pop() if len(phases) == 1 else Phase.UNKNOWN
+
+
+class Classifier(NamedTuple):
+    limits: Limits
+    haplotypes: Haplotypes
+
+    def site_finding(self, allele: GeneAllele) -> Finding:
+        """For a record without genotypes."""
+        category = Category.SITE if allele.score or allele.site.is_pathogenic else Category.UNSCORED
+        set_apart = ("filter",) * bool(allele.site.failed) + self._doubts(allele, None)
+        return Finding(allele, category, _section(allele, category, set_apart, ()), set_apart)
+
+    def findings(self, sex: Sex, observed: Sequence[Observed]) -> list[Finding]:
+        if len(observed) == 1 and (allele := observed[0].allele):
+            own = self._carried(sex, observed[0])
+            return [self._finding(sex, own, allele, own.poor_call + self._doubts(allele, None), None, [])]
+        distinct = self._distinct(sex, observed)
+        main = [(each, each.observed.allele) for each in distinct if each.observed.allele and each.observed.is_finding]
+        context = [each for each in distinct if not each.observed.is_finding]
+        rescues = [self._rescue(main, index, context) for index in range(len(main))]
+        reasons = [
+            each.poor_call + self._doubts(allele, rescue) for (each, allele), rescue in zip(main, rescues, strict=True)
+        ]
+        examples, findings = _some_of_each_kind(main, reasons), []
+        for index, (own, allele) in enumerate(main):
+            others = [(*main[n], reasons[n]) for n in sorted({*_nearby(index, len(main)), *examples} - {index})]
+            others += [(each, each.observed.allele, each.poor_call) for each in context if each.observed.allele]
+            findings.append(self._finding(sex, own, allele, reasons[index], rescues[index], others))
+        return findings
+
+    def _finding(
+        self,
+        sex: Sex,
+        own: _Carried,
+        allele: GeneAllele,
+        set_apart: tuple[str, ...],
+        rescue: Rescue | None,
+        others: list[tuple[_Carried, GeneAllele, tuple[str, ...]]],
+    ) -> Finding:
+        site, zygosity = allele.site, own.zygosity
+        if not allele.gene.id or zygosity.is_on_every_copy or site.contig == "MT" or has_one_copy(site, sex):
+            others = []
+        beside = [
+            Partner(other, each.observed.call, each.zygosity, each.transmission, own.phase_with(each), reasons)
+            for each, other, reasons in others
+        ]
+        partners = tuple(each for each in beside if each.allele.score or each.allele.is_damaging)
+        category = _category(allele, zygosity, sex, not set_apart, partners)
+        if "common" not in set_apart and self._is_too_common_for_one_copy(allele, zygosity, category, partners):
+            set_apart += ("common",)
+        is_single = allele.needs_second_allele and not any(
+            e.takes_other_copy and e.allele.is_damaging for e in partners
+        )
+        unassessed = (each for each in beside if is_single and _is_unassessed(each.allele))
+        return Finding(
+            *(allele, category, _section(allele, category, set_apart, partners), set_apart),
+            call=own.observed.call,
+            zygosity=zygosity,
+            sex=sex,
+            transmission=own.transmission,
+            partners=partners,
+            other_variants=tuple(unassessed),
+            rescue=rescue,
+        )
+
+    def _distinct(self, sex: Sex, observed: Iterable[Observed]) -> list[_Carried]:
+        """A change that several records spell is one allele, with the best call. It is never its own partner."""
+        best: dict[object, _Carried] = {}
+        for each in observed:
+            this = self._carried(sex, each)
+            if (known := best.setdefault(each.site.key, this)) is this:
+                continue
+            if not each.is_finding:
+                # The same record can be both in a stop's codon and a change of the protein.
+                continue
+            kept = min(known, this, key=lambda one: (bool(one.poor_call), -len(one.observed.call.haplotypes)))
+            if not (known.poor_call or this.poor_call) and known.observed.call.phase_with(each.call) is Phase.TRANS:
+                call = kept.observed.call
+                both = replace(call, haplotypes=frozenset(range(call.ploidy)), is_partial=False, balance=None)
+                kept = self._carried(sex, kept.observed._replace(call=both))
+            best[each.site.key] = kept
+        return sorted(best.values(), key=lambda each: each.observed.site.locus)
+
+    def _carried(self, sex: Sex, observed: Observed) -> _Carried:
+        site, call = observed.site, observed.call
+        transmission = transmission_of(site, call, sex, observed.mother, observed.father, self.limits)
+        return _Carried(observed, zygosity_of(site, call, sex), transmission, poor_call(site, call, sex, self.limits))
+
+    def _rescue(self, main: list[tuple[_Carried, GeneAllele]], index: int, context: list[_Carried]) -> Rescue | None:
+        own, allele = main[index]
+        others = [main[n][0] for n in _nearby(index, len(main)) if main[n][1].score]
+        others += [each for each in context if allele.change.consequence == "stop_gained"]
+        neighbours = [Neighbour(e.observed.site, e.observed.call, own.phase_with(e), not e.poor_call) for e in others]
+        return self.haplotypes.rescue(allele, own.observed.call, neighbours) if neighbours else None
+
+    def _doubts(self, allele: GeneAllele, rescue: Rescue | None) -> tuple[str, ...]:
+        """Why an allele is set apart whatever its call. None of these holds against ClinVar's pathogenic alleles."""
+        could_harm = allele.is_damaging or allele.score is None or allele.gene.has_disease
+        reasons = {
+            "lof_anc": allele.is_ancestral,
+            "doubtful": allele.is_doubtful and not allele.is_ancestral,
+            "rescued": is_certain(rescue) and not allele.site.is_pathogenic,
+            "common": could_harm and allele.is_commoner_than(self.limits.max_af_recessive),
+        }
+        return tuple(reason for reason, holds in reasons.items() if holds)
+
+    def _is_too_common_for_one_copy(
+        self, allele: GeneAllele, zygosity: Zygosity, category: Category, partners: Iterable[Partner]
+    ) -> bool:
+        """Where one allele is to cause the disease, it cannot be commoner than the disease."""
+        if not allele.is_commoner_than(self.limits.max_af_dominant):
+            return False
+        if category in (Category.DOMINANT, Category.POSSIBLE_DOMINANT):
+            may_be_biallelic = zygosity is not Zygosity.HETEROZYGOUS or any(_second_alleles(partners))
+            return not (allele.gene.has_recessive_disease and (may_be_biallelic or category is not Category.DOMINANT))
+        return bool(allele.site.contig) and allele.is_damaging
+
+
+def _nearby(index: int, count: int) -> list[int]:
+    return [each for each in range(max(index - _NEARBY, 0), min(index + _NEARBY + 1, count)) if each != index]
+
+
+def _some_of_each_kind(main: list[tuple[_Carried, GeneAllele]], reasons: list[tuple[str, ...]]) -> list[int]:
+    """Enough alleles to stand for all as partners."""
+    if len(main) <= _NEARBY:
+        return []
+    counts, kept = Counter[object](), []
+    for index, ((each, allele), set_apart) in enumerate(zip(main, reasons, strict=True)):
+        call = each.observed.call
+        kind = call.phase_set, call.haplotypes, call.ploidy, each.transmission[:2], allele.is_damaging, set_apart
+        counts[kind] += 1
+        if counts[kind] <= _NEARBY:
+            kept.append(index)
+    return kept
+
+
+def _is_unassessed(allele: GeneAllele) -> bool:
+    """A stop on a minor isoform may be a missense change on the main one."""
+    return allele.is_doubtful if allele.has(Flag.MISSENSE_ON_MANE) else not (allele.score or allele.is_damaging)
+
+
+def _second_alleles(partners: Iterable[Partner]) -> list[Partner]:
+    """Those that may take the other copy of the gene."""
+    damaging = (each for each in partners if each.allele.is_damaging and _HARMLESS.isdisjoint(each.set_apart))
+    return [each for each in damaging if each.phase is not Phase.CIS]
+
+
+def _category(
+    allele: GeneAllele, zygosity: Zygosity, sex: Sex, is_counted: bool, partners: Iterable[Partner]
+) -> Category:
+    site, gene, score = allele.site, allele.gene, allele.score
+    if not (score or site.is_pathogenic):
+        return Category.UNSCORED
+    if gene.is_haploinsufficient or allele.prediction == "dominant":
+        return Category.DOMINANT
+    if allele.prediction == "benign" and not site.is_pathogenic:
+        if gene.has_other_dominant_disease:
+            return Category.POSSIBLE_DOMINANT
+        in_trans = is_counted and any(each.takes_other_copy for each in partners)
+        return Category.KNOCKOUT if zygosity.is_on_every_copy or in_trans else Category.TOLERATED
+    if site.contig == "MT":
+        return Category.MITOCHONDRIAL
+    if zygosity.is_on_every_copy:
+        return Category.RECESSIVE
+    if pairs := _second_alleles(partners):
+        is_sure = is_counted and any(each.takes_other_copy and not each.allele.may_be_null for each in pairs)
+        return Category.COMPOUND if is_sure else Category.POSSIBLE_COMPOUND
+    if zygosity is Zygosity.UNKNOWN or site.contig == "Y" or (site.contig == "X" and sex is not Sex.FEMALE):
+        return Category.POSSIBLE_RECESSIVE
+    if site.contig == "X":
+        return Category.X_HETEROZYGOUS
+    if gene.has_other_dominant_disease:
+        return Category.POSSIBLE_DOMINANT if score else Category.CLINVAR
+    return Category.CARRIER if score or gene.has_recessive_disease else Category.CLINVAR
+
+
+def _section(
+    allele: GeneAllele, category: Category, set_apart: tuple[str, ...], partners: Iterable[Partner]
+) -> Section:
+    section = _section_if_counted(allele, category, partners)
+    if not set_apart:
+        return section
+    # A healthy exome has several poor calls of nulls in dominant genes, so of poor calls only pathogenic ones qualify.
+    has_one_doubt = set_apart == ("doubtful",) or allele.site.is_pathogenic
+    return Section.SECOND_LOOK if has_one_doubt and section in (Section.FITS, Section.MAY_FIT) else Section.SET_APART
+
+
+def _section_if_counted(allele: GeneAllele, category: Category, partners: Iterable[Partner]) -> Section:
+    gene, is_pathogenic = allele.gene, allele.site.is_pathogenic
+    if category in (Category.SITE, Category.UNSCORED):
+        return Section(category)
+    if allele.prediction == "benign" and not is_pathogenic:
+        return Section.OTHER
+    if category is Category.CARRIER:
+        # Without a curated mode, only the model says that one copy of a pathogenic allele is harmless.
+        return Section.CARRIER if gene.has_recessive_disease else Section.MAY_FIT if is_pathogenic else Section.OTHER
+    if not (gene.loss_causes_disease or is_pathogenic or allele.has(Flag.TRUNCATION_CLUSTER)):
+        return Section.MAY_FIT if gene.has_disease else Section.CANDIDATE
+    if category in (Category.DOMINANT, Category.RECESSIVE, Category.COMPOUND, Category.MITOCHONDRIAL):
+        return Section.FITS
+    if category is Category.POSSIBLE_COMPOUND:
+        lacks_only_phase = any(not (each.set_apart or each.allele.may_be_null) for each in _second_alleles(partners))
+        return Section.FITS if lacks_only_phase else Section.MAY_FIT
+    is_only_dominant = gene.has_other_dominant_disease and not gene.has_recessive_disease
+    return Section.FITS if is_pathogenic and is_only_dominant else Section.MAY_FIT

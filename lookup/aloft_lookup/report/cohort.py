@@ -1,0 +1,55 @@
+"""The table of genes: how many people carry a loss-of-function allele of each, and who has no intact copy."""
+
+from collections import defaultdict
+from typing import NamedTuple
+
+from aloft_lookup.report.alleles import GeneAllele
+from aloft_lookup.report.findings import Finding
+from aloft_lookup.report.people import Person
+from aloft_lookup.report.reports import Report
+
+BURDEN_CLASSES = ("dominant", "recessive", "damaging", "benign")
+
+
+class GeneCarriers(NamedTuple):
+    gene: str
+    gene_id: str
+    inheritance: str | None
+    variants: int
+    carriers: int
+    no_intact_copy: int
+    by_class: dict[str, int]
+    """The carriers, by the class of their alleles."""
+    knockouts: dict[tuple[GeneAllele, ...], list[str]]
+    """The names of those with no intact copy, by the alleles that they have."""
+
+
+def gene_table(report: Report) -> list[GeneCarriers]:
+    """Those with the most carriers of a damaging allele first."""
+    by_gene = defaultdict[int, dict[Finding, list[Person]]](dict)
+    for finding, people in report.carriers.items():
+        if finding.counts_as_burden:
+            by_gene[finding.allele.gene.number][finding] = people
+    rows = map(_row, by_gene.values())
+    return sorted(rows, key=lambda row: (*(-row.by_class[name] for name in BURDEN_CLASSES), row.gene, row.gene_id))
+
+
+def _row(carriers: dict[Finding, list[Person]]) -> GeneCarriers:
+    by_class, alleles = {name: set[str]() for name in BURDEN_CLASSES}, defaultdict[str, tuple[GeneAllele, ...]](tuple)
+    for finding in sorted(carriers, key=lambda each: each.allele.site.locus):
+        names = [person.name for person in carriers[finding]]
+        by_class[str(finding.allele.prediction)].update(names)
+        for name in names if finding.is_knockout else ():
+            alleles[name] += (finding.allele,)
+    knockouts = defaultdict[tuple[GeneAllele, ...], list[str]](list)
+    for name, own in alleles.items():
+        knockouts[own].append(name)
+    gene = next(iter(carriers)).allele.gene
+    return GeneCarriers(
+        *(gene.symbol, gene.id, gene.inheritance),
+        variants=len({each.allele.site.key for each in carriers}),
+        carriers=len(set[str]().union(*by_class.values())),
+        no_intact_copy=len(alleles),
+        by_class={name: len(people) for name, people in by_class.items()},
+        knockouts=dict(knockouts),
+    )

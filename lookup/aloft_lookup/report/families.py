@@ -1,0 +1,66 @@
+"""Compare the findings of relatives: who else has each, what the affected share, and what breaks Mendel's laws."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+
+from aloft_lookup.report.alleles import GeneAllele
+from aloft_lookup.report.findings import Finding, Relative, Section, zygosity_of
+from aloft_lookup.report.genotypes import Limits
+from aloft_lookup.report.origins import Evidence, evidence_of
+from aloft_lookup.report.people import Person, Sex
+
+Findings = Mapping[int, list[Finding]]
+"""By the number of the person."""
+
+
+def with_relatives(family: list[Person], findings: Findings) -> dict[int, list[Finding]]:
+    """The findings of a family's members, each with the genotypes of the others."""
+    by_allele = {each.number: {_key(one.allele): one for one in findings[each.number]} for each in family}
+    affected = sum(bool(each.is_affected) for each in family)
+
+    def compared(person: Person, finding: Finding) -> Finding:
+        others = (each for each in family if each is not person)
+        key = _key(finding.allele)
+        relatives = tuple(_relative(person, finding, each, by_allele[each.number].get(key)) for each in others)
+        in_all = all(each.zygosity and not each.contradicts for each in relatives if each.person.is_affected)
+        is_shared = affected > 1 and bool(person.is_affected) and finding.section.may_explain_disease and in_all
+        return replace(finding, relatives=relatives, is_shared=is_shared)
+
+    return {person.number: [compared(person, each) for each in findings[person.number]] for person in family}
+
+
+def _key(allele: GeneAllele) -> tuple[int, object]:
+    return allele.gene.number, allele.site.key
+
+
+def _relative(person: Person, finding: Finding, relative: Person, theirs: Finding | None) -> Relative:
+    call = theirs.call if theirs else finding.allele.call_of(relative.number)
+    zygosity = zygosity_of(finding.allele.site, call, relative.sex) if call and call.haplotypes else None
+    contradicts = False
+    if person.is_affected and finding.section.may_explain_disease:
+        if relative.is_affected:
+            is_mere_carrier = theirs is not None and theirs.section in (Section.CARRIER, Section.OTHER)
+            contradicts = is_mere_carrier or (call is not None and call.is_reference)
+        elif relative.is_affected is False and theirs and not theirs.set_apart:
+            contradicts = _has_same_genotype(finding, theirs)
+    return Relative(relative, call, zygosity, contradicts)
+
+
+def _has_same_genotype(finding: Finding, theirs: Finding) -> bool:
+    """A parent with one of a child's two alleles, or a mother with a son's on one X of two, does not."""
+    if finding.category is not theirs.category:
+        return False
+    return theirs.is_knockout or not finding.is_knockout
+
+
+def mendelian_errors(child: Person, findings: Findings, limits: Limits) -> Iterator[GeneAllele]:
+    """The alleles at which a child's genotype cannot come from the parents', but for de novo ones."""
+    yield from (each.allele for each in findings[child.number] if each.transmission.is_mendelian_error)
+    mother_gives, father_gives = ("", "X"), {Sex.FEMALE: ("", "X"), Sex.MALE: ("", "Y")}.get(child.sex, ("",))
+    for parent, contigs in ((child.mother, mother_gives), (child.father, father_gives)):
+        for finding in findings[parent] if parent is not None else ():
+            allele, site = finding.allele, finding.allele.site
+            must_pass_on = evidence_of(site, finding.call, finding.sex, limits) is Evidence.EVERY_COPY
+            child_lacks_it = evidence_of(site, allele.call_of(child.number), child.sex, limits) is Evidence.REFERENCE
+            if must_pass_on and child_lacks_it and site.contig in contigs:
+                yield allele

@@ -1,0 +1,96 @@
+"""The titles of the report's sections and categories, and the words for why a finding is set apart."""
+
+from typing import NamedTuple
+
+from aloft_lookup.report.findings import Category, Finding, Section, Zygosity
+
+
+class Heading(NamedTuple):
+    title: str
+    hue: str
+    """The class whose colour it takes."""
+    meaning: str
+
+
+SECTIONS = {
+    Section.FITS: Heading(
+        "Fits a known disease",
+        "dominant",
+        "Likely null or pathogenic alleles, in a genotype that fits the disease's mode. Phenotypes are not read.",
+    ),
+    Section.MAY_FIT: Heading(
+        "May fit a known disease",
+        "recessive",
+        "The gene has a disease, but its mechanism, the person's sex or the other copy leaves the fit open.",
+    ),
+    Section.CANDIDATE: Heading(
+        "Candidates",
+        "",
+        "No disease is known for these genes. The variants resemble harmful ones, as some do in most healthy people.",
+    ),
+    Section.SECOND_LOOK: Heading(
+        "Set apart, for a second look",
+        "",
+        "In a disease gene, but a doubtful null allele or a poor call. Healthy people have these too. Not counted.",
+    ),
+    Section.CARRIER: Heading(
+        "Carrier", "recessive", "One damaging allele in a recessive gene. A second one of another kind may go unseen."
+    ),
+    Section.UNSCORED: Heading(
+        "Not scored", "", "Changes over exons that could not be assessed. That does not make them harmless."
+    ),
+    Section.OTHER: Heading(
+        "Other variants", "benign", "Predicted tolerated, or one copy of a gene with no known disease."
+    ),
+    Section.SITE: Heading("Sites", "", "The file has no genotypes for these, so it does not say who carries them."),
+    Section.SET_APART: Heading(
+        "Set apart", "", "Poor calls, and alleles that are doubtful, rescued by another, or too common. Not counted."
+    ),
+}
+SET_APART = {
+    "filter": "failed a filter",
+    "low_gq": "low genotype quality",
+    "low_dp": "low depth",
+    "allele_balance": "skewed allele balance",
+    "lof_anc": "the ancestral allele",
+    "doubtful": "doubtful null allele",
+    "rescued": "rescued by another allele",
+    "common": "too common for its mode",
+}
+_CATEGORIES = {
+    Category.DOMINANT: "Dominant",
+    Category.COMPOUND: "Compound heterozygous",
+    Category.POSSIBLE_COMPOUND: "Possibly compound heterozygous",
+    Category.POSSIBLE_RECESSIVE: "Possibly homozygous or hemizygous",
+    Category.POSSIBLE_DOMINANT: "One copy can cause disease in this gene",
+    Category.X_HETEROZYGOUS: "Heterozygous on X: may be affected",
+    Category.MITOCHONDRIAL: "Mitochondrial",
+    Category.CLINVAR: "Pathogenic, one copy",
+    Category.UNSCORED: "Not scored",
+    Category.CARRIER: "Carrier",
+    Category.KNOCKOUT: "Tolerated, no intact copy",
+    Category.TOLERATED: "Tolerated",
+    Category.SITE: "No genotype",
+}
+_WITHOUT_A_DISEASE = {
+    Category.DOMINANT: "Resembles dominant",
+    Category.X_HETEROZYGOUS: "Heterozygous on X",
+    Category.CARRIER: "One copy",
+}
+
+
+def label(finding: Finding) -> str:
+    """The category in words, which are calmer where the gene has no known disease."""
+    allele, category = finding.allele, finding.category
+    if reasons := [reason for reason in finding.set_apart if reason in ("lof_anc", "doubtful", "rescued", "common")]:
+        return SET_APART[reasons[-1]].capitalize()
+    if category is Category.RECESSIVE:
+        return str(finding.zygosity).capitalize()
+    if category is Category.CARRIER and not allele.gene.has_recessive_disease:
+        return _CATEGORIES[Category.CLINVAR] if allele.site.is_pathogenic else _WITHOUT_A_DISEASE[category]
+    if not (allele.gene.has_disease or allele.site.is_pathogenic):
+        return _WITHOUT_A_DISEASE.get(category, _CATEGORIES[category])
+    in_trans = any(each.takes_other_copy and each.allele.is_damaging for each in finding.partners)
+    if category is Category.DOMINANT and (in_trans or finding.zygosity is Zygosity.HOMOZYGOUS):
+        return f"Dominant; {'compound heterozygous' if in_trans else 'homozygous'}"
+    return _CATEGORIES[category]

@@ -1,0 +1,200 @@
+"""What a reader must know of a finding besides its category, in sentences without their full stops."""
+
+from collections.abc import Iterator, Mapping
+
+from aloft_core.terms import Inheritance
+from aloft_lookup.report.alleles import GeneAllele, Site
+from aloft_lookup.report.findings import Category, Finding, Partner, Relative, Zygosity, has_one_copy
+from aloft_lookup.report.genotypes import Call, Phase
+from aloft_lookup.report.headings import SET_APART
+from aloft_lookup.report.origins import MOST_STRAY_READS, Evidence, Origin, Parent
+from aloft_lookup.report.people import Person, Sex
+from aloft_lookup.report.rescue import Certainty, Rescue
+
+ORIGINS = {
+    Origin.DE_NOVO: "de novo",
+    Origin.MATERNAL: "from the mother",
+    Origin.PATERNAL: "from the father",
+    Origin.BOTH: "from both parents",
+    Origin.UNKNOWN: "",
+}
+PHASES = {Phase.CIS: "in cis", Phase.TRANS: "in trans", Phase.UNKNOWN: "phase unknown"}
+_LONGEST_ALLELE_SHOWN = 12
+_MOST_PARTNERS_SHOWN = 4
+_NEARLY_ALL_READS = 0.8
+_RESCUES = {
+    Certainty.CERTAIN: "Rescued by {} on the same haplotype",
+    Certainty.ONE_COPY: "Rescued on one copy only by {}",
+    Certainty.POSSIBLE: "Possibly rescued by {}, if that is real and on the same haplotype",
+}
+
+
+def short_name(site: Site) -> str:
+    """Long alleles by their length, and symbolic ones with their end."""
+    if site.is_symbolic:
+        return f"{site.chrom}:{site.pos}-{site.end}:{site.alt}"
+    ref, alt = (
+        f"{each[:3]}…({len(each):,} bases)" if len(each) > _LONGEST_ALLELE_SHOWN and each.isalpha() else each
+        for each in (site.ref, site.alt)
+    )
+    return f"{site.chrom}:{site.pos}:{ref}:{alt}"
+
+
+def hgvs_names(allele: GeneAllele) -> str:
+    """The c. and p. names, as far as they are known."""
+    coding, protein = allele.change.hgvs_c, allele.change.hgvs_p
+    return " ".join(filter(None, (coding, None if protein == "p.?" else protein)))
+
+
+def full_name(allele: GeneAllele) -> str:
+    return " ".join(filter(None, (allele.gene.symbol, hgvs_names(allele), f"({short_name(allele.site)})")))
+
+
+def call_words(call: Call) -> str:
+    evidence = [f"{name} {value}" for name, value in (("GQ", call.quality), ("DP", call.depth)) if value is not None]
+    return ", ".join([call.genotype, *evidence, *([f"{call.balance:.0%} of reads"] if call.balance else [])])
+
+
+def status_words(person: Person) -> str:
+    return {True: "affected", False: "unaffected", None: ""}[person.is_affected]
+
+
+def person_words(person: Person, names: Mapping[int, str]) -> str:
+    parents = " and ".join(names[number] for number in (person.mother, person.father) if number is not None)
+    sex = "sex not given" if person.sex is Sex.UNKNOWN else person.sex
+    return ", ".join(filter(None, (status_words(person), sex, parents and f"child of {parents}")))
+
+
+def relative_words(relative: Relative) -> str:
+    if relative.zygosity:
+        return "has it" if relative.zygosity is Zygosity.UNKNOWN else relative.zygosity
+    return "does not have it" if relative.call and relative.call.is_reference else "not called"
+
+
+def set_apart_words(finding: Finding) -> str:
+    failed = ", ".join(finding.call.failed if finding.call else finding.allele.site.failed)
+    return "; ".join(SET_APART[reason] + f" ({failed})" * (reason == "filter") for reason in finding.set_apart)
+
+
+def notes(finding: Finding) -> Iterator[str]:
+    if finding.rescue:
+        yield _on_rescue(finding.rescue)
+    yield from _on_zygosity(finding)
+    yield from _on_origin(finding)
+    partners = [each for each in finding.partners if _is_worth_naming(finding, each)]
+    partners.sort(key=lambda each: (not each.allele.is_damaging, bool(each.set_apart), each.phase is not Phase.TRANS))
+    yield from (_on_partner(finding, each) for each in partners[:_MOST_PARTNERS_SHOWN])
+    if len(partners) > _MOST_PARTNERS_SHOWN:
+        yield "The gene has further alleles"
+    if sum(each.allele.score is not None and not each.allele.site.is_structural for each in finding.partners) > 1:
+        yield "Three or more truncations of one gene often come from mismapped reads"
+    yield from _on_relatives(finding)
+    yield from _on_mechanism(finding)
+
+
+def _on_rescue(rescue: Rescue) -> str:
+    opening = _RESCUES[rescue.certainty].format(" and ".join(map(short_name, rescue.by)))
+    change = f"change {rescue.codons:,} codon{'s' * (rescue.codons > 1)}" if rescue.codons else "change nothing"
+    return f"{opening}: together they {change}, keep the frame and make no stop"
+
+
+def _on_zygosity(finding: Finding) -> Iterator[str]:
+    site, sex, zygosity = finding.allele.site, finding.sex, finding.zygosity
+    if finding.call is None:
+        return
+    if zygosity is Zygosity.UNKNOWN:
+        yield "The other copy is not called, so it may have the allele too"
+    if zygosity is Zygosity.HETEROZYGOUS and has_one_copy(site, sex):
+        yield "Heterozygous where one copy is expected: mosaicism, an extra chromosome, or a wrong call"
+    elif zygosity is Zygosity.HETEROZYGOUS and (finding.call.balance or 0) > _NEARLY_ALL_READS:
+        yield "Nearly all reads have the allele, so it may be homozygous"
+    if site.contig == "X" and sex is Sex.UNKNOWN and zygosity is not Zygosity.HEMIZYGOUS:
+        yield "Sex is not given: in a male, this is the only X"
+    if sex is Sex.FEMALE and (site.contig == "Y" or (site.contig == "X" and zygosity is Zygosity.HEMIZYGOUS)):
+        yield "This call does not fit the sex that was given"
+
+
+def _on_origin(finding: Finding) -> Iterator[str]:
+    origin, haplotype, is_error, parents = finding.transmission
+    if is_error:
+        genotypes = " and ".join(f"the {each.role} is {each.call.genotype}" for each in parents if each.call)
+        yield f"Mendelian error: {genotypes}. Consider a deletion, uniparental disomy, a wrong call or a wrong parent"
+    elif origin is Origin.DE_NOVO:
+        if unmeasured := [f"the {each.role}" for each in parents if each.call and each.call.depth is None]:
+            yield f"De novo by the genotypes alone: the depth is not given for {' and '.join(unmeasured)}"
+    elif origin is not Origin.UNKNOWN:
+        yield from (f"The {each.role}'s call is poor" for each in parents if each.evidence is Evidence.POOR_CARRIER)
+        yield from (
+            f"{_why_no_evidence(each)}, and may have it too" for each in parents if each.evidence is Evidence.NONE
+        )
+    elif haplotype:
+        lacking = next(each.role for each in parents if each.evidence is Evidence.REFERENCE)
+        yield f"Not from the {lacking}: {haplotype}, or de novo"
+    elif unclear := [_why_no_evidence(each) for each in parents if each.evidence is Evidence.NONE]:
+        may_be_de_novo = not any(each.evidence.carries for each in parents)
+        yield f"{'Possibly de novo' if may_be_de_novo else 'Origin unknown'}. {'. '.join(unclear)}"
+    elif parents and all(each.evidence.carries for each in parents):
+        yield "Both parents have the allele, so it may be from either"
+
+
+def _why_no_evidence(parent: Parent) -> str:
+    if parent.call is None:
+        return f"The {parent.role} has no genotype"
+    if not parent.call.is_reference:
+        return f"The {parent.role} is not called"
+    if (parent.call.balance or 0) > MOST_STRAY_READS:
+        return (
+            f"The {parent.role} is called {parent.call.genotype} with the allele in {parent.call.balance:.0%} of reads"
+        )
+    return f"The {parent.role} has a poor reference call ({call_words(parent.call)})"
+
+
+def _is_worth_naming(finding: Finding, partner: Partner) -> bool:
+    """An unknown phase does not matter where one copy is enough."""
+    is_only_dominant = finding.category is Category.DOMINANT and not finding.allele.gene.has_recessive_disease
+    may_be_the_same = finding.allele.site.is_same_event(partner.allele.site)
+    return partner.phase is not Phase.UNKNOWN or not is_only_dominant or may_be_the_same
+
+
+def other_variant_words(other: Partner) -> str:
+    """What it does, and on which copy."""
+    score = other.allele.score
+    phase = "" if other.zygosity.is_on_every_copy else PHASES[other.phase]
+    facts = (
+        "truncates this isoform, and changes residues of MANE's" if score else other.allele.change.consequence,
+        *(other.zygosity, ORIGINS[other.transmission.origin], phase),
+        *(SET_APART[reason] for reason in other.set_apart if reason != "doubtful"),
+    )
+    return ", ".join(filter(None, facts))
+
+
+def _on_partner(finding: Finding, partner: Partner) -> str:
+    allele, site = partner.allele, finding.allele.site
+    facts = [
+        "pathogenic in ClinVar" if allele.site.is_pathogenic else allele.prediction or allele.change.consequence,
+        ORIGINS[partner.transmission.origin],
+        *(f"set apart: {SET_APART[reason]}" for reason in partner.set_apart[:1]),
+    ]
+    names = ", ".join(filter(None, (hgvs_names(allele), short_name(allele.site))))
+    words = f"{PHASES[partner.phase].capitalize()} with {names} ({'; '.join(filter(None, facts))})"
+    if partner.phase is Phase.UNKNOWN and site.is_same_event(allele.site):
+        return f"{words}. The two overlap, and may be one event that was called twice"
+    return words
+
+
+def _on_relatives(finding: Finding) -> Iterator[str]:
+    for relative in finding.relatives:
+        if relative.contradicts:
+            has = "lacks this genotype" if relative.person.is_affected else "has the same genotype"
+            yield f"{relative.person.name} is {status_words(relative.person)}, and {has}"
+
+
+def _on_mechanism(finding: Finding) -> Iterator[str]:
+    allele, gene = finding.allele, finding.allele.gene
+    if finding.category is Category.X_HETEROZYGOUS and gene.inheritance == Inheritance.X_LINKED:
+        yield "Many X-linked disorders also show in heterozygous females"
+    if finding.category in (Category.POSSIBLE_DOMINANT, Category.CLINVAR) and gene.has_other_dominant_disease:
+        if allele.score:
+            yield "No mere carrier state: the gene has a dominant disease, though that is not shown to come from loss"
+        elif gene.has_recessive_disease:
+            yield "No mere carrier state: the gene has a dominant disease too. ClinVar says which this allele causes"

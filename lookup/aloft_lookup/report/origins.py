@@ -1,0 +1,135 @@
+"""Which parent an allele came from, and the phase of two alleles that follows from that."""
+
+from enum import Enum, StrEnum, auto
+from typing import NamedTuple
+
+from aloft_lookup.report.alleles import Site
+from aloft_lookup.report.genotypes import Call, Limits, Phase
+from aloft_lookup.report.people import Sex
+
+MOST_STRAY_READS = 0.05
+"""A parent with the allele in more of the reads may be mosaic or miscalled, and has no good reference call."""
+
+
+class Origin(StrEnum):
+    DE_NOVO = "de_novo"
+    MATERNAL = "maternal"
+    PATERNAL = "paternal"
+    BOTH = "both"
+    UNKNOWN = "unknown"
+
+
+class Evidence(Enum):
+    """What a parent's call shows."""
+
+    NONE = auto()
+    """The parent is not in the file, is not called, or has a poor reference call."""
+    REFERENCE = auto()
+    POOR_CARRIER = auto()
+    CARRIER = auto()
+    EVERY_COPY = auto()
+
+    @property
+    def carries(self) -> bool:
+        return self not in (Evidence.NONE, Evidence.REFERENCE)
+
+
+class Parent(NamedTuple):
+    role: str
+    """`mother` or `father`."""
+    call: Call | None
+    evidence: Evidence
+
+    @property
+    def origin(self) -> Origin:
+        return Origin.MATERNAL if self.role == "mother" else Origin.PATERNAL
+
+
+class Transmission(NamedTuple):
+    origin: Origin = Origin.UNKNOWN
+    haplotype: Origin | None = None
+    """Whose chromosome has the allele. With an unknown origin, that is by exclusion: the other parent lacks it."""
+    is_mendelian_error: bool = False
+    parents: tuple[Parent, ...] = ()
+    """Those who can pass on this chromosome."""
+
+    def phase_with(self, other: "Transmission") -> Phase:
+        seen_in_a_parent = [each.origin is not Origin.UNKNOWN for each in (self, other)]
+        if not (self.haplotype and other.haplotype and any(seen_in_a_parent)):
+            return Phase.UNKNOWN
+        if self.haplotype is not other.haplotype:
+            return Phase.TRANS
+        return Phase.CIS if all(seen_in_a_parent) else Phase.UNKNOWN
+
+
+WITHOUT_PARENTS = Transmission()
+
+
+def poor_call(site: Site, call: Call, sex: Sex, limits: Limits) -> tuple[str, ...]:
+    """Why a call is poor, if it is."""
+    # Unknown sex: use the haploid depth threshold on X.
+    is_haploid = site.contig == "Y" or (site.contig == "X" and sex is not Sex.FEMALE)
+    return limits.failed_by(call, is_haploid=is_haploid, is_mitochondrial=site.contig == "MT")
+
+
+def evidence_of(site: Site, call: Call | None, sex: Sex, limits: Limits) -> Evidence:
+    if call is None:
+        return Evidence.NONE
+    is_poor = bool(poor_call(site, call, sex, limits))
+    if call.haplotypes:
+        is_on_every_copy = call.is_on_every_copy and (call.ploidy > 1 or bool(site.contig))
+        return Evidence.POOR_CARRIER if is_poor else Evidence.EVERY_COPY if is_on_every_copy else Evidence.CARRIER
+    is_good = call.is_reference and not is_poor and (call.balance or 0) <= MOST_STRAY_READS
+    return Evidence.REFERENCE if is_good else Evidence.NONE
+
+
+def transmission_of(
+    site: Site, call: Call, sex: Sex, of_mother: Call | None, of_father: Call | None, limits: Limits
+) -> Transmission:
+    """From the calls of a carrier and of the parents. A poor call is never de novo, nor a Mendelian error."""
+    if not (of_mother or of_father):
+        return WITHOUT_PARENTS
+    mother = Parent("mother", of_mother, evidence_of(site, of_mother, Sex.FEMALE, limits))
+    father = Parent("father", of_father, evidence_of(site, of_father, Sex.MALE, limits))
+    may_be_male = sex is Sex.UNKNOWN and call.is_on_every_copy and not father.evidence.carries
+    if site.contig == "MT" or (site.contig == "X" and (sex is Sex.MALE or may_be_male)):
+        found = _from_one(mother, father)
+    elif site.contig == "Y":
+        found = _from_one(father, mother)
+    elif call.is_on_every_copy and call.ploidy > 1:
+        found = _of_homozygote(mother, father)
+    else:
+        found = _of_heterozygote(mother, father, is_complete=not call.is_partial and call.ploidy > 1)
+    is_unexpected = found.origin is Origin.DE_NOVO or found.is_mendelian_error
+    return Transmission(parents=found.parents) if is_unexpected and poor_call(site, call, sex, limits) else found
+
+
+def _from_one(parent: Parent, other: Parent) -> Transmission:
+    """A son's X and the mitochondria come from the mother, and Y from the father."""
+    if parent.evidence.carries:
+        return Transmission(parent.origin, parents=(parent,))
+    if parent.evidence is Evidence.REFERENCE and other.evidence.carries:
+        return Transmission(is_mendelian_error=True, parents=(parent, other))
+    return Transmission(Origin.DE_NOVO if parent.evidence is Evidence.REFERENCE else Origin.UNKNOWN, parents=(parent,))
+
+
+def _of_homozygote(*parents: Parent) -> Transmission:
+    origin = Origin.BOTH if all(parent.evidence.carries for parent in parents) else Origin.UNKNOWN
+    return Transmission(origin, None, any(parent.evidence is Evidence.REFERENCE for parent in parents), parents)
+
+
+def _of_heterozygote(*parents: Parent, is_complete: bool) -> Transmission:
+    carriers = [parent for parent in parents if parent.evidence.carries]
+    obligate = [parent for parent in parents if parent.evidence is Evidence.EVERY_COPY]
+    possible = [parent for parent in parents if parent.evidence is not Evidence.REFERENCE]
+    if len(sources := obligate or carriers) == 1:
+        origin = sources[0].origin
+        return Transmission(origin, None if sources[0].evidence is Evidence.POOR_CARRIER else origin, False, parents)
+    if sources:
+        return Transmission(is_mendelian_error=bool(obligate) and is_complete, parents=parents)
+    if not possible:
+        return Transmission(Origin.DE_NOVO, parents=parents)
+    # In a duo, an allele that the one parent lacks is from the other, unless it is de novo.
+    return Transmission(
+        haplotype=possible[0].origin if len(possible) == 1 and not possible[0].call else None, parents=parents
+    )

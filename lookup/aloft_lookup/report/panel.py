@@ -1,0 +1,95 @@
+"""A panel of genes, as people type or export it: a list with any separators, or a table with a column of genes."""
+
+import re
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from aloft_core.errors import InputError
+from aloft_core.names.spelling import cleaned
+from aloft_lookup.report.people import some_of
+from aloft_schema.io.decoding import open_text
+from aloft_schema.io.sheets import DELIMITERS, NotATableError, Sheet, by_header, is_comment
+from aloft_schema.io.text import printable
+from aloft_schema.release.reader import Release
+
+_HEADINGS = (
+    *("gene_symbol", "hgnc_symbol", "approved_symbol", "symbol", "symbols", "gene_symbols", "gene", "genes"),
+    *("gene_name", "gene_names", "hugo_symbol", "entity_name", "gene_id", "ensembl_gene_id", "ensembl_id"),
+)
+_REMARK = re.compile(r"\([^()]*\)|\[[^][]*\]|\s#.*|^\s*\d+[.)]\s")
+_SEPARATOR = re.compile(r"""[\s,;|/&:"'“”‘’*†‡•·]+""")  # noqa: RUF001
+_DATE = re.compile(r"\d{4}-\d\d-\d\d|\d\d?-[A-Za-z]{3}|[A-Za-z]{3}-\d\d")
+_FEWEST_ROWS = 3
+"""Fewer lines of equal length are no sign of a table."""
+
+
+class Panel(NamedTuple):
+    name: str
+    genes: list[dict[str, Any]]
+    """Rows of the release's table `genes`."""
+    unknown: list[str]
+    """The names that mean no gene of the release."""
+    aliases: dict[str, list[str]]
+    """The genes that each former symbol or alias was taken for."""
+
+    @property
+    def cautions(self) -> list[str]:
+        count = f"{len(self.genes):,} gene{'s' * (len(self.genes) != 1)}"
+        lines = [f"Only the {count} of the panel {self.name} {'is' if len(self.genes) == 1 else 'are'} reported."]
+        if self.unknown:
+            names = some_of(self.unknown, len(self.unknown))
+            dates = " A spreadsheet may have turned a symbol into a date." * any(map(_DATE.fullmatch, self.unknown))
+            lines.append(f"Not known as coding genes of this release, and not searched: {names}.{dates}")
+        if self.aliases:
+            read = ", ".join(f"{printable(name)} as {' and '.join(genes)}" for name, genes in self.aliases.items())
+            lines.append(f"Former symbols and aliases were read: {read}.")
+        shares = {gene["gene"]: share for gene in self.genes if (share := gene.get("sequence_known", 1) or 0) < 1}
+        if shares:
+            genes = ", ".join(f"{gene} {int(100 * share)}%" for gene, share in shares.items())
+            lines.append(f"The sequence of these genes is partly unknown, so a stop may be missed. Known: {genes}.")
+        return lines
+
+
+def read_panel(path: Path, release: Release) -> Panel:
+    genes_named = cache(release.genes_named)
+    with open_text(path) as lines:
+        names = _names(list(lines), printable(str(path)), lambda name: bool(genes_named(name)))
+    genes, unknown, aliases = dict[int, dict[str, Any]](), list[str](), dict[str, list[str]]()
+    for name in dict.fromkeys(names):
+        if not (found := genes_named(name)):
+            unknown.append(name)
+        elif not name.upper().startswith("ENSG") and name.upper() not in (gene["gene"].upper() for gene in found):
+            aliases[name] = [gene["gene"] for gene in found]
+        genes |= {gene["id"]: gene for gene in found}
+    if not genes:
+        written = f" ({some_of(unknown)})" if unknown else ""
+        raise InputError(f"{printable(str(path))} names no gene of this release{written}: give symbols or Ensembl IDs")
+    return Panel(printable(path.name), list(genes.values()), unknown, aliases)
+
+
+def _names(lines: list[str], file: str, is_gene: Callable[[str], bool]) -> list[str]:
+    with suppress(NotATableError):
+        sheet = Sheet(lines, file, by_header(_HEADINGS))
+        # In "genes: BRCA1 BRCA2" or "Lynch genes", a word is no heading of a column.
+        is_prose = sheet.delimiter == " " and len(sheet.columns) > 1
+        if not (
+            is_prose or any(is_gene(name) for name in _words([*sheet.preamble[-1:], *sheet.columns]) if name.isupper())
+        ):
+            column = sheet.columns_named(*_HEADINGS)[0]
+            return _words(cells[column] for _, cells in sheet)
+    lines = [line for line in lines if line.strip() and not is_comment(line.strip())]
+    for delimiter in DELIMITERS[:-1]:
+        rows = [line.split(delimiter) for line in lines]
+        if len(rows) >= _FEWEST_ROWS and len(set(map(len, rows))) == 1 and len(rows[0]) > 1:
+            # A table without a header, such as a BED file: only columns that are mostly genes count.
+            columns = [_words(column) for column in zip(*rows, strict=True)]
+            return [name for names in columns if 2 * sum(map(is_gene, names)) >= len(names) for name in names]
+    return [name for name in _words(lines) if name.lower() not in ("gene", "genes")]
+
+
+def _words(texts: Iterable[str]) -> list[str]:
+    words = (word.strip(".-") for text in texts for word in _SEPARATOR.split(_REMARK.sub(" ", cleaned(text))))
+    return [word for word in words if word and word.lower() not in ("and", "or")]

@@ -1,0 +1,202 @@
+"""Who the file's samples are: their sex, their parents and who is affected, from a PED file or a table like one."""
+
+import re
+from collections import Counter, defaultdict
+from pathlib import Path
+from typing import NamedTuple
+
+from aloft_core.errors import InputError
+from aloft_lookup.report.people import (
+    PEDIGREE_COLUMNS,
+    SAMPLE_HEADINGS,
+    SEX_HEADINGS,
+    Person,
+    SampleNames,
+    Sex,
+    is_sex,
+    plain_code,
+    read_sexes,
+    sex_named,
+    some_of,
+)
+from aloft_schema.io.decoding import open_text
+from aloft_schema.io.sheets import Sheet, by_header, by_position
+from aloft_schema.io.text import printable
+
+_HEADINGS = {
+    "family": ("fid", "family", "family_id", "fam", "fam_id", "kindred", "kindred_id", "pedigree", "pedigree_id"),
+    "name": SAMPLE_HEADINGS,
+    "father": ("father", "father_id", "pat", "pat_id", "paternal", "paternal_id", "dad", "dad_id", "pid"),
+    "mother": ("mother", "mother_id", "mat", "mat_id", "maternal", "maternal_id", "mom", "mom_id", "mum", "mid"),
+    "sex": SEX_HEADINGS,
+    "phenotype": (
+        "affected",
+        "affected_status",
+        "affection",
+        "affection_status",
+        "status",
+        "phenotype",
+        "pheno1",
+        "pheno",
+    ),
+}
+_MISSING = ("", "0", "-9", ".", "-", "?", "na", "n/a", "#n/a", "nan", "none", "unknown", "u")
+_AFFECTED = {
+    **dict.fromkeys(("2", "affected", "yes", "y", "true", "case", "proband"), True),
+    **dict.fromkeys(("1", "unaffected", "not affected", "no", "n", "false", "control", "healthy"), False),
+    **dict.fromkeys(_MISSING, None),
+}
+_ROLES = {"mother": Sex.FEMALE, "father": Sex.MALE}
+_LARGEST_FAMILY = 50
+"""A family ID that more people share names a study, and only parents link its members."""
+_MOST_CAUTIONS = 10
+
+
+class People(NamedTuple):
+    chosen: list[Person]
+    """Those to report on, in the order of the file."""
+    relatives: list[Person]
+    """The others in their families. Their genotypes are read too."""
+    cautions: list[str]
+
+
+class _Entry(NamedTuple):
+    """A row of the pedigree."""
+
+    family: str
+    name: str
+    father: str
+    mother: str
+    sex: Sex
+    is_affected: bool | None
+
+
+def people_of(
+    samples: list[str], chosen: list[str], sex: Sex, sex_table: Path | None = None, ped: Path | None = None
+) -> People:
+    """The chosen samples, or all. `sex` is for those whose sex neither table gives."""
+    if twice := [name for name, count in Counter(samples).items() if count > 1]:
+        raise InputError(f"two samples are named {printable(twice[0])!r}: rename one with bcftools reheader")
+    if absent := sorted(set(chosen) - set(samples)):
+        raise InputError(f"the file has no sample {printable(absent[0])!r}: bcftools query -l lists its samples")
+    sexes, cautions = read_sexes(sex_table, samples) if sex_table else ({}, [])
+    people = [Person(number, name, sexes.get(name, sex)) for number, name in enumerate(samples)]
+    if ped:
+        pedigree = _Pedigree(ped, samples, sexes)
+        people, cautions = list(map(pedigree.completed, people)), cautions + pedigree.cautions
+    wanted = set(chosen or samples)
+    reported = [person for person in people if person.name in wanted]
+    relatives = {people[member] for person in reported for member in person.family} if chosen else set()
+    return People(reported, sorted(relatives - set(reported)), cautions)
+
+
+class _Pedigree:
+    def __init__(self, path: Path, samples: list[str], sexes: dict[str, Sex]) -> None:
+        self._file, self._names, self._sexes = printable(path.name), SampleNames(samples), dict(sexes)
+        self._numbers = {name: number for number, name in enumerate(samples)}
+        self._entries, self._parents = dict[str, _Entry](), defaultdict[str, dict[str, int]](dict)
+        entries = _read_entries(path)
+        unmatched = [entry for entry in entries if not self._add(entry)]
+        if not self._entries:
+            raise InputError(f"{self._file} names none of the file's samples, which are {some_of(samples)}")
+        faults = [fault for name in self._entries for role in _ROLES if (fault := self._link(name, role))]
+        more = len(faults) - _MOST_CAUTIONS
+        self.cautions = faults[:_MOST_CAUTIONS] + [f"There are {more:,} more such parents."] * (more > 0)
+        parents = {(each.family, name) for each in self._entries.values() for name in (each.mother, each.father)}
+        if others := [entry.name for entry in unmatched if (entry.family, entry.name) not in parents]:
+            self.cautions.append(f"No sample matches {some_of(others)} in {self._file}.")
+        self._families = self._group(entries)
+        if unlisted := [name for name in samples if name not in self._entries and name not in self._families]:
+            self.cautions.append(f"Not in {self._file}, and so taken as unrelated: {some_of(unlisted)}.")
+
+    def completed(self, person: Person) -> Person:
+        entry, parents = self._entries.get(person.name), self._parents.get(person.name, {})
+        return person._replace(
+            sex=self._sexes.get(person.name, person.sex),
+            is_affected=entry.is_affected if entry else None,
+            mother=parents.get("mother"),
+            father=parents.get("father"),
+            family=self._families.get(person.name, ()),
+        )
+
+    def _add(self, entry: _Entry) -> bool:
+        """False if the file has no such sample."""
+        if (name := self._names.find(entry.name, entry.family)) is None:
+            return False
+        if self._entries.setdefault(name, entry) != entry:
+            raise InputError(f"{self._file} has two different rows for {printable(name)}")
+        if entry.sex is not Sex.UNKNOWN:
+            if self._sexes.get(name, Sex.UNKNOWN) not in (entry.sex, Sex.UNKNOWN):
+                raise InputError(f"{printable(name)} is {entry.sex} in {self._file}, but not in the table of sexes")
+            self._sexes[name] = entry.sex
+        return True
+
+    def _link(self, child: str, role: str) -> str | None:
+        """Give a child its mother or father, or say why not."""
+        entry = self._entries[child]
+        if not (written := entry.mother if role == "mother" else entry.father):
+            return None
+        whose = f"{printable(written[:60])}, the {role} of {printable(child)},"
+        if (parent := self._names.find(written, entry.family)) is None:
+            return f"{whose} is not in the VCF, so the origin of some alleles is unknown."
+        if (sex := self._sexes.get(parent, Sex.UNKNOWN)) not in (_ROLES[role], Sex.UNKNOWN):
+            return f"{whose} is given as {sex}, and so is not used as a parent. Correct {self._file}."
+        self._sexes[parent], self._parents[child][role] = _ROLES[role], self._numbers[parent]
+        return None
+
+    def _group(self, entries: list[_Entry]) -> dict[str, tuple[int, ...]]:
+        """The members of each sample's family, where it has others. Parents link people even if they are absent."""
+        sizes, groups = Counter(entry.family for entry in entries), dict[object, set[object]]()
+        for entry in entries:
+            names = filter(None, (entry.name, entry.mother, entry.father))
+            linked: list[object] = [self._names.find(name, entry.family) or (entry.family, name) for name in names]
+            linked += [(entry.family,)] * bool(entry.family and sizes[entry.family] <= _LARGEST_FAMILY)
+            largest, *others = sorted((groups.setdefault(each, {each}) for each in linked), key=len, reverse=True)
+            for other in (other for other in others if other is not largest):
+                largest |= other
+                groups |= dict.fromkeys(other, largest)
+        families = dict[str, tuple[int, ...]]()
+        for group in {id(group): group for group in groups.values()}.values():
+            if len(members := [each for each in group if isinstance(each, str)]) > 1:
+                families |= dict.fromkeys(members, tuple(sorted(self._numbers[name] for name in members)))
+        return families
+
+
+def _read_entries(path: Path) -> list[_Entry]:
+    needs = "PED's six columns (family, sample, father, mother, sex, phenotype), or a header that names them"
+    finders = (
+        by_header(_HEADINGS["name"], (*_HEADINGS["father"], *_HEADINGS["mother"], *_HEADINGS["phenotype"])),
+        by_position(PEDIGREE_COLUMNS, lambda cells: is_sex(cells[PEDIGREE_COLUMNS.index("sex")])),
+    )
+    with open_text(path) as lines:
+        # In a PED file, any run of blanks and tabs separates two columns.
+        sheet = Sheet(map(_single_tabs, lines), printable(str(path)), *finders, needs=needs)
+        columns = {name: found[0] for name, headings in _HEADINGS.items() if (found := sheet.columns_named(*headings))}
+        rows = [(line, {name: cells[column].strip() for name, column in columns.items()}) for line, cells in sheet]
+    codes = {plain_code(row.get("phenotype", "")) for _, row in rows}
+    if {"0", "1"} <= codes and "2" not in codes and sheet.columns_named("affected"):
+        raise InputError(f"{sheet.name} gives `affected` as 0 and 1, but in PED 1 is unaffected: write yes and no")
+    return [_entry(row, f"{sheet.name}, line {line}") for line, row in rows]
+
+
+def _single_tabs(line: str) -> str:
+    cells = line.split()
+    is_ped = len(cells) == len(PEDIGREE_COLUMNS) and is_sex(cells[4]) and not re.search("[,;|]", line)
+    return "\t".join(cells) + "\n" if is_ped and line.count("\t") != len(cells) - 1 else line
+
+
+def _entry(row: dict[str, str], where: str) -> _Entry:
+    def name_in(column: str) -> str:
+        return "" if plain_code(cell := row.get(column, "")) in _MISSING[:-1] else cell
+
+    code = plain_code(row.get("phenotype", ""))
+    # PLINK keeps quantitative traits in the same column.
+    if code not in _AFFECTED and not re.fullmatch(r"[-+.\de]*\d", code):
+        raise InputError(f"{where}: the phenotype {printable(code[:40])!r} is none of affected, unaffected, 2, 1, 0")
+    sex = sex_named(row.get("sex", ""), where)
+    entry = _Entry(name_in("family"), row["name"], name_in("father"), name_in("mother"), sex, _AFFECTED.get(code))
+    if entry.name and entry.name in (entry.father, entry.mother):
+        raise InputError(f"{where}: {printable(entry.name)} is given as their own parent")
+    if entry.father and entry.father == entry.mother:
+        raise InputError(f"{where}: {printable(entry.father)} is given as both father and mother")
+    return entry

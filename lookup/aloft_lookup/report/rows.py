@@ -1,0 +1,78 @@
+"""The alleles of one batch of a VCF, as arrays, and the record of each."""
+
+from collections.abc import Callable
+from functools import cached_property
+
+import numpy as np
+
+from aloft_core.consequence.alleles import loci, placed_on
+from aloft_core.consequence.truncations import substitution_key
+from aloft_core.genes.genome import CONTIGS
+from aloft_core.genes.sequence import UNKNOWN, encode
+from aloft_core.statuses import CODE, Obstacle, Status
+from aloft_lookup.report.cells import MANY
+from aloft_lookup.report.genotypes import Record
+from aloft_lookup.report.sites import Alt
+from aloft_lookup.vcf.stream import Batch, JudgedVcf
+from aloft_lookup.vcf.text import ID
+from aloft_schema.columns.scores import ScoreRow
+
+
+class Rows:
+    def __init__(self, vcf: JudgedVcf, batch: Batch, first: int) -> None:
+        """`first` is the number of alleles in all earlier batches."""
+        alleles, results = batch.alleles, batch.results
+        self.batch, self._first, self._samples = batch, first, len(vcf.header.samples)
+        self.start = loci(*placed_on(vcf.annotator.release.assembly, alleles.contig, alleles.pos))
+        self.width, self.length = (np.fromiter(map(len, each), np.int64, len(each)) for each in alleles[2:4])
+        self.end = self.start + np.maximum(self.width, alleles.end - alleles.pos + 1)
+        self.is_marked = (results.status != CODE[Status.NOT_LOF]) & (alleles.contig < len(CONTIGS))
+        """It is scored, or could not be."""
+        self.is_plain = (results.status == CODE[Status.NOT_LOF]) & (results.obstacle == Obstacle.NONE)
+        """It was assessed, and truncates nothing."""
+
+        single = (self.width == 1) & (self.length == 1)
+        ref, alt = (encode("".join(bases[single]).encode("ascii", "replace")) for bases in alleles[2:4])
+        self.substitution = np.full(len(single), -1)
+        """The `allele_key` of a single-base substitution, and -1 for any other allele."""
+        self.substitution[single] = np.where((ref | alt) < UNKNOWN, substitution_key(self.start[single], ref, alt), -1)
+        self.seen_in_codons: set[tuple[int, int]] = set()
+        """The rows that were noted as lying in a new stop's codon, each with the gene."""
+
+    def alt(self, row: int) -> Alt:
+        number = self.batch.number.item(row)
+        record = Record(self.batch.line(row), self._first + row - number, self._samples)
+        return Alt(record, number, self.start.item(row))
+
+    def for_later(self, row: int) -> Callable[[], Alt]:
+        """`alt` for when the batch is gone. A short line is kept unparsed; a long one loses its reference calls."""
+        if self._samples >= MANY:
+            alt = self.alt(row)
+            alt.record.drop_reference_calls()
+            return lambda: alt
+        line, number, locus = self.batch.line(row), self.batch.number.item(row), self.start.item(row)
+        serial, samples = self._first + row - number, self._samples
+        return lambda: Alt(Record(line, serial, samples), number, locus)
+
+    def scores(self, row: int) -> list[tuple[int, ScoreRow]]:
+        """In each gene that an allele truncates, with the index of the transcript."""
+        return [(self._transcripts[score.transcript], score) for score in self.batch.results.genes(row)]
+
+    def has_unique_id(self, row: int) -> bool:
+        """Whether no other allele at its position has the same ID."""
+        for step in (-1, 1):
+            other = row + step
+            while 0 <= other < len(self.start) and self.start[other] == self.start[row]:
+                if self.batch.alleles.alt[other] not in ("<NON_REF>", "<*>") and self._id(other) == self._id(row):
+                    return False
+                other += step
+        return True
+
+    def _id(self, row: int) -> bytes:
+        return self.batch.line(row).split(b"\t", ID + 1)[ID]
+
+    @cached_property
+    def _transcripts(self) -> dict[str, int]:
+        assessment = self.batch.results.assessment
+        hit = np.unique(assessment.truncations.transcript)
+        return dict(zip(assessment.engine.annotation.models.transcripts.id[hit].tolist(), hit.tolist(), strict=True))

@@ -1,0 +1,235 @@
+"""One pass over a VCF, for the alleles that a report speaks of and the people who carry them.
+
+These are the loss-of-function alleles, ClinVar's pathogenic ones, and those over exons that could not be scored.
+Others are kept as their context: those in the codon of a new stop, and those that change a recessive gene's protein.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from aloft_core.arrays import Array, Spans, expand, find
+from aloft_core.consequence.effects import Effect
+from aloft_core.consequence.truncations import key_bases, key_locus
+from aloft_core.genes.gene_models import SPLICE_SITE, GeneModels
+from aloft_core.statuses import STATUSES, Obstacle, Status
+from aloft_core.terms import Consequence
+from aloft_lookup.engine.changes import CODON, EFFECTS, Change, change_in, unknown_substitutions
+from aloft_lookup.engine.screening import overlaps
+from aloft_lookup.report.alleles import STRUCTURAL, Gene, GeneAllele, Site, genes_at, recessive_genes
+from aloft_lookup.report.people import Person
+from aloft_lookup.report.rows import Rows
+from aloft_lookup.report.sites import Alt, SiteReader, is_spelled_out
+from aloft_lookup.vcf.stream import JudgedVcf
+
+_LONGEST_SHIFT = 1000
+"""How far an indel is looked for among ClinVar's, to the left of where the file has it."""
+_NOT_SCORED = {
+    Status.NOT_COVERED: EFFECTS[Effect.UNKNOWN],
+    Status.REF_MISMATCH: "REF differs from the assembly",
+    Status.INVALID: "impossible position or spelling",
+}
+_STRUCTURAL_KINDS = {"<INS": "insertion", "<INV": "inversion", "<DUP": "duplication", "<CN": "copy-number change"}
+
+
+@dataclass
+class Survey:
+    """All that is kept of a file. The dictionaries are by `Gene.number`."""
+
+    alleles: list[GeneAllele] = field(default_factory=list)
+    in_stop_codons: dict[int, list[Site]] = field(default_factory=lambda: defaultdict(list))
+    """The alleles that truncate nothing, but lie in the codon of a new stop."""
+    protein_changes: dict[int, list[GeneAllele]] = field(default_factory=dict)
+    """Those that change the protein of a recessive gene, with the calls of the carriers of its damaging alleles."""
+    has_genotypes: bool = False
+    frequency_keys: list[str] = field(default_factory=list)
+
+
+def survey(vcf: JudgedVcf, people: list[Person], panel: list[int] | None = None) -> Survey:
+    """`panel` has the numbers of the only genes to report on."""
+    surveyor, previous, alleles = _Surveyor(vcf, people, panel), None, 0
+    vcf.regions = surveyor.regions(vcf.regions)
+    for batch in vcf.batches():
+        rows = Rows(vcf, batch, alleles)
+        surveyor.add_alleles(rows)
+        # A stop's neighbour may have gone by in the batch before.
+        for each in filter(None, (previous, rows)):
+            surveyor.add_stop_neighbours(each)
+        previous, alleles = rows, alleles + len(rows.start)
+    return surveyor.finish()
+
+
+class _Surveyor:
+    def __init__(self, vcf: JudgedVcf, people: list[Person], panel: list[int] | None) -> None:
+        release, header = vcf.annotator.release, vcf.header
+        self._survey, self._has_people = Survey(), bool(people)
+        self._sites = SiteReader(release, header.meta.decode(errors="replace"), people, len(header.samples))
+        self._annotation, self._transcriptome = release.annotation, release.engine.transcriptome
+        self._models, self._has_panel = release.annotation.models, panel is not None
+        self._in_panel = np.full(len(self._models.genes.id), panel is None)
+        self._in_panel[panel or []] = True
+        self._is_recessive = recessive_genes(release.annotation) & self._in_panel
+        self._pathogenic = release.annotation.clinvar.key[release.annotation.clinvar.pathogenic]
+        self._pathogenic_loci = key_locus(self._pathogenic)
+        self._genes: dict[int, Gene] = {}
+        self._in_recessive_genes = defaultdict[int, list[Callable[[], Alt]]](list)
+        self._stop_codons = defaultdict[int, set[int]](set)
+        """The genes in which a locus is part of a new stop."""
+
+    def regions(self, exonic: Spans) -> Spans:
+        """The exons, and the places of pathogenic alleles deep in introns."""
+        locus = self._pathogenic_loci[exonic.index(self._pathogenic_loci) < 0]
+        return Spans.merging(np.append(exonic.start, locus), np.append(exonic.end, locus + 1))
+
+    def add_alleles(self, rows: Rows) -> None:
+        is_large = (rows.batch.alleles.end > 0) | (np.abs(rows.width - rows.length) >= STRUCTURAL)
+        is_large[is_large] = overlaps(self._models.exonic, rows.start[is_large], rows.end[is_large])
+        is_pathogenic = self._is_pathogenic(rows)
+        is_wanted = rows.is_marked | rows.is_plain & (is_large | is_pathogenic)
+        wanted = np.flatnonzero(is_wanted)
+        genes = self._genes_over(rows, wanted)
+        is_unknown = (rows.batch.results.obstacle == Obstacle.UNKNOWN_BASES) & ~is_pathogenic
+        at_unknown_bases = unknown_substitutions(self._annotation, np.where(is_unknown, rows.substitution, -1))
+        for row in wanted.tolist():
+            if not self._has_panel or any(self._in_panel[gene] for gene in genes[row]):
+                alleles = self._alleles_of(rows, row, genes[row], at_unknown_bases.get(row))
+                self._survey.alleles += (each for each in alleles if self._is_asked_for(each.gene))
+        self._note_stop_codons(rows)
+        if self._has_people:
+            self._keep_protein_changes(rows, np.flatnonzero(rows.is_plain & ~is_wanted))
+
+    def add_stop_neighbours(self, rows: Rows) -> None:
+        codons = np.array(sorted(self._stop_codons), np.int64)
+        first, last = np.searchsorted(codons, rows.start), np.searchsorted(codons, rows.start + rows.width)
+        for row in np.flatnonzero(rows.is_plain & (first < last)).tolist():
+            genes = {gene for locus in codons[first[row] : last[row]].tolist() for gene in self._stop_codons[locus]}
+            genes = {gene for gene in genes if (row, gene) not in rows.seen_in_codons}
+            if genes and is_spelled_out(rows.batch.alleles.alt[row]):
+                site = self._sites.site(rows.alt(row), self._sites.everyone)
+                for gene in genes:
+                    rows.seen_in_codons.add((row, gene))
+                    self._survey.in_stop_codons[gene].append(site)
+
+    def finish(self) -> Survey:
+        carriers = defaultdict[int, set[int]](set)
+        for allele in self._survey.alleles:
+            if allele.site.calls and allele.needs_second_allele:
+                carriers[allele.gene.number].update(allele.site.calls)
+        for gene, samples in carriers.items():
+            self._survey.protein_changes[gene] = list(self._protein_changes(gene, self._sites.mask(samples)))
+        self._survey.frequency_keys = list(self._sites.frequencies.keys)
+        self._survey.has_genotypes = self._sites.has_genotypes
+        return self._survey
+
+    def _is_pathogenic(self, rows: Rows) -> Array:
+        """Substitutions are looked up all at once, and an indel only where ClinVar has one close by."""
+        alleles, keys = rows.batch.alleles, rows.substitution.copy()
+        others = np.flatnonzero((keys < 0) & rows.is_plain)
+        shift = _LONGEST_SHIFT * (rows.width[others] != rows.length[others])
+        first, last = rows.start[others] - shift, rows.start[others] + rows.width[others]
+        is_near = self._pathogenic_loci.searchsorted(first) < self._pathogenic_loci.searchsorted(last, "right")
+        for row in others[is_near].tolist():
+            keys[row] = self._sites.key(rows.start.item(row), alleles.ref[row], alleles.alt[row])
+        return find(self._pathogenic, keys) >= 0
+
+    def _genes_over(self, rows: Rows, wanted: Array) -> dict[int, dict[int, bool]]:
+        """For each of these rows: the genes over it, and whether it touches an exon of each."""
+        stretch, gene, is_exonic = _genes_touched(self._models, rows.start[wanted], rows.end[wanted])
+        self._learn(gene)
+        genes = defaultdict[int, dict[int, bool]](dict)
+        for row, number, exonic in zip(wanted[stretch].tolist(), gene.tolist(), is_exonic.tolist(), strict=True):
+            genes[row][number] = exonic
+        return genes
+
+    def _learn(self, numbers: Array) -> None:
+        self._genes |= {gene.number: gene for gene in genes_at(self._annotation, np.unique(numbers))}
+
+    def _gene(self, number: int) -> Gene:
+        if number not in self._genes:
+            self._learn(np.array([number]))
+        return self._genes[number]
+
+    def _is_asked_for(self, gene: Gene) -> bool:
+        return not self._has_panel or (gene.number >= 0 and self._in_panel.item(gene.number))
+
+    def _alleles_of(
+        self, rows: Rows, row: int, genes: dict[int, bool], changes: dict[int, Change] | None
+    ) -> Iterator[GeneAllele]:
+        """`changes` are those in each gene, if they are known already."""
+        status, key = STATUSES[rows.batch.results.status[row]], rows.substitution.item(row)
+        site = self._sites.site(
+            *(rows.alt(row), self._sites.everyone),
+            key=-1 if status is Status.REF_MISMATCH else key if key >= 0 else None,
+            has_unique_id=status is Status.LOF and rows.has_unique_id(row),
+        )
+        for index, score in rows.scores(row) if status is Status.LOF else ():
+            change = Change(score.consequence, index, score.transcript, score.refseq, score.hgvs_c, score.hgvs_p)
+            gene = self._gene(self._models.transcripts.gene.item(index))
+            genes.pop(gene.number, None)
+            yield GeneAllele(site, gene, change, score)
+        if changes:
+            yield from (GeneAllele(site, self._genes[gene], change) for gene, change in changes.items())
+        elif status is not Status.LOF or (site.is_structural and genes):
+            yield from self._unscored(site, status, genes)
+
+    def _unscored(self, site: Site, status: Status, genes: dict[int, bool]) -> list[GeneAllele]:
+        """The allele in the genes that it may harm. A pathogenic or marked one is always in some gene, or in none."""
+        edit = self._sites.edit(site) if status in (Status.LOF, Status.NOT_LOF, Status.NOT_COVERED) else None
+        if edit is None:
+            change = Change(_NOT_SCORED.get(status) or _structural_kind(site))
+            touched = [self._genes[gene] for gene in genes if genes[gene] or not any(genes.values())]
+            return [GeneAllele(site, gene, change, may_be_null=site.is_deletion) for gene in touched or [Gene()]]
+        harmed, spared = list[GeneAllele](), list[GeneAllele]()
+        for gene in genes:
+            effect, change = change_in(self._transcriptome, gene, edit)
+            may_be_null = site.is_deletion and effect in (Effect.UNKNOWN, Effect.STOP_LOST, Effect.IN_FRAME)
+            allele = GeneAllele(site, self._genes[gene], change, may_be_null=may_be_null)
+            (harmed if effect.may_harm else spared).append(allele)
+        if status is Status.LOF or not (site.is_pathogenic or status is Status.NOT_COVERED):
+            return harmed
+        # Of overlapping genes, ClinVar's assertion is about the one with a disease.
+        in_disease_genes = [each for each in harmed or spared if each.gene.has_disease]
+        if site.is_pathogenic and (chosen := in_disease_genes or [each for each in spared if each.gene.has_disease]):
+            return chosen
+        return harmed or spared or [GeneAllele(site, Gene(), Change("outside the coding genes"))]
+
+    def _note_stop_codons(self, rows: Rows) -> None:
+        found, models = rows.batch.results.truncations, self._models
+        stops = found[(found.consequence == Consequence.STOP_GAINED) & key_bases(found.allele)[0]]
+        genes = models.transcripts.gene[stops.transcript].tolist()
+        codon = models.transcripts.cds_start[stops.transcript] + CODON * stops.stop
+        for base in range(CODON):
+            for locus, gene in zip(models.locus_at(stops.transcript, codon + base).tolist(), genes, strict=True):
+                self._stop_codons[locus].add(gene)
+
+    def _keep_protein_changes(self, rows: Rows, plain: Array) -> None:
+        """Keep the exonic records of recessive genes: a damaging allele may follow, anywhere in the file."""
+        plain = plain[overlaps(self._models.exonic, rows.start[plain], rows.end[plain])]
+        stretch, gene = self._models.genes_over(rows.start[plain], rows.end[plain])
+        is_kept = self._is_recessive[gene]
+        for row, number in zip(plain[stretch[is_kept]].tolist(), gene[is_kept].tolist(), strict=True):
+            self._in_recessive_genes[number].append(rows.for_later(row))
+
+    def _protein_changes(self, gene: int, samples: Array) -> Iterator[GeneAllele]:
+        for kept in self._in_recessive_genes[gene]:
+            if (site := self._sites.site(kept(), samples)).calls and (edit := self._sites.edit(site)):
+                effect, change = change_in(self._transcriptome, gene, edit)
+                if effect.may_harm:
+                    yield GeneAllele(site, self._genes[gene], change)
+
+
+def _structural_kind(site: Site) -> str:
+    kinds = (words for start, words in _STRUCTURAL_KINDS.items() if site.alt.upper().startswith(start))
+    return "deletion" if site.is_deletion else next(kinds, "structural or ambiguous change")
+
+
+def _genes_touched(models: GeneModels, start: Array, end: Array) -> tuple[Array, Array, Array]:
+    """Each pair of a stretch of loci and a gene over it, and whether the stretch touches an exon or a splice site."""
+    stretch, gene = models.genes_over(start, end)
+    first_exon = models.transcripts.first_exon[models.genes.first_transcript]
+    pair, exon = expand(first_exon[gene], first_exon[gene + 1])
+    touches = models.exons.start[exon] - SPLICE_SITE < end[stretch[pair]]
+    touches &= models.exons.end[exon] + SPLICE_SITE > start[stretch[pair]]
+    return stretch, gene, np.bincount(pair[touches], minlength=len(gene)) > 0
