@@ -61,7 +61,7 @@ class Flag(IntEnum):
     TANDEM_ASSUMED = "The duplication is taken to be in tandem. A copy elsewhere would leave the gene whole"
     WHOLE_GENE_REMAINS = "The duplication takes in one end of the gene, so a whole copy of the gene remains"
     MISSENSE_ON_MANE = "On the MANE transcript this is a missense or in-frame change, which is not assessed"
-    UNKNOWN_GENE = "The model does not know this gene, so its scores are those of an average gene"
+    UNKNOWN_GENE = "The model does not know this gene, so its scores are the same as for any unknown gene"
     MINOR_TRANSCRIPT = "Only a minor transcript is hit: not MANE's, or in a gene without MANE no complete coding one"
     SMALL_LOSS = "A protein is still made, and it lacks little: no known domain, and no known pathogenic site"
     SITE_OF_SMALL_INTRON = "The splice site belongs to an intron of under 15 bases, which may be misannotated"

@@ -1,4 +1,4 @@
-"""The features that hold for a whole gene. The builder computes them, and `GeneFacts` keeps them."""
+"""The paper's features of a whole gene. Training computes them, and a release of format 1 stores them."""
 
 from aloft_core.columns import Column
 
