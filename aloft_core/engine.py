@@ -13,7 +13,7 @@ import numpy as np
 from aloft_core.arrays import Array, begins_run, distinct, find
 from aloft_core.consequence import indels
 from aloft_core.consequence.alleles import Alleles, Bases
-from aloft_core.consequence.edits import Edit
+from aloft_core.consequence.edits import Edit, Edits
 from aloft_core.consequence.placement import Coverage, Placed, is_deletion, place
 from aloft_core.consequence.stops import known_stops, stop_alleles, substitution_outcomes
 from aloft_core.consequence.transcriptome import Transcriptome
@@ -42,8 +42,9 @@ class Assessment:
     obstacle: Array
     truncations: Truncations
     """`variant` is the index of the allele."""
-    edits: dict[int, Edit]
-    """By that index. A substitution within codons has none."""
+    edited: Array
+    """The alleles that have an edit: all that were placed, but for substitutions within codons."""
+    edits: Edits
 
     @cached_property
     def status(self) -> Array:
@@ -64,10 +65,14 @@ class Assessment:
 
     def edit(self, allele: int) -> Edit:
         """Of an allele that met no obstacle but unknown bases."""
-        if allele in self.edits:
-            return self.edits[allele]
+        if allele in self._edit_of:
+            return self._edit_of[allele]
         locus = self.alleles.contig.item(allele) * SLOT + self.alleles.pos.item(allele) - 1
         return Edit(locus, locus + 1, self.alleles.ref[allele], self.alleles.alt[allele])
+
+    @cached_property
+    def _edit_of(self) -> dict[int, Edit]:
+        return dict(zip(self.edited.tolist(), self.edits.listed(), strict=True))
 
 
 class Engine:
@@ -87,16 +92,16 @@ class Engine:
 
         keys = substitution_key(locus[single], ref.first_base(single), alt.first_base(single))
         in_codons, special = substitution_outcomes(self.annotation.models, self.annotation.sequence, keys)
-        edits = self._edits(placed, np.append(rows[~is_single], single[special]))
-        parts = [in_codons.numbered(single), *self._outcomes(edits)]
+        edited, edits = self._edits(placed, np.append(rows[~is_single], single[special]))
+        parts = [in_codons.numbered(single), *self._outcomes(edited, edits)]
         truncations, unknown = self._in_light_of_mane(Outcomes.joined(parts))
         placed.obstacle[unknown[find(truncations.variant, unknown) < 0]] = Obstacle.UNKNOWN_BASES
-        return Assessment(self, placed.alleles, placed.obstacle, truncations, edits)
+        return Assessment(self, placed.alleles, placed.obstacle, truncations, edited, edits)
 
     def trusting_stops(self, found: Assessment) -> Assessment:
         """The substitutions that only unknown bases kept from a score, on the user's word that they make a stop."""
         rows = np.flatnonzero(found.obstacle == Obstacle.UNKNOWN_BASES)
-        rows = rows[~np.isin(rows, list(found.edits))]
+        rows = rows[~np.isin(rows, found.edited)]
         ref, alt = (Bases(bases[rows]).codes for bases in (found.alleles.ref, found.alleles.alt))
         stops = known_stops(self.annotation.models, substitution_key(found.alleles.locus[rows], ref, alt))
         stops = replace(stops, variant=rows[stops.variant], flags=stops.flags | Flag.REF_UNCHECKED)
@@ -122,44 +127,39 @@ class Engine:
         begins_part = begins_run(residues // _RESIDUES_IN_A_BATCH, genes.start[gene] // SLOT)
         return list(pairwise([*distinct(np.maximum(genes.start[gene[begins_part]], start)).tolist(), end]))
 
-    def _edits(self, placed: Placed, rows: Array) -> dict[int, Edit]:
-        """The edit of each of these alleles."""
+    def _edits(self, placed: Placed, rows: Array) -> tuple[Array, Edits]:
+        """These alleles, the plain indels first, and the edit of each."""
         alleles, ref, alt = placed.alleles, placed.ref, placed.alt
-        locus, shorter = alleles.locus, np.minimum(ref.length, alt.length)
-        growth, is_padded = alt.length - ref.length, shorter == 1
-        padded = rows[is_padded[rows]]
-        is_padded[padded] = ref.letters[ref.first[padded]] == alt.letters[alt.first[padded]]
-        is_plain = (is_padded | (shorter == 0)) & (np.abs(growth) <= indels.LONGEST) & (alleles.end == 0)
+        growth, padding = alt.length - ref.length, np.minimum(ref.length, alt.length)
+        is_indel, padded = padding == 0, rows[padding[rows] == 1]
+        is_indel[padded] = ref.letters[ref.first[padded]] == alt.letters[alt.first[padded]]
+        is_plain = is_indel & (np.abs(growth) <= indels.LONGEST) & (alleles.end == 0)
         plain, others = rows[is_plain[rows]], rows[~is_plain[rows]]
 
-        longer = np.where(growth[plain] < 0, alleles.ref[plain], alleles.alt[plain])
-        bases = np.array([text[pad:] for text, pad in zip(longer, shorter[plain].tolist(), strict=True)], object)
-        aligned = indels.aligned_indels(
-            self.annotation.sequence, locus[plain] + shorter[plain], bases, growth[plain] < 0
-        )
-        edits = dict(zip(plain.tolist(), aligned, strict=True))
-        for row, contig, pos, ref_text, alt_text, end in zip(
-            others.tolist(), *(c.tolist() for c in alleles.rows(others)), strict=True
-        ):
-            origin = contig * SLOT
-            if not end:
-                edits[row] = self.transcriptome.edit(origin + pos - 1, ref_text, alt_text)
-            elif is_deletion(alt_text):
-                edits[row] = self.transcriptome.deletion(origin + pos, origin + end)
-            else:
-                edits[row] = self.transcriptome.duplication(origin + pos, origin + end)
-        return edits
+        deletes = growth[plain] < 0
+        longer = np.where(deletes, alleles.ref[plain], alleles.alt[plain])
+        bases = np.array([text[pad:] for text, pad in zip(longer, padding[plain].tolist(), strict=True)], object)
+        aligned = indels.aligned_indels(self.annotation.sequence, (alleles.locus + padding)[plain], bases, deletes)
+        rest = Edits.of(list(map(self._edit, *(column.tolist() for column in alleles.rows(others)))))
+        return np.append(plain, others), Edits(*map(np.append, aligned, rest))
 
-    def _outcomes(self, edits: dict[int, Edit]) -> list[Outcomes]:
-        if not edits:
+    def _edit(self, contig: int, pos: int, ref: str, alt: str, end: int) -> Edit:
+        origin = contig * SLOT
+        if not end:
+            return self.transcriptome.edit(origin + pos - 1, ref, alt)
+        extent = self.transcriptome.deletion if is_deletion(alt) else self.transcriptome.duplication
+        return extent(origin + pos, origin + end)
+
+    def _outcomes(self, rows: Array, edits: Edits) -> list[Outcomes]:
+        """Of the indels inside exons, all at once, and of all other edits, one at a time."""
+        if not len(rows):
             return []
-        rows, listed = np.array(list(edits)), list(edits.values())
-        variant, transcript = self.transcriptome.transcripts_near(listed)
-        plain, is_left = indels.indel_outcomes(
-            self.annotation.models, self.annotation.sequence, listed, variant, transcript
-        )
-        rest = self.transcriptome.outcomes(listed, variant[is_left], transcript[is_left])
-        return [plain.numbered(rows), rest.numbered(rows)]
+        variant, transcript = self.transcriptome.transcripts_near(edits)
+        models, sequence = self.annotation.models, self.annotation.sequence
+        plain, is_left = indels.indel_outcomes(models, sequence, edits, variant, transcript)
+        left, variant = np.unique(variant[is_left], return_inverse=True)
+        rest = self.transcriptome.outcomes(edits.listed(left), variant, transcript[is_left])
+        return [plain.numbered(rows), rest.numbered(rows[left])]
 
     def _in_light_of_mane(self, outcomes: Outcomes) -> tuple[Truncations, Array]:
         """The truncations that stand, and the variants whose effect on some transcript is unknown.

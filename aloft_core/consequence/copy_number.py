@@ -88,6 +88,14 @@ def exon_duplication(transcript: Transcript, edit: Edit) -> Hit | Effect | None:
     return hit._replace(consequence=Consequence.EXON_DUPLICATION, offset=start, last_offset=end - 1, flags=flags)
 
 
+def may_copy_an_exon(transcript: Transcript, edit: Edit) -> bool:
+    """Whether an insertion is long enough to be a copy of an exon beside it, of which too little is known to tell."""
+    edges, length = transcript.edges, len(edit.alt)
+    near = transcript.sites_near(edit.start, edit.start, length) if length >= SHORTEST_COPY else range(0)
+    exons = (transcript.read(edges[edge], edges[edge + 1]) for edge in near[:-1] if edge % 2 == 0)
+    return any("N" in exon and len(exon) - exon.count("N") < SHORTEST_COPY for exon in exons)
+
+
 def _copied(transcript: Transcript, edit: Edit, left: int, right: int) -> tuple[int, int]:
     """The offsets between which the mRNA has its bases twice.
 

@@ -1,9 +1,12 @@
 """An edit: a variant freed from its spelling."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from os.path import commonprefix
 from typing import NamedTuple
 
+import numpy as np
+
+from aloft_core.arrays import Array
 from aloft_core.genes.codons import reverse_complement
 
 Read = Callable[[int, int], str]
@@ -41,14 +44,10 @@ class Edit(NamedTuple):
         """The same edit, with all the room to slide that these bases give it."""
         if bool(self.ref) == bool(self.alt):
             return self
-        left, right = self._room_left(read), self.rightmost()._room_right(read)
-        return self._slid(-left, left + self.slack + right)
-
-    def _room_left(self, read: Read) -> int:
-        return _repeats((self.ref or self.alt)[::-1], lambda length: read(self.start - length, self.start)[::-1])
-
-    def _room_right(self, read: Read) -> int:
-        return _repeats(self.ref or self.alt, lambda length: read(self.end, self.end + length))
+        unit, start, end = self.ref or self.alt, self.start, self.end + self.slack
+        left = _repeats(unit[::-1], lambda length: read(start - length, start)[::-1])
+        right = _repeats(_rotated(unit, self.slack), lambda length: read(end, end + length))
+        return self._slid(-left, left + self.slack + right) if left or right else self
 
     def _slid(self, by: int, slack: int = 0) -> "Edit":
         return Edit(self.start + by, self.end + by, _rotated(self.ref, by), _rotated(self.alt, by), slack)
@@ -58,7 +57,7 @@ class Edit(NamedTuple):
         return len(self.alt) - (self.end - self.start) if self.alt or self.end > self.start else self.slack
 
     def rightmost(self) -> "Edit":
-        return self._slid(self.slack)
+        return self._slid(self.slack) if self.slack else self
 
     def mirrored(self) -> "Edit":
         """The same edit on the other strand, whose coordinates are the negatives of this one's."""
@@ -92,6 +91,24 @@ class Edit(NamedTuple):
         return read_edited
 
 
+class Edits(NamedTuple):
+    """Edits as columns."""
+
+    start: Array
+    end: Array
+    ref: Array
+    alt: Array
+    slack: Array
+
+    @classmethod
+    def of(cls, edits: Sequence[Edit]) -> "Edits":
+        start, end, ref, alt, slack = np.array(edits, object).reshape(-1, len(cls._fields)).T
+        return cls(start.astype(np.int64), end.astype(np.int64), ref, alt, slack.astype(np.int64))
+
+    def listed(self, rows: Array | slice = slice(None)) -> list[Edit]:
+        return list(map(Edit, *(column[rows].tolist() for column in self)))
+
+
 def reader(bases: str) -> Read:
     """Read from a string. Nothing lies beyond its ends."""
     return lambda start, end: bases[max(start, 0) : max(end, 0)]
@@ -100,6 +117,8 @@ def reader(bases: str) -> Read:
 def _repeats(unit: str, flank: Callable[[int], str]) -> int:
     """For how many bases a flank goes on repeating the unit. An unknown base repeats nothing."""
     length, unit = 8, unit.replace("N", "?")
+    if flank(1) != unit[0]:
+        return 0
     while (matching := len(commonprefix((flank(length), unit * (length // len(unit) + 1))))) == length:
         length *= 8
     return matching

@@ -3,16 +3,15 @@
 This is a short cut for `transcriptome.consequence_of`, which takes all that is left over here.
 """
 
-from collections.abc import Sequence as Listed
 from typing import NamedTuple
 
 import numpy as np
 
 from aloft_core.arrays import Array, Spans, distinct, expand
 from aloft_core.consequence.alleles import Bases
-from aloft_core.consequence.edits import Edit
+from aloft_core.consequence.edits import Edits
 from aloft_core.consequence.stops import IS_STOP, PLACE_VALUES, RESIDUE
-from aloft_core.consequence.truncations import NO_STOP, Outcomes, Truncations, allele_key
+from aloft_core.consequence.truncations import NO_STOP, Outcomes, Truncations, indel_keys
 from aloft_core.flags import Flag
 from aloft_core.genes.gene_models import SPLICE_SITE, GeneModels, reading_key
 from aloft_core.genes.sequence import COMPLEMENT, UNKNOWN, Sequence
@@ -28,15 +27,15 @@ _SYNONYMOUS_CODONS = 8
 """The most that are read past in search of the first residue that changes."""
 
 
-def aligned_indels(sequence: Sequence, start: Array, bases: Array, is_deletion: Array) -> list[Edit]:
+def aligned_indels(sequence: Sequence, start: Array, bases: Array, is_deletion: Array) -> Edits:
     """`Edit.of` for the deletion or insertion of some bases at each locus."""
     unit = Bases(bases)
     end = start + unit.length * is_deletion
     left, right = _room_to_slide(sequence, unit, start - 1, -1), _room_to_slide(sequence, unit, end, 1)
     bases, slid = bases.copy(), np.flatnonzero(left % unit.length)
     bases[slid] = [text[by:] + text[:by] for text, by in zip(bases[slid], (-left % unit.length)[slid], strict=True)]
-    columns = start - left, end - left, np.where(is_deletion, bases, ""), np.where(is_deletion, "", bases), left + right
-    return list(map(Edit._make, zip(*(column.tolist() for column in columns), strict=True)))
+    ref, alt = np.where(is_deletion, bases, ""), np.where(is_deletion, "", bases)
+    return Edits(start - left, end - left, ref, alt, left + right)
 
 
 def _room_to_slide(sequence: Sequence, unit: Bases, locus: Array, direction: int) -> Array:
@@ -66,11 +65,11 @@ class _Pairs(NamedTuple):
 
 
 def indel_outcomes(
-    models: GeneModels, sequence: Sequence, edits: Listed[Edit], variant: Array, transcript: Array
+    models: GeneModels, sequence: Sequence, edits: Edits, variant: Array, transcript: Array
 ) -> tuple[Outcomes, Array]:
     """The outcomes of the plain pairs of an edit and a transcript, and whether each pair is left over."""
-    start, end, ref, alt, slack = (np.array(column, object) for column in zip(*edits, strict=True))
-    start, end, slack, inserted = start.astype(int), end.astype(int), slack.astype(int), Bases(alt)
+    start, end, ref, alt, slack = edits
+    inserted = Bases(alt)
     growth = inserted.length - (end - start)
     is_short = ((ref == "") != (alt == "")) & (growth <= LONGEST) & ~inserted.having(inserted.codes == UNKNOWN)
     is_harmless, pairs = _located(models, variant, transcript, start, end + slack, slack, growth)
@@ -78,7 +77,7 @@ def indel_outcomes(
     in_known_bases = sequence.spans.covered(start - 1, end + slack + 1) == end + slack + 2 - start
     pairs = pairs.where((is_short & in_known_bases)[pairs.variant])
 
-    is_left = ~(is_harmless & is_short[variant])
+    is_left = ~is_harmless | (inserted.length > LONGEST)[variant]
     parts, look = list[Outcomes](), _FIRST_LOOK
     while not parts or len(pairs.row):
         mrna = _EditedMrnas(models, sequence, pairs, inserted, look)
@@ -87,8 +86,8 @@ def indel_outcomes(
         in_frame = pairs.where(is_settled & (pairs.growth % 3 == 0))
         is_left[pairs.row[found]] = is_left[in_frame.row] = False
         hit = distinct(pairs.variant[found])
-        keys = np.zeros(len(edits), np.int64)
-        keys[hit] = list(map(allele_key, start[hit].tolist(), ref[hit], alt[hit]))
+        keys = np.zeros(len(start), np.int64)
+        keys[hit] = indel_keys(start[hit], ref[hit], alt[hit])
         peptide = _RESIDUE[mrna.edited_codon(np.flatnonzero(found), position[found])].astype(object)
         frameshifts = _frameshifts(
             models, pairs.where(found), keys, position[found], stop[found], is_unknown[found], peptide

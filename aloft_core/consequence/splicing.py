@@ -82,7 +82,7 @@ def without(transcript: Transcript, start: int, end: int) -> Spliced:
     """The mRNA without the bases between two offsets."""
     junctions, mrna = transcript.junctions, transcript.mrna
     kept = {at for at in junctions if at <= start} | {at - (end - start) for at in junctions if at >= end}
-    return Spliced(Edit.of(reader(mrna), start, mrna[start:end], ""), sorted(kept))
+    return Spliced(Edit(start, end, mrna[start:end], "").aligned(reader(mrna)), sorted(kept))
 
 
 def with_exons_joined(transcript: Transcript, edit: Edit, first: int, last: int) -> Spliced:

@@ -8,7 +8,7 @@ import numpy as np
 
 from aloft_core.arrays import Array
 from aloft_core.consequence import copy_number, splicing
-from aloft_core.consequence.edits import Edit
+from aloft_core.consequence.edits import Edit, Edits
 from aloft_core.consequence.effects import Effect, Hit
 from aloft_core.consequence.translation import translate
 from aloft_core.consequence.truncations import Outcomes, Truncations, allele_key
@@ -43,14 +43,13 @@ class Transcriptome:
         read = self.annotation.sequence.text
         return Edit(start, start, "", read(start, end), end - start).aligned(read)
 
-    def transcripts_near(self, edits: Sequence[Edit]) -> tuple[Array, Array]:
+    def transcripts_near(self, edits: Edits) -> tuple[Array, Array]:
         """Each pair of an edit and a transcript of a gene that it touches, in order."""
-        start, end = np.array([(edit.start, edit.end + edit.slack) for edit in edits], np.int64).reshape(-1, 2).T
-        return self.annotation.models.transcripts_over(start - 1, end + 1)
+        return self.annotation.models.transcripts_over(edits.start - 1, edits.end + edits.slack + 1)
 
     def effects(self, edit: Edit) -> list[tuple[Effect, int]]:
         """What an edit does to each transcript nearby that it does not truncate, the gravest first, and then MANE's."""
-        outcomes = self._each([edit], *self.transcripts_near([edit]))
+        outcomes = self._each([edit], *self.transcripts_near(Edits.of([edit])))
         effects = [(outcome, transcript) for _, transcript, outcome in outcomes if isinstance(outcome, Effect)]
         return sorted(effects, key=lambda each: (each[0], self.annotation.models.transcripts.mane.item(each[1])))
 
@@ -110,6 +109,8 @@ def consequence_of(transcript: Transcript, edit: Edit) -> Hit | Effect:
     if not (first <= edit.start and edit.end + edit.slack <= end and edit.end - edit.start < end - first):
         if near:
             return _across_edges(transcript, edit)
+        if copy_number.may_copy_an_exon(transcript, edit):
+            return Effect.UNKNOWN
         return Effect.INTRONIC if 0 < near.start < len(edges) else Effect.OUTSIDE
     shift = junctions[exon] - first
     if growth:
@@ -119,7 +120,8 @@ def consequence_of(transcript: Transcript, edit: Edit) -> Hit | Effect:
 
 def assuming_sites(transcript: Transcript, edit: Edit) -> Edit:
     """An edit as it would be aligned if the splice sites that are unknown were canonical."""
-    if not transcript.sites_near(edit.start, edit.end + edit.slack):
+    sites = transcript.sites_near(edit.start, edit.end + edit.slack)
+    if not any("N" in transcript.read(*transcript.site(edge)) for edge in sites):
         return edit
     # Only a duplication has unknown bases to insert, and they are those from its start on.
     ref, alt = (transcript.with_canonical_sites(edit.start, bases) for bases in (edit.ref, edit.alt))

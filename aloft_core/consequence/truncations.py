@@ -26,8 +26,16 @@ def allele_key(locus: int, ref: str, alt: str) -> int:
     """One integer for a trimmed and left-aligned allele. Keys sort by locus."""
     if len(ref) == len(alt) == 1 and ref in BASES and alt in BASES:
         return locus << _CODE_BITS | BASES.index(ref) << 2 | BASES.index(alt)
-    checksum = zlib.crc32(f"{ref}>{alt}".encode())
-    return locus << _CODE_BITS | _SUBSTITUTIONS + checksum % ((1 << _CODE_BITS) - _SUBSTITUTIONS)
+    return locus << _CODE_BITS | _checksum(ref, alt)
+
+
+def indel_keys(locus: Array, ref: Array, alt: Array) -> Array:
+    """The `allele_key` of alleles that are no single-base substitutions."""
+    return np.asarray(locus << _CODE_BITS | np.fromiter(map(_checksum, ref, alt), np.int64, len(locus)))
+
+
+def _checksum(ref: str, alt: str) -> int:
+    return _SUBSTITUTIONS + zlib.crc32(f"{ref}>{alt}".encode()) % ((1 << _CODE_BITS) - _SUBSTITUTIONS)
 
 
 def key_locus(allele: Array) -> Array:

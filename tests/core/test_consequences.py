@@ -7,6 +7,7 @@ import pytest
 import slow
 from genomes import Chromosome, gene, random_gene
 
+from aloft_core.consequence.edits import Edits
 from aloft_core.consequence.effects import Effect, Hit
 from aloft_core.consequence.hgvs import coding_name, protein_names
 from aloft_core.consequence.hgvs_reading import changes_named
@@ -51,7 +52,7 @@ class Judged:
 
 
 def truncations_of(transcriptome, edit):
-    return transcriptome.outcomes([edit], *transcriptome.transcripts_near([edit])).truncations
+    return transcriptome.outcomes([edit], *transcriptome.transcripts_near(Edits.of([edit]))).truncations
 
 
 @pytest.mark.parametrize(

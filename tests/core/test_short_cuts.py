@@ -10,6 +10,7 @@ from genomes import Chromosome, random_gene
 from aloft_core.arrays import Spans
 from aloft_core.consequence import indels
 from aloft_core.consequence.alleles import Alleles
+from aloft_core.consequence.edits import Edits
 from aloft_core.consequence.placement import Coverage
 from aloft_core.consequence.transcriptome import Transcriptome
 from aloft_core.consequence.variants import Variant
@@ -35,13 +36,13 @@ def engine_of(chromosome, unknown):
     return Engine(annotation, None, Coverage(Assembly.GRCH38, {"1": len(codes)}))
 
 
-def small_changes(bases, count):
+def small_changes(bases, count, longest=11):
     rng = random.Random(2)
     for _ in range(count):
-        at, size = rng.randrange(100, len(bases) - 100), rng.choice((1, 1, 1, 2, 3, 4, 6, 11))
+        at, size = rng.randrange(100, len(bases) - 100), rng.choice((1, 1, 1, 2, 3, 4, 6, longest))
         anchor, run, new = bases[at], bases[at : at + size + 1], "".join(rng.choices("ACGT", k=size))
         ref, alt = rng.choice(
-            [(anchor, new[0]), (run, anchor), (anchor, run), (anchor, anchor + new), (run, ""), ("", new)]
+            [(anchor, new[0]), (run, anchor), (anchor, run), (anchor, anchor + new), (run, ""), ("", new), (run, new)]
         )
         if ref != alt:
             yield Variant("1", at + 1, ref, alt)
@@ -50,12 +51,12 @@ def small_changes(bases, count):
 @pytest.mark.parametrize("unknown", [0, 0.2])
 def test_both_ways_give_the_same_truncations(chromosome, unknown, monkeypatch):
     monkeypatch.setattr(indels, "_FIRST_LOOK", 40)
-    engine, variants = engine_of(chromosome, unknown), list(small_changes(chromosome.bases, 12_000))
+    engine, variants = engine_of(chromosome, unknown), list(small_changes(chromosome.bases, 12_000, 30))
     quick, slow = engine.assess(Alleles.of(variants)), Transcriptome(engine.annotation)
     edits = [slow.edit(pos - 1, ref, alt) for _, pos, ref, alt in variants]
     assert [quick.edit(index) for index in range(len(edits))] == edits
 
-    expected = slow.outcomes(edits, *slow.transcripts_near(edits))
+    expected = slow.outcomes(edits, *slow.transcripts_near(Edits.of(edits)))
     assert len(expected.truncations) > 1000
     for column in fields(expected.truncations):
         ours, theirs = getattr(quick.truncations, column.name), getattr(expected.truncations, column.name)
@@ -68,7 +69,7 @@ def test_both_ways_give_the_same_truncations(chromosome, unknown, monkeypatch):
 def test_most_coding_indels_need_no_python_each(chromosome):
     engine = engine_of(chromosome, 0)
     edits = [engine.transcriptome.edit(pos - 1, ref, alt) for _, pos, ref, alt in small_changes(chromosome.bases, 3000)]
-    edits = [edit for edit in edits if edit.growth]
+    edits = Edits.of([edit for edit in edits if bool(edit.ref) != bool(edit.alt)])
     pairs = engine.transcriptome.transcripts_near(edits)
     found, is_left = indels.indel_outcomes(engine.annotation.models, engine.annotation.sequence, edits, *pairs)
     assert len(found.truncations) > 400

@@ -9,6 +9,7 @@ import slow
 from conftest import ROOT
 from genomes import MITOCHONDRIAL_STOPS, STOPS, Chromosome, gene, random_gene
 
+from aloft_core.consequence.edits import Edits
 from aloft_core.consequence.stops import known_stops, stop_alleles, substitution_outcomes
 from aloft_core.consequence.transcriptome import Transcriptome
 from aloft_core.consequence.truncations import Truncations, key_bases, key_locus, substitution_key
@@ -24,7 +25,9 @@ def enumerated(annotation):
     found, special = substitution_outcomes(annotation.models, annotation.sequence, keys)
     transcriptome = Transcriptome(annotation)
     edits = [transcriptome.edit(*allele) for allele in alleles(keys[special])]
-    others = transcriptome.outcomes(edits, *transcriptome.transcripts_near(edits)).numbered(special).truncations
+    others = (
+        transcriptome.outcomes(edits, *transcriptome.transcripts_near(Edits.of(edits))).numbered(special).truncations
+    )
     return Truncations.joined([found.truncations, others[others.consequence == 0]])
 
 
@@ -136,6 +139,6 @@ def test_stops_found_with_arrays_are_those_of_the_edited_mrna(sample_release, as
     expected, transcriptome = enumerated(annotation), Transcriptome(annotation)
     expected = expected[expected.variant % 20 == 0]
     edits = [transcriptome.edit(*allele) for allele in alleles(np.unique(expected.allele))]
-    live = transcriptome.outcomes(edits, *transcriptome.transcripts_near(edits)).truncations
+    live = transcriptome.outcomes(edits, *transcriptome.transcripts_near(Edits.of(edits))).truncations
     assert_same(live[live.consequence == 0], expected, but=["variant", "peptide"])
     assert Features(annotation, expected)["nmd"].any()

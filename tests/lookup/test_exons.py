@@ -77,6 +77,19 @@ def test_a_deletion_that_leaves_the_site_whole_is_no_splice_variant_in_any_spell
     assert [answer.status for answer in open_release("GRCh37").many(variants)] == ["not_lof"] * 2
 
 
+def test_an_insertion_that_may_copy_an_unknown_exon_is_not_called_intronic(aloft):
+    annotation = aloft.release.annotation
+    transcripts = map(aloft.release.engine.transcriptome.transcript, annotation.models.genes.reference.tolist())
+    start = next(
+        own.edges[4]
+        for own in transcripts
+        if own.forward and len(own.edges) > 8 and own.cds_start < own.junctions[2] < own.cds_end
+        if own.edges[5] - own.edges[4] < 150 and set(own.read(own.edges[4] - 200, own.edges[5])) == {"N"}
+    )
+    short, long = (aloft.one(f"1:{start - 50}:A:A{'CG' * pairs}").status for pairs in (5, 150))
+    assert (short, long) == ("not_lof", "not_covered")
+
+
 def test_whole_genes_are_deleted(tmp_path):
     found = annotated(tmp_path, "whole_gene_deletions.GRCh38.vcf")
     for info, gene, prediction in zip(found, ("NPC1", "SMAD4"), ("recessive", "dominant"), strict=True):

@@ -100,10 +100,10 @@ def _recipes(assessment: Assessment) -> dict[str, Callable[[], Encoded]]:
 
 def coding_names(assessment: Assessment, found: Truncations) -> list[str]:
     """The c. name of some of the assessment's truncations."""
-    names, has_edit = np.empty(len(found), object), np.isin(found.variant, list(assessment.edits))
+    names, has_edit = np.empty(len(found), object), np.isin(found.variant, assessment.edited)
     names[~has_edit] = substitution_names(assessment.engine.annotation.models, found[~has_edit])
     transcripts = map(assessment.engine.transcriptome.transcript, found.transcript[has_edit].tolist())
-    edits = map(assessment.edits.__getitem__, found.variant[has_edit].tolist())
+    edits = map(assessment.edit, found.variant[has_edit].tolist())
     names[has_edit] = [coding_name(t, edit.oriented(t.forward)) for t, edit in zip(transcripts, edits, strict=True)]
     return list(names)
 
