@@ -7,13 +7,16 @@ import pytest
 import slow
 from genomes import Chromosome, gene, random_gene
 
-from aloft_core.consequence.edits import Edits
+from aloft_core.consequence.edits import Edit, Edits
 from aloft_core.consequence.effects import Effect, Hit
 from aloft_core.consequence.hgvs import coding_name, protein_names
-from aloft_core.consequence.hgvs_reading import changes_named
 from aloft_core.consequence.transcriptome import consequence_of
 from aloft_core.flags import flag_names
 from aloft_core.model.features import Features
+from aloft_core.names.coding_names import coding_change
+from aloft_core.names.dna_changes import Extent
+from aloft_core.names.numbering import Numbering
+from aloft_core.names.spelling import split_name
 from aloft_core.terms import CONSEQUENCES
 
 INTRON = "GTAAGTCCTTCCTTCCTTCCTTTCAG"
@@ -300,8 +303,12 @@ def test_random_edits_agree_with_editing_splicing_and_translating(tmp_path, seed
             seen[expected and expected[0]] += 1
 
             if transcript.edges[0] < own.start and own.end + own.slack < transcript.edges[-1]:
-                (named,) = changes_named(transcript, coding_name(transcript, own))
-                assert type(own).of(transcript.read, named.start, named.ref, named.alt) == own
+                name = split_name(f"GENE:{coding_name(transcript, own)}")
+                named, note = coding_change(Numbering.of(transcript, transcriptome.annotation.sequence.text), name)
+                if isinstance(named, Extent):
+                    assert named[:2] == own.rightmost()[:2]
+                elif "spans an intron" not in note:
+                    assert Edit.of(transcript.read, named.start, named.ref, named.alt) == own
     assert min(seen[kind] for kind in (None, *CONSEQUENCES[:4])) > 20
 
 

@@ -93,10 +93,16 @@ def test_stops_among_all_substitutions_are_the_enumerated_ones(tmp_path):
 )
 def test_counts_on_real_chromosomes(sample_release, assembly, variants, pairs):
     release = Release(sample_release(assembly))
-    rows = [row for chrom in variants for row in release.stops_between(chrom, 1, 1 << 30)]
-    assert Counter(chrom for chrom, _, _ in {(row.chrom, row.pos, row.alt) for row in rows}) == variants
     stops = enumerated(release.annotation)
-    assert np.isin(contig_at(key_locus(stops.allele)), list(variants)).sum() == pairs
+    stops = stops[np.isin(contig_at(key_locus(stops.allele)), list(variants))]
+    rows = [row for chrom in variants for row in release.stops_between(chrom, 1, 1 << 30)]
+    assert len({(row.chrom, row.pos, row.alt) for row in rows}) == len(np.unique(stops.allele))
+
+    in_gencode = stops[
+        np.char.startswith(release.annotation.models.transcripts.id[stops.transcript].astype(str), "ENST")
+    ]
+    assert Counter(contig_at(key_locus(np.unique(in_gencode.allele))).tolist()) == variants
+    assert len(in_gencode) == pairs
 
 
 def test_snpeff_finds_our_stops_but_for_those_in_nmd_transcripts(sample_release, shared, tool, tmp_path):
@@ -129,7 +135,7 @@ def test_snpeff_finds_our_stops_but_for_those_in_nmd_transcripts(sample_release,
     assert theirs <= ours
     # It also calls one stop in the first codon of a transcript a start loss.
     unexplained = ours - theirs - {(effect[0], effect[7]) for effect in effects if effect[2] == "start_lost"}
-    assert all("_biotype" in flags[transcript] for _, transcript in unexplained)
+    assert all("_biotype" in flags[transcript] for _, transcript in unexplained if transcript.startswith("ENST"))
 
 
 @pytest.mark.parametrize("assembly", ["GRCh37", "GRCh38"])

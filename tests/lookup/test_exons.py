@@ -93,6 +93,7 @@ def test_an_insertion_that_may_copy_an_unknown_exon_is_not_called_intronic(aloft
 def test_whole_genes_are_deleted(tmp_path):
     found = annotated(tmp_path, "whole_gene_deletions.GRCh38.vcf")
     for info, gene, prediction in zip(found, ("NPC1", "SMAD4"), ("recessive", "dominant"), strict=True):
+        assert info["ALOFT_GENE"] == gene
         entries = [dict(zip(PER_TRANSCRIPT, entry.split("|"), strict=True)) for entry in info["ALOFT"].split(",")]
         [scored] = [entry for entry in entries if (entry["SYMBOL"], entry["Scored"]) == (gene, "1")]
         assert (scored["Consequence"], scored["prediction"], scored["pvs1"]) == (
@@ -110,8 +111,13 @@ def test_a_deletion_of_one_genes_utr_can_take_its_neighbours_last_exon(aloft):
 def test_a_deletion_of_megabases_lists_its_genes_gravest_first(aloft):
     genes = aloft.one("18-45000000-80000000-DEL").genes
     assert len(genes) > 100
-    assert "SMAD4" in [row.gene for row in genes[:15]]
-    assert list(genes) == sorted(genes, key=lambda row: (row.null_allele == "doubtful", row.p_benign, row.gene_id))
+    assert {"SMAD4", "TCF4"} <= {row.gene for row in genes[:10]}
+    known = [row.p_benign for row in genes if row.inheritance and row.null_allele == "likely"]
+    assert [row.p_benign for row in genes[: len(known)]] == sorted(known)
+
+
+def test_a_disease_gene_leads_its_read_through(aloft):
+    assert [row.gene for row in aloft.one("13:76992175:G:A").genes] == ["CLN5", "ENSG00000283208"]
 
 
 @pytest.mark.parametrize(

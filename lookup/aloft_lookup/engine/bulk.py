@@ -8,6 +8,7 @@ import numpy as np
 from aloft_core.arrays import Array, begins_run
 from aloft_core.consequence.alleles import Alleles
 from aloft_core.engine import Assessment
+from aloft_core.terms import SCALE
 from aloft_schema.columns.rows import ScoreColumns
 from aloft_schema.columns.scores import ScoreRow, gravity
 from aloft_schema.release.reader import Release
@@ -24,14 +25,21 @@ class Results:
         """Of each score."""
 
     @cached_property
+    def rank(self) -> Array:
+        """For each score: a number from 0 up to 1 that orders them as `gravity` does."""
+        scores, inheritance = self.assessment.scores, self.columns["inheritance"]
+        is_uncurated = np.array([not mode for mode in inheritance.values], bool)[inheritance.codes]
+        return np.asarray((4 * scores.doubtful + 2 * is_uncurated + scores.points[:, 0] / SCALE) / 8)
+
+    @cached_property
     def leading(self) -> Array:
-        """For each allele that truncates: its gravest score, as `gravity` orders them."""
+        """For each allele that truncates: its gravest score."""
         is_first = begins_run(self.allele)
         if is_first.all():
             return np.arange(len(self.allele))
-        scores, gene_ids = self.assessment.scores, self.columns["gene_id"]
+        gene_ids = self.columns["gene_id"]
         by_id = np.argsort(np.argsort(gene_ids.values))[gene_ids.codes]
-        return np.lexsort((by_id, scores.points[:, 0], scores.doubtful, self.allele))[is_first]
+        return np.lexsort((by_id, self.rank, self.allele))[is_first]
 
     def column(self, name: str) -> list[Any]:
         return self.columns[name].tolist()

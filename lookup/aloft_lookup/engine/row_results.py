@@ -12,7 +12,6 @@ from aloft_core.consequence.variants import NO_ALLELE, Allele, StructuralVariant
 from aloft_core.errors import InputError
 from aloft_core.genes.genome import CONTIGS
 from aloft_core.statuses import CODE, STATUSES, Obstacle, Status
-from aloft_core.terms import NULL_ALLELES
 from aloft_lookup.engine.answers import Answer, Pending
 from aloft_lookup.engine.bulk import Results
 from aloft_lookup.engine.query_reader import QueryReader
@@ -113,8 +112,7 @@ def _gravest(results: Results, alleles: Alleles, row: Array) -> Array:
     if begins_run(row).all():
         return np.arange(len(row))
     rank = _RANK[results.status] + 2.0 * np.array([alt in NO_ALLELE for alt in alleles.alt.tolist()])
-    is_doubtful = np.array(results.column("null_allele")) != NULL_ALLELES[0]
-    rank[results.allele[results.leading]] = (2 * is_doubtful + results.column("p_benign"))[results.leading] / 4
+    rank[results.allele[results.leading]] = results.rank[results.leading]
     order = np.lexsort((rank, row))
     return np.asarray(order[begins_run(row[order])])
 

@@ -48,9 +48,9 @@ class ScoreRow(NamedTuple):
         return self.flags.split(",") if self.flags else []
 
 
-def gravity(row: ScoreRow) -> tuple[bool, float, str]:
-    """The order of an allele's genes: a likely null before a doubtful one, and then the least benign first."""
-    return row.null_allele != NULL_ALLELES[0], row.p_benign, row.gene_id
+def gravity(row: ScoreRow) -> tuple[bool, bool, float, str]:
+    """The order of an allele's genes: likely nulls first, of those the known disease genes, then the least benign."""
+    return row.null_allele != NULL_ALLELES[0], not row.inheritance, row.p_benign, row.gene_id
 
 
 def _choice(column: str, terms: tuple[str, ...]) -> str:
