@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from aloft_core.genes.genome import contig_named
+from aloft_core.genes.genome import ORIGIN, contig_named
 
 LONGEST_ALLELE = 10_000
 """REF or ALT may have more bases than this, but not both."""
@@ -12,6 +12,8 @@ DELETION, DUPLICATION = "<DEL>", "<DUP>"
 NO_ALLELE = frozenset({".", "*", "<*>", "<NON_REF>", "<X>"})
 """What stands in ALT for no change at all, or for one that another record spells out."""
 
+_PLAIN_VARIANT = re.compile(r"(?:chr)?(\w\w?)[-:]([0-9]{1,12})[-:]([ACGT]+)[-:]([ACGT]+)").fullmatch
+"""The spelling of nearly all long lists, which is read in a third of the time that `_VARIANT` takes."""
 _GAP = r"(?:\s*(?:->|[-:,;|_>/])\s*|\s+)"
 _VARIANT = re.compile(
     # A RefSeq accession begins an HGVS name, or an SPDI one, which counts from 0.
@@ -56,6 +58,8 @@ class Variant(NamedTuple):
         >>> {str(Variant.parse(text)) for text in ("chr18:51076674:C:T", "18-51076674-c-t", "18:51,076,674 C>T")}
         {'18:51076674:C:T'}
         """
+        if (match := _PLAIN_VARIANT(text)) and match[1] in ORIGIN:
+            return cls(match[1], int(match[2]), match[3], match[4])
         match = _VARIANT.fullmatch(text.strip())
         if match is None:
             return None

@@ -6,7 +6,7 @@ import random
 
 import pytest
 
-from aloft_schema.io.delimited import escaped, joined, tsv_line
+from aloft_schema.io.delimited import escaped, escaped_column, joined, tsv_line
 
 
 @pytest.mark.parametrize("delimiter", ["\t", ","])
@@ -31,6 +31,7 @@ def test_a_csv_reader_gets_every_cell_back_and_no_formula(delimiter):
         cells = ["".join(rng.choices('aaaa1 =+-@",\t\n\r', k=rng.randrange(4))) for _ in range(2)]
         line = joined(cells, delimiter)
         assert line == delimiter.join(escaped(text, delimiter) for text in cells)
+        assert escaped_column(cells) == list(map(escaped, cells))
         (read,) = csv.reader(io.StringIO(line, newline=""), delimiter=delimiter)
         assert [text.removeprefix("'") for text in read] == cells
         assert not any(text.strip().startswith(("=", "@", "+a", "-a")) for text in read)

@@ -13,7 +13,7 @@ from aloft_core.consequence.alleles import Alleles
 from aloft_core.consequence.variants import Variant
 from aloft_core.errors import ReleaseError
 from aloft_schema.columns.rows import score_rows
-from aloft_schema.columns.scores import ScoreRow, score_line
+from aloft_schema.columns.scores import ScoreRow, tsv_lines
 from aloft_schema.release import layout
 from aloft_schema.release.checksums import changed_files
 from aloft_schema.release.manifest import release_id
@@ -79,10 +79,11 @@ def _tsv(release: Release) -> str:
     if next(found, None) != "#" + "\t".join(columns):
         raise ReleaseError(f"{layout.STOPS} has the wrong header")
     for contig in release.manifest.contigs:
-        for row in release.query("SELECT * FROM scores WHERE chrom = ? ORDER BY pos, alt", (contig,)):
+        for line in tsv_lines(release.query("SELECT * FROM scores WHERE chrom = ? ORDER BY pos, alt", (contig,))):
             number += 1
-            if next(found, None) != score_line(row):
-                raise ReleaseError(f"line {number:,} of {layout.STOPS} is not SQLite's row for {Variant(*row[:4])}")
+            if next(found, None) != line:
+                variant = ":".join(line.split("\t")[:4])
+                raise ReleaseError(f"line {number:,} of {layout.STOPS} is not SQLite's row for {variant}")
     if next(found, None) is not None:
         raise ReleaseError(f"{layout.STOPS} has more rows than SQLite, from line {number + 1:,} on")
     return f"all {number - 1:,} rows are the same as in SQLite"

@@ -16,8 +16,8 @@ from aloft_lookup.annotate import formats
 from aloft_lookup.annotate.info import info_entries
 from aloft_lookup.annotate.paper_tables import NAMES, PaperTables
 from aloft_lookup.annotate.records import annotated_chunks
-from aloft_lookup.annotate.second_process import SecondProcess, can_fork
 from aloft_lookup.annotate.tables import JudgedTable
+from aloft_lookup.second_process import SecondProcess, can_fork
 from aloft_lookup.vcf.annotator import Annotator
 from aloft_lookup.vcf.assemblies import Options
 from aloft_lookup.vcf.bcf_records import packed_header

@@ -16,6 +16,7 @@ from aloft_lookup.engine.screening import judge_records
 from aloft_lookup.vcf.annotator import Tally
 from aloft_lookup.vcf.fields import escaped
 from aloft_schema.columns.encoded import Encoded
+from aloft_schema.columns.scores import four_decimals
 from aloft_schema.columns.vcf_fields import DETAIL, PER_ALLELE
 from aloft_schema.release.reader import Release
 
@@ -64,7 +65,7 @@ def _values(results: Results) -> dict[str, Array]:
     values = {
         **{name: columns[name].map(escaped) for name in ("gene", "gene_id")},
         **{name: columns[name] for name in ("consequence", "prediction", "confidence", "null_allele", "pvs1")},
-        **{name: columns[name].map(_four_decimals) for name in ("p_benign", "p_recessive", "p_dominant")},
+        **{name: columns[name].map(four_decimals) for name in ("p_benign", "p_recessive", "p_dominant")},
         "hgvs_p": columns["hgvs_p"],
         "disease": columns["disease"].map(lambda names: escaped(names or "")),
         "flags": columns["flags"].map(lambda flags: (flags or "").replace(",", "&")),
@@ -134,11 +135,6 @@ def _joined(*columns: Array) -> Array:
 def _repeated(text: str, count: int) -> Array:
     """Unlike `np.full`, it does not make a new string for each row."""
     return np.array([text], object).repeat(count)
-
-
-@cache
-def _four_decimals(score: float) -> str:
-    return f"{score:.4f}"
 
 
 @cache

@@ -3,13 +3,16 @@
 import json
 from collections.abc import Iterable, Iterator
 from enum import StrEnum
-from itertools import chain
+from functools import cache
+from itertools import chain, islice
+from operator import attrgetter
 
-from aloft_core.consequence.variants import Variant
+from aloft_core.consequence.variants import Allele, Variant
 from aloft_lookup.engine.answers import Answer, row_as_dict
 from aloft_lookup.engine.lookups import Lookup
-from aloft_schema.columns.scores import ScoreRow, score_cells, score_line
-from aloft_schema.io.delimited import MISSING, cell, joined
+from aloft_schema.columns.scores import ROWS_AT_ONCE, ScoreRow, text_columns, tsv_lines
+from aloft_schema.io.delimited import MISSING, cell, escaped_column, joined, tsv_line
+from aloft_schema.io.text import printable
 
 _SCORE_BEFORE_QUERY = ScoreRow._fields.index("hgvs_c")
 _OF_THE_QUERY = ("query", "assembly", "status", "source", "reason")
@@ -20,6 +23,7 @@ ANSWER_COLUMNS = (
     "end",
 )
 """Columns keep their places from version to version, so the newer ones of a score come after those of the query."""
+_NO_ROW = (None,) * len(ScoreRow._fields)
 
 
 class Format(StrEnum):
@@ -43,7 +47,7 @@ def score_lines(rows: Iterable[ScoreRow], assembly: str, form: Format) -> Iterat
     if form is Format.JSON:
         return (json.dumps({"assembly": assembly} | row_as_dict(row)) for row in rows)
     if form is Format.TSV:
-        return chain([joined(ScoreRow._fields)], map(score_line, rows))
+        return chain([joined(ScoreRow._fields)], tsv_lines(rows))
     from aloft_lookup.render import terminal
 
     return terminal.table(rows, assembly)
@@ -55,21 +59,40 @@ def _alternatives(answer: Answer) -> Iterable[Answer]:
 
 def _tsv(answers: Iterator[Answer]) -> Iterator[str]:
     """A sheet's own columns come last."""
-    first = next(answers, None)
-    own = [f"input_{name}" if name.lower() in ANSWER_COLUMNS else name for name in (first and first.cells) or ()]
+    batch = list(islice(answers, ROWS_AT_ONCE))
+    own = [f"input_{name}" if name.lower() in ANSWER_COLUMNS else name for name in (batch and batch[0].cells) or ()]
     yield joined([*ANSWER_COLUMNS, *map(cell, own)])
-    yield from chain.from_iterable(map(_tsv_lines, chain([first], answers) if first else ()))
+    while batch:
+        yield from _answer_lines(batch)
+        batch = list(islice(answers, ROWS_AT_ONCE))
 
 
-def _tsv_lines(answer: Answer) -> list[str]:
-    """A line for each gene, or one with empty scores."""
-    reason = ". ".join(filter(None, (answer.reason, answer.note)))
-    asked = [cell(answer.query), answer.assembly, answer.status, answer.source, cell(reason)]
-    rows = [score_cells(row) for row in answer.genes] or [[MISSING] * len(ScoreRow._fields)]
-    variant, end = answer.variant, str(answer.variant.end) if answer.variant else MISSING
-    if variant and not (answer.genes and variant.ref and variant.alt):
-        # An empty allele is written as it is typed, with a dash.
-        cells = [cell(text) for text in str(Variant._make(variant[:4])).split(":", 3)]
-        rows = [cells + row[4:] for row in rows]
-    last = [end, *map(cell, answer.cells.values())] if answer.cells else [end]
-    return [joined([*row[:_SCORE_BEFORE_QUERY], *asked, *row[_SCORE_BEFORE_QUERY:], *last]) for row in rows]
+def _answer_lines(answers: list[Answer]) -> Iterator[str]:
+    """A line for each gene, or one with empty scores. They are made a column at a time."""
+    rows = [
+        row if row and row.ref and row.alt else _with_variant(answer.variant, row)
+        for answer in answers
+        for row in answer.genes or (None,)
+    ]
+    answers = [answer for answer in answers for _ in answer.genes or (None,)]
+    scores = text_columns(rows)
+    of_the_query = [
+        escaped_column([printable(answer.query) or MISSING for answer in answers]),
+        *(map(attrgetter(name), answers) for name in ("assembly", "status", "source")),
+        map(cache(_reason), map(attrgetter("reason", "note"), answers)),
+    ]
+    last = [[str(answer.variant.end) if answer.variant else MISSING for answer in answers]]
+    if answers[0].cells:
+        last.append([tsv_line((answer.cells or {}).values()) for answer in answers])
+    columns = [*scores[:_SCORE_BEFORE_QUERY], *of_the_query, *scores[_SCORE_BEFORE_QUERY:], *last]
+    return map("\t".join, zip(*columns, strict=True))
+
+
+def _with_variant(variant: Allele | None, row: ScoreRow | None) -> tuple[object, ...]:
+    """A row, or an empty one, with the variant as it is typed: an empty allele is a dash."""
+    typed = map(cell, str(Variant._make(variant[:4])).split(":", 3)) if variant else _NO_ROW[:4]
+    return (*typed, *(row or _NO_ROW)[4:])
+
+
+def _reason(sentences: tuple[str | None, ...]) -> str:
+    return tsv_line([". ".join(filter(None, sentences))])

@@ -14,7 +14,7 @@ from aloft_core.flags import flag_names
 from aloft_core.genes.genome import CONTIGS
 from aloft_core.terms import CLASSES, CONFIDENCES, CONSEQUENCES, NULL_ALLELES, PVS1_STRENGTHS, SCALE
 from aloft_schema.columns.encoded import Encoded
-from aloft_schema.columns.scores import ScoreRow, cell_format
+from aloft_schema.columns.scores import ScoreRow, text_column
 
 
 def score_rows(assessment: Assessment) -> list[ScoreRow]:
@@ -41,9 +41,8 @@ class ScoreColumns:
         return self._computed[name]
 
     def lines(self) -> list[str]:
-        """The `score_line` of each row."""
-        # HGVS names differ from row to row, and never need escaping.
-        columns = (self[n] if n.startswith("hgvs") else self[n].map(cell_format(n)) for n in ScoreRow._fields)
+        """The `tsv_lines` of the rows."""
+        columns = (self[name]._replace(values=text_column(name, self[name].values)) for name in ScoreRow._fields)
         return list(map("\t".join, zip(*(column.tolist() for column in columns), strict=True)))
 
 

@@ -1,11 +1,16 @@
 """The columns of a score: one variant in one gene."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
+from itertools import islice
 from typing import Any, NamedTuple
 
 from aloft_core.columns import Column
 from aloft_core.terms import CLASSES, CONFIDENCES, CONSEQUENCES, NULL_ALLELES, PVS1_STRENGTHS, SCALE
-from aloft_schema.io.delimited import MISSING, escaped, joined
+from aloft_schema.io.delimited import MISSING, escaped_column
+
+ROWS_AT_ONCE = 256
+"""Rows are formatted a column at a time, in batches that fit the processor's cache."""
 
 
 class ScoreRow(NamedTuple):
@@ -113,24 +118,26 @@ CROSS JOIN flag_sets ON flag_sets.id = stops.flag_set"""
 """`CROSS JOIN` makes SQLite read `stops` first, by its key, so that rows come in the order of the genome."""
 
 
-_SCORE_CELLS = slice(ScoreRow._fields.index("p_benign"), ScoreRow._fields.index("p_dominant") + 1)
-
-
-def score_cells(row: Sequence[Any]) -> list[str]:
-    """A row of the scores as text. That of a release of an earlier format has only the first columns."""
-    cells = [MISSING if value is None else str(value) for value in row]
-    cells[_SCORE_CELLS] = [f"{score:.4f}" for score in row[_SCORE_CELLS]]
-    return cells
-
-
-def cell_format(name: str) -> Callable[[Any], str]:
-    """What `score_line` does to the values of one column."""
-    if name in ScoreRow._fields[_SCORE_CELLS]:
-        return "{:.4f}".format
+def text_column(name: str, values: Sequence[Any]) -> Sequence[str]:
+    """The values of one column as the cells of a TSV."""
+    if name.startswith("p_"):
+        return list(map(four_decimals, values))
     if SCORE_COLUMNS[name].type is str:
-        return lambda text: MISSING if text is None else escaped(text)
-    return lambda number: MISSING if number is None else str(number)
+        return escaped_column([text or MISSING for text in values])
+    return [MISSING if number is None else f"{number}" for number in values]
 
 
-def score_line(row: Sequence[Any]) -> str:
-    return joined(score_cells(row))
+def text_columns(rows: Sequence[Sequence[Any]]) -> list[Sequence[str]]:
+    """The rows of a release of format 1 have only the first columns."""
+    return list(map(text_column, ScoreRow._fields, zip(*rows, strict=True)))
+
+
+@cache
+def four_decimals(score: float | None) -> str:
+    return MISSING if score is None else f"{score:.4f}"
+
+
+def tsv_lines(rows: Iterable[Sequence[Any]]) -> Iterator[str]:
+    rows = iter(rows)
+    while batch := list(islice(rows, ROWS_AT_ONCE)):
+        yield from map("\t".join, zip(*text_columns(batch), strict=True))

@@ -42,10 +42,14 @@ def cell(value: object) -> str:
 def joined(cells: Sequence[str], delimiter: str = "\t", *, keep_formulas: bool = False) -> str:
     """Cells of text, each changed only if a spreadsheet would run it as a formula or split it."""
     line = delimiter.join(cells)
-    would_split = line.count(delimiter) >= len(cells) or "\n" in line or "\r" in line
-    if would_split or _MAY_NEED_ESCAPING[delimiter](delimiter + line):
-        return delimiter.join([escaped(text, delimiter, keep_formulas=keep_formulas) for text in cells])
-    return line
+    if _is_plain(line, len(cells), delimiter):
+        return line
+    return delimiter.join([escaped(text, delimiter, keep_formulas=keep_formulas) for text in cells])
+
+
+def escaped_column(cells: list[str]) -> list[str]:
+    """The same for a column of a TSV, for a writer that joins many rows at once."""
+    return cells if _is_plain("\t".join(cells), len(cells), "\t") else list(map(escaped, cells))
 
 
 def escaped(text: str, delimiter: str = "\t", *, keep_formulas: bool = False) -> str:
@@ -58,3 +62,9 @@ def escaped(text: str, delimiter: str = "\t", *, keep_formulas: bool = False) ->
     if has_quote or delimiter in text or "\n" in text or "\r" in text:
         return '"' + text.replace('"', '""') + '"'
     return text
+
+
+def _is_plain(line: str, cells: int, delimiter: str) -> bool:
+    """A quick test that none of some joined cells needs escaping."""
+    would_split = line.count(delimiter) >= cells or "\n" in line or "\r" in line
+    return not (would_split or _MAY_NEED_ESCAPING[delimiter](delimiter + line))

@@ -49,7 +49,7 @@ def test_its_death_is_an_error(waiting, text):
 def test_tasks_are_shared_in_order_and_errors_come_back():
     script = """
 import os
-from aloft_lookup.annotate.second_process import SecondProcess
+from aloft_lookup.second_process import SecondProcess
 one, other = SecondProcess(), SecondProcess()
 done = list(one.share(os.getpid, ((number, ()) for number in range(50))))
 print([number for number, _ in done] == list(range(50)), len({process for _, process in done}))
