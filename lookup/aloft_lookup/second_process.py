@@ -8,7 +8,7 @@ import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import Any, NoReturn, TypeVar
+from typing import Any, NoReturn, Protocol, TypeVar
 
 from aloft_core.errors import AloftError
 
@@ -21,13 +21,22 @@ Label = TypeVar("Label")
 Outcome = TypeVar("Outcome")
 
 
-def can_fork() -> bool:
-    """Whether there is a second core. Only on Linux are all libraries safe to use after a fork."""
-    return sys.platform == "linux" and len(os.sched_getaffinity(0)) > 1
+class Share(Protocol):
+    def __call__(
+        self, work: Callable[..., Outcome], tasks: Iterable[tuple[Label, tuple[Any, ...]]]
+    ) -> Iterator[tuple[Label, Outcome]]:
+        """Each task's label with `work(*arguments)`, in order. It can be called once."""
+
+
+def sharing(*, fork: bool) -> Share:
+    """Fork now, if there is a second core. No other thread may be running. Only Linux's libraries all allow it."""
+    if fork and sys.platform == "linux" and len(os.sched_getaffinity(0)) > 1:
+        return SecondProcess().share
+    return lambda work, tasks: ((label, work(*arguments)) for label, arguments in tasks)
 
 
 class SecondProcess:
-    """A fork of this process, which ends when this one does. Make it before any thread starts.
+    """A fork of this process, which ends when this one does.
 
     `ProcessPoolExecutor` is slow to import, and takes the GIL for each 64 KB of a result, so that its worker mostly
     waits. Here a message is one system call.
@@ -38,7 +47,8 @@ class SecondProcess:
         if not os.fork():
             # A pipe or socket reports its end only once every process has closed it.
             self._socket.close()
-            os.closerange(0, 3)
+            for standard_stream in range(3):
+                os.dup2(os.open(os.devnull, os.O_RDWR), standard_stream)
             _serve(other_end)
         other_end.close()
         self._sender, self._receiver = ThreadPoolExecutor(1), ThreadPoolExecutor(1)
@@ -46,7 +56,7 @@ class SecondProcess:
     def share(
         self, work: Callable[..., Outcome], tasks: Iterable[tuple[Label, tuple[Any, ...]]]
     ) -> Iterator[tuple[Label, Outcome]]:
-        """Each label with `work(*arguments)`, in order. A task is done here if the other process has enough to do."""
+        """A task is done here if the other process has enough to do."""
         self._sender.submit(_send, self._socket, pickle.dumps(work))
         pending: deque[tuple[Label, Future[Outcome]]] = deque()
         try:

@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+from itertools import islice
 from pathlib import Path
 
 import psutil
@@ -10,6 +11,7 @@ import pytest
 from variant_files import annotate, record, starter, vcf
 
 from aloft_core.consequence.variants import Variant
+from aloft_lookup.render.formats import Format, answer_lines
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux" or len(os.sched_getaffinity(0)) < 2, reason="needs two cores")
 
@@ -24,7 +26,7 @@ def text():
 @pytest.fixture
 def waiting():
     """The command, as it waits for input, and its second process."""
-    command = [Path(sys.executable).with_name("aloft-lookup"), "annotate", "-"]
+    command = [Path(sys.executable).with_name("aloft-lookup"), "annotate", "-", "--release", starter().release.folder]
     with subprocess.Popen(
         command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
     ) as first:
@@ -37,6 +39,13 @@ def test_results_are_those_of_one_process(waiting, text, tmp_path):
     first, _ = waiting
     assert first.communicate(text)[0] == annotate(tmp_path, text)[0]
     assert first.returncode == 0
+
+
+def test_a_long_list_gets_the_answers_of_one_process(lookup):
+    stops = [str(Variant(*row[:4])) for row in islice(starter().stops_in_region("21"), 10_000)]
+    queries = [*stops[:5000], "21:38877745:CG:C", "DYRK1A:p.Arg467Ter", "nonsense", *stops[5000:]]
+    done = lookup("--release", starter().release.folder, "--format", "tsv", input="\n".join(queries), status=1)
+    assert done.stdout.splitlines() == list(answer_lines(starter().many(queries), starter(), Format.TSV))
 
 
 def test_its_death_is_an_error(waiting, text):

@@ -17,7 +17,7 @@ from aloft_lookup.annotate.info import info_entries
 from aloft_lookup.annotate.paper_tables import NAMES, PaperTables
 from aloft_lookup.annotate.records import annotated_chunks
 from aloft_lookup.annotate.tables import JudgedTable
-from aloft_lookup.second_process import SecondProcess, can_fork
+from aloft_lookup.second_process import Share, sharing
 from aloft_lookup.vcf.annotator import Annotator
 from aloft_lookup.vcf.assemblies import Options
 from aloft_lookup.vcf.bcf_records import packed_header
@@ -51,7 +51,7 @@ def annotate_file(
     for path in [target, *table_paths, *[index_path] * index]:
         outputs.refuse_same(source, path)
 
-    second = SecondProcess() if fork and can_fork() else None
+    share = sharing(fork=fork)
     # Nothing is published until every file is written and closed.
     with open_input(source, for_bcf=as_bcf) as opened, ExitStack() as drafts:
         if opened.header is None and (index or as_bcf or ".vcf" in map(str.lower, target.suffixes[-2:])):
@@ -70,7 +70,7 @@ def annotate_file(
             watch = _watcher(judged.annotator, table_drafts, files)
             compressed = as_bcf or formats.is_compressed(target)
             if isinstance(judged, JudgedVcf):
-                pieces = _vcf_pieces(judged, second, watch, compressed, lof_only)
+                pieces = _vcf_pieces(judged, share, watch, compressed, lof_only)
             else:
                 delimiter = "," if ".csv" in map(str.lower, target.suffixes[-2:]) else "\t"
                 pieces = _table_pieces(judged, watch, delimiter, lof_only)
@@ -90,15 +90,13 @@ def annotate_file(
     return judged.annotator
 
 
-def _vcf_pieces(
-    vcf: JudgedVcf, second: SecondProcess | None, watch: Watch, compressed: bool, lof_only: bool
-) -> Iterator[bytes]:
+def _vcf_pieces(vcf: JudgedVcf, share: Share, watch: Watch, compressed: bool, lof_only: bool) -> Iterator[bytes]:
     header = annotated_header(vcf.header, vcf.annotator.release.manifest, vcf.annotator.covered)
     header = packed_header(header, vcf.dictionary) if vcf.dictionary else header
     yield compress(header) if compressed else header
     work = partial(info_entries, vcf.annotator.release, lof_only)
     tasks = ((batch, (batch.alleles, batch.number)) for batch in vcf.unjudged_batches())
-    for batch, entries in second.share(work, tasks) if second else ((batch, work(*task)) for batch, task in tasks):
+    for batch, entries in share(work, tasks):
         vcf.annotator.add(entries.tally)
         watch(batch.alleles, entries.status)
         yield from annotated_chunks(vcf, batch, entries, compressed=compressed, lof_only=lof_only)

@@ -60,8 +60,15 @@ def variants(
 
             asked = VariantList(stack.enter_context(open_text(Path("-"))), "the list")
         lookup = _lookup_for(asked, assembly, release)
-        answers = noted(asked.answers(lookup, details=form is Format.JSON, explain=explain))
-        _print(answer_lines(answers, lookup, form, explain))
+        if form is not Format.TABLE and (long_list := asked.long_list()):
+            from aloft_lookup.cli.long_lists import answer_texts
+
+            for text, counted in answer_texts(long_list, lookup, form, explain):
+                sys.stdout.write(text)
+                statuses += counted
+        else:
+            answers = noted(asked.answers(lookup, details=form is Format.JSON, explain=explain))
+            _print(answer_lines(answers, lookup, form, explain))
     if not statuses and not queries:
         raise typer.BadParameter("give a variant, such as 18:51076674:C:T, or a list of them on standard input")
     raise typer.Exit(0 if all(status.is_answered for status in statuses) else 1)

@@ -32,12 +32,15 @@ class VariantList(Queries):
     def evidence(self, release: Release) -> Evidence | None:
         return table_evidence(self._table, self._first, release)
 
+    def long_list(self) -> Iterator[str] | None:
+        return self._lines() if self._table.delimiter == WHOLE_LINE and len(self._first) == _ROWS_AT_ONCE else None
+
     def answers(self, lookup: Lookup, *, details: bool = False, explain: bool = False) -> Iterator[Answer]:
         """An answer for each variant, and for each row that has none. Those of a sheet have the row's `cells`."""
         rows = chain(self._first, self._rows)
         options = {"details": details, "explain": explain}
         if self._table.delimiter == WHOLE_LINE:
-            yield from lookup.many(one_by_one(line for _, (line,) in rows), **options)
+            yield from lookup.many(self._lines(), **options)
             return
         while batch := list(islice(rows, _ROWS_AT_ONCE)):
             asked = [self._asked_in(row, lookup.assembly) for row in batch]
@@ -52,6 +55,9 @@ class VariantList(Queries):
                     ]
                 cells = self._table.own_cells(row)
                 yield from (answer._replace(cells=cells) for answer in found) if cells else found
+
+    def _lines(self) -> Iterator[str]:
+        return one_by_one(line for _, (line,) in chain(self._first, self._rows))
 
     def _asked_in(self, row: Row, assembly: Assembly) -> RowQueries:
         """Each variant of a row on its own."""

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
     from aloft_lookup.engine.other_assembly import OtherAssembly
 
-_QUERIES_AT_ONCE = 4096
+QUERIES_AT_ONCE = 4096
 _ALT_CODES = {base: code for code, base in enumerate(BASES)}
 _ON_THE_RCRS = "the position was read on the rCRS, which hg19's own chrM is not"
 _REGION = r"\s*([\w.]+)(?:[:\s]+(\d[\d,]{0,15})(?:\s*(?:-|\.\.|\s)\s*(\d[\d,]{0,15}))?)?\s*"
@@ -52,7 +52,7 @@ class Lookup(QueryReader):
         `details` adds every annotation of every transcript and the other assembly, and `explain` what moved each score.
         """
         queries, details = iter(queries), details or explain
-        while batch := list(islice(queries, _QUERIES_AT_ONCE)):
+        while batch := list(islice(queries, QUERIES_AT_ONCE)):
             answers = self._answers(batch, details, explain)
             yield from map(self.with_other_assembly, answers) if details else answers
 

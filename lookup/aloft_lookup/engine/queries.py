@@ -16,6 +16,10 @@ class Queries:
         """The assembly that they state, or else that their REF alleles fit. `release` would answer otherwise."""
         return by_queries(release, self._queries)
 
+    def long_list(self) -> Iterator[str] | None:
+        """The queries, in place of `answers`, if they are many and have no other columns."""
+        return None
+
     def answers(self, lookup: Lookup, *, details: bool = False, explain: bool = False) -> Iterator[Answer]:
         return lookup.many(one_by_one(self._queries), details=details, explain=explain)
 
