@@ -61,7 +61,7 @@ class Regions:
         )
 
     def ending_after(self, kind: RegionKind, transcript: Array, residue: int | Array) -> tuple[Array, Array]:
-        """The first and the past-the-last region that a cut just before each residue removes, whole or in part."""
+        """The first and the past-the-last region that a stop at each residue removes, whole or in part."""
         first = np.searchsorted(self.end, residue_key(kind, transcript, residue), side="right")
         return first, np.searchsorted(self.end, residue_key(kind, transcript, PROTEIN_ROOM))
 

@@ -20,11 +20,11 @@ _DOMAINS_NAMED = 3
 
 def product(f: Features, row: int) -> str | None:
     """What probably becomes of the mRNA and the protein. A stop, a frameshift and a lost gene need no such words."""
-    consequence = f.cut.consequence[row]
+    consequence = f.truncations.consequence[row]
     if consequence in (Consequence.STOP_GAINED, Consequence.FRAMESHIFT, Consequence.GENE_DELETION):
         return None
     tandem = "taken to be in tandem" if _has(f, row, Flag.TANDEM_ASSUMED) else None
-    return "; ".join(filter(None, [_SPLICE_PRODUCTS.get(f.cut.product[row]), tandem, _protein(f, row)]))
+    return "; ".join(filter(None, [_SPLICE_PRODUCTS.get(f.truncations.product[row]), tandem, _protein(f, row)]))
 
 
 def _protein(f: Features, row: int) -> str:
@@ -34,9 +34,9 @@ def _protein(f: Features, row: int) -> str:
         return "the coding sequence stays whole"
     if _has(f, row, Flag.IN_FRAME_PRODUCT):
         frame = "the frame is kept"
-    elif f.cut.stop[row] == f.cut.position[row]:
+    elif f.truncations.stop[row] == f.truncations.position[row]:
         frame = "it makes a stop"
-    elif f.cut.stop[row] != NO_STOP or _has(f, row, Flag.STOP_UNKNOWN):
+    elif f.truncations.stop[row] != NO_STOP or _has(f, row, Flag.STOP_UNKNOWN):
         frame = "the frame is lost"
     else:
         frame = "the stop codon is lost"
@@ -47,7 +47,7 @@ def _protein(f: Features, row: int) -> str:
 
 def next_start(f: Features, row: int) -> str:
     """Where a protein that has lost its start codon can begin, and the pathogenic alleles before that."""
-    resumes, before = f.cut.resumes[row], f["pathogenic_lost"][row]
+    resumes, before = f.truncations.resumes[row], f["pathogenic_lost"][row]
     if _has(f, row, Flag.RESTART_UNKNOWN):
         return _NO_RESTART
     if resumes == f["protein_length"][row]:
@@ -76,8 +76,8 @@ def transcript(f: Features, row: int) -> str:
 
 
 def decay(f: Features, row: int) -> str:
-    distance, unknown = int(f.cut.junction_distance[row]), _has(f, row, Flag.STOP_UNKNOWN)
-    if f.cut.stop[row] == NO_STOP and not unknown:
+    distance, unknown = int(f.truncations.junction_distance[row]), _has(f, row, Flag.STOP_UNKNOWN)
+    if f.truncations.stop[row] == NO_STOP and not unknown:
         return "there is no new stop"
     if _has(f, row, Flag.MITOCHONDRIAL):
         return "mitochondria have none"
@@ -118,14 +118,14 @@ def frame(f: Features, row: int) -> str:
 def splicing(f: Features, row: int) -> str:
     if _has(f, row, Flag.ALT_CANONICAL_SITE):
         return "the variant makes the site GT or AG"
-    if f.cut.flags[row] & Flag.SMALL_INTRON:
+    if f.truncations.flags[row] & Flag.SMALL_INTRON:
         return "the intron is too small to be spliced"
     where = "the intron is in a UTR" if _has(f, row, Flag.UTR_INTRON) else None
-    return "; ".join(filter(None, [where, _SPLICE_PRODUCTS.get(f.cut.product[row])]))
+    return "; ".join(filter(None, [where, _SPLICE_PRODUCTS.get(f.truncations.product[row])]))
 
 
 def exons(f: Features, row: int) -> str:
-    if f.cut.consequence[row] == Consequence.GENE_DELETION:
+    if f.truncations.consequence[row] == Consequence.GENE_DELETION:
         return "all of its coding sequence"
     return exon_words(f["exon"][row], f["last_exon"][row], f["exons"][row])
 
@@ -143,7 +143,7 @@ def _counted(count: float, thing: str) -> str:
 
 
 def _domains(f: Features, row: int, lead: str) -> str:
-    start, end = f.cut.position[row], f.cut.resumes[row]
+    start, end = f.truncations.position[row], f.truncations.resumes[row]
     names = f.annotation.regions.names_within(RegionKind.PFAM, f.transcript[row], start, end)
     more = [f"and {len(names) - _DOMAINS_NAMED} more"] * (len(names) > _DOMAINS_NAMED)
     return lead + "; ".join(names[:_DOMAINS_NAMED] + more) if names else ""

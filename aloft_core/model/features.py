@@ -40,14 +40,14 @@ class Features:
         self.annotation, self.models = annotation, annotation.models
         self.all = truncations
         self.rows = np.arange(len(truncations)) if rows is None else rows
-        self.cut = truncations[self.rows]
-        self.transcript = self.cut.transcript
+        self.truncations = truncations[self.rows]
+        self.transcript = self.truncations.transcript
         self.gene = self.models.transcripts.gene[self.transcript]
         self._gene_features = {name: index for index, name in enumerate(annotation.facts.feature_names.tolist())}
         self._computed: dict[str, Array] = {}
 
     def __len__(self) -> int:
-        return len(self.cut)
+        return len(self.truncations)
 
     def __getitem__(self, name: str) -> Array:
         if name in self._gene_features:
@@ -63,14 +63,16 @@ class Features:
     def in_regions(self, kind: RegionKind) -> Array:
         """A running count of residues in regions: at the start, around `position`, at `resumes`, and at the end."""
         if kind.name not in self._computed:
-            position = self.cut.position
-            residues = np.array([0 * position, position, position + 1, self.cut.resumes, self["protein_length"]])
+            position = self.truncations.position
+            residues = np.array(
+                [0 * position, position, position + 1, self.truncations.resumes, self["protein_length"]]
+            )
             self._computed[kind.name] = self.annotation.regions.spans.rank(residue_key(kind, self.transcript, residues))
         return self._computed[kind.name]
 
     @cached_property
     def exon(self) -> Array:
-        return self.models.exon_at(self.transcript, self.cut.offset)
+        return self.models.exon_at(self.transcript, self.truncations.offset)
 
     @cached_property
     def distinct_genes(self) -> tuple[Array, Array]:
@@ -80,7 +82,7 @@ class Features:
     @cached_property
     def clinvar(self) -> Array:
         """Each allele's row in ClinVar, or -1."""
-        return find(self.annotation.clinvar.key, self.cut.allele)
+        return find(self.annotation.clinvar.key, self.truncations.allele)
 
     @cached_property
     def other_pathogenic(self) -> OtherPathogenic:
@@ -98,20 +100,20 @@ class Features:
     @cached_property
     def flags(self) -> Array:
         """All flags that do not depend on the scores."""
-        annotation, cut = self.annotation, self.cut
-        locus, (is_substitution, _, alt) = key_locus(cut.allele), key_bases(cut.allele)
-        width, loses_any = np.maximum(cut.width, 1), self["residues_lost"] > 0
-        ends_early = loses_any & (cut.flags & KEEPS_ITS_END == 0) & (cut.consequence != Consequence.GENE_DELETION)
+        annotation, own = self.annotation, self.truncations
+        locus, (is_substitution, _, alt) = key_locus(own.allele), key_bases(own.allele)
+        width, loses_any = np.maximum(own.width, 1), self["residues_lost"] > 0
+        ends_early = loses_any & (own.flags & KEEPS_ITS_END == 0) & (own.consequence != Consequence.GENE_DELETION)
         raised = {
             Flag.SEGMENTAL_DUPLICATION: 2 * annotation.segdups.covered(locus, locus + width) >= width,
-            Flag.NEAR_START: ends_early & (cut.position < NEAR_AN_END * self["protein_length"]),
-            Flag.NEAR_END: loses_any & (self["protein_length"] - cut.position <= NEAR_AN_END * self["protein_length"]),
-            Flag.NMD_ESCAPE_START: self["nmd"] & (cut.stop != NO_STOP) & (3 * cut.stop < NMD_ESCAPE_START),
-            Flag.NMD_ESCAPE_LONG_EXON: self["nmd"] & (cut.stop_exon_length > NMD_ESCAPE_EXON),
+            Flag.NEAR_START: ends_early & (own.position < NEAR_AN_END * self["protein_length"]),
+            Flag.NEAR_END: loses_any & (self["protein_length"] - own.position <= NEAR_AN_END * self["protein_length"]),
+            Flag.NMD_ESCAPE_START: self["nmd"] & (own.stop != NO_STOP) & (3 * own.stop < NMD_ESCAPE_START),
+            Flag.NMD_ESCAPE_LONG_EXON: self["nmd"] & (own.stop_exon_length > NMD_ESCAPE_EXON),
             Flag.LOF_ANC: is_substitution & (annotation.ancestral.codes(locus) == alt),
-            Flag.TRAINING_VARIANT: find(annotation.training.key, cut.allele) >= 0,
+            Flag.TRAINING_VARIANT: find(annotation.training.key, own.allele) >= 0,
         }
-        flags = cut.flags | annotation.facts.flags[self.gene] | self.models.transcripts.flags[self.transcript]
+        flags = own.flags | annotation.facts.flags[self.gene] | self.models.transcripts.flags[self.transcript]
         flags |= self.models.exons.flags[self.exon]
         for flag, where in raised.items():
             flags |= where * int(flag)
@@ -145,7 +147,7 @@ def _count_hit(f: Features, label: Array) -> Array:
         return np.bincount(keys[begins_run(keys)] >> 32, minlength=len(f.all))[f.hit[f.rows]]
 
     coding = among((label >= 0) & ~f.all.is_splice)
-    return np.where(f.cut.is_splice, among(label >= 0), coding) if f.cut.is_splice.any() else coding
+    return np.where(f.truncations.is_splice, among(label >= 0), coding) if f.truncations.is_splice.any() else coding
 
 
 @feature("Transcript", int, "Residues in the reference protein")
@@ -155,12 +157,12 @@ def protein_length(f: Features) -> Array:
 
 @feature("Transcript", int, "Residues before the first one that changes")
 def residues_kept(f: Features) -> Array:
-    return f.cut.position
+    return f.truncations.position
 
 
 @feature("Transcript", int, "Residues of the reference protein that the product lacks")
 def residues_lost(f: Features) -> Array:
-    return np.asarray(f.cut.resumes - f.cut.position)
+    return np.asarray(f.truncations.resumes - f.truncations.position)
 
 
 @feature("Transcript", float, "Share of the protein that is lost")
@@ -175,7 +177,7 @@ def exon(f: Features) -> Array:
 
 @feature("Transcript", int, "Number of the last exon that is deleted or duplicated; for a small variant, the one hit")
 def last_exon(f: Features) -> Array:
-    last = f.models.exon_at(f.transcript, f.cut.last_offset)
+    last = f.models.exon_at(f.transcript, f.truncations.last_offset)
     return np.asarray(last - f.models.transcripts.first_exon[f.transcript] + 1)
 
 
@@ -187,12 +189,12 @@ def exons(f: Features) -> Array:
 
 @feature("Transcript", bool, "The new stop lies more than 50 bases before the last exon junction")
 def nmd(f: Features) -> Array:
-    return f.cut.junction_distance > NMD_DISTANCE
+    return f.truncations.junction_distance > NMD_DISTANCE
 
 
 @feature("Transcript", int, "Bases from the end of the new stop to the last exon junction; negative after it")
 def nmd_distance(f: Features) -> Array:
-    return np.where((f["exons"] > 1) & (f.cut.stop != NO_STOP), f.cut.junction_distance, np.nan)
+    return np.where((f["exons"] > 1) & (f.truncations.stop != NO_STOP), f.truncations.junction_distance, np.nan)
 
 
 @feature("Transcript", int, "Transcripts of the gene that the variant truncates")
@@ -229,7 +231,9 @@ def _region_features(kind: RegionKind, plural: str, group: str = "Protein") -> N
 
     @feature(group, int, f"Number of {plural} that are lost, whole or in part", f"{name}_lost")
     def lost(f: Features) -> Array:
-        return where_known(f, f.annotation.regions.count_overlapping(kind, f.transcript, f.cut.position, f.cut.resumes))
+        return where_known(
+            f, f.annotation.regions.count_overlapping(kind, f.transcript, f.truncations.position, f.truncations.resumes)
+        )
 
     @feature(group, bool, f"The first changed residue lies in one of the protein's {plural}", f"{name}_hit")
     def hit(f: Features) -> Array:
@@ -257,8 +261,10 @@ for _kind, _plural in REGION_WORDS.items():
 
 @feature("Conservation", float, "GERP score at the site; the mean over the bases replaced, or beside an insertion")
 def gerp(f: Features) -> Array:
-    locus, inserted = key_locus(f.cut.allele), f.cut.width == 0
-    row, base = expand(locus - inserted, locus + f.cut.width * (f.cut.width <= LONGEST_GERP_SITE) + inserted)
+    locus, inserted = key_locus(f.truncations.allele), f.truncations.width == 0
+    row, base = expand(
+        locus - inserted, locus + f.truncations.width * (f.truncations.width <= LONGEST_GERP_SITE) + inserted
+    )
     score = take(f.annotation.gerp, f.annotation.gerp_spans.index(base), np.nan).astype(float)
     known = ~np.isnan(score)
     return ratio(np.bincount(row[known], score[known], len(f)), np.bincount(row[known], minlength=len(f)))
@@ -268,21 +274,21 @@ def gerp(f: Features) -> Array:
 def constrained_fraction_lost(f: Features) -> Array:
     if not len(f.annotation.constrained):
         return np.full(len(f), np.nan)
-    start = f.models.coding_origin(f.transcript) + 3 * f.cut.position
+    start = f.models.coding_origin(f.transcript) + 3 * f.truncations.position
     share = ratio(f.annotation.constrained.covered(start, start + 3 * f["residues_lost"]), 3 * f["residues_lost"])
     # GERP's elements were never called on Y or in the mitochondria.
-    return np.where(key_locus(f.cut.allele) < ORIGIN["Y"], share, np.nan)
+    return np.where(key_locus(f.truncations.allele) < ORIGIN["Y"], share, np.nan)
 
 
 @feature("Conservation", bool, Flag.LOF_ANC.meaning)
 def lof_anc(f: Features) -> Array:
-    known = f.annotation.ancestral.codes(key_locus(f.cut.allele)) != UNKNOWN
-    return np.where(known & key_bases(f.cut.allele)[0], f.flags & Flag.LOF_ANC > 0, np.nan)
+    known = f.annotation.ancestral.codes(key_locus(f.truncations.allele)) != UNKNOWN
+    return np.where(known & key_bases(f.truncations.allele)[0], f.flags & Flag.LOF_ANC > 0, np.nan)
 
 
 @feature("Population", float, "Frequency of this very allele in gnomAD")
 def allele_frequency(f: Features) -> Array:
-    return f.annotation.frequency.of(f.cut.allele)
+    return f.annotation.frequency.of(f.truncations.allele)
 
 
 KNOWN_ALREADY = "Known already"
@@ -291,7 +297,7 @@ KNOWN_ALREADY = "Known already"
 
 @feature(KNOWN_ALREADY, int, "At least this many people in a population cohort are homozygous for this allele")
 def homozygotes(f: Features) -> Array:
-    return f.annotation.homozygotes.of(f.cut.allele)
+    return f.annotation.homozygotes.of(f.truncations.allele)
 
 
 @feature(KNOWN_ALREADY, bool, "ClinVar calls this allele (likely) pathogenic, with criteria and no conflict")
@@ -301,7 +307,7 @@ def clinvar_pathogenic(f: Features) -> Array:
 
 @feature(KNOWN_ALREADY, int, "Truncating alleles further downstream that ClinVar calls (likely) pathogenic")
 def pathogenic_downstream(f: Features) -> Array:
-    return f.other_pathogenic.within(f.cut.position + 1, f["protein_length"], [AlleleKind.TRUNCATION])
+    return f.other_pathogenic.within(f.truncations.position + 1, f["protein_length"], [AlleleKind.TRUNCATION])
 
 
 @feature(KNOWN_ALREADY, int, "Other pathogenic alleles of any kind in the residues that are lost")
@@ -316,7 +322,9 @@ def pathogenic_missense_lost(f: Features) -> Array:
 
 @feature(KNOWN_ALREADY, int, "Other pathogenic alleles at the splice sites of the exons that are lost in frame")
 def pathogenic_skipping(f: Features) -> Array:
-    lacks_exons = (f.cut.product == SpliceProduct.EXON_SKIPPING) | (f.cut.consequence == Consequence.EXON_DELETION)
+    lacks_exons = (f.truncations.product == SpliceProduct.EXON_SKIPPING) | (
+        f.truncations.consequence == Consequence.EXON_DELETION
+    )
     applies = lacks_exons & f.has(Flag.IN_FRAME_PRODUCT) & (len(f.annotation.clinvar.kind) > 0)
     last = np.where(applies, f.exon + f["last_exon"] - f["exon"], -1)
     return np.where(applies, f.other_pathogenic.at_splice_sites(f.exon, last), np.nan)
@@ -324,6 +332,6 @@ def pathogenic_skipping(f: Features) -> Array:
 
 def _in_what_is_lost(f: Features, kinds: Sequence[AlleleKind]) -> Array:
     """None is no answer where the release has only truncating alleles, or where the next ATG is unknown."""
-    count = f.other_pathogenic.within(f.cut.position, f.cut.resumes, kinds)
+    count = f.other_pathogenic.within(f.truncations.position, f.truncations.resumes, kinds)
     has_all_kinds = len(f.annotation.clinvar.kind) > 0
     return np.where(((count > 0) | has_all_kinds) & ~f.has(Flag.RESTART_UNKNOWN), count, np.nan)

@@ -15,7 +15,7 @@ MUCH_OF_THE_PROTEIN = 0.1
 
 def doubts(f: Features) -> Array:
     """The flags that make each row a doubtful null allele, beyond those that it has already."""
-    in_frame_duplication = (f.cut.consequence == Consequence.EXON_DUPLICATION) & f.has(Flag.IN_FRAME_PRODUCT)
+    in_frame_duplication = (f.truncations.consequence == Consequence.EXON_DUPLICATION) & f.has(Flag.IN_FRAME_PRODUCT)
     raised = {
         Flag.MINOR_TRANSCRIPT: on_minor_transcript(f),
         Flag.SMALL_LOSS: _loses_little(f) & ~in_frame_duplication & ~f.has(Flag.UTR_INTRON | Flag.WHOLE_GENE_REMAINS),
@@ -35,7 +35,7 @@ def on_minor_transcript(f: Features) -> Array:
 
 def on_small_intron(f: Features) -> Array:
     """Only the consequence's own flag counts: an exon has the flag also if the intron on its other side is small."""
-    return np.asarray(f.cut.is_splice & (f.cut.flags & Flag.SMALL_INTRON > 0))
+    return np.asarray(f.truncations.is_splice & (f.truncations.flags & Flag.SMALL_INTRON > 0))
 
 
 def keeps_its_end(f: Features) -> Array:

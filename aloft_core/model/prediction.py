@@ -68,7 +68,7 @@ def loss_causes_disease(f: Features) -> Array:
 
 def in_cluster(f: Features) -> Array:
     """Whether the product is truncated, and escapes decay, where its gene's dominant truncations cluster."""
-    curation, locus = f.annotation.curation, key_locus(f.cut.allele)
+    curation, locus = f.annotation.curation, key_locus(f.truncations.allele)
     within = (take(curation.cluster_start, f.gene, 0) <= locus) & (locus < take(curation.cluster_end, f.gene, 0))
     return np.asarray(within & ~f["nmd"] & ~keeps_its_end(f))
 

@@ -95,7 +95,7 @@ MUCH_LOST = Question(
 KEEPS_FRAME = Question("The product keeps the reading frame", keeps_its_end, evidence.frame)
 SPLICING_HARMS = Question("The likely splice product changes the protein", _splicing_changes_protein, evidence.splicing)
 WHOLE_GENE = Question(
-    "The whole gene is deleted", lambda f: f.cut.consequence == Consequence.GENE_DELETION, evidence.exons
+    "The whole gene is deleted", lambda f: f.truncations.consequence == Consequence.GENE_DELETION, evidence.exons
 )
 WITHIN_GENE = Question(
     "The duplication lies within the gene", lambda f: ~f.has(Flag.WHOLE_GENE_REMAINS), evidence.exons
@@ -169,7 +169,7 @@ def _descent(f: Features) -> Iterator[tuple[Fork | Pvs1, Array, Array]]:
     """Each fork and leaf that any row reaches, from the root down, with those rows and their answers at a fork."""
     answers_to = cache(lambda question: question.answer(f))
     waiting: list[tuple[Fork | Pvs1, Array]] = [
-        (tree, np.flatnonzero(f.cut.consequence == consequence)) for consequence, tree in TREES.items()
+        (tree, np.flatnonzero(f.truncations.consequence == consequence)) for consequence, tree in TREES.items()
     ]
     while waiting:
         node, rows = waiting.pop()

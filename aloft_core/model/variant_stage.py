@@ -22,7 +22,7 @@ _STRUCTURAL = (Consequence.EXON_DELETION, Consequence.EXON_DUPLICATION, Conseque
 
 def _may_restart(f: Features) -> Array:
     """Whether the protein ends early for a small change, which leaves later start codons in place."""
-    return np.asarray((f.cut.resumes == f["protein_length"]) & ~np.isin(f.cut.consequence, _STRUCTURAL))
+    return np.asarray((f.truncations.resumes == f["protein_length"]) & ~np.isin(f.truncations.consequence, _STRUCTURAL))
 
 
 SIGNS: dict[str, Callable[[Features], Array]] = {

@@ -69,7 +69,7 @@ def test_an_unknown_gene_gets_the_prior_which_is_neither_benign_nor_confident(ge
 
 def test_nothing_is_more_harmful_than_deleting_the_gene(gene):
     whole = assess(gene, [gene.exons(1, 7)])
-    assert whole.features.cut.consequence.tolist() == [Consequence.GENE_DELETION]
+    assert whole.features.truncations.consequence.tolist() == [Consequence.GENE_DELETION]
     assert whole.scores.points[0].tolist() == MODEL.genes.scores[MODEL.genes.rows_of(np.array([SMAD4]))[0]].tolist()
     others = assess(gene, every_kind(gene)).scores.points
     assert len(others) > 15

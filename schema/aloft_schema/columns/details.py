@@ -74,28 +74,28 @@ def gene_columns(names: Iterable[str]) -> list[Column]:
 
 def transcript_columns(found: Assessment, features: Features, scores: Scores) -> dict[str, Array | list[Any]]:
     """The `TRANSCRIPT_COLUMNS` of each truncation. What is missing is NaN or empty text in an array, None in a list."""
-    cut, models, clinvar = features.cut, features.models, features.annotation.clinvar
-    skips = cut.is_splice & (cut.flags & Flag.IN_FRAME_PRODUCT > 0)
+    own, models, clinvar = features.truncations, features.models, features.annotation.clinvar
+    skips = own.is_splice & (own.flags & Flag.IN_FRAME_PRODUCT > 0)
     domains = _names_lost(features, RegionKind.PFAM)
     restarts = (
         features.has(Flag.START_CODON_LOST) & ~features.has(Flag.RESTART_UNKNOWN) & (features["fraction_lost"] < 1)
     )
     columns: dict[str, Array | list[Any]] = {
-        "transcript": models.transcripts.id[cut.transcript],
-        "refseq": models.transcripts.refseq[cut.transcript],
-        "mane": np.array([mane.term or "" for mane in Mane])[models.transcripts.mane[cut.transcript]],
-        "consequence": np.array(CONSEQUENCES)[cut.consequence],
-        "hgvs_c": coding_names(found, cut),
-        "hgvs_p": protein_names(models, features.annotation.sequence, cut),
-        "protein_position": models.residue_number(cut.transcript, cut.position),
-        "stop_position": np.where(cut.stop == NO_STOP, np.nan, models.residue_number(cut.transcript, cut.stop)),
+        "transcript": models.transcripts.id[own.transcript],
+        "refseq": models.transcripts.refseq[own.transcript],
+        "mane": np.array([mane.term or "" for mane in Mane])[models.transcripts.mane[own.transcript]],
+        "consequence": np.array(CONSEQUENCES)[own.consequence],
+        "hgvs_c": coding_names(found, own),
+        "hgvs_p": protein_names(models, features.annotation.sequence, own),
+        "protein_position": models.residue_number(own.transcript, own.position),
+        "stop_position": np.where(own.stop == NO_STOP, np.nan, models.residue_number(own.transcript, own.stop)),
         **{f"p_{name}": points / SCALE for name, points in zip(CLASSES, scores.points.T, strict=True)},
         "prediction": np.array(CLASSES)[scores.prediction],
         "confidence": np.array(CONFIDENCES)[scores.confident.astype(int)],
         "flags": [list(flag_names(flags)) for flags in scores.flags.tolist()],
         **{name: features[name] for name in VARIANT_COLUMNS},
         **{f"{kind.name.lower()}_names_lost": _names_lost(features, kind) for kind in REGION_WORDS},
-        "splice_product": np.array([each.name.lower() if each else "" for each in SpliceProduct])[cut.product],
+        "splice_product": np.array([each.name.lower() if each else "" for each in SpliceProduct])[own.product],
         "splice_residues_lost": np.where(skips, features["residues_lost"], np.nan),
         "splice_domains_lost": [names if skipped else None for names, skipped in zip(domains, skips, strict=True)],
         "clinvar": clinvar.significance_of(features.clinvar),
@@ -104,16 +104,16 @@ def transcript_columns(found: Assessment, features: Features, scores: Scores) ->
         "training_variant": scores.flags & Flag.TRAINING_VARIANT > 0,
         "null_allele": np.array(NULL_ALLELES)[scores.doubtful.astype(int)],
         "pvs1": np.array(PVS1_STRENGTHS)[scores.pvs1],
-        "next_start": np.where(restarts, models.residue_number(cut.transcript, cut.resumes), np.nan),
+        "next_start": np.where(restarts, models.residue_number(own.transcript, own.resumes), np.nan),
     }
     return {name: columns[name] for name in TRANSCRIPT_COLUMNS}
 
 
 def _names_lost(features: Features, kind: RegionKind) -> list[list[str] | None]:
-    regions, cut = features.annotation.regions, features.cut
-    row, region = regions.overlapping(kind, cut.transcript, cut.position, cut.resumes)
-    names, bounds = regions.names[regions.name[region]].tolist(), row.searchsorted(np.arange(len(cut) + 1)).tolist()
+    regions, own = features.annotation.regions, features.truncations
+    row, region = regions.overlapping(kind, own.transcript, own.position, own.resumes)
+    names, bounds = regions.names[regions.name[region]].tolist(), row.searchsorted(np.arange(len(own) + 1)).tolist()
     return [
         list(filter(None, dict.fromkeys(names[start:end]))) if known else None
-        for (start, end), known in zip(pairwise(bounds), regions.known[cut.transcript, kind].tolist(), strict=True)
+        for (start, end), known in zip(pairwise(bounds), regions.known[own.transcript, kind].tolist(), strict=True)
     ]

@@ -48,7 +48,7 @@ class ScoreColumns:
 
 def _recipes(assessment: Assessment) -> dict[str, Callable[[], Encoded]]:
     features, scores, annotation = assessment.features, assessment.scores, assessment.engine.annotation
-    found, gene, transcript = features.cut, features.gene, features.transcript
+    found, gene, transcript = features.truncations, features.gene, features.transcript
     alleles, models, clinvar = assessment.alleles.rows(found.variant), annotation.models, annotation.clinvar
 
     def texts(column: Array, rows: Array) -> Encoded:

@@ -81,7 +81,7 @@ _SCORES: dict[str, tuple[type, str, str]] = {
     "p_dominant": (float, _score("dominant"), "Score for: causes disease in one copy"),
     "prediction": (str, _choice("stops.prediction", CLASSES), "benign, recessive or dominant"),
     "confidence": (str, _choice("stops.confident", CONFIDENCES), "high or low"),
-    "inheritance": (str, "genes.inheritance", "How loss of the gene's function causes disease, by ClinGen and G2P"),
+    "inheritance": (str, "genes.inheritance", "How loss of the gene's function causes disease, by ClinGen, G2P or HPO"),
     "flags": (str, "flag_sets.flags", "Cautions, comma-separated"),
     "consequence": (str, _choice("stops.consequence", CONSEQUENCES), f"One of {', '.join(CONSEQUENCES)}"),
     "hgvs_p": (str, "stops.hgvs_p", "The protein change; for a splice variant, that of its likely product"),

@@ -89,8 +89,8 @@ class Trial:
         last_codon = models.transcripts.cds_start[features.transcript] + 3 * features["protein_length"] - 1
         columns = {
             "row": rows,
-            "variant": features.cut.variant,
-            "allele": features.cut.allele,
+            "variant": features.truncations.variant,
+            "allele": features.truncations.allele,
             "gene": self.index.rows_of(models.genes)[features.gene],
             "symbol": models.genes.symbol[features.gene],
             "label": Label.PATHOGENIC,
