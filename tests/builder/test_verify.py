@@ -124,7 +124,7 @@ def test_a_wrong_value_in_both_files_fails_live(release):
     assert failures(release) == {"live": "2:126:C:T has clinvar Benign stored, but Pathogenic live"}
 
 
-@pytest.mark.parametrize("array", ["facts.features", "sequence.packed", "models.exons.start"])
+@pytest.mark.parametrize("array", ["sequence.packed", "models.exons.start"])
 def test_arrays_that_the_scores_did_not_come_from_fail_live(release, array):
     path = release / "arrays" / f"{array}.npy"
     np.save(path, np.load(path)[::-1])

@@ -29,7 +29,7 @@ from variant_files import (
 import aloft_lookup
 from aloft_core.consequence.variants import Variant
 from aloft_core.errors import InputError
-from aloft_lookup.vcf import bgzf, stream
+from aloft_lookup.vcf import batches, bgzf, stream
 from aloft_lookup.vcf.assemblies import Options
 from aloft_lookup.vcf.fields import escaped
 from aloft_lookup.vcf.inputs import open_input
@@ -47,7 +47,7 @@ def subfields(info):
 @pytest.fixture
 def small_batches(monkeypatch):
     monkeypatch.setattr(bgzf, "CHUNK", 1 << 18)
-    monkeypatch.setattr(stream, "_ALLELES_IN_A_BATCH", 130)
+    monkeypatch.setattr(batches, "_ALLELES_IN_A_BATCH", 130)
 
 
 @pytest.mark.parametrize("pack", [str.encode, bgzipped, lambda text: gzip.compress(text.encode(), 1)])
@@ -163,6 +163,14 @@ def test_lof_only(tmp_path):
     every, only = annotate(tmp_path, text)[0], annotate(tmp_path, bgzipped(text), "out.vcf.gz", lof_only=True)[0]
     assert only.splitlines() == [line for line in every.splitlines() if line[0] == "#" or "ALOFT_DOM" in line]
     assert len(infos(only)) == 2
+
+
+def test_large_deletions_fill_a_batch_sooner_than_small_variants(tmp_path):
+    deletion = record(Variant("21", 14_000_000, "N", "<DEL>"), "END=44000000")
+    (tmp_path / "in.vcf").write_text(vcf(*[deletion] * 50, *[STOP] * 50))
+    with stream.open_vcf(tmp_path / "in.vcf", Options(release=small_releases())) as opened:
+        sizes = [int((batch.alleles.end > 0).sum()) for batch in opened.screened_batches()]
+    assert sum(sizes) == 50 and max(sizes) <= 10
 
 
 def test_records_are_streamed_with_their_samples(tmp_path):

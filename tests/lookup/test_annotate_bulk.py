@@ -12,12 +12,12 @@ from aloft_core.consequence.alleles import Alleles, contig_numbers, placed_on
 from aloft_core.consequence.variants import Variant
 from aloft_core.genes.genome import CONTIGS, Assembly
 from aloft_core.statuses import STATUSES
-from aloft_lookup.engine.bulk import judge
+from aloft_lookup.engine.bulk import assess
 from aloft_lookup.engine.screening import overlaps
 
 
 def assert_as_single_lookups(lookup, variants):
-    results = judge(lookup.release, Alleles.of(variants))
+    results = assess(lookup.release, Alleles.of(variants))
     answers = list(lookup.many(variants))
     for index, answer in enumerate(answers):
         assert (STATUSES[results.status[index]], results.genes(index)) == (answer.status, list(answer.genes)), answer
@@ -49,7 +49,7 @@ def test_stops_in_any_order_on_several_chromosomes(sample_release):
 def test_no_stop_of_the_release_is_screened_out():
     release = starter().release
     stops = Alleles.of(list(map(Variant._make, release.query("SELECT DISTINCT chrom, pos, ref, alt FROM stops"))))
-    assert {STATUSES[status] for status in judge(starter().release, stops).status} == {"lof"}
+    assert {STATUSES[status] for status in assess(starter().release, stops).status} == {"lof"}
 
 
 def test_alleles_that_are_refused():

@@ -16,14 +16,14 @@ from aloft_lookup.annotate import formats
 from aloft_lookup.annotate.info import info_entries
 from aloft_lookup.annotate.paper_tables import NAMES, PaperTables
 from aloft_lookup.annotate.records import annotated_chunks
-from aloft_lookup.annotate.tables import JudgedTable
+from aloft_lookup.annotate.tables import TableStream
 from aloft_lookup.second_process import Share, sharing
 from aloft_lookup.vcf.annotator import Annotator
 from aloft_lookup.vcf.assemblies import Options
 from aloft_lookup.vcf.bcf_records import packed_header
 from aloft_lookup.vcf.fields import annotated_header
 from aloft_lookup.vcf.inputs import open_input
-from aloft_lookup.vcf.stream import JudgedVcf
+from aloft_lookup.vcf.stream import VcfStream
 from aloft_schema.io import outputs
 from aloft_schema.io.bgzf_blocks import END_OF_FILE, compress
 
@@ -58,7 +58,7 @@ def annotate_file(
             raise InputError(
                 f"{opened.name} is not a VCF, so its output is a table: name the output .tsv, without --index"
             )
-        judged = JudgedVcf(opened, options) if opened.header else JudgedTable(opened, options)
+        stream = VcfStream(opened, options) if opened.header else TableStream(opened, options)
         index_draft = drafts.enter_context(outputs.published(index_path)) if index else None
         draft = drafts.enter_context(outputs.published(target))
         text = _temporary_vcf(draft, drafts) if as_bcf and not opened.dictionary else draft
@@ -67,13 +67,13 @@ def annotate_file(
         table_drafts = [drafts.enter_context(outputs.published(path)) for path in table_paths]
 
         with ExitStack() as files:
-            watch = _watcher(judged.annotator, table_drafts, files)
+            watch = _watcher(stream.annotator, table_drafts, files)
             compressed = as_bcf or formats.is_compressed(target)
-            if isinstance(judged, JudgedVcf):
-                pieces = _vcf_pieces(judged, share, watch, compressed, lof_only)
+            if isinstance(stream, VcfStream):
+                pieces = _vcf_pieces(stream, share, watch, compressed, lof_only)
             else:
                 delimiter = "," if ".csv" in map(str.lower, target.suffixes[-2:]) else "\t"
-                pieces = _table_pieces(judged, watch, delimiter, lof_only)
+                pieces = _table_pieces(stream, watch, delimiter, lof_only)
                 pieces = map(compress, pieces) if compressed else pieces
             # If the first records are refused, not even the header should reach a pipe.
             first = list(islice(pieces, 2))
@@ -87,22 +87,22 @@ def annotate_file(
             formats.write_index(draft, index_draft)
         if not outputs.is_stream(target):
             formats.remove_indexes(target)
-    return judged.annotator
+    return stream.annotator
 
 
-def _vcf_pieces(vcf: JudgedVcf, share: Share, watch: Watch, compressed: bool, lof_only: bool) -> Iterator[bytes]:
+def _vcf_pieces(vcf: VcfStream, share: Share, watch: Watch, compressed: bool, lof_only: bool) -> Iterator[bytes]:
     header = annotated_header(vcf.header, vcf.annotator.release.manifest, vcf.annotator.covered)
     header = packed_header(header, vcf.dictionary) if vcf.dictionary else header
     yield compress(header) if compressed else header
     work = partial(info_entries, vcf.annotator.release, lof_only)
-    tasks = ((batch, (batch.alleles, batch.number)) for batch in vcf.unjudged_batches())
+    tasks = ((batch, (batch.alleles, batch.number)) for batch in vcf.screened_batches())
     for batch, entries in share(work, tasks):
         vcf.annotator.add(entries.tally)
         watch(batch.alleles, entries.status)
         yield from annotated_chunks(vcf, batch, entries, compressed=compressed, lof_only=lof_only)
 
 
-def _table_pieces(table: JudgedTable, watch: Watch, delimiter: str, lof_only: bool) -> Iterator[bytes]:
+def _table_pieces(table: TableStream, watch: Watch, delimiter: str, lof_only: bool) -> Iterator[bytes]:
     yield table.heading(delimiter)
     for rows, found in table.batches():
         watch(found.alleles, found.results.status)

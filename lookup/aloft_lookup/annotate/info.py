@@ -12,7 +12,7 @@ from aloft_core.model.features import Features
 from aloft_core.statuses import CODE, STATUSES, Status
 from aloft_core.terms import CONSEQUENCES
 from aloft_lookup.engine.bulk import Results
-from aloft_lookup.engine.screening import judge_records
+from aloft_lookup.engine.screening import assess_records
 from aloft_lookup.vcf.annotator import Tally
 from aloft_lookup.vcf.fields import escaped
 from aloft_schema.columns.encoded import Encoded
@@ -36,8 +36,8 @@ class Entries(NamedTuple):
 
 
 def info_entries(release: Release, lof_only: bool, alleles: Alleles, number: Array) -> Entries:
-    """Judge the alleles of some records. `number` says which ALT of its record each is, from 0."""
-    results = judge_records(release, alleles)
+    """Assess the alleles of some records. `number` says which ALT of its record each is, from 0."""
+    results = assess_records(release, alleles)
     status, record = results.status, np.cumsum(number == 0) - 1
     is_lof = status == CODE[Status.LOF]
     has_score = np.bincount(record, is_lof)[record] > 0

@@ -9,15 +9,16 @@ import numpy as np
 
 from aloft_lookup.annotate.info import Entries
 from aloft_lookup.vcf import bcf_records, fields
+from aloft_lookup.vcf.batches import Batch
 from aloft_lookup.vcf.bgzf import Chunk, in_threads, recompress, spliced
-from aloft_lookup.vcf.stream import Batch, JudgedVcf
+from aloft_lookup.vcf.stream import VcfStream
 from aloft_lookup.vcf.text import line_end
 
 _MAY_BE_OURS = re.compile(rb"ALOFT[^\n]*")
 
 
 def annotated_chunks(
-    vcf: JudgedVcf, batch: Batch, entries: Entries, *, compressed: bool, lof_only: bool
+    vcf: VcfStream, batch: Batch, entries: Entries, *, compressed: bool, lof_only: bool
 ) -> Iterator[bytes]:
     splices_of, end_of = fields.info_splices, line_end
     if vcf.dictionary:

@@ -13,7 +13,7 @@ from aloft_core.statuses import CODE, STATUSES, Status
 from aloft_lookup.engine.assembly_fit import Evidence
 from aloft_lookup.engine.lists import table_evidence, with_refs_settled
 from aloft_lookup.engine.releases import find_release
-from aloft_lookup.engine.row_results import AskedRows, RowResults, judge_rows, release_name
+from aloft_lookup.engine.row_results import AskedRows, RowResults, assess_rows, release_name
 from aloft_lookup.vcf.annotator import Annotator, records_by_chrom
 from aloft_lookup.vcf.assemblies import Options, by_build
 from aloft_lookup.vcf.inputs import Input
@@ -28,7 +28,7 @@ _Batch = tuple[list[Row], list[RowQueries]]
 """Rows, and the queries of each or the reason why it has none."""
 
 
-class JudgedTable:
+class TableStream:
     def __init__(self, source: Input, options: Options) -> None:
         self.table = table = Table(lines_of((chunk.text for chunk in source.chunks), source.name), source.name)
         self._builds = table.builds if options.check_assembly else []
@@ -57,7 +57,7 @@ class JudgedTable:
             alleles, first = asked.alleles._replace(contig=annotator.contigs(list(names))[chrom]), begins_run(asked.row)
             placed = alleles.on(release.assembly).contig
             annotator.admit(records_by_chrom(list(names), chrom[first], alleles.contig[first], placed[first]))
-            found = judge_rows(release, annotator.judge, asked._replace(alleles=alleles))
+            found = assess_rows(release, annotator.assess, asked._replace(alleles=alleles))
             annotator.count(found.results)
             annotator.records += len(rows) - int(first.sum())
             annotator.marks.update(status for status, _ in asked.refused.values())

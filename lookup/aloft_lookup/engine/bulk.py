@@ -1,4 +1,4 @@
-"""Judge many alleles at once. VCFs, tables and data frames all come through here."""
+"""Assess many alleles at once. VCFs, tables and data frames all come through here."""
 
 from functools import cached_property
 from typing import Any
@@ -53,5 +53,5 @@ class Results:
         return sorted(self.rows[slice(*self.allele.searchsorted([allele, allele + 1]))], key=gravity)
 
 
-def judge(release: Release, alleles: Alleles) -> Results:
+def assess(release: Release, alleles: Alleles) -> Results:
     return Results(release.engine.assess(alleles))

@@ -14,9 +14,9 @@ from aloft_core.errors import InputError
 from aloft_core.genes.genome import SLOT
 from aloft_core.statuses import CODE, STATUSES, Status
 from aloft_lookup.engine.assembly_fit import by_queries
-from aloft_lookup.engine.bulk import judge
+from aloft_lookup.engine.bulk import assess
 from aloft_lookup.engine.query_reader import QueryReader
-from aloft_lookup.engine.row_results import AskedRows, judge_rows, release_name
+from aloft_lookup.engine.row_results import AskedRows, assess_rows, release_name
 from aloft_schema.columns.vcf_fields import TABLE_COLUMNS
 from aloft_schema.io.sheets import columns_named
 from aloft_schema.io.stated_assembly import BUILD_HEADINGS, assembly_of_build
@@ -41,7 +41,7 @@ def annotate_frame(reader: QueryReader, frame: pd.DataFrame) -> pd.DataFrame:
 
     pieces: dict[str, list[tuple[Array, Array]]] = {"reason": []}
     for rows, asked in _parts(reader, frame, reason):
-        found = judge_rows(release, partial(judge, release), asked)
+        found = assess_rows(release, partial(assess, release), asked)
         status[rows] = found.status
         for name, (having, values) in found.columns.items():
             pieces.setdefault(name, []).append((rows[having], values))

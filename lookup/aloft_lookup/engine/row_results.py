@@ -71,12 +71,12 @@ class RowResults(NamedTuple):
     """Of `alleles`, which has a row for each ALT."""
 
 
-def judge_rows(release: Release, judge: Callable[[Alleles], Results], asked: AskedRows) -> RowResults:
+def assess_rows(release: Release, assess: Callable[[Alleles], Results], asked: AskedRows) -> RowResults:
     """A row with several alleles gets the gravest result: a score, by `gravity`; else any reason for having none."""
     source, _, alleles = split_alts(asked.alleles)
     if len(source) > len(asked.row):
         alleles.alt[alleles.alt == "-"] = ""
-    results, row = judge(alleles), asked.row[source]
+    results, row = assess(alleles), asked.row[source]
     chosen = _gravest(results, alleles, row)
     status = np.full(asked.rows, CODE[Status.NOT_LOF])
     status[row[chosen]] = results.status[chosen]

@@ -1,4 +1,4 @@
-"""Which records of a VCF lie near enough to an exon to be judged, or to be marked if they cannot be."""
+"""Which records of a VCF lie near enough to an exon to be assessed, or to be marked if they cannot be."""
 
 import numpy as np
 
@@ -8,7 +8,7 @@ from aloft_core.consequence.variants import NO_ALLELE
 from aloft_core.genes.annotation import Annotation
 from aloft_core.genes.gene_models import SPLICE_SITE
 from aloft_core.statuses import CODE, Obstacle, Status
-from aloft_lookup.engine.bulk import Results, judge
+from aloft_lookup.engine.bulk import Results, assess
 from aloft_schema.release.reader import Release
 
 _NOT_PLACED = [CODE[status] for status in (Status.UNSUPPORTED, Status.INVALID, Status.NOT_COVERED)]
@@ -27,9 +27,9 @@ def overlaps(spans: Spans, start: Array, end: Array) -> Array:
     return np.asarray(np.repeat(begins, ahead_of_each) < end)
 
 
-def judge_records(release: Release, alleles: Alleles) -> Results:
-    """`judge` for the alleles of a VCF, where one that cannot be judged is marked only if it could harm a gene."""
-    results = judge(release, alleles)
+def assess_records(release: Release, alleles: Alleles) -> Results:
+    """`assess` for the alleles of a VCF, where one that cannot be assessed is marked only if it could harm a gene."""
+    results = assess(release, alleles)
     rows = np.flatnonzero(np.isin(results.status, _NOT_PLACED) & (results.obstacle != Obstacle.UNKNOWN_BASES))
     if len(rows):
         results.status[rows[~_deserves_a_mark(release, alleles.rows(rows).on(release.assembly))]] = CODE[Status.NOT_LOF]

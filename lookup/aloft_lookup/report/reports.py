@@ -18,7 +18,7 @@ from aloft_lookup.report.ranking import ordered, rank_of
 from aloft_lookup.report.rescue import Haplotypes
 from aloft_lookup.report.survey import Survey, survey
 from aloft_lookup.vcf.annotator import Annotator
-from aloft_lookup.vcf.stream import JudgedVcf
+from aloft_lookup.vcf.stream import VcfStream
 
 if TYPE_CHECKING:
     from aloft_lookup.report.panel import Panel
@@ -98,7 +98,7 @@ class Report:
         return len({each.person.family or each.person.number for each in self.people}) >= SMALLEST_COHORT
 
 
-def report_on(vcf: JudgedVcf, people: People, limits: Limits, panel: "Panel | None" = None) -> Report:
+def report_on(vcf: VcfStream, people: People, limits: Limits, panel: "Panel | None" = None) -> Report:
     everyone = {person.number: person for person in (*people.chosen, *people.relatives)}
     found = survey(vcf, list(everyone.values()), [gene["id"] for gene in panel.genes] if panel else None)
     classifier = Classifier(limits, Haplotypes(vcf.annotator.release.engine.transcriptome))

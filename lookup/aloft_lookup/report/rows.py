@@ -13,13 +13,14 @@ from aloft_core.statuses import CODE, Obstacle, Status
 from aloft_lookup.report.cells import MANY
 from aloft_lookup.report.genotypes import Record
 from aloft_lookup.report.sites import Alt
-from aloft_lookup.vcf.stream import Batch, JudgedVcf
+from aloft_lookup.vcf.batches import Batch
+from aloft_lookup.vcf.stream import VcfStream
 from aloft_lookup.vcf.text import ID
 from aloft_schema.columns.scores import ScoreRow
 
 
 class Rows:
-    def __init__(self, vcf: JudgedVcf, batch: Batch, first: int) -> None:
+    def __init__(self, vcf: VcfStream, batch: Batch, first: int) -> None:
         """`first` is the number of alleles in all earlier batches."""
         alleles, results = batch.alleles, batch.results
         self.batch, self._first, self._samples = batch, first, len(vcf.header.samples)

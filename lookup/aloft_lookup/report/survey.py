@@ -22,7 +22,7 @@ from aloft_lookup.report.alleles import STRUCTURAL, Gene, GeneAllele, Site, gene
 from aloft_lookup.report.people import Person
 from aloft_lookup.report.rows import Rows
 from aloft_lookup.report.sites import Alt, SiteReader, is_spelled_out
-from aloft_lookup.vcf.stream import JudgedVcf
+from aloft_lookup.vcf.stream import VcfStream
 
 _LONGEST_SHIFT = 1000
 """How far an indel is looked for among ClinVar's, to the left of where the file has it."""
@@ -47,7 +47,7 @@ class Survey:
     frequency_keys: list[str] = field(default_factory=list)
 
 
-def survey(vcf: JudgedVcf, people: list[Person], panel: list[int] | None = None) -> Survey:
+def survey(vcf: VcfStream, people: list[Person], panel: list[int] | None = None) -> Survey:
     """`panel` has the numbers of the only genes to report on."""
     surveyor, previous, alleles = _Surveyor(vcf, people, panel), None, 0
     vcf.regions = surveyor.regions(vcf.regions)
@@ -62,7 +62,7 @@ def survey(vcf: JudgedVcf, people: list[Person], panel: list[int] | None = None)
 
 
 class _Surveyor:
-    def __init__(self, vcf: JudgedVcf, people: list[Person], panel: list[int] | None) -> None:
+    def __init__(self, vcf: VcfStream, people: list[Person], panel: list[int] | None) -> None:
         release, header = vcf.annotator.release, vcf.header
         self._survey, self._has_people = Survey(), bool(people)
         self._sites = SiteReader(release, header.meta.decode(errors="replace"), people, len(header.samples))

@@ -37,21 +37,20 @@ def whole_records(chunks: Iterable[Chunk], name: str) -> Iterator[Chunk]:
 
 def record_starts(data: bytes) -> tuple[Array, int]:
     """The starts of the whole records in data that begins with one, and where the last of them ends."""
-    first, at = _step(data, 0, min(len(data), 1 << 12))
+    first, at = _step(data, 0, 1 << 12)
     parts = [first]
     if len(first) and len(data) > _FEWEST_WALKS * (stride := _RECORDS_IN_A_WALK * at // len(first)):
         guesses = _guess_starts(data, at, stride)
-        steps = _step_together(data, guesses)
-        is_kept = steps < guesses[1:]
+        steps, is_true = _step_together(data, guesses), np.zeros(len(guesses) - 1, bool)
         for walk, (guess, end) in enumerate(zip(guesses.tolist(), steps[-1].tolist(), strict=False)):
             if at < guess:
                 stepped, at = _step(data, at, guess)
                 parts.append(stepped)
             if at == guess and end <= len(data):
-                parts.append(steps[:-1, walk][is_kept[:-1, walk]])
-                at = end
+                is_true[walk], at = True, end
+        parts.append(steps.T[(steps < steps[-1] * is_true).T])
     last, at = _step(data, at, len(data))
-    return np.concatenate([*parts, last]), at
+    return np.sort(np.concatenate([*parts, last]), kind="stable"), at
 
 
 def _step(data: bytes, at: int, limit: int) -> tuple[Array, int]:
@@ -81,9 +80,7 @@ def _step_together(data: bytes, guesses: Array) -> Array:
     lengths = np.ndarray(len(data) - 7, "<u8", data, strides=(1,))
     at, limit = guesses[:-1], guesses[1:]
     steps = [at]
-    for _ in range(2 * _RECORDS_IN_A_WALK):
-        if not (is_under_way := at < limit).any():
-            break
-        site, samples = lengths[at * is_under_way].view("<u4").reshape(-1, 2).T
-        steps.append(at := at + (site.astype(np.int64) + samples + 8) * is_under_way)
+    while (is_under_way := at < limit).any() and len(steps) < 2 * _RECORDS_IN_A_WALK:
+        both = lengths[np.minimum(at, limit)].view(np.int64)
+        steps.append(at := at + ((both & 0xFFFFFFFF) + (both >> 32 & 0xFFFFFFFF) + 8) * is_under_way)
     return np.array(steps)

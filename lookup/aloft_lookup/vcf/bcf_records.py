@@ -62,7 +62,7 @@ def read_header(first: Chunk) -> tuple[Header, Dictionary, Chunk] | None:
     contigs = {int(index): name.decode(errors="replace") for kind, name, index in declared if kind == b"contig"}
     free = 1 + max((int(index) for kind, _, index in declared if kind != b"contig"), default=0)
     keys = {key.encode(): index for index, key in enumerate([*PER_ALLELE, DETAIL], free)}
-    return header, Dictionary(contigs, keys), first.after(end)
+    return header, Dictionary(contigs, keys), first.between(end)
 
 
 def packed_header(text: bytes, dictionary: Dictionary) -> bytes:

@@ -55,8 +55,8 @@ class Chunk(NamedTuple):
     starts: Array = _NO_BLOCKS[:0]
     """Where records begin, in a format that has no line ends."""
 
-    def after(self, start: int) -> "Chunk":
-        return self._replace(text=self.text[start:], text_at=self.text_at - start)
+    def between(self, start: int, end: int | None = None) -> "Chunk":
+        return self._replace(text=self.text[start:end], text_at=self.text_at - start)
 
 
 def in_threads(function: Callable[[Item], Outcome], items: Iterable[Item]) -> Iterator[Outcome]:

@@ -1,4 +1,4 @@
-"""Stream a VCF or BCF, and judge the few records that lie near an exon.
+"""Stream a VCF or BCF, and assess the few records that lie near an exon.
 
 with open_vcf(path, Options()) as vcf:
     for batch in vcf.batches():
@@ -7,11 +7,8 @@ with open_vcf(path, Options()) as vcf:
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
-from functools import cached_property
 from itertools import chain
 from pathlib import Path
-from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -19,85 +16,21 @@ from aloft_core.arrays import Array
 from aloft_core.consequence.alleles import OTHER_MITOCHONDRION, Alleles, contig_numbers, loci, placed_on, split_alts
 from aloft_core.errors import InputError
 from aloft_core.genes.sequence import FLANK
-from aloft_core.statuses import CODE, Status
-from aloft_lookup.engine.bulk import Results
-from aloft_lookup.engine.screening import judge_records, overlaps
+from aloft_lookup.engine.screening import overlaps
 from aloft_lookup.vcf.annotator import Annotator, records_by_chrom
 from aloft_lookup.vcf.assemblies import Options, by_lengths
+from aloft_lookup.vcf.batches import Batch, Screened, in_batches
 from aloft_lookup.vcf.bcf_records import BcfRecords, reference_length
 from aloft_lookup.vcf.bgzf import Chunk, in_threads
 from aloft_lookup.vcf.inputs import Input, open_input
-from aloft_lookup.vcf.text import ALT, FORMAT, REF, BadLineError, Records, info_span, last_base, line_end, scan
-from aloft_schema.release.reader import Release
+from aloft_lookup.vcf.text import ALT, FORMAT, REF, BadLineError, Records, info_span, last_base, scan
 
-_BYTES_IN_A_BATCH = 24 << 20
-_ALLELES_IN_A_BATCH = 10_000
 _BYTES_AHEAD = 64 << 20
-"""How much is read, at most, to tell the assembly."""
+"""The most that is read to find the assembly."""
 
 
-@dataclass(frozen=True)
-class Batch:
-    """Some chunks of the file, and every ALT of those of their records that lie near an exon."""
-
-    release: Release
-    chunks: list[Chunk]
-    chunk: Array
-    """For each allele, as are the next three: an index into `chunks`."""
-    start: Array
-    """Where its record begins there."""
-    number: Array
-    """Which ALT it is, from 0."""
-    alleles: Alleles
-
-    @classmethod
-    def of(cls, release: Release, parts: list["_Picked"]) -> Self:
-        chunk = np.repeat(np.arange(len(parts)), [len(part.start) for part in parts])
-        start, number = np.concatenate([p.start for p in parts]), np.concatenate([p.number for p in parts])
-        alleles = Alleles(*map(np.concatenate, zip(*(part.alleles for part in parts), strict=True)))
-        return cls(release, [part.chunk for part in parts], chunk, start, number, alleles)
-
-    @cached_property
-    def results(self) -> Results:
-        return judge_records(self.release, self.alleles)
-
-    @property
-    def noted(self) -> Array:
-        """The alleles that are scored or marked."""
-        return np.flatnonzero(self.results.status != CODE[Status.NOT_LOF])
-
-    def line(self, allele: int) -> bytes:
-        """The record of an allele, with its line end."""
-        text, start = self.chunks[int(self.chunk[allele])].text, self.start.item(allele)
-        return text[start : line_end(text, start)]
-
-
-class _Picked(NamedTuple):
-    """What is left of a chunk's records once those far from any exon are counted."""
-
-    chunk: Chunk
-    lines: int
-    counts: dict[str, int]
-    start: Array
-    number: Array
-    alleles: Alleles
-
-    def in_pieces(self) -> Iterator["_Picked"]:
-        """Cut between records, so that a file of nothing but coding variants needs no more memory than any other."""
-        cuts = np.arange(_ALLELES_IN_A_BATCH, len(self.start), _ALLELES_IN_A_BATCH)
-        cuts, rest, done = cuts - self.number[cuts], self, 0
-        for cut in cuts.tolist():
-            rows, at, done = np.arange(len(rest.start)) < cut - done, rest.start.item(cut - done), cut
-            head = rest.chunk._replace(text=rest.chunk.text[:at])
-            yield _Picked(head, rest.lines, rest.counts, rest.start[rows], rest.number[rows], rest.alleles.rows(rows))
-            rest = _Picked(
-                rest.chunk.after(at), 0, {}, rest.start[~rows] - at, rest.number[~rows], rest.alleles.rows(~rows)
-            )
-        yield rest
-
-
-class JudgedVcf:
-    """It can be read once. `annotator` has the release, and in the end the counts."""
+class VcfStream:
+    """A file that is read once, in batches. `annotator` has the release, and at the end the counts."""
 
     def __init__(self, source: Input, options: Options) -> None:
         if source.header is None:
@@ -116,31 +49,25 @@ class JudgedVcf:
 
     def batches(self) -> Iterator[Batch]:
         """All of the file below its header, in order. There is at least one batch."""
-        for batch in self.unjudged_batches():
+        for batch in self.screened_batches():
             self.annotator.count(batch.results)
             yield batch
 
-    def unjudged_batches(self) -> Iterator[Batch]:
-        """The same, for a caller that judges them elsewhere, and counts the results itself."""
-        for parts in self._grouped():
-            batch = Batch.of(self.annotator.release, parts)
+    def screened_batches(self) -> Iterator[Batch]:
+        """The same, for a caller that assesses them elsewhere, and counts the results itself."""
+        for batch in in_batches(self.annotator.release, self._screened_chunks()):
             self.annotator.check_ref(batch.alleles)
             yield batch
 
-    def _grouped(self) -> Iterator[list[_Picked]]:
-        parts, size, alleles, lines = list[_Picked](), 0, 0, self._lines_above
+    def _screened_chunks(self) -> Iterator[Screened]:
+        lines_above, chunks = self._lines_above, chain(_drained(self._read_ahead), self._chunks)
         try:
-            picked = in_threads(self._pick, chain(_drained(self._read_ahead), self._chunks))
-            for part in chain.from_iterable(map(_Picked.in_pieces, picked)):
-                if size >= _BYTES_IN_A_BATCH or alleles >= _ALLELES_IN_A_BATCH:
-                    yield parts
-                    parts, size, alleles = [], 0, 0
-                self.annotator.admit(part.counts)
-                parts.append(part)
-                size, alleles, lines = size + len(part.chunk.text), alleles + len(part.start), lines + part.lines
+            for screened, lines, counts in in_threads(self._screen, chunks):
+                self.annotator.admit(counts)
+                lines_above += lines
+                yield screened
         except BadLineError as error:
-            raise self._at_line(lines, error) from None
-        yield parts
+            raise self._at_line(lines_above, error) from None
 
     def _samples(self) -> Iterator[Alleles]:
         lines, size = self._lines_above, 0
@@ -162,12 +89,12 @@ class JudgedVcf:
     def _at_line(self, lines_above: int, error: BadLineError) -> InputError:
         return InputError(f"{self.name}, line {lines_above + error.line + 1}: {error}")
 
-    def _pick(self, chunk: Chunk) -> _Picked:
-        """This runs beside the main thread."""
+    def _screen(self, chunk: Chunk) -> tuple[Screened, int, dict[str, int]]:
+        """Also gives the chunk's number of lines, and of records on each contig. It runs on worker threads."""
         records = self._scan(chunk)
         written = self.annotator.contigs(records.chroms)[records.chrom]
         contig, pos = placed_on(self.annotator.release.assembly, written, records.pos)
-        rows, symbolic = self._worth_a_look(records, contig, pos)
+        rows, symbolic = self._near_an_exon(records, contig, pos)
         near = records[rows]
         row, number, alleles = split_alts(
             Alleles.spelled_out(written[rows], near.pos, near.alleles(REF), near.alleles(ALT))
@@ -176,9 +103,9 @@ class JudgedVcf:
             start, pos_of_allele, alt = near.start.item(row[index]), alleles.pos.item(index), alleles.alt[index]
             alleles.end[index] = self._last_base(chunk.text, start, pos_of_allele, alt, number.item(index))
         counts = records_by_chrom(records.chroms, records.chrom, written, contig)
-        return _Picked(chunk, records.lines, counts, near.start[row], number, alleles)
+        return Screened(chunk, near.start[row], number, alleles), records.lines, counts
 
-    def _worth_a_look(self, records: Records | BcfRecords, contig: Array, pos: Array) -> tuple[Array, Array]:
+    def _near_an_exon(self, records: Records | BcfRecords, contig: Array, pos: Array) -> tuple[Array, Array]:
         """The records for the engine, and those with a symbolic allele."""
         locus, (blocks, symbolic) = loci(contig, pos), records.blocks_and_symbolic()
         # REF is checked as far from an exon as a release has sequence, and a long insertion may be a copy of one.
@@ -201,12 +128,13 @@ class JudgedVcf:
 
 
 def _drained(chunks: list[Chunk]) -> Iterable[Chunk]:
+    """Empties the list, so that each chunk is freed after use."""
     while chunks:
         yield chunks.pop(0)
 
 
 @contextmanager
-def open_vcf(path: Path, options: Options) -> Iterator[JudgedVcf]:
+def open_vcf(path: Path, options: Options) -> Iterator[VcfStream]:
     """A VCF or BCF, compressed or not, or standard input for `-`, with the release of its assembly."""
     with open_input(path) as source:
-        yield JudgedVcf(source, options)
+        yield VcfStream(source, options)

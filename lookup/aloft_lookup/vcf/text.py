@@ -55,12 +55,12 @@ def read_header(chunks: Iterator[Chunk], name: str) -> tuple[Header | None, Iter
     """The header and the chunks below it; or, if this is not a VCF, all the chunks. Chunks hold whole lines."""
     above: list[Chunk] = []
     for chunk in chunks:
-        chunk = chunk.after(len(BOM_UTF8)) if not above and chunk.text.startswith(BOM_UTF8) else chunk
+        chunk = chunk.between(len(BOM_UTF8)) if not above and chunk.text.startswith(BOM_UTF8) else chunk
         above.append(chunk)
         if (meta := _META.match(chunk.text)) and meta.end() < len(chunk.text):
             if columns := _COLUMNS.match(chunk.text, meta.end()):
                 header = Header(b"".join([*(each.text for each in above[:-1]), meta[0]]), columns[0])
-                return header, chain([chunk.after(columns.end())], chunks)
+                return header, chain([chunk.between(columns.end())], chunks)
             break
     if not above:
         raise InputError(f"{name} is empty")
