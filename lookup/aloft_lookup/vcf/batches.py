@@ -12,7 +12,7 @@ from aloft_core.arrays import Array, begins_run, offsets
 from aloft_core.consequence.alleles import Alleles
 from aloft_core.statuses import CODE, Status
 from aloft_lookup.engine.bulk import Results
-from aloft_lookup.engine.screening import judge_records
+from aloft_lookup.engine.screening import assess_records
 from aloft_lookup.vcf.bgzf import Chunk
 from aloft_lookup.vcf.text import line_end
 from aloft_schema.release.reader import Release
@@ -70,7 +70,7 @@ class Batch:
 
     @cached_property
     def results(self) -> Results:
-        return judge_records(self.release, self.alleles)
+        return assess_records(self.release, self.alleles)
 
     @property
     def noted(self) -> Array:
