@@ -10,7 +10,7 @@ from timing import WORK, heading, row, shell, snpeff, with_all_memory
 
 from aloft_schema.release.reader import Release
 
-MOST_MEMORY, MOST_DISK = 4000, 800
+MOST_MEMORY, MOST_DISK = 3000, 800
 """In megabytes."""
 _VCF_HEADER = "##fileformat=VCFv4.2\n#CHROM\tPOS\tID\tREF\tALT\tQUAL\tFILTER\tINFO\n"
 
@@ -55,7 +55,7 @@ def main() -> None:
     rate = snpeff_rate(Release(FOLDER / ASSEMBLY))
     heading("Building a release, on a synthetic genome")
     work = f"{whole.variants:,} stop-gains, from sources on disk"
-    row(work, whole.seconds, f"SnpEff annotating as many, at {rate:,.0f} a second", whole.variants / rate, faster=2)
+    row(work, whole.seconds, f"SnpEff annotating as many, at {rate:,.0f} a second", whole.variants / rate, faster=6)
     for what, megabytes, limit in (
         ("Peak memory, all processes together (PSS)", whole.memory, MOST_MEMORY),
         ("The release on disk", whole.disk, MOST_DISK),

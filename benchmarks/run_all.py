@@ -1,26 +1,22 @@
-"""Time every interface, on the sample chromosomes and on a whole synthetic release. It takes about 20 minutes."""
+"""Time every interface, or only some, as in `run_all.py annotate indels`. Run it on an idle machine."""
 
+import os
 import subprocess
 import sys
 from pathlib import Path
 
-from synthetic_genome import synthetic_release
-from timing import sample_release
+from timing import ROOT, WORK, shell
 
-HERE = Path(__file__).parent
-
-
-def script(name: str, *arguments: Path) -> None:
-    subprocess.run([sys.executable, HERE / f"{name}.py", *arguments], check=True)
+SCRIPTS = ("build", "lookup", "annotate", "indels", "report", "site_pages")
 
 
 def main() -> None:
-    script("build")
-    for release in (sample_release("GRCh37"), synthetic_release()):
-        script("lookup", release)
-        script("annotate", release)
-    for name in ("report", "site_pages", "model"):
-        script(name)
+    # The built-in data must answer where no release is named, whatever is installed.
+    os.environ["ALOFT_HOME"] = str(WORK / "no-releases")
+    os.environ.pop("ALOFT_RELEASE", None)
+    shell(f"python -m compileall -q {ROOT}/aloft_core {ROOT}/schema {ROOT}/lookup {ROOT}/builder")  # As pip does.
+    for name in sys.argv[1:] or SCRIPTS:
+        subprocess.run([sys.executable, Path(__file__).with_name(f"{name}.py")], check=True)
 
 
 if __name__ == "__main__":

@@ -53,7 +53,7 @@ def test_a_bad_line_is_named_by_number(line, fault, has_contigs, tmp_path, monke
         (vcf(record(STOP, ".", "GT", "0/1", "0/1"), samples="AB")[:-3], "line 4: the file is cut off"),
         (vcf(record(STOP, ".", "GT", "0/1", "0/1"), samples="AB")[:-2], "line 4: the file is cut off"),
         (bgzf.compress(LONG.encode()), "cut off"),
-        (bytes(range(256)) * 9, "no VCF|no header"),
+        (bytes(range(256)) * 9, "not a VCF"),
     ],
     ids=range(8),
 )
