@@ -74,11 +74,12 @@ class Table(Sheet):
             return [text] if content_of(text) in (Content.NAME, Content.PROTEIN_NAME) else error.with_traceback(None)
 
     def variant(self, row: Row) -> Variant:
-        """The variant of a row that must give one by position."""
+        """The variant of a row that must give one by position. Of a MAF's two alleles, it is Tumor_Seq_Allele2."""
         fault = queries = self.queries(row)
         if isinstance(queries, list):
             if variant := Variant.parse(queries[0]) if isinstance(queries[0], str) else Variant._make(queries[0][:4]):
-                return variant
+                is_maf = self.positions and self.positions.second_alt is not None
+                return variant._replace(alt=variant.alt.partition(",")[0]) if is_maf else variant
             fault = InputError("give the variant by its chromosome, position and alleles")
         raise InputError(f"{self.name}, line {row.line}: {fault}")
 
