@@ -1,5 +1,6 @@
 """The command `report`: its options, and the files that it writes."""
 
+import gc
 import sys
 from collections.abc import Iterable
 from contextlib import ExitStack
@@ -86,6 +87,8 @@ def report(
     """
     form = _form(form, output)
     options = streaming_options(assembly, release, allow_partial, no_assembly_check)
+    # A report keeps all that it makes, so looking for garbage would only take time.
+    gc.disable()
     from aloft_lookup.report import listings
     from aloft_lookup.report.cautions import cautions_of, summary
     from aloft_lookup.report.genotypes import Limits

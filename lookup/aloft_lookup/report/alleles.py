@@ -78,6 +78,14 @@ def recessive_genes(annotation: Annotation) -> Array:
     return np.asarray(np.isin(facts.inheritance, _RECESSIVE) | (facts.flags & Flag.MODE_UNSETTLED > 0))
 
 
+def disease_genes(annotation: Annotation) -> Array:
+    """`Gene.has_disease` for every gene."""
+    facts = annotation.facts
+    is_curated = take(annotation.curation.curated, np.arange(len(facts.flags)), False)
+    is_flagged = facts.flags & (Flag.MODE_UNSETTLED | Flag.OTHER_DOMINANT_DISEASE) > 0
+    return np.asarray(is_curated | is_flagged | (facts.inheritance != ""))
+
+
 class Assertion(NamedTuple):
     """What ClinVar says of an allele."""
 

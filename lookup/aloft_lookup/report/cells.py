@@ -42,8 +42,8 @@ class FewCells(NamedTuple):
 
 
 class ManyCells(NamedTuple):
-    text: bytes
-    """Each cell is followed by a tab."""
+    text: Array
+    """Bytes. A tab follows each cell, but perhaps not the last."""
     samples: Array
     bounds: Array
     """Where each cell begins in the text, and then where the last one ends."""
@@ -59,33 +59,38 @@ class ManyCells(NamedTuple):
     def shrunk(self) -> "ManyCells":
         """Without the reference cells."""
         start, end = self.bounds[self.variant_rows], self.bounds[self.variant_rows + 1]
-        text = np.frombuffer(self.text, np.uint8)[expand(start, end)[1]].tobytes()
+        text = self.text.take(expand(start, end)[1], mode="clip")
         columns = self.samples[self.variant_rows], offsets(end - start), np.arange(len(start))
         return ManyCells(text, *(column.astype(np.int32) for column in columns))
 
     def _chosen(self, rows: Array) -> Chosen:
-        text, bounds = self.text, zip(self.bounds[rows].tolist(), (self.bounds[rows + 1] - 1).tolist(), strict=True)
-        return self.samples[rows].tolist(), [text[start:end] for start, end in bounds]
+        text, bounds = (
+            self.text.data,
+            zip(self.bounds[rows].tolist(), (self.bounds[rows + 1] - 1).tolist(), strict=True),
+        )
+        return self.samples[rows].tolist(), [bytes(text[start:end]).rstrip(b"\r\n") for start, end in bounds]
 
 
-def cells_of(text: bytes, count: int, begin_with_gt: bool) -> FewCells | ManyCells | None:
-    """From `count` cells or more, each followed by a tab. None if there are more, unless those are empty."""
+def cells_of(line: bytes, start: int, count: int, begin_with_gt: bool) -> FewCells | ManyCells | None:
+    """The `count` cells of a line from `start` on. None if more follow that are not empty."""
     if count < MANY:
-        *cells, surplus = text.split(b"\t", count)
-        return None if surplus.strip() else FewCells(cells, begin_with_gt)
-    data = np.frombuffer(text, np.uint8)
-    if len(text) == 4 * count and (data.view("<u4") >> 24 == _TAB).all():
+        cells = line[start:].rstrip(b"\r\n").split(b"\t", count)
+        return None if b"".join(cells[count:]).strip() else FewCells(cells[:count], begin_with_gt)
+    data = np.frombuffer(line, np.uint8, offset=start)
+    words = np.ndarray(len(data) - 3, "<u4", data, strides=(1,))
+    if len(data) == 4 * count and ((first_bytes := data[:-4].view("<u4")) >> 24 == _TAB).all():
         # Every cell is like `0/1`, so there is no need to search for the tabs.
-        bounds, first_bytes = _multiples(4, count + 1), data.view("<u4")
+        bounds = _multiples(4, count + 1)
     else:
-        bounds = np.append(0, np.flatnonzero(data == _TAB)[:count] + 1)
-        if text[bounds[-1] :].strip():
-            return None
-        first_bytes = np.ndarray(len(text), "<u4", text + b"\t\t\t", strides=(1,))[bounds[:-1]]
+        bounds = np.concatenate([[0], np.flatnonzero(data == _TAB) + 1, [len(data) + 1]])[: count + 1]
+        first_bytes = words[np.minimum(bounds[:-2], len(words) - 1)]
+    if line[start + bounds[-1] :].strip():
+        return None
+    # The last cells may be too near the end of the line for four bytes, so they are always parsed.
     is_variant = np.ones(count, bool)
     for word in _REFERENCE_WORDS if begin_with_gt else ():
-        is_variant &= first_bytes != word
-    return ManyCells(text, _multiples(1, count), bounds, np.flatnonzero(is_variant))
+        is_variant[:-3] &= first_bytes[:-2] != word
+    return ManyCells(data, _multiples(1, count), bounds, np.flatnonzero(is_variant))
 
 
 @lru_cache(maxsize=2)

@@ -14,6 +14,7 @@ from aloft_lookup.vcf.text import ALT, CHROM, FILTER, FORMAT, POS
 from aloft_schema.io.text import printable
 
 _GENOTYPE = re.compile(r"[/|]?(?:\d{1,9}|\.)(?:[/|](?:\d{1,9}|\.))*", re.ASCII)
+_FIXED_COLUMNS = re.compile(rb"(?:[^\t\n]*\t){,8}[^\t\r\n]*").match
 _PHASE_SETS = ("PS", "PID", "PSL")
 _WHOLE_CONTIG = ""
 """The phase set of phased genotypes that name none. By the VCF specification, they are all in one."""
@@ -93,13 +94,16 @@ class Record:
     """A line of the VCF. Of its sample columns, only those that are asked for are parsed."""
 
     def __init__(self, line: bytes, serial: int, samples: int) -> None:
-        *fixed, rest = (line.rstrip(b"\r\n") + b"\t").split(b"\t", FORMAT + 1)
-        self.columns = b"\t".join(fixed).decode(errors="replace").split("\t")
+        fixed = _FIXED_COLUMNS(line)
+        assert fixed is not None
+        self.columns = fixed[0].decode(errors="replace").split("\t")
         """Up to FORMAT."""
         self.keys = self.columns[FORMAT].split(":") if samples else []
         self.has_genotypes = "GT" in self.keys
         self._serial = serial
-        cells = cells_of(rest, samples, self.keys[0] == "GT") if self.has_genotypes else FewCells([], True)
+        cells = (
+            cells_of(line, fixed.end() + 1, samples, self.keys[0] == "GT") if self.has_genotypes else FewCells([], True)
+        )
         if cells is None:
             raise InputError(f"the record at {self._place} has more samples than the header names")
         self._cells = cells

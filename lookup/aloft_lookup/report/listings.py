@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator
 from functools import cache
+from operator import itemgetter
 from typing import Any
 
 from aloft_core import __version__
@@ -16,7 +17,7 @@ from aloft_lookup.report.genotypes import Phase
 from aloft_lookup.report.headings import SET_APART
 from aloft_lookup.report.people import Person
 from aloft_lookup.report.reports import Personal, Report
-from aloft_schema.io.delimited import MISSING, tsv_line
+from aloft_schema.io.delimited import MISSING, cell, joined, tsv_line
 
 COLUMNS = (
     *("sample", "sex", "category", "set_apart", "gene", "gene_id", "inheritance", "zygosity"),
@@ -27,6 +28,11 @@ COLUMNS = (
     *("origin", "section", "hgvs_c", "null_allele", "pvs1", "disease", "exon", "last_exon", "exons", "clinvar_stars"),
     *("frequency_source", "other_variants", "relatives", "shared"),
 )
+_OF_SCORE = (
+    *("prediction", "confidence", "p_benign", "p_recessive", "p_dominant", "nmd", "flags"),
+    *("null_allele", "pvs1", "exon", "last_exon", "exons"),
+)
+_PHASES = {Phase.TRANS: "in_trans", Phase.CIS: "in_cis", Phase.UNKNOWN: "phase_unknown"}
 GENE_COLUMNS = (
     *("gene", "gene_id", "inheritance", "variants", "carriers", "no_intact_copy"),
     *(*BURDEN_CLASSES, "knockouts", "knockout_variants"),
@@ -35,13 +41,15 @@ GENE_COLUMNS = (
 
 def fields(person: Person | None, finding: Finding) -> dict[str, Any]:
     """A value for each of `COLUMNS`."""
-    return {"sample": person and person.name, "sex": person and person.sex} | _of_finding(finding)
+    whose = {"sample": person and person.name, "sex": person and person.sex}
+    return whose | _of_allele(finding.allele) | _of_genotype(finding)
 
 
-def _of_finding(finding: Finding) -> dict[str, Any]:
-    call, rescue = finding.call, finding.rescue
-    phases = {"in_trans": Phase.TRANS, "in_cis": Phase.CIS, "phase_unknown": Phase.UNKNOWN}
-    return _of_allele(finding.allele) | {
+def _of_genotype(finding: Finding) -> dict[str, Any]:
+    call, rescue, partners = finding.call, finding.rescue, {phase: list[str]() for phase in _PHASES}
+    for partner in finding.partners:
+        partners[partner.phase].append(partner.allele.site.name)
+    return {
         "category": finding.category,
         "set_apart": list(finding.set_apart),
         "zygosity": finding.zygosity,
@@ -50,7 +58,7 @@ def _of_finding(finding: Finding) -> dict[str, Any]:
         "dp": call and call.depth,
         "allele_balance": call and call.balance and round(call.balance, 3),
         "failed_filters": list(call.failed if call else finding.allele.site.failed),
-        **{name: [e.allele.site.name for e in finding.partners if e.phase is phase] for name, phase in phases.items()},
+        **dict(zip(_PHASES.values(), partners.values(), strict=True)),
         "undone": rescue and rescue.certainty,
         "undone_by": [site.name for site in rescue.by] if rescue else [],
         "notes": [*notes.notes(finding), *map(_on_other_variant, finding.other_variants)],
@@ -62,11 +70,10 @@ def _of_finding(finding: Finding) -> dict[str, Any]:
     }
 
 
-@cache
 def _of_allele(allele: GeneAllele) -> dict[str, Any]:
     site, gene, change = allele.site, allele.gene, allele.change
     score = row_as_dict(allele.score) if allele.score else {}
-    return {name: score.get(name) for name in COLUMNS[2:]} | {
+    return {name: score.get(name) for name in _OF_SCORE} | {
         "gene": gene.symbol or None,
         "gene_id": gene.id or None,
         "inheritance": gene.inheritance,
@@ -89,10 +96,14 @@ def _on_other_variant(other: Partner) -> str:
 
 
 def as_tsv(report: Report, cautions: Cautions) -> Iterator[str]:
+    """What many people have in common is turned into text once."""
+    of_allele, in_order = cache(lambda allele: _as_cells(_of_allele(allele))), itemgetter(*COLUMNS[2:])
+
     @cache
     def cells(finding: Finding) -> str:
-        row = _of_finding(finding)
-        return tsv_line((row | {"notes": ". ".join(row["notes"])}).values()) + "\n"
+        row = _of_genotype(finding)
+        row["notes"] = ". ".join(row["notes"])
+        return joined(in_order(of_allele(finding.allele) | _as_cells(row))) + "\n"
 
     yield from (f"# {line}\n" for line in cautions.all)
     yield tsv_line(COLUMNS) + "\n"
@@ -101,6 +112,10 @@ def as_tsv(report: Report, cautions: Cautions) -> Iterator[str]:
             whose = tsv_line((each.person.name, each.person.sex)) + "\t"
             yield whose + whose.join(map(cells, each.findings))
     yield from (f"{MISSING}\t{MISSING}\t{cells(finding)}" for finding in report.sites)
+
+
+def _as_cells(row: dict[str, Any]) -> dict[str, str]:
+    return {name: MISSING if value is None or value == [] else cell(value) for name, value in row.items()}
 
 
 def genes_as_tsv(report: Report) -> Iterator[str]:
@@ -118,17 +133,24 @@ def _knockouts(row: GeneCarriers) -> list[tuple[str, list[str]]]:
 
 def as_json(report: Report, cautions: Cautions) -> Iterator[str]:
     """One object, written a person at a time. What many people have in common is encoded once."""
-    encoded = cache(lambda finding: json.dumps(_of_finding(finding))[1:])
-    counts = cache(lambda findings: json.dumps(_counts(Personal(report.people[0].person, list(findings))))[1:-1])
-    yield json.dumps(_head(report, cautions)).removesuffix("}") + ', "samples": ['
+    of_allele = cache(lambda allele: _members(_of_allele(allele)))
+    encoded = cache(lambda finding: f"{of_allele(finding.allele)}, {_members(_of_genotype(finding))}}}")
+    summaries = dict[object, str]()
+    yield f'{{{_members(_head(report, cautions))}, "samples": ['
     for index, each in enumerate(report.people):
+        kinds = [(one.category, one.section, one.set_apart, one.allele.prediction) for one in each.findings]
+        is_plain = not (each.not_called or each.person.family)
+        if not (summary := summaries.get(key := (each.person.is_affected, *kinds) if is_plain else each)):
+            summary = summaries[key] = _members(_summary(each))
         whose = f'{{"sample": {json.dumps(each.person.name)}, "sex": "{each.person.sex}", '
-        findings = ", ".join(whose + encoded(finding) for finding in each.findings)
-        yield (
-            f'{"," * bool(index)}\n{whose}{counts(tuple(each.findings))}, "uncalled": {len(each.not_called)}, '
-            f'"findings": [{findings}], {json.dumps(_about(each))[1:]}'
-        )
+        findings = ", ".join([whose + encoded(finding) for finding in each.findings])
+        yield f'{"," * bool(index)}\n{whose}{summary}, "findings": [{findings}]}}'
     yield "]}\n"
+
+
+def _members(mapping: dict[str, Any]) -> str:
+    """JSON without its braces."""
+    return json.dumps(mapping)[1:-1]
 
 
 def _head(report: Report, cautions: Cautions) -> dict[str, Any]:
@@ -158,19 +180,15 @@ def _head(report: Report, cautions: Cautions) -> dict[str, Any]:
     }
 
 
-def _counts(personal: Personal) -> dict[str, Any]:
+def _summary(personal: Personal) -> dict[str, Any]:
     categories, set_apart, burden = personal.categories, personal.set_apart, personal.burden
     sections = [finding.section for finding in personal.findings]
     return {
         "counts": {name: categories.get(name, 0) for name in Category if name is not Category.SITE},
         "set_apart": {name: set_apart.get(name, 0) for name in SET_APART},
         "burden": {name: burden.get(name, 0) for name in BURDEN_CLASSES},
+        "uncalled": len(personal.not_called),
         "sections": {name: sections.count(name) for name in Section if name is not Section.SITE},
-    }
-
-
-def _about(personal: Personal) -> dict[str, Any]:
-    return {
         "affected": personal.person.is_affected,
         "not_called": [each.site.name for each in personal.important_not_called],
         "mendelian_errors": [each.site.name for each in personal.mendelian_errors],

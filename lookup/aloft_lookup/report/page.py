@@ -96,7 +96,7 @@ def shown(findings: list[Finding], is_brief: bool = False) -> Shown:
             layout.by_name[site].append(finding)
         elif _deserves_a_card(finding) and not is_brief and len(layout.cards) < _MOST_CARDS:
             layout.cards.append(finding)
-        elif is_known or section.may_explain_disease or not (is_brief or _is_minor(finding)):
+        elif is_known or section.may_explain_disease or not is_brief:
             layout.rows.append(finding)
         else:
             layout.by_name[None].append(finding)
@@ -112,11 +112,6 @@ def _deserves_a_card(finding: Finding) -> bool:
     if finding.section is Section.UNSCORED:
         return allele.site.is_structural and allele.gene.has_disease
     return finding.section.may_explain_disease or finding.section is Section.CARRIER or allele.site.is_pathogenic
-
-
-def _is_minor(finding: Finding) -> bool:
-    """A small change without a score. An exome has hundreds at unknown bases."""
-    return finding.allele.score is None and not finding.allele.site.is_structural and bool(finding.allele.gene.id)
 
 
 def _genes_of(findings: list[Finding]) -> list[str]:

@@ -18,7 +18,7 @@ from aloft_core.statuses import STATUSES, Obstacle, Status
 from aloft_core.terms import Consequence
 from aloft_lookup.engine.changes import CODON, EFFECTS, Change, change_in, unknown_substitutions
 from aloft_lookup.engine.screening import overlaps
-from aloft_lookup.report.alleles import STRUCTURAL, Gene, GeneAllele, Site, genes_at, recessive_genes
+from aloft_lookup.report.alleles import STRUCTURAL, Gene, GeneAllele, Site, disease_genes, genes_at, recessive_genes
 from aloft_lookup.report.people import Person
 from aloft_lookup.report.rows import Rows
 from aloft_lookup.report.sites import Alt, SiteReader, is_spelled_out
@@ -71,6 +71,7 @@ class _Surveyor:
         self._in_panel = np.full(len(self._models.genes.id), panel is None)
         self._in_panel[panel or []] = True
         self._is_recessive = recessive_genes(release.annotation) & self._in_panel
+        self._is_listed_if_unknown = self._in_panel if self._has_panel else disease_genes(release.annotation)
         self._pathogenic = release.annotation.clinvar.key[release.annotation.clinvar.pathogenic]
         self._pathogenic_loci = key_locus(self._pathogenic)
         self._genes: dict[int, Gene] = {}
@@ -88,10 +89,14 @@ class _Surveyor:
         is_large[is_large] = overlaps(self._models.exonic, rows.start[is_large], rows.end[is_large])
         is_pathogenic = self._is_pathogenic(rows)
         is_wanted = rows.is_marked | rows.is_plain & (is_large | is_pathogenic)
+        is_unknown = (rows.batch.results.obstacle == Obstacle.UNKNOWN_BASES) & (rows.substitution >= 0) & ~is_pathogenic
+        # An exome has a thousand substitutions at unknown bases. Outside disease genes, they are only counted.
+        is_wanted[is_unknown] = self._is_in(self._is_listed_if_unknown, rows, np.flatnonzero(is_unknown))
         wanted = np.flatnonzero(is_wanted)
         genes = self._genes_over(rows, wanted)
-        is_unknown = (rows.batch.results.obstacle == Obstacle.UNKNOWN_BASES) & ~is_pathogenic
-        at_unknown_bases = unknown_substitutions(self._annotation, np.where(is_unknown, rows.substitution, -1))
+        at_unknown_bases = unknown_substitutions(
+            self._annotation, np.where(is_unknown & is_wanted, rows.substitution, -1)
+        )
         for row in wanted.tolist():
             if not self._has_panel or any(self._in_panel[gene] for gene in genes[row]):
                 alleles = self._alleles_of(rows, row, genes[row], at_unknown_bases.get(row))
@@ -133,6 +138,11 @@ class _Surveyor:
         for row in others[is_near].tolist():
             keys[row] = self._sites.key(rows.start.item(row), alleles.ref[row], alleles.alt[row])
         return find(self._pathogenic, keys) >= 0
+
+    def _is_in(self, is_chosen: Array, rows: Rows, some: Array) -> Array:
+        """Whether each of some rows lies in any of the genes of a mask."""
+        stretch, gene = self._models.genes_over(rows.start[some], rows.end[some])
+        return np.bincount(stretch[is_chosen[gene]], minlength=len(some)) > 0
 
     def _genes_over(self, rows: Rows, wanted: Array) -> dict[int, dict[int, bool]]:
         """For each of these rows: the genes over it, and whether it touches an exon of each."""
