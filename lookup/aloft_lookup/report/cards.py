@@ -129,6 +129,14 @@ class Cards(NamedTuple):
         ]
         return "; ".join(filter(None, parts))
 
+    def inline(self, findings: list[Finding]) -> str:
+        """Many substitutions in one paragraph, by gene."""
+        alleles = sorted(((each.allele, each.call) for each in findings), key=lambda each: each[0].gene.symbol)
+        return "; ".join(
+            f"{allele.gene.symbol} {allele.site.name}" + (f" ({call.genotype})" if call else "")
+            for allele, call in alleles
+        )
+
     def other_variant(self, other: Partner) -> str:
         allele = other.allele
         words = f"({notes.short_name(allele.site)}) " * bool(allele.change.hgvs_c) + notes.other_variant_words(other)

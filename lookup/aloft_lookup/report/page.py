@@ -19,7 +19,7 @@ from aloft_lookup.report.burden_plot import burden_plot
 from aloft_lookup.report.cards import Cards
 from aloft_lookup.report.cautions import Cautions, frequency_sources, of_person
 from aloft_lookup.report.cohort import BURDEN_CLASSES, gene_table
-from aloft_lookup.report.findings import Finding, Section
+from aloft_lookup.report.findings import Category, Finding, Section
 from aloft_lookup.report.genotypes import Limits
 from aloft_lookup.report.people import Person, some_of
 from aloft_lookup.report.ranking import ordered
@@ -41,6 +41,8 @@ class Shown(NamedTuple):
 
     cards: list[Finding]
     rows: list[Finding]
+    inline: list[Finding]
+    """Substitutions without a score, of which an exome has hundreds."""
     by_name: dict[Site | None, list[Finding]]
     """Those that are given by gene alone: under the variant if it takes several genes, and else under None."""
     is_folded: bool
@@ -87,7 +89,7 @@ def as_html(report: Report, cautions: Cautions, name: str) -> Iterator[str]:
 def shown(findings: list[Finding], is_brief: bool = False) -> Shown:
     """What may matter gets a card, and what is in a disease gene at least a row."""
     is_minor_section = findings[0].section in (Section.UNSCORED, Section.OTHER, Section.SET_APART)
-    layout = Shown([], [], defaultdict(list), is_minor_section and not is_brief and len(findings) > _MOST_UNFOLDED)
+    layout = Shown([], [], [], defaultdict(list), is_minor_section and not is_brief and len(findings) > _MOST_UNFOLDED)
     genes = Counter(each.allele.site for each in findings)
     for finding in findings:
         site, section = finding.allele.site, finding.section
@@ -96,6 +98,8 @@ def shown(findings: list[Finding], is_brief: bool = False) -> Shown:
             layout.by_name[site].append(finding)
         elif _deserves_a_card(finding) and not is_brief and len(layout.cards) < _MOST_CARDS:
             layout.cards.append(finding)
+        elif finding.category is Category.UNSCORED and len(site.ref) == len(site.alt) == 1 and is_known:
+            layout.inline.append(finding)
         elif is_known or section.may_explain_disease or not is_brief:
             layout.rows.append(finding)
         else:
