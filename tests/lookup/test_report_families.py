@@ -140,6 +140,34 @@ def test_a_parents_deletion_with_other_breakpoints_is_not_missed(family):
         assert (rows[0]["gene"], rows[0]["origin"]) == ("SMAD4", origin)
 
 
+def test_an_allele_opposite_a_deletion_is_hemizygous_and_no_mendelian_error(family):
+    deletion = "18-23535000-23537000-DEL"
+    report = family(real(deletion, "0/1", "0/0", "0/1"), real("NPC1:c.3175C>T", "1/1", "0/1", "0/0"))
+    assert set(columns(rows_of(report, "child"), "zygosity", "origin", "category")) == {
+        ("hemizygous", "maternal", "recessive"),
+        ("heterozygous", "paternal", COMPOUND),
+    }
+    assert cautions_of(report).of_people == []
+    passed_on = family(real(deletion, "0/1", "0/0", "0/1"), real("NPC1:c.3175C>T", "0/0", "0/0", "1/1"))
+    assert cautions_of(passed_on).of_people == []
+
+
+def test_a_de_novo_null_in_a_gene_without_a_disease_is_a_candidate(family):
+    def section(mother):
+        return rows_of(family(real("ATP9B:c.1000del", "0/1", mother, "0/0")), "child")[0]["section"]
+
+    assert (section("0/0"), section("0/1")) == ("candidate", "other")
+
+
+def test_one_of_two_alleles_is_not_the_same_genotype(family):
+    """BRCA2 and AIRE have a dominant disease too, so a heterozygote is more than a carrier."""
+    records = real("BRCA2:c.5946del", "0/1", "0/1", "0/0"), real("BRCA2:c.8167G>C", "0/1", "0/0", "0/1")
+    assert not any("same genotype" in " ".join(row["notes"]) for row in rows_of(family(*records), "child"))
+    records = real("AIRE:c.769C>T", "0/1", "0/1", "0/0", "0/1"), real("AIRE:c.967_979del", "0/1", "0/0", "0/1", "0/0")
+    report = family(*records, samples=(*TRIO, "sister"), ped="F sister father mother 2 2\n")
+    assert columns(rows_of(report, "child"), "shared") == [False, False]
+
+
 def test_affected_siblings_come_first_with_what_they_share(family):
     samples, ped = (
         ("father", "healthy", "mother", "child", "sister"),

@@ -78,6 +78,15 @@ def test_a_large_deletion_begins_with_its_disease_genes_and_pairs_within_each(fo
     assert len(rows) > 100 > 20 > len(first)
 
 
+def test_a_deletion_that_begins_where_x_and_y_pair_is_hemizygous_beyond(found):
+    rows = {row["gene"]: row for row in found(real("X-600000-7400000-DEL", "1"), sex="male")}
+    assert columns([rows["STS"], rows["SHOX"]], "zygosity", "section") == [("hemizygous", FITS), ("unknown", FITS)]
+
+
+def test_a_homozygous_deletion_needs_no_reads(found):
+    assert found(real("18-23535000-23537000-DEL", "1/1:0", keys="GT:DP"))[0]["section"] == FITS
+
+
 def test_duplications(found):
     assert columns(found(real("18-51065300-51065800-DUP", "0/1")), "consequence", "exon", "section") == [
         ("exon_duplication", 9, FITS)

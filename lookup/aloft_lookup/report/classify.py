@@ -7,16 +7,15 @@ from typing import NamedTuple
 
 from aloft_core.flags import Flag
 from aloft_lookup.report.alleles import GeneAllele, Site
-from aloft_lookup.report.findings import Category, Finding, Partner, Section, Zygosity, has_one_copy, zygosity_of
+from aloft_lookup.report.categories import category_of, second_alleles, section_of
+from aloft_lookup.report.findings import Category, Finding, Partner, Zygosity, has_one_copy, zygosity_of
 from aloft_lookup.report.genotypes import Call, Limits, Phase
-from aloft_lookup.report.origins import Transmission, poor_call, transmission_of
+from aloft_lookup.report.origins import Origin, Transmission, poor_call, transmission_of
 from aloft_lookup.report.people import Sex
 from aloft_lookup.report.rescue import Haplotypes, Neighbour, Rescue, is_certain
 
 _NEARBY = 8
 """An allele is compared with so many on each side of it, and so many of each kind, to avoid quadratic time."""
-_HARMLESS = {"common", "rescued", "lof_anc"}
-"""An allele that is set apart for one of these is no second allele, not even a possible one."""
 
 
 class Observed(NamedTuple):
@@ -37,6 +36,10 @@ class _Carried(NamedTuple):
     transmission: Transmission
     poor_call: tuple[str, ...]
 
+    @property
+    def is_deletion_of_one_copy(self) -> bool:
+        return self.observed.site.is_deletion and self.zygosity is Zygosity.HETEROZYGOUS and not self.poor_call
+
     def phase_with(self, other: "_Carried") -> Phase:
         """By the genotypes or by the parents. Where those disagree, it is unknown."""
         own, others = self.observed.call, other.observed.call
@@ -55,13 +58,15 @@ class Classifier(NamedTuple):
         """For a record without genotypes."""
         category = Category.SITE if allele.score or allele.site.is_pathogenic else Category.UNSCORED
         set_apart = ("filter",) * bool(allele.site.failed) + self._doubts(allele, None)
-        return Finding(allele, category, _section(allele, category, set_apart, ()), set_apart)
+        return Finding(allele, category, section_of(allele, category, set_apart, (), is_de_novo=False), set_apart)
 
     def findings(self, sex: Sex, observed: Sequence[Observed]) -> list[Finding]:
         if len(observed) == 1 and (allele := observed[0].allele):
             own = self._carried(sex, observed[0])
             return [self._finding(sex, own, allele, own.poor_call + self._doubts(allele, None), None, [])]
         distinct = self._distinct(sex, observed)
+        if deletions := [each for each in distinct if each.is_deletion_of_one_copy]:
+            distinct = [self._opposite(sex, each, deletions) for each in distinct]
         main = [(each, each.observed.allele) for each in distinct if each.observed.allele and each.observed.is_finding]
         context = [each for each in distinct if not each.observed.is_finding]
         rescues = [self._rescue(main, index, context) for index in range(len(main))]
@@ -92,15 +97,16 @@ class Classifier(NamedTuple):
             for each, other, reasons in others
         ]
         partners = tuple(each for each in beside if each.allele.score or each.allele.is_damaging)
-        category = _category(allele, zygosity, sex, not set_apart, partners)
+        category = category_of(allele, zygosity, sex, not set_apart, partners)
         if "common" not in set_apart and self._is_too_common_for_one_copy(allele, zygosity, category, partners):
             set_apart += ("common",)
         is_single = allele.needs_second_allele and not any(
             e.takes_other_copy and e.allele.is_damaging for e in partners
         )
         unassessed = (each for each in beside if is_single and _is_unassessed(each.allele))
+        section = section_of(allele, category, set_apart, partners, own.transmission.origin is Origin.DE_NOVO)
         return Finding(
-            *(allele, category, _section(allele, category, set_apart, partners), set_apart),
+            *(allele, category, section, set_apart),
             call=own.observed.call,
             zygosity=zygosity,
             sex=sex,
@@ -133,6 +139,16 @@ class Classifier(NamedTuple):
         transmission = transmission_of(site, call, sex, observed.mother, observed.father, self.limits)
         return _Carried(observed, zygosity_of(site, call, sex), transmission, poor_call(site, call, sex, self.limits))
 
+    def _opposite(self, sex: Sex, own: _Carried, deletions: list[_Carried]) -> _Carried:
+        """An allele within a deletion of the other copy is called homozygous, but is hemizygous, from one parent."""
+        site, _, call, mother, father, _ = own.observed
+        deleted = (each.observed.site for each in deletions)
+        if own.zygosity is not Zygosity.HOMOZYGOUS or not any(e.pos < site.pos and site.end <= e.end for e in deleted):
+            return own
+        haploid = replace(call, ploidy=1, haplotypes=frozenset({0}))
+        transmission = transmission_of(site, haploid, sex, mother, father, self.limits)
+        return own._replace(zygosity=Zygosity.HEMIZYGOUS, transmission=transmission)
+
     def _rescue(self, main: list[tuple[_Carried, GeneAllele]], index: int, context: list[_Carried]) -> Rescue | None:
         own, allele = main[index]
         others = [main[n][0] for n in _nearby(index, len(main)) if main[n][1].score]
@@ -158,7 +174,7 @@ class Classifier(NamedTuple):
         if not allele.is_commoner_than(self.limits.max_af_dominant):
             return False
         if category in (Category.DOMINANT, Category.POSSIBLE_DOMINANT):
-            may_be_biallelic = zygosity is not Zygosity.HETEROZYGOUS or any(_second_alleles(partners))
+            may_be_biallelic = zygosity is not Zygosity.HETEROZYGOUS or any(second_alleles(partners))
             return not (allele.gene.has_recessive_disease and (may_be_biallelic or category is not Category.DOMINANT))
         return bool(allele.site.contig) and allele.is_damaging
 
@@ -184,69 +200,3 @@ def _some_of_each_kind(main: list[tuple[_Carried, GeneAllele]], reasons: list[tu
 def _is_unassessed(allele: GeneAllele) -> bool:
     """A stop on a minor isoform may be a missense change on the main one."""
     return allele.is_doubtful if allele.has(Flag.MISSENSE_ON_MANE) else not (allele.score or allele.is_damaging)
-
-
-def _second_alleles(partners: Iterable[Partner]) -> list[Partner]:
-    """Those that may take the other copy of the gene."""
-    damaging = (each for each in partners if each.allele.is_damaging and _HARMLESS.isdisjoint(each.set_apart))
-    return [each for each in damaging if each.phase is not Phase.CIS]
-
-
-def _category(
-    allele: GeneAllele, zygosity: Zygosity, sex: Sex, is_counted: bool, partners: Iterable[Partner]
-) -> Category:
-    site, gene, score = allele.site, allele.gene, allele.score
-    if not (score or site.is_pathogenic):
-        return Category.UNSCORED
-    if gene.is_haploinsufficient or allele.prediction == "dominant":
-        return Category.DOMINANT
-    if allele.prediction == "benign" and not site.is_pathogenic:
-        if gene.has_other_dominant_disease:
-            return Category.POSSIBLE_DOMINANT
-        in_trans = is_counted and any(each.takes_other_copy for each in partners)
-        return Category.KNOCKOUT if zygosity.is_on_every_copy or in_trans else Category.TOLERATED
-    if site.contig == "MT":
-        return Category.MITOCHONDRIAL
-    if zygosity.is_on_every_copy:
-        return Category.RECESSIVE
-    if pairs := _second_alleles(partners):
-        is_sure = is_counted and any(each.takes_other_copy and not each.allele.may_be_null for each in pairs)
-        return Category.COMPOUND if is_sure else Category.POSSIBLE_COMPOUND
-    if zygosity is Zygosity.UNKNOWN or site.contig == "Y" or (site.contig == "X" and sex is not Sex.FEMALE):
-        return Category.POSSIBLE_RECESSIVE
-    if site.contig == "X":
-        return Category.X_HETEROZYGOUS
-    if gene.has_other_dominant_disease:
-        return Category.POSSIBLE_DOMINANT if score else Category.CLINVAR
-    return Category.CARRIER if score or gene.has_recessive_disease else Category.CLINVAR
-
-
-def _section(
-    allele: GeneAllele, category: Category, set_apart: tuple[str, ...], partners: Iterable[Partner]
-) -> Section:
-    section = _section_if_counted(allele, category, partners)
-    if not set_apart:
-        return section
-    # A healthy exome has several poor calls of nulls in dominant genes, so of poor calls only pathogenic ones qualify.
-    has_one_doubt = set_apart == ("doubtful",) or allele.site.is_pathogenic
-    return Section.SECOND_LOOK if has_one_doubt and section in (Section.FITS, Section.MAY_FIT) else Section.SET_APART
-
-
-def _section_if_counted(allele: GeneAllele, category: Category, partners: Iterable[Partner]) -> Section:
-    gene, is_pathogenic = allele.gene, allele.site.is_pathogenic
-    if category in (Category.SITE, Category.UNSCORED):
-        return Section(category)
-    if allele.prediction == "benign" and not is_pathogenic:
-        return Section.OTHER
-    if category is Category.CARRIER:
-        # Without a curated mode, only the model says that one copy of a pathogenic allele is harmless.
-        return Section.CARRIER if gene.has_recessive_disease else Section.MAY_FIT if is_pathogenic else Section.OTHER
-    if not (gene.loss_causes_disease or is_pathogenic or allele.has(Flag.TRUNCATION_CLUSTER)):
-        return Section.MAY_FIT if gene.has_disease else Section.CANDIDATE
-    if category in (Category.DOMINANT, Category.RECESSIVE, Category.COMPOUND, Category.MITOCHONDRIAL):
-        return Section.FITS
-    if category is Category.POSSIBLE_COMPOUND:
-        lacks_only_phase = any(not (each.set_apart or each.allele.may_be_null) for each in _second_alleles(partners))
-        return Section.FITS if lacks_only_phase else Section.MAY_FIT
-    is_only_dominant = gene.has_other_dominant_disease and not gene.has_recessive_disease
-    return Section.FITS if is_pathogenic and is_only_dominant else Section.MAY_FIT

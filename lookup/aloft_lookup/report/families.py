@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 from aloft_lookup.report.alleles import GeneAllele
-from aloft_lookup.report.findings import Finding, Relative, Section, zygosity_of
+from aloft_lookup.report.findings import Category, Finding, Relative, Zygosity, has_one_copy, zygosity_of
 from aloft_lookup.report.genotypes import Limits
 from aloft_lookup.report.origins import Evidence, evidence_of
 from aloft_lookup.report.people import Person, Sex
@@ -38,19 +38,14 @@ def _relative(person: Person, finding: Finding, relative: Person, theirs: Findin
     zygosity = zygosity_of(finding.allele.site, call, relative.sex) if call and call.haplotypes else None
     contradicts = False
     if person.is_affected and finding.section.may_explain_disease:
+        # A relative with one of two alleles, or with the allele on one X of two, has a milder genotype.
+        is_milder = theirs is not None and finding.may_take_every_copy and not theirs.may_take_every_copy
         if relative.is_affected:
-            is_mere_carrier = theirs is not None and theirs.section in (Section.CARRIER, Section.OTHER)
-            contradicts = is_mere_carrier or (call is not None and call.is_reference)
-        elif relative.is_affected is False and theirs and not theirs.set_apart:
-            contradicts = _has_same_genotype(finding, theirs)
+            is_recessive = finding.category is not Category.DOMINANT and not finding.allele.site.contig
+            contradicts = (is_milder and is_recessive) or (call is not None and call.is_reference)
+        elif relative.is_affected is False:
+            contradicts = theirs is not None and not (theirs.set_apart or is_milder)
     return Relative(relative, call, zygosity, contradicts)
-
-
-def _has_same_genotype(finding: Finding, theirs: Finding) -> bool:
-    """A parent with one of a child's two alleles, or a mother with a son's on one X of two, does not."""
-    if finding.category is not theirs.category:
-        return False
-    return theirs.is_knockout or not finding.is_knockout
 
 
 def mendelian_errors(child: Person, findings: Findings, limits: Limits) -> Iterator[GeneAllele]:
@@ -61,6 +56,8 @@ def mendelian_errors(child: Person, findings: Findings, limits: Limits) -> Itera
         for finding in findings[parent] if parent is not None else ():
             allele, site = finding.allele, finding.allele.site
             must_pass_on = evidence_of(site, finding.call, finding.sex, limits) is Evidence.EVERY_COPY
+            # A parent with a deletion of the other copy may pass that on instead.
+            must_pass_on &= finding.zygosity is Zygosity.HOMOZYGOUS or has_one_copy(site, finding.sex)
             child_lacks_it = evidence_of(site, allele.call_of(child.number), child.sex, limits) is Evidence.REFERENCE
             if must_pass_on and child_lacks_it and site.contig in contigs:
                 yield allele

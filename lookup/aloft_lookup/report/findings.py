@@ -122,6 +122,13 @@ class Finding:
         return self.zygosity.is_on_every_copy or any(in_trans)
 
     @property
+    def may_take_every_copy(self) -> bool:
+        """Alone, or with a second damaging allele of any kind."""
+        if self.zygosity is not Zygosity.HETEROZYGOUS or self.category is Category.POSSIBLE_COMPOUND:
+            return True
+        return any(each.takes_other_copy and each.allele.is_damaging for each in self.partners)
+
+    @property
     def counts_as_burden(self) -> bool:
         """A loss-of-function allele that is not set apart, unless for its frequency alone."""
         return self.allele.score is not None and self.set_apart in ((), ("common",))

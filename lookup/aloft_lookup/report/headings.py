@@ -82,8 +82,8 @@ _WITHOUT_A_DISEASE = {
 def label(finding: Finding) -> str:
     """The category in words, which are calmer where the gene has no known disease."""
     allele, category = finding.allele, finding.category
-    if reasons := [reason for reason in finding.set_apart if reason in ("lof_anc", "doubtful", "rescued", "common")]:
-        return SET_APART[reasons[-1]].capitalize()
+    if finding.set_apart:
+        return SET_APART[finding.set_apart[0]].capitalize()
     if category is Category.RECESSIVE:
         return str(finding.zygosity).capitalize()
     if category is Category.CARRIER and not allele.gene.has_recessive_disease:

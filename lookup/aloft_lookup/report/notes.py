@@ -108,6 +108,9 @@ def _on_zygosity(finding: Finding) -> Iterator[str]:
         yield "Heterozygous where one copy is expected: mosaicism, an extra chromosome, or a wrong call"
     elif zygosity is Zygosity.HETEROZYGOUS and (finding.call.balance or 0) > _NEARLY_ALL_READS:
         yield "Nearly all reads have the allele, so it may be homozygous"
+    if zygosity is Zygosity.HEMIZYGOUS and finding.call.ploidy > 1 and not has_one_copy(site, sex):
+        yield "Called homozygous, but the other copy has a deletion here"
+        return
     if site.contig == "X" and sex is Sex.UNKNOWN and zygosity is not Zygosity.HEMIZYGOUS:
         yield "Sex is not given: in a male, this is the only X"
     if sex is Sex.FEMALE and (site.contig == "Y" or (site.contig == "X" and zygosity is Zygosity.HEMIZYGOUS)):

@@ -69,7 +69,9 @@ def poor_call(site: Site, call: Call, sex: Sex, limits: Limits) -> tuple[str, ..
     """Why a call is poor, if it is."""
     # Unknown sex: use the haploid depth threshold on X.
     is_haploid = site.contig == "Y" or (site.contig == "X" and sex is not Sex.FEMALE)
-    return limits.failed_by(call, is_haploid=is_haploid, is_mitochondrial=site.contig == "MT")
+    failed = limits.failed_by(call, is_haploid=is_haploid, is_mitochondrial=site.contig == "MT")
+    # A deletion of every copy leaves no reads.
+    return tuple(each for each in failed if each != "low_dp") if site.is_deletion and call.is_on_every_copy else failed
 
 
 def evidence_of(site: Site, call: Call | None, sex: Sex, limits: Limits) -> Evidence:

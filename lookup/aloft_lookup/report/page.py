@@ -43,8 +43,8 @@ class Shown(NamedTuple):
     rows: list[Finding]
     inline: list[Finding]
     """Substitutions without a score, of which an exome has hundreds."""
-    by_name: dict[Site | None, list[Finding]]
-    """Those that are given by gene alone: under the variant if it takes several genes, and else under None."""
+    by_name: dict[Site, list[Finding]]
+    """A large variant's genes without a known disease, which are only named."""
     is_folded: bool
     """The rows and names are behind a click."""
 
@@ -87,23 +87,23 @@ def as_html(report: Report, cautions: Cautions, name: str) -> Iterator[str]:
 
 
 def shown(findings: list[Finding], is_brief: bool = False) -> Shown:
-    """What may matter gets a card, and what is in a disease gene at least a row."""
+    """What may matter gets a card. `is_brief` is for a cohort, where the minor sections are only counted."""
     is_minor_section = findings[0].section in (Section.UNSCORED, Section.OTHER, Section.SET_APART)
+    if is_brief and is_minor_section:
+        findings = [each for each in findings if each.allele.site.is_pathogenic]
     layout = Shown([], [], [], defaultdict(list), is_minor_section and not is_brief and len(findings) > _MOST_UNFOLDED)
     genes = Counter(each.allele.site for each in findings)
     for finding in findings:
-        site, section = finding.allele.site, finding.section
+        site = finding.allele.site
         is_known = finding.allele.gene.has_disease or site.is_pathogenic
         if not is_known and site.is_structural and genes[site] > 2:
             layout.by_name[site].append(finding)
         elif _deserves_a_card(finding) and not is_brief and len(layout.cards) < _MOST_CARDS:
             layout.cards.append(finding)
-        elif finding.category is Category.UNSCORED and len(site.ref) == len(site.alt) == 1 and is_known:
+        elif finding.category is Category.UNSCORED and len(site.ref) == len(site.alt) == 1:
             layout.inline.append(finding)
-        elif is_known or section.may_explain_disease or not is_brief:
-            layout.rows.append(finding)
         else:
-            layout.by_name[None].append(finding)
+            layout.rows.append(finding)
     return layout
 
 

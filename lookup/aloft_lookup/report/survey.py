@@ -6,7 +6,7 @@ Others are kept as their context: those in the codon of a new stop, and those th
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -67,6 +67,7 @@ class _Surveyor:
         self._survey, self._has_people = Survey(), bool(people)
         self._sites = SiteReader(release, header.meta.decode(errors="replace"), people, len(header.samples))
         self._annotation, self._transcriptome = release.annotation, release.engine.transcriptome
+        self._assembly = release.assembly
         self._models, self._has_panel = release.annotation.models, panel is not None
         self._in_panel = np.full(len(self._models.genes.id), panel is None)
         self._in_panel[panel or []] = True
@@ -100,7 +101,7 @@ class _Surveyor:
         for row in wanted.tolist():
             if not self._has_panel or any(self._in_panel[gene] for gene in genes[row]):
                 alleles = self._alleles_of(rows, row, genes[row], at_unknown_bases.get(row))
-                self._survey.alleles += (each for each in alleles if self._is_asked_for(each.gene))
+                self._survey.alleles += (self._placed(each) for each in alleles if self._is_asked_for(each.gene))
         self._note_stop_codons(rows)
         if self._has_people:
             self._keep_protein_changes(rows, np.flatnonzero(rows.is_plain & ~is_wanted))
@@ -163,6 +164,16 @@ class _Surveyor:
 
     def _is_asked_for(self, gene: Gene) -> bool:
         return not self._has_panel or (gene.number >= 0 and self._in_panel.item(gene.number))
+
+    def _placed(self, allele: GeneAllele) -> GeneAllele:
+        """A deletion can reach from a pseudoautosomal region into the rest of X, so each gene says which it is in."""
+        site = allele.site
+        if site.is_structural and allele.gene.id and (site.is_pseudoautosomal or site.contig == "X"):
+            start = self._models.genes.start.item(allele.gene.number)
+            end = self._models.genes.end.item(allele.gene.number)
+            if (is_paired := self._assembly.is_paired("X", start, end)) != site.is_pseudoautosomal:
+                allele.site = replace(site, contig="" if is_paired else "X", is_pseudoautosomal=is_paired)
+        return allele
 
     def _alleles_of(
         self, rows: Rows, row: int, genes: dict[int, bool], changes: dict[int, Change] | None

@@ -1,0 +1,79 @@
+"""The rules that give a finding its category and its section."""
+
+from collections.abc import Iterable
+
+from aloft_core.flags import Flag
+from aloft_lookup.report.alleles import GeneAllele
+from aloft_lookup.report.findings import Category, Partner, Section, Zygosity
+from aloft_lookup.report.genotypes import Phase
+from aloft_lookup.report.people import Sex
+
+_HARMLESS = {"common", "rescued", "lof_anc"}
+"""An allele that is set apart for one of these is no second allele, not even a possible one."""
+
+
+def second_alleles(partners: Iterable[Partner]) -> list[Partner]:
+    """Those that may take the other copy of the gene."""
+    damaging = (each for each in partners if each.allele.is_damaging and _HARMLESS.isdisjoint(each.set_apart))
+    return [each for each in damaging if each.phase is not Phase.CIS]
+
+
+def category_of(
+    allele: GeneAllele, zygosity: Zygosity, sex: Sex, is_counted: bool, partners: Iterable[Partner]
+) -> Category:
+    site, gene, score = allele.site, allele.gene, allele.score
+    if not (score or site.is_pathogenic):
+        return Category.UNSCORED
+    if gene.is_haploinsufficient or allele.prediction == "dominant":
+        return Category.DOMINANT
+    if allele.prediction == "benign" and not site.is_pathogenic:
+        if gene.has_other_dominant_disease:
+            return Category.POSSIBLE_DOMINANT
+        in_trans = is_counted and any(each.takes_other_copy for each in partners)
+        return Category.KNOCKOUT if zygosity.is_on_every_copy or in_trans else Category.TOLERATED
+    if site.contig == "MT":
+        return Category.MITOCHONDRIAL
+    if zygosity.is_on_every_copy:
+        return Category.RECESSIVE
+    if pairs := second_alleles(partners):
+        is_sure = is_counted and any(each.takes_other_copy and not each.allele.may_be_null for each in pairs)
+        return Category.COMPOUND if is_sure else Category.POSSIBLE_COMPOUND
+    if zygosity is Zygosity.UNKNOWN or site.contig == "Y" or (site.contig == "X" and sex is not Sex.FEMALE):
+        return Category.POSSIBLE_RECESSIVE
+    if site.contig == "X":
+        return Category.X_HETEROZYGOUS
+    if gene.has_other_dominant_disease:
+        return Category.POSSIBLE_DOMINANT if score else Category.CLINVAR
+    return Category.CARRIER if score or gene.has_recessive_disease else Category.CLINVAR
+
+
+def section_of(
+    allele: GeneAllele, category: Category, set_apart: tuple[str, ...], partners: Iterable[Partner], is_de_novo: bool
+) -> Section:
+    section = _section_if_counted(allele, category, partners)
+    if not set_apart:
+        is_new_candidate = is_de_novo and section is Section.OTHER and allele.is_damaging
+        return Section.CANDIDATE if is_new_candidate and not allele.gene.has_disease else section
+    # A healthy exome has several poor calls of nulls in dominant genes, so of poor calls only pathogenic ones qualify.
+    has_one_doubt = set_apart == ("doubtful",) or allele.site.is_pathogenic
+    return Section.SECOND_LOOK if has_one_doubt and section in (Section.FITS, Section.MAY_FIT) else Section.SET_APART
+
+
+def _section_if_counted(allele: GeneAllele, category: Category, partners: Iterable[Partner]) -> Section:
+    gene, is_pathogenic = allele.gene, allele.site.is_pathogenic
+    if category in (Category.SITE, Category.UNSCORED):
+        return Section(category)
+    if allele.prediction == "benign" and not is_pathogenic:
+        return Section.OTHER
+    if category is Category.CARRIER:
+        # Without a curated mode, only the model says that one copy of a pathogenic allele is harmless.
+        return Section.CARRIER if gene.has_recessive_disease else Section.MAY_FIT if is_pathogenic else Section.OTHER
+    if not (gene.loss_causes_disease or is_pathogenic or allele.has(Flag.TRUNCATION_CLUSTER)):
+        return Section.MAY_FIT if gene.has_disease else Section.CANDIDATE
+    if category in (Category.DOMINANT, Category.RECESSIVE, Category.COMPOUND, Category.MITOCHONDRIAL):
+        return Section.FITS
+    if category is Category.POSSIBLE_COMPOUND:
+        lacks_only_phase = any(not (each.set_apart or each.allele.may_be_null) for each in second_alleles(partners))
+        return Section.FITS if lacks_only_phase else Section.MAY_FIT
+    is_only_dominant = gene.has_other_dominant_disease and not gene.has_recessive_disease
+    return Section.FITS if is_pathogenic and is_only_dominant else Section.MAY_FIT
