@@ -49,8 +49,11 @@ class Sequence:
             span = np.searchsorted(spans.before, first, side="right") - 1
             start = spans.start[span] + first - spans.before[span]
             spans, codes = Spans.merging(start, start + length), codes[known]
-        a, b, c, d = np.pad(codes.astype(np.uint8, copy=False), (0, -len(codes) % 4)).reshape(-1, 4).T
-        return cls(spans, a << 6 | b << 4 | c << 2 | d)
+        fours = np.append(codes.astype(np.uint8, copy=False), np.zeros(-len(codes) % 4, np.uint8)).view("<u4")
+        # One multiplication shifts the four codes of a word into its top byte, the first of them highest.
+        fours *= 1 << 30 | 1 << 20 | 1 << 10 | 1
+        fours >>= 24
+        return cls(spans, fours.astype(np.uint8))
 
     @classmethod
     def empty(cls) -> Self:

@@ -1,6 +1,7 @@
 """Large text files, read a block of whole lines at a time."""
 
 from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, nullcontext
 from io import BufferedReader
 from pathlib import Path
@@ -35,10 +36,19 @@ def blocks_of(file: IO[bytes], size: int) -> Iterator[bytes]:
 
 def _blocks(raw: BufferedReader, size: int) -> Iterator[bytes]:
     if raw.peek(2).startswith(_GZIP):
-        yield from _whole_lines(_inflated(raw, size), size)
+        yield from _one_ahead(_whole_lines(_inflated(raw, size), size))
     else:
         with xopen(raw, "rb", threads=0) as file:
             yield from blocks_of(file, size)
+
+
+def _one_ahead(blocks: Iterator[bytes]) -> Iterator[bytes]:
+    """The next block is inflated on another core while this one is used."""
+    with ThreadPoolExecutor(1) as thread:
+        coming = thread.submit(next, blocks, None)
+        while (block := coming.result()) is not None:
+            coming = thread.submit(next, blocks, None)
+            yield block
 
 
 def _inflated(raw: IO[bytes], size: int) -> Iterator[bytes]:

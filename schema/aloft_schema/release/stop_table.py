@@ -133,12 +133,18 @@ def _tables(found: Assessment, columns: ScoreColumns) -> dict[str, dict[str, Any
         "consequence": found.truncations.consequence[features.rows],
         "doubtful": scores.doubtful,
         "pvs1": scores.pvs1,
+        **{name: columns[name].map(_none_as_nan).tolist() for name in ("clinvar", "clinvar_stars", "allele_frequency")},
     }
     return {
         "stops": {name: packed[name] if name in packed else columns[name].tolist() for name in layout.TABLES["stops"]},
         "transcript_sets": {"id": np.arange(len(scored)), "transcript": scored, "transcripts": texts},
         "flag_sets": {"id": flags, "flags": flag_texts(flags)},
     }
+
+
+def _none_as_nan(value: object) -> object:
+    """SQLite stores either as NULL, and the module sqlite3 binds NaN several times faster."""
+    return np.nan if value is None else value
 
 
 def _counts_of(part: Path) -> tuple[str, dict[str, int]]:
