@@ -45,7 +45,7 @@ class Flag(IntEnum):
     NO_NEW_STOP = "The shifted frame runs to the end of the transcript without a stop"
     SPLICE_BEYOND_PAPER = "Scored as its likely splice product, which goes beyond the published method"
     ALT_CANONICAL_SITE = "The variant makes the splice site GT or AG, so it may not be a loss of function"
-    NONCANONICAL_SITE = "The reference splice site is not GT or AG"
+    NONCANONICAL_SITE = "The reference splice site is not GT, GC or AG, nor an end of an AT-AC intron"
     NAGNAG = "Another acceptor lies three bases away and may take over"
     IN_FRAME_PRODUCT = "The product keeps the reading frame, and has no new stop"
     UTR_INTRON = "The intron is in an untranslated region, so the protein may be unharmed"

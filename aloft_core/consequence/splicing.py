@@ -1,5 +1,6 @@
 """Splice an edited gene: which sites survive, what mRNA results, and what follows when a site is lost."""
 
+import re
 from itertools import accumulate
 from os.path import commonprefix
 from typing import NamedTuple
@@ -111,11 +112,9 @@ def site_lost(transcript: Transcript, edit: Edit, edge: int) -> Hit:
     hit = product_of(transcript, *mrna)
 
     canonical, site = DONOR if is_donor else ACCEPTOR, transcript.site(edge)
-    # Where the site is not stored, REF still tells the bases that it replaces.
-    as_stated = edit._replace(alt=edit.ref).applied(transcript.read_assuming_sites) if edit.ref else None
     raised = {
         Flag.SPLICE_BEYOND_PAPER: True,
-        Flag.NONCANONICAL_SITE: (as_stated or transcript.read_assuming_sites)(*site) != canonical,
+        Flag.NONCANONICAL_SITE: not _is_known_kind(transcript, edit, edge),
         Flag.ALT_CANONICAL_SITE: not edit.growth and edit.applied(transcript.read_assuming_sites)(*site) == canonical,
         Flag.SMALL_INTRON: edges[2 * after] - edges[2 * after - 1] < SMALL_INTRON,
         Flag.NAGNAG: product is SpliceProduct.NAGNAG,
@@ -128,6 +127,16 @@ def site_lost(transcript: Transcript, edit: Edit, edge: int) -> Hit:
         flags=hit.flags | sum(flag for flag, holds in raised.items() if holds),
         product=product,
     )
+
+
+def _is_known_kind(transcript: Transcript, edit: Edit, edge: int) -> bool:
+    """Whether the reference's site may be one that a spliceosome uses: GT, GC or AG, or an end of an AT-AC intron."""
+    # Where the site is not stored, REF still tells the bases that it replaces.
+    read = edit._replace(alt=edit.ref).applied(transcript.read) if edit.ref else transcript.read
+    donor_edge = edge - 1 + edge % 2
+    donor, acceptor = (read(*transcript.site(each)).replace("N", ".") for each in (donor_edge, donor_edge + 1))
+    own, usual = (donor, (DONOR, "GC")) if edge == donor_edge else (acceptor, (ACCEPTOR,))
+    return any(re.fullmatch(own, site) for site in usual) or bool(re.fullmatch(donor + acceptor, "ATAC"))
 
 
 def _likely_product(transcript: Transcript, edit: Edit, edge: int) -> tuple[SpliceProduct, Spliced]:

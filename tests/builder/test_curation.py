@@ -20,9 +20,9 @@ def dosage(code, symbol="G"):
     return {"clingen_dosage": tsv(("symbol", "haploinsufficiency"), (symbol, code))}
 
 
-def validity(*modes, grade="Definitive"):
+def validity(*modes, grade="Definitive", disease="d"):
     header = ("symbol", "hgnc_id", "disease", "inheritance", "classification")
-    return {"clingen_validity": tsv(header, *(("G", "HGNC:1", "d", mode, grade) for mode in modes))}
+    return {"clingen_validity": tsv(header, *(("G", "HGNC:1", disease, mode, grade) for mode in modes))}
 
 
 def g2p(*entries, grade="strong"):
@@ -109,3 +109,9 @@ def test_without_its_file_clinvar_is_the_built_in_one_on_the_contigs_of_the_buil
     nothing, on_x = local_sources(tmp_path), RuleGene(tmp_path, "X").bare.models
     assert clinvar(nothing, annotation.models, annotation).key.tolist() == annotation.clinvar.key.tolist() != []
     assert len(clinvar(nothing, on_x, annotation)) == len(clinvar(nothing, annotation.models)) == 0
+
+
+def test_the_disease_that_clingen_curates_comes_before_a_better_described_one(tmp_path, annotation):
+    diseases = hpo(("OMIM:1", "Medulloblastoma", DOMINANT, "HP:1"), ("OMIM:2", "Breast cancer", DOMINANT))
+    found, _ = curate(tmp_path, annotation, diseases | validity("AD", disease="G-related cancer predisposition"))
+    assert found.curation.diseases(np.array([0])).tolist() == ["Breast cancer; Medulloblastoma"]

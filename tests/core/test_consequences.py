@@ -249,7 +249,19 @@ DONOR_LOST, NO_DONOR = "G[T>C]AAGTCCTTCCTTTCAG", "[G>A]TAAGTCCTTCCTTTTCAG"
         (
             "ATG CCC |G[C>T]AAGTCCTTCCTTTTCAG|",
             ("c.6+2C>T", "intron_retention", "p.Pro3ValfsTer?"),
-            "no_new_stop noncanonical_site alt_canonical_site noncanonical_splice_flank",
+            "no_new_stop alt_canonical_site noncanonical_splice_flank",
+        ),
+        *(
+            (
+                f"ATG CCC |[{donor[0]}>T]{donor[1]}AAGTCCTTCCTTTTC{acceptor}|",
+                names,
+                f"no_new_stop noncanonical_splice_flank {flag}",
+            )
+            for donor, acceptor, flag, names in [
+                ("GC", "AG", "", ("c.6+1G>T", "intron_retention", "p.Pro3SerfsTer?")),
+                ("AT", "AC", "", ("c.6+1A>T", "intron_retention", "p.Pro3LeufsTer?")),
+                ("AT", "AG", "noncanonical_site", ("c.6+1A>T", "intron_retention", "p.Pro3LeufsTer?")),
+            ]
         ),
         ("ATG CCC |[G>A]TAACAG|", ("c.6+1G>A", "intron_retention", "p.Pro3IlefsTer?"), "small_intron no_new_stop"),
         (f"c |{NO_DONOR}| cc ATG", ("c.-3+1G>A", "intron_retention", "p.?"), "utr_intron"),

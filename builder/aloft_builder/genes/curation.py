@@ -53,7 +53,7 @@ def curated(
     if "hpo_genes" in sources and "hpo_diseases" in sources:
         tables["hpo"] = read("hpo_genes", lambda table: table.assign(modes=table["term"].map(HPO_MODES)))
         any_graded = np.bitwise_or.reduce(list(graded.values()))
-        diseases = disease_names(tables["hpo"], sources.table("hpo_diseases"), any_graded, tables.get("g2p"))
+        diseases = disease_names(tables, sources.table("hpo_diseases"), any_graded)
     else:
         diseases = np.full(len(genes.id), "", object)
         diseases[same_gene >= 0] = earlier.listed_diseases(same_gene[same_gene >= 0])

@@ -1,5 +1,7 @@
 """HPO's modes of inheritance, and the names of each gene's diseases."""
 
+import re
+
 import numpy as np
 import pandas as pd
 
@@ -22,11 +24,12 @@ HPO_MODES = {
 }
 
 
-def disease_names(hpo: pd.DataFrame, diseases: pd.DataFrame, graded: Array, g2p: pd.DataFrame | None) -> Array:
+def disease_names(tables: dict[str, pd.DataFrame], diseases: pd.DataFrame, graded: Array) -> Array:
     """Each gene's diseases as one text. Those that its loss most probably causes come first.
 
-    `hpo` and `g2p` have a `gene` and its `modes` in each row. `graded` has each gene's modes by ClinGen and G2P.
+    The sources' `tables` have a `gene` and its `modes` in each row. `graded` has each gene's modes by ClinGen and G2P.
     """
+    hpo, g2p = tables["hpo"], tables.get("g2p")
     recessive = (graded & (Mode.RECESSIVE | Mode.RECESSIVE_LOSS) > 0) & (graded & Mode.HAPLOINSUFFICIENT == 0)
     own_mode = np.select([recessive, graded > 0], [Mode.RECESSIVE, Mode.DOMINANT])
     hpo = hpo.assign(fits=hpo["modes"] == own_mode[hpo["gene"].to_numpy()])
@@ -38,6 +41,20 @@ def disease_names(hpo: pd.DataFrame, diseases: pd.DataFrame, graded: Array, g2p:
     if g2p is not None and "omim" in g2p:
         by_loss = g2p.groupby(["gene", "OMIM:" + g2p["omim"]])["absent"].any()
         links["not_by_loss"] = pd.MultiIndex.from_frame(links[["gene", "disease_id"]]).isin(by_loss.index[~by_loss])
-    links = links.sort_values(["not_by_loss", "fits", "terms"], ascending=[True, False, False], kind="stable")
+    links["curated"] = _likeness(links, tables["clingen_validity"]) if "clingen_validity" in tables else 0
+    order = {"not_by_loss": True, "fits": False, "curated": False, "terms": False}
+    links = links.sort_values(list(order), ascending=list(order.values()), kind="stable")
     joined = links.drop_duplicates(["gene", "name"]).groupby("gene")["name"].agg(DISEASE_SEPARATOR.join)
     return joined.reindex(range(len(graded)), fill_value="").to_numpy(object)
+
+
+def _likeness(links: pd.DataFrame, validity: pd.DataFrame) -> list[int]:
+    """How many words each of HPO's names shares with ClinGen's names for the gene's diseases. They share no ID."""
+
+    def words(name: str) -> set[str]:
+        return set(re.findall("[a-z]{4,}", name.lower())) - {"syndrome", "disease", "autosomal", "with", "type"}
+
+    curated = validity.dropna(subset="disease").groupby("gene")["disease"].agg(" ".join).map(words)
+    return [
+        len(words(name) & curated.get(gene, set())) for gene, name in zip(links["gene"], links["name"], strict=True)
+    ]
