@@ -41,20 +41,20 @@ def disease_names(tables: dict[str, pd.DataFrame], diseases: pd.DataFrame, grade
     if g2p is not None and "omim" in g2p:
         by_loss = g2p.groupby(["gene", "OMIM:" + g2p["omim"]])["absent"].any()
         links["not_by_loss"] = pd.MultiIndex.from_frame(links[["gene", "disease_id"]]).isin(by_loss.index[~by_loss])
-    links["curated"] = _likeness(links, tables["clingen_validity"]) if "clingen_validity" in tables else 0
+    links["curated"] = _is_curated(links, tables["clingen_validity"]) if "clingen_validity" in tables else False
     order = {"not_by_loss": True, "fits": False, "curated": False, "terms": False}
     links = links.sort_values(list(order), ascending=list(order.values()), kind="stable")
     joined = links.drop_duplicates(["gene", "name"]).groupby("gene")["name"].agg(DISEASE_SEPARATOR.join)
     return joined.reindex(range(len(graded)), fill_value="").to_numpy(object)
 
 
-def _likeness(links: pd.DataFrame, validity: pd.DataFrame) -> list[int]:
-    """How many words each of HPO's names shares with ClinGen's names for the gene's diseases. They share no ID."""
+def _is_curated(links: pd.DataFrame, validity: pd.DataFrame) -> list[bool]:
+    """Whether each of HPO's names shares a word with ClinGen's names for the gene's diseases. They share no ID."""
 
     def words(name: str) -> set[str]:
         return set(re.findall("[a-z]{4,}", name.lower())) - {"syndrome", "disease", "autosomal", "with", "type"}
 
     curated = validity.dropna(subset="disease").groupby("gene")["disease"].agg(" ".join).map(words)
     return [
-        len(words(name) & curated.get(gene, set())) for gene, name in zip(links["gene"], links["name"], strict=True)
+        bool(words(name) & curated.get(gene, set())) for gene, name in zip(links["gene"], links["name"], strict=True)
     ]
