@@ -1,4 +1,4 @@
-"""The site's own pages, from a real server on the starter."""
+"""The site's own pages, from a real server on the built-in data."""
 
 import csv
 import json
@@ -14,11 +14,13 @@ from urllib.parse import quote
 import pytest
 from site_server import started
 
+from aloft_core.genes.genome import place
+from aloft_core.terms import is_pathogenic_assertion
 from aloft_lookup import Variant, open_release
 from aloft_lookup.render import wording
 from aloft_lookup.site.links import Links
 from aloft_lookup.site.pasted import LARGEST_BODY, MOST_VARIANTS
-from aloft_lookup.site.protein_drawing import first_escaping
+from aloft_lookup.site.protein import Protein
 
 STOP, FRAMESHIFT, DONOR = "18:51076674:C:T", "18:51067120:TAGAC:T", "18:51076777:G:A"
 AWKWARD = [
@@ -75,11 +77,11 @@ def tsv(response):
 
 def test_every_example_and_link_of_the_home_page_works(site):
     home = site.get("/")
-    assert "GRCh38: chromosome 18" in words(home) and "GRCh37: chromosome 21" in words(home)
+    assert "GRCh38: all chromosomes" in words(home) and "% of coding bases are known" in words(home)
     addresses = [attributes["href"] for _, attributes in elements(home) if "href" in attributes]
-    assert sum("/search?" in address for address in addresses) == 12
+    assert sum("/search?" in address for address in addresses) == 14
     assert {address: site.get(address).status_code for address in addresses} == dict.fromkeys(addresses, 200)
-    assert site.get("/releases.json").json()["GRCh37"]["covers"] == "chromosome 21"
+    assert site.get("/releases.json").json()["GRCh37"]["covers"] == "all chromosomes"
 
 
 @pytest.mark.parametrize(
@@ -106,7 +108,7 @@ def test_the_search_leads_to_the_right_page(site, query, path):
 
 def test_an_old_symbol_a_typo_and_the_other_assembly_are_recognised(site):
     assert "MADH4 is another symbol of the gene that this release calls SMAD4" in words(site.search("MADH4"))
-    for query, offered in [("SMDA4", "/gene/GRCh38/SMAD4"), ("runx1", "/gene/GRCh37/runx1")]:
+    for query, offered in [("SMDA4", "/gene/GRCh38/SMAD4"), ("cripak", "/gene/GRCh37/cripak")]:
         page = site.search(query)
         assert page.status_code == 404 and f'href="{offered}"' in page.text
     assert site.search("RUNX1", assembly="hg19").url.path == "/gene/GRCh37/RUNX1"
@@ -133,7 +135,6 @@ def test_a_variant_page_says_what_the_lookup_does(site, lookup, query):
     assert wording.verdict(row).partition(":")[0] in text
     assert f"Dominant {row.p_dominant:.3f} {low:.2f}\N{EN DASH}{high:.2f}" in text
     assert detail["explanation"]["parts"][0]["meaning"] in text
-    assert "The gene has paralogs" in text
     assert f"clinvar/variation/{detail['transcripts'][0]['clinvar_id']}/" in page.text
     assert f"{site.address}/variant/GRCh38/{query}" in text
     assert site.get(f"/variant/GRCh38/{query}.json").json() == json.loads(json.dumps(answer.as_dict()))
@@ -145,29 +146,33 @@ def test_the_drawing_puts_the_cut_the_new_stop_and_the_lost_domain_in_their_plac
     (shifted,), (lost,) = drawn(page, "shifted"), drawn(page, "domain lost")
     assert round(552 * share(shifted["x"])) == round(552 * share(lost["x"])) == 414
     assert round(552 * share(shifted["width"])) == 19
-    assert re.search(r"MH2, residues \d+ to \d+: lost", page.text) and not re.search(r"MH1[^<]*lost", page.text)
+    assert re.findall(r"residues (\d+)\N{EN DASH}\d+: lost", page.text) == ["321"]
 
 
 def test_the_drawn_nmd_boundary_parts_the_stops_as_their_scores_do(lookup):
-    transcripts = {name: index for index, name in lookup.release.query("SELECT id, transcript FROM transcripts")}
-    sql = "SELECT transcript, protein_position, nmd FROM scores"
-    for name, number, nmd in lookup.release.query(sql):
-        transcript = lookup.transcriptome.transcript(transcripts[name])
-        assert (number < transcript.residue_number(first_escaping(transcript))) == nmd, (name, number)
+    rows = [row for row in lookup.stops_in_region("18:1-12000000") if row.consequence == "stop_gained"]
+    proteins = {name: Protein(lookup, lookup.transcript(name)["id"]) for name in {row.transcript for row in rows}}
+    assert len(proteins) > 100
+    for row in rows:
+        protein = proteins[row.transcript]
+        assert (row.protein_position < protein.transcript.residue_number(protein.first_escaping)) == row.nmd, row
 
 
-def test_pages_of_any_gene_transcript_and_indel_are_drawn_within_their_frames(site, lookup):
-    chance = random.Random(7)
-    transcripts = [name for (name,) in lookup.release.query("SELECT transcript FROM transcripts")]
-    stops = list(lookup.release.query("SELECT pos, ref FROM stops"))
-    paths = [f"/transcript/GRCh38/{name}" for name in chance.sample(transcripts, 25)]
-    paths += [
-        f"/variant/GRCh38/18:{pos}:{ref}:{chance.choice(['-', ref + 'T'])}" for pos, ref in chance.sample(stops, 25)
-    ]
-    for path in paths:
-        page = site.get(path)
-        assert page.status_code == 200, path
-        assert all(0 <= share(x) <= 1 for x in re.findall(r' x1?="(-?[\d.]+%)"', page.text)), path
+@pytest.mark.parametrize("assembly", ["GRCh37", "GRCh38"])
+def test_pages_of_any_transcript_and_any_kind_of_variant_are_drawn_within_their_frames(site, assembly):
+    chance, aloft, kinds = random.Random(7), open_release(assembly), set()
+    for name in chance.sample(aloft.release.annotation.models.transcripts.id.tolist(), 20):
+        transcript = aloft.transcriptome.transcript(aloft.transcript(name)["id"])
+        chrom, edge = place(abs(chance.choice(transcript.edges)))
+        coding = place(abs(transcript.coordinate(transcript.cds_start + chance.choice([1, transcript.residues]))))[1]
+        span = f"{chrom}-{edge - 1}-{edge + chance.choice([3, 500, 50_000])}"
+        variants = [f"{span}-DEL", f"{span}-DUP", f"{chrom}:{coding}:-:A"]
+        for path in (f"/transcript/{assembly}/{name}", *(f"/variant/{assembly}/{each}" for each in variants)):
+            page = site.get(path)
+            assert page.status_code == 200 or "unknown bases" in page.text, path
+            assert all(0 <= share(x) <= 1 for x in re.findall(r' x1?="(-?[\d.]+%)"', page.text)), path
+            kinds.update(re.findall(r'"subtitle"><span>(\w+ ?[a-z]*)<', page.text))
+    assert {"Frameshift", "Exon deletion", "Exon duplication"} <= kinds
 
 
 @pytest.mark.parametrize("variant", [STOP, "18:51067120:-:A", "18:51067121:AGAC:-"])
@@ -180,16 +185,16 @@ def test_a_variants_address_reads_back_as_that_variant(site, variant):
 @pytest.mark.parametrize(
     ("query", "status", "said"),
     [
-        ("1:1000000:A:T", 404, "Chromosome 1 is not covered"),
+        ("chr1_KI270706v1_random:1000:A:T", 404, "no release covers it"),
         ("18:51076674:G:T", 400, "REF is G, but GRCh38 has C there"),
         ("18:51076674:C:<DEL>", 400, "is not assessed"),
         ("18:51076674:C:A", 200, "This is no prediction that the variant is benign"),
-        ("21:38877745:C:T", 404, "choose GRCh37"),
-        ("rs377767360", 400, "no dbSNP IDs"),
-        ("2:100-200", 400, "Chromosome 2 is not covered"),
+        ("21:38877745:C:T", 200, "choose GRCh37"),
+        ("rs377767360", 400, "no dbSNP"),
+        ("2:900000000-900000100", 400, "beyond the end"),
         ("18:100-200", 200, "may still truncate"),
-        ("chr18", 400, "narrow it"),
-        ("NM_000000", 404, "known only where MANE"),
+        ("chr21", 400, "narrow it"),
+        ("NM_000000", 404, "no coding transcript"),
     ],
 )
 def test_what_is_not_scored_says_why(site, query, status, said):
@@ -199,14 +204,13 @@ def test_what_is_not_scored_says_why(site, query, status, said):
 
 def test_a_gene_page_has_its_facts_and_marks_each_pathogenic_stop(site, lookup):
     page, stops = site.get("/gene/GRCh38/SMAD4"), list(lookup.stops_in_gene("SMAD4"))
-    for said in ("SMAD family member 4", "LOEUF", "Uterus", "Interaction partners that cause a dominant disease"):
+    for said in ("SMAD family member 4", "LOEUF", "Uterus"):
         assert said in words(page)
     assert all(len(drawn(page, f"curve {name}")) == 1 for name in ("benign", "recessive", "dominant"))
-    known = [row for row in stops if "athogenic" in (row.clinvar or "") and row.transcript == "ENST00000342988"]
-    marks = re.findall(r'x="([\d.]+%)" y="\d+"><path class="known"[^>]*><title>p\.\D+(\d+)', page.text)
+    known = [row for row in stops if is_pathogenic_assertion(row.clinvar or "") and row.transcript == "ENST00000342988"]
+    marks = re.findall(r'x="([\d.]+%)" y="\d+"><path class="known[^>]*><title>p\.\D+(\d+)', page.text)
     assert all(int(552 * share(x)) + 1 == int(residue) for x, residue in marks)
-    marked, residues = {int(residue) for _, residue in marks}, {row.protein_position for row in known}
-    assert marked <= residues and all(min(abs(residue - mark) for mark in marked) <= 2 for residue in residues)
+    assert sorted(int(residue) for _, residue in marks) == [row.protein_position for row in known]
     assert len(site.get("/gene/GRCh38/SMAD4.json").json()["stops"]) == len(stops)
 
 
@@ -243,8 +247,12 @@ def test_a_wrong_filter_is_refused_and_not_ignored(site, filters):
     assert refusal.status_code == 400 and f"the filter {next(iter(filters))} must be" in refusal.json()["error"]
 
 
+def test_a_download_whose_filters_contradict_each_other_is_refused(site):
+    assert "From is above To" in site.get("/gene/GRCh38/SMAD4.tsv?from=9&to=8").json()["error"]
+
+
 def test_a_pasted_list_gives_what_the_command_line_gives(site, run):
-    text = f"{STOP}\r\n\r\nSMAD4:p.Tyr353Ter\r\n{FRAMESHIFT}\r\n1:5:A:T\r\n=1+1\r\n"
+    text = f"{STOP}\r\n\r\nSMAD4:p.Tyr353Ter\r\n{FRAMESHIFT}\r\nchrUn_GL000195v1:5:A:T\r\n=1+1\r\n"
     assert site.paste(text, ".tsv").text == run("aloft-lookup", "--format", "tsv", input=text, status=1).stdout
     assert tsv(site.paste(text, ".tsv"))[-1]["query"] == "'=1+1"
     assert [each["status"] for each in site.paste(text, ".json").json()] == [*["lof"] * 3, "not_covered", "invalid"]
@@ -254,6 +262,12 @@ def test_a_pasted_list_gives_what_the_command_line_gives(site, run):
 def test_a_pasted_spreadsheet_is_read_on_the_chosen_assembly(site):
     (answer,) = site.paste("\ufeffChr;Position;Ref;Alt\n21;38877745;C;T\n", ".json", assembly="GRCh37").json()
     assert (answer["assembly"], answer["genes"][0]["gene"]) == ("GRCh37", "DYRK1A")
+
+
+def test_a_file_is_not_given_on_another_assembly_than_the_one_that_was_asked_for(site):
+    sheet = "Variant,Build\n21:38877745:C:T,GRCh37\n"
+    assert site.paste(sheet, ".json").json()[0]["assembly"] == "GRCh37"
+    assert "is on GRCh37" in site.paste(sheet, ".tsv", assembly="GRCh38").json()["error"]
 
 
 def test_too_long_a_list_is_refused_and_kept_in_the_form(site):

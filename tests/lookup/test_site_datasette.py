@@ -10,7 +10,9 @@ import sys
 from collections import Counter
 from contextlib import closing
 
+import httpx
 import pytest
+from released import format_1_release
 from releases import small_release
 from site_server import started
 
@@ -23,16 +25,17 @@ STOP = "18:51076674:C:T"
 
 @pytest.fixture(scope="module")
 def plain(tmp_path_factory):
-    """Under a `base_url`: a release that says it is large, a private one, and a database that is none."""
+    """Under a `base_url`: a release that says it is large, a private one, one of format 1, and other data."""
     folder = tmp_path_factory.mktemp("datasette")
     large = shutil.copytree(small_release("GRCh38"), folder / "large")
     manifest = json.loads((large / MANIFEST).read_text())
     manifest["counts"]["rows"] = 4_500_000
     (large / MANIFEST).write_text(json.dumps(manifest))
     (folder / "metadata.json").write_text(json.dumps({"databases": {"aloft_2": {"allow": False}}}))
-    files = [large / DATABASE, small_release("GRCh37") / DATABASE, notes(folder / "notes.db")]
-    options = ["--metadata", folder / "metadata.json", "--setting", "base_url", "/lab/"]
-    with started(folder, "datasette", *files, *options) as server:
+    files = [large / DATABASE, small_release("GRCh37") / DATABASE, format_1_release(folder) / DATABASE]
+    files.append(notes(folder / "notes.db"))
+    options = ["--metadata", folder / "metadata.json", "--setting", "base_url", "/lab/", "--setting", "max_csv_mb", 2]
+    with started(folder, "datasette", *files, *options, ALOFT_HOSTS="lab.example") as server:
         server.base_url = f"{server.address}/lab"
         yield server
 
@@ -76,11 +79,12 @@ def test_plain_datasette_logs_no_query(plain):
     assert "GET /lab/variant..." in plain.log.read_text() and "51076674" not in plain.log.read_text()
 
 
-def test_every_table_view_and_saved_query_opens_and_no_column_lacks_its_meaning(plain):
-    database = plain.get("/aloft.json").json()
+@pytest.mark.parametrize("name", ["aloft", "aloft_3"])
+def test_every_table_view_and_saved_query_opens_and_no_column_lacks_its_meaning(plain, name):
+    database = plain.get(f"/{name}.json").json()
     assert len(database["views"]) == 4 and len(database["queries"]) == 5
     for each in (*database["tables"], *database["views"], *database["queries"]):
-        page = plain.get(f"/aloft/{each['name']}", params={"_size": 2})
+        page = plain.get(f"/{name}/{each['name']}", params={"_size": 2})
         assert page.status_code == 200 and "message-error" not in page.text, each["name"]
         undescribed = re.findall(r'<th class="col-\w+" scope="col" data-column="(\w+)"', page.text)
         assert set(undescribed) <= {"Link", "id"}, each["name"]
@@ -121,10 +125,44 @@ def test_all_stops_of_a_large_release_are_not_counted_and_the_links_are_clean(pl
     assert "Suggested facets" in plain.get("/aloft/scores", params={"gene": "SMAD4"}).text
 
 
-def test_a_csv_is_whole_or_refused(plain, stops):
-    whole = plain.get("/aloft/scores.csv", params={"gene": "SMAD4", "_stream": "on"})
-    assert [int(row["pos"]) for row in csv.DictReader(whole.text.splitlines())] == [row.pos for row in stops]
-    assert plain.get("/aloft/scores.csv", params={"_stream": "on"}).status_code == 400
+@pytest.mark.parametrize(
+    "path",
+    [
+        "scores.csv?gene__contains=MAD4&_size=max",
+        "stops_escaping_nmd.csv?gene=SMAD4&_header=off",
+        "transcripts.csv?_labels=on&_size=max&_sort=exons&exons__gt=30",
+    ],
+)
+def test_a_whole_csv_is_what_datasette_gives_where_that_is_not_cut(plain, path):
+    ours, theirs = (plain.get(f"/aloft/{each}").text for each in (path, f"{path.replace('_size=max', '')}&_size=1000"))
+    assert list(csv.reader(ours.splitlines())) == list(csv.reader(theirs.splitlines())) and ours.count("\n") > 5
+
+
+def test_the_csv_of_a_query_is_whole_and_holds_no_formula(plain):
+    lines = plain.get("/aloft.csv", params={"sql": "SELECT '=1+1' AS cell FROM stops LIMIT 3000"}).text.split()
+    assert lines == ["cell", *["'=1+1"] * 3000]
+    assert plain.get("/aloft.csv", params={"sql": "SELECT nothing"}).status_code == 400
+    assert len(plain.get("/aloft/scores.csv?_size=5").text.splitlines()) == 6
+
+
+@pytest.mark.parametrize(
+    "sql", ["SELECT * FROM scores", "SELECT CASE WHEN pos > 9000000 THEN zeroblob(1e8) ELSE pos END FROM stops"]
+)
+def test_a_csv_that_is_over_the_limit_or_fails_midway_is_a_failed_download(plain, sql):
+    with pytest.raises(httpx.RemoteProtocolError):
+        plain.get("/aloft.csv", params={"sql": sql})
+
+
+def test_a_release_of_format_1_has_right_rows(plain):
+    scores = [row["p_benign"] for row in plain.get("/aloft_3/scores.json?_shape=array&_size=max").json()]
+    above = plain.get("/aloft_3/scores.json?_shape=array&_size=max&p_benign__gt=0.2").json()
+    assert [row["p_benign"] for row in above] == [score for score in scores if score > 0.2] != []
+    assert {row["gene"] for row in plain.get("/aloft_3/disease_genes.json?_shape=array").json()} == {"G2x0", "G2x1"}
+
+
+def test_a_hosts_name_is_refused_unless_it_was_allowed(plain):
+    statuses = [plain.get("/aloft", headers={"Host": host}).status_code for host in ("other.example", "Lab.example:80")]
+    assert statuses == [403, 200]
 
 
 def test_saved_queries_agree_with_the_lookup(plain, stops):
@@ -135,7 +173,8 @@ def test_saved_queries_agree_with_the_lookup(plain, stops):
     by_exon = {(row["transcript"], row["exon"]): row["stops"] for row in rows(plain, "scores_by_exon", gene="SMAD4")}
     assert by_exon == Counter((row.transcript, row.exon) for row in stops)
     panel = rows(plain, "gene_panel", genes='npc1, SMAD4;no"such\\ smad4\tTCF4\r\nDCC')
-    assert [row["gene"] for row in panel] == ["DCC", "NPC1", "SMAD4", "TCF4"] and panel[2]["stops"] == len(stops)
+    assert [row["gene"] for row in panel] == ["NPC1", "SMAD4", "no", "such\\", "TCF4", "DCC"]
+    assert panel[1]["stops"] == len(stops)
 
 
 def test_names_stay_text_in_sql(plain):

@@ -11,3 +11,10 @@ def format_1_model(folder):
     with tarfile.open(FORMAT_1) as archive:
         archive.extract("GRCh38/model.npz", folder, filter="data")
     return folder / "GRCh38" / "model.npz"
+
+
+def format_1_release(folder):
+    """The folder of a release of synthetic genes that it built."""
+    with tarfile.open(FORMAT_1) as archive:
+        archive.extractall(folder, filter="data")
+    return folder / "GRCh38"

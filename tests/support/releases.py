@@ -1,6 +1,7 @@
 """Releases of one chromosome, with their table of stops. They are built from the built-in data, once for all tests."""
 
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -11,6 +12,7 @@ from filelock import FileLock
 from aloft_core.arrays import expand
 from aloft_core.genes.genome import ORIGIN, Assembly
 from aloft_schema.release.built_in import built_in_release
+from aloft_schema.release.layout import DATABASE
 
 CHROMOSOME = {"GRCh37": "21", "GRCh38": "18"}
 """One of which the built-in data has the real sequence."""
@@ -44,6 +46,17 @@ def small_releases():
     for assembly in CHROMOSOME:
         small_release(assembly)
     return _folder()
+
+
+def narrowed_built_in(assembly, contigs, folder):
+    """The built-in data, still without its table of stops, but covering so little that the table is soon made."""
+    release = built_in_release(Assembly(assembly))
+    for name in release.manifest.files:
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        # The site finds a release's folder by where its database really is.
+        (shutil.copyfile if name == DATABASE else os.symlink)(release.folder / name, folder / name)
+    release.manifest._replace(contigs={name: release.manifest.contigs[name] for name in contigs}).write(folder)
+    return folder
 
 
 def _folder():

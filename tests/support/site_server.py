@@ -1,5 +1,6 @@
 """A real server of the site for a test, and what it has printed."""
 
+import os
 import re
 import subprocess
 import sys
@@ -23,13 +24,15 @@ class Server(httpx.Client):
 
 
 @contextmanager
-def started(folder, program, *arguments):
+def started(folder, program, *arguments, **environment):
     """On a free port, which the program prints."""
     log = Path(folder) / "server.log"
     command = [Path(sys.executable).with_name(program), *map(str, arguments), "--port", "0"]
     with (
         log.open("w") as output,
-        subprocess.Popen(command, stdout=output, stderr=output, stdin=subprocess.DEVNULL) as process,
+        subprocess.Popen(
+            command, stdout=output, stderr=output, stdin=subprocess.DEVNULL, env=os.environ | environment
+        ) as process,
     ):
         try:
             deadline = time.monotonic() + 60

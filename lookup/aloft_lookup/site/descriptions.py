@@ -103,6 +103,7 @@ def metadata(release: Release, counts: Mapping[str, Any], address: str) -> dict[
         for name, columns in TABLES.items()
     }
     tables |= {name: described(view.description, view.columns) for name, view in views(release).items()}
+    tables["stops"]["columns"]["residue"] = "In format 1: the amino acid that becomes a stop, in one letter"
     tables["scores"] = described(_scores_description(release, counts), SCORE_COLUMNS.values())
     manifest = release.manifest
     dates = "".join(f"; {dated(source, manifest.dates)}" for source in manifest.dates)
