@@ -1,10 +1,8 @@
-"""The same change on the other assembly. It needs no NumPy, so that a precomputed lookup stays quick."""
+"""The same change on the other assembly. A substitution needs no NumPy, so that a precomputed lookup stays quick."""
 
-from aloft_core.consequence.edits import Edit
 from aloft_core.consequence.variants import Variant
 from aloft_core.genes.codons import reverse_complement
 from aloft_core.genes.genome import ORIGIN, place
-from aloft_core.names.vcf_spelling import as_variant
 from aloft_core.statuses import Status
 from aloft_lookup.engine.answers import Answer
 from aloft_lookup.engine.releases import whole_counterpart
@@ -48,7 +46,12 @@ class OtherAssembly:
 
     def _spelled(self, start: int, ref: str, alt: str) -> Variant:
         """As it is spelled here, unless an indel lacks its padding, or must be left-aligned on the other strand."""
+        if start < 0 and len(ref) == len(alt) == 1:
+            start, ref, alt = -start - 1, reverse_complement(ref), reverse_complement(alt)
         if start >= 0 and ref and alt:
             chrom, position = place(start)
             return Variant(chrom, position + 1, ref, alt)
+        from aloft_core.consequence.edits import Edit
+        from aloft_core.names.vcf_spelling import as_variant
+
         return as_variant(self._there, Edit(start, start + len(ref), ref, alt).oriented(start >= 0))

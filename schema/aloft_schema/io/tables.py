@@ -17,7 +17,6 @@ from aloft_schema.io.sheets import (
 )
 from aloft_schema.io.stated_assembly import BUILD_HEADINGS, assembly_of_build, assembly_of_header
 from aloft_schema.io.table_finders import BIM_COLUMNS, variant_finders
-from aloft_schema.io.text import printable
 from aloft_schema.io.variant_columns import (
     POSITION_HEADINGS,
     Content,
@@ -27,8 +26,6 @@ from aloft_schema.io.variant_columns import (
     is_variant,
     position_in,
 )
-
-__all__ = ["NEEDED_COLUMNS", "Row", "RowQueries", "Table", "printable"]
 
 _SAMPLED_ROWS = 100
 NEEDED_COLUMNS = f"the columns {', '.join(POSITION_HEADINGS)}, a column of variants' names, or gene and cDNA columns"
