@@ -217,7 +217,7 @@ def read(tmp_path, text, samples=TRIO, table=None):
         "# a trio\r\nF1  child \tfather mother 1 2\r\n\r\nF1 mother 0 0 0 1\r\nF1\tfather 0 0 0 1",
         "#FID\tIID\tPAT\tMAT\tSEX\tPHENO1\nF\tChild\tFather\tMother\t1\t2\nF\tMother\t0\t0\t2\t1\nF\tFather\t0\t0\t1\t1\n",
         "\ufeffTrio;;\nID;Mother;Father;Sex;Affected\nchild;mother;father;M;yes\nmother;;;F;no\nfather;;;M;no\n",
-        "F1,child,father,mother,1.0,2.0,x\nF1,mother,NA,NA,2.0,1.0,y\nF1,father,.,.,1.0,1.0,z\n",
+        "F1,child,father,mother,1.0,2.0,x\nF1,mother,NA,NA,2.0,1.0,y\nF1,father,.,.,1.0,1.0,z\n,,,,,,end\n",
     ],
 )
 def test_a_pedigree_as_people_save_it(tmp_path, text):
@@ -253,6 +253,7 @@ def test_families_are_told_apart(tmp_path):
     ("text", "words"),
     [
         ("F child child mother 1 2\n", "line 1: child is given as their own parent"),
+        ("F child 0 0 boy 2\nF mother 0 0 2 1\n", "line 1: the sex 'boy'"),
         ("F child mother mother 1 2\n", "both father and mother"),
         ("F child 0 0 1 2\nF child 0 0 2 2\n", "two different rows for child"),
         ("F child 0 0 1 2\nF mother 0 0 2 ill\n", "line 2: the phenotype 'ill'"),

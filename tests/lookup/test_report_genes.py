@@ -253,6 +253,7 @@ def test_each_alt_has_its_own_frequency(subfields, ref, alts, info, frequencies)
         "Genes: SMAD4, NPC1, NOTAGENE and CFTR.",
         "# our panel\n1. SMAD4 (MADH4)\n2. NPC1\u00a0 # new\n3. ENSG00000001626.16\n- NOTAGENE\n",
         'Our panel,\nDisease,Gene Symbol\n"polyps, juvenile",SMAD4\nNPC,NPC1\n,\nCF,CFTR\nMAX,NOTAGENE\n',
+        "SMAD4,AD\nNPC1,AR\nCFTR,AR\nNOTAGENE,AR\n",
         "Gene\nSMAD4\nNPC1\nCFTR\nNOTAGENE\nSMAD4\n",
         "18\t1\t9\tSMAD4\n18\t1\t9\tNPC1\n7\t1\t9\tCFTR\n7\t1\t9\tNOTAGENE\n",
     ],

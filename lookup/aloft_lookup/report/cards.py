@@ -79,7 +79,7 @@ class Cards(NamedTuple):
         if change.transcript_id:
             ensembl = None if change.refseq and change.refseq.startswith(change.transcript_id) else change.transcript_id
             transcript = ", ".join(filter(None, (change.refseq, ensembl)))
-            yield Fact("Transcript", transcript, self._names(allele) if change.consequence in _OF_EXONS else "")
+            yield Fact("Transcript", transcript, self._names(allele) if change.consequence.startswith("exon_") else "")
         if finding.call:
             yield Fact("Genotype", self.genotype(finding), notes.call_words(finding.call))
         for index, relative in enumerate(finding.relatives):
@@ -96,7 +96,8 @@ class Cards(NamedTuple):
         if gene.id:
             flags = list(flag_names(gene.flags))
             yield Fact("Inheritance", wording.inheritance_words(gene.inheritance, flags, self.dates))
-        yield self.clinvar(allele) or Fact("ClinVar", "not listed as pathogenic", wording.dated("ClinVar", self.dates))
+        unlisted = "not looked up for a symbolic allele" if allele.site.is_symbolic else "not listed as pathogenic"
+        yield self.clinvar(allele) or Fact("ClinVar", unlisted, wording.dated("ClinVar", self.dates))
         if score:
             yield Fact("PVS1", wording.pvs1_words(score))
             scores = f"benign {score.p_benign:.2f}, recessive {score.p_recessive:.2f}, dominant {score.p_dominant:.2f}"

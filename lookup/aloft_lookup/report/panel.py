@@ -20,7 +20,7 @@ _HEADINGS = (
     *("gene_name", "gene_names", "hugo_symbol", "entity_name", "gene_id", "ensembl_gene_id", "ensembl_id"),
 )
 _REMARK = re.compile(r"\([^()]*\)|\[[^][]*\]|\s#.*|^\s*\d+[.)]\s")
-_SEPARATOR = re.compile(r"""[\s,;|/&:"'“”‘’*†‡•·]+""")  # noqa: RUF001
+_SEPARATOR = re.compile(r"""(?:[\s,;|/&"'`“”‘’*†‡•·]|:(?!\d))+""")  # noqa: RUF001
 _DATE = re.compile(r"\d{4}-\d\d-\d\d|\d\d?-[A-Za-z]{3}|[A-Za-z]{3}-\d\d")
 _FEWEST_ROWS = 3
 """Fewer lines of equal length are no sign of a table."""
@@ -84,9 +84,9 @@ def _names(lines: list[str], file: str, is_gene: Callable[[str], bool]) -> list[
     for delimiter in DELIMITERS[:-1]:
         rows = [line.split(delimiter) for line in lines]
         if len(rows) >= _FEWEST_ROWS and len(set(map(len, rows))) == 1 and len(rows[0]) > 1:
-            # A table without a header, such as a BED file: only columns that are mostly genes count.
+            # A table without a header, such as a BED file: only columns that are mostly distinct genes count.
             columns = [_words(column) for column in zip(*rows, strict=True)]
-            return [name for names in columns if 2 * sum(map(is_gene, names)) >= len(names) for name in names]
+            return [name for names in columns if 2 * sum(map(is_gene, set(names))) >= len(names) for name in names]
     return [name for name in _words(lines) if name.lower() not in ("gene", "genes")]
 
 

@@ -40,11 +40,11 @@ _HEADINGS = {
         "pheno",
     ),
 }
-_MISSING = ("", "0", "-9", ".", "-", "?", "na", "n/a", "#n/a", "nan", "none", "unknown", "u")
+_NOBODY = ("", "0", "0.0", "0,0", "-9", ".", "-", "?", "na", "n/a", "#n/a", "nan", "none", "unknown")
 _AFFECTED = {
     **dict.fromkeys(("2", "affected", "yes", "y", "true", "case", "proband"), True),
     **dict.fromkeys(("1", "unaffected", "not affected", "no", "n", "false", "control", "healthy"), False),
-    **dict.fromkeys(_MISSING, None),
+    **dict.fromkeys((*_NOBODY, "u"), None),
 }
 _ROLES = {"mother": Sex.FEMALE, "father": Sex.MALE}
 _LARGEST_FAMILY = 50
@@ -166,7 +166,7 @@ def _read_entries(path: Path) -> list[_Entry]:
     needs = "PED's six columns (family, sample, father, mother, sex, phenotype), or a header that names them"
     finders = (
         by_header(_HEADINGS["name"], (*_HEADINGS["father"], *_HEADINGS["mother"], *_HEADINGS["phenotype"])),
-        by_position(PEDIGREE_COLUMNS, lambda cells: is_sex(cells[PEDIGREE_COLUMNS.index("sex")])),
+        by_position(PEDIGREE_COLUMNS, lambda cells: is_sex(cells[4]) or cells[5] in ("1", "2")),
     )
     with open_text(path) as lines:
         # In a PED file, any run of blanks and tabs separates two columns.
@@ -176,10 +176,11 @@ def _read_entries(path: Path) -> list[_Entry]:
     codes = {plain_code(row.get("phenotype", "")) for _, row in rows}
     if {"0", "1"} <= codes and "2" not in codes and sheet.columns_named("affected"):
         raise InputError(f"{sheet.name} gives `affected` as 0 and 1, but in PED 1 is unaffected: write yes and no")
-    return [_entry(row, f"{sheet.name}, line {line}") for line, row in rows]
+    return [_entry(row, f"{sheet.name}, line {line}") for line, row in rows if row["name"]]
 
 
 def _single_tabs(line: str) -> str:
+    """A PED line with one tab between its columns. Any other line is unchanged."""
     cells = line.split()
     is_ped = len(cells) == len(PEDIGREE_COLUMNS) and is_sex(cells[4]) and not re.search("[,;|]", line)
     return "\t".join(cells) + "\n" if is_ped and line.count("\t") != len(cells) - 1 else line
@@ -187,7 +188,7 @@ def _single_tabs(line: str) -> str:
 
 def _entry(row: dict[str, str], where: str) -> _Entry:
     def name_in(column: str) -> str:
-        return "" if plain_code(cell := row.get(column, "")) in _MISSING[:-1] else cell
+        return "" if (cell := row.get(column, "")).lower() in _NOBODY else cell
 
     code = plain_code(row.get("phenotype", ""))
     # PLINK keeps quantitative traits in the same column.
@@ -195,7 +196,7 @@ def _entry(row: dict[str, str], where: str) -> _Entry:
         raise InputError(f"{where}: the phenotype {printable(code[:40])!r} is none of affected, unaffected, 2, 1, 0")
     sex = sex_named(row.get("sex", ""), where)
     entry = _Entry(name_in("family"), row["name"], name_in("father"), name_in("mother"), sex, _AFFECTED.get(code))
-    if entry.name and entry.name in (entry.father, entry.mother):
+    if entry.name in (entry.father, entry.mother):
         raise InputError(f"{where}: {printable(entry.name)} is given as their own parent")
     if entry.father and entry.father == entry.mother:
         raise InputError(f"{where}: {printable(entry.father)} is given as both father and mother")

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from enum import StrEnum
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 from unicodedata import normalize
@@ -58,7 +59,9 @@ class SampleNames:
 
     def find(self, name: str, family: str = "") -> str | None:
         spellings = [f"{family}_{name}", name] if family else [name]
-        return next(filter(None, map(self._samples.get, [*spellings, *map(_folded, spellings)])), None)
+        if exact := self._samples.get(spellings[0]) or self._samples.get(name):
+            return exact
+        return next(filter(None, map(self._samples.get, map(_folded, spellings))), None)
 
 
 def read_sexes(path: Path, samples: list[str]) -> tuple[dict[str, Sex], list[str]]:
@@ -118,6 +121,7 @@ def _by_position(lines: list[list[str]], _: str) -> Start | None:
     return Start(first, columns) if fits else None
 
 
+@lru_cache(maxsize=1024)
 def plain_code(cell: str) -> str:
     """In small letters, and without the decimals that a spreadsheet adds."""
     return re.sub(r"(?<=\d)[.,]0+$", "", cell.lower())
