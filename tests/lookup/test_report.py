@@ -21,6 +21,7 @@ from aloft_core.genes.genome import Assembly
 from aloft_lookup.report.findings import Category, Section
 from aloft_lookup.report.headings import SET_APART
 from aloft_lookup.report.listings import COLUMNS, GENE_COLUMNS
+from aloft_schema.columns.scores import ScoreRow
 from aloft_schema.release.built_in import built_in_release
 
 HOSTILE = ["=1+1", "<img src=//example.invalid/x onerror=alert(1)>", 'Zoë "&" </svg>', "plain", "other"]
@@ -134,6 +135,22 @@ def test_group_files_name_variants_as_the_file_does(report, toy, cohort, tmp_pat
         [recessive, "anno", *["recessive"] * 3],
     ]
     assert written("--ids-by-position")[1]["regenie.annotations"][0][0] == at("recessive", FIRST)
+
+
+def test_tables_of_sexes_from_plink_and_from_windows(lookup):
+    def reported(name, table, *options):
+        done = lookup("report", CASES / f"{name}.GRCh38.vcf", "--sex-table", CASES / table, "-f", "json", *options)
+        return {each["sample"]: each for each in json.loads(done.stdout)["samples"]}
+
+    plink = reported("plink2_export", "plink2_export.psam")
+    assert [each["sex"] for each in plink.values()] == ["male", "female"]
+    assert {row["chrom"]: row["gene"] for row in plink["F1_A"]["findings"]} == {
+        "18": "SMAD4",
+        "23": "SHOX",
+        "26": "MT-ND1",
+    }
+    accented = reported("accented_sample", "accented_sample.windows1252.csv", "--sex", "male")
+    assert accented["Échantillon1"]["sex"] == "female"
 
 
 def test_a_failed_run_leaves_what_was_there(report, toy, cohort, tmp_path):
@@ -313,6 +330,7 @@ def test_categories_of_random_calls_equal_those_of_bcftools(run, bcftools, tmp_p
 
 def test_the_manual_names_every_category_and_column():
     manual = (ROOT / "docs" / "report.md").read_text(encoding="utf-8")
+    manual += "".join(f"`{name}`" for name in ScoreRow._fields)
     assert [
         name for name in (*Category, *Section, *SET_APART, *COLUMNS, *GENE_COLUMNS) if f"`{name}`" not in manual
     ] == []

@@ -166,10 +166,9 @@ def _read_entries(path: Path) -> list[_Entry]:
     needs = "PED's six columns (family, sample, father, mother, sex, phenotype), or a header that names them"
     finders = (
         by_header(_HEADINGS["name"], (*_HEADINGS["father"], *_HEADINGS["mother"], *_HEADINGS["phenotype"])),
-        by_position(PEDIGREE_COLUMNS, lambda cells: is_sex(cells[4]) or cells[5] in ("1", "2")),
+        by_position(PEDIGREE_COLUMNS, _is_ped_row),
     )
     with open_text(path) as lines:
-        # In a PED file, any run of blanks and tabs separates two columns.
         sheet = Sheet(map(_single_tabs, lines), printable(str(path)), *finders, needs=needs)
         columns = {name: found[0] for name, headings in _HEADINGS.items() if (found := sheet.columns_named(*headings))}
         rows = [(line, {name: cells[column].strip() for name, column in columns.items()}) for line, cells in sheet]
@@ -179,10 +178,15 @@ def _read_entries(path: Path) -> list[_Entry]:
     return [_entry(row, f"{sheet.name}, line {line}") for line, row in rows if row["name"]]
 
 
+def _is_ped_row(cells: list[str]) -> bool:
+    *_, sex, phenotype = cells[: len(PEDIGREE_COLUMNS)]
+    return is_sex(sex) or phenotype in ("1", "2")
+
+
 def _single_tabs(line: str) -> str:
-    """A PED line with one tab between its columns. Any other line is unchanged."""
+    """In PED, any run of blanks and tabs separates two columns. Lines of other tables are unchanged."""
     cells = line.split()
-    is_ped = len(cells) == len(PEDIGREE_COLUMNS) and is_sex(cells[4]) and not re.search("[,;|]", line)
+    is_ped = len(cells) == len(PEDIGREE_COLUMNS) and _is_ped_row(cells) and not re.search("[,;|]", line)
     return "\t".join(cells) + "\n" if is_ped and line.count("\t") != len(cells) - 1 else line
 
 
