@@ -21,7 +21,8 @@ from aloft_core.genes.genome import ORIGIN, SLOT, Assembly
 from aloft_core.genes.sequence import UNKNOWN, encode
 from aloft_core.terms import Prediction
 from aloft_schema.io.decoding import open_text
-from aloft_schema.io.tables import Row, Table
+from aloft_schema.io.sheets import Row
+from aloft_schema.io.tables import Table
 from aloft_schema.io.text import printable
 
 

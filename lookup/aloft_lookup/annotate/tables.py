@@ -20,7 +20,8 @@ from aloft_lookup.vcf.inputs import Input
 from aloft_schema.columns.vcf_fields import TABLE_COLUMNS
 from aloft_schema.io.decoding import lines_of
 from aloft_schema.io.delimited import MISSING, joined
-from aloft_schema.io.tables import Row, RowQueries, Table
+from aloft_schema.io.sheets import Row
+from aloft_schema.io.tables import RowQueries, Table
 
 _ROWS_AT_ONCE = 10_000
 _BATCHES_AHEAD = 4
