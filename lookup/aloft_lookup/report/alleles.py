@@ -166,6 +166,8 @@ class GeneAllele:
     score: ScoreRow | None = None
     may_be_null: bool = False
     """It is a deletion of coding bases that has no score."""
+    is_bystander: bool = False
+    """It is pathogenic, but through another gene that it hits: this one has no disease, and that one has."""
     same_event: list[Site] = field(default_factory=list)
     """Other records of the same change."""
 

@@ -52,7 +52,7 @@ def section_of(
 ) -> Section:
     section = _section_if_counted(allele, category, partners)
     if not set_apart:
-        is_new_candidate = is_de_novo and section is Section.OTHER and allele.is_damaging
+        is_new_candidate = is_de_novo and section is Section.OTHER and allele.is_damaging and not allele.is_bystander
         return Section.CANDIDATE if is_new_candidate and not allele.gene.has_disease else section
     # A healthy exome has several poor calls of nulls in dominant genes, so of poor calls only pathogenic ones qualify.
     has_one_doubt = set_apart == ("doubtful",) or allele.site.is_pathogenic
@@ -63,7 +63,7 @@ def _section_if_counted(allele: GeneAllele, category: Category, partners: Iterab
     gene, is_pathogenic = allele.gene, allele.site.is_pathogenic
     if category in (Category.SITE, Category.UNSCORED):
         return Section(category)
-    if allele.prediction == "benign" and not is_pathogenic:
+    if allele.is_bystander or (allele.prediction == "benign" and not is_pathogenic):
         return Section.OTHER
     if category is Category.CARRIER:
         # Without a curated mode, only the model says that one copy of a pathogenic allele is harmless.

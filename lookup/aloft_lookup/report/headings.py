@@ -88,7 +88,7 @@ def label(finding: Finding) -> str:
         return str(finding.zygosity).capitalize()
     if category is Category.CARRIER and not allele.gene.has_recessive_disease:
         return _CATEGORIES[Category.CLINVAR] if allele.site.is_pathogenic else _WITHOUT_A_DISEASE[category]
-    if not (allele.gene.has_disease or allele.site.is_pathogenic):
+    if allele.is_bystander or not (allele.gene.has_disease or allele.site.is_pathogenic):
         return _WITHOUT_A_DISEASE.get(category, _CATEGORIES[category])
     in_trans = any(each.takes_other_copy and each.allele.is_damaging for each in finding.partners)
     if category is Category.DOMINANT and (in_trans or finding.zygosity is Zygosity.HOMOZYGOUS):

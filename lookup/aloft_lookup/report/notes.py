@@ -194,6 +194,8 @@ def _on_relatives(finding: Finding) -> Iterator[str]:
 
 def _on_mechanism(finding: Finding) -> Iterator[str]:
     allele, gene = finding.allele, finding.allele.gene
+    if allele.is_bystander:
+        yield "The allele also hits a disease gene, which ClinVar's assertion is taken to be about"
     if finding.category is Category.X_HETEROZYGOUS and gene.inheritance == Inheritance.X_LINKED:
         yield "Many X-linked disorders also show in heterozygous females"
     if finding.category in (Category.POSSIBLE_DOMINANT, Category.CLINVAR) and gene.has_other_dominant_disease:

@@ -100,7 +100,10 @@ class _Surveyor:
         )
         for row in wanted.tolist():
             if not self._has_panel or any(self._in_panel[gene] for gene in genes[row]):
-                alleles = self._alleles_of(rows, row, genes[row], at_unknown_bases.get(row))
+                alleles = list(self._alleles_of(rows, row, genes[row], at_unknown_bases.get(row)))
+                if is_pathogenic[row] and any(each.gene.has_disease for each in alleles):
+                    for each in alleles:
+                        each.is_bystander = not each.gene.has_disease
                 self._survey.alleles += (self._placed(each) for each in alleles if self._is_asked_for(each.gene))
         self._note_stop_codons(rows)
         if self._has_people:
