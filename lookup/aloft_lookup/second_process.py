@@ -14,7 +14,8 @@ from aloft_core.errors import AloftError
 
 _BACKLOG = 2
 """Tasks that the second process may hold: one to work on, and the next."""
-_MOST_PENDING = 4
+_MOST_PENDING = 3
+"""Tasks that may wait for their turn to be given out, with the memory of their labels."""
 _LENGTH_BYTES = 8
 
 Label = TypeVar("Label")

@@ -7,6 +7,7 @@ from functools import partial
 from itertools import chain, islice
 from pathlib import Path
 from tempfile import gettempdir
+from typing import TYPE_CHECKING
 
 from aloft_core.arrays import Array
 from aloft_core.consequence.alleles import Alleles
@@ -16,16 +17,18 @@ from aloft_lookup.annotate import formats
 from aloft_lookup.annotate.info import info_entries
 from aloft_lookup.annotate.paper_tables import NAMES, PaperTables
 from aloft_lookup.annotate.records import annotated_chunks
-from aloft_lookup.annotate.tables import TableStream
 from aloft_lookup.second_process import Share, sharing
 from aloft_lookup.vcf.annotator import Annotator
 from aloft_lookup.vcf.assemblies import Options
 from aloft_lookup.vcf.bcf_records import packed_header
 from aloft_lookup.vcf.fields import annotated_header
-from aloft_lookup.vcf.inputs import open_input
+from aloft_lookup.vcf.inputs import Input, open_input
 from aloft_lookup.vcf.stream import VcfStream
 from aloft_schema.io import outputs
 from aloft_schema.io.bgzf_blocks import END_OF_FILE, compress
+
+if TYPE_CHECKING:
+    from aloft_lookup.annotate.tables import TableStream
 
 Watch = Callable[[Alleles, Array], None]
 """Is called with the alleles of each batch, and their statuses."""
@@ -58,7 +61,7 @@ def annotate_file(
             raise InputError(
                 f"{opened.name} is not a VCF, so its output is a table: name the output .tsv, without --index"
             )
-        stream = VcfStream(opened, options) if opened.header else TableStream(opened, options)
+        stream = VcfStream(opened, options) if opened.header else _table(opened, options)
         index_draft = drafts.enter_context(outputs.published(index_path)) if index else None
         draft = drafts.enter_context(outputs.published(target))
         text = _temporary_vcf(draft, drafts) if as_bcf and not opened.dictionary else draft
@@ -102,7 +105,13 @@ def _vcf_pieces(vcf: VcfStream, share: Share, watch: Watch, compressed: bool, lo
         yield from annotated_chunks(vcf, batch, entries, compressed=compressed, lof_only=lof_only)
 
 
-def _table_pieces(table: TableStream, watch: Watch, delimiter: str, lof_only: bool) -> Iterator[bytes]:
+def _table(source: Input, options: Options) -> "TableStream":
+    from aloft_lookup.annotate.tables import TableStream  # A VCF need not wait for the readers of sheets and names.
+
+    return TableStream(source, options)
+
+
+def _table_pieces(table: "TableStream", watch: Watch, delimiter: str, lof_only: bool) -> Iterator[bytes]:
     yield table.heading(delimiter)
     for rows, found in table.batches():
         watch(found.alleles, found.results.status)
