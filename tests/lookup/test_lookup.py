@@ -311,6 +311,7 @@ def test_gene_region_and_info(lookup):
 def test_a_lookup_loads_only_what_it_uses(arguments, unwanted):
     arguments = [*arguments, "--release", small_release("GRCh38")]
     command = [sys.executable, "-X", "importtime", Path(sys.executable).with_name("aloft-lookup"), *arguments]
+    subprocess.run(command, capture_output=True, check=True)  # The first use unpacks the other assembly.
     lines = subprocess.run(command, capture_output=True, text=True, check=True).stderr.splitlines()
     loaded = {line.rpartition("|")[2].strip() for line in lines}
     assert "sqlite3" in loaded
