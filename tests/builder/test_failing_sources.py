@@ -162,15 +162,13 @@ def test_a_dead_mirror_and_a_damaged_one_are_passed_over(server, mitochondrion, 
     assert len(server.requests) == asked and "/403/genome.fa" not in server.requests
 
 
-def test_a_publishers_genome_must_be_whole_and_sound(mitochondrion, tmp_path):
+def test_a_genome_may_differ_in_case_and_iupac_codes_but_not_be_damaged(mitochondrion, tmp_path):
     path = tmp_path / "genome.fa.gz"
     path.write_bytes(gzip.compress(mitochondrion.lower().replace(b"n", b"y").replace(b"chrm", b"MT")))
-    check_genome(path, Assembly.GRCH37, whole=False)
-    with pytest.raises(ValueError, match="lacks chromosome 1"):
-        check_genome(path, Assembly.GRCH37, whole=True)
+    check_genome(path, Assembly.GRCH37)
     path.write_bytes(path.read_bytes()[:-100])
     with pytest.raises(ValueError, match="damaged"):
-        check_genome(path, Assembly.GRCH37, whole=False)
+        check_genome(path, Assembly.GRCH37)
 
 
 def test_a_named_source_stops_the_build_at_once(server, tmp_path):

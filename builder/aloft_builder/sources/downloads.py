@@ -172,7 +172,7 @@ def _check(source: Source, path: Path) -> None:
     if source.sha256 and cache.checksum(path) != source.sha256:
         raise ValueError("its SHA-256 is not the expected one")
     if source.name == "fasta" and source.mirrors and not source.sha256:
-        check_genome(path, source.assembly, whole=not source.named)
+        check_genome(path, source.assembly)
     # Plain text has no signature. Parse it, to detect error pages.
     if path.suffix not in _SIGNATURES and (source.columns or source.positions) and not source.parts:
         tidy_table(source, [path])

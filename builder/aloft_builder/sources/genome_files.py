@@ -15,7 +15,7 @@ import py2bit
 from aloft_builder.sources.cache import checksum
 from aloft_builder.sources.streams import text_blocks
 from aloft_core.errors import SourceError
-from aloft_core.genes.genome import CONTIGS, Assembly, contig_named
+from aloft_core.genes.genome import Assembly, contig_named
 
 Records = Iterator[tuple[str, Iterator[bytes]]]
 """The name of each sequence, and its letters a block at a time."""
@@ -70,22 +70,22 @@ def _two_bit_records(path: Path) -> Records:
             yield name, blocks(name, length)
 
 
-def check_genome(path: Path, assembly: Assembly, *, whole: bool) -> None:
+def check_genome(path: Path, assembly: Assembly) -> None:
     """Refuse a download unless it is a known file, or each of its chromosomes is a known sequence."""
     known = tomllib.loads((files(__package__) / "genome_checksums.toml").read_text(encoding="utf-8"))[assembly]
     if any(f"{algorithm}:{checksum(path, algorithm)}" in known["files"] for algorithm in ("sha256", "md5")):
         return
-    found = set()
+    found = False
     try:
         for name, blocks in genome_records(path):
             if contig := contig_named(name):
                 if _md5s(blocks).isdisjoint(known["chromosomes"][contig]):
                     raise ValueError(f"its chromosome {contig} is not that of {assembly}: the MD5 differs")
-                found.add(contig)
+                found = True
     except SourceError as error:
         raise ValueError(f"it is damaged: {error.__cause__ or error}") from None
-    if (lacking := [contig for contig in CONTIGS[:-1] if contig not in found]) and (whole or not found):
-        raise ValueError(f"it lacks chromosome {lacking[0]}")
+    if not found:
+        raise ValueError("it has no chromosome")
 
 
 def _md5s(blocks: Iterable[bytes]) -> set[str]:
