@@ -76,7 +76,9 @@ def lookup(run):
 @pytest.fixture(scope="session")
 def sample_release(shared, run):
     """The folder of an assembly's release from all the sample data, built once for all test processes."""
-    folder = Path(os.environ["ALOFT_TEST_HOME"]) / "sample"
+    from releases import kept_folder
+
+    folder = kept_folder("sample")
 
     def sample_release(assembly):
         with FileLock(f"{folder}.{assembly}.lock"):

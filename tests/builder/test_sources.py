@@ -50,11 +50,11 @@ def test_pinned_addresses_hold_the_files_that_the_model_learned_from(shared, ass
         assert (source.url, source.sha256, source.size) == (row.pinned_url, row.pinned_sha256, size)
 
 
-def test_the_manual_lists_the_manifest():
-    lines = ["| Name | Holds | Role | Licence | Citation |", "|---|---|---|---|---|"]
+def test_the_manual_lists_each_source_under_its_role():
+    sections = (ROOT / "docs/sources.md").read_text().split("\n**")
     for source in manifest(Assembly.GRCH38).values():
-        lines.append(f"| `{source.name}` | {source.title} | {source.role} | {source.licence} | {source.citation} |")
-    assert "\n".join(lines) + "\n\n" in (ROOT / "docs/sources.md").read_text()
+        (section,) = (each for each in sections if f"| `{source.name}`: {source.title} | {source.licence} |" in each)
+        assert f"{source.role}**" in section.splitlines()[0]
 
 
 def test_the_manuals_example_loads(tmp_path):

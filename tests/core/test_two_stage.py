@@ -17,7 +17,8 @@ from aloft_core.genes.genome import Assembly
 from aloft_core.model.scores import stands_clear
 from aloft_core.model.training_stops import TrainingStops
 from aloft_core.terms import SCALE, Consequence, Prediction
-from aloft_schema.release.model_file import SHIPPED_MODEL, read_model
+from aloft_schema.release.built_in import SHIPPED_MODEL
+from aloft_schema.release.model_file import read_model
 
 MODEL = read_model(SHIPPED_MODEL)
 SMAD4, CFTR, OR2T1 = "ENSG00000141646", "ENSG00000001626", "ENSG00000175143"

@@ -4,8 +4,8 @@ from released import format_1_model
 
 from aloft_core.errors import ReleaseError
 from aloft_core.model.variant_stage import SIGNS
-from aloft_schema.release.built_in import built_in_release
-from aloft_schema.release.model_file import MODEL_FORMAT, SHIPPED_MODEL, read_model, write_model
+from aloft_schema.release.built_in import SHIPPED_MODEL, built_in_release
+from aloft_schema.release.model_file import MODEL_FORMAT, read_model, write_model
 
 
 def test_a_model_is_written_as_it_was_read(tmp_path):

@@ -30,7 +30,7 @@ def chromosome_letters(assembly, contig):
 
 def small_release(assembly):
     """The folder of GRCh37's chromosome 21, or of GRCh38's 18."""
-    folder = _folder() / assembly
+    folder = kept_folder("small") / assembly
     with FileLock(f"{folder}.lock"):
         if not folder.exists():
             fasta, contig = folder.with_suffix(".fa"), CHROMOSOME[assembly]
@@ -45,7 +45,7 @@ def small_releases():
     """The folder that holds both."""
     for assembly in CHROMOSOME:
         small_release(assembly)
-    return _folder()
+    return kept_folder("small")
 
 
 def narrowed_built_in(assembly, contigs, folder):
@@ -59,5 +59,6 @@ def narrowed_built_in(assembly, contigs, folder):
     return folder
 
 
-def _folder():
-    return Path(os.environ["ALOFT_TEST_HOME"]) / f"small-{built_in_release(Assembly.GRCH38).folder.name[-8:]}"
+def kept_folder(name):
+    """A place for releases, which changes with the built-in data and the model."""
+    return Path(os.environ["ALOFT_TEST_HOME"]) / f"{name}-{built_in_release(Assembly.GRCH38).folder.name[-8:]}"

@@ -83,19 +83,24 @@ def annotate(
     known_alleles = arrivals.read(lambda sources: clinvar(sources, models, built_in.annotation if built_in else None))
     wait_for("Joining sources", [checked])
     bare = Annotation(checked.result(), facts, regions, bases.sequence, bases.from_mrna, clinvar=known_alleles)
-    tracked = arrivals.read(lambda sources: _with_tracks(bare, sources, built_in))
+    tracked = _with_tracks(bare, arrivals, built_in)
     annotation = arrivals.read(lambda sources: curated(tracked, sources, names, built_in))
 
     coding = CodingBases(models)
     known = coding.covered_by(bases.sequence.spans)
     return Reading(
-        _with_features(annotation, {SEQUENCE_KNOWN.name: np.floor(1e4 * known / coding.total) / 1e4}),
+        _with_features(annotation, {SEQUENCE_KNOWN.name: _share(known, coding.total)}),
         {"name": np.array(names["name"], str)}
         | {column: names[column].to_numpy(np.int32) for column in ("rank", "gene")},
         contigs,
-        known_share=float(np.floor(1e4 * known.sum() / coding.total.sum()) / 1e4),
+        known_share=float(_share(known.sum(), coding.total.sum())),
         masked=masked_genes(models, genome, own, bases.sequence.spans),
     )
+
+
+def _share(part: Array, whole: Array) -> Array:
+    """Rounded down, so that 1 means all."""
+    return np.asarray(np.floor(1e4 * part / whole) / 1e4)
 
 
 def _regions(sources: Sources, models: GeneModels, facts: GeneFacts, built_in: BuiltIn | None) -> Regions:
@@ -110,22 +115,22 @@ def _regions(sources: Sources, models: GeneModels, facts: GeneFacts, built_in: B
     return overlaid(fresh, carried_regions(built_in.annotation.regions, built_in.transcript, models))
 
 
-def _with_tracks(annotation: Annotation, sources: Sources, built_in: BuiltIn | None) -> Annotation:
+def _with_tracks(annotation: Annotation, arrivals: Arrivals, built_in: BuiltIn | None) -> Annotation:
     """With the values along the genome, those of single alleles, and the gene features that come from them."""
-    models = annotation.models
+    models, sources = annotation.models, arrivals.sources
     sites, gerp = alleles.read_sites(sources, models), tracks.gerp(sources, models)
     constrained = tracks.constrained(sources, models)
     variation = tracks.variation(models, annotation.sequence, sites, gerp=gerp, constrained=constrained)
-    segdups = built_in.annotation.segdups if built_in else Spans.empty()
+    duplicated = built_in.annotation.segdups if built_in else Spans.empty()
     return replace(
         _with_features(annotation, variation),
         ancestral=tracks.ancestral(sources, models),
         gerp_spans=gerp[0],
         gerp=gerp[1],
         constrained=constrained,
-        segdups=tracks.segdups(sources, models) if "segdups" in sources else segdups,
+        segdups=arrivals.read(lambda sources: tracks.segdups(sources, models) if "segdups" in sources else duplicated),
         frequency=alleles.frequency(sites, models),
-        homozygotes=alleles.homozygotes(sources, models, sites),
+        homozygotes=arrivals.read(lambda sources: alleles.homozygotes(sources, models, sites)),
     )
 
 

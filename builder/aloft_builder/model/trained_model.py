@@ -10,7 +10,8 @@ from aloft_builder.sources import Sources, cache
 from aloft_core.errors import SourceError
 from aloft_core.model.forest import Ensemble
 from aloft_core.model.two_stage import TwoStageModel
-from aloft_schema.release.model_file import SHIPPED_MODEL, read_model
+from aloft_schema.release.built_in import SHIPPED_MODEL
+from aloft_schema.release.model_file import read_model
 
 
 def model_for_release(path: Path | None, sources: Sources, offline: bool = False) -> TwoStageModel:

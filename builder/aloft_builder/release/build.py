@@ -24,9 +24,9 @@ from aloft_core.errors import ReleaseError
 from aloft_core.genes.annotation import Annotation
 from aloft_core.model.two_stage import TwoStageModel
 from aloft_schema.release import layout, stop_table, writer
-from aloft_schema.release.built_in import built_in_release
+from aloft_schema.release.built_in import SHIPPED_MODEL, built_in_release
 from aloft_schema.release.manifest import Manifest, describe_file, holds_release
-from aloft_schema.release.model_file import SHIPPED_MODEL, describe_model, write_model
+from aloft_schema.release.model_file import describe_model, write_model
 from aloft_schema.release.reader import Release
 from aloft_schema.workers import Workers, wait_for, worker_processes
 

@@ -13,7 +13,6 @@ from aloft_core.model.two_stage import TwoStageModel
 from aloft_schema.release.array_files import arrays_of, record_from
 
 MODEL_FORMAT = 2
-SHIPPED_MODEL = Path(__file__).parent.with_name("model.npz")
 
 
 def write_model(model: TwoStageModel, path: Path) -> None:

@@ -14,7 +14,8 @@ from aloft_builder.model.evaluation.trial import Effort, Trial
 from aloft_builder.sources import Sources
 from aloft_core.genes.genome import Assembly
 from aloft_core.model.two_stage import TwoStageModel
-from aloft_schema.release.model_file import SHIPPED_MODEL, read_model
+from aloft_schema.release.built_in import SHIPPED_MODEL
+from aloft_schema.release.model_file import read_model
 
 REPORT = "report.md"
 
