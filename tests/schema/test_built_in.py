@@ -108,6 +108,11 @@ def test_a_gene_is_found_by_its_present_and_former_names(release):
     assert aloft_lookup.open_release(release.assembly).gene("NPC1")["loeuf"] == 0.471
 
 
+@pytest.mark.parametrize(("name", "mode"), [("ERCC6", "recessive"), ("CCNQ", "x_linked"), ("GBA1", "recessive")])
+def test_curation_finds_a_gene_that_was_renamed_or_shares_its_transcripts(release, name, mode):
+    assert [gene["inheritance"] for gene in release.genes_named(name)] == [mode]
+
+
 def opening(cache, **variables):
     env = os.environ | {"ALOFT_CACHE": str(cache)} | variables
     return subprocess.Popen([sys.executable, "-c", OPENING], env=env, stdout=subprocess.PIPE, text=True)

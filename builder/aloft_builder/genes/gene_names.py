@@ -34,6 +34,7 @@ def gene_names(sources: Sources, models: GeneModels, built_in: BuiltIn | None = 
         in_use.append(hgnc.symbol)
     if "synonyms" in sources:
         synonyms = sources.table("synonyms").dropna()
+        found.append(_ranked(_successors(pd.Series(genes.symbol), synonyms, pd.concat(found)), PRESENT))
         bearers = genes_by_name(pd.concat(found).query(f"rank <= {PRESENT}"))
         of_genes = synonyms.assign(name=synonyms.symbol.str.upper()).merge(bearers)
         found.append(_ranked(of_genes.synonym.set_axis(of_genes.gene), ALIAS))
@@ -45,10 +46,21 @@ def gene_names(sources: Sources, models: GeneModels, built_in: BuiltIn | None = 
     return table.drop_duplicates(["name", "gene"], ignore_index=True)
 
 
+def _successors(symbols: pd.Series, synonyms: pd.DataFrame, names: pd.DataFrame) -> pd.Series:
+    """The present symbol of each gene that has none yet, where its own is a synonym of just one that no gene bears."""
+    present, former = synonyms.symbol.str.upper(), synonyms.synonym.str.upper()
+    is_free = ~former.duplicated(keep=False) & ~former.isin(present) & ~present.isin(names["name"])
+    symbols = symbols.drop(names["gene"][names["rank"] == PRESENT].unique())
+    return symbols.str.upper().map(present[is_free].set_axis(former[is_free]))
+
+
 def mane_of_genes(mane: pd.DataFrame, models: GeneModels) -> pd.DataFrame:
     """Each gene's row of MANE: by its ID, or by its first transcript where the ID has since been retired."""
     by_id = index_in(mane.gene_id.to_numpy(), models.genes.id)
-    accessions = unversioned(mane.refseq), unversioned(models.transcripts.refseq[models.genes.reference])
+    accessions = (
+        unversioned(mane.refseq).mask(mane.gene_id.isin(models.genes.id)),
+        unversioned(models.transcripts.refseq[models.genes.reference]),
+    )
     row = np.where(by_id >= 0, by_id, index_in(*(each.to_numpy() for each in accessions)))
     return mane.reindex(row).reset_index(drop=True)
 
