@@ -231,7 +231,7 @@ def test_a_genes_page_says_and_shows_which_part_of_it_is_unknown(page, aloft):
     gaps = residues_under(page, ".drawing .unknown", main["protein_length"])
     stops = [row.protein_position for row in aloft.stops_in_gene("SZT2") if row.transcript == main["transcript"]]
     assert gaps and not any(start + 1 < residue < end for start, end in gaps for residue in stops)
-    expect(fact(page, "Unknown")).to_contain_text(f"{gaps[-1][0] + 1:,}\N{EN DASH}{gaps[-1][1]:,}")
+    expect(fact(page, "Unknown")).to_contain_text(f"{gaps[-1][0] + 1}\N{EN DASH}{gaps[-1][1]}")
 
     page.goto("/gene/GRCh38/PADI3")
     expect(fact(page, "Its stops")).to_have_text("unknown")
@@ -274,7 +274,7 @@ def test_a_region_names_the_transcript_where_it_is_not_mane(page):
 
 
 def test_a_download_is_of_the_list_on_screen(page, site):
-    first = [STOP, "NPC1:p.Arg1059Ter", '</textarea>"><b>bold</b>']
+    first = [STOP, "NPC1:p.Arg1059Ter", "</textarea><b>bold</b>"]
     page.goto("/list")
     score_list(page, *first)
     page.get_by_label("Assembly").last.select_option("GRCh37")
@@ -301,7 +301,9 @@ def test_a_sheet_keeps_its_own_cells_and_is_read_on_its_own_assembly(page, site)
 
 def test_a_missense_variant_has_a_link_in_a_list_and_a_page_under_its_name(page):
     page.goto("/list")
-    score_list(page, "18:51065549:G:A", "DMD:p.Arg2905Ter", STOP)
+    score_list(page, "18:51065549:G:A", "DMD:p.Arg2905Ter", STOP, "NM_002894.3:c.2462C>T")
+    assert table_rows(page, ".answers")[-1]["Prediction"].startswith("missense on MANE, not assessed")
+    expect(page.locator("h2")).not_to_contain_text("benign")
     expect(page.locator(".meanings dt")).to_contain_text(["benign", "dominant", "damaging", "not truncating"])
     page.get_by_role("link", name="18:51065549:G:A").click()
     expect(page.locator("h1")).to_have_text("SMAD4 p.Arg361His")

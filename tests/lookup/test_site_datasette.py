@@ -13,9 +13,10 @@ from contextlib import closing
 import httpx
 import pytest
 from released import format_1_release
-from releases import small_release
+from releases import narrowed_built_in, small_release
 from site_server import started
 
+from aloft_core.genes.genome import CONTIGS
 from aloft_lookup import open_release
 from aloft_schema.columns.scores import SCORE_COLUMNS
 from aloft_schema.release.layout import DATABASE, MANIFEST
@@ -184,6 +185,21 @@ def test_names_stay_text_in_sql(plain):
 def test_a_query_cannot_write_or_build_a_huge_value(plain):
     for sql, said in [("DELETE FROM stops", "must be a SELECT"), ("SELECT zeroblob(100000000)", "too big")]:
         assert said in plain.get("/aloft", params={"sql": sql}).text
+
+
+def test_a_server_that_is_stopped_while_it_makes_the_table_leaves_nothing_behind(tmp_path):
+    folder = narrowed_built_in("GRCh37", CONTIGS, tmp_path / "GRCh37")
+    with started(tmp_path, "aloft-lookup", "serve", "--release", folder) as server:
+        while 'value="0.00"' in (page := server.get("/GRCh37/scores")).text:
+            assert (page.status_code, page.headers["refresh"]) == (503, "2")
+        assert "% are scored" in page.text
+    assert {path.name for path in folder.iterdir()} <= {
+        "aloft.sqlite",
+        "arrays",
+        MANIFEST,
+        "model.npz",
+        "with-stops.lock",
+    }
 
 
 def test_without_a_release_the_plugin_changes_and_loads_nothing(tmp_path):

@@ -8,10 +8,11 @@ from itertools import islice
 from urllib.parse import parse_qsl
 
 from aloft_core.errors import InputError
+from aloft_core.statuses import Status
 from aloft_lookup.engine.answers import Answer
 from aloft_lookup.engine.lists import VariantList
 from aloft_lookup.render.formats import Format, answer_lines
-from aloft_lookup.render.wording import cautions, headline
+from aloft_lookup.render.wording import cautions, headline, mane_change
 from aloft_lookup.site.classes import classes_among
 from aloft_lookup.site.visits import STATUS_WORDS, Reply, Visit
 
@@ -57,7 +58,7 @@ def scored_list(visit: Visit, body: bytes) -> Reply:
         return Reply.json([visit.lookup.with_other_assembly(answer).as_dict() for answer in answers])
     if visit.form == "tsv":
         return Reply.download(f"aloft.{visit.links.assembly}", answer_lines(iter(answers), visit.lookup, Format.TSV))
-    tally = Counter(headline(answer.genes[0]) if answer.genes else answer.status.value for answer in answers)
+    tally = Counter(map(_outcome, answers))
     rows = [row for answer in answers for each in (answer, *answer.alternatives) for row in each.genes]
     return visit.html(
         "paste",
@@ -70,6 +71,13 @@ def scored_list(visit: Visit, body: bytes) -> Reply:
         legend_terms={STATUS_WORDS[status]: _NOT_SCORED for status in STATUS_WORDS if status in tally}
         | {flag: meaning for row in rows for flag, meaning in cautions(row).items()},
     )
+
+
+def _outcome(answer: Answer) -> str:
+    """A change of the MANE protein is not counted under the score of a minor isoform."""
+    if not answer.genes:
+        return answer.status.value
+    return Status.UNSUPPORTED.value if mane_change(answer.genes[0]) else headline(answer.genes[0])
 
 
 def _on_its_assembly(visit: Visit, listed: VariantList, may_switch: bool) -> tuple[Visit, str | None]:

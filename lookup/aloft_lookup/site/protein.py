@@ -70,7 +70,7 @@ class Protein:
 
     def span_words(self, start: int, end: int) -> str:
         first, last = self.transcript.residue_number(start), self.transcript.residue_number(end - 1)
-        return f"{first:,}" if first == last else f"{first:,}\N{EN DASH}{last:,}"
+        return str(first) if first == last else f"{first}\N{EN DASH}{last}"
 
     def domain_words(self) -> dict[str, list[str]]:
         """The residues of each kind of domain."""

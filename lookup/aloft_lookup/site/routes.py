@@ -37,6 +37,7 @@ _NAMED = rf"{_ASSEMBLY}/(?P<name>.+?)"
 _ANY_FORM = r"(\.(?P<form>json|tsv))?$"
 _PASTE = rf"/list{_ANY_FORM}"
 _PROGRESS = "-/aloft/progress"
+_STATIC = ("/-/aloft/", "/-/static/")
 _PAGES: dict[str, Page] = {
     r"/(releases\.(?P<form>json))?$": home_page,
     rf"/search{_ANY_FORM}": search_page,
@@ -95,16 +96,17 @@ class Site(Served):
 
         async def checked(scope: Scope, receive: Any, send: Any) -> None:
             send = privacy.with_privacy_headers(send)
-            if scope["type"] == "http":
-                if not self.hosts.allow(scope):
-                    return await _refuse(_OTHER_HOST, 403, send)
+            if scope["type"] != "http":
+                await app(scope, self._stopping_at_shutdown(receive), send)
+            elif not self.hosts.allow(scope):
+                await _refuse(_OTHER_HOST, 403, send)
+            else:
                 try:
-                    await self.reopen_replaced()
                     scope = await self._prepared(scope)
                 except ReleaseError as error:
-                    return await _refuse(error, 503, send)
-            await app(scope, self._stopping_at_shutdown(receive), send)
-            return None
+                    await _refuse(error, 503, send)
+                else:
+                    await app(scope, receive, send)
 
         return checked
 
@@ -135,8 +137,11 @@ class Site(Served):
         return received
 
     async def _prepared(self, scope: Scope) -> Scope:
-        """A request for one of Datasette's own pages of a release, as Datasette should see it. Others are unchanged."""
-        asked = _OF_DATASETTE.fullmatch(self._within(scope["path"]))
+        """The request as Datasette should see it, once the releases are ready for it."""
+        if (path := self._within(scope["path"])).startswith(_STATIC):
+            return scope
+        await self.reopen_replaced()
+        asked = _OF_DATASETTE.fullmatch(path)
         if not (asked and (database := self.database(asked["database"]))):
             return scope
         table, form = asked["table"], asked["form"]

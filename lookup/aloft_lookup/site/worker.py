@@ -9,9 +9,10 @@ from collections.abc import Callable
 from concurrent.futures import Future, ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import suppress
-from typing import ParamSpec, TypeVar
+from typing import Any, ParamSpec, TypeVar
 
 from aloft_core.errors import AloftError
+from aloft_schema.io.outputs import clean_up_on_signals
 
 Arguments = ParamSpec("Arguments")
 Outcome = TypeVar("Outcome")
@@ -28,6 +29,7 @@ class Worker:
     def __init__(self) -> None:
         self._pool: ProcessPoolExecutor | None = None
         self._pid: Future[int]
+        self._last_task: Future[Any]
 
     async def run(
         self, function: Callable[Arguments, Outcome], *arguments: Arguments.args, **keywords: Arguments.kwargs
@@ -37,17 +39,19 @@ class Worker:
             self._pool = ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), _end_with_server)
             self._pid = self._pool.submit(os.getpid)
         try:
-            return await asyncio.wrap_future(self._pool.submit(function, *arguments, **keywords))
+            self._last_task = task = self._pool.submit(function, *arguments, **keywords)
+            return await asyncio.wrap_future(task)
         except BrokenProcessPool:
             self._pool = None
             raise WorkerKilledError("the process that did this work was killed, perhaps for lack of memory") from None
 
     def stop(self) -> None:
-        """Without waiting for the task in hand."""
+        """The task in hand is interrupted, and removes what it has half written."""
         if pool := self._pool:
             self._pool = None
             with suppress(BrokenProcessPool, ProcessLookupError):
-                os.kill(self._pid.result(), signal.SIGKILL)
+                if not self._last_task.done():
+                    os.kill(self._pid.result(), signal.SIGTERM)
             pool.shutdown(cancel_futures=True)
 
 
@@ -60,5 +64,6 @@ def _end_with_server() -> None:
             os._exit(0)
 
     os.nice(_NICENESS)
+    clean_up_on_signals()
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=wait, daemon=True).start()

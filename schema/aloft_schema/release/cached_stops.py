@@ -66,6 +66,7 @@ def _write_parts(release: Release, scratch: Path) -> list[Path]:
     base = stop_table.Base(release.folder, release.assembly, tuple(contigs.items()))
     stretches = [(start, end) for start, end in base.stretches() if CONTIGS[start // SLOT] in contigs]
     parts = {scratch / str(start): (start, end) for start, end in stretches}
+    progress.write_text("0")
     for part in parts:
         part.mkdir()
     with worker_processes() as pool:
