@@ -11,7 +11,7 @@ check() {
   printf '18\t51076674\t.\tC\tT\n' | "$1" annotate - --assembly GRCh38 | grep 'SMAD4'
   "$1" serve --port "$2" &
   curl --silent --show-error --fail --location --noproxy '*' --retry 30 --retry-delay 1 --retry-connrefused \
-    "http://127.0.0.1:$2/" | grep 'SMAD4' >/dev/null
+    "http://127.0.0.1:$2/search?q=18:51076674:C:T" | grep 'SMAD4' >/dev/null
 }
 
 python3 -m venv env

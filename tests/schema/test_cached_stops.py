@@ -57,7 +57,7 @@ def test_a_killed_run_leaves_no_table_and_no_worker_and_the_next_clears_up(tmp_p
 
     release.manifest._replace(contigs={"Y": release.manifest.contigs["Y"]}).write(release.folder)
     make_stops(release := Release(release.folder, verify=False))
-    assert cached_stops(release) and not list(release.folder.glob(".aloft-*"))
+    assert cached_stops(release) and not [*release.folder.glob(".aloft-*"), *release.folder.glob("*.parts")]
 
 
 @pytest.mark.parametrize("damage", [lambda path: path.unlink(), lambda path: path.write_bytes(b"SQLite")])

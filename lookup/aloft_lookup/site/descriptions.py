@@ -97,7 +97,7 @@ def metadata(release: Release, counts: Mapping[str, Any], address: str) -> dict[
     def described(description: str, columns: Iterable[Column]) -> dict[str, Any]:
         return {"description": description, "columns": {column.name: column.meaning for column in columns}}
 
-    tables = {
+    tables: dict[str, Any] = {
         name: described(_DESCRIPTIONS.get(name, ""), [*columns.values(), *(_features(release) * (name == "genes"))])
         | {"hidden": name in _HIDDEN_TABLES, "label_column": LABELS.get(name), "size": _PAGE_SIZE}
         for name, columns in TABLES.items()
@@ -118,9 +118,9 @@ def metadata(release: Release, counts: Mapping[str, Any], address: str) -> dict[
 
 
 def _scores_description(release: Release, counts: Mapping[str, Any]) -> str:
-    manifest, tally = release.manifest, ", ".join(f"{counts.get(name, 0):,} {name}" for name in CLASSES)
+    manifest, tally = release.manifest, ", ".join(f"{counts[name]:,} {name}" for name in CLASSES if name in counts)
     return (
-        f"Every stop-gain substitution, once for each gene that it truncates: {tally}. "
+        f"Every stop-gain substitution, once for each gene that it truncates: {tally or 'not made yet'}. "
         + f"In release {manifest.id}, {known_sequence(manifest.known_share)}. "
         + "On X, Y and MT, the site's pages call both recessive and dominant damaging. To count, facet or sort a large "
         + "release, first filter by gene, gene_id or transcript, or by chrom and a range of pos."

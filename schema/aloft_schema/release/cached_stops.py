@@ -13,14 +13,14 @@ from typing import Any, NamedTuple
 from filelock import FileLock
 
 from aloft_core.genes.genome import CONTIGS, SLOT
-from aloft_schema.io.outputs import draft_folder, published
+from aloft_schema.io.outputs import published
 from aloft_schema.release import stop_table
 from aloft_schema.release.layout import DATABASE
 from aloft_schema.release.reader import Release
 from aloft_schema.workers import finishing, worker_processes
 
-_FOLDER, _LOCK, _PROGRESS = "with-stops", "with-stops.lock", "with-stops.progress"
-_SUMMARY = "summary.json"
+_FOLDER, _LOCK, _SCRATCH = "with-stops", "with-stops.lock", "with-stops.parts"
+_SUMMARY, _PROGRESS = "summary.json", "progress"
 
 
 class CachedStops(NamedTuple):
@@ -42,33 +42,33 @@ def cached_stops(release: Release) -> CachedStops | None:
 
 def make_stops(release: Release) -> None:
     """On all cores. If another process is making the table, this waits for it."""
-    folder = release.folder / _FOLDER
+    folder, scratch = release.folder / _FOLDER, release.folder / _SCRATCH
     with FileLock(release.folder / _LOCK):
         if cached_stops(release):
             return
-        shutil.rmtree(folder, ignore_errors=True)
+        for leftover in (folder, scratch):
+            shutil.rmtree(leftover, ignore_errors=True)
         try:
-            with published(folder) as draft, draft_folder(folder) as scratch:
+            with published(folder) as draft:
                 _write(release, _write_parts(release, scratch), draft)
         finally:
-            (release.folder / _PROGRESS).unlink(missing_ok=True)
+            shutil.rmtree(scratch, ignore_errors=True)
 
 
 def share_made(release: Release) -> float:
     """How far `make_stops` has come, in whichever process it runs."""
     with suppress(OSError, ValueError):
-        return float((release.folder / _PROGRESS).read_text())
+        return float((release.folder / _SCRATCH / _PROGRESS).read_text())
     return 0
 
 
 def _write_parts(release: Release, scratch: Path) -> list[Path]:
-    contigs, progress = release.manifest.contigs, release.folder / _PROGRESS
+    contigs, progress = release.manifest.contigs, scratch / _PROGRESS
     base = stop_table.Base(release.folder, release.assembly, tuple(contigs.items()))
     stretches = [(start, end) for start, end in base.stretches() if CONTIGS[start // SLOT] in contigs]
     parts = {scratch / str(start): (start, end) for start, end in stretches}
-    progress.write_text("0")
     for part in parts:
-        part.mkdir()
+        part.mkdir(parents=True)
     with worker_processes() as pool:
         tasks = [pool.start(stop_table.write_part, base, parts[part], part, with_tsv=False) for part in parts]
         for done, _ in enumerate(finishing(f"Stops of {release.assembly}", tasks), 1):
