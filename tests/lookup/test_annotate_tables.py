@@ -113,7 +113,7 @@ def test_bad_rows_are_named(text, message, tmp_path):
 
 
 def test_a_table_is_not_written_under_the_name_of_a_vcf(tmp_path):
-    with pytest.raises(InputError, match="comes back as a table"):
+    with pytest.raises(InputError, match="its output is a table"):
         annotate(tmp_path, HEADED, "out.vcf.gz")
 
 

@@ -84,7 +84,7 @@ def test_the_examples_of_the_manual():
     manual, names = (Path(__file__).parents[2] / "docs" / "annotating.md").read_text(), {}
     for example in re.findall(r"```python\n(.*?)```", manual, re.DOTALL):
         exec(example, names)
-    assert names["annotated"].compute()["aloft_gene"].tolist() == ["SMAD4"]
+    assert names["aloft"].annotate(names["variants"])["aloft_gene"].tolist() == ["SMAD4"]
 
 
 def test_on_a_dask_cluster_that_loses_a_worker(tmp_path):
