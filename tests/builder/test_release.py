@@ -11,10 +11,12 @@ import sys
 import termios
 import threading
 import time
+from dataclasses import replace
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
+import numpy as np
 import psutil
 import pytest
 from genomes import Chromosome, gene
@@ -32,6 +34,8 @@ from aloft_builder.release.verify import verify_release
 from aloft_core import engine
 from aloft_core.errors import AloftError, InputError, SourceError
 from aloft_core.genes.genome import ORIGIN
+from aloft_schema.release.built_in import SHIPPED_MODEL
+from aloft_schema.release.model_file import read_model, write_model
 from aloft_schema.release.reader import Release
 from aloft_schema.workers import worker_processes
 
@@ -303,6 +307,17 @@ def test_a_failed_build_leaves_the_release_in_use_and_no_litter(built, in_use, t
 def test_a_poor_join_of_a_named_source_stops_the_build(tmp_path, texts, complaint):
     with pytest.raises(SourceError, match=complaint):
         build(toy_sources(tmp_path / "sources", 110, ["2"], **texts), tmp_path / "release")
+
+
+@pytest.mark.parametrize(("feature", "complaint"), [("hue", "does not compute"), ("disorder_hit", "from disorder")])
+def test_a_model_is_refused_without_its_features_even_if_their_source_may_fail(tmp_path, feature, complaint):
+    sources = toy_sources(tmp_path / "sources", disorder="<html>")
+    sources.write_text(sources.read_text() + "\ndisorder.optional = true")
+    model = read_model(SHIPPED_MODEL)
+    stage = replace(model.variants, added=np.array([feature]))
+    write_model(replace(model, variants=stage), tmp_path / "model.npz")
+    with pytest.raises(SourceError, match=complaint):
+        build(sources, tmp_path / "release", model_file=tmp_path / "model.npz")
 
 
 def test_a_chromosome_may_have_no_stop_gain(sources, tmp_path):
