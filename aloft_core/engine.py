@@ -6,7 +6,7 @@ Lookups, annotation, the report, the site, `predict` and the table of stops diff
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import pairwise
+from itertools import chain, pairwise
 
 import numpy as np
 
@@ -20,8 +20,9 @@ from aloft_core.consequence.transcriptome import Transcriptome
 from aloft_core.consequence.truncations import Outcomes, Truncations, key_bases, key_locus, substitution_key
 from aloft_core.flags import Flag
 from aloft_core.genes.annotation import Annotation
-from aloft_core.genes.genome import SLOT
+from aloft_core.genes.genome import ORIGIN, SLOT
 from aloft_core.genes.sequence import LETTERS, UNKNOWN
+from aloft_core.genes.transcript import Transcript
 from aloft_core.model.features import Features
 from aloft_core.model.model import Model
 from aloft_core.model.scores import Scores, score
@@ -64,11 +65,18 @@ class Assessment:
         return score(self.engine.model, self.features)
 
     def edit(self, allele: int) -> Edit:
-        """Of an allele that met no obstacle but unknown bases."""
+        """The edit of an allele that met no obstacle, or only unknown bases."""
         if allele in self._edit_of:
             return self._edit_of[allele]
         locus = self.alleles.contig.item(allele) * SLOT + self.alleles.pos.item(allele) - 1
         return Edit(locus, locus + 1, self.alleles.ref[allele], self.alleles.alt[allele])
+
+    def edit_on(self, allele: int, transcript: Transcript) -> Edit:
+        """The edit of an allele in the coordinates of a transcript that it hits."""
+        edit, locus = self.edit(allele), abs(transcript.edges[0])
+        if locus < ORIGIN["Y"] <= edit.start:
+            edit = min(self.engine.parts_on_x(edit), key=lambda part: abs(part.start - locus))
+        return edit.oriented(transcript.forward)
 
     @cached_property
     def _edit_of(self) -> dict[int, Edit]:
@@ -93,7 +101,7 @@ class Engine:
         keys = substitution_key(locus[single], ref.first_base(single), alt.first_base(single))
         in_codons, special = substitution_outcomes(self.annotation.models, self.annotation.sequence, keys)
         edited, edits = self._edits(placed, np.append(rows[~is_single], single[special]))
-        parts = [in_codons.numbered(single), *self._outcomes(edited, edits)]
+        parts = [in_codons.numbered(single), *self._outcomes(edited, edits), *self._outcomes_on_x(edited, edits)]
         truncations, unknown = self._in_light_of_mane(Outcomes.joined(parts))
         placed.obstacle[unknown[find(truncations.variant, unknown) < 0]] = Obstacle.UNKNOWN_BASES
         return Assessment(self, placed.alleles, placed.obstacle, truncations, edited, edits)
@@ -126,6 +134,15 @@ class Engine:
         residues = np.append(0, np.cumsum(self.annotation.models.transcripts.residues))[genes.first_transcript[gene]]
         begins_part = begins_run(residues // _RESIDUES_IN_A_BATCH, genes.start[gene] // SLOT)
         return list(pairwise([*distinct(np.maximum(genes.start[gene[begins_part]], start)).tolist(), end]))
+
+    def parts_on_x(self, edit: Edit) -> list[Edit]:
+        """The pseudoautosomal parts of a deletion or duplication of Y, as edits of X, where their genes are kept."""
+        deletes = edit.end > edit.start
+        length = edit.end - edit.start if deletes else min(edit.slack, edit.growth)
+        start = edit.start - ORIGIN["Y"]
+        stretches = self.coverage.assembly.stretches_on_x("Y", start + 1, start + length) if length else []
+        edit_of = self.transcriptome.deletion if deletes else self.transcriptome.duplication
+        return [edit_of(ORIGIN["X"] + first - 1, ORIGIN["X"] + last) for on, first, last in stretches if on == "X"]
 
     def _edits(self, placed: Placed, rows: Array) -> tuple[Array, Edits]:
         """These alleles, the plain indels first, and the edit of each."""
@@ -160,6 +177,14 @@ class Engine:
         left, variant = np.unique(variant[is_left], return_inverse=True)
         rest = self.transcriptome.outcomes(edits.listed(left), variant, transcript[is_left])
         return [plain.numbered(rows), rest.numbered(rows[left])]
+
+    def _outcomes_on_x(self, rows: Array, edits: Edits) -> list[Outcomes]:
+        """What edits of Y do to the pseudoautosomal genes that they reach."""
+        on_y = np.flatnonzero(edits.start // SLOT == ORIGIN["Y"] // SLOT)
+        if not len(on_y):
+            return []
+        parts = [self.parts_on_x(edit) for edit in edits.listed(on_y)]
+        return self._outcomes(np.repeat(rows[on_y], list(map(len, parts))), Edits.of(list(chain(*parts))))
 
     def _in_light_of_mane(self, outcomes: Outcomes) -> tuple[Truncations, Array]:
         """The truncations that stand, and the variants whose effect on some transcript is unknown.

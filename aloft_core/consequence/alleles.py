@@ -10,7 +10,7 @@ import numpy as np
 
 from aloft_core.arrays import Array, expand, offsets
 from aloft_core.consequence.variants import CHR_M, Allele, StructuralVariant, Variant, chrom_spelled
-from aloft_core.genes.genome import CONTIGS, SLOT, Assembly
+from aloft_core.genes.genome import CONTIGS, ORIGIN, SLOT, Assembly
 from aloft_core.genes.sequence import encode
 
 OTHER_CONTIG, NO_SUCH_CONTIG, UCSC_MITOCHONDRION, OTHER_MITOCHONDRION = range(len(CONTIGS), len(CONTIGS) + 4)
@@ -57,9 +57,15 @@ class Alleles(NamedTuple):
         return loci(self.contig, self.pos)
 
     def on(self, assembly: Assembly) -> "Alleles":
-        """The same alleles where the assembly keeps their genes: see `placed_on`."""
+        """The same alleles after `placed_on`, except that one which runs out of a pseudoautosomal region stays on Y."""
         contig, pos = placed_on(assembly, self.contig, self.pos)
-        return Alleles(contig, pos, self.ref, self.alt, self.end + (self.end > 0) * (pos - self.pos))
+        moved = np.flatnonzero((self.contig == _NUMBERS["Y"]) & (contig == _NUMBERS["X"]))
+        if len(moved):
+            start = self.locus[moved]
+            end = np.maximum(start + Bases(self.ref[moved]).length, ORIGIN["Y"] + self.end[moved])
+            stays = moved[~assembly.is_paired("Y", start, end)]
+            contig[stays], pos[stays] = self.contig[stays], self.pos[stays]
+        return Alleles(contig, pos, self.ref, self.alt, np.where(self.end > 0, self.end + pos - self.pos, self.end))
 
 
 class Bases:

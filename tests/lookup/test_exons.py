@@ -116,6 +116,25 @@ def test_a_deletion_of_megabases_lists_its_genes_gravest_first(aloft):
     assert [row.p_benign for row in genes[: len(known)]] == sorted(known)
 
 
+@pytest.mark.parametrize(
+    ("query", "genes"),
+    [
+        ("Y-600000-700000-DEL", {"SHOX"}),
+        ("Y-1-700000-DEL", {"PLCXD1", "GTPBP6", "PPP2R3B", "SHOX"}),
+        ("Y-2700000-2900000-DEL", {"CD99", "XG", "SRY", "RPS4Y1"}),
+    ],
+)
+def test_a_deletion_of_y_hits_the_genes_on_both_sides_of_a_pseudoautosomal_boundary(aloft, query, genes):
+    assert {row.gene for row in aloft.one(query).genes} == genes
+
+
+def test_the_pseudoautosomal_part_of_a_deletion_of_y_is_named_as_on_x():
+    grch37 = open_release("GRCh37")
+    on_y, on_x = (grch37.one(query).genes for query in ("Y-2570000-2700000-DEL", "X-2620000-2699520-DEL"))
+    assert {(row.gene, row.hgvs_c) for row in on_x} < {(row.gene, row.hgvs_c) for row in on_y}
+    assert {row.gene for row in on_y} == {"CD99", "XG", "SRY"}
+
+
 def test_a_disease_gene_leads_its_read_through(aloft):
     assert [row.gene for row in aloft.one("13:76992175:G:A").genes] == ["CLN5", "ENSG00000283208"]
 

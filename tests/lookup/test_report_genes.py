@@ -78,9 +78,11 @@ def test_a_large_deletion_begins_with_its_disease_genes_and_pairs_within_each(fo
     assert len(rows) > 100 > 20 > len(first)
 
 
-def test_a_deletion_that_begins_where_x_and_y_pair_is_hemizygous_beyond(found):
-    rows = {row["gene"]: row for row in found(real("X-600000-7400000-DEL", "1"), sex="male")}
-    assert columns([rows["STS"], rows["SHOX"]], "zygosity", "section") == [("hemizygous", FITS), ("unknown", FITS)]
+@pytest.mark.parametrize(("chrom", "gene", "other"), [("X", "STS", "SRY"), ("Y", "SRY", "STS")])
+def test_a_deletion_that_begins_where_x_and_y_pair_is_hemizygous_beyond(found, chrom, gene, other):
+    rows = {row["gene"]: row for row in found(real(f"{chrom}-600000-7400000-DEL", "1"), sex="male")}
+    assert columns([rows[gene], rows["SHOX"]], "zygosity", "section") == [("hemizygous", FITS), ("unknown", FITS)]
+    assert other not in rows
 
 
 def test_a_homozygous_deletion_needs_no_reads(found):

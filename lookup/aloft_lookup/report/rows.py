@@ -5,7 +5,6 @@ from functools import cached_property
 
 import numpy as np
 
-from aloft_core.consequence.alleles import loci, placed_on
 from aloft_core.consequence.truncations import substitution_key
 from aloft_core.genes.genome import CONTIGS
 from aloft_core.genes.sequence import UNKNOWN, encode
@@ -24,7 +23,7 @@ class Rows:
         """`first` is the number of alleles in all earlier batches."""
         alleles, results = batch.alleles, batch.results
         self.batch, self._first, self._samples = batch, first, len(vcf.header.samples)
-        self.start = loci(*placed_on(vcf.annotator.release.assembly, alleles.contig, alleles.pos))
+        self.start = alleles.on(vcf.annotator.release.assembly).locus
         self.width, self.length = (np.fromiter(map(len, each), np.int64, len(each)) for each in alleles[2:4])
         self.end = self.start + np.maximum(self.width, alleles.end - alleles.pos + 1)
         self.is_marked = (results.status != CODE[Status.NOT_LOF]) & (alleles.contig < len(CONTIGS))

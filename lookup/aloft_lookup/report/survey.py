@@ -169,9 +169,9 @@ class _Surveyor:
         return not self._has_panel or (gene.number >= 0 and self._in_panel.item(gene.number))
 
     def _placed(self, allele: GeneAllele) -> GeneAllele:
-        """A deletion can reach from a pseudoautosomal region into the rest of X, so each gene says which it is in."""
+        """A deletion can reach from a pseudoautosomal region into the rest of X or Y, so the gene decides."""
         site = allele.site
-        if site.is_structural and allele.gene.id and (site.is_pseudoautosomal or site.contig == "X"):
+        if site.is_structural and allele.gene.id and (site.is_pseudoautosomal or site.contig in ("X", "Y")):
             start = self._models.genes.start.item(allele.gene.number)
             end = self._models.genes.end.item(allele.gene.number)
             if (is_paired := self._assembly.is_paired("X", start, end)) != site.is_pseudoautosomal:

@@ -102,8 +102,8 @@ def coding_names(assessment: Assessment, found: Truncations) -> list[str]:
     names, has_edit = np.empty(len(found), object), np.isin(found.variant, assessment.edited)
     names[~has_edit] = substitution_names(assessment.engine.annotation.models, found[~has_edit])
     transcripts = map(assessment.engine.transcriptome.transcript, found.transcript[has_edit].tolist())
-    edits = map(assessment.edit, found.variant[has_edit].tolist())
-    names[has_edit] = [coding_name(t, edit.oriented(t.forward)) for t, edit in zip(transcripts, edits, strict=True)]
+    pairs = zip(found.variant[has_edit].tolist(), transcripts, strict=True)
+    names[has_edit] = [coding_name(transcript, assessment.edit_on(allele, transcript)) for allele, transcript in pairs]
     return list(names)
 
 
