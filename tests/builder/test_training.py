@@ -1,5 +1,6 @@
-"""`train`, and the conversion of a model of format 1. All but the last test run on a synthetic chromosome."""
+"""`train`, and the conversion of a model of format 1. Most tests run on a synthetic chromosome."""
 
+import io
 import subprocess
 import sys
 from copy import copy
@@ -29,6 +30,7 @@ from aloft_core.errors import InputError, SourceError
 from aloft_core.genes.genome import ORIGIN, Assembly
 from aloft_core.terms import CLASSES, SCALE
 from aloft_lookup import Variant, open_release
+from aloft_schema.release.built_in import SHIPPED_MODEL
 from aloft_schema.release.model_file import read_model, write_model
 
 FEW = Settings(forests=3, trees=5)
@@ -122,6 +124,31 @@ def test_a_users_own_tracks_can_feed_a_model_which_then_needs_them(toy, tmp_path
     write_model(model, tmp_path / "model")
     with pytest.raises(SourceError, match="add --include gerp"):
         model_for_release(tmp_path / "model", Sources.load("GRCh37", toy[0]))
+
+
+def test_predict_reads_the_source_of_a_feature_that_was_added(run, tmp_path):
+    shipped, ends = read_model(SHIPPED_MODEL), np.array([[-3.0, 0.0]])
+    variants = replace(shipped.variants, added=np.array(["gerp"]), knots=ends, curves=-2 * ends)
+    write_model(replace(shipped, variants=variants), tmp_path / "model")
+    stops = [("18", 51076674, "C", "T"), ("18", 51058190, "C", "T")]
+    scores = [("18", 51076673, 51076674, -3.0)]
+    pybigtools.open(str(tmp_path / "gerp.bw"), "w").write({"18": Assembly.GRCH38.lengths["18"]}, scores)
+    (tmp_path / "sources.toml").write_text('gerp.path = "gerp.bw"')
+    options = "--model", tmp_path / "model", "--sources", tmp_path / "sources.toml"
+    scored = run(
+        "aloft-build", "predict", "GRCh38", "-", *options, input=tsv(["chrom", "pos", "ref", "alt"], *stops)
+    ).stdout
+    unconserved, unknown = pd.read_csv(io.StringIO(scored), sep="\t").p_benign
+    assert unconserved > 0.9 > 0.2 > unknown
+
+
+def test_features_of_every_type_can_be_added_and_explained(toy):
+    added = ["last_exon", "nmd_distance", "exons", "pfam_hit"]
+    data = load(toy, added=added)
+    model, features = train(data, FEW), data.stops.features(data.stops.table)
+    baseline, parts = model.explain(features, 0)
+    assert [part.feature for part in parts[-4:]] == added
+    assert baseline + sum(part.moves for part in parts) == pytest.approx(model.evaluate(features).mean[0])
 
 
 def test_features_that_cannot_be_used_are_refused(toy):

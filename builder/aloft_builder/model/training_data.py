@@ -110,7 +110,7 @@ class TrainingData:
 def _require_values(names: Sequence[str], *tables: pd.DataFrame) -> None:
     for name in names:
         if any(len(table) and name in table and not table[name].astype(float).any() for table in tables):
-            raise InputError(f"no training variant has a value of {name}: add its source with --sources")
+            raise InputError(f"{name} is missing or 0 in all the training data: add any source of it with --sources")
 
 
 def placed(labels: pd.Series, annotation: Annotation, knowledge: Knowledge) -> Stops:
