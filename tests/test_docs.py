@@ -89,7 +89,7 @@ def test_queries_find_rows(page):
 
 
 def test_the_readme_shows_what_the_command_prints(run):
-    assert blocks(ROOT / "README.md", "text")[0].strip() in run("aloft-lookup", "18:51076674:C:T").stdout
+    assert blocks(ROOT / "README.md", "text")[0].strip() in run("aloft-lookup", "NM_000492.4:c.1624G>T").stdout
 
 
 def test_the_dictionary_is_current():
