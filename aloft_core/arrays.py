@@ -1,5 +1,6 @@
-"""The few array tricks that the rest is written in."""
+"""Operations on ranges, sorted keys and intervals, which the rest of the package is written in."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -66,7 +67,7 @@ def take(values: Array, index: Array, missing: Any) -> Array:
 
 
 def ratio(part: Array, whole: Array) -> Array:
-    """NaN where there is no whole.
+    """`part / whole`, or NaN where the whole is 0.
 
     >>> ratio(np.array([1, 0]), np.array([4, 0])).tolist()
     [0.25, nan]
@@ -74,9 +75,27 @@ def ratio(part: Array, whole: Array) -> Array:
     return np.asarray(part / np.where(whole > 0, whole, np.nan))
 
 
+def pair_keys(first: Array, second: Array) -> Array:
+    """One integer for each pair of indices. Keys sort as the pairs do."""
+    return np.asarray(first << 32 | second)
+
+
+def first_of_pair(keys: Array) -> Array:
+    return keys >> 32
+
+
+def flags_where(conditions: Mapping[Any, Array]) -> Array:
+    """For each row, the set of the flags whose condition holds there.
+
+    >>> flags_where({1: np.array([True, True]), 4: np.array([False, True])}).tolist()
+    [1, 5]
+    """
+    return np.asarray(sum(holds * int(flag) for flag, holds in conditions.items()))
+
+
 @dataclass(frozen=True)
 class Spans:
-    """Sorted stretches of a line that do not touch each other."""
+    """Sorted half-open intervals that neither overlap nor touch."""
 
     start: Array
     end: Array
@@ -85,7 +104,7 @@ class Spans:
 
     @classmethod
     def merging(cls, start: Array, end: Array) -> Self:
-        """The spans that cover just what the given stretches cover."""
+        """The union of intervals, which may overlap and come in any order."""
         # Which start goes with which end makes no difference to what is covered.
         start, reach = (np.sort(edges).astype(np.int64, copy=False) for edges in (start, end))
         first = np.ones(len(start), bool)
@@ -122,7 +141,8 @@ class Spans:
     def rank(self, point: Array) -> Array:
         """How many covered points lie before each point."""
         begun = np.searchsorted(self.start, point, side="right")
-        return np.asarray(self.before[begun] - np.maximum(take(self.end, begun - 1, 0) - point, 0) * (begun > 0))
+        still_ahead = np.maximum(take(self.end, begun - 1, 0) - point, 0)
+        return np.asarray(self.before[begun] - np.where(begun > 0, still_ahead, 0))
 
     def covered(self, start: Array, end: Array) -> Array:
         """How much of each stretch the spans cover."""

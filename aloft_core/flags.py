@@ -114,7 +114,7 @@ OUTSIDE_TRAINING = (
 )
 """With any of these, the variant is unlike those that the model learnt from, and only curation gives confidence."""
 
-KEEPS_ITS_END = Flag.IN_FRAME_PRODUCT | Flag.START_CODON_LOST
+KEEPS_C_TERMINUS = Flag.IN_FRAME_PRODUCT | Flag.START_CODON_LOST
 """The product keeps the frame or starts at a later ATG, so it ends as the reference protein does."""
 
 QUIET = Flag.PARALOGS | Flag.TRAINING_VARIANT

@@ -7,14 +7,18 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from aloft_core.arrays import Array, begins_run
+from aloft_core.arrays import Array, begins_run, pair_keys
 from aloft_core.genes.codons import BASES
 from aloft_core.genes.gene_models import GeneModels
 from aloft_core.terms import Consequence
 
 NO_STOP = -1
+NMD_DISTANCE = 50
+"""A stop further than this before the last junction triggers nonsense-mediated decay."""
 _CODE_BITS = 30
+"""The low bits of an `allele_key`, which hold REF and ALT. The locus is above them."""
 _SUBSTITUTIONS = 16
+"""Codes below this are single-base substitutions, two bits to a base. Other alleles have a checksum."""
 
 
 def substitution_key(locus: Array, ref: Array, alt: Array) -> Array:
@@ -30,12 +34,17 @@ def allele_key(locus: int, ref: str, alt: str) -> int:
 
 
 def indel_keys(locus: Array, ref: Array, alt: Array) -> Array:
-    """The `allele_key` of alleles that are no single-base substitutions."""
+    """The `allele_key` of alleles that are not single-base substitutions."""
     return np.asarray(locus << _CODE_BITS | np.fromiter(map(_checksum, ref, alt), np.int64, len(locus)))
 
 
 def _checksum(ref: str, alt: str) -> int:
     return _SUBSTITUTIONS + zlib.crc32(f"{ref}>{alt}".encode()) % ((1 << _CODE_BITS) - _SUBSTITUTIONS)
+
+
+def lowest_key(locus: Array) -> Array:
+    """The lowest `allele_key` at each locus, for searches among sorted keys."""
+    return locus.astype(np.int64) << _CODE_BITS
 
 
 def key_locus(allele: Array) -> Array:
@@ -84,7 +93,7 @@ class Truncations:
     growth: Array
     """Bases that the coding sequence gains."""
     peptide: Array
-    """The new residues from `position` on: the first of a frameshift, and else all. A duplication's are left out."""
+    """The new residues from `position` on. A frameshift has only its first here, and a duplication none."""
 
     def __len__(self) -> int:
         return len(self.variant)
@@ -95,15 +104,25 @@ class Truncations:
     @classmethod
     def joined(cls, parts: Sequence[Self]) -> Self:
         """The rows of several sets, each in any order, sorted."""
-        rows, *others = [part for part in parts if len(part)] or parts[:1]
-        if others:
-            rows = cls(*(np.concatenate([getattr(part, c.name) for part in (rows, *others)]) for c in fields(cls)))
-        keys = rows.variant << 32 | rows.transcript
+        parts = [part for part in parts if len(part)] or parts[:1]
+        rows = parts[0]
+        if len(parts) > 1:
+            rows = cls(*(np.concatenate([getattr(part, column.name) for part in parts]) for column in fields(cls)))
+        keys = pair_keys(rows.variant, rows.transcript)
         return rows if (keys[1:] > keys[:-1]).all() else rows[np.argsort(keys, kind="stable")]
 
     @property
     def is_splice(self) -> Array:
         return np.isin(self.consequence, (Consequence.SPLICE_DONOR, Consequence.SPLICE_ACCEPTOR))
+
+    @property
+    def residues_lost(self) -> Array:
+        return np.asarray(self.resumes - self.position)
+
+    @property
+    def nmd(self) -> Array:
+        """Whether the product triggers nonsense-mediated decay."""
+        return self.junction_distance > NMD_DISTANCE
 
     def scored(self, models: GeneModels) -> Array:
         """Whether each row is the one that gives its variant and gene their score: the first, by the models' order."""
@@ -140,12 +159,12 @@ class Outcomes(NamedTuple):
 
     truncations: Truncations
     unknown: Array
-    """Two rows, as has the next: each variant and transcript where unknown bases may or may not make a stop."""
+    """A row of variants over a row of transcripts: the pairs where unknown bases may or may not make a stop."""
     missense: Array
-    """Each variant and transcript where residues change and the protein keeps its end."""
+    """Likewise, the pairs with a missense or in-frame change."""
 
     def numbered(self, variant: Array) -> "Outcomes":
-        """With other numbers for the variants."""
+        """The same outcomes, with each variant `n` renumbered as `variant[n]`."""
         unknown, missense = (np.array([variant[pairs[0]], pairs[1]]) for pairs in (self.unknown, self.missense))
         return Outcomes(replace(self.truncations, variant=variant[self.truncations.variant]), unknown, missense)
 

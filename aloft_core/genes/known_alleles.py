@@ -28,7 +28,7 @@ class AlleleKind(IntEnum):
     """Nonsense or frameshift."""
     SPLICE_SITE = 1
     MISSENSE = 2
-    """Or an insertion or deletion in frame."""
+    """Missense, or an in-frame insertion or deletion."""
     OTHER = 3
 
 
@@ -46,7 +46,7 @@ class ClinVar:
     pathogenic: Array = field(default_factory=lambda: np.zeros(0, bool))
     """Pathogenic or likely pathogenic, with criteria and no conflict."""
     kind: Array = field(default_factory=lambda: np.zeros(0, np.int8))
-    """An `AlleleKind`. Format 1 has none, and holds only alleles that may truncate."""
+    """An `AlleleKind`. Format 1 has none."""
 
     def __len__(self) -> int:
         return len(self.key)
@@ -54,6 +54,11 @@ class ClinVar:
     def __getitem__(self, rows: Array) -> "ClinVar":
         columns = {name: column[rows] for name, column in vars(self).items() if name != "significances"}
         return ClinVar(significances=self.significances, **columns)
+
+    @property
+    def has_all_kinds(self) -> bool:
+        """False for a release of format 1, which holds only alleles that may truncate."""
+        return len(self.kind) > 0
 
     def kind_of(self, row: Array) -> Array:
         return take(self.kind, row, AlleleKind.TRUNCATION)

@@ -8,14 +8,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from aloft_core.arrays import Array
-from aloft_core.consequence.truncations import key_locus
+from aloft_core.arrays import Array, flags_where
+from aloft_core.consequence.truncations import NMD_DISTANCE, key_locus
 from aloft_core.flags import Flag
 from aloft_core.genes.annotation import Annotation
-from aloft_core.genes.curation import Mode
+from aloft_core.genes.curation import Curation, Mode
 from aloft_core.genes.gene_models import contig_at
 from aloft_core.genes.known_alleles import AlleleKind
-from aloft_core.model.features import NMD_DISTANCE
 from aloft_core.model.known_pathogenic import NOT_CODING, clinvar_on
 from aloft_core.terms import Inheritance
 
@@ -44,29 +43,27 @@ class Spectrum(NamedTuple):
 def with_inheritance(annotation: Annotation) -> Annotation:
     """The annotation with each gene's inheritance and its flags, and with the stretches where truncations cluster."""
     curation, genes, alleles = annotation.curation, annotation.models.genes, _spectrum(annotation)
-    graded = curation.clingen_dosage | curation.clingen_validity | curation.g2p
-    # HPO also lists traits, and gives a dominant mode to genes such as CFTR.
-    by_hpo = (graded == 0) & (curation.hpo != 0) & alleles.any_truncation
-    modes = np.where(by_hpo, curation.hpo & ~Mode.X_DOMINANT | _x_linked(curation.hpo), graded)
+    modes, by_hpo = _modes(curation, alleles)
 
     def has(wanted: int) -> Array:
         return np.asarray(modes & wanted > 0)
 
     contig = contig_at(genes.start)
-    pairs_with_y = annotation.models.transcripts.flags[genes.reference] & Flag.PSEUDOAUTOSOMAL > 0
-    two_copies = pairs_with_y | ~np.isin(contig, ("X", "Y", "MT"))
+    pseudoautosomal = annotation.models.transcripts.flags[genes.reference] & Flag.PSEUDOAUTOSOMAL > 0
+    two_copies = pseudoautosomal | ~np.isin(contig, ("X", "Y", "MT"))
 
-    # G2P files the genes that X shares with Y under X, though everyone has two copies of them.
-    haploinsufficient = has(Mode.HAPLOINSUFFICIENT) | pairs_with_y & has(Mode.X_DOMINANT)
-    recessive_loss = has(Mode.RECESSIVE_LOSS) | pairs_with_y & has(Mode.HEMIZYGOUS)
+    # G2P files pseudoautosomal genes under X, though everyone has two copies of them.
+    haploinsufficient = has(Mode.HAPLOINSUFFICIENT) | (pseudoautosomal & has(Mode.X_DOMINANT))
+    recessive_loss = has(Mode.RECESSIVE_LOSS) | (pseudoautosomal & has(Mode.HEMIZYGOUS))
     dominant, recessive = haploinsufficient | has(Mode.DOMINANT), recessive_loss | has(Mode.RECESSIVE)
 
     only_dominant = two_copies & dominant & ~recessive & ~haploinsufficient
     clustered = only_dominant & alleles.clustered
-    dominant_loss = haploinsufficient | only_dominant & alleles.often_truncated & ~clustered
+    dominant_loss = haploinsufficient | (only_dominant & alleles.often_truncated & ~clustered)
     unsettled = two_copies & dominant & recessive & ~haploinsufficient & ~recessive_loss
     hemizygous_loss = ~two_copies & (haploinsufficient | recessive | has(Mode.HEMIZYGOUS))
 
+    # The first that holds is the gene's.
     inheritance = {
         Inheritance.X_LINKED: hemizygous_loss & (contig == "X"),
         Inheritance.Y_LINKED: hemizygous_loss & (contig == "Y"),
@@ -75,7 +72,7 @@ def with_inheritance(annotation: Annotation) -> Annotation:
         Inheritance.DOMINANT: dominant_loss,
         Inheritance.RECESSIVE: recessive & ~unsettled,
     }
-    curated = dominant | recessive | ~two_copies & (modes != 0)
+    curated = dominant | recessive | (~two_copies & (modes != 0))
     x_dominant = has(Mode.X_DOMINANT) | (curation.hpo == Mode.X_DOMINANT)
     raised = {
         Flag.OTHER_DOMINANT_DISEASE: dominant & ~dominant_loss,
@@ -86,17 +83,24 @@ def with_inheritance(annotation: Annotation) -> Annotation:
     facts = replace(
         annotation.facts,
         inheritance=np.select(list(inheritance.values()), [each.value for each in inheritance], ""),
-        flags=annotation.facts.flags & ~GENE_FLAGS | sum(where * int(flag) for flag, where in raised.items()),
+        flags=(annotation.facts.flags & ~GENE_FLAGS) | flags_where(raised),
     )
     start, end = np.where(clustered, [alleles.cluster_start, alleles.cluster_end], 0)
-    return replace(
-        annotation, facts=facts, curation=replace(curation, curated=curated, cluster_start=start, cluster_end=end)
-    )
+    curation = replace(curation, curated=curated, cluster_start=start, cluster_end=end)
+    return replace(annotation, facts=facts, curation=curation)
 
 
-def _x_linked(hpo: Array) -> Array:
-    """HPO's X-linked dominant mode shows that a gene is X-linked. It shows dominance only where it is the only mode."""
-    return np.where(hpo & Mode.X_DOMINANT > 0, Mode.HEMIZYGOUS, 0)
+def _modes(curation: Curation, alleles: Spectrum) -> tuple[Array, Array]:
+    """Each gene's `Mode`s, and whether they are HPO's.
+
+    HPO also lists traits, and gives a dominant mode to genes such as CFTR, so it counts only where ClinGen and G2P
+    lack the gene and ClinVar has a truncation in it.
+    """
+    graded = curation.clingen_dosage | curation.clingen_validity | curation.g2p
+    by_hpo = (graded == 0) & (curation.hpo != 0) & alleles.any_truncation
+    # HPO's X-linked dominant mode shows that a gene is X-linked. It shows dominance only where it is the only mode.
+    x_linked = np.where(curation.hpo & Mode.X_DOMINANT > 0, Mode.HEMIZYGOUS, 0)
+    return np.where(by_hpo, (curation.hpo & ~Mode.X_DOMINANT) | x_linked, graded), by_hpo
 
 
 def _spectrum(annotation: Annotation) -> Spectrum:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from aloft_core.arrays import Array, distinct, expand
-from aloft_core.consequence.truncations import key_locus, substitution_key
+from aloft_core.consequence.truncations import key_locus, lowest_key
 from aloft_core.genes.annotation import Annotation
 from aloft_core.genes.gene_models import SPLICE_SITE, GeneModels
 from aloft_core.genes.known_alleles import AlleleKind
@@ -15,7 +15,7 @@ from aloft_core.genes.regions import PROTEIN_ROOM
 NOT_CODING = -1
 
 
-class Placed(NamedTuple):
+class PlacedAlleles(NamedTuple):
     """Pairs of a transcript and an allele of ClinVar."""
 
     transcript: Array
@@ -26,31 +26,25 @@ class Placed(NamedTuple):
     residue: Array
     """The residue that holds the allele's leftmost base, or `NOT_CODING`."""
 
-    def where(self, kept: Array) -> "Placed":
-        return Placed(*(column[kept] for column in self))
+    def where(self, kept: Array) -> "PlacedAlleles":
+        return PlacedAlleles(*(column[kept] for column in self))
 
 
 class OtherPathogenic:
     """Counts the pathogenic alleles in parts of some variants' transcripts. A variant's own record never counts."""
 
     def __init__(self, annotation: Annotation, transcript: Array, own_row: Array) -> None:
-        self.models, self.clinvar, self.transcript, self.own_row = (
-            annotation.models,
-            annotation.clinvar,
-            transcript,
-            own_row,
-        )
+        self.models, self.clinvar = annotation.models, annotation.clinvar
+        self.transcript, self.own_row = transcript, own_row
         placed = clinvar_on(annotation, distinct(transcript))
         self.placed = placed.where(self.clinvar.pathogenic[placed.row])
 
     def within(self, start: Array, end: Array, kinds: Sequence[AlleleKind]) -> Array:
         """Those of some kinds in a stretch of residues. NaN where the release has no ClinVar."""
         clinvar, placed = self.clinvar, self._of(kinds)
-        line = np.sort(
-            (placed.transcript.astype(np.int64) * PROTEIN_ROOM + placed.residue)[placed.residue != NOT_CODING]
-        )
-        origin = self.transcript.astype(np.int64) * PROTEIN_ROOM
-        count = np.searchsorted(line, origin + end) - np.searchsorted(line, origin + start)
+        keys = np.sort(_residue_key(placed.transcript, placed.residue)[placed.residue != NOT_CODING])
+        first, past = (np.searchsorted(keys, _residue_key(self.transcript, edge)) for edge in (start, end))
+        count = past - first
 
         own = np.flatnonzero(np.isin(self.own_row, placed.row))
         residue = residue_at(self.models, self.transcript[own], key_locus(clinvar.key[self.own_row[own]]))
@@ -63,19 +57,23 @@ class OtherPathogenic:
         variant, found = expand(np.searchsorted(placed.exon, first), np.searchsorted(placed.exon, last, side="right"))
         return np.bincount(variant[placed.row[found] != self.own_row[variant]], minlength=len(first))
 
-    def _of(self, kinds: Sequence[AlleleKind]) -> Placed:
+    def _of(self, kinds: Sequence[AlleleKind]) -> PlacedAlleles:
         return self.placed.where(np.isin(self.clinvar.kind_of(self.placed.row), kinds))
 
 
-def clinvar_on(annotation: Annotation, transcripts: Array) -> Placed:
+def _residue_key(transcript: Array, residue: Array) -> Array:
+    return np.asarray(transcript.astype(np.int64) * PROTEIN_ROOM + residue)
+
+
+def clinvar_on(annotation: Annotation, transcripts: Array) -> PlacedAlleles:
     """ClinVar's alleles in the exons and splice sites of some transcripts."""
     models, key = annotation.models, annotation.clinvar.key
     first_exon = models.transcripts.first_exon
     owner, exon = expand(first_exon[transcripts], first_exon[transcripts + 1])
-    edges = (models.exons.start[exon] - SPLICE_SITE, models.exons.end[exon] + SPLICE_SITE)
-    holder, row = expand(*(np.searchsorted(key, substitution_key(edge, 0 * edge, 0 * edge)) for edge in edges))
+    start, end = models.exons.start[exon] - SPLICE_SITE, models.exons.end[exon] + SPLICE_SITE
+    holder, row = expand(np.searchsorted(key, lowest_key(start)), np.searchsorted(key, lowest_key(end)))
     transcript = transcripts[owner[holder]]
-    return Placed(transcript, row, exon[holder], residue_at(models, transcript, key_locus(key[row])))
+    return PlacedAlleles(transcript, row, exon[holder], residue_at(models, transcript, key_locus(key[row])))
 
 
 def residue_at(models: GeneModels, transcript: Array, locus: Array) -> Array:

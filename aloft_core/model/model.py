@@ -1,5 +1,6 @@
 """What scoring asks of a model. `two_stage` is today's, and `forest` that of a release of format 1."""
 
+from math import isnan
 from typing import NamedTuple, Protocol
 
 from aloft_core.arrays import Array
@@ -48,4 +49,4 @@ class Model(Protocol):
 
 def feature_part(name: str, kind: type, meaning: str, value: float, moves: Array) -> Part:
     """The part of a single feature, whose value is NaN if it is unknown."""
-    return Part(name, meaning, kind(round(float(value), 4)) if value == value else None, moves)
+    return Part(name, meaning, None if isnan(value) else kind(round(float(value), 4)), moves)

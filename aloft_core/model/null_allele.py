@@ -5,57 +5,61 @@ Some of those flags come with the consequence, such as a splice site in a UTR. T
 
 import numpy as np
 
-from aloft_core.arrays import Array
-from aloft_core.flags import KEEPS_ITS_END, Flag
+from aloft_core.arrays import Array, flags_where
+from aloft_core.flags import KEEPS_C_TERMINUS, Flag
 from aloft_core.model.features import Features
 from aloft_core.terms import Consequence, Mane
 
 MUCH_OF_THE_PROTEIN = 0.1
+"""ClinGen's limit: a product that lacks more than this share of the protein is taken not to work."""
 
 
-def doubts(f: Features) -> Array:
+def doubts(features: Features) -> Array:
     """The flags that make each row a doubtful null allele, beyond those that it has already."""
-    in_frame_duplication = (f.truncations.consequence == Consequence.EXON_DUPLICATION) & f.has(Flag.IN_FRAME_PRODUCT)
+    in_frame_duplication = (features.truncations.consequence == Consequence.EXON_DUPLICATION) & features.has(
+        Flag.IN_FRAME_PRODUCT
+    )
+    spares_the_cds = features.has(Flag.UTR_INTRON | Flag.WHOLE_GENE_REMAINS)
     raised = {
-        Flag.MINOR_TRANSCRIPT: on_minor_transcript(f),
-        Flag.SMALL_LOSS: _loses_little(f) & ~in_frame_duplication & ~f.has(Flag.UTR_INTRON | Flag.WHOLE_GENE_REMAINS),
-        Flag.SITE_OF_SMALL_INTRON: on_small_intron(f),
-        Flag.IN_FRAME_DUPLICATION: in_frame_duplication & ~f.has(Flag.WHOLE_GENE_REMAINS),
+        Flag.MINOR_TRANSCRIPT: on_minor_transcript(features),
+        Flag.SMALL_LOSS: _loses_little(features) & ~in_frame_duplication & ~spares_the_cds,
+        Flag.SITE_OF_SMALL_INTRON: on_small_intron(features),
+        Flag.IN_FRAME_DUPLICATION: in_frame_duplication & ~features.has(Flag.WHOLE_GENE_REMAINS),
     }
-    return np.asarray(sum(where * int(flag) for flag, where in raised.items()))
+    return flags_where(raised)
 
 
-def on_minor_transcript(f: Features) -> Array:
+def on_minor_transcript(features: Features) -> Array:
     """Whether the transcript is not MANE's, or in a gene without MANE, not complete and protein coding."""
-    flawed = f.has(Flag.INCOMPLETE_CDS | Flag.NMD_BIOTYPE | Flag.OTHER_BIOTYPE)
+    flawed = features.has(Flag.INCOMPLETE_CDS | Flag.NMD_BIOTYPE | Flag.OTHER_BIOTYPE)
     # A mitochondrial gene has one transcript, whose stop codon may be completed only by polyadenylation.
-    flawed &= (f.models.transcripts.mane[f.transcript] == Mane.NONE) & ~f.has(Flag.MITOCHONDRIAL)
-    return np.asarray(f.has(Flag.OFF_MANE) | flawed)
+    flawed &= (features.models.transcripts.mane[features.transcript] == Mane.NONE) & ~features.has(Flag.MITOCHONDRIAL)
+    return np.asarray(features.has(Flag.OFF_MANE) | flawed)
 
 
-def on_small_intron(f: Features) -> Array:
+def on_small_intron(features: Features) -> Array:
     """Only the consequence's own flag counts: an exon has the flag also if the intron on its other side is small."""
-    return np.asarray(f.truncations.is_splice & (f.truncations.flags & Flag.SMALL_INTRON > 0))
+    return np.asarray(features.truncations.is_splice & (features.truncations.flags & Flag.SMALL_INTRON > 0))
 
 
-def keeps_its_end(f: Features) -> Array:
+def keeps_c_terminus(features: Features) -> Array:
     """Whether the product keeps the frame or starts at a later ATG, so that it ends as the reference protein does."""
-    return f.has(KEEPS_ITS_END)
+    return features.has(KEEPS_C_TERMINUS)
 
 
-def loses_much(f: Features) -> Array:
+def loses_much(features: Features) -> Array:
     """Whether over a tenth of the protein is known to be lost."""
-    return np.asarray((f["fraction_lost"] > MUCH_OF_THE_PROTEIN) & ~f.has(Flag.RESTART_UNKNOWN))
+    return np.asarray((features["fraction_lost"] > MUCH_OF_THE_PROTEIN) & ~features.has(Flag.RESTART_UNKNOWN))
 
 
-def _loses_little(f: Features) -> Array:
+def _loses_little(features: Features) -> Array:
     """Whether a protein is still made that lacks under a tenth of its length, no domain, and no site known to matter.
 
-    Where its domains or its pathogenic alleles are unknown, the loss must be half as small.
+    Where its domains or its pathogenic alleles are unknown, the limit is half of that.
     """
-    domains = f["pfam_lost"]
-    pathogenic = np.where(keeps_its_end(f), f["pathogenic_lost"], f["pathogenic_downstream"])
-    little = np.where(np.isnan(domains + pathogenic), MUCH_OF_THE_PROTEIN / 2, MUCH_OF_THE_PROTEIN)
-    survives = ~f["nmd"] & ~f.has(Flag.RESTART_UNKNOWN)
-    matters = (domains > 0) | (pathogenic > 0) | (f["pathogenic_skipping"] > 0)
-    return np.asarray(survives & (f["fraction_lost"] < little) & ~matters)
+    domains = features["pfam_lost"]
+    pathogenic = np.where(keeps_c_terminus(features), features["pathogenic_lost"], features["pathogenic_downstream"])
+    limit = np.where(np.isnan(domains + pathogenic), MUCH_OF_THE_PROTEIN / 2, MUCH_OF_THE_PROTEIN)
+    survives = ~features["nmd"] & ~features.has(Flag.RESTART_UNKNOWN)
+    matters = (domains > 0) | (pathogenic > 0) | (features["pathogenic_skipping"] > 0)
+    return np.asarray(survives & (features["fraction_lost"] < limit) & ~matters)

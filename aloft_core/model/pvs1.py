@@ -15,11 +15,12 @@ from aloft_core.arrays import Array, expand
 from aloft_core.flags import Flag
 from aloft_core.model import evidence
 from aloft_core.model.features import Features
-from aloft_core.model.null_allele import keeps_its_end, loses_much, on_minor_transcript, on_small_intron
+from aloft_core.model.null_allele import keeps_c_terminus, loses_much, on_minor_transcript, on_small_intron
 from aloft_core.model.prediction import loss_causes_disease
 from aloft_core.terms import Consequence, Mane, Pvs1
 
 COMMON_FREQUENCY = 0.001
+"""The tree's limit for a truncation that is frequent in the general population."""
 
 
 class Question(NamedTuple):
@@ -46,67 +47,79 @@ class Step(NamedTuple):
 
 
 def _yes_or_unknown(yes: Array) -> Array:
-    """For a question to which a lack of evidence does not say no."""
+    """For a question where the absence of evidence means unknown, and not no."""
     return np.where(yes, 1, np.nan)
 
 
-def _loses_critical_region(f: Features) -> Array:
+def _loses_critical_region(features: Features) -> Array:
     """A region is shown to matter by a pathogenic allele that spares the rest of the protein, or spares more of it.
 
     That is a missense allele in the region, a splice allele that skips the same exon, or a truncation further on.
     """
-    truncations_further_on = ~keeps_its_end(f) & (f["pathogenic_downstream"] > 0)
+    truncations_further_on = ~keeps_c_terminus(features) & (features["pathogenic_downstream"] > 0)
     return _yes_or_unknown(
-        truncations_further_on | (f["pathogenic_missense_lost"] > 0) | (f["pathogenic_skipping"] > 0)
+        truncations_further_on | (features["pathogenic_missense_lost"] > 0) | (features["pathogenic_skipping"] > 0)
     )
 
 
-def _splicing_changes_protein(f: Features) -> Array:
-    only_in_utr = f.has(Flag.UTR_INTRON) & (f["residues_lost"] == 0)
-    return np.asarray(~(only_in_utr | f.has(Flag.ALT_CANONICAL_SITE) | on_small_intron(f)))
+def _splicing_changes_protein(features: Features) -> Array:
+    only_in_utr = features.has(Flag.UTR_INTRON) & (features["residues_lost"] == 0)
+    return np.asarray(~(only_in_utr | features.has(Flag.ALT_CANONICAL_SITE) | on_small_intron(features)))
 
 
-def _has_another_start(f: Features) -> Array:
+def _has_another_start(features: Features) -> Array:
     """Only MANE's transcripts are taken as functional: nearly every gene has some isoform that starts elsewhere."""
-    models, first = f.models, f.models.genes.first_transcript
-    row, other = expand(first[f.gene], first[f.gene + 1])
+    models, first = features.models, features.models.genes.first_transcript
+    row, other = expand(first[features.gene], first[features.gene + 1])
     in_mane = models.transcripts.mane[other] != Mane.NONE
     row, other = row[in_mane], other[in_mane]
-    own, theirs = (models.locus_at(each, models.transcripts.cds_start[each]) for each in (f.transcript[row], other))
-    return np.bincount(row[own != theirs], minlength=len(f)) > 0
+
+    def start_codon(transcript: Array) -> Array:
+        return models.locus_at(transcript, models.transcripts.cds_start[transcript])
+
+    differs = start_codon(features.transcript[row]) != start_codon(other)
+    return np.bincount(row[differs], minlength=len(features)) > 0
 
 
 LOSS_IS_MECHANISM = Question(
-    "Loss of function is a known mechanism", lambda f: _yes_or_unknown(loss_causes_disease(f)), evidence.mechanism
+    "Loss of function is a known mechanism",
+    lambda features: _yes_or_unknown(loss_causes_disease(features)),
+    evidence.mechanism,
 )
-RELEVANT = Question("A biologically relevant transcript is hit", lambda f: ~on_minor_transcript(f), evidence.transcript)
-DECAY = Question("Nonsense-mediated decay is expected", lambda f: f["nmd"], evidence.decay)
+RELEVANT = Question(
+    "A biologically relevant transcript is hit", lambda features: ~on_minor_transcript(features), evidence.transcript
+)
+DECAY = Question("Nonsense-mediated decay is expected", lambda features: features["nmd"], evidence.decay)
 CRITICAL = Question("The lost region is critical to the protein", _loses_critical_region, evidence.critical_region)
 COMMON = Question(
     "Truncations of this exon are common in the population",
-    lambda f: _yes_or_unknown(f["allele_frequency"] > COMMON_FREQUENCY),
+    lambda features: _yes_or_unknown(features["allele_frequency"] > COMMON_FREQUENCY),
     evidence.frequency,
 )
 MUCH_LOST = Question(
     "More than 10% of the protein is lost",
-    lambda f: np.where(f.has(Flag.RESTART_UNKNOWN), np.nan, loses_much(f)),
+    lambda features: np.where(features.has(Flag.RESTART_UNKNOWN), np.nan, loses_much(features)),
     evidence.residues_lost,
 )
-KEEPS_FRAME = Question("The product keeps the reading frame", keeps_its_end, evidence.frame)
+KEEPS_FRAME = Question("The product keeps the reading frame", keeps_c_terminus, evidence.frame)
 SPLICING_HARMS = Question("The likely splice product changes the protein", _splicing_changes_protein, evidence.splicing)
 WHOLE_GENE = Question(
-    "The whole gene is deleted", lambda f: f.truncations.consequence == Consequence.GENE_DELETION, evidence.exons
+    "The whole gene is deleted",
+    lambda features: features.truncations.consequence == Consequence.GENE_DELETION,
+    evidence.exons,
 )
 WITHIN_GENE = Question(
-    "The duplication lies within the gene", lambda f: ~f.has(Flag.WHOLE_GENE_REMAINS), evidence.exons
+    "The duplication lies within the gene", lambda features: ~features.has(Flag.WHOLE_GENE_REMAINS), evidence.exons
 )
 IN_TANDEM = Question(
-    "The duplication is proven to be in tandem", lambda f: _yes_or_unknown(~f.has(Flag.TANDEM_ASSUMED)), evidence.tandem
+    "The duplication is proven to be in tandem",
+    lambda features: _yes_or_unknown(~features.has(Flag.TANDEM_ASSUMED)),
+    evidence.tandem,
 )
-OTHER_START = Question("Another MANE transcript has another start codon", _has_another_start, lambda f, row: "")
+OTHER_START = Question("Another MANE transcript has another start codon", _has_another_start, lambda *_: "")
 PATHOGENIC_BEFORE_ATG = Question(
     "A pathogenic allele lies before the next ATG in frame",
-    lambda f: np.sign(f["pathogenic_lost"]),
+    lambda features: np.sign(features["pathogenic_lost"]),
     evidence.next_start,
 )
 
@@ -145,31 +158,31 @@ TREES = {
 }
 
 
-def strength(f: Features) -> Array:
+def strength(features: Features) -> Array:
     """The `Pvs1` of each row."""
-    strengths = np.empty(len(f), np.int8)
-    for node, rows, _ in _descent(f):
+    strengths = np.empty(len(features), np.int8)
+    for node, rows, _ in _descent(features):
         if isinstance(node, Pvs1):
             strengths[rows] = node
     return strengths
 
 
-def paths(f: Features) -> list[list[Step]]:
+def paths(features: Features) -> list[list[Step]]:
     """For each row, the questions that lead to its strength."""
-    steps: list[list[Step]] = [[] for _ in range(len(f))]
-    for node, rows, answers in _descent(f):
+    steps: list[list[Step]] = [[] for _ in range(len(features))]
+    for node, rows, answers in _descent(features):
         if isinstance(node, Fork):
             for row, answer in zip(rows.tolist(), answers.tolist(), strict=True):
                 known = None if np.isnan(answer) else bool(answer)
-                steps[row].append(Step(node.question.text, known, node.question.evidence(f, row)))
+                steps[row].append(Step(node.question.text, known, node.question.evidence(features, row)))
     return steps
 
 
-def _descent(f: Features) -> Iterator[tuple[Fork | Pvs1, Array, Array]]:
+def _descent(features: Features) -> Iterator[tuple[Fork | Pvs1, Array, Array]]:
     """Each fork and leaf that any row reaches, from the root down, with those rows and their answers at a fork."""
-    answers_to = cache(lambda question: question.answer(f))
+    answers_to = cache(lambda question: question.answer(features))
     waiting: list[tuple[Fork | Pvs1, Array]] = [
-        (tree, np.flatnonzero(f.truncations.consequence == consequence)) for consequence, tree in TREES.items()
+        (tree, np.flatnonzero(features.truncations.consequence == consequence)) for consequence, tree in TREES.items()
     ]
     while waiting:
         node, rows = waiting.pop()

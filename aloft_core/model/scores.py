@@ -36,11 +36,11 @@ class Scores:
 
 
 def score(model: Model, features: Features) -> Scores:
-    """Score each row, and let what is known decide the prediction where it must. The scores stay the model's alone."""
+    """Score each row and apply the rules. They can change the prediction, but never the three scores."""
     mean, spread, unknown_gene = model.evaluate(features)
     points = np.rint(mean * SCALE).astype(np.int64)
 
-    flags = features.flags | doubts(features) | unknown_gene * Flag.UNKNOWN_GENE
+    flags = features.flags | doubts(features) | np.where(unknown_gene, Flag.UNKNOWN_GENE, 0)
     doubtful = flags & DOUBTS > 0
     prediction, overruled = predict(features, points, doubtful)
     flags |= overruled

@@ -13,7 +13,7 @@ from aloft_core.genes.known_alleles import AlleleValues
 from aloft_core.terms import Mane
 
 
-def _nothing() -> Array:
+def _empty() -> Array:
     return np.zeros(0, np.int32)
 
 
@@ -21,16 +21,16 @@ def _nothing() -> Array:
 class TrainingStops:
     """Substitutions by their place in a transcript, which is the same on both assemblies."""
 
-    transcripts: Array = field(default_factory=_nothing)
+    transcripts: Array = field(default_factory=_empty)
     """Their IDs, in ASCII."""
-    residues: Array = field(default_factory=_nothing)
+    residues: Array = field(default_factory=_empty)
     """The length of each one's protein. Where it has changed, places do not carry over."""
-    transcript: Array = field(default_factory=_nothing)
+    transcript: Array = field(default_factory=_empty)
     """For each stop, as are the next three: an index into `transcripts`."""
-    coding_offset: Array = field(default_factory=_nothing)
-    change: Array = field(default_factory=_nothing)
+    coding_offset: Array = field(default_factory=_empty)
+    change: Array = field(default_factory=_empty)
     """Four times the code of the old base plus that of the new one, on the transcript's strand."""
-    label: Array = field(default_factory=_nothing)
+    label: Array = field(default_factory=_empty)
 
     @classmethod
     def of(cls, models: GeneModels, truncations: Truncations, label: Array) -> Self:
@@ -41,17 +41,17 @@ class TrainingStops:
         used, transcript = np.unique(stops.transcript, return_inverse=True)
         ref, alt = (on_strand(models, stops.transcript, base) for base in key_bases(stops.allele)[1:])
         return cls(
-            transcripts=_lasting_ids(models)[used],
+            transcripts=_stable_ids(models)[used],
             residues=models.transcripts.residues[used],
             transcript=transcript.astype(np.int32),
             coding_offset=(stops.offset - models.transcripts.cds_start[stops.transcript]).astype(np.int32),
-            change=(ref << 2 | alt).astype(np.uint8),
+            change=(4 * ref + alt).astype(np.uint8),
             label=label[kept].astype(np.uint8),
         )
 
     def alleles_in(self, models: GeneModels) -> AlleleValues:
         """The label of each stop, wherever these gene models have its protein."""
-        ids = np.concatenate([np.strings.encode(models.transcripts.id), _lasting_ids(models)])
+        ids = np.concatenate([np.strings.encode(models.transcripts.id), _stable_ids(models)])
         order = np.argsort(ids, kind="stable")
         found = find(ids[order], self.transcripts.astype(bytes))
         here = order[found] % len(models.transcripts.id)
@@ -63,7 +63,7 @@ class TrainingStops:
         return AlleleValues(key, self.label[kept][first].astype(np.float32))
 
 
-def _lasting_ids(models: GeneModels) -> Array:
+def _stable_ids(models: GeneModels) -> Array:
     """A MANE transcript goes by its RefSeq accession, since GRCh37 has some of them under no other name."""
     accession = np.strings.partition(models.transcripts.refseq.astype(bytes), b".")[0]
     return np.where(accession != b"", accession, np.strings.encode(models.transcripts.id))

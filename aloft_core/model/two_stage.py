@@ -5,9 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from aloft_core.arrays import Array, find
-from aloft_core.model.features import VARIANT_COLUMNS, Features
+from aloft_core.model.features import Features
 from aloft_core.model.model import Estimate, Part, feature_part
 from aloft_core.model.training_stops import TrainingStops
+from aloft_core.model.variant_columns import VARIANT_COLUMNS
 from aloft_core.model.variant_stage import VariantStage
 from aloft_core.terms import SCALE
 
@@ -38,9 +39,11 @@ class GeneTable:
         return find(self.id, np.strings.encode(ids))
 
     def at(self, rows: Array) -> Estimate:
+        """The scores for the loss of each row's gene. Row -1 gets the prior."""
         unknown = rows < 0
         mean = np.where(unknown[:, None], self.prior, self.scores[rows])
-        return Estimate(mean / SCALE, self.spread[rows] * ~unknown[:, None] / SCALE, unknown)
+        spread = np.where(unknown[:, None], 0, self.spread[rows])
+        return Estimate(mean / SCALE, spread / SCALE, unknown)
 
 
 @dataclass(frozen=True)

@@ -20,20 +20,27 @@ _RESTART = 50
 _STRUCTURAL = (Consequence.EXON_DELETION, Consequence.EXON_DUPLICATION, Consequence.GENE_DELETION)
 
 
-def _may_restart(f: Features) -> Array:
-    """Whether the protein ends early for a small change, which leaves later start codons in place."""
-    return np.asarray((f.truncations.resumes == f["protein_length"]) & ~np.isin(f.truncations.consequence, _STRUCTURAL))
+def _may_restart(features: Features) -> Array:
+    """Whether a small variant ends the protein early, which leaves later start codons in place."""
+    ends_early = features.truncations.resumes == features["protein_length"]
+    return np.asarray(ends_early & ~np.isin(features.truncations.consequence, _STRUCTURAL))
 
 
 SIGNS: dict[str, Callable[[Features], Array]] = {
-    "off_mane": lambda f: f["off_mane"],
-    "fraction_affected": lambda f: 1 - np.nan_to_num(f["fraction_affected"], nan=1),
-    "fraction_lost": lambda f: np.exp(-f["fraction_lost"] / _TAIL) * (1 - f["fraction_lost"]),
-    "nmd": lambda f: ~f["nmd"] * (1 - f["fraction_lost"]),
-    "residues_kept": lambda f: _may_restart(f) * np.exp(-f["residues_kept"] / _RESTART),
-    "exon": lambda f: _may_restart(f) & (f["exon"] == 1) & (f["exons"] > 1),
+    "off_mane": lambda features: features["off_mane"],
+    # Other isoforms are spared.
+    "fraction_affected": lambda features: 1 - np.nan_to_num(features["fraction_affected"], nan=1),
+    # Only the tail is lost.
+    "fraction_lost": lambda features: np.exp(-features["fraction_lost"] / _TAIL) * (1 - features["fraction_lost"]),
+    # The product escapes decay, which counts for the share of the protein that it keeps.
+    "nmd": lambda features: np.where(features["nmd"], 0, 1 - features["fraction_lost"]),
+    # Translation may start again after an early stop, or after one in the first exon.
+    "residues_kept": lambda features: np.where(
+        _may_restart(features), np.exp(-features["residues_kept"] / _RESTART), 0
+    ),
+    "exon": lambda features: _may_restart(features) & (features["exon"] == 1) & (features["exons"] > 1),
 }
-"""By the feature that each is mainly made of. They lie between 0 and 1, and need gene models alone."""
+"""Signs that a product survives, each named after its main feature. They lie between 0 and 1."""
 
 
 @dataclass(frozen=True)
@@ -42,7 +49,7 @@ class VariantStage:
     """Names in `SIGNS`."""
     weights: Array
     odds: Array
-    """The odds that a truncation spares the gene are this, times the exponential of the evidence less 1."""
+    """The odds that a truncation spares the gene are `odds * (exp(evidence) - 1)`."""
     added: Array
     """The features that a user's model reads besides, such as `gerp`. The shipped model has none."""
     knots: Array

@@ -6,9 +6,9 @@ from itertools import product
 from typing import NamedTuple
 
 from aloft_core.consequence.edits import Edit, reader
+from aloft_core.consequence.truncations import NMD_DISTANCE
 from aloft_core.errors import InputError, NotCoveredError, UnsupportedNameError
 from aloft_core.genes.codons import BASES, CODONS, STOP, THREE_LETTERS
-from aloft_core.model.features import NMD_DISTANCE
 from aloft_core.names.numbering import Numbering
 
 _ONE_LETTER = {name.upper(): letter for letter, name in THREE_LETTERS.items()} | {"X": STOP, "STOP": STOP}

@@ -190,7 +190,8 @@ def test_parts_of_other_code_are_not_used(tmp_path, monkeypatch):
     copy = shutil.copytree(release.aloft_core.__path__[0], tmp_path / "core")
     monkeypatch.setattr(release.aloft_core, "__path__", [copy])
     assert release._fingerprint("inputs") == before
-    (copy / "model/features.py").write_text((copy / "model/features.py").read_text().replace("= 50", "= 55"))
+    rules = copy / "consequence/truncations.py"
+    rules.write_text(rules.read_text().replace("NMD_DISTANCE = 50", "NMD_DISTANCE = 55"))
     assert release._fingerprint("inputs") != before
 
 

@@ -25,8 +25,9 @@ from aloft_core.genes.gene_models import GeneModels
 from aloft_core.genes.genome import CONTIGS, SLOT, Assembly
 from aloft_core.genes.known_alleles import AlleleValues
 from aloft_core.genes.sequence import Sequence as Bases
-from aloft_core.model.features import VARIANT_COLUMNS, Features
+from aloft_core.model.features import Features
 from aloft_core.model.gene_columns import GENE_COLUMNS
+from aloft_core.model.variant_columns import VARIANT_COLUMNS
 from aloft_core.model.variation_columns import VARIATION_COLUMNS
 
 _TOO_COMMON_FOR_RECESSIVE = 0.002

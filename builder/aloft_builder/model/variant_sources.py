@@ -13,7 +13,7 @@ from aloft_core.errors import SourceError
 from aloft_core.genes.annotation import Annotation, GeneFacts
 from aloft_core.genes.gene_models import GeneModels
 from aloft_core.genes.regions import Regions
-from aloft_core.model.features import VARIANT_COLUMNS
+from aloft_core.model.variant_columns import VARIANT_COLUMNS
 
 _NEEDED_FOR = {
     "gerp": "(.*_)?gerp",

@@ -11,7 +11,8 @@ from aloft_builder.sources.manifest import manifest
 from aloft_core.consequence.truncations import Truncations, substitution_key
 from aloft_core.genes.annotation import Annotation
 from aloft_core.genes.genome import Assembly
-from aloft_core.model.features import VARIANT_COLUMNS, Features
+from aloft_core.model.features import Features
+from aloft_core.model.variant_columns import VARIANT_COLUMNS
 from aloft_schema.release.manifest import Manifest
 
 _OF_SINGLE_ALLELES = ("allele_frequency", "homozygotes", "clinvar_pathogenic")

@@ -6,7 +6,7 @@ All of it is read from a row of scores alone. `dates` is a manifest's, and is em
 from collections.abc import Mapping
 from typing import Any
 
-from aloft_core.flags import DOUBTS, KEEPS_ITS_END, MEANINGS, OUTSIDE_TRAINING, QUIET, UNRELIABLE, Flag, flag_names
+from aloft_core.flags import DOUBTS, KEEPS_C_TERMINUS, MEANINGS, OUTSIDE_TRAINING, QUIET, UNRELIABLE, Flag, flag_names
 from aloft_core.terms import CLASSES, DISEASE_SEPARATOR, Inheritance, exon_words, is_pathogenic_assertion
 from aloft_schema.columns.scores import ScoreRow
 
@@ -31,7 +31,7 @@ _PARTS_SHOWN = 8
 _DISEASES_SHOWN = 5
 _SAID_ELSEWHERE = (
     DOUBTS
-    | KEEPS_ITS_END
+    | KEEPS_C_TERMINUS
     | Flag.MISSENSE_ON_MANE
     | Flag.CURATED_BY_HPO
     | Flag.MODE_UNSETTLED

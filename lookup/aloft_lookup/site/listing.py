@@ -6,7 +6,7 @@ from typing import NamedTuple
 from urllib.parse import urlencode
 
 from aloft_core.errors import InputError
-from aloft_core.flags import KEEPS_ITS_END
+from aloft_core.flags import KEEPS_C_TERMINUS
 from aloft_core.terms import CONFIDENCES, NULL_ALLELES, PVS1_STRENGTHS, is_pathogenic_assertion
 from aloft_lookup.render.wording import has, headline
 from aloft_lookup.site.classes import ALL_CLASSES, classes_among, score_for
@@ -25,7 +25,7 @@ def nmd_word(row: ScoreRow) -> str | None:
     """None where there is nothing to decay, and in mitochondria, which have no nonsense-mediated decay."""
     if row.chrom == "MT" or row.consequence == "gene_deletion":
         return None
-    return "expected" if row.nmd else "no new stop" if has(row, KEEPS_ITS_END) else "escapes"
+    return "expected" if row.nmd else "no new stop" if has(row, KEEPS_C_TERMINUS) else "escapes"
 
 
 def _decays(row: ScoreRow, wanted: str) -> bool:

@@ -7,10 +7,10 @@ from typing import Any
 
 from markupsafe import Markup
 
+from aloft_core.consequence.truncations import NMD_DISTANCE
 from aloft_core.consequence.variants import Allele
 from aloft_core.genes.genome import ORIGIN
 from aloft_core.genes.transcript import Transcript
-from aloft_core.model.features import NMD_DISTANCE
 from aloft_lookup.engine.lookups import Lookup
 from aloft_lookup.render import svg
 from aloft_lookup.render.html import counted
