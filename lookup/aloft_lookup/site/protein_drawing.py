@@ -11,6 +11,7 @@ from markupsafe import Markup
 
 from aloft_core.arrays import Array
 from aloft_lookup.render import svg
+from aloft_lookup.render.html import counted
 from aloft_lookup.render.wording import is_pathogenic
 from aloft_lookup.site.classes import DAMAGING
 from aloft_lookup.site.links import Links
@@ -61,7 +62,8 @@ def truncated_protein(protein: Protein, hit: dict[str, Any]) -> Markup:
         parts.append(svg.beside("halo", resumes, 65, f"next ATG: Met{hit['next_start']}"))
     elif "in_frame_product" in hit["flags"]:
         parts.append(svg.beside("halo", start, 65, "in frame, no new stop"))
-    return svg.drawing(f"The product lacks {lost:,} of {protein.length:,} residues", tracks.top + _TRACKS, parts)
+    label = f"The product lacks {lost:,} of {counted(protein.length, 'residue')}"
+    return svg.drawing(label, tracks.top + _TRACKS, parts)
 
 
 def scores_along_protein(
