@@ -1,6 +1,7 @@
 """The site's own pages, from a real server on the built-in data."""
 
 import csv
+import io
 import json
 import random
 import re
@@ -11,6 +12,7 @@ from html import unescape
 from html.parser import HTMLParser
 from urllib.parse import quote
 
+import openpyxl
 import pytest
 from site_server import started
 
@@ -268,6 +270,16 @@ def test_a_file_is_not_given_on_another_assembly_than_the_one_that_was_asked_for
     sheet = "Variant,Build\n21:38877745:C:T,GRCh37\n"
     assert site.paste(sheet, ".json").json()[0]["assembly"] == "GRCh37"
     assert "is on GRCh37" in site.paste(sheet, ".tsv", assembly="GRCh38").json()["error"]
+
+
+def test_a_workbook_that_is_damaged_or_has_more_sheets_says_so(site):
+    book, file = openpyxl.Workbook(), io.BytesIO()
+    for sheet in (book.active, book.create_sheet()):
+        sheet.append([STOP])
+    book.save(file)
+    whole, cut = (site.post("/list", files={"file": ("my.xlsx", file.getvalue()[:end])}) for end in (None, 200))
+    assert "my.xlsx has 2 sheets" in whole.text and "1 on GRCh38" in words(whole)
+    assert cut.status_code == 400 and "no workbook that can be read" in cut.text
 
 
 def test_too_long_a_list_is_refused_and_kept_in_the_form(site):

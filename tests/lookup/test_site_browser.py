@@ -1,8 +1,10 @@
 """The site's own pages as a curator uses them, in Chromium and on the built-in data."""
 
+import csv
 import re
 from collections import Counter
 from itertools import combinations
+from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect
@@ -12,6 +14,7 @@ from site_server import started
 from aloft_lookup import Variant, open_release
 from aloft_lookup.site.pasted import LARGEST_BODY
 
+CASES = Path(__file__).parent.with_name("cases")
 STOP, FRAMESHIFT = "18:51076674:C:T", "18:51067120:TAGAC:T"
 
 
@@ -299,6 +302,16 @@ def test_a_sheet_keeps_its_own_cells_and_is_read_on_its_own_assembly(page, site)
     assert [row["Sample"] for row in downloaded(page, page.get_by_role("button", name="Download TSV"))] == ["P1", "P2"]
 
 
+@pytest.mark.parametrize("name", ["sheet.GRCh38.xlsx", "sheet.GRCh38.utf16.txt"])
+def test_an_uploaded_sheet_gives_what_its_text_gives(page, site, name):
+    page.goto("/list")
+    page.get_by_label("Or a file").set_input_files(CASES / name)
+    score_list(page)
+    rows = downloaded(page, page.get_by_role("button", name="Download TSV"))
+    pasted = site.paste((CASES / "sheet.GRCh38.tsv").read_text(), ".tsv").text
+    assert rows == list(csv.DictReader(pasted.splitlines(), delimiter="\t")) and rows[0]["status"] == "lof"
+
+
 def test_a_missense_variant_has_a_link_in_a_list_and_a_page_under_its_name(page):
     page.goto("/list")
     score_list(page, "18:51065549:G:A", "DMD:p.Arg2905Ter", STOP, "NM_002894.3:c.2462C>T")
@@ -314,7 +327,7 @@ def test_a_missense_variant_has_a_link_in_a_list_and_a_page_under_its_name(page)
 def test_an_oversized_paste_gets_a_page_that_says_so(page):
     page.goto("/list")
     page.get_by_label("Variants").evaluate(
-        "(box, n) => { box.hidden = true; box.value = '€'.repeat(n) }", LARGEST_BODY // 8
+        "(box, n) => { box.hidden = true; box.value = '€'.repeat(n) }", LARGEST_BODY // 3 + 1
     )
     page.get_by_role("button", name="Score").click()
     expect(page.get_by_role("alert")).to_contain_text("The list is over 4 MB")

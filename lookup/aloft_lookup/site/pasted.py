@@ -1,11 +1,10 @@
-"""A pasted list of variants, and its table. It comes by POST, so that it is in no address, history or log."""
+"""A pasted or uploaded list of variants, and its table. It comes by POST, so that it is in no address, history or log."""
 
 import io
 import time
 from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
-from urllib.parse import parse_qsl
 
 from aloft_core.errors import InputError
 from aloft_core.statuses import Status
@@ -14,6 +13,7 @@ from aloft_lookup.engine.lists import VariantList
 from aloft_lookup.render.formats import Format, answer_lines
 from aloft_lookup.render.wording import cautions, headline, mane_change
 from aloft_lookup.site.classes import classes_among
+from aloft_lookup.site.forms import read_form
 from aloft_lookup.site.visits import STATUS_WORDS, Reply, Visit
 
 MOST_VARIANTS = 10_000
@@ -30,13 +30,17 @@ def paste_page(visit: Visit, text: str = "", problem: object = None, status: int
         return visit.refusal(
             problem or "send the list by POST, in the form field `variants`", status if problem else 405
         )
-    return visit.html("paste", status, text=text, notice=problem, most=MOST_VARIANTS, answers=[])
+    return visit.html("paste", status, text=text, notices=[problem] if problem else [], most=MOST_VARIANTS, answers=[])
 
 
-def scored_list(visit: Visit, body: bytes) -> Reply:
-    fields = dict(parse_qsl(body.decode(errors="replace")))
-    text = fields.get("variants", "").removeprefix("\ufeff")
+def scored_list(visit: Visit, body: bytes, content_type: str) -> Reply:
+    """A file that was chosen takes the place of the text."""
+    text = ""
     try:
+        fields, warnings = read_form(body, content_type)
+        text = (fields.get("file") or fields.get("variants", "")).removeprefix("\ufeff")
+        if len(text) > LARGEST_BODY:
+            return visit.refusal(TOO_LARGE, 413)
         listed = VariantList(io.StringIO(text, newline=None))
         named = fields.get("assembly") or visit.arguments.get("assembly")
         visit = visit.on(named or visit.links.assembly)
@@ -58,12 +62,16 @@ def scored_list(visit: Visit, body: bytes) -> Reply:
         return Reply.json([visit.lookup.with_other_assembly(answer).as_dict() for answer in answers])
     if visit.form == "tsv":
         return Reply.download(f"aloft.{visit.links.assembly}", answer_lines(iter(answers), visit.lookup, Format.TSV))
+    return _table_page(visit, text, answers, [*warnings, *filter(None, [notice])])
+
+
+def _table_page(visit: Visit, text: str, answers: list[Answer], notices: list[str]) -> Reply:
     tally = Counter(map(_outcome, answers))
     rows = [row for answer in answers for each in (answer, *answer.alternatives) for row in each.genes]
     return visit.html(
         "paste",
         text=text,
-        notice=notice,
+        notices=notices,
         most=MOST_VARIANTS,
         answers=answers,
         tally=tally.most_common(),

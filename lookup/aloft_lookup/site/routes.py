@@ -175,8 +175,9 @@ class Site(Served):
     async def _reply(self, page: Page, visit: Visit, request: Any) -> Reply:
         if page is not paste_page or request.method != "POST":
             return await asyncio.get_running_loop().run_in_executor(self._pages, page, visit)
-        body = await _body(request)
-        return visit.refusal(TOO_LARGE, 413) if body is None else await self._lists.run(scored_list, visit, body)
+        if (body := await _body(request)) is None:
+            return visit.refusal(TOO_LARGE, 413)
+        return await self._lists.run(scored_list, visit, body, request.headers.get("content-type", ""))
 
     async def _visit(self, request: Any) -> Visit:
         visible = [name for name in self.datasette.databases if await self._may_see(request.actor, name)]
