@@ -272,7 +272,7 @@ def test_a_region_names_the_transcript_where_it_is_not_mane(page):
     rows = [row for row in table_rows(page, ".stops") if "p.Tyr16Ter" in row["Change"]]
     named = {("on ENST00000418472" in row["Change"], "Pathogenic" in row["ClinVar"]) for row in rows}
     assert named == {(True, False), (False, True), (False, False)}
-    shown = {row["Prediction"].split()[0] for row in rows}
+    shown = set(page.locator(".stops .tag").all_inner_texts())
     assert shown | {"doubtful null"} <= set(page.locator(".meanings dt").all_inner_texts())
 
 

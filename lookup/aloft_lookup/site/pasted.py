@@ -1,4 +1,4 @@
-"""A pasted or uploaded list of variants, and its table. It comes by POST, so that it is in no address, history or log."""
+"""A pasted or uploaded list of variants, and its table. It comes by POST, to stay out of addresses and logs."""
 
 import io
 import time
