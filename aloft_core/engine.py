@@ -10,7 +10,7 @@ from itertools import chain, pairwise
 
 import numpy as np
 
-from aloft_core.arrays import Array, begins_run, distinct, find
+from aloft_core.arrays import Array, begins_run, distinct, find, pair_keys
 from aloft_core.consequence import indels
 from aloft_core.consequence.alleles import Alleles, Bases
 from aloft_core.consequence.edits import Edit, Edits
@@ -20,6 +20,7 @@ from aloft_core.consequence.transcriptome import Transcriptome
 from aloft_core.consequence.truncations import Outcomes, Truncations, key_bases, key_locus, substitution_key
 from aloft_core.flags import Flag
 from aloft_core.genes.annotation import Annotation
+from aloft_core.genes.gene_models import GeneModels
 from aloft_core.genes.genome import ORIGIN, SLOT
 from aloft_core.genes.sequence import LETTERS, UNKNOWN
 from aloft_core.genes.transcript import Transcript
@@ -41,10 +42,11 @@ class Assessment:
     alleles: Alleles
     """As they were placed."""
     obstacle: Array
+    """For each allele: an `Obstacle`."""
     truncations: Truncations
     """`variant` is the index of the allele."""
     edited: Array
-    """The alleles that have an edit: all that were placed, but for substitutions within codons."""
+    """The allele of each of `edits`: all that were placed, except substitutions away from splice sites and starts."""
     edits: Edits
 
     @cached_property
@@ -56,7 +58,7 @@ class Assessment:
 
     @cached_property
     def features(self) -> Features:
-        """Of the truncation that gives each allele its score in each gene."""
+        """The features of the truncation that gives each allele its score in each gene."""
         annotation = self.engine.annotation
         return Features(annotation, self.truncations, np.flatnonzero(self.truncations.scored(annotation.models)))
 
@@ -94,20 +96,22 @@ class Engine:
         rows = np.flatnonzero(placed.obstacle == Obstacle.NONE)
         # In the order of the genome, searches are quicker, and each transcript is spliced once.
         rows = rows[np.argsort(locus[rows], kind="stable")]
-        is_single = (ref.length[rows] == 1) & (alt.length[rows] == 1)
-        is_single[is_single] = ref.first_base(rows[is_single]) != UNKNOWN
-        single = rows[is_single]
+        is_snv = (ref.length[rows] == 1) & (alt.length[rows] == 1)
+        is_snv[is_snv] = ref.first_base(rows[is_snv]) != UNKNOWN
+        snvs = rows[is_snv]
 
-        keys = substitution_key(locus[single], ref.first_base(single), alt.first_base(single))
-        in_codons, special = substitution_outcomes(self.annotation.models, self.annotation.sequence, keys)
-        edited, edits = self._edits(placed, np.append(rows[~is_single], single[special]))
-        parts = [in_codons.numbered(single), *self._outcomes(edited, edits), *self._outcomes_on_x(edited, edits)]
-        truncations, unknown = self._in_light_of_mane(Outcomes.joined(parts))
+        keys = substitution_key(locus[snvs], ref.first_base(snvs), alt.first_base(snvs))
+        in_codons, at_site_or_start = substitution_outcomes(self.annotation.models, self.annotation.sequence, keys)
+        edited, edits = self._edits(placed, np.append(rows[~is_snv], snvs[at_site_or_start]))
+        parts = [in_codons.numbered(snvs), *self._outcomes(edited, edits), *self._outcomes_on_x(edited, edits)]
+        outcomes = Outcomes.joined(parts)
+        truncations = _checked_against_main_transcript(self.annotation.models, outcomes)
+        unknown, _ = outcomes.unknown
         placed.obstacle[unknown[find(truncations.variant, unknown) < 0]] = Obstacle.UNKNOWN_BASES
         return Assessment(self, placed.alleles, placed.obstacle, truncations, edited, edits)
 
     def trusting_stops(self, found: Assessment) -> Assessment:
-        """The substitutions that only unknown bases kept from a score, on the user's word that they make a stop."""
+        """Score the substitutions in unknown codons, on the user's word that they make a stop."""
         rows = np.flatnonzero(found.obstacle == Obstacle.UNKNOWN_BASES)
         rows = rows[~np.isin(rows, found.edited)]
         ref, alt = (Bases(bases[rows]).codes for bases in (found.alleles.ref, found.alleles.alt))
@@ -145,9 +149,10 @@ class Engine:
         return [edit_of(ORIGIN["X"] + first - 1, ORIGIN["X"] + last) for on, first, last in stretches if on == "X"]
 
     def _edits(self, placed: Placed, rows: Array) -> tuple[Array, Edits]:
-        """These alleles, the plain indels first, and the edit of each."""
+        """The same rows with the plain indels first, and the edit of each."""
         alleles, ref, alt = placed.alleles, placed.ref, placed.alt
         growth, padding = alt.length - ref.length, np.minimum(ref.length, alt.length)
+        # A plain indel is short, and has at most the one padding base of a VCF.
         is_indel, padded = padding == 0, rows[padding[rows] == 1]
         is_indel[padded] = ref.letters[ref.first[padded]] == alt.letters[alt.first[padded]]
         is_plain = is_indel & (np.abs(growth) <= indels.LONGEST) & (alleles.end == 0)
@@ -164,11 +169,11 @@ class Engine:
         origin = contig * SLOT
         if not end:
             return self.transcriptome.edit(origin + pos - 1, ref, alt)
-        extent = self.transcriptome.deletion if is_deletion(alt) else self.transcriptome.duplication
-        return extent(origin + pos, origin + end)
+        edit_of = self.transcriptome.deletion if is_deletion(alt) else self.transcriptome.duplication
+        return edit_of(origin + pos, origin + end)
 
     def _outcomes(self, rows: Array, edits: Edits) -> list[Outcomes]:
-        """Of the indels inside exons, all at once, and of all other edits, one at a time."""
+        """Indels inside an exon are worked out on arrays, and all other edits one at a time."""
         if not len(rows):
             return []
         variant, transcript = self.transcriptome.transcripts_near(edits)
@@ -186,20 +191,22 @@ class Engine:
         parts = [self.parts_on_x(edit) for edit in edits.listed(on_y)]
         return self._outcomes(np.repeat(rows[on_y], list(map(len, parts))), Edits.of(list(chain(*parts))))
 
-    def _in_light_of_mane(self, outcomes: Outcomes) -> tuple[Truncations, Array]:
-        """The truncations that stand, and the variants whose effect on some transcript is unknown.
 
-        That only a minor isoform is truncated would be false comfort where the gene's main transcript is unknown.
-        """
-        models, found = self.annotation.models, outcomes.truncations
-        main = models.genes.reference[models.transcripts.gene[found.transcript]]
-        minor = np.flatnonzero((found.transcript != main) & (models.transcripts.mane[found.transcript] == Mane.NONE))
+def _checked_against_main_transcript(models: GeneModels, outcomes: Outcomes) -> Truncations:
+    """The truncations, with those of a minor isoform weighed against the variant's effect on the gene's main one.
 
-        def where_main_is(pairs: Array) -> Array:
-            keys = np.sort(pairs[0] << 32 | pairs[1])
-            return np.asarray(minor[find(keys, found.variant[minor] << 32 | main[minor]) >= 0])
+    Where that is missense on MANE, they are flagged. Where it is unknown, they are dropped, since the variant may
+    truncate the main transcript too.
+    """
+    found = outcomes.truncations
+    main = models.genes.reference[models.transcripts.gene[found.transcript]]
+    minor = np.flatnonzero((found.transcript != main) & (models.transcripts.mane[found.transcript] == Mane.NONE))
 
-        flags, missense = found.flags.copy(), where_main_is(outcomes.missense)
-        flags[missense[models.transcripts.mane[main[missense]] != Mane.NONE]] |= Flag.MISSENSE_ON_MANE
-        found, unknown = replace(found, flags=flags), where_main_is(outcomes.unknown)
-        return found[np.delete(np.arange(len(found)), unknown)] if len(unknown) else found, outcomes.unknown[0]
+    def where_main_is(pairs: Array) -> Array:
+        keys = np.sort(pair_keys(*pairs))
+        return np.asarray(minor[find(keys, pair_keys(found.variant[minor], main[minor])) >= 0])
+
+    flags, missense = found.flags.copy(), where_main_is(outcomes.missense)
+    flags[missense[models.transcripts.mane[main[missense]] != Mane.NONE]] |= Flag.MISSENSE_ON_MANE
+    found, unknown = replace(found, flags=flags), where_main_is(outcomes.unknown)
+    return found[np.delete(np.arange(len(found)), unknown)] if len(unknown) else found

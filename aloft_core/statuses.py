@@ -13,7 +13,7 @@ class Status(StrEnum):
 
     @property
     def is_answered(self) -> bool:
-        """Whether the variant was judged, either way."""
+        """Whether the variant was assessed, as loss of function or not."""
         return self in (Status.LOF, Status.NOT_LOF)
 
 

@@ -103,13 +103,14 @@ def loci(contig: Array, pos: Array) -> Array:
 
 
 def placed_on(assembly: Assembly, contig: Array, pos: Array) -> tuple[Array, Array]:
-    """Positions where Y pairs with X move to X, and `chrM` becomes the mitochondrion that it is on this assembly."""
+    """Pseudoautosomal positions of Y move to X, and `chrM` becomes the mitochondrion that it is on this assembly."""
     if (is_chr_m := contig == UCSC_MITOCHONDRION).any():
         contig = np.where(is_chr_m, _NUMBERS["MT"] if assembly is Assembly.GRCH38 else OTHER_MITOCHONDRION, contig)
     if (on_y := contig == _NUMBERS["Y"]).any():
         for start, end in assembly.pseudoautosomal["Y"]:
             moved, shift = on_y & (start < pos) & (pos <= end), assembly.on_x("Y", end)[1] - end
-            contig, pos, on_y = np.where(moved, _NUMBERS["X"], contig), pos + moved * shift, on_y & ~moved
+            contig, pos = np.where(moved, _NUMBERS["X"], contig), np.where(moved, pos + shift, pos)
+            on_y &= ~moved
     return contig, pos
 
 
@@ -121,6 +122,6 @@ def split_alts(alleles: Alleles) -> tuple[Array, Array, Alleles]:
     count = np.fromiter(map(str.count, cells, repeat(",")), np.int64, len(cells)) + 1
     row, number = expand(np.zeros_like(count), count)
     alt = np.array(",".join(cells).split(","), object)
-    # Nothing beside a comma is a missing allele, and no deletion.
+    # An empty ALT in a list is a missing allele, and not a deletion.
     alt[(alt == "") & (count[row] > 1)] = "."
     return row, number, alleles.rows(row)._replace(alt=alt)

@@ -4,10 +4,10 @@ from bisect import bisect_right
 
 from aloft_core.consequence.edits import Edit, Read, reader
 from aloft_core.consequence.effects import Effect, Hit
-from aloft_core.consequence.splicing import with_exons_joined, without
+from aloft_core.consequence.splicing import Spliced, with_exons_joined, without
 from aloft_core.consequence.translation import product_of, translate, whole_protein
 from aloft_core.flags import Flag
-from aloft_core.genes.transcript import Transcript
+from aloft_core.genes.transcript import Transcript, ends_exon
 from aloft_core.terms import Consequence
 
 SHORTEST_COPY = 20
@@ -25,36 +25,49 @@ def gene_deletion(transcript: Transcript, edit: Edit) -> Hit | None:
 
 def exon_deletion(transcript: Transcript, edit: Edit, lost_sites: list[int]) -> Hit | Effect | None:
     """None unless a whole exon is deleted. An exon that is left with only one of its splice sites is skipped too."""
-    edges, junctions = transcript.edges, transcript.junctions
-    # The last exon is as good as gone with its acceptor and all its codons.
-    last_needed = transcript.coordinate(transcript.cds_end) if transcript.cds_end > junctions[-2] else edges[-1]
-    lacks_first, lacks_last = (
-        edit.start <= edges[0],
-        edit.end >= (last_needed if len(edges) - 2 in lost_sites else edges[-1]),
-    )
-    gone = [0] * lacks_first + lost_sites + [len(edges) - 1] * lacks_last
-    if not any(edge % 2 == 0 and edge + 1 in gone for edge in gone):
+    lost_edges = _with_lost_ends(transcript, edit, lost_sites)
+    if not any(not ends_exon(edge) and edge + 1 in lost_edges for edge in lost_edges):
         return None
-    first, last = gone[0] // 2, gone[-1] // 2
-    begins_in_exon, ends_in_exon = gone[0] % 2 == 1, gone[-1] % 2 == 0
-    start, end = transcript.offset(edit.start), transcript.offset(edit.end)
-    if begins_in_exon and ends_in_exon:
-        mrna = with_exons_joined(transcript, edit, first, last)
-    elif begins_in_exon and first == 0 and not lacks_last:
-        mrna = with_exons_joined(transcript, edit, first, last + 1)
-    else:
-        start = start if begins_in_exon and lacks_last else junctions[first]
-        end = end if ends_in_exon and lacks_first else junctions[last + 1]
-        mrna = without(transcript, start, end)
+    mrna, start, end = _without_exons(transcript, edit, lost_edges)
     if not _is_coding(transcript, start, end):
         return Effect.UTR_EXON
-    hit = product_of(transcript, *mrna)._replace(
-        consequence=Consequence.EXON_DELETION, offset=start, last_offset=end - 1
-    )
-    if lacks_first and hit.flags & Flag.START_CODON_LOST:
+    hit = product_of(transcript, *mrna)
+    hit = hit._replace(consequence=Consequence.EXON_DELETION, offset=start, last_offset=end - 1)
+    if lost_edges[0] == 0 and hit.flags & Flag.START_CODON_LOST:
         # Without its first exon the gene is not transcribed, so no later ATG can help.
         return hit._replace(resumes=transcript.residues, flags=Flag.START_CODON_LOST)
     return hit
+
+
+def _with_lost_ends(transcript: Transcript, edit: Edit, lost_sites: list[int]) -> list[int]:
+    """The edges that a deletion takes: its lost splice sites, and the transcript's own ends if it reaches them."""
+    edges, last_edge = transcript.edges, len(transcript.edges) - 1
+    needed_end = edges[last_edge]
+    if last_edge - 1 in lost_sites and transcript.cds_end > transcript.junctions[-2]:
+        # The last exon counts as deleted once it has lost its acceptor and all its codons.
+        needed_end = transcript.coordinate(transcript.cds_end)
+    five_prime = [0] if edit.start <= edges[0] else []
+    three_prime = [last_edge] if edit.end >= needed_end else []
+    return five_prime + lost_sites + three_prime
+
+
+def _without_exons(transcript: Transcript, edit: Edit, lost_edges: list[int]) -> tuple[Spliced, int, int]:
+    """The mRNA after a deletion of exons, and the offsets between which the reference's bases are lost."""
+    first, last = lost_edges[0] // 2, lost_edges[-1] // 2
+    begins_in_exon, ends_in_exon = ends_exon(lost_edges[0]), not ends_exon(lost_edges[-1])
+    lacks_first, lacks_last = lost_edges[0] == 0, lost_edges[-1] == len(transcript.edges) - 1
+    start, end = transcript.offset(edit.start), transcript.offset(edit.end)
+    if begins_in_exon and ends_in_exon:
+        return with_exons_joined(transcript, edit, first, last), start, end
+    if begins_in_exon and first == 0 and not lacks_last:
+        # The first exon cannot be skipped, so it runs on into the next one that is left.
+        return with_exons_joined(transcript, edit, first, last + 1), start, end
+    # Part of an exon is skipped with the rest, unless it is now an end of the transcript.
+    if not (begins_in_exon and lacks_last):
+        start = transcript.junctions[first]
+    if not (ends_in_exon and lacks_first):
+        end = transcript.junctions[last + 1]
+    return without(transcript, start, end), start, end
 
 
 def exon_duplication(transcript: Transcript, edit: Edit) -> Hit | Effect | None:
@@ -72,11 +85,12 @@ def exon_duplication(transcript: Transcript, edit: Edit) -> Hit | Effect | None:
     if is_within_an_exon and edit.alt:
         return None
     if not _is_coding(transcript, start, end):
-        return Effect.UTR_EXON if sum(start <= at <= end for at in junctions) > 1 else Effect.UTR
-    has_start, has_stop = start <= transcript.cds_start, end >= transcript.cds_end + 3 * transcript.has_stop
-    if has_start and has_stop:
+        has_whole_exon = sum(start <= at <= end for at in junctions) > 1
+        return Effect.UTR_EXON if has_whole_exon else Effect.UTR
+    copies_start, copies_stop = start <= transcript.cds_start, end >= transcript.stop_end
+    if copies_start and copies_stop:
         return Effect.GENE_DUPLICATED
-    if has_start or has_stop:
+    if copies_start or copies_stop:
         hit = whole_protein(transcript, start)._replace(flags=Flag.WHOLE_GENE_REMAINS)
     else:
         copy = Edit(start, start, "", transcript.mrna[start:end], end - start).aligned(reader(transcript.mrna))
@@ -92,7 +106,7 @@ def may_copy_an_exon(transcript: Transcript, edit: Edit) -> bool:
     """Whether an insertion is long enough to be a copy of an exon beside it, of which too little is known to tell."""
     edges, length = transcript.edges, len(edit.alt)
     near = transcript.sites_near(edit.start, edit.start, length) if length >= SHORTEST_COPY else range(0)
-    exons = (transcript.read(edges[edge], edges[edge + 1]) for edge in near[:-1] if edge % 2 == 0)
+    exons = (transcript.read(edges[edge], edges[edge + 1]) for edge in near[:-1] if not ends_exon(edge))
     return any("N" in exon and len(exon) - exon.count("N") < SHORTEST_COPY for exon in exons)
 
 
@@ -103,14 +117,15 @@ def _copied(transcript: Transcript, edit: Edit, left: int, right: int) -> tuple[
     """
     edges, junctions = transcript.edges, transcript.junctions
     start, end = transcript.offset(left), transcript.offset(right)
-    begins_in_exon, ends_in_exon = bisect_right(edges, left) % 2 == 1, bisect_right(edges, right - 1) % 2 == 1
+    begins_in_exon, ends_in_exon = transcript.is_exonic(left), transcript.is_exonic(right - 1)
     if (begins_in_exon and ends_in_exon) or left < edges[0] or right > edges[-1]:
+        return start, end
+    if right > edges[-2] and end >= transcript.cds_end + 3:
         return start, end
     # Where the breakpoints lie in a repeat, the copy may as well end further on.
     reach = max(right, min(edit.start + edit.slack, right + SHORTEST_COPY))
-    whole = [n for n in range(1, len(junctions) - 2) if left < edges[2 * n] and edges[2 * n + 1] < reach]
-    if right > edges[-2] and end >= transcript.cds_end + 3:
-        return start, end
+    inner_exons = range(1, len(junctions) - 2)
+    whole = [exon for exon in inner_exons if left < edges[2 * exon] and edges[2 * exon + 1] < reach]
     return (junctions[whole[0]], junctions[whole[-1] + 1]) if whole else (start, start)
 
 
@@ -127,8 +142,10 @@ def as_duplication(read: Read, edit: Edit) -> Edit:
     if edit.ref or length < SHORTEST_COPY or edit.slack >= length:
         return edit
     before, after = read(at - length, at), read(at, at + length)
-    if not SHORTEST_COPY <= 2 * length - (before + after).count("N") < 2 * length:
+    unknown = (before + after).count("N")
+    if not unknown or 2 * length - unknown < SHORTEST_COPY:
         return edit
+    # The original begins `shift` bases before the insertion. The known bases allow the shifts between these two.
     least, most = length - _matching(copy, after), _matching(copy[::-1], before[::-1])
 
     def known(shift: int) -> int:

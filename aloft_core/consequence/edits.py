@@ -1,4 +1,4 @@
-"""An edit: a variant freed from its spelling."""
+"""An edit: a variant in normal form, trimmed and left-aligned, whichever way it was spelled."""
 
 from collections.abc import Callable, Sequence
 from os.path import commonprefix
@@ -11,6 +11,14 @@ from aloft_core.genes.codons import reverse_complement
 
 Read = Callable[[int, int], str]
 """Gives the bases between two coordinates, with N for those that are unknown."""
+
+
+class Spared(NamedTuple):
+    """Where some bases are still found after an edit. In a repeat, both can hold."""
+
+    in_place: bool
+    moved: bool
+    """Along by the edit's growth, as is all that lies after it."""
 
 
 class Edit(NamedTuple):
@@ -41,7 +49,7 @@ class Edit(NamedTuple):
         return cls(start, start + len(ref), ref, alt).aligned(read)
 
     def aligned(self, read: Read) -> "Edit":
-        """The same edit, with all the room to slide that these bases give it."""
+        """The same edit, left-aligned on these bases and with the slack that they give it."""
         if bool(self.ref) == bool(self.alt):
             return self
         unit, start, end = self.ref or self.alt, self.start, self.end + self.slack
@@ -54,7 +62,9 @@ class Edit(NamedTuple):
 
     @property
     def growth(self) -> int:
-        return len(self.alt) - (self.end - self.start) if self.alt or self.end > self.start else self.slack
+        """Bases gained, or lost if negative."""
+        is_unspelled_duplication = not self.alt and self.end <= self.start
+        return self.slack if is_unspelled_duplication else len(self.alt) - (self.end - self.start)
 
     def rightmost(self) -> "Edit":
         return self._slid(self.slack) if self.slack else self
@@ -68,15 +78,15 @@ class Edit(NamedTuple):
         """An edit of the genome in the coordinates of a transcript on this strand, or the other way round."""
         return self if forward else self.mirrored()
 
-    def spares(self, start: int, end: int) -> tuple[bool, bool]:
-        """Whether these bases are still there afterwards: in their old place, and moved along by the edit's growth."""
+    def spares(self, start: int, end: int) -> Spared:
+        """Whether the bases between two coordinates are still there after the edit."""
         ref, alt = self.ref, self.alt
         replaced = min(len(ref), len(alt))
         head = slice(max(start - self.start, 0), end - self.start)
         tail = slice(start - self.end, end - self.end if end < self.end else None)
-        return (
-            end <= self.start + self.slack or (end <= self.start + replaced and ref[head] == alt[head]),
-            start >= self.end or (start >= self.end - replaced and ref[tail] == alt[tail]),
+        return Spared(
+            in_place=end <= self.start + self.slack or (end <= self.start + replaced and ref[head] == alt[head]),
+            moved=start >= self.end or (start >= self.end - replaced and ref[tail] == alt[tail]),
         )
 
     def applied(self, read: Read) -> Read:
@@ -116,11 +126,13 @@ def reader(bases: str) -> Read:
 
 def _repeats(unit: str, flank: Callable[[int], str]) -> int:
     """For how many bases a flank goes on repeating the unit. An unknown base repeats nothing."""
-    length, unit = 8, unit.replace("N", "?")
+    unit = unit.replace("N", "?")
     if flank(1) != unit[0]:
         return 0
-    while (matching := len(commonprefix((flank(length), unit * (length // len(unit) + 1))))) == length:
+    length = matching = 1
+    while matching == length:
         length *= 8
+        matching = len(commonprefix((flank(length), unit * (length // len(unit) + 1))))
     return matching
 
 

@@ -47,32 +47,48 @@ def substitution_names(models: GeneModels, found: Truncations) -> list[str]:
 
 def protein_names(models: GeneModels, sequence: Sequence, found: Truncations) -> list[str]:
     """The p. name of each product. It is `p.?` where the residues are unknown, or nothing is known to change."""
-    position, growth, transcript = found.position, found.growth.astype(int), found.transcript
-    length = np.fromiter(map(len, found.peptide), int, len(found))
-    # A product in the same frame either has no new stop, or has it at the end of its peptide.
-    in_frame = (found.flags & Flag.IN_FRAME_PRODUCT > 0) | (growth % 3 == 0) & (length > 1)
-    replaced = np.where(in_frame, length - growth // 3, 1)
-    # An insertion is named by its two neighbours, and a duplication by the residues before it.
-    first = position + np.where(replaced > 0, 0, np.where(length > 0, -1, replaced))
-    last = np.where(
-        replaced > 0,
-        np.minimum(position + replaced, models.transcripts.residues[transcript]) - 1,
-        position - (length == 0),
+    first, last, is_insertion = _named_residues(models, found)
+    spans, is_range = _residue_names(models, sequence, found.transcript, first), last > first
+    spans[is_range] += "_" + _residue_names(models, sequence, found.transcript[is_range], last[is_range])
+    columns = (
+        spans,
+        found.consequence,
+        found.flags,
+        found.stop,
+        found.position,
+        found.growth,
+        found.peptide,
+        is_insertion,
     )
-
-    def residues(rows: Array, at: Array) -> list[str]:
-        letters = residues_at(models, sequence, transcript[rows], np.maximum(at[rows], 0)).tolist()
-        numbers = models.residue_number(transcript[rows], at[rows]).tolist()
-        return [f"{THREE_LETTERS[letter]}{number}" for letter, number in zip(letters, numbers, strict=True)]
-
-    spans, longer = np.array(residues(np.arange(len(found)), first), object), np.flatnonzero(last > first)
-    spans[longer] += "_" + np.array(residues(longer, last), object)
-    columns = spans, found.consequence, found.flags, found.stop, position, growth, found.peptide, replaced
     return list(map(_protein_name, *(column.tolist() for column in columns)))
 
 
+def _named_residues(models: GeneModels, found: Truncations) -> tuple[Array, Array, Array]:
+    """The first and last reference residue that each p. name gives, and whether the change replaces none."""
+    position, growth = found.position, found.growth.astype(int)
+    new_residues = np.fromiter(map(len, found.peptide), int, len(found))
+    # A product in the same frame either has no new stop, or has it at the end of its peptide.
+    in_frame = (found.flags & Flag.IN_FRAME_PRODUCT > 0) | ((growth % 3 == 0) & (new_residues > 1))
+    replaced = np.where(in_frame, new_residues - growth // 3, 1)
+    last_replaced = np.minimum(position + replaced, models.transcripts.residues[found.transcript]) - 1
+    # An insertion is named by its two neighbours, and a duplication by the residues that it copies.
+    is_insertion = replaced <= 0
+    is_duplication = is_insertion & (new_residues == 0)
+    first = np.select([is_duplication, is_insertion], [position + replaced, position - 1], position)
+    last = np.select([is_duplication, is_insertion], [position - 1, position], last_replaced)
+    return first, last, is_insertion
+
+
+def _residue_names(models: GeneModels, sequence: Sequence, transcript: Array, position: Array) -> Array:
+    """Reference residues as HGVS writes them, such as Gln449."""
+    letters = residues_at(models, sequence, transcript, np.maximum(position, 0)).tolist()
+    numbers = models.residue_number(transcript, position).tolist()
+    names = [f"{THREE_LETTERS[letter]}{number}" for letter, number in zip(letters, numbers, strict=True)]
+    return np.array(names, object)
+
+
 def _protein_name(
-    span: str, consequence: int, flags: int, stop: int, position: int, growth: int, peptide: str, replaced: int
+    span: str, consequence: int, flags: int, stop: int, position: int, growth: int, peptide: str, is_insertion: bool
 ) -> str:
     if stop == position:
         return f"p.{span}Ter"
@@ -89,19 +105,24 @@ def _protein_name(
     if not peptide:
         return f"p.{span}{'dup' if growth > 0 else 'del'}"
     new = "".join(map(THREE_LETTERS.__getitem__, peptide)) if len(peptide) <= _LONGEST_PEPTIDE else f"X[{len(peptide)}]"
-    return f"p.{span}{'delins' if replaced > 0 else 'ins'}{new}"
+    return f"p.{span}{'ins' if is_insertion else 'delins'}{new}"
 
 
 def _place_name(transcript: Transcript, coordinate: int) -> str:
+    """A base as a c. name numbers it: 955, -12, *30, or from the nearest exon, as in 955+1."""
     edges, junctions = transcript.edges, transcript.junctions
     edge = bisect_right(edges, coordinate)
     nearest = coordinate
-    if edge % 2 == 0 and 0 < edge < len(edges):
+    is_intronic = edge % 2 == 0 and 0 < edge < len(edges)
+    if is_intronic:
         nearest = min(edges[edge - 1] - 1, edges[edge], key=lambda exonic: abs(exonic - coordinate))
     exon = max(bisect_right(edges, nearest) - 1, 0) // 2
     offset = junctions[exon] + nearest - edges[2 * exon]
     first, beyond = numbered_span(transcript)
-    number = f"*{offset - beyond + 1}" if offset >= beyond else str(offset - first + (offset >= first))
+    if offset >= beyond:
+        number = f"*{offset - beyond + 1}"
+    else:
+        number = str(offset - first + 1 if offset >= first else offset - first)
     return number + (f"{coordinate - nearest:+}" if coordinate != nearest else "")
 
 

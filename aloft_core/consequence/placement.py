@@ -49,20 +49,18 @@ def place(annotation: Annotation, coverage: Coverage, alleles: Alleles) -> Place
     alleles = alleles.on(coverage.assembly)
     contig, pos, ref, alt = alleles.contig, alleles.pos, Bases(alleles.ref), Bases(alleles.alt)
     bad_ref = ref.having((ref.codes == UNKNOWN) & (ref.letters != ord("N")))
-    unspelled = np.flatnonzero(alt.having(alt.codes == UNKNOWN))
-    is_symbolic, has_extent, bad_alt = np.zeros((3, len(pos)), bool)
-    for row, text in zip(unspelled.tolist(), alleles.alt[unspelled].tolist(), strict=True):
-        has_extent[row] = bool(alleles.end[row] and (is_deletion(text) or is_duplication(text)))
-        is_symbolic[row], bad_alt[row] = not has_extent[row], not _is_symbolic(text)
-    alleles = alleles._replace(end=alleles.end * has_extent)
+    has_extent, is_symbolic, bad_alt = _kinds_of_alt(alleles, alt)
+    alleles = alleles._replace(end=np.where(has_extent, alleles.end, 0))
 
     # A symbolic allele follows its position, so one that begins at the first base has position 0.
-    is_beyond = (pos < ~has_extent) | (np.where(has_extent, pos + 1, pos + ref.length - 1) > coverage.length[contig])
+    is_before_start = pos < np.where(has_extent, 0, 1)
+    is_past_end = np.where(has_extent, pos + 1, pos + ref.length - 1) > coverage.length[contig]
+    # The first that holds is the allele's.
     obstacles = {
         Obstacle.NO_SUCH_CONTIG: contig == NO_SUCH_CONTIG,
         Obstacle.OTHER_CONTIG: contig == OTHER_CONTIG,
         Obstacle.OTHER_MITOCHONDRION: contig == OTHER_MITOCHONDRION,
-        Obstacle.BEYOND_THE_END: is_beyond | (alleles.end > coverage.length[contig] + 1),
+        Obstacle.BEYOND_THE_END: is_before_start | is_past_end | (alleles.end > coverage.length[contig] + 1),
         Obstacle.CONTIG_NOT_COVERED: ~coverage.is_covered[contig],
         Obstacle.NOT_BASES: bad_ref | bad_alt,
         Obstacle.ENDS_BEFORE_START: has_extent & (alleles.end <= pos),
@@ -75,8 +73,18 @@ def place(annotation: Annotation, coverage: Coverage, alleles: Alleles) -> Place
     return placed
 
 
+def _kinds_of_alt(alleles: Alleles, alt: Bases) -> tuple[Array, Array, Array]:
+    """Whether each ALT is a deletion or duplication with an end; is otherwise not plain bases; and is not valid."""
+    has_extent, is_symbolic, is_invalid = np.zeros((3, len(alleles.pos)), bool)
+    not_bases = np.flatnonzero(alt.having(alt.codes == UNKNOWN))
+    for row, text in zip(not_bases.tolist(), alleles.alt[not_bases].tolist(), strict=True):
+        has_extent[row] = bool(alleles.end[row] and (is_deletion(text) or is_duplication(text)))
+        is_symbolic[row], is_invalid[row] = not has_extent[row], not _is_symbolic(text)
+    return has_extent, is_symbolic, is_invalid
+
+
 def _check_ref(annotation: Annotation, placed: Placed, rows: Array) -> None:
-    """An unknown base agrees with any."""
+    """Mark the rows whose REF differs from the stored bases. A base that is not stored agrees with any."""
     ref, alt, locus = placed.ref, placed.alt, placed.alleles.locus
     owner, at = expand(ref.first[rows], ref.first[rows] + ref.length[rows])
     stored = annotation.sequence.codes((locus - ref.first)[rows][owner] + at)

@@ -1,6 +1,7 @@
 """Single-base substitutions that turn a sense codon into a stop, found with array operations."""
 
 from itertools import product
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,21 +18,27 @@ _CODONS = ["".join(codon) for codon in product(BASES + "N", repeat=3)]
 PLACE_VALUES = np.array([25, 5, 1])
 """A codon's number is the codes of its bases, read as digits in base 5."""
 
-RESIDUE = np.array([[code.get(codon, "X") for codon in _CODONS] for code in _CODES])
+_RESIDUE = np.array([[code.get(codon, "X") for codon in _CODONS] for code in _CODES])
 """By genetic code and codon, as are the next two: the amino acid of the reference."""
-IS_STOP = RESIDUE == STOP
+_IS_STOP = _RESIDUE == STOP
 _MAY_BE_STOP = np.array([[may_be_stop(codon, code) for codon in _CODONS] for code in _CODES])
-RESIDUE[_SELENOPROTEIN, _CODONS.index("TGA")] = SELENOCYSTEINE
+_RESIDUE[_SELENOPROTEIN, _CODONS.index("TGA")] = SELENOCYSTEINE
+NUCLEAR_RESIDUE = _RESIDUE[_NUCLEAR]
+
+
+def _base_of(codon: Array, base: Array) -> Array:
+    """The code of the first (0), second (1) or third (2) base of each codon."""
+    return np.asarray(codon // PLACE_VALUES[base] % 5)
 
 
 def _substituted(codon: Array, base: Array, alt: Array) -> Array:
-    return np.asarray(codon + (alt - codon // PLACE_VALUES[base] % 5) * PLACE_VALUES[base])
+    return np.asarray(codon + (alt - _base_of(codon, base)) * PLACE_VALUES[base])
 
 
 def _stop_making_substitutions() -> Array:
     code, codon, base, alt = np.indices((len(_CODES), len(_CODONS), 3, len(BASES)))
     new = _substituted(codon, base, alt)
-    return np.asarray(IS_STOP[code, new] & (new != codon) & ~np.isin(RESIDUE[code, codon], [STOP, "X"]))
+    return np.asarray(_IS_STOP[code, new] & (new != codon) & ~np.isin(_RESIDUE[code, codon], [STOP, "X"]))
 
 
 _MAKES_STOP = _stop_making_substitutions()
@@ -51,13 +58,17 @@ def on_strand(models: GeneModels, transcript: Array, base: Array) -> Array:
 
 def _codon(models: GeneModels, sequence: Sequence, transcript: Array, position: Array) -> Array:
     first = models.transcripts.cds_start[transcript] + 3 * position
-    a, b, c = (on_strand(models, transcript, sequence.codes(models.locus_at(transcript, first + i))) for i in range(3))
-    return np.asarray(a * PLACE_VALUES[0] + b * PLACE_VALUES[1] + c)
+    bases = (sequence.codes(models.locus_at(transcript, first + base)) for base in range(3))
+    return _codon_number([on_strand(models, transcript, codes) for codes in bases])
+
+
+def _codon_number(bases: list[Array]) -> Array:
+    return np.asarray(bases[0] * PLACE_VALUES[0] + bases[1] * PLACE_VALUES[1] + bases[2])
 
 
 def residues_at(models: GeneModels, sequence: Sequence, transcript: Array, position: Array) -> Array:
     """The reference amino acid at each position, in one letter."""
-    return np.asarray(RESIDUE[_genetic_code(models, transcript), _codon(models, sequence, transcript, position)])
+    return np.asarray(_RESIDUE[_genetic_code(models, transcript), _codon(models, sequence, transcript, position)])
 
 
 def all_codons(models: GeneModels, transcripts: Array) -> tuple[Array, Array]:
@@ -77,7 +88,10 @@ def stop_alleles(models: GeneModels, sequence: Sequence, transcripts: Array) -> 
 
 
 def _distinct_codons(models: GeneModels, transcripts: Array) -> tuple[Array, Array]:
-    """As `all_codons`, but of an exon that another transcript reads the same way, only the codon at its end."""
+    """As `all_codons`, with fewer repeats.
+
+    Where transcripts read an exon the same way, all but one give only its last codon, which may span the junction.
+    """
     columns, exons = models.transcripts, models.exons
     which, exon = expand(columns.first_exon[transcripts], columns.first_exon[transcripts + 1])
     transcript = transcripts[which]
@@ -98,54 +112,77 @@ def substitution_outcomes(models: GeneModels, sequence: Sequence, allele: Array)
 
     `variant` is the index into `allele`. Those that change a site or a start have no outcomes here.
     """
-    locus, columns = key_locus(allele), models.transcripts
-    variant, transcript = models.transcripts_over(locus, locus + 1)
-    exon, into = models.exon_before(reading_key(transcript, columns.strand[transcript], locus[variant]))
-    begun = exon >= columns.first_exon[transcript]
-    variant, transcript, exon, into = variant[begun], transcript[begun], exon[begun], into[begun]
-    past = into - models.exon_length(exon)
-    to_next_exon = models.exons.key.take(exon + 1, mode="clip") - models.exons.key[exon] - into
-    in_intron = (past >= 0) & (exon + 1 < columns.first_exon[transcript + 1])
-    coding_offset = models.exons.before[exon] + into - models.coding_origin(transcript)
-    is_coding = (past < 0) & (coding_offset >= 0) & (coding_offset < 3 * columns.residues[transcript])
-    is_special = np.zeros(len(allele), bool)
-    is_special[variant[in_intron & ((past < SPLICE_SITE) | (to_next_exon <= SPLICE_SITE))]] = True
-    is_special[variant[is_coding & (coding_offset < 3) & columns.has_start[transcript]]] = True
-
-    rows = np.flatnonzero(is_coding & ~is_special[variant])
-    variant, transcript, (position, base) = variant[rows], transcript[rows], np.divmod(coding_offset[rows], 3)
-    old = _codons_over(sequence, locus)[variant, (columns.strand[transcript] < 0).astype(int), base]
-    split = np.flatnonzero((into[rows] < base) | (past[rows] > base - 3))
-    old[split] = _codon(models, sequence, transcript[split], position[split])
-    new = _substituted(old, base, on_strand(models, transcript, key_bases(allele)[2][variant]))
+    locus, (_, _, alt) = key_locus(allele), key_bases(allele)
+    (variant, transcript, coding_offset, spans_junction), at_site_or_start = _located(models, locus)
+    position, base = np.divmod(coding_offset, 3)
+    is_reverse = models.transcripts.strand[transcript] < 0
+    old = _codons_over(sequence, locus)[variant, is_reverse.astype(int), base]
+    old[spans_junction] = _codon(models, sequence, transcript[spans_junction], position[spans_junction])
+    new = _substituted(old, base, on_strand(models, transcript, alt[variant]))
     code = _genetic_code(models, transcript)
-    was, becomes = RESIDUE[code, old], np.where(IS_STOP[code, new], STOP, RESIDUE[code, new])
+    was, becomes = _RESIDUE[code, old], np.where(_IS_STOP[code, new], STOP, _RESIDUE[code, new])
 
     stop = np.flatnonzero((becomes == STOP) & (was != STOP))
-    offset = columns.cds_start[transcript[stop]] + coding_offset[rows[stop]]
+    offset = models.transcripts.cds_start[transcript[stop]] + coding_offset[stop]
     stops = Truncations.of_stops(models, variant[stop], transcript[stop], allele[variant[stop]], offset)
     unknown, missense = _MAY_BE_STOP[code, new], (becomes != was) & (becomes != STOP) & (becomes != "X")
     pairs = np.array([variant, transcript])
-    return Outcomes(stops, pairs[:, unknown], pairs[:, missense]), np.flatnonzero(is_special)
+    return Outcomes(stops, pairs[:, unknown], pairs[:, missense]), at_site_or_start
+
+
+class _InCodons(NamedTuple):
+    """Loci, each with a transcript that has it in a sense codon."""
+
+    variant: Array
+    transcript: Array
+    coding_offset: Array
+    spans_junction: Array
+    """Whether an intron splits the codon."""
+
+
+def _located(models: GeneModels, locus: Array) -> tuple[_InCodons, Array]:
+    """Where loci lie in codons; and, in place of that, which are in a splice site or start codon of any transcript."""
+    transcripts, exons = models.transcripts, models.exons
+    variant, transcript = models.transcripts_over(locus, locus + 1)
+    exon, into_exon = models.exon_before(reading_key(transcript, transcripts.strand[transcript], locus[variant]))
+    begun = exon >= transcripts.first_exon[transcript]
+    variant, transcript, exon, into_exon = variant[begun], transcript[begun], exon[begun], into_exon[begun]
+
+    past_exon = into_exon - models.exon_length(exon)
+    to_next_exon = exons.key.take(exon + 1, mode="clip") - exons.key[exon] - into_exon
+    in_intron = (past_exon >= 0) & (exon + 1 < transcripts.first_exon[transcript + 1])
+    in_splice_site = in_intron & ((past_exon < SPLICE_SITE) | (to_next_exon <= SPLICE_SITE))
+    coding_offset = exons.before[exon] + into_exon - models.coding_origin(transcript)
+    in_codon = (past_exon < 0) & (coding_offset >= 0) & (coding_offset < 3 * transcripts.residues[transcript])
+    in_start_codon = in_codon & (coding_offset < 3) & transcripts.has_start[transcript]
+    at_site_or_start = np.zeros(len(locus), bool)
+    at_site_or_start[variant[in_splice_site | in_start_codon]] = True
+
+    rows = np.flatnonzero(in_codon & ~at_site_or_start[variant])
+    base = coding_offset[rows] % 3
+    spans_junction = (into_exon[rows] < base) | (past_exon[rows] > base - 3)
+    in_codons = _InCodons(variant[rows], transcript[rows], coding_offset[rows], spans_junction)
+    return in_codons, np.flatnonzero(at_site_or_start)
 
 
 def _codons_over(sequence: Sequence, locus: Array) -> Array:
     """By locus, strand and base of the codon: the codon of the genome that has the locus as that base."""
     window = sequence.codes(locus[:, None] + np.arange(-2, 3))
     strands = np.stack([window, COMPLEMENT[window[:, ::-1]]], axis=1).astype(np.int64)
-    return np.asarray(sum(strands[..., 2 + n - np.arange(3)] * PLACE_VALUES[n] for n in range(3)))
+    codon_start = 2 - np.arange(3)
+    return _codon_number([strands[..., codon_start + base] for base in range(3)])
 
 
 def _possible_stops() -> Array:
     """By genetic code, base of the codon, old base and new base: whether any codon becomes a stop that way."""
-    possible = np.zeros((3, 3, len(BASES), len(BASES)), bool)
-    kind, codon, base, alt = np.nonzero(_MAKES_STOP)
-    possible[kind, base, codon // PLACE_VALUES[base] % 5, alt] = True
+    possible = np.zeros((len(_CODES), 3, len(BASES), len(BASES)), bool)
+    code, codon, base, alt = np.nonzero(_MAKES_STOP)
+    possible[code, base, _base_of(codon, base), alt] = True
     return possible
 
 
 def known_stops(models: GeneModels, allele: Array) -> Truncations:
-    """The truncations of substitutions that are known to make a stop, where there is no sequence to tell in what.
+    """The truncations of substitutions that are known to make a stop, where the codon itself is unknown.
 
     A transcript is hit if the change could make a stop at that base of its codon, and it reads the same frame there
     as the gene's most preferred such transcript. `variant` is the index into `allele`.
@@ -154,6 +191,7 @@ def known_stops(models: GeneModels, allele: Array) -> Truncations:
     base = (offset - models.transcripts.cds_start[transcript]) % 3
     ref, alt = (on_strand(models, transcript, codes[variant]) for codes in key_bases(allele)[1:])
     rows = np.flatnonzero(_possible_stops()[_genetic_code(models, transcript), base, ref, alt])
-    leads = begins_run(variant[rows], models.transcripts.gene[transcript[rows]])
-    rows = rows[base[rows] == base[rows[leads]][np.cumsum(leads) - 1]]
+    is_preferred = begins_run(variant[rows], models.transcripts.gene[transcript[rows]])
+    preferred = rows[is_preferred][np.cumsum(is_preferred) - 1]
+    rows = rows[base[rows] == base[preferred]]
     return Truncations.of_stops(models, variant[rows], transcript[rows], allele[variant[rows]], offset[rows])

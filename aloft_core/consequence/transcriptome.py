@@ -49,44 +49,54 @@ class Transcriptome:
 
     def effects(self, edit: Edit) -> list[tuple[Effect, int]]:
         """What an edit does to each transcript nearby that it does not truncate, the gravest first, and then MANE's."""
-        outcomes = self._each([edit], *self.transcripts_near(Edits.of([edit])))
+        outcomes = self._consequences([edit], *self.transcripts_near(Edits.of([edit])))
         effects = [(outcome, transcript) for _, transcript, outcome in outcomes if isinstance(outcome, Effect)]
         return sorted(effects, key=lambda each: (each[0], self.annotation.models.transcripts.mane.item(each[1])))
 
     def outcomes(self, edits: Sequence[Edit], variant: Array, transcript: Array) -> Outcomes:
         """For pairs of an index into the edits and a transcript."""
         hits, unknown, missense = list[tuple[int, int, Hit]](), list[tuple[int, int]](), list[tuple[int, int]]()
-        for number, index, outcome in self._each(edits, variant, transcript):
+        for number, index, outcome in self._consequences(edits, variant, transcript):
             if isinstance(outcome, Hit):
                 hits.append((number, index, outcome))
             elif outcome is Effect.UNKNOWN:
                 unknown.append((number, index))
             elif outcome in (Effect.MISSENSE, Effect.IN_FRAME):
                 missense.append((number, index))
-        pairs = (np.array(each, np.int64).reshape(-1, 2).T for each in (unknown, missense))
-        return Outcomes(self._as_truncations(edits, hits), *pairs)
+        return Outcomes(self._as_truncations(edits, hits), _as_two_rows(unknown), _as_two_rows(missense))
 
-    def _each(
+    def _consequences(
         self, edits: Sequence[Edit], variant: Array, transcript: Array
     ) -> Iterator[tuple[int, int, Hit | Effect]]:
         mirrored = lru_cache(maxsize=1)(Edit.mirrored)
         for number, index in zip(variant.tolist(), transcript.tolist(), strict=True):
-            own = self.transcript(index)
-            yield number, index, consequence_of(own, edits[number] if own.forward else mirrored(edits[number]))
+            model, edit = self.transcript(index), edits[number]
+            yield number, index, consequence_of(model, edit if model.forward else mirrored(edit))
 
     def _as_truncations(self, edits: Sequence[Edit], found: list[tuple[int, int, Hit]]) -> Truncations:
-        numbers = np.array([(variant, index, *hit[:-1]) for variant, index, hit in found], np.int64)
-        variant, transcript, *of_hits = numbers.reshape(-1, len(Hit._fields) + 1).T
-        columns = dict(zip(Hit._fields, [*of_hits, np.array([hit.peptide for *_, hit in found], object)], strict=True))
-        hit, which = np.unique(variant, return_inverse=True)
-        places = [(edit_key(edit), edit.start, edit.end) for edit in map(edits.__getitem__, hit.tolist())]
-        allele, start, end = np.array(places, np.int64).reshape(-1, 3)[which].T
+        """From triples of an index into the edits, a transcript and a hit."""
+        *numeric_fields, _peptide = Hit._fields
+        names = ["variant", "transcript", *numeric_fields]
+        numbers = np.array([(variant, transcript, *hit[:-1]) for variant, transcript, hit in found], np.int64)
+        columns = dict(zip(names, numbers.reshape(-1, len(names)).T, strict=True))
+        peptide = np.array([hit.peptide for _, _, hit in found], object)
 
-        # An insertion has no bases of its own to check, and counts as checked if a base beside it is known.
-        known = self.annotation.sequence.spans.covered(start - (start == end), end + (start == end))
+        variants, variant_of_row = np.unique(columns["variant"], return_inverse=True)
+        places = [(edit_key(edit), edit.start, edit.end) for edit in map(edits.__getitem__, variants.tolist())]
+        allele, start, end = np.array(places, np.int64).reshape(-1, 3)[variant_of_row].T
         is_small = columns["consequence"] < Consequence.EXON_DELETION
-        columns["flags"] |= Flag.REF_UNCHECKED * (is_small & (known < np.maximum(end - start, 1)))
-        return Truncations(variant, transcript, allele, end - start, **columns)
+        columns["flags"][is_small & ~self._is_ref_known(start, end)] |= Flag.REF_UNCHECKED
+        return Truncations(allele=allele, width=end - start, peptide=peptide, **columns)
+
+    def _is_ref_known(self, start: Array, end: Array) -> Array:
+        """An insertion has no bases of its own to check, and counts as checked if a base beside it is known."""
+        margin = np.where(start == end, 1, 0)
+        known = self.annotation.sequence.spans.covered(start - margin, end + margin)
+        return np.asarray(known >= np.maximum(end - start, 1))
+
+
+def _as_two_rows(pairs: list[tuple[int, int]]) -> Array:
+    return np.array(pairs, np.int64).reshape(-1, 2).T
 
 
 def edit_key(edit: Edit) -> int:
@@ -102,11 +112,13 @@ def consequence_of(transcript: Transcript, edit: Edit) -> Hit | Effect:
     if growth < 0 and (deleted := copy_number.gene_deletion(transcript, edit)):
         return deleted
     edges, junctions = transcript.edges, transcript.junctions
-    if near := _edges_near(transcript, edit):
+    near = _edges_near(transcript, edit)
+    if near:
         edit = assuming_sites(transcript, edit)
     exon = min(bisect_left(edges, edit.start), len(edges) - 1) // 2
     first, end = edges[2 * exon], edges[2 * exon + 1]
-    if not (first <= edit.start and edit.end + edit.slack <= end and edit.end - edit.start < end - first):
+    is_inside_exon = first <= edit.start and edit.end + edit.slack <= end and edit.end - edit.start < end - first
+    if not is_inside_exon:
         if near:
             return _across_edges(transcript, edit)
         if copy_number.may_copy_an_exon(transcript, edit):
@@ -134,10 +146,11 @@ def _edges_near(transcript: Transcript, edit: Edit) -> range:
 
 
 def _across_edges(transcript: Transcript, edit: Edit) -> Hit | Effect:
+    """What an edit does that reaches a splice site or an end of the transcript."""
     lost = splicing.lost_sites(transcript, edit)
     if lost and edit.growth < 0 and (deleted := copy_number.exon_deletion(transcript, edit, lost)):
         return deleted
-    if len(lost) == 2 and edit.growth < 0:
+    if len(lost) == 2 and edit.growth < 0:  # A whole intron is deleted.
         mrna = splicing.with_exons_joined(transcript, edit, lost[0] // 2, lost[1] // 2)
     elif lost:
         return splicing.site_lost(transcript, edit, lost[0])

@@ -3,6 +3,7 @@
 import re
 from bisect import bisect_right
 from functools import cache
+from math import ceil
 
 from aloft_core.consequence.edits import Edit
 from aloft_core.consequence.effects import Effect, Hit
@@ -13,7 +14,7 @@ from aloft_core.genes.transcript import Transcript
 from aloft_core.terms import Consequence
 
 MUCH_OF_A_CDS = 50
-"""Coding bases. To lose so many with the stop codon is a truncation, and not only a stop loss."""
+"""A deletion of the stop codon and this many coding bases is a truncation, and not only a stop loss."""
 _MITOCHONDRIAL_STARTS = ("ATA", "ATC", "ATG", "ATT", "GTG")
 
 
@@ -25,9 +26,9 @@ def translate(transcript: Transcript, edit: Edit, junctions: list[int]) -> Hit |
     if edit.start >= start + 3:
         return _Protein(transcript, edit, start, junctions).outcome()
     in_place, moved = edit.spares(start, start + 3)
-    if transcript.has_start and not (in_place or moved) and not _still_has_a_codon(transcript, edit):
+    if transcript.has_start and not (in_place or moved) and not _becomes_start_or_stop(transcript, edit):
         return _start_lost(transcript, edit)
-    return _Protein(transcript, edit, start + moved * edit.growth, junctions).outcome()
+    return _Protein(transcript, edit, start + edit.growth if moved else start, junctions).outcome()
 
 
 def product_of(transcript: Transcript, edit: Edit, junctions: list[int]) -> Hit:
@@ -35,9 +36,8 @@ def product_of(transcript: Transcript, edit: Edit, junctions: list[int]) -> Hit:
     outcome = translate(transcript, edit, junctions)
     if isinstance(outcome, Hit):
         return outcome
-    if outcome.may_harm and (hit := _Protein(transcript, edit, transcript.cds_start, junctions).untruncated(outcome)):
-        return hit
-    return whole_protein(transcript, edit.start)
+    hit = _Protein(transcript, edit, transcript.cds_start, junctions).untruncated(outcome) if outcome.may_harm else None
+    return hit or whole_protein(transcript, edit.start)
 
 
 def whole_protein(transcript: Transcript, offset: int) -> Hit:
@@ -46,7 +46,7 @@ def whole_protein(transcript: Transcript, offset: int) -> Hit:
     return Hit(Consequence.SPLICE_DONOR, offset, offset, position, resumes=position)
 
 
-def _still_has_a_codon(transcript: Transcript, edit: Edit) -> bool:
+def _becomes_start_or_stop(transcript: Transcript, edit: Edit) -> bool:
     """Whether the start codon is replaced by another start codon, or by a stop."""
     start = transcript.cds_start
     codon = (transcript.mrna[: edit.start] + edit.alt + transcript.mrna[edit.end :])[start : start + 3]
@@ -57,10 +57,10 @@ def _still_has_a_codon(transcript: Transcript, edit: Edit) -> bool:
 def _start_lost(transcript: Transcript, edit: Edit) -> Hit:
     """The protein is taken to start at the next methionine that the edit leaves."""
     start, mrna = transcript.cds_start, transcript.mrna
-    first_spared = start + 3 * max(-((start - edit.end) // 3), 1)
+    first_spared = start + 3 * max(ceil((edit.end - start) / 3), 1)
     found = _next_codon("M", transcript.code is MITOCHONDRIAL_CODE).match(mrna, first_spared, transcript.cds_end)
     restart = found.end() if found else transcript.cds_end
-    flags = Flag.START_CODON_LOST | Flag.RESTART_UNKNOWN * ("N" in mrna[first_spared:restart])
+    flags = Flag.START_CODON_LOST | (Flag.RESTART_UNKNOWN if "N" in mrna[first_spared:restart] else 0)
     return Hit(Consequence.START_LOST, start, start, position=0, resumes=(restart - start) // 3, flags=flags)
 
 
@@ -85,22 +85,25 @@ class _Protein:
         if position is None or position >= transcript.residues:
             return self._of_intact_protein(position)
         end = transcript.cds_end
-        end_survives = growth >= 0 or edit.spares(end, end + 3 * transcript.has_stop)[1]
+        end_survives = growth >= 0 or edit.spares(end, transcript.stop_end).moved
         if not end_survives and edit.start <= end - MUCH_OF_A_CDS:
-            return self._shifted(position)._replace(consequence=Consequence.EXON_DELETION, last_offset=edit.end - 1)
+            return self._frameshift(position)._replace(consequence=Consequence.EXON_DELETION, last_offset=edit.end - 1)
         if growth % 3:
-            return self._shifted(position)
+            return self._frameshift(position)
+        return self._in_frame(position, transcript.residues + (growth // 3 if end_survives else 0))
 
-        stop, natural_stop = self._next_stop(position), transcript.residues + (growth // 3 if end_survives else 0)
+    def _in_frame(self, position: int, natural_stop: int) -> Hit | Effect:
+        """An edit that keeps the frame truncates the protein only if it makes a stop before the gene's own."""
+        transcript, edit, stop = self.transcript, self.edit, self._next_stop(position)
         if stop != NO_STOP and stop < natural_stop:
             peptide = "".join(map(self._residue, range(position, stop + 1)))
             return self._hit(Consequence.STOP_GAINED, position, stop, peptide)
         new_codons = list(map(self._codon, range(position, min(self._past_the_edit(), natural_stop))))
         if any(may_be_stop(codon, transcript.code) for codon in new_codons):
             return Effect.UNKNOWN
-        if transcript.has_stop and stop != natural_stop and edit.end + edit.slack > end:
+        if transcript.has_stop and stop != natural_stop and edit.end + edit.slack > transcript.cds_end:
             return Effect.STOP_LOST
-        if growth:
+        if self.growth:
             return Effect.IN_FRAME
         return Effect.MISSENSE_OR_SYNONYMOUS if "N" in "".join(new_codons) else Effect.MISSENSE
 
@@ -110,14 +113,15 @@ class _Protein:
         if position is None or position >= transcript.residues:
             return None
         if outcome is Effect.STOP_LOST:
-            return self._shifted(position)
+            return self._frameshift(position)
         gained = self.growth // 3
         end = max(self._past_the_edit(), position + gained, position)
+        # Trim the residues at the end that are the same as the reference's.
         while end > position + max(gained, 0) and self._residue(end - 1) == transcript.residue(end - 1 - gained):
             end -= 1
         peptide = "".join(map(self._residue, range(position, end)))
         if 0 < gained <= position and peptide == "".join(map(transcript.residue, range(position - gained, position))):
-            peptide = ""
+            peptide = ""  # A duplication.
         resumes = min(position + max(-gained, 0), transcript.residues)
         hit = self._hit(Consequence.EXON_DELETION, position, NO_STOP, peptide)
         return hit._replace(resumes=resumes, flags=Flag.IN_FRAME_PRODUCT)
@@ -132,7 +136,7 @@ class _Protein:
             return Effect.INCOMPLETE_CODON
         if position is None:
             return Effect.STOP_RETAINED
-        inserted_before_stop = self.growth % 3 == 0 and edit.spares(transcript.cds_end, transcript.cds_end + 3)[1]
+        inserted_before_stop = self.growth % 3 == 0 and edit.spares(transcript.cds_end, transcript.cds_end + 3).moved
         return Effect.IN_FRAME if inserted_before_stop else Effect.STOP_LOST
 
     def _first_change(self) -> int | None:
@@ -143,7 +147,8 @@ class _Protein:
         if not self.growth:
             last = min(last, (edit.end - 1 - transcript.cds_start) // 3)
         for position in range(first if self.cds_start == transcript.cds_start else 0, last + 1):
-            if (residue := self._residue(position)) != transcript.residue(position) or residue == "X":
+            residue = self._residue(position)
+            if residue == "X" or residue != transcript.residue(position):
                 return position
         return None
 
@@ -163,15 +168,21 @@ class _Protein:
     def _read_through(self, offset: int) -> int | None:
         """Which reference residue a stop codon is, if it is a selenocysteine or a stop that the CDS already held."""
         transcript = self.transcript
-        if transcript.flags & (Flag.SELENOPROTEIN | Flag.INTERNAL_STOP):
-            for side, old in enumerate((offset, offset - self.edit.growth)):
-                position, base = divmod(old - transcript.cds_start, 3)
-                if not base and 0 <= position < transcript.residues and self.edit.spares(old, old + 3)[side]:
-                    return position
+        if not transcript.flags & (Flag.SELENOPROTEIN | Flag.INTERNAL_STOP):
+            return None
+        before_moving = offset - self.edit.growth
+        origins = (
+            (offset, self.edit.spares(offset, offset + 3).in_place),
+            (before_moving, self.edit.spares(before_moving, before_moving + 3).moved),
+        )
+        for old, is_spared in origins:
+            position, base = divmod(old - transcript.cds_start, 3)
+            if is_spared and not base and 0 <= position < transcript.residues:
+                return position
         return None
 
     def _next_stop(self, position: int) -> int:
-        """The first that is known."""
+        """The first stop from a residue on, or `NO_STOP`. An unknown codon is read past."""
         offset, pattern = self.cds_start + 3 * position, _next_codon(STOP, self.transcript.code is MITOCHONDRIAL_CODE)
         while match := pattern.match(self.mrna, offset):
             if self._read_through(match.end()) is None:
@@ -179,14 +190,15 @@ class _Protein:
             offset = match.end() + 3
         return NO_STOP
 
-    def _shifted(self, position: int) -> Hit:
+    def _frameshift(self, position: int) -> Hit:
         """From a residue on, the protein is read from other codons than the reference's."""
         stop, residue = self._next_stop(position), self._residue(position)
         end = (len(self.mrna) - self.cds_start) // 3 if stop == NO_STOP else stop
         if self.mrna.find("N", self.cds_start + 3 * position, self.cds_start + 3 * end) >= 0:
             at_the_variant = self._hit(Consequence.FRAMESHIFT, position, position, residue)
             return at_the_variant._replace(stop=NO_STOP, flags=Flag.STOP_UNKNOWN)
-        return self._hit(Consequence.FRAMESHIFT, position, stop, residue if self._codon(position)[2:] else "")
+        is_whole_codon = len(self._codon(position)) == 3
+        return self._hit(Consequence.FRAMESHIFT, position, stop, residue if is_whole_codon else "")
 
     def _hit(self, consequence: Consequence, position: int, stop: int, peptide: str) -> Hit:
         transcript, junctions = self.transcript, self.junctions
@@ -194,10 +206,15 @@ class _Protein:
         exon = min(bisect_right(junctions, codon), len(junctions) - 1)
         offset = min(self.edit.start + self.edit.slack, transcript.cds_start + 3 * position + 2)
         return Hit(
-            *(consequence, offset, offset, position, transcript.residues, stop),
+            consequence,
+            offset=offset,
+            last_offset=offset,
+            position=position,
+            resumes=transcript.residues,
+            stop=stop,
             junction_distance=junctions[-2] - (codon + 3),
             stop_exon_length=junctions[exon] - junctions[exon - 1],
-            flags=Flag.NO_NEW_STOP * (stop == NO_STOP),
+            flags=Flag.NO_NEW_STOP if stop == NO_STOP else 0,
             growth=self.growth,
             peptide=peptide,
         )

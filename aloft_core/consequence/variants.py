@@ -15,13 +15,13 @@ NO_ALLELE = frozenset({".", "*", "<*>", "<NON_REF>", "<X>"})
 _PLAIN_VARIANT = re.compile(r"(?:chr)?(\w\w?)[-:]([0-9]{1,12})[-:]([ACGT]+)[-:]([ACGT]+)").fullmatch
 """The spelling of nearly all long lists, which is read in a third of the time that `_VARIANT` takes."""
 _GAP = r"(?:\s*(?:->|[-:,;|_>/])\s*|\s+)"
+_POSITION = r"\d{1,3}(?:,\d{3}){1,3}|\d{1,12}"
 _VARIANT = re.compile(
     # A RefSeq accession begins an HGVS name, or an SPDI one, which counts from 0.
-    rf"(?!NC_0)(?P<chrom>[\w.]{{1,80}}?){_GAP}(?:[gm]\.)?(?P<pos>\d{{1,3}}(?:,\d{{3}}){{1,3}}|\d{{1,12}})"
+    rf"(?!NC_0)(?P<chrom>[\w.]{{1,80}}?){_GAP}(?:[gm]\.)?(?P<pos>{_POSITION})"
     rf"(?:{_GAP}(?:(?:\.|rs\d+){_GAP})?)?(?P<ref>[ACGTN]+|-){_GAP}(?P<alt>[^\s:,;]+|[^\s\[\]<]*+[\[\]<]\S+)",
     re.IGNORECASE | re.ASCII,
 )
-_POSITION = r"\d{1,3}(?:,\d{3}){1,3}|\d{1,12}"
 _STRUCTURAL = re.compile(
     rf"(?!NC_0)(?P<chrom>[\w.]{{1,80}}?){_GAP}(?P<first>{_POSITION}){_GAP}(?P<last>{_POSITION}){_GAP}?<?(?P<kind>DEL|DUP)>?",
     re.IGNORECASE | re.ASCII,
@@ -34,7 +34,7 @@ def chrom_spelled(name: str) -> str:
 
 
 class Variant(NamedTuple):
-    """One allele, as in a VCF: `pos` is the 1-based position of the first base of `ref`, were it empty or not."""
+    """One allele, as in a VCF: `pos` is the 1-based position of `ref`. If that is empty, `alt` goes before `pos`."""
 
     chrom: str
     pos: int
@@ -43,13 +43,13 @@ class Variant(NamedTuple):
 
     def __str__(self) -> str:
         """Text that `parse` reads back."""
-        return f"{self.chrom}:{self.pos - (not self.ref)}:{self.ref or '-'}:{self.alt or '-'}"
+        return f"{self.chrom}:{self.pos if self.ref else self.pos - 1}:{self.ref or '-'}:{self.alt or '-'}"
 
     @classmethod
     def spelled(cls, chrom: str, pos: int, ref: str, alt: str) -> "Variant":
         """From fields in any letter case. As in a MAF, `-` is an empty allele, and an insertion follows `pos`."""
         ref, alt = "" if ref == "-" else ref.upper(), "" if alt == "-" else alt.upper()
-        return cls(chrom_spelled(chrom), pos + (not ref), ref, alt)
+        return cls(chrom_spelled(chrom), pos if ref else pos + 1, ref, alt)
 
     @classmethod
     def parse(cls, text: str) -> "Variant | None":
@@ -73,7 +73,7 @@ class Variant(NamedTuple):
 
 
 class StructuralVariant(NamedTuple):
-    """A deletion or tandem duplication by its extent, as in a VCF: of the bases after `pos`, up to and with `end`."""
+    """A deletion or tandem duplication by its extent, as in a VCF: of the bases after `pos`, through `end`."""
 
     chrom: str
     pos: int

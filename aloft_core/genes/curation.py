@@ -19,7 +19,7 @@ class Mode(IntEnum):
     HEMIZYGOUS = 8
     """A disease of a gene on X or Y, or in the mitochondria."""
     X_DOMINANT = 16
-    """One X of two is too few."""
+    """Losing one of two copies on X causes disease."""
     HEMIZYGOUS_NOT_BY_LOSS = 32
     """A disease of a gene on X or Y, or in the mitochondria, whose product is altered but not absent."""
     RECESSIVE_LOSS = 64

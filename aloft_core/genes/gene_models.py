@@ -84,7 +84,7 @@ def contigs_under(locus: Array) -> list[str]:
 
 
 def reading_key(transcript: Array, strand: Array, locus: Array) -> Array:
-    """A number that grows with the transcript, and within one by one for each base in its direction."""
+    """A key that sorts by transcript and then from 5' to 3'. Within a transcript, keys differ by their distance."""
     return np.asarray(transcript.astype(np.int64) * _LINE + np.where(strand > 0, locus, _LINE - 1 - locus))
 
 

@@ -49,7 +49,7 @@ class Assembly(StrEnum):
         >>> Assembly.GRCH38.accessions["NC_000018.10"]
         '18'
         """
-        versions = enumerate(version + (self is Assembly.GRCH38) for version in _VERSIONS_ON_GRCH37)
+        versions = enumerate(version + 1 if self is Assembly.GRCH38 else version for version in _VERSIONS_ON_GRCH37)
         return {f"NC_{index + 1:06}.{version}": CONTIGS[index] for index, version in versions} | {"NC_012920.1": "MT"}
 
     @property
@@ -68,9 +68,9 @@ class Assembly(StrEnum):
         >>> [Assembly.GRCH38.is_paired("X", ORIGIN["X"] + start, ORIGIN["X"] + 20000) for start in (9999, 10000)]
         [False, True]
         """
-        (a, b), (c, d) = self.pseudoautosomal[contig]
         start, end = start - ORIGIN[contig], end - ORIGIN[contig]
-        return (start >= a) & (end <= b) | (start >= c) & (end <= d)
+        in_par1, in_par2 = ((start >= par[0]) & (end <= par[1]) for par in self.pseudoautosomal[contig])
+        return in_par1 | in_par2
 
     def on_x(self, contig: str, pos: int) -> tuple[str, int]:
         """A pseudoautosomal 1-based position on Y as its copy on X, where its genes are kept. Others stay as they are.
@@ -84,7 +84,7 @@ class Assembly(StrEnum):
         return contig, pos
 
     def stretches_on_x(self, contig: str, first: int, last: int) -> list[tuple[str, int, int]]:
-        """`on_x` for all positions from the first to the last. They are cut where X and Y begin or cease to pair.
+        """`on_x` for all positions from the first to the last. They are cut at pseudoautosomal boundaries.
 
         >>> Assembly.GRCH37.stretches_on_x("Y", 2600000, 2700000)
         [('X', 2650000, 2699520), ('Y', 2649521, 2700000)]

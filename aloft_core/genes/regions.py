@@ -24,6 +24,7 @@ class RegionKind(IntEnum):
 PROTEIN_ROOM = 1 << 16
 """More residues than any protein has."""
 KINDS_ROOM = 16
+"""More than there are kinds of region."""
 
 
 def residue_key(kind: int | Array, transcript: Array, residue: int | Array) -> Array:
@@ -43,7 +44,7 @@ class Regions:
     spans: Spans
     """The same stretches, merged."""
     known: Array
-    """Transcripts by kinds: whether the sources speak of this protein. Where they do not, features are missing."""
+    """Transcripts by kinds: whether the sources cover this protein. Where they do not, features are missing."""
 
     @classmethod
     def of(cls, kind: Array, transcript: Array, start: Array, end: Array, name: Array, known: Array) -> Self:
@@ -55,10 +56,8 @@ class Regions:
 
     @classmethod
     def empty(cls, transcripts: int) -> Self:
-        nothing = np.zeros(0, np.int64)
-        return cls.of(
-            nothing, nothing, nothing, nothing, np.zeros(0, str), np.zeros((transcripts, len(RegionKind)), bool)
-        )
+        nothing, known = np.zeros(0, np.int64), np.zeros((transcripts, len(RegionKind)), bool)
+        return cls.of(nothing, nothing, nothing, nothing, np.zeros(0, str), known)
 
     def ending_after(self, kind: RegionKind, transcript: Array, residue: int | Array) -> tuple[Array, Array]:
         """The first and the past-the-last region that a stop at each residue removes, whole or in part."""
@@ -75,9 +74,8 @@ class Regions:
         """How many regions each stretch of residues overlaps. Titin's stops alone would make millions of pairs."""
         first, last = self.ending_after(kind, transcript, start)
         since = first.min(initial=len(self.end))
-        begun = since + np.sort(self.start[since : last.max(initial=0)]).searchsorted(
-            residue_key(kind, transcript, end)
-        )
+        starts = np.sort(self.start[since : last.max(initial=0)])
+        begun = since + starts.searchsorted(residue_key(kind, transcript, end))
         return np.where(start < end, begun - first, 0)
 
     def listed(self, kind: RegionKind, transcript: int, start: int = 0) -> list[tuple[str, int, int]]:

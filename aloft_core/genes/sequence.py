@@ -38,6 +38,7 @@ class Sequence:
     spans: Spans
     """Where a base is known."""
     packed: Array
+    """Two bits for each base that `spans` covers, the first of a byte highest."""
 
     @classmethod
     def packing(cls, spans: Spans, codes: Array) -> Self:
@@ -64,7 +65,8 @@ class Sequence:
         index = self.spans.index(locus)
         if not len(self.packed):
             return np.full(index.shape, UNKNOWN, np.uint8)
-        code = self.packed[index >> 2] >> (6 - 2 * (index.astype(np.uint8) & 3)) & 3
+        byte, place_in_byte = self.packed[index >> 2], index.astype(np.uint8) & 3
+        code = (byte >> (6 - 2 * place_in_byte)) & 3
         return np.where(index < 0, np.uint8(UNKNOWN), code)
 
     def text(self, start: int, end: int) -> str:
@@ -74,8 +76,8 @@ class Sequence:
             return bases[start - origin : end - origin]
         spans, pieces, at = self.spans, list[str](), start
         span = int(spans.end.searchsorted(start, "right"))
-        while span < len(spans) and (origin := spans.start.item(span)) < end:
-            bases = self._unpacked(spans.before.item(span), spans.before.item(span + 1))
+        while span < len(spans) and spans.start.item(span) < end:
+            origin, bases = spans.start.item(span), self._unpacked(spans.before.item(span), spans.before.item(span + 1))
             self._last_read[0] = origin, bases
             pieces += "N" * (origin - at), bases[max(at - origin, 0) : end - origin]
             at, span = origin + len(bases), span + 1

@@ -14,6 +14,11 @@ from aloft_core.genes.sequence import Sequence
 DONOR, ACCEPTOR = "GT", "AG"
 
 
+def ends_exon(edge: int) -> bool:
+    """Whether an index into `Transcript.edges` is the 3' end of an exon. Its splice site is then a donor."""
+    return edge % 2 == 1
+
+
 class Transcript:
     def __init__(self, models: GeneModels, sequence: Sequence, index: int) -> None:
         columns = models.transcripts
@@ -27,6 +32,8 @@ class Transcript:
         self.cds_start: int = columns.cds_start.item(index)
         self.cds_end = self.cds_start + 3 * self.residues
         """The offset of the stop codon."""
+        self.stop_end = self.cds_end + 3 if self.has_stop else self.cds_end
+        """The offset after the stop codon, if the transcript has one."""
         self.code = MITOCHONDRIAL_CODE if self.flags & Flag.MITOCHONDRIAL else NUCLEAR_CODE
 
         rows = slice(columns.first_exon.item(index), columns.first_exon.item(index + 1))
@@ -45,12 +52,15 @@ class Transcript:
         return text(start, end) if self.forward else reverse_complement(text(-end, -start))
 
     def read_assuming_sites(self, start: int, end: int) -> str:
+        """As `read`, with canonical splice sites where they are unknown."""
         return self.with_canonical_sites(start, self.read(start, end))
 
     def with_canonical_sites(self, start: int, bases: str) -> str:
         """The bases from a coordinate on, with GT and AG for the splice sites that are unknown, as 99 in 100 are."""
-        for edge in self.sites_near(start, start + len(bases)) if "N" in bases else ():
-            for at, base in zip(range(*self.site(edge)), DONOR if edge % 2 else ACCEPTOR, strict=False):
+        if "N" not in bases:
+            return bases
+        for edge in self.sites_near(start, start + len(bases)):
+            for at, base in zip(range(*self.site(edge)), DONOR if ends_exon(edge) else ACCEPTOR, strict=False):
                 if at >= start and bases.startswith("N", at - start):
                     bases = bases[: at - start] + base + bases[at - start + 1 :]
         return bases
@@ -79,8 +89,8 @@ class Transcript:
         at = self.edges[edge]
         if edge in (0, len(self.edges) - 1):
             return at, at
-        # Some annotated introns are a single base, which mends a frame.
-        if edge % 2:
+        # Some annotated introns are a single base, which corrects the reading frame.
+        if ends_exon(edge):
             return at, min(at + SPLICE_SITE, self.edges[edge + 1])
         return max(at - SPLICE_SITE, self.edges[edge - 1]), at
 
@@ -89,10 +99,13 @@ class Transcript:
         first, last = bisect_left(self.edges, start - margin), bisect_right(self.edges, end + margin)
         return range(max(first, 1), min(last, len(self.edges) - 1))
 
+    def is_exonic(self, coordinate: int) -> bool:
+        return ends_exon(bisect_right(self.edges, coordinate))
+
     def offset(self, coordinate: int) -> int:
         """How many bases of the mRNA lie before a coordinate."""
         edge = bisect_right(self.edges, coordinate)
-        return self.junctions[edge // 2] + (coordinate - self.edges[edge - 1] if edge % 2 else 0)
+        return self.junctions[edge // 2] + (coordinate - self.edges[edge - 1] if ends_exon(edge) else 0)
 
     def coordinate(self, offset: int) -> int:
         """Where a base of the mRNA lies. Offsets beyond its ends run on along the genome."""

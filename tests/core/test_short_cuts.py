@@ -50,7 +50,7 @@ def small_changes(bases, count, longest=11):
 
 @pytest.mark.parametrize("unknown", [0, 0.2])
 def test_both_ways_give_the_same_truncations(chromosome, unknown, monkeypatch):
-    monkeypatch.setattr(indels, "_FIRST_LOOK", 40)
+    monkeypatch.setattr(indels, "_FIRST_WINDOW", 40)
     engine, variants = engine_of(chromosome, unknown), list(small_changes(chromosome.bases, 12_000, 30))
     quick, slow = engine.assess(Alleles.of(variants)), Transcriptome(engine.annotation)
     edits = [slow.edit(pos - 1, ref, alt) for _, pos, ref, alt in variants]
