@@ -123,10 +123,11 @@ def test_a_flawed_transcript_is_minor_unless_it_is_manes(tmp_path, flaw):
 
 
 def test_odd_introns_make_a_splice_variant_doubtful_but_not_a_stop_beside_them(tmp_path):
-    g = RuleGene(tmp_path, introns=[INTRON, INTRON, "GTCCTCAG", INTRON, "GC" + INTRON[2:], INTRON])
+    g = RuleGene(tmp_path, introns=[INTRON, "GA" + INTRON[2:], "GTCCTCAG", INTRON, "GC" + INTRON[2:], INTRON])
     assert judged(g, g.donor(3)) == ("doubtful", "not_applicable")
     assert judged(g, g.donor(4))[0] == judged(g, g.stop(102))[0] == "likely"
-    assert judged(g, g.donor(5)) == ("doubtful", "very_strong")
+    assert judged(g, g.donor(2))[0] == "doubtful"
+    assert judged(g, g.donor(5)) == ("likely", "very_strong")
     assert judged(g, g.change(g.gene.exon_spans[4][1] + 1, "T")) == ("doubtful", "not_applicable")
 
 
