@@ -9,6 +9,10 @@ class InputError(AloftError):
     """A variant, name or file from the user cannot be understood."""
 
 
+class MisfitError(InputError):
+    """A name states a place, base or residue that its sequence does not have."""
+
+
 class UnsupportedNameError(InputError):
     """A sound name that does not say which bases change."""
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from aloft_core.consequence.edits import Edit, Read
 from aloft_core.consequence.variants import LONGEST_ALLELE
-from aloft_core.errors import InputError, NotCoveredError, UnsupportedNameError
+from aloft_core.errors import InputError, MisfitError, NotCoveredError, UnsupportedNameError
 from aloft_core.genes.codons import reverse_complement
 
 _PLACE = r"[-*]?\d{1,9}(?:[-+]\d{1,9})?"
@@ -19,6 +19,8 @@ _CHANGE = re.compile(
     rf"|(?P<unit>[ACGT]*)\[(?P<copies>\d{{1,5}})\])"
 )
 _ANNOVAR = re.compile(rf"([ACGT])({_PLACE})([ACGT])")
+_WITH_LENGTH = re.compile(r"(?P<change>.*_.*(?:DEL|DUP))(?:(?P<bases>\d{1,9})BP|[\d.]{1,6}KB)")
+"""As in c.68_69del2bp. A length in kb is rounded, and is not checked."""
 _UNSURE_PLACE = r"\?|[-*]?\d{1,9}(?:[-+](?:\d{1,9}|\?))?"
 _UNSURE = re.compile(
     rf"(?:\((?:{_UNSURE_PLACE})_)?(?P<first>{_UNSURE_PLACE})\)?"
@@ -93,7 +95,7 @@ def _checked(stored: str, given: str, place: str) -> str:
     bases = stored if given.isdigit() else given
     if length != len(stored) or any(ours not in (theirs, "N") for ours, theirs in zip(stored, bases, strict=True)):
         found = f"{len(stored):,} bases long" if given.isdigit() or "N" in stored else stored[:20]
-        raise InputError(f"{place} is {found}, not {given[:20]}")
+        raise MisfitError(f"{place} is {found}, not {given[:20]}")
     return bases
 
 
@@ -114,6 +116,8 @@ def _repeat(reference: Reference, start: int, unit: str, copies: int) -> Edit:
 def _unusual_change(reference: Reference, name: str) -> Edit | Extent:
     if match := _ANNOVAR.fullmatch(name):
         return dna_change(reference, match.expand(r"\2\1>\3"))
+    if match := _WITH_LENGTH.fullmatch(name):
+        return dna_change(reference, match["change"] + (match["bases"] or ""))
     if name.startswith("(") and name.endswith(")") and _CHANGE.fullmatch(name[1:-1]):
         return dna_change(reference, name[1:-1])
     if (match := _UNSURE.fullmatch(name)) and "?" not in (match["first"], match["last"]):

@@ -11,7 +11,7 @@ from typing import Self
 from aloft_core.consequence.edits import Edit, Read, reader
 from aloft_core.consequence.hgvs import numbered_span
 from aloft_core.consequence.variants import LONGEST_ALLELE
-from aloft_core.errors import InputError
+from aloft_core.errors import InputError, MisfitError
 from aloft_core.genes.codons import NUCLEAR_CODE, SELENOCYSTEINE, reverse_complement
 from aloft_core.genes.refseq import RefSeq
 from aloft_core.genes.transcript import Transcript
@@ -46,7 +46,7 @@ class Numbering:
 
     @classmethod
     def of(cls, transcript: Transcript, genome: Read) -> Self:
-        first_codon = transcript.cds_start - 3 * (transcript.phase > 0)
+        first_codon = transcript.cds_start - 3 if transcript.phase else transcript.cds_start
         first, beyond = numbered_span(transcript)
         return cls(transcript.edges, transcript.junctions, first, beyond, first_codon, genome, transcript.code)
 
@@ -85,11 +85,8 @@ class Numbering:
         """The reference amino acid in one letter, or X if it is unknown."""
         offset = self.codon_offset(number)
         codon = self.mrna[max(offset, 0) : offset + 3]
-        return (
-            SELENOCYSTEINE
-            if codon == "TGA" and number < self.residues and self.code is NUCLEAR_CODE
-            else self.code.get(codon, "X")
-        )
+        is_selenocysteine = codon == "TGA" and number < self.residues and self.code is NUCLEAR_CODE
+        return SELENOCYSTEINE if is_selenocysteine else self.code.get(codon, "X")
 
     def coordinate(self, offset: int) -> int:
         """Where a base of the mRNA lies. Offsets beyond its ends run on along the genome."""
@@ -112,7 +109,7 @@ class Numbering:
         number = int(digits)
         offset = {"-": self.first - number, "": self.first + number - 1, "*": self.beyond + number - 1}[region]
         if not number or (not region and offset >= self.beyond):
-            raise InputError(f"there is no c.{name}: the coding sequence has {self.beyond - self.first} bases")
+            raise MisfitError(f"there is no c.{name}: the coding sequence has {self.beyond - self.first} bases")
         if not -LONGEST_ALLELE <= offset < self.junctions[-1] + LONGEST_ALLELE:
             raise InputError(f"c.{name} is far outside the transcript")
         if not intronic:
@@ -122,7 +119,7 @@ class Numbering:
         edge = bisect_right(self.edges, exonic + int(intronic))
         is_intron = edge % 2 == 0 and 0 < edge < len(self.edges)
         if not (is_intron and exonic == (self.edges[edge - 1] - 1 if "+" in intronic else self.edges[edge])):
-            raise InputError(f"there is no c.{name}: no such intron adjoins c.{region}{digits}")
+            raise MisfitError(f"there is no c.{name}: no such intron adjoins c.{region}{digits}")
         return exonic + int(intronic)
 
     def unspliced(self, change: Edit) -> Edit | None:
@@ -139,7 +136,8 @@ class Numbering:
         if first is None or last is None or not last - first < min(end - start - 1, _LONGEST_ACROSS):
             return None
         bases = self.mrna[first : last + 1]
-        change = Edit.of(reader(self.mrna), first, *(("", bases) if is_duplication else (bases, "")))
+        ref, alt = ("", bases) if is_duplication else (bases, "")
+        change = Edit.of(reader(self.mrna), first, ref, alt)
         return None if "N" in bases else self.unspliced(change)
 
     def slides_over_intron(self, change: Edit) -> bool:

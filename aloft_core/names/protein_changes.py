@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from aloft_core.consequence.edits import Edit, reader
 from aloft_core.consequence.truncations import NMD_DISTANCE
-from aloft_core.errors import InputError, NotCoveredError, UnsupportedNameError
+from aloft_core.errors import InputError, MisfitError, NotCoveredError, UnsupportedNameError
 from aloft_core.genes.codons import BASES, CODONS, STOP, THREE_LETTERS
 from aloft_core.names.numbering import Numbering
 
@@ -17,6 +17,7 @@ _NAME = re.compile(
     rf"(?P<ref>{_RESIDUE})(?P<number>\d{{1,6}})"
     rf"(?:(?P<alt>{_RESIDUE}|=)|(?P<new>{_RESIDUE})??(?P<shift>FS)(?:TER|X|\*|STOP)?(?:(?P<stop>\d{{1,5}})|\?)?)"
 )
+_NO_BASES = "a frameshift's protein name does not give the bases"
 _LONGEST_INDEL = 40
 """Of those that are tried for a frameshift's name."""
 _CODONS_BACK = 2
@@ -36,7 +37,9 @@ class ProteinChange(NamedTuple):
 
     def __str__(self) -> str:
         alt = "=" if self.alt == self.ref else THREE_LETTERS.get(self.alt, self.alt)
-        ending = f"fs{f'Ter{self.stop}' if self.stop else ''}" if self.is_frameshift else ""
+        ending = ""
+        if self.is_frameshift:
+            ending = f"fsTer{self.stop}" if self.stop else "fs"
         return f"p.{THREE_LETTERS.get(self.ref, self.ref)}{self.number}{alt}{ending}"
 
     @classmethod
@@ -82,16 +85,15 @@ def check_protein_name(numbering: Numbering, change: Edit, coding_name: str, nam
         meaning = f"{named} is {' or '.join(names) or 'another change'}"
     except InputError as error:
         meaning = f"for {named}, {error}"
-    gives = (
-        found if len(edit.ref) == len(edit.alt) or edit.growth % 3 else f"a change in frame at residue {found.number}"
-    )
+    is_in_frame_indel = edit.growth and not edit.growth % 3
+    gives = f"a change in frame at residue {found.number}" if is_in_frame_indel else found
     raise InputError(f"the two names contradict each other: {coding_name} gives {gives}, but {meaning}")
 
 
 def _agree(numbering: Numbering, edit: Edit, found: ProteinChange, named: ProteinChange) -> bool:
     if len(edit.ref) == len(edit.alt) == 1:
         # Beside a substitution, a frameshift is what a laboratory saw in the RNA.
-        return named.is_frameshift or named[:3] == found[:3]
+        return named.is_frameshift or (named.ref, named.number, named.alt) == (found.ref, found.number, found.alt)
     # Older names do not move an indel to its last place, and call a frameshift that stops at once either thing.
     last = max(found.number, numbering.residue_at(edit.end + edit.slack))
     is_near = numbering.residue_at(edit.start) - 1 <= named.number <= last + 1
@@ -102,11 +104,11 @@ def _agree(numbering: Numbering, edit: Edit, found: ProteinChange, named: Protei
 
 def _check_residue(numbering: Numbering, named: ProteinChange) -> None:
     if not 1 <= named.number <= numbering.residues:
-        raise InputError(f"there is no residue {named.number}: the protein has {numbering.residues - 1}")
+        raise MisfitError(f"there is no residue {named.number}: the protein has {numbering.residues - 1}")
     if (found := numbering.residue(named.number)) == "X":
         raise NotCoveredError(f"the bases of residue {named.number} are not stored, so a p. name cannot be read")
     if found != named.ref:
-        raise InputError(
+        raise MisfitError(
             f"residue {named.number} is {THREE_LETTERS[found]}, not {THREE_LETTERS.get(named.ref, named.ref)}"
         )
 
@@ -134,14 +136,12 @@ def _frameshifts(
     if not fitting:
         raise InputError(f"no small insertion or deletion gives {named}: give the c. name")
     if known := list(filter(is_known, fitting)):
-        return known, "a frameshift's protein name does not give the bases, so it was read as in ClinVar"
+        return known, f"{_NO_BASES}, so it was read as in ClinVar"
     stops = [numbering.codon_offset(named.number + (stop or 1)) for stop in fitting.values()]
     if len({numbering.junctions[-2] - stop > NMD_DISTANCE for stop in stops}) > 1:
         raise UnsupportedNameError(f"whether {named} triggers decay depends on its frame: give the c. name")
     smallest = min(fitting, key=lambda edit: (len(edit.ref) + len(edit.alt), len(edit.alt)))
-    return [
-        smallest
-    ], "a frameshift's protein name does not give the bases: this change only stands for all that fit it"
+    return [smallest], f"{_NO_BASES}: this change only stands for all that fit it"
 
 
 def _is_same_frameshift(found: ProteinChange, named: ProteinChange) -> bool:

@@ -11,8 +11,20 @@ EXAMPLES = "18:51076674:C:T, SMAD4:p.Gln449Ter or NM_005359.6:c.1345C>T"
 _PLAIN = re.compile(r"([\w.-]{1,40}):c\.([-+*\d_]+(?:[ACGT]>[ACGT]|del|dup|(?:del)?ins[ACGT]+))", re.ASCII)
 """How programs write most names. It spares them the steps below."""
 _LOOKALIKES = str.maketrans(dict.fromkeys("\u2010\u2011\u2012\u2013\u2014\u2212", "-") | {"\u2192": ">", "\u2217": "*"})
-_REMARK = r"\(?(?:het|hom|hemi)(?:ero|o)?(?:zygous|zygote)?\)?|\(?(?:mosaic|de novo|maternal|paternal|rs\d+)\)?"
-_AFTER_THE_NAME = re.compile(rf"(?:[ ,;]+(?:{_REMARK}))*[ .,;]*$", re.IGNORECASE)
+_ZYGOSITY = r"(?:het|hom|hemi)(?:ero|o)?(?:zygous|zygote)?"
+_REMARKS = (
+    _ZYGOSITY,
+    "mosaic",
+    "de novo",
+    "[mp]aternal",
+    r"rs\d+",
+    r"(?:in )?exon ?\d+",
+    "(?:likely )?pathogenic",
+    "VUS",
+)
+_LEGACY_NAME = r"\((?:aka |legacy:? )?\d+(?:del|ins|dup)[ACGT\d]+\)"
+_AFTER_THE_NAME = re.compile(rf"(?:[ ,;]+(?:\(?(?:{'|'.join(_REMARKS)})\)?|{_LEGACY_NAME}))*[ .,;]*$", re.IGNORECASE)
+_BEFORE_THE_NAME = re.compile(r"^(?:hetero|homo|hemi)zygous,? ", re.IGNORECASE)
 _ANNOVAR_OTHERS = re.compile(r",[^:,]+:[^:,]+:exon\d+:.*")
 _RESIDUE_CHANGE = r"[A-Z]{1,3}\d+[A-Z*=?][A-Z*=?\d]*"
 _MARKED = re.compile(r"(?:(?P<on>[A-Z\d].{0,120}?)(?:[ :,;]+|(?<=\))))??\(?(?P<kind>[CGMNPR])\. ?(?P<rest>[^.].*)")
@@ -21,9 +33,15 @@ _PROTEIN_BESIDE = re.compile(
     rf"(?:[ ,;:/]*\(?(?:NP_[\d.]+:)?P\. ?(?P<marked>[][\w*?=() ;]+)|[ ,;:]+\(?(?P<bare>{_RESIDUE_CHANGE})\)?)$"
 )
 _NO_REFERENCE = re.compile(r"EXON\d+|INTRON\d+")
-_SEVERAL = re.compile(r"(?P<on>.*?[cgm]\. ?)(?P<changes>\[.*?\](?:[;+,]\[.*?\])*|\S+\(;\)\S+)(?P<rest>[ ,(].*)?", re.I)
-_OTHER_KINDS = {
+_GENOTYPE = re.compile(r"(?P<on>.*?[cgmp]\. ?)(?P<changes>\[.*?\](?:[;+,]\[.*?\])*|\S+\(;\)\S+)(?:[ ,(].*)?", re.I)
+_NO_CHANGE = re.compile(r"[^ (]*=|\(?\w*=\)|[?0]|\(?\?\)?")
+"""The other allele of a genotype, where it is the reference, absent or unknown."""
+_BEFORE_A_CODING_NAME = re.compile(r"(?: ?[;,/+&] ?| and )(?=c\.)")
+_REFUSED = {
     r"RS\d+$": "an rsID can stand for several alleles, and ALoFT holds no dbSNP: give the position or the c. name",
+    r"[^:]*[ :](?:DEL\w* |DUP\w* )(?:OF )?EX(?:ONS?)? ?\d[^.]*$|.*\bEX(?:ONS?)? ?\d[^.]*(?:DEL|DUP)[A-Z]*$": (
+        "sources number exons differently: give the c. name, such as SMAD4:c.250-?_454+?del, or the position"
+    ),
     r".*\bIVS\d": "an IVS name depends on how the exons were counted: give the c. name, such as SMAD4:c.1308+1G>A",
 }
 
@@ -49,7 +67,7 @@ def split_name(query: str) -> Name:
     if plain := _PLAIN.fullmatch(query):
         return Name((plain[1].upper(),), "C", plain[2].upper())
     text = _ANNOVAR_OTHERS.sub("", cleaned(query)).upper()
-    for pattern, message in _OTHER_KINDS.items():
+    for pattern, message in _REFUSED.items():
         if re.match(pattern, text):
             raise UnsupportedNameError(message)
     if not (match := _MARKED.fullmatch(text) or _UNMARKED.fullmatch(text)):
@@ -71,7 +89,7 @@ def cleaned(query: str) -> str:
     text = normalize("NFKC", query).translate(_LOOKALIKES).replace("->", ">").replace("&gt;", ">")
     text = " ".join("".join(char for char in text if category(char) != "Cf").split())
     ending = _AFTER_THE_NAME.search(text[-100:])
-    return text[: len(text) - len(ending[0])] if ending else text
+    return _BEFORE_THE_NAME.sub("", text.removesuffix(ending[0]) if ending else text)
 
 
 def separate_names(query: str) -> list[str]:
@@ -79,13 +97,19 @@ def separate_names(query: str) -> list[str]:
 
     >>> separate_names("NPC1:c.[3175C>T];[1A>G;2del]"), separate_names("NPC1:c.[3175C>T];[3175=]")
     (['NPC1:c.3175C>T', 'NPC1:c.1A>G', 'NPC1:c.2del'], ['NPC1:c.3175C>T'])
+    >>> separate_names("NPC1 c.3175C>T / c.2del")
+    ['NPC1 c.3175C>T', 'NPC1 c.2del']
     """
-    if not (".[" in query or ". [" in query or "(;)" in query) or not (match := _SEVERAL.fullmatch(cleaned(query))):
+    if (".[" in query or ". [" in query or "(;)" in query) and (match := _GENOTYPE.fullmatch(cleaned(query))):
+        on, changes = match["on"], match["changes"]
+        parts = re.split(r"\][;+,]\[|\(;\)|;", changes[1:-1] if changes.startswith("[") else changes)
+    elif query.count("c.") > 1:
+        on, prefix, changes = cleaned(query).partition("c.")
+        parts = _BEFORE_A_CODING_NAME.split(prefix + changes)
+    else:
         return [query]
-    changes = match["changes"][1:-1] if match["changes"].startswith("[") else match["changes"]
-    parts = (part.strip() for part in re.split(r"\][;+,]\[|\(;\)|;", changes))
-    names = [match["on"] + part for part in dict.fromkeys(parts) if not re.fullmatch(r".*=|[?0]|\(?\?\)?", part)]
-    return names or [query]
+    distinct = dict.fromkeys(map(str.strip, parts))
+    return [on + part for part in distinct if not _NO_CHANGE.fullmatch(part)] or [query]
 
 
 def _without_brackets(text: str) -> str:

@@ -176,3 +176,14 @@ def test_pvs1_mostly_agrees_with_the_expert_panels(lookups, measure):
     assert figures["get a strength"] >= 0.9
     assert figures["the panel's"] >= 0.8
     assert figures["downgraded"] >= 0.8
+
+
+def test_a_table_explains_a_class_that_is_not_the_highest_score(shown):
+    assert "curation or ClinVar decided" in shown(*["DSG2:p.Gln558Ter"] * 5)
+    assert "curation or ClinVar decided" not in shown(*["NPC1:p.Arg1059Ter"] * 5)
+
+
+@pytest.mark.parametrize("copies", [1, 5])
+@pytest.mark.parametrize("query", ["m.3243A>G", "SMN1:c.840C>T", "CFTR:c.3718-2477C>T"])
+def test_a_pathogenic_variant_that_truncates_nothing_does_not_look_safe(shown, query, copies):
+    assert shown(*[query] * copies).count("Not truncating is not benign") == 1

@@ -233,3 +233,54 @@ def test_a_sample_of_clinvars_names_and_lifts(shared, monkeypatch, assembly):
     assert lifts["given"] >= 0.95 * lifts["scored on both"] > 2000
     assert lifts["ClinVar's allele"] >= 0.999 * lifts["given"]
     assert lifts["the chain's position"] >= 0.999 * lifts["in the chain"] > 2000
+
+
+@pytest.mark.parametrize(
+    ("name", "allele"),
+    [
+        ("BRCA1 c.68_69delAG (185delAG)", "17:43124027:ACT:A"),
+        ("BRCA1 c.68_69del2bp", "17:43124027:ACT:A"),
+        ("Heterozygous BRCA1 c.5266dupC (aka 5382insC), exon 20, likely pathogenic", "17:43057062:T:TG"),
+        ("17-43057062-T-TG (GRCh38)", "17:43057062:T:TG"),
+        ("hg38 chr17:43057062 T>TG", "17:43057062:T:TG"),
+        ("TP53:p.[(Arg213Ter)];[(Arg213=)]", "17:7674894:G:A"),
+        ("chr17:g.43044295-43125364del", "17-43044295-43125364-DEL"),
+        ("CFTR:c.54-5940_273+10250del21kb", "7-117498313-117519392-DEL"),
+        ("arr[GRCh38] 17q21.31(43044295_43125364)x1 dn", "17-43044295-43125364-DEL"),
+        ("arr[hg38] Xp21.1(31,627,672-31,968,515)x2", "X-31627672-31968515-DUP"),
+    ],
+)
+def test_names_as_reports_give_them(name, allele):
+    answer = read(name)
+    assert (answer.status, str(answer.variant)) == ("lof", allele)
+
+
+@pytest.mark.parametrize(
+    ("name", "status", "words"),
+    [
+        ("MECP2 R168X", "invalid", "not Arg. Your source may use another transcript"),
+        ("CFTR 621+1G>T", "invalid", "may be a legacy name"),
+        ("DMD del exons 45-50", "unsupported", "number exons differently"),
+        ("BRCA1 exon 1-2 deletion", "unsupported", "number exons differently"),
+        ("chr17:41209079:T:TG hg19", "invalid", "use --assembly GRCh37"),
+        ("arr[hg19] 17q21.31(41196312_41277500)x1", "invalid", "use --assembly GRCh37"),
+        ("arr[GRCh38] 17q21.31(43044295_43125364)x2", "invalid", "two copies"),
+    ],
+)
+def test_a_refusal_names_its_cause(name, status, words):
+    answer = read(name)
+    assert answer.status == status
+    assert words in answer.reason
+
+
+@pytest.mark.parametrize("changes", ["c.[742C>T];[637C>T]", "c.742C>T / c.637C>T", "c.742C>T and c.637C>T (p.R213*)"])
+def test_of_two_variants_the_graver_answers(changes):
+    answer = read(f"TP53:{changes}")
+    assert [(each.status, each.variant.pos) for each in (answer, *answer.alternatives)] == [
+        ("lof", 7674894),
+        ("not_lof", 7674221),
+    ]
+
+
+def test_an_unknown_ref_fits_no_assembly():
+    assert "It fits" not in read("17:7674894:N:A").reason

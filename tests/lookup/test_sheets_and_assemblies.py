@@ -193,3 +193,65 @@ def test_a_data_frame_of_the_other_assembly_is_not_called_harmless():
     frame = pd.DataFrame(map(aloft_lookup.Variant.parse, STOPS_37))
     out = aloft_lookup.open_release().annotate(frame)
     assert (set(out["aloft_status"]), out["aloft_reason"][0][:22]) == ({"invalid"}, "the rows are on GRCh37")
+
+
+def test_a_frameshift_of_the_other_assembly_is_not_scored_in_another_gene(piped, lookup):
+    """On GRCh38, BRCA1's c.68_69del of GRCh37 falls on unknown bases of a keratin gene, whose loss is benign."""
+    (assumed,) = piped("17:41276044:ACT:A\n", status=1)
+    assert (assumed["status"], assumed["prediction"]) == ("invalid", ".")
+    (named,) = piped("17:41276044:ACT:A\n", "-a", "GRCh38")
+    assert (named["status"], named["gene"]) == ("lof", "KRTAP9-7")
+    assert all(row["reason"].startswith("on GRCh37 this is BRCA1 c.68_69del") for row in (assumed, named))
+
+
+@pytest.mark.parametrize("heading", ["POS (hg19)", "Position_hg19", "GRCh37 start"])
+def test_a_heading_states_the_assembly(piped, annotated, heading):
+    sheet = f"ID,Chr,{heading},Ref,Alt\nA,17,41276044,ACT,A\n"
+    assert [(row["assembly"], row["gene"]) for row in piped(sheet)] == [("GRCh37", "BRCA1")]
+    assert annotated(sheet)[0]["aloft_gene"] == "BRCA1"
+    frame = aloft_lookup.open_release("GRCh38").annotate(pd.read_csv(io.StringIO(sheet)))
+    assert frame["aloft_status"].tolist() == ["invalid"]
+
+
+def test_a_plain_position_comes_before_one_of_a_named_build(piped):
+    (row,) = piped("chr,hg19_pos,start,ref,alt\n17,7578212,7674894,G,A\n")
+    assert (row["assembly"], row["gene"]) == ("GRCh38", "TP53")
+
+
+@pytest.mark.parametrize(
+    ("sheet", "expected"),
+    [
+        ("Gene,Variant 1,Gene 2,Variant 2\nBRCA1,c.1016del,CHEK2,c.1100del", ["BRCA1 c.1016del", "CHEK2 c.1100del"]),
+        ("Gene1,Gene2,cDNA1,cDNA2\nBRCA1,CHEK2,c.1016del,c.1100del", ["BRCA1 c.1016del", "CHEK2 c.1100del"]),
+        (
+            "Gene,Allele 1,Allele 2\nCFTR,c.1624G>T,R553X\nTP53,c.637C>T,wt",
+            ["CFTR c.1624G>T", "CFTR c.1657C>T", "TP53 c.637C>T"],
+        ),
+        ("Gene,Allele 1,Allele 2\nCFTR,c.1624G>T,p.Arg553Ter", ["CFTR c.1624G>T", "CFTR c.1657C>T"]),
+        ('Gene,Variant\nCFTR,"c.1624G>T, c.1657C>T"', ["CFTR c.1624G>T", "CFTR c.1657C>T"]),
+        ("Gene,Variant (cDNA),Variant (protein)\nCFTR,c.1624G>T,p.Gly542Ter", ["CFTR c.1624G>T"]),
+    ],
+)
+def test_each_variant_of_a_row_is_read_on_its_own_gene(piped, sheet, expected):
+    assert [f"{row['gene']} {row['hgvs_c']}" for row in piped(sheet + "\n")] == expected
+
+
+def test_a_second_allele_far_down_is_read(piped):
+    sheet = "Gene,Allele 1,Allele 2\n" + "TP53,c.637C>T,\n" * 150 + "CFTR,c.1624G>T,c.1657C>T\n"
+    assert piped(sheet)[-1]["hgvs_c"] == "c.1657C>T"
+
+
+@pytest.mark.parametrize(
+    ("sheet", "words"),
+    [
+        ("Gene;cDNA;Protein\nTP53;c.637C>T;R196*\n", "contradict"),
+        ("Gene;Variant\nTP53;c.637C>T\nCFTR;c.1624G>T; c.1657C>T\n", "beyond its last column"),
+    ],
+)
+def test_no_cell_of_a_variant_is_ignored(piped, sheet, words):
+    assert words in piped(sheet, status=1)[-1]["reason"]
+
+
+@pytest.mark.parametrize("arguments", [("region", "MT:5904-6000"), ("gene", "MT-CO1")])
+def test_a_list_of_stops_says_where_bases_are_unknown(lookup, arguments):
+    assert "Stops may be missing in MT-CO1." in lookup(*arguments, "-f", "tsv").stderr

@@ -91,7 +91,7 @@ def test_gene_transcript_and_change_make_a_name():
         "NM_005359.6(SMAD4):c.1345C>T (p.Gln449Ter)",
         NPC1,
         "SMAD4:p.Q449*",
-        "SMAD4:1345C>T",
+        "SMAD4:1345C>T (Q449X)",
         None,
     ]
 

@@ -94,6 +94,8 @@ def gene(
 
         _print(gene_summary(found, lookup.release))
     _print(score_lines(lookup.stops_in_gene(symbol), lookup.assembly, form))
+    if found.get("sequence_known", 1) < 1:
+        _warn_of_unknown_bases([found["gene"]], lookup)
 
 
 def region(
@@ -110,6 +112,8 @@ def region(
     """
     lookup = Lookup(find_release(assembly, release))
     _print(score_lines(lookup.stops_in_region(where), lookup.assembly, form))
+    if genes := lookup.partly_known_genes(where):
+        _warn_of_unknown_bases(genes, lookup)
 
 
 def info(assembly: AssemblyOption = None, release: ReleaseOption = None, form: FormatOption = Format.TABLE) -> None:
@@ -144,6 +148,12 @@ def _lookup_for(asked: Queries, assembly: Assembly | None, folder: Path | None) 
         release = release_for("the input", evidence, assembly, folder)
         print(f"The input is on {evidence.assembly} ({evidence.words}), and so are the answers.", file=sys.stderr)
     return Lookup(release)
+
+
+def _warn_of_unknown_bases(genes: list[str], lookup: Lookup) -> None:
+    from aloft_lookup.engine.reasons import how_to_know, some_genes
+
+    print(f"Stops may be missing in {some_genes(genes)}. {how_to_know(lookup.release)}.", file=sys.stderr)
 
 
 def _print(lines: Iterable[str]) -> None:

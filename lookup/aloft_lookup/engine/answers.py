@@ -1,11 +1,11 @@
 """The answer to one query."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from aloft_core.consequence.variants import Allele, Variant
 from aloft_core.statuses import Status
-from aloft_schema.columns.scores import ScoreRow
+from aloft_schema.columns.scores import ScoreRow, gravity
 
 
 class Pending(NamedTuple):
@@ -64,6 +64,19 @@ class Answer(NamedTuple):
             "other_assembly": self.other_assembly and str(self.other_assembly),
             "cells": self.cells,
         }
+
+
+def gravest_of(answers: Iterable[Answer]) -> Answer:
+    """One answer for several changes, with the others as its `alternatives`.
+
+    A score comes first, then a change that could not be assessed, and `not_lof` last.
+    """
+
+    def rank(answer: Answer) -> tuple[object, ...]:
+        return (0, gravity(answer.genes[0])) if answer.genes else (2 if answer.status.is_answered else 1,)
+
+    first, *rest = sorted(answers, key=rank)
+    return first._replace(alternatives=rest)
 
 
 def is_gene_model(named: Pending | Answer) -> bool:

@@ -38,15 +38,18 @@ class Fit(NamedTuple):
 
     @classmethod
     def of(cls, release: Release, alleles: Iterable[Allele | None], either_way: bool = False) -> "Fit":
-        """Of no more alleles than settle the matter. With `either_way`, REF and ALT may be swapped."""
-        read, records, checked, agree = MappedSequence(release).text, 0, 0, 0
+        """Stops after `ENOUGH` checked alleles. With `either_way`, REF and ALT may be swapped."""
+        read = MappedSequence(release).text
+        records = checked = agree = 0
         for allele in alleles:
             # The mitochondrial genome is the same on both assemblies.
             if not isinstance(allele, Variant) or allele.chrom == "MT" or allele.chrom not in release.manifest.contigs:
                 continue
-            records, locus = records + 1, ORIGIN[allele.chrom] + min(allele.pos, SLOT) - 1
+            records += 1
+            locus = ORIGIN[allele.chrom] + min(allele.pos, SLOT) - 1
             if allele.ref[:1].strip("N") and (stored := read(locus, locus + 1)) != "N":
-                checked, agree = checked + 1, agree + (stored in (allele.ref[0], allele.alt[:1] * either_way))
+                checked += 1
+                agree += stored == allele.ref[0] or (either_way and stored == allele.alt[:1])
                 if checked == ENOUGH:
                     break
         return cls(records, checked, agree)

@@ -3,6 +3,7 @@
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import chain
 from os.path import commonprefix
 from typing import NamedTuple
 
@@ -41,14 +42,17 @@ def change_in(transcriptome: Transcriptome, gene: int, edit: Edit) -> tuple[Effe
     """On the gene's most preferred transcript whose protein may change, or else on its most preferred one."""
     effects = _effects(transcriptome, gene, edit)
     preferred = next(effects, (Effect.OUTSIDE, None))
-    effect, transcript = preferred if preferred[0].may_harm else next((e for e in effects if e[0].may_harm), preferred)
+    harmful = (each for each in chain([preferred], effects) if each[0].may_harm)
+    effect, transcript = next(harmful, preferred)
     if transcript is None:
         return effect, Change(EFFECTS[effect])
     columns, own = transcriptome.annotation.models.transcripts, edit.oriented(transcript.forward)
     in_exon = on_mrna(transcript, own.rightmost()) if effect in (Effect.MISSENSE, Effect.IN_FRAME) else None
     return effect, Change(
-        *(EFFECTS[effect], transcript.index),
-        *(columns.id.item(transcript.index), columns.refseq.item(transcript.index) or None),
+        consequence=EFFECTS[effect],
+        transcript=transcript.index,
+        transcript_id=columns.id.item(transcript.index),
+        refseq=columns.refseq.item(transcript.index) or None,
         hgvs_c=coding_name(transcript, own) if own.ref or own.alt else None,
         hgvs_p=protein_name(transcript, in_exon) if in_exon else None,
     )

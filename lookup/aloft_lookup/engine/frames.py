@@ -13,13 +13,13 @@ from aloft_core.consequence.variants import Variant, chrom_spelled
 from aloft_core.errors import InputError
 from aloft_core.genes.genome import SLOT
 from aloft_core.statuses import CODE, STATUSES, Status
-from aloft_lookup.engine.assembly_fit import by_queries
+from aloft_lookup.engine.assembly_fit import Evidence, by_queries
 from aloft_lookup.engine.bulk import assess
 from aloft_lookup.engine.query_reader import QueryReader
 from aloft_lookup.engine.row_results import AskedRows, assess_rows, release_name
 from aloft_schema.columns.vcf_fields import TABLE_COLUMNS
 from aloft_schema.io.sheets import columns_named
-from aloft_schema.io.stated_assembly import BUILD_HEADINGS, assembly_of_build
+from aloft_schema.io.stated_assembly import BUILD_HEADINGS, assembly_of_build, assembly_of_heading
 from aloft_schema.io.tables import NEEDED_COLUMNS
 from aloft_schema.io.variant_columns import NameColumns, PositionColumns, chrom_in, end_in, position_in, tumour_alleles
 
@@ -87,7 +87,11 @@ def _by_position(reader: QueryReader, frame: pd.DataFrame, columns: PositionColu
     alleles = Alleles(_each(chrom_cells, lambda cell: contig_numbers([chrom_in(cell)])[0], int), pos, ref, alt, end)
 
     first = (column[:_ROWS_FOR_ASSEMBLY].tolist() for column in (chrom, pos, ref, alt))
-    if (evidence := by_queries(reader.release, list(map(Variant, *first)))) and evidence.assembly != reader.assembly:
+    stated = assembly_of_heading(str(pos_cells.name))
+    evidence = (
+        Evidence(stated, "a heading says so") if stated else by_queries(reader.release, list(map(Variant, *first)))
+    )
+    if evidence and evidence.assembly != reader.assembly:
         reason[reason == ""] = f"the rows are on {evidence.assembly} ({evidence.words}): open that assembly"
     readable = np.flatnonzero(reason == "")
     # In the order of the genome, each transcript is spliced once.

@@ -8,11 +8,10 @@ from aloft_core.consequence.variants import Allele, Variant
 from aloft_core.errors import InputError
 from aloft_core.genes.genome import ORIGIN, SLOT, Assembly
 from aloft_core.statuses import Status
-from aloft_lookup.engine.answers import Answer
+from aloft_lookup.engine.answers import Answer, gravest_of
 from aloft_lookup.engine.assembly_fit import Evidence, by_queries
 from aloft_lookup.engine.lookups import Lookup
 from aloft_lookup.engine.queries import Queries, one_by_one
-from aloft_schema.columns.scores import gravity
 from aloft_schema.io.sheets import WHOLE_LINE, Row
 from aloft_schema.io.tables import RowQueries, Table
 from aloft_schema.release.mapped_arrays import MappedSequence
@@ -50,9 +49,8 @@ class VariantList(Queries):
                 if isinstance(queries, list):
                     found = self._gravest_of_a_tumour(list(islice(answers, len(queries))))
                 else:
-                    found = [
-                        Answer(" ".join(filter(None, row.cells)), lookup.assembly, None, Status.INVALID, str(queries))
-                    ]
+                    text = " ".join(filter(None, row.cells))
+                    found = [Answer(text, lookup.assembly, None, Status.INVALID, str(queries))]
                 cells = self._table.own_cells(row)
                 yield from (answer._replace(cells=cells) for answer in found) if cells else found
 
@@ -63,7 +61,9 @@ class VariantList(Queries):
         """Each variant of a row on its own."""
         try:
             if self._table.stated_assembly(row) is assembly.other:
-                return InputError(f"this row is on {assembly.other}, and the others on {assembly}: look it up apart")
+                return InputError(
+                    f"this row is on {assembly.other}, and the others on {assembly}: look it up separately"
+                )
         except InputError as error:
             return error
         if isinstance(queries := self._table.queries(row), InputError):
@@ -74,10 +74,7 @@ class VariantList(Queries):
 
     def _gravest_of_a_tumour(self, answers: list[Answer]) -> list[Answer]:
         """A row of a MAF has one answer. Where both of its alleles differ from REF, the other is an alternative."""
-        if len(answers) == 1 or not self._table.positions or self._table.positions.second_alt is None:
-            return answers
-        first, *rest = sorted(answers, key=_gravity)
-        return [first._replace(alternatives=rest)]
+        return [gravest_of(answers)] if self._table.is_maf and len(answers) > 1 else answers
 
 
 def table_evidence(table: Table, rows: list[Row], release: Release) -> Evidence | None:
@@ -110,8 +107,3 @@ def _by_alt(allele: Allele) -> list[Allele]:
     if "," not in allele.alt:
         return [allele]
     return [allele._replace(alt="" if alt == "-" else alt or ".") for alt in allele.alt.split(",")]
-
-
-def _gravity(answer: Answer) -> tuple[object, ...]:
-    """A score comes first, and then any reason for having none."""
-    return (0, gravity(answer.genes[0])) if answer.genes else (1 + answer.status.is_answered,)

@@ -5,19 +5,20 @@ from collections.abc import Sequence
 from typing import Any
 
 from aloft_core.consequence.alleles import Alleles
+from aloft_core.consequence.edits import Edit
 from aloft_core.consequence.effects import EFFECT_WORDS, Effect
 from aloft_core.consequence.variants import CHR_M, Allele, StructuralVariant
 from aloft_core.engine import Assessment
 from aloft_core.genes.genome import CONTIGS
 from aloft_core.statuses import Obstacle, Status
 from aloft_lookup.engine.answers import Answer, Pending, is_gene_model
-from aloft_lookup.engine.reasons import Reasons
+from aloft_lookup.engine.reasons import Reasons, some_genes
 from aloft_schema.columns.rows import score_rows
 from aloft_schema.columns.scores import ScoreRow, gravity
 from aloft_schema.release.reader import Release
 
 _MAY_REACH_OTHER_GENES = 50
-_GENES_NAMED = 10
+"""The length of an indel from which its other effects are looked for."""
 
 Gene = tuple[ScoreRow, dict[str, Any]]
 """An allele's score in a gene, and its details if they were asked for."""
@@ -27,9 +28,8 @@ def answered(release: Release, asked: Sequence[Pending], details: bool = False, 
     found, reasons = release.engine.assess(Alleles.of([each.allele for each in asked])), Reasons(release)
     genes, answers = _genes(found, details, explain), []
     places = zip(found.alleles.contig.tolist(), found.alleles.pos.tolist(), found.obstacle.tolist(), strict=True)
-    for index, ((query, allele, transcript, refseq, note), (contig, pos, code)) in enumerate(
-        zip(asked, places, strict=True)
-    ):
+    for index, (contig, pos, code) in enumerate(places):
+        query, allele, transcript, refseq, note = asked[index]
         answer = Answer(
             query, release.assembly, allele, Status.LOF, named_transcript=transcript, named_refseq=refseq, note=note
         )
@@ -60,37 +60,36 @@ def _genes(found: Assessment, details: bool, explain: bool) -> dict[int, list[Ge
         from aloft_lookup.engine.details import gene_details
 
         described = gene_details(found, explain)
-    for allele, row, detail in zip(
-        found.truncations.variant[found.features.rows].tolist(), rows, described, strict=True
-    ):
+    alleles = found.truncations.variant[found.features.rows].tolist()
+    for allele, row, detail in zip(alleles, rows, described, strict=True):
         genes[allele].append((row, detail))
     return genes
 
 
 def _truncating(release: Release, answer: Answer, genes: list[Gene], found: Assessment, index: int) -> Answer:
     rows, details = zip(*sorted(genes, key=lambda gene: gravity(gene[0])), strict=True)
-    named, edit = answer.named_transcript or "", found.edit(index)
-    is_spared = is_gene_model(answer) and not any(named in row.transcripts for row in rows)
+    edit = found.edit(index)
+    is_spared = is_gene_model(answer) and not any(str(answer.named_transcript) in row.transcripts for row in rows)
     if is_spared or abs(edit.growth) >= _MAY_REACH_OTHER_GENES:
-        models, effects = release.annotation.models, found.engine.transcriptome.effects(edit)
-        truncated, others = {row.gene for row in rows}, dict[str, Effect]()
-        for effect, transcript in effects:
-            if models.transcripts.id[transcript] == named:
-                answer = answer.noting(f"the named transcript is not truncated ({EFFECT_WORDS[effect]})")
-            elif (
-                effect.may_harm and (gene := models.genes.symbol[models.transcripts.gene[transcript]]) not in truncated
-            ):
-                others.setdefault(gene, effect)
-        for effect in dict.fromkeys(others.values()):
-            answer = answer.noting(
-                f"not assessed: {EFFECT_WORDS[effect]} in {_some([g for g in others if others[g] is effect])}"
-            )
+        answer = _noting_other_effects(release, answer, edit, {row.gene for row in rows})
     # A stop-gain substitution has just this score in the table, however it was spelled.
     is_stop = len(edit.ref) == len(edit.alt) == 1 and any(row.consequence == "stop_gained" for row in rows)
     source = "precomputed" if is_stop and release.manifest.has_stops else "live"
     return answer._replace(source=source, genes=rows, details=details if details[0] else ())
 
 
-def _some(genes: list[str]) -> str:
-    more = len(genes) - _GENES_NAMED
-    return ", ".join(genes[:_GENES_NAMED]) + (f" and {more:,} more" if more > 0 else "")
+def _noting_other_effects(release: Release, answer: Answer, edit: Edit, truncated: set[str]) -> Answer:
+    """What the edit does to the named transcript if it spares that, and to genes that it may harm in other ways."""
+    models, effect_in = release.annotation.models, dict[str, Effect]()
+    for effect, transcript in release.engine.transcriptome.effects(edit):
+        if models.transcripts.id[transcript] == answer.named_transcript:
+            answer = answer.noting(f"the named transcript is not truncated ({EFFECT_WORDS[effect]})")
+        elif effect.may_harm:
+            effect_in.setdefault(models.genes.symbol[models.transcripts.gene[transcript]], effect)
+    genes_with = defaultdict[Effect, list[str]](list)
+    for gene, effect in effect_in.items():
+        if gene not in truncated:
+            genes_with[effect].append(gene)
+    for effect, genes in genes_with.items():
+        answer = answer.noting(f"not assessed: {EFFECT_WORDS[effect]} in {some_genes(genes)}")
+    return answer

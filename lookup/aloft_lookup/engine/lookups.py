@@ -12,7 +12,7 @@ from aloft_core.errors import InputError
 from aloft_core.genes.codons import BASES
 from aloft_core.genes.genome import SLOT, Assembly
 from aloft_core.statuses import Status
-from aloft_lookup.engine.answers import Answer, Pending, is_gene_model
+from aloft_lookup.engine.answers import Answer, Pending, gravest_of, is_gene_model
 from aloft_lookup.engine.query_reader import QueryReader
 from aloft_schema.columns.scores import ScoreRow, gravity
 from aloft_schema.io.text import printable
@@ -74,6 +74,17 @@ class Lookup(QueryReader):
 
     def stops_in_region(self, region: str) -> Iterator[ScoreRow]:
         """Every stop-gain substitution in `CHR:START-END`, both ends included, or on a whole chromosome."""
+        return chain.from_iterable(starmap(self.release.stops_between, self._stretches(region)))
+
+    def partly_known_genes(self, region: str) -> list[str]:
+        """The genes of a region that have coding bases which are not stored, so that stops may be missing."""
+        if self.release.manifest.known_share >= 1:
+            return []
+        sql = "SELECT gene FROM genes WHERE chrom = ? AND end >= ? AND start <= ? AND sequence_known < 1 ORDER BY start"
+        return [gene for stretch in self._stretches(region) for (gene,) in self.release.query(sql, stretch)]
+
+    def _stretches(self, region: str) -> list[tuple[str, int, int]]:
+        """The chromosome, first and last position of a region. Its pseudoautosomal parts are on X."""
         if not (match := re.fullmatch(_REGION, region)):
             raise InputError(f"cannot read the region {printable(region[:80])!r}: write it like 18:51076600-51076700")
         chrom = chrom_spelled(match[1])
@@ -89,7 +100,7 @@ class Lookup(QueryReader):
             from aloft_lookup.engine.reasons import Reasons
 
             raise InputError(Reasons(self.release).unplaced(stretches[0][0], max(stretches[0][1], 1))[1])
-        return chain.from_iterable(starmap(self.release.stops_between, covered))
+        return covered
 
     @cached_property
     def _other_assembly(self) -> "OtherAssembly":
@@ -130,13 +141,12 @@ class Lookup(QueryReader):
         self, answers: list[Any], waiting: dict[int, list[Pending]], details: bool, explain: bool
     ) -> list[Answer]:
         from aloft_lookup.engine.live import answered
-        from aloft_lookup.engine.wrong_assembly import second_guessed
+        from aloft_lookup.engine.wrong_assembly import checked_for_assembly
 
         live = iter(answered(self.release, list(chain.from_iterable(waiting.values())), details, explain))
         for index, pending in waiting.items():
-            first, *rest = islice(live, len(pending))
-            answers[index] = first._replace(alternatives=rest) if rest else first
-        return second_guessed(self.release, answers, self.is_assumed)
+            answers[index] = next(live) if len(pending) == 1 else gravest_of(islice(live, len(pending)))
+        return checked_for_assembly(self.release, answers, self.is_assumed)
 
     def _stored(self, alleles: list[Allele | None]) -> dict[Any, list[ScoreRow]]:
         """The scores in the table of stops, by variant. One with a wrong REF finds none."""

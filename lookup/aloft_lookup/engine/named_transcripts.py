@@ -32,6 +32,8 @@ class NamedTranscript(NamedTuple):
     is_other_version: bool = False
     is_guess: bool = False
     """A gene without MANE stood for it. The same c. numbers may mean another variant on its other transcripts."""
+    is_by_symbol: bool = False
+    """Only its gene was named."""
 
 
 class NamedTranscripts:
@@ -71,7 +73,7 @@ class NamedTranscripts:
         if not found:
             if any(word.startswith("LRG_") for word in words):
                 raise UnsupportedNameError(OF_LRG)
-            found.append(self._of_gene(self._catalogue.gene(genes.pop(0))))
+            found.append(self._of_gene(self._catalogue.gene(genes.pop(0)))._replace(is_by_symbol=True))
         is_one = all(each.numbering.edges[1:-1] == found[0].numbering.edges[1:-1] for each in found[1:])
         if not is_one or not all(self._lies_in(found[0].numbering, gene) for gene in genes):
             raise InputError(f"{' and '.join(names)} do not belong together")
@@ -137,19 +139,18 @@ class NamedTranscripts:
         wanted = int(match[3]) if match[3] else max(versions)
         version = min(versions, key=lambda each: abs(each - wanted))
         held = accession(number, version)
-        notes = [f"{name} was read as {held}, the nearest version at hand, whose numbering may differ"] * (
-            version != wanted
+        is_other = version != wanted
+        notes = (
+            [f"{name} was read as {held}, the nearest version at hand, whose numbering may differ"] if is_other else []
         )
         if (index := versions.index(version)) == len(rows):
-            return self._of_row(paired[0])._replace(note="".join(notes), is_other_version=version != wanted)
+            return self._of_row(paired[0])._replace(note="".join(notes), is_other_version=is_other)
         if not refseq.is_exact[rows[index]]:
             notes.append(f"{held} does not match {self._release.assembly} base for base: check the position")
         elif number not in self._in_mane:
             notes.append(f"{held} is not in MANE: it is not itself scored, and may not match the genome base for base")
         numbering = Numbering.of_refseq(refseq, rows[index], self._genome)
-        return NamedTranscript(
-            numbering, paired[0]["transcript"] if paired else held, held, "; ".join(notes), version != wanted
-        )
+        return NamedTranscript(numbering, paired[0]["transcript"] if paired else held, held, "; ".join(notes), is_other)
 
     def _of_row(self, row: dict[str, Any]) -> NamedTranscript:
         annotation = self._release.annotation

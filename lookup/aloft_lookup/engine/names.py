@@ -18,8 +18,9 @@ from aloft_core.consequence.variants import (
     StructuralVariant,
     Variant,
     chrom_spelled,
+    parse_allele,
 )
-from aloft_core.errors import InputError, NotCoveredError, UnsupportedNameError
+from aloft_core.errors import InputError, MisfitError, NotCoveredError, UnsupportedNameError
 from aloft_core.genes.codons import reverse_complement
 from aloft_core.genes.genome import ORIGIN, contig_named, place
 from aloft_core.names.coding_names import coding_change
@@ -41,6 +42,13 @@ _WITH_END = re.compile(
     r"([\w.]+)[ :](\d{1,10})[ :-](\d{1,10})[ :]([ACGT]+|-)[ :/>]([ACGT]+|-)(?:[ :]([-+]|-?1)(?: \S+)?)?", re.IGNORECASE
 )
 """The default input of VEP, and that of ANNOVAR."""
+_ISCN = re.compile(
+    r"(?:arr|seq) ?(\d\d?|[XY])[pq][\d.pq]+ ?"
+    r"\((\d[\d,]{0,12})[_-](\d[\d,]{0,12})\) ?[x\u00d7](\d)(?: ?(?:dn|mat|pat))?",
+    re.IGNORECASE,
+)
+"""A copy number as a microarray report gives it, without its assembly."""
+_STATED_ASSEMBLY = re.compile(r"[ :(\[]*\b(?P<name>GRCh3[78]|hg19|hg38)\b(?:\.p\d+)?[ :)\]]*", re.IGNORECASE)
 
 
 class NameReader:
@@ -83,39 +91,54 @@ class NameReader:
         try:
             alleles, note = self._on_transcript(transcript, name)
         except InputError as error:
-            version = f" ({transcript.note})" if transcript.is_other_version else ""
-            advice = f". {how_to_know(self._release)}" if isinstance(error, NotCoveredError) else ""
-            raise type(error)(f"on {transcript.refseq or transcript.id}, {error}{version}{advice}") from None
-        return [
-            Pending(query, each, transcript.id, transcript.refseq, _joined(transcript.note, note)) for each in alleles
-        ]
+            advice = self._advice(error, transcript, name)
+            raise type(error)(f"on {transcript.refseq or transcript.id}, {error}{advice}") from None
+        notes = _joined(transcript.note, note)
+        return [Pending(query, allele, transcript.id, transcript.refseq, notes) for allele in alleles]
+
+    def _advice(self, error: InputError, transcript: NamedTranscript, name: Name) -> str:
+        """What may be behind a name that cannot be read on its transcript."""
+        advice = f" ({transcript.note})" if transcript.is_other_version else ""
+        if isinstance(error, NotCoveredError):
+            advice += f". {how_to_know(self._release)}"
+        elif isinstance(error, MisfitError) and not name.kind:
+            advice += ". A name without c. may be a legacy name, which is numbered differently"
+        elif isinstance(error, MisfitError) and transcript.is_by_symbol:
+            advice += ". Your source may use another transcript or a legacy numbering: name its transcript"
+        return advice
 
     def _by_position(self, text: str) -> Allele | None:
         """The spellings by position that are too rare to be tried on every query."""
-        if match := _SPDI.fullmatch(text):
-            chrom, before, deleted, inserted = self._contig((match[1].upper(),)), int(match[2]), match[3], match[4]
-            if deleted.isdigit():
-                change = f"{before + 1}_{before + int(deleted)}DEL" if int(deleted) else f"{before}_{before + 1}"
-                change += f"INS{inserted}" * bool(inserted)
-                return self._on_chromosome(Name((chrom,), "G", change.upper()))[0]
-            return Variant(chrom, before + 1, deleted.upper(), inserted.upper())
+        if stated := _STATED_ASSEMBLY.search(text):
+            self._check_assembly([stated["name"]])
+            text = f"{text[: stated.start()]} {text[stated.end() :]}".strip()
+        if match := _SPDI.fullmatch(text.upper()):
+            return self._from_spdi(*match.groups())
         if (match := _WITH_END.fullmatch(text)) and contig_named(match[1]):
-            start, end, ref, alt = int(match[2]), int(match[3]), match[4].upper(), match[5].upper()
-            if ref != "-" and end != start + len(ref) - 1:
-                raise InputError(f"REF does not run from {start:,} to {end:,}")
-            if (match[6] or "").startswith("-"):
-                ref, alt = reverse_complement(ref), reverse_complement(alt)
-            return Variant.spelled(match[1], min(start, end), ref, alt)
+            return _from_vep(*match.groups())
+        if match := _ISCN.fullmatch(text):
+            return _from_iscn(*match.groups())
         if genes := self._release.genes_named(text):
-            raise InputError(f"this is a gene, and no variant: `aloft-lookup gene {genes[0]['gene']}` shows it")
-        parsed = Variant.parse(text)
+            raise InputError(f"this is a gene, not a variant: `aloft-lookup gene {genes[0]['gene']}` shows it")
+        parsed = parse_allele(text)
         return parsed if parsed and not self._release.genes_named(parsed.chrom) else None
 
-    def _contig(self, words: tuple[str, ...]) -> str:
-        """The chromosome among the words before a g. change, none of which may name the other assembly."""
+    def _from_spdi(self, accession: str, position: str, deleted: str, inserted: str) -> Allele:
+        """`position` is that of the base before the change, and `deleted` is bases or their number."""
+        chrom, before = self._contig((accession,)), int(position)
+        if not deleted.isdigit():
+            return Variant(chrom, before + 1, deleted, inserted)
+        change = f"{before + 1}_{before + int(deleted)}DEL" if int(deleted) else f"{before}_{before + 1}"
+        return self._on_chromosome(Name((chrom,), "G", f"{change}INS{inserted}" if inserted else change))[0]
+
+    def _check_assembly(self, words: Sequence[str]) -> None:
         assembly = self._release.assembly
         if assembly.other in map(assembly_called, words):
             raise InputError(f"this name is on {assembly.other}, not {assembly}: use --assembly {assembly.other}")
+
+    def _contig(self, words: tuple[str, ...]) -> str:
+        """The chromosome among the words before a g. change, none of which may name the other assembly."""
+        self._check_assembly(words)
         if chrom := next(filter(contig_named, words), None):
             return chrom_spelled(chrom)
         if any(word.startswith(("LRG_", "NG_")) for word in words):
@@ -123,7 +146,9 @@ class NameReader:
         raise InputError("a g. name needs a chromosome of GRCh37 or GRCh38 in front, as in chr18:g.51076674C>T")
 
     def _on_chromosome(self, name: Name) -> tuple[Allele, str]:
-        chrom, spelling = "MT" if name.kind == "M" else self._contig(name.on), name.change.replace(",", "")
+        chrom = "MT" if name.kind == "M" else self._contig(name.on)
+        # A chromosome has no offsets, so a hyphen can only mean a range.
+        spelling = name.change.replace(",", "").replace("-", "_")
         if match := re.fullmatch(r"(\d{1,12})([ACGT]+)>([ACGT]+)", spelling):
             return Variant(chrom, int(match[1]), match[2], match[3]), ""
         change = dna_change(Reference("g.", partial(self._locus, contig_named(chrom) or chrom), self._genome), spelling)
@@ -187,6 +212,23 @@ class NameReader:
         if change.ref == change.alt:
             raise InputError("that changes nothing")
         return as_variant(self._genome, change)
+
+
+def _from_vep(chrom: str, first: str, last: str, ref: str, alt: str, strand: str | None) -> Variant:
+    start, end, ref, alt = int(first), int(last), ref.upper(), alt.upper()
+    if ref != "-" and end != start + len(ref) - 1:
+        raise InputError(f"REF does not run from {start:,} to {end:,}")
+    if strand in ("-", "-1"):
+        ref, alt = reverse_complement(ref), reverse_complement(alt)
+    return Variant.spelled(chrom, min(start, end), ref, alt)
+
+
+def _from_iscn(chrom: str, first: str, last: str, copies: str) -> StructuralVariant:
+    """A report lists only what is abnormal, so one copy is a loss, and two are a gain on X or Y."""
+    if copies == "2" and chrom.isdigit():
+        raise InputError("two copies of an autosome are neither a deletion nor a duplication")
+    start, end = (int(position.replace(",", "")) for position in (first, last))
+    return StructuralVariant.spanning(chrom, start, end, DELETION if int(copies) < 2 else DUPLICATION)
 
 
 def _joined(first: str | None, second: str | None) -> str | None:

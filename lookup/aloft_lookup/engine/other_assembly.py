@@ -29,7 +29,7 @@ class OtherAssembly:
         end = start + len(variant.ref)
         is_lof, there = answer.status is Status.LOF, self._liftover.lifted(start, max(end, start + 1))
         if there is None:
-            unmatched = f"no exon of {self.assembly} matches this place: the two references may differ here"
+            unmatched = f"no position on {self.assembly}: the change leaves its exon, or the two references differ here"
             return answer.noting(unmatched if is_lof else None)
         ours, theirs = self._here(start, end), self._read_there(there, there + end - start)
         if any(base not in (ref, "N") and ref != "N" for ref, base in zip(variant.ref, theirs, strict=True)):

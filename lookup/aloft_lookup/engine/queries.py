@@ -27,7 +27,7 @@ class Queries:
 def one_by_one(queries: Iterable[str]) -> Iterator[str]:
     """A genotype such as `c.[A];[B]` becomes a query for each of its variants."""
     for query in queries:
-        if "[" in query or "(;)" in query:
+        if "[" in query or "(;)" in query or query.count("c.") > 1:
             from aloft_core.names.spelling import separate_names
 
             yield from separate_names(query)

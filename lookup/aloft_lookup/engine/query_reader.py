@@ -51,5 +51,7 @@ def _respelled(query: object) -> Allele | None:
             chrom_spelled(str(query.chrom)), int(query.pos), query.ref, query.alt.upper(), int(query.end)
         )
     if isinstance(query, Variant):
-        return Variant.spelled(str(query.chrom), int(query.pos) - (not query.ref), query.ref, query.alt)
+        # `spelled` takes an insertion without padding by the base before it.
+        pos = int(query.pos) if query.ref else int(query.pos) - 1
+        return Variant.spelled(str(query.chrom), pos, query.ref, query.alt)
     return parse_allele(str(query))

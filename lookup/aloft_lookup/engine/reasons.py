@@ -22,6 +22,7 @@ OTHER_MITOCHONDRION = (
     "If yours is, name it MT"
 )
 MRNA_AT_FAULT = "The stored sequence is that of RefSeq's mRNA, and may itself be at fault"
+_GENES_NAMED = 10
 _NOT_ASSESSED = "This may still harm the gene, and is not assessed"
 
 
@@ -31,6 +32,11 @@ def how_to_know(release: Release) -> str:
     if release.manifest.built_in:
         return f"The built-in data lacks some coding bases: {command} adds the rest"
     return f"The genome of this release lacks those bases: {command} builds one from the whole genome"
+
+
+def some_genes(genes: list[str]) -> str:
+    more = len(genes) - _GENES_NAMED
+    return ", ".join(genes[:_GENES_NAMED]) + (f" and {more:,} more" if more > 0 else "")
 
 
 class Reasons:
@@ -56,10 +62,8 @@ class Reasons:
                 return OTHER_MITOCHONDRION
             case Obstacle.BEYOND_THE_END:
                 length = self.release.manifest.contigs.get(chrom) or self.assembly.lengths[chrom]
-                pos, span = (
-                    allele.pos if allele.pos < 1 else max(allele.pos, allele.end),
-                    f"1 to {length:,} on {self.assembly}",
-                )
+                pos = allele.pos if allele.pos < 1 else max(allele.pos, allele.end)
+                span = f"1 to {length:,} on {self.assembly}"
                 return f"position {pos:,} is beyond the end of chromosome {chrom}, which runs from {span}"
             case Obstacle.CONTIG_NOT_COVERED:
                 return self._not_covered(chrom)
@@ -115,10 +119,10 @@ class Reasons:
             sentences.append("The alleles may be those of the reverse strand")
         other, there = self.assembly.other, self._counterpart
         elsewhere = stored_ref(there, variant) if there else "N"
-        if elsewhere == variant.ref:
-            sentences.append(f"It fits {other}: try --assembly {other}")
-        elif "N" in elsewhere:
+        if "N" in elsewhere:
             sentences.append(f"If the position is on {other}, use --assembly {other}")
+        elif elsewhere == variant.ref:
+            sentences.append(f"It fits {other}: try --assembly {other}")
         if self.release.annotation.from_mrna.covered(np.array(start), np.array(start + len(stored))):
             sentences.append(MRNA_AT_FAULT)
         return ". ".join(sentences)

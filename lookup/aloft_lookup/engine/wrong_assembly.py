@@ -18,7 +18,7 @@ from aloft_lookup.engine.releases import whole_counterpart
 from aloft_schema.release.reader import Release
 
 
-def second_guessed(release: Release, answers: list[Answer], is_assumed: bool) -> list[Answer]:
+def checked_for_assembly(release: Release, answers: list[Answer], is_assumed: bool) -> list[Answer]:
     """Where REF is unchecked or wrong, and the change fits a gene of the other assembly, the answer leads with that.
 
     If the assembly was only assumed, it is then `invalid`. But where the answers as a whole confirm the assembly, each
@@ -34,22 +34,30 @@ def second_guessed(release: Release, answers: list[Answer], is_assumed: bool) ->
     by_position = (answer.variant for answer in answers if not answer.named_transcript)
     is_confirmed, answers = Fit.of(release, by_position).confirms, list(answers)
     for index, there in zip(indices, answered(other, [Pending("", doubted[index]) for index in indices]), strict=True):
-        answer, has_ref = answers[index], _has_ref(other, doubted[index])
-        if is_confirmed:
-            fits = has_ref and there.status is Status.LOF
-        elif there.status is Status.NOT_COVERED:
-            fits = answer.status is not Status.NOT_COVERED
-        else:
-            fits = there.status is Status.LOF or (there.status is Status.NOT_LOF and has_ref)
-        if fits:
-            answers[index] = _leading_with(answer, there, is_assumed and not is_confirmed)
+        if _may_be_meant(there, answers[index], _has_ref(other, doubted[index]), is_confirmed):
+            answers[index] = _leading_with(answers[index], there, refuse=is_assumed and not is_confirmed)
     return answers
 
 
+def _may_be_meant(there: Answer, here: Answer, ref_fits_there: bool, is_confirmed: bool) -> bool:
+    if is_confirmed:
+        return ref_fits_there and there.status is Status.LOF
+    if there.status is Status.LOF:
+        return True
+    if here.status is Status.LOF:
+        return False
+    if there.status is Status.NOT_COVERED:
+        return here.status is not Status.NOT_COVERED
+    return ref_fits_there and there.status is Status.NOT_LOF
+
+
 def _unconfirmed(release: Release, answer: Answer) -> Variant | None:
-    """The variant, if it was given by position and the sequence does not bear its REF out."""
+    """The variant, if it was given by position and the sequence does not confirm its REF."""
     variant = answer.variant
-    if answer.status is Status.LOF or answer.named_transcript or not isinstance(variant, Variant):
+    if answer.named_transcript or not isinstance(variant, Variant):
+        return None
+    # A frameshift or a splice variant is scored from coordinates alone where no bases are stored.
+    if answer.genes and "ref_unchecked" not in (answer.genes[0].flags or ""):
         return None
     is_placed = variant.chrom != "MT" and variant.chrom in release.manifest.contigs and 0 < variant.pos < SLOT
     return variant if is_placed and not variant.alt.strip("ACGT") and not _has_ref(release, variant) else None
@@ -70,18 +78,23 @@ def _in_genes(release: Release, variants: Sequence[Variant]) -> Array:
 
 
 def _leading_with(answer: Answer, there: Answer, refuse: bool) -> Answer:
-    if there.genes:
-        row = there.genes[0]
-        change = " ".join(name for name in (row.gene, row.hgvs_c, row.hgvs_p) if name and name != "p.?")
-        meaning = f"{change} ({row.consequence.replace('_', ' ')})"
-    else:
-        meaning = (there.reason or "").partition(". ")[0]
-        if there.status is Status.NOT_COVERED:
-            meaning = f"in the coding sequence of {meaning.rpartition(' in ')[2]}"
-    lead, here = f"on {there.assembly} this is {meaning}", f"On {answer.assembly}: {answer.reason}"
+    lead = f"on {there.assembly} this is {_summary(there)}"
     if refuse and answer.status is not Status.INVALID:
         ask = f"Name the assembly, with --assembly {there.assembly} or --assembly {answer.assembly}"
-        return answer._replace(
-            status=Status.INVALID, reason=f"{lead}, while REF is not confirmed on {answer.assembly}. {ask}"
-        )
-    return answer._replace(reason=f"{lead}: if that is meant, use --assembly {there.assembly}. {here}")
+        reason = f"{lead}, while REF is not confirmed on {answer.assembly}. {ask}"
+        return answer._replace(status=Status.INVALID, reason=reason, genes=(), details=())
+    hint = f"{lead}: if that is meant, use --assembly {there.assembly}"
+    if answer.status is Status.LOF:
+        return answer.noting(hint)
+    return answer._replace(reason=f"{hint}. On {answer.assembly}: {answer.reason}")
+
+
+def _summary(answer: Answer) -> str:
+    if answer.genes:
+        row = answer.genes[0]
+        change = " ".join(name for name in (row.gene, row.hgvs_c, row.hgvs_p) if name and name != "p.?")
+        return f"{change} ({row.consequence.replace('_', ' ')})"
+    effect = (answer.reason or "").partition(". ")[0]
+    if answer.status is Status.NOT_COVERED:
+        return f"in the coding sequence of {effect.rpartition(' in ')[2]}"
+    return effect

@@ -55,7 +55,7 @@ def _meanings(row: ScoreRow, flags: int) -> list[str]:
     return [MEANINGS[name] for name in _named(row, flags)]
 
 
-def _highest(row: ScoreRow) -> str:
+def highest_class(row: ScoreRow) -> str:
     scores = [row.p_benign, row.p_recessive, row.p_dominant]
     return CLASSES[scores.index(max(scores))]
 
@@ -107,12 +107,10 @@ def verdict(row: ScoreRow) -> str:
         heading = f"{on_mane}. On a minor isoform, a {heading}"
         body = "the scores are for that isoform alone, and say nothing of the change in the main protein"
     if one_copy_can_harm(row):
-        body += ". The gene has a dominant disease, "
-        body += (
-            "so a heterozygote may be affected"
-            if loss_causes_disease(row)
-            else "though it is not known to come from loss"
-        )
+        if loss_causes_disease(row):
+            body += ". The gene has a dominant disease, so a heterozygote may be affected"
+        else:
+            body += ". The gene has a dominant disease, though it is not known to come from loss"
     return f"{heading[0].upper()}{heading[1:]}: {body}."
 
 
@@ -129,7 +127,7 @@ def meaning(row: ScoreRow) -> str:
     if is_autosomal(row):
         return CLASS_WORDS[row.prediction]
     if has(row, Flag.X_LINKED_DOMINANT):
-        return "predicted to cause disease even in one X of two"
+        return "predicted to cause disease in heterozygous females too"
     return {
         "X": "predicted to cause disease in a male, or in both copies. A heterozygous female can be affected too",
         "Y": "predicted to cause disease in the gene's only copy",
@@ -154,19 +152,18 @@ def why_low(row: ScoreRow) -> list[str]:
     if row.confidence != "low":
         return []
     both_modes = loss_causes_disease(row) and has(row, Flag.OTHER_DOMINANT_DISEASE)
-    decisive = [
-        *["The null allele is doubtful"] * is_doubtful(row),
-        *["The gene has both dominant and recessive diseases, and is not known to be haploinsufficient"] * both_modes,
-        *_meanings(row, UNRELIABLE),
-    ]
+    decisive = ["The null allele is doubtful"] if is_doubtful(row) else []
+    if both_modes:
+        decisive.append("The gene has both dominant and recessive diseases, and is not known to be haploinsufficient")
+    decisive += _meanings(row, UNRELIABLE)
     return decisive or [f"{_why_the_model_is_unsure(row)}, and {_why_curation_is_no_help(row)}"]
 
 
 def _why_the_model_is_unsure(row: ScoreRow) -> str:
     if has(row, OUTSIDE_TRAINING):
         return f"The model was not trained on such variants ({', '.join(_named(row, OUTSIDE_TRAINING))})"
-    if _highest(row) != row.prediction:
-        return f"The highest score is {_highest(row)}"
+    if highest_class(row) != row.prediction:
+        return f"The highest score is {highest_class(row)}"
     return "The highest score does not stand clear of the others"
 
 
@@ -193,7 +190,7 @@ def dated(source: str, dates: Mapping[str, str]) -> str:
 
 def inheritance_words(inheritance: str | None, flags: list[str], dates: Mapping[str, str]) -> str:
     """How a gene's loss is inherited, and who says so. `flags` are the names of those of the gene, or of a row."""
-    words = INHERITANCE_WORDS[inheritance] + " dominant" * ("x_linked_dominant" in flags)
+    words = INHERITANCE_WORDS[inheritance] + (" dominant" if "x_linked_dominant" in flags else "")
     if "mode_unsettled" in flags:
         words = "dominant and recessive diseases; which one loss causes is not curated"
     elif "other_dominant_disease" in flags:
@@ -205,7 +202,7 @@ def inheritance_words(inheritance: str | None, flags: list[str], dates: Mapping[
 def disease_words(disease: str, dates: Mapping[str, str], most: int = _DISEASES_SHOWN) -> str:
     """The first of a gene's diseases, with HPO's version."""
     names = disease.split(DISEASE_SEPARATOR)
-    more = [f"and {len(names) - most} more"] * (len(names) > most)
+    more = [f"and {len(names) - most} more"] if len(names) > most else []
     return f"{DISEASE_SEPARATOR.join(names[:most] + more)} ({dated('HPO', dates)})"
 
 
@@ -217,7 +214,7 @@ def clinvar_words(row: ScoreRow, dates: Mapping[str, str]) -> str | None:
     words = f"{row.clinvar.replace('_', ' ')}, {stars} ({dated('ClinVar', dates)})"
     if conflicts_with_clinvar(row):
         return f"{words}. This conflicts with the prediction"
-    if _highest(row) == "benign" and is_pathogenic_assertion(row.clinvar):
+    if highest_class(row) == "benign" and is_pathogenic_assertion(row.clinvar):
         return f"{words}. This conflicts with the highest score, which is benign"
     return words
 

@@ -135,7 +135,7 @@ def by_position(columns: Sequence[str], fits: Callable[[list[str]], object]) -> 
 
 
 def columns_named(columns: Sequence[str], *names: str) -> list[int]:
-    """The columns with these names, in the order of the names. Letter case, punctuation and remarks do not count.
+    """The columns with these names, in the order of the names. Case, punctuation, remarks and builds do not count.
 
     >>> columns_named(["#FID", "Sex (1=male)", "Sample ID"], "sample_id", "sex")
     [2, 1]
@@ -146,7 +146,8 @@ def columns_named(columns: Sequence[str], *names: str) -> list[int]:
 
 @lru_cache(maxsize=4096)
 def plain_heading(heading: str) -> str:
-    return re.sub(r"(?<=\w) ?\([^()]*\)\s*$|[\W_]", "", heading).lower()
+    without_remark = re.sub(r"(?<=\w) ?\([^()]*\)\s*$", "", heading.lower())
+    return re.sub(r"grch3[78]|hg19|hg38|[\W_]", "", without_remark)
 
 
 def is_comment(text: str) -> bool:

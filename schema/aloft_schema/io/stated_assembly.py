@@ -42,6 +42,11 @@ def assembly_of_build(cell: str) -> Assembly | None:
     return assembly
 
 
+def assembly_of_heading(heading: str) -> Assembly | None:
+    """What the heading of a column of positions or variants names, as in `POS (hg19)` or `Start_GRCh38`."""
+    return _mentioned(heading)
+
+
 def _mentioned(text: str) -> Assembly | None:
     found = [assembly for assembly, mention in _MENTIONS.items() if mention.search(text)]
     return found[0] if len(found) == 1 else None

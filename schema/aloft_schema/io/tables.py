@@ -15,11 +15,12 @@ from aloft_schema.io.sheets import (
     is_comment,
     whole_line,
 )
-from aloft_schema.io.stated_assembly import BUILD_HEADINGS, assembly_of_build, assembly_of_header
+from aloft_schema.io.stated_assembly import BUILD_HEADINGS, assembly_of_build, assembly_of_header, assembly_of_heading
 from aloft_schema.io.table_finders import BIM_COLUMNS, variant_finders
 from aloft_schema.io.variant_columns import (
     POSITION_HEADINGS,
     Content,
+    NameColumn,
     NameColumns,
     PositionColumns,
     content_of,
@@ -44,10 +45,11 @@ class Table(Sheet):
         self.is_bim = tuple(self.columns[: len(BIM_COLUMNS)]) == BIM_COLUMNS
         """PLINK does not say which allele is REF. It is read as A2, until the sequence settles it."""
         self.positions = PositionColumns(0, 3, 5, 4) if self.is_bim else PositionColumns.find(self.columns, name)
+        self.is_maf = self.positions is not None and self.positions.second_alt is not None
         self.builds = self.columns_named(*BUILD_HEADINGS)[:1]
         self._rows = super().__iter__()
         self._first = list(islice(self._rows, _SAMPLED_ROWS))
-        self.names = NameColumns([0], None, None, None)
+        self.names = NameColumns([NameColumn(0)])
         if not self.positions and self.delimiter != WHOLE_LINE:
             self.names = NameColumns.find(self.columns, [row.cells for row in self._first]) or self.names
         self._pasted = [row for number, line in enumerate(self.preamble, 1) if (row := self._as_row(number, line))]
@@ -62,6 +64,10 @@ class Table(Sheet):
         try:
             if self.positions:
                 return [self.positions.variant(row.cells)]
+            if len(row.cells) > len(self.columns) and any(
+                map(is_variant, map(str.strip, row.cells[len(self.columns) :]))
+            ):
+                return InputError("the row has a variant beyond its last column: put a cell that holds two in quotes")
             if names := self.names.queries(row.cells):
                 return [*names]
             raise InputError("the row has no variant")
@@ -72,13 +78,13 @@ class Table(Sheet):
 
     def variant(self, row: Row) -> Variant:
         """The variant of a row that must give one by position. Of a MAF's two alleles, it is Tumor_Seq_Allele2."""
-        fault = queries = self.queries(row)
-        if isinstance(queries, list):
-            if variant := Variant.parse(queries[0]) if isinstance(queries[0], str) else Variant._make(queries[0][:4]):
-                is_maf = self.positions and self.positions.second_alt is not None
-                return variant._replace(alt=variant.alt.partition(",")[0]) if is_maf else variant
-            fault = InputError("give the variant by its chromosome, position and alleles")
-        raise InputError(f"{self.name}, line {row.line}: {fault}")
+        queries = self.queries(row)
+        if isinstance(queries, InputError):
+            raise self._at(row, queries)
+        variant = Variant.parse(queries[0]) if isinstance(queries[0], str) else Variant._make(queries[0][:4])
+        if variant is None:
+            raise self._at(row, "give the variant by its chromosome, position and alleles")
+        return variant._replace(alt=variant.alt.partition(",")[0]) if self.is_maf else variant
 
     def own_cells(self, row: Row) -> dict[str, str]:
         """By the names of their columns. There are none if the rows hold nothing but their variants, or are a VCF's."""
@@ -86,25 +92,30 @@ class Table(Sheet):
 
     @cached_property
     def _own_columns(self) -> list[str]:
-        used = self.positions.used if self.positions else set(self.names.names)
+        used = self.positions.used if self.positions else set(self.names.indices)
         if len(used) == len(self.columns) or self.columns[:2] == ["#CHROM", "POS"]:
             return []
         names = [column.strip() for column in self.columns]
         return [name if name and name not in names[:n] else f"column_{n + 1}" for n, name in enumerate(names)]
 
     def stated_assembly(self, row: Row | None = None) -> Assembly | None:
-        """What a row's build column says, or without a row, what the comments above the table do."""
+        """What a row's build column says, or without a row, what the heading or the comments above the table do."""
         if row is None:
-            return assembly_of_header("".join(self.preamble))
+            column = self.positions.pos if self.positions else self.names.indices[0]
+            in_heading = assembly_of_heading(self.columns[column]) if self.has_header else None
+            return in_heading or assembly_of_header("".join(self.preamble))
         try:
             return assembly_of_build(row.cells[self.builds[0]]) if self.builds else None
         except InputError as error:
-            raise InputError(f"{self.name}, line {row.line}: {error}") from None
+            raise self._at(row, error) from None
 
     def check_assembly(self, assembly: Assembly, row: Row | None = None) -> None:
         """Refuse a table, or a row of it, that says that it is on the other assembly."""
         if (other := self.stated_assembly(row)) is assembly.other:
             raise InputError(f"{self.name} says that it is on {other}, not {assembly}: name the assembly {other}")
+
+    def _at(self, row: Row, fault: object) -> InputError:
+        return InputError(f"{self.name}, line {row.line}: {fault}")
 
     def _is_comment(self, cells: list[str]) -> bool:
         """A sample or an ID may begin with #, so a row is a comment only if it holds no variant after that."""
@@ -112,7 +123,8 @@ class Table(Sheet):
             return False
         if not self.positions:
             return not any(map(is_variant, cells[1:]))
-        return not self.positions.chrom or len(cells) < len(self.columns) or not position_in(cells[self.positions.pos])
+        starts_with_chrom, is_short = self.positions.chrom == 0, len(cells) < len(self.columns)
+        return starts_with_chrom or is_short or not position_in(cells[self.positions.pos])
 
     def _as_row(self, number: int, line: str) -> Row | None:
         """A line above the table, unless it is a comment or a title."""
@@ -123,5 +135,5 @@ class Table(Sheet):
         if not (is_mistyped or any(is_variant(cell) or ERROR_VALUE.match(cell) for cell in [whole_line(line), *cells])):
             return None
         if not self.positions and not any(cells[1:]):
-            cells = [""] * self.names.names[0] + cells[:1]
+            cells = [""] * self.names.indices[0] + cells[:1]
         return Row(number, cells + [""] * (len(self.columns) - len(cells)))

@@ -9,7 +9,8 @@ from typing import NamedTuple, Self
 
 from aloft_core.consequence.variants import Allele, StructuralVariant, Variant, parse_allele
 from aloft_core.errors import InputError
-from aloft_schema.io.sheets import columns_named, plain_heading
+from aloft_schema.io.sheets import columns_named
+from aloft_schema.io.stated_assembly import assembly_of_heading
 from aloft_schema.io.text import printable
 
 POSITION_HEADINGS = {
@@ -28,11 +29,16 @@ _SECOND_ALLELE = "Tumor_Seq_Allele1"
 
 _POSITION = re.compile(r"(\d{1,12})(?:[.,]0{1,2})?|(\d{1,3}(?:[,.'\s]\d{3}){1,3})")
 _BASES = re.compile(r"[ACGT]+|-", re.IGNORECASE)
-_BARE_CHANGE = re.compile(r"\(?[cpr]\.|[A-Z]{0,3}\d+(?:[-+_]\d+)*[A-Z*][^:\s-]*$", re.IGNORECASE)
+_BARE_CHANGE = re.compile(
+    r"\(?[cpr]\.|(?:del\w* |dup\w* )?(?:of )?ex(?:ons?)? ?\d|[A-Z]{0,3}\d+(?:[-+_]\d+)*[A-Z*][^:\s-]*$", re.IGNORECASE
+)
 """A change without its gene or transcript."""
+_ONE_PROTEIN_CHANGE = re.compile(r"(?i:p)\. ?\(?[A-Za-z*]{1,3}\d[\w*?=()]*|[A-Z](?:[a-z]{2})?\d+[A-Za-z*][A-Za-z*\d]*")
 _DELIMITER = re.compile(r"[|\t]|[,;](?! ?[cp]\.|\d{3})")
 """A cell that holds one is a line that was split in the wrong way."""
-_NO_VALUE = frozenset({"", ".", "-", "na", "n/a", "nan", "none", "?", "p.?", "p.(?)"})
+_NO_VALUE = frozenset({"", ".", "-", "na", "n/a", "nan", "none", "?", "p.?", "p.(?)", "wt", "wildtype", "wild type"})
+_OF_A_VARIANT = re.compile(r"allele|variant|mutation|hgvs|dna|change|gene|symbol|transcript|refseq|protein")
+"""In a heading."""
 
 
 class Content(Enum):
@@ -94,7 +100,12 @@ class PositionColumns(NamedTuple):
         for name in POSITION_HEADINGS:
             if sum(re.sub(r"\W", "", column).lower() == name for column in columns) > 1:
                 raise InputError(f"{table} has two columns named {name}")
-        chrom, pos, ref, alt = (indices[0] for indices in found)
+
+        def names_a_build(index: int) -> bool:
+            """A column such as hg19_pos is a second choice."""
+            return assembly_of_heading(columns[index]) is not None
+
+        chrom, pos, ref, alt = (min(indices, key=names_a_build) for indices in found)
         second_alt, end = columns_named(columns, _SECOND_ALLELE), columns_named(columns, *_END_HEADINGS)
         return cls(chrom, pos, ref, alt, _first(second_alt), _first(end))
 
@@ -118,58 +129,111 @@ class PositionColumns(NamedTuple):
         return variant
 
 
-class NameColumns(NamedTuple):
-    names: list[int]
-    """Whole names, or changes that need the gene or transcript. Columns such as Allele 1 and Allele 2 hold one each."""
-    gene: int | None
-    transcript: int | None
-    protein: int | None
+class NameColumn(NamedTuple):
+    """A column of whole names, or of changes that need the gene or transcript of another column."""
+
+    column: int
+    gene: int | None = None
+    transcript: int | None = None
+    protein: int | None = None
     """A p. name beside the c. name."""
 
+    def query(self, cells: Sequence[str]) -> str:
+        """The name of a row's variant, or nothing.
+
+        >>> NameColumn(2, 0, 1, 3).query(["SMAD4", "NM_005359.6", "c.1345C>T", "p.Gln449Ter"])
+        'NM_005359.6(SMAD4):c.1345C>T (p.Gln449Ter)'
+        """
+        name, gene, transcript, protein = (_value(cells, index) for index in self)
+        if not name:
+            name, protein = protein, ""
+        on = f"{transcript}({gene})" if transcript and gene else transcript or gene
+        if not (on and _BARE_CHANGE.match(name)):
+            return name
+        is_pair = name.count("c.") < 2 and _ONE_PROTEIN_CHANGE.fullmatch(protein)
+        return f"{on}:{name} ({protein})" if is_pair else f"{on}:{name}"
+
+
+class NameColumns(NamedTuple):
+    """Columns such as Allele 1 and Allele 2 hold a variant each."""
+
+    columns: list[NameColumn]
+
     @classmethod
-    def find(cls, columns: Sequence[str], rows: Sequence[Sequence[str]]) -> Self | None:
+    def find(cls, headings: Sequence[str], rows: Sequence[Sequence[str]]) -> Self | None:
         """By what the first rows hold. Headings tell the gene, and decide where no row holds a name."""
-        # Those of an earlier run are no input.
-        own = [index for index, column in enumerate(columns) if not column.startswith("aloft_")]
-        held = Counter((content_of(row[index].strip()), index) for row in rows for index in own if index < len(row))
-
-        def count(column: int | None, *contents: Content) -> int:
-            return sum(held[content, column] for content in contents) if column is not None else 0
-
-        def fullest(contents: Sequence[Content], headings: Sequence[str] = ()) -> int | None:
-            """Of columns that hold as many, one with such a heading."""
-            best = max([*columns_named(columns, *headings), *own], key=lambda at: count(at, *contents), default=None)
-            return best if count(best, *contents) else None
-
-        gene = _first(columns_named(columns, *GENE_HEADINGS))
-        dna, protein = fullest(_OF_DNA, (*VARIANT_HEADINGS, *CODING_HEADINGS)), fullest(_OF_PROTEIN, PROTEIN_HEADINGS)
-        choices = [
-            # A column of remarks may mention a variant here and there.
-            dna if 2 * count(dna, *_OF_DNA) >= count(protein, *_OF_PROTEIN) else None,
-            protein,
-            fullest([Content.RSID]),
-            *columns_named(columns, *VARIANT_HEADINGS),
-            *(columns_named(columns, *CODING_HEADINGS, *PROTEIN_HEADINGS) if gene is not None else ()),
-        ]
-        if (name := _first(choices)) is None:
+        sample = _Sample(headings, rows)
+        gene = _first([*columns_named(headings, *GENE_HEADINGS), *columns_named(sample.stems, *GENE_HEADINGS)])
+        transcript = _first([sample.fullest([Content.TRANSCRIPT]), *columns_named(headings, *_TRANSCRIPT_HEADINGS)])
+        protein = sample.fullest(_OF_PROTEIN, PROTEIN_HEADINGS)
+        if (name := sample.main_column(protein, has_gene=gene is not None)) is None:
             return None
-        stem, contents = _stem(columns[name]), _OF_DNA if name == dna else _OF_PROTEIN
-        names = [at for at in own if at == name or (_stem(columns[at]) == stem and count(at, *contents))]
-        transcript = _first([fullest([Content.TRANSCRIPT]), *columns_named(columns, *_TRANSCRIPT_HEADINGS)])
-        return cls(names, gene, transcript, protein if len(names) == 1 and protein != name else None)
+        names = sample.series(name, _OF_DNA if sample.count(name, _OF_DNA) else _OF_PROTEIN)
+        protein = _first([protein, *columns_named(headings, *PROTEIN_HEADINGS)])
+        proteins = [index for index in sample.series(protein, _OF_PROTEIN) if index not in names]
+        partners = (
+            _partners(names, sample.series(gene, ())),
+            _partners(names, sample.series(transcript, [Content.TRANSCRIPT])),
+            _partners(names, proteins if len(names) in (1, len(proteins)) else []),
+        )
+        return cls(list(map(NameColumn, names, *partners)))
+
+    @property
+    def indices(self) -> list[int]:
+        return [each.column for each in self.columns]
 
     def queries(self, cells: Sequence[str]) -> list[str]:
-        """The name of each variant of a row.
+        """The name of each variant of a row."""
+        return [query for column in self.columns if (query := column.query(cells))]
 
-        >>> NameColumns([2], 0, 1, 3).queries(["SMAD4", "NM_005359.6", "c.1345C>T", "p.Gln449Ter"])
-        ['NM_005359.6(SMAD4):c.1345C>T (p.Gln449Ter)']
+
+class _Sample:
+    """What the first rows hold in each column."""
+
+    def __init__(self, headings: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
+        self._headings, self.stems = headings, list(map(_stem, headings))
+        # The columns of an earlier run are no input.
+        self._own = [index for index, heading in enumerate(headings) if not heading.startswith("aloft_")]
+        self._held = Counter(
+            (content_of(row[index].strip()), index) for row in rows for index in self._own if index < len(row)
+        )
+
+    def count(self, column: int | None, contents: Sequence[Content]) -> int:
+        return 0 if column is None else sum(self._held[content, column] for content in contents)
+
+    def fullest(self, contents: Sequence[Content], headings: Sequence[str] = ()) -> int | None:
+        """The column with the most of these contents. One with such a heading wins a tie."""
+        candidates = [*columns_named(self._headings, *headings), *self._own]
+        best = max(candidates, key=lambda column: self.count(column, contents), default=None)
+        return best if self.count(best, contents) else None
+
+    def main_column(self, protein: int | None, has_gene: bool) -> int | None:
+        """The column that names the variants: by DNA, else by protein or rsID, else by its heading."""
+        dna = self.fullest(_OF_DNA, (*VARIANT_HEADINGS, *CODING_HEADINGS))
+        # A column of remarks may mention a variant here and there.
+        is_sparse = 2 * self.count(dna, _OF_DNA) < self.count(protein, _OF_PROTEIN)
+        headings = (*VARIANT_HEADINGS, *CODING_HEADINGS, *PROTEIN_HEADINGS) if has_gene else VARIANT_HEADINGS
+        by_content = None if is_sparse else dna, protein, self.fullest([Content.RSID])
+        return _first([*by_content, *columns_named(self._headings, *headings)])
+
+    def series(self, column: int | None, contents: Sequence[Content]) -> list[int]:
+        """A column and those whose heading differs only by a number or a parent, such as Gene 1 and Gene 2.
+
+        Under a heading that says nothing, such as column_2, they must also hold such contents.
         """
-        gene, transcript, protein = (_value(cells, index) for index in (self.gene, self.transcript, self.protein))
-        on = f"{transcript}({gene})" if transcript and gene else transcript or gene
-        if not (names := [name for index in self.names if (name := _value(cells, index))]):
-            names, protein = [protein] if protein else [], ""
-        beside = f" ({protein})" if protein and content_of(protein) is Content.PROTEIN else ""
-        return [f"{on}:{name}{beside}" if on and _BARE_CHANGE.match(name) else name for name in names]
+        if column is None:
+            return []
+        alike = [index for index in self._own if self.stems[index] == self.stems[column]]
+        if _OF_A_VARIANT.search(self.stems[column]):
+            return alike
+        return [index for index in alike if index == column or self.count(index, contents)]
+
+
+def _partners(names: list[int], series: list[int]) -> Sequence[int | None]:
+    """The column of a series that goes with each column of names: in order, or else the nearest to its left."""
+    if len(series) == len(names):
+        return series
+    return [max((index for index in series if index < name), default=_first(series)) for name in names]
 
 
 def tumour_alleles(ref: str, alt: str, second: str) -> str:
@@ -209,8 +273,8 @@ def end_in(cell: str, pos: int) -> int | None:
 
 
 def _stem(heading: str) -> str:
-    """What the headings of a person's two alleles share."""
-    return re.sub(r"\d+|[mp]aternal|first|second", "", plain_heading(heading))
+    """What the headings of a person's two alleles share. The number of a build stays."""
+    return re.sub(r"(?<!hg)(?<!grch)(?<!\d)\d+|[mp]aternal|first|second|[\W_]", "", heading.lower())
 
 
 def _value(cells: Sequence[str], index: int | None) -> str:
