@@ -55,7 +55,9 @@ def test_the_trio():
         (SMAD4, 1, "0/1:40 0/0:40:99:35,5 0/0:40", "unknown", "with the allele in 12% of reads"),
         (SMAD4, 1, "0/1:40 ./. 0/0:40", "unknown", "The mother is not called"),
         (SMAD4, 1, "0/1:40 0/. 0/0:40", "unknown", "The mother is not called"),
-        (SMAD4, 1, "0/1:4 0/0:40 0/0:40", "unknown", None),
+        (SMAD4, 1, "0/1:4 0/0:40 0/0:40", "unknown", "if the call is real, it is de novo"),
+        (SMAD4, 1, "0/1 ./. ./.", "unknown", "Origin unknown"),
+        (DMD, 1, "1 ./. 0", "unknown", "Origin unknown"),
         (SMAD4, 1, "0/1 0/1:4 0/0", "maternal", "The mother's call is poor"),
         (SMAD4, 1, "0/1 ./. 0/1", "paternal", "The mother is not called, and may have it too"),
         (CFTR_STOP, 1, "0/1 0/1 0/1", "unknown", "may be from either"),
@@ -72,7 +74,7 @@ def test_the_trio():
         (DMD, 2, "0/1:40 0/0:40 0:6", "de_novo", "heterozygous females"),
         (DMD, 2, "1/1 0/1 0", "unknown", "Mendelian error"),
         (SRY, 1, "1 . 1", "paternal", None),
-        (SRY, 1, "1:20 . 0:20", "de_novo", None),
+        (SRY, 1, "1:20 . 0:20", "de_novo", "its effect is not assessed"),
     ],
 )
 def test_origin(family, name, sex, calls, origin, note):
@@ -241,6 +243,13 @@ def test_a_sex_that_contradicts_the_role_is_named_and_the_parent_is_not_used(tmp
         "Not in f.ped",
     ]
     assert "the father of child, is given as female" in people.cautions[0]
+
+
+def test_a_pedigree_without_parents_or_phenotypes_says_so(tmp_path):
+    [caution] = read(tmp_path, "sample,relation,affected\nchild,proband,yes\n", ["child"]).cautions
+    assert "no column named father or mother" in caution
+    [caution] = read(tmp_path, "sample,father,mother,disease\nchild,father,mother,yes\n").cautions
+    assert "no column named affected" in caution
 
 
 def test_families_are_told_apart(tmp_path):

@@ -9,6 +9,7 @@ import numpy as np
 from aloft_core.arrays import Array, take
 from aloft_core.flags import Flag
 from aloft_core.genes.annotation import Annotation
+from aloft_core.genes.known_alleles import AlleleKind
 from aloft_core.terms import Inheritance
 from aloft_lookup.engine.changes import Change
 from aloft_lookup.render import wording
@@ -63,7 +64,9 @@ _RECESSIVE = (Inheritance.RECESSIVE, Inheritance.BOTH, Inheritance.X_LINKED)
 def genes_at(annotation: Annotation, index: Array) -> list[Gene]:
     genes, facts, curation = annotation.models.genes, annotation.facts, annotation.curation
     columns = (
-        *(index, genes.symbol[index], genes.id[index]),
+        index,
+        genes.symbol[index],
+        genes.id[index],
         np.where(facts.inheritance[index] == "", np.array(None), facts.inheritance[index]),
         facts.flags[index],
         np.array([names or None for names in curation.diseases(index)], object),
@@ -94,6 +97,8 @@ class Assertion(NamedTuple):
     stars: int
     is_pathogenic: bool
     """Or likely pathogenic, with criteria and no conflict."""
+    kind: AlleleKind | None
+    """None in a release that does not have it."""
 
 
 @dataclass(eq=False)
@@ -141,6 +146,19 @@ class Site:
     @property
     def name(self) -> str:
         return f"{self.chrom}:{self.pos}:{self.ref}:{self.alt}"
+
+    def call_of(self, sample: int) -> Call | None:
+        """Of a carrier, or of a carrier's relative."""
+        return (self.calls or {}).get(sample) or self.other_calls.get(sample)
+
+    def spans(self, other: "Site") -> bool:
+        """Whether it covers all bases of the other. POS itself is the base before a deletion."""
+        return self.pos < other.pos and other.end <= self.end
+
+    @property
+    def is_missense_in_clinvar(self) -> bool:
+        """Or another change in frame."""
+        return self.clinvar is not None and self.clinvar.kind is AlleleKind.MISSENSE
 
     def is_same_event(self, other: "Site") -> bool:
         """Callers give the breakpoints of one deletion or duplication differently in each sample."""

@@ -7,7 +7,7 @@ from aloft_core.flags import Flag, flag_names
 from aloft_lookup.render import wording
 from aloft_lookup.render.html import clinvar_address
 from aloft_lookup.report import notes
-from aloft_lookup.report.alleles import GeneAllele
+from aloft_lookup.report.alleles import GeneAllele, Site
 from aloft_lookup.report.findings import Finding, Partner, Zygosity
 from aloft_lookup.report.headings import label
 from aloft_lookup.report.origins import Origin
@@ -37,7 +37,7 @@ class Cards(NamedTuple):
 
     def _names(self, allele: GeneAllele) -> str:
         names = notes.hgvs_names(allele).split()
-        return " ".join(name[:_LONGEST_NAME] + "…" * (len(name) > _LONGEST_NAME) for name in names)
+        return " ".join(f"{name[:_LONGEST_NAME]}…" if len(name) > _LONGEST_NAME else name for name in names)
 
     def tags(self, finding: Finding) -> list[str]:
         raised = {
@@ -62,11 +62,9 @@ class Cards(NamedTuple):
         return [meaning for name, meaning in cautions.items() if name not in flag_names(_NOT_WORTH_A_LINE)]
 
     def consequence(self, allele: GeneAllele) -> str:
-        site, words = allele.site, allele.change.consequence.replace("_", " ")
-        size = site.length if site.is_symbolic else abs(len(site.ref) - len(site.alt))
-        words += (
-            f" ({size:,} bases)" if site.is_structural and size and (site.is_symbolic or site.alt.isalpha()) else ""
-        )
+        words = allele.change.consequence.replace("_", " ")
+        if allele.site.is_structural and (size := _size(allele.site)):
+            words += f" ({size:,} bases)"
         return f"{words}: {wording.position_words(allele.score)}" if allele.score else words
 
     def genotype(self, finding: Finding) -> str:
@@ -75,7 +73,8 @@ class Cards(NamedTuple):
 
     def of_variant(self, finding: Finding) -> Iterator[Fact]:
         allele, site, change = finding.allele, finding.allele.site, finding.allele.change
-        yield Fact("Variant", notes.short_name(site) + f" {site.id}" * (site.id != "."), self.consequence(allele))
+        name = notes.short_name(site)
+        yield Fact("Variant", name if site.id == "." else f"{name} {site.id}", self.consequence(allele))
         if change.transcript_id:
             ensembl = None if change.refseq and change.refseq.startswith(change.transcript_id) else change.transcript_id
             transcript = ", ".join(filter(None, (change.refseq, ensembl)))
@@ -106,10 +105,12 @@ class Cards(NamedTuple):
     def clinvar(self, allele: GeneAllele) -> Fact | None:
         if not (assertion := allele.site.clinvar):
             return None
-        conflicts = allele.score is not None and wording.conflicts_with_clinvar(allele.score)
         words = f"{assertion.significance.replace('_', ' ')}, {assertion.stars} of 4 stars"
         detail = f"variation {assertion.variation_id}, {wording.dated('ClinVar', self.dates)}"
-        detail += ". No criteria given" * (not assertion.stars) + ". This conflicts with the prediction" * conflicts
+        if not assertion.stars:
+            detail += ". No criteria given"
+        if allele.score and wording.conflicts_with_clinvar(allele.score):
+            detail += ". This conflicts with the prediction"
         return Fact("ClinVar", words, detail, clinvar_address(assertion.variation_id))
 
     def remarks(self, finding: Finding) -> list[str]:
@@ -140,11 +141,19 @@ class Cards(NamedTuple):
 
     def other_variant(self, other: Partner) -> str:
         allele = other.allele
-        words = f"({notes.short_name(allele.site)}) " * bool(allele.change.hgvs_c) + notes.other_variant_words(other)
-        return words + (f", frequency {self._frequency(allele)[0]}" if allele.site.frequency else "")
+        place = f"({notes.short_name(allele.site)}) " if allele.change.hgvs_c else ""
+        frequency = f", frequency {self._frequency(allele)[0]}" if allele.site.frequency else ""
+        return f"{place}{notes.other_variant_words(other)}{frequency}"
 
     def _frequency(self, allele: GeneAllele) -> tuple[str, str]:
         if (frequency := allele.site.frequency) is None:
             return "none given for this allele", ""
         source = "gnomAD, from the release" if frequency.source == "release" else f"the file's {frequency.source}"
         return wording.value_words(frequency.value), source
+
+
+def _size(site: Site) -> int:
+    """The bases that a structural allele adds, removes or spans. A breakend has no size."""
+    if site.is_symbolic:
+        return site.length
+    return abs(len(site.ref) - len(site.alt)) if site.alt.isalpha() else 0

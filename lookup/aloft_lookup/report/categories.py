@@ -6,10 +6,12 @@ from aloft_core.flags import Flag
 from aloft_lookup.report.alleles import GeneAllele
 from aloft_lookup.report.findings import Category, Partner, Section, Zygosity
 from aloft_lookup.report.genotypes import Phase
+from aloft_lookup.report.origins import WITHOUT_PARENTS, Origin, Transmission
 from aloft_lookup.report.people import Sex
 
 _HARMLESS = {"common", "rescued", "lof_anc"}
 """An allele that is set apart for one of these is no second allele, not even a possible one."""
+_FEW_READS = {"allele_balance", "low_dp", "low_gq"}
 
 
 def second_alleles(partners: Iterable[Partner]) -> list[Partner]:
@@ -48,15 +50,34 @@ def category_of(
 
 
 def section_of(
-    allele: GeneAllele, category: Category, set_apart: tuple[str, ...], partners: Iterable[Partner], is_de_novo: bool
+    allele: GeneAllele,
+    category: Category,
+    set_apart: tuple[str, ...],
+    partners: Iterable[Partner] = (),
+    transmission: Transmission = WITHOUT_PARENTS,
 ) -> Section:
     section = _section_if_counted(allele, category, partners)
     if not set_apart:
-        is_new_candidate = is_de_novo and section is Section.OTHER and allele.is_damaging and not allele.is_bystander
-        return Section.CANDIDATE if is_new_candidate and not allele.gene.has_disease else section
-    # A healthy exome has several poor calls of nulls in dominant genes, so of poor calls only pathogenic ones qualify.
-    has_one_doubt = set_apart == ("doubtful",) or allele.site.is_pathogenic
-    return Section.SECOND_LOOK if has_one_doubt and section in (Section.FITS, Section.MAY_FIT) else Section.SET_APART
+        return _section_if_de_novo(allele, section) if transmission.origin is Origin.DE_NOVO else section
+    if section not in (Section.FITS, Section.MAY_FIT):
+        return Section.SET_APART
+    # A healthy exome has several poor calls of nulls in dominant genes. One that both parents lack may be mosaic.
+    may_be_mosaic = transmission.is_absent_from_parents and _FEW_READS.issuperset(set_apart)
+    has_one_doubt = set_apart == ("doubtful",) or allele.site.is_pathogenic or may_be_mosaic
+    return Section.SECOND_LOOK if has_one_doubt else Section.SET_APART
+
+
+def _section_if_de_novo(allele: GeneAllele, section: Section) -> Section:
+    """De novo alleles are so few that they deserve more attention than the same ones inherited."""
+    gene = allele.gene
+    if not gene.has_disease:
+        is_candidate = section is Section.OTHER and allele.is_damaging and not allele.is_bystander
+        return Section.CANDIDATE if is_candidate else section
+    if section is Section.CARRIER and not allele.score and allele.site.is_missense_in_clinvar:
+        # It can be dominant negative, as some in GJB2 and COL7A1 are.
+        return Section.MAY_FIT
+    one_copy_can_matter = gene.is_haploinsufficient or gene.has_other_dominant_disease or bool(allele.site.contig)
+    return Section.MAY_FIT if section is Section.UNSCORED and one_copy_can_matter else section
 
 
 def _section_if_counted(allele: GeneAllele, category: Category, partners: Iterable[Partner]) -> Section:
@@ -66,8 +87,10 @@ def _section_if_counted(allele: GeneAllele, category: Category, partners: Iterab
     if allele.is_bystander or (allele.prediction == "benign" and not is_pathogenic):
         return Section.OTHER
     if category is Category.CARRIER:
+        if gene.has_recessive_disease:
+            return Section.CARRIER
         # Without a curated mode, only the model says that one copy of a pathogenic allele is harmless.
-        return Section.CARRIER if gene.has_recessive_disease else Section.MAY_FIT if is_pathogenic else Section.OTHER
+        return Section.MAY_FIT if is_pathogenic else Section.OTHER
     if not (gene.loss_causes_disease or is_pathogenic or allele.has(Flag.TRUNCATION_CLUSTER)):
         return Section.MAY_FIT if gene.has_disease else Section.CANDIDATE
     if category in (Category.DOMINANT, Category.RECESSIVE, Category.COMPOUND, Category.MITOCHONDRIAL):

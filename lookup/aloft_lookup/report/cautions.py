@@ -92,8 +92,8 @@ def _chromosomes(contigs: list[str]) -> str:
 
 
 def frequency_sources(report: Report) -> list[str]:
-    in_release = len(report.annotator.release.annotation.frequency.key) > 0
-    return ["the release"] * in_release + list(map(printable, report.survey.frequency_keys))
+    keys = list(map(printable, report.survey.frequency_keys))
+    return ["the release", *keys] if len(report.annotator.release.annotation.frequency.key) else keys
 
 
 def _on_frequencies(report: Report) -> Iterator[str]:

@@ -41,6 +41,9 @@ class FewCells(NamedTuple):
         return self
 
 
+NO_CELLS = FewCells([], begin_with_gt=True)
+
+
 class ManyCells(NamedTuple):
     text: Array
     """Bytes. A tab follows each cell, but perhaps not the last."""
@@ -64,10 +67,8 @@ class ManyCells(NamedTuple):
         return ManyCells(text, *(column.astype(np.int32) for column in columns))
 
     def _chosen(self, rows: Array) -> Chosen:
-        text, bounds = (
-            self.text.data,
-            zip(self.bounds[rows].tolist(), (self.bounds[rows + 1] - 1).tolist(), strict=True),
-        )
+        text = self.text.data
+        bounds = zip(self.bounds[rows].tolist(), (self.bounds[rows + 1] - 1).tolist(), strict=True)
         return self.samples[rows].tolist(), [bytes(text[start:end]).rstrip(b"\r\n") for start, end in bounds]
 
 
@@ -77,13 +78,13 @@ def cells_of(line: bytes, start: int, count: int, begin_with_gt: bool) -> FewCel
         cells = line[start:].rstrip(b"\r\n").split(b"\t", count)
         return None if b"".join(cells[count:]).strip() else FewCells(cells[:count], begin_with_gt)
     data = np.frombuffer(line, np.uint8, offset=start)
-    words = np.ndarray(len(data) - 3, "<u4", data, strides=(1,))
+    four_bytes_at = np.ndarray(len(data) - 3, "<u4", data, strides=(1,))
     if len(data) == 4 * count and ((first_bytes := data[:-4].view("<u4")) >> 24 == _TAB).all():
-        # Every cell is like `0/1`, so there is no need to search for the tabs.
+        # Every fourth byte is a tab: all cells are like `0/1`, and there is no need to search for their ends.
         bounds = _multiples(4, count + 1)
     else:
         bounds = np.concatenate([[0], np.flatnonzero(data == _TAB) + 1, [len(data) + 1]])[: count + 1]
-        first_bytes = words[np.minimum(bounds[:-2], len(words) - 1)]
+        first_bytes = four_bytes_at[np.minimum(bounds[:-2], len(four_bytes_at) - 1)]
     if line[start + bounds[-1] :].strip():
         return None
     # The last cells may be too near the end of the line for four bytes, so they are always parsed.

@@ -10,7 +10,7 @@ from aloft_lookup.report.alleles import GeneAllele, Site
 from aloft_lookup.report.categories import category_of, second_alleles, section_of
 from aloft_lookup.report.findings import Category, Finding, Partner, Zygosity, has_one_copy, zygosity_of
 from aloft_lookup.report.genotypes import Call, Limits, Phase
-from aloft_lookup.report.origins import Origin, Transmission, poor_call, transmission_of
+from aloft_lookup.report.origins import Transmission, phases_by_children, poor_call, transmission_of
 from aloft_lookup.report.people import Sex
 from aloft_lookup.report.rescue import Haplotypes, Neighbour, Rescue, is_certain
 
@@ -28,6 +28,8 @@ class Observed(NamedTuple):
     mother: Call | None = None
     father: Call | None = None
     is_finding: bool = True
+    passed_on: tuple[bool | None, ...] = ()
+    """`is_passed_on` for each of the person's children."""
 
 
 class _Carried(NamedTuple):
@@ -40,13 +42,22 @@ class _Carried(NamedTuple):
     def is_deletion_of_one_copy(self) -> bool:
         return self.observed.site.is_deletion and self.zygosity is Zygosity.HETEROZYGOUS and not self.poor_call
 
+    def _is_opposite(self, deletion: "_Carried") -> bool:
+        """Whether the `*` in its genotype stands for that deletion."""
+        site = deletion.observed.site
+        is_deletion = site.is_deletion or len(site.ref) > len(site.alt)
+        return self.observed.call.is_opposite_deletion and is_deletion and site.spans(self.observed.site)
+
     def phase_with(self, other: "_Carried") -> Phase:
-        """By the genotypes or by the parents. Where those disagree, it is unknown."""
+        """By the genotypes, the parents or the children. Where those disagree, it is unknown."""
         own, others = self.observed.call, other.observed.call
         by_genotypes = own.phase_with(others)
         if own.record == others.record or own.is_on_every_copy or others.is_on_every_copy:
             return by_genotypes
-        phases = {by_genotypes, self.transmission.phase_with(other.transmission)} - {Phase.UNKNOWN}
+        if self._is_opposite(other) or other._is_opposite(self):
+            return Phase.TRANS
+        by_children = phases_by_children(self.observed.passed_on, other.observed.passed_on)
+        phases = {by_genotypes, self.transmission.phase_with(other.transmission), *by_children} - {Phase.UNKNOWN}
         return phases.pop() if len(phases) == 1 else Phase.UNKNOWN
 
 
@@ -57,8 +68,8 @@ class Classifier(NamedTuple):
     def site_finding(self, allele: GeneAllele) -> Finding:
         """For a record without genotypes."""
         category = Category.SITE if allele.score or allele.site.is_pathogenic else Category.UNSCORED
-        set_apart = ("filter",) * bool(allele.site.failed) + self._doubts(allele, None)
-        return Finding(allele, category, section_of(allele, category, set_apart, (), is_de_novo=False), set_apart)
+        set_apart = (("filter",) if allele.site.failed else ()) + self._doubts(allele, None)
+        return Finding(allele, category, section_of(allele, category, set_apart), set_apart)
 
     def findings(self, sex: Sex, observed: Sequence[Observed]) -> list[Finding]:
         if len(observed) == 1 and (allele := observed[0].allele):
@@ -66,18 +77,22 @@ class Classifier(NamedTuple):
             return [self._finding(sex, own, allele, own.poor_call + self._doubts(allele, None), None, [])]
         distinct = self._distinct(sex, observed)
         if deletions := [each for each in distinct if each.is_deletion_of_one_copy]:
-            distinct = [self._opposite(sex, each, deletions) for each in distinct]
+            distinct = [self._hemizygous_if_deleted(sex, each, deletions) for each in distinct]
         main = [(each, each.observed.allele) for each in distinct if each.observed.allele and each.observed.is_finding]
         context = [each for each in distinct if not each.observed.is_finding]
         rescues = [self._rescue(main, index, context) for index in range(len(main))]
         reasons = [
             each.poor_call + self._doubts(allele, rescue) for (each, allele), rescue in zip(main, rescues, strict=True)
         ]
+        beside = [
+            (each, allele, each.poor_call + self._if_common(allele))
+            for each in context
+            if (allele := each.observed.allele)
+        ]
         examples, findings = _some_of_each_kind(main, reasons), []
         for index, (own, allele) in enumerate(main):
             others = [(*main[n], reasons[n]) for n in sorted({*_nearby(index, len(main)), *examples} - {index})]
-            others += [(each, each.observed.allele, each.poor_call) for each in context if each.observed.allele]
-            findings.append(self._finding(sex, own, allele, reasons[index], rescues[index], others))
+            findings.append(self._finding(sex, own, allele, reasons[index], rescues[index], others + beside))
         return findings
 
     def _finding(
@@ -100,13 +115,14 @@ class Classifier(NamedTuple):
         category = category_of(allele, zygosity, sex, not set_apart, partners)
         if "common" not in set_apart and self._is_too_common_for_one_copy(allele, zygosity, category, partners):
             set_apart += ("common",)
-        is_single = allele.needs_second_allele and not any(
-            e.takes_other_copy and e.allele.is_damaging for e in partners
-        )
+        is_single = allele.needs_second_allele and not any(each.damages_other_copy for each in partners)
         unassessed = (each for each in beside if is_single and _is_unassessed(each.allele))
-        section = section_of(allele, category, set_apart, partners, own.transmission.origin is Origin.DE_NOVO)
+        section = section_of(allele, category, set_apart, partners, own.transmission)
         return Finding(
-            *(allele, category, section, set_apart),
+            allele,
+            category,
+            section,
+            set_apart,
             call=own.observed.call,
             zygosity=zygosity,
             sex=sex,
@@ -139,21 +155,25 @@ class Classifier(NamedTuple):
         transmission = transmission_of(site, call, sex, observed.mother, observed.father, self.limits)
         return _Carried(observed, zygosity_of(site, call, sex), transmission, poor_call(site, call, sex, self.limits))
 
-    def _opposite(self, sex: Sex, own: _Carried, deletions: list[_Carried]) -> _Carried:
+    def _hemizygous_if_deleted(self, sex: Sex, own: _Carried, deletions: list[_Carried]) -> _Carried:
         """An allele within a deletion of the other copy is called homozygous, but is hemizygous, from one parent."""
-        site, _, call, mother, father, _ = own.observed
-        deleted = (each.observed.site for each in deletions)
-        if own.zygosity is not Zygosity.HOMOZYGOUS or not any(e.pos < site.pos and site.end <= e.end for e in deleted):
+        observed = own.observed
+        is_deleted = any(each.observed.site.spans(observed.site) for each in deletions)
+        if own.zygosity is not Zygosity.HOMOZYGOUS or not is_deleted:
             return own
-        haploid = replace(call, ploidy=1, haplotypes=frozenset({0}))
-        transmission = transmission_of(site, haploid, sex, mother, father, self.limits)
+        haploid = replace(observed.call, ploidy=1, haplotypes=frozenset({0}))
+        transmission = transmission_of(observed.site, haploid, sex, observed.mother, observed.father, self.limits)
         return own._replace(zygosity=Zygosity.HEMIZYGOUS, transmission=transmission)
 
     def _rescue(self, main: list[tuple[_Carried, GeneAllele]], index: int, context: list[_Carried]) -> Rescue | None:
         own, allele = main[index]
         others = [main[n][0] for n in _nearby(index, len(main)) if main[n][1].score]
-        others += [each for each in context if allele.change.consequence == "stop_gained"]
-        neighbours = [Neighbour(e.observed.site, e.observed.call, own.phase_with(e), not e.poor_call) for e in others]
+        if allele.change.consequence == "stop_gained":
+            others += context
+        neighbours = [
+            Neighbour(each.observed.site, each.observed.call, own.phase_with(each), is_good_call=not each.poor_call)
+            for each in others
+        ]
         return self.haplotypes.rescue(allele, own.observed.call, neighbours) if neighbours else None
 
     def _doubts(self, allele: GeneAllele, rescue: Rescue | None) -> tuple[str, ...]:
@@ -167,6 +187,9 @@ class Classifier(NamedTuple):
         }
         return tuple(reason for reason, holds in reasons.items() if holds)
 
+    def _if_common(self, allele: GeneAllele) -> tuple[str, ...]:
+        return ("common",) if allele.is_commoner_than(self.limits.max_af_recessive) else ()
+
     def _is_too_common_for_one_copy(
         self, allele: GeneAllele, zygosity: Zygosity, category: Category, partners: Iterable[Partner]
     ) -> bool:
@@ -175,7 +198,8 @@ class Classifier(NamedTuple):
             return False
         if category in (Category.DOMINANT, Category.POSSIBLE_DOMINANT):
             may_be_biallelic = zygosity is not Zygosity.HETEROZYGOUS or any(second_alleles(partners))
-            return not (allele.gene.has_recessive_disease and (may_be_biallelic or category is not Category.DOMINANT))
+            counts_as_recessive = may_be_biallelic or category is Category.POSSIBLE_DOMINANT
+            return not (allele.gene.has_recessive_disease and counts_as_recessive)
         return bool(allele.site.contig) and allele.is_damaging
 
 
@@ -189,8 +213,9 @@ def _some_of_each_kind(main: list[tuple[_Carried, GeneAllele]], reasons: list[tu
         return []
     counts, kept = Counter[object](), []
     for index, ((each, allele), set_apart) in enumerate(zip(main, reasons, strict=True)):
-        call = each.observed.call
-        kind = call.phase_set, call.haplotypes, call.ploidy, each.transmission[:2], allele.is_damaging, set_apart
+        call, transmission = each.observed.call, each.transmission
+        phase = call.phase_set, call.haplotypes, call.ploidy, transmission.origin, transmission.haplotype
+        kind = phase, each.observed.passed_on, allele.is_damaging, set_apart
         counts[kind] += 1
         if counts[kind] <= _NEARBY:
             kept.append(index)

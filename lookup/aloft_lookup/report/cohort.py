@@ -46,7 +46,9 @@ def _row(carriers: dict[Finding, list[Person]]) -> GeneCarriers:
         knockouts[own].append(name)
     gene = next(iter(carriers)).allele.gene
     return GeneCarriers(
-        *(gene.symbol, gene.id, gene.inheritance),
+        gene=gene.symbol,
+        gene_id=gene.id,
+        inheritance=gene.inheritance,
         variants=len({each.allele.site.key for each in carriers}),
         carriers=len(set[str]().union(*by_class.values())),
         no_intact_copy=len(alleles),

@@ -5,12 +5,16 @@ from dataclasses import replace
 
 from aloft_lookup.report.alleles import GeneAllele
 from aloft_lookup.report.findings import Category, Finding, Relative, Zygosity, has_one_copy, zygosity_of
-from aloft_lookup.report.genotypes import Limits
+from aloft_lookup.report.genotypes import Call, Limits
 from aloft_lookup.report.origins import Evidence, evidence_of
 from aloft_lookup.report.people import Person, Sex
 
 Findings = Mapping[int, list[Finding]]
 """By the number of the person."""
+
+_FROM_MOTHER = ("", "X")
+"""The values of `Site.contig` that a child surely inherits. A heteroplasmy can be lost, so MT is not among them."""
+_FROM_FATHER = {Sex.FEMALE: ("", "X"), Sex.MALE: ("", "Y"), Sex.UNKNOWN: ("",)}
 
 
 def with_relatives(family: list[Person], findings: Findings) -> dict[int, list[Finding]]:
@@ -36,23 +40,27 @@ def _key(allele: GeneAllele) -> tuple[int, object]:
 def _relative(person: Person, finding: Finding, relative: Person, theirs: Finding | None) -> Relative:
     call = theirs.call if theirs else finding.allele.call_of(relative.number)
     zygosity = zygosity_of(finding.allele.site, call, relative.sex) if call and call.haplotypes else None
-    contradicts = False
-    if person.is_affected and finding.section.may_explain_disease:
-        # A relative with one of two alleles, or with the allele on one X of two, has a milder genotype.
-        is_milder = theirs is not None and finding.may_take_every_copy and not theirs.may_take_every_copy
-        if relative.is_affected:
-            is_recessive = finding.category is not Category.DOMINANT and not finding.allele.site.contig
-            contradicts = (is_milder and is_recessive) or (call is not None and call.is_reference)
-        elif relative.is_affected is False:
-            contradicts = theirs is not None and not (theirs.set_apart or is_milder)
-    return Relative(relative, call, zygosity, contradicts)
+    should_segregate = bool(person.is_affected) and finding.section.may_explain_disease
+    return Relative(relative, call, zygosity, should_segregate and _contradicts(finding, relative, call, theirs))
+
+
+def _contradicts(finding: Finding, relative: Person, call: Call | None, theirs: Finding | None) -> bool:
+    """Whether the relative is affected without an affected person's genotype, or unaffected with it."""
+    # A relative with one of two alleles, or with the allele on one X of two, has a milder genotype.
+    is_milder = theirs is not None and finding.may_take_every_copy and not theirs.may_take_every_copy
+    if relative.is_affected:
+        is_recessive = finding.category is not Category.DOMINANT and not finding.allele.site.contig
+        return (is_milder and is_recessive) or (call is not None and call.is_reference)
+    if relative.is_affected is None or theirs is None:
+        return False
+    # Whether a heteroplasmy causes disease depends on its level in each tissue.
+    return not (theirs.set_apart or is_milder or theirs.zygosity is Zygosity.HETEROPLASMIC)
 
 
 def mendelian_errors(child: Person, findings: Findings, limits: Limits) -> Iterator[GeneAllele]:
     """The alleles at which a child's genotype cannot come from the parents', but for de novo ones."""
     yield from (each.allele for each in findings[child.number] if each.transmission.is_mendelian_error)
-    mother_gives, father_gives = ("", "X"), {Sex.FEMALE: ("", "X"), Sex.MALE: ("", "Y")}.get(child.sex, ("",))
-    for parent, contigs in ((child.mother, mother_gives), (child.father, father_gives)):
+    for parent, contigs in ((child.mother, _FROM_MOTHER), (child.father, _FROM_FATHER[child.sex])):
         for finding in findings[parent] if parent is not None else ():
             allele, site = finding.allele, finding.allele.site
             must_pass_on = evidence_of(site, finding.call, finding.sex, limits) is Evidence.EVERY_COPY

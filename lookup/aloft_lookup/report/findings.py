@@ -10,6 +10,9 @@ from aloft_lookup.report.origins import WITHOUT_PARENTS, Transmission
 from aloft_lookup.report.people import Person, Sex
 from aloft_lookup.report.rescue import Rescue
 
+_HOMOPLASMY = 0.95
+"""The share of reads from which a mitochondrial allele is homoplasmic."""
+
 
 class Category(StrEnum):
     """What the genotype amounts to, gravest first."""
@@ -80,6 +83,10 @@ class Partner(NamedTuple):
     def takes_other_copy(self) -> bool:
         return self.phase is Phase.TRANS and not self.set_apart
 
+    @property
+    def damages_other_copy(self) -> bool:
+        return self.takes_other_copy and self.allele.is_damaging
+
 
 class Relative(NamedTuple):
     person: Person
@@ -122,11 +129,23 @@ class Finding:
         return self.zygosity.is_on_every_copy or any(in_trans)
 
     @property
+    def is_compound(self) -> bool:
+        """Whether a damaging allele of any kind is surely in trans."""
+        return any(each.damages_other_copy for each in self.partners)
+
+    @property
+    def may_have_second_allele(self) -> bool:
+        """Whether the other copy may have a change that is not assessed, and is neither common nor a poor call."""
+        if self.call and self.call.is_opposite_deletion:
+            return True
+        not_in_cis = (each for each in self.other_variants if each.phase is not Phase.CIS)
+        return any(each.set_apart in ((), ("doubtful",)) for each in not_in_cis)
+
+    @property
     def may_take_every_copy(self) -> bool:
         """Alone, or with a second damaging allele of any kind."""
-        if self.zygosity is not Zygosity.HETEROZYGOUS or self.category is Category.POSSIBLE_COMPOUND:
-            return True
-        return any(each.takes_other_copy and each.allele.is_damaging for each in self.partners)
+        is_possible_compound = self.category is Category.POSSIBLE_COMPOUND
+        return self.zygosity is not Zygosity.HETEROZYGOUS or is_possible_compound or self.is_compound
 
     @property
     def counts_as_burden(self) -> bool:
@@ -140,9 +159,10 @@ def has_one_copy(site: Site, sex: Sex) -> bool:
 
 def zygosity_of(site: Site, call: Call, sex: Sex) -> Zygosity:
     if site.contig == "MT":
-        if call.is_on_every_copy:
-            return Zygosity.HOMOPLASMIC
-        return Zygosity.UNKNOWN if call.is_partial else Zygosity.HETEROPLASMIC
+        return _mitochondrial_zygosity(call)
+    if call.ploidy == 1 and site.is_symbolic and not site.contig:
+        # Callers of copy number write a haploid GT however many copies have the change.
+        return Zygosity.HOMOZYGOUS if call.copy_number == 0 else Zygosity.UNKNOWN
     if call.ploidy == 1:
         # In a pseudoautosomal region, a haploid call describes only one of X and Y.
         return Zygosity.UNKNOWN if site.is_pseudoautosomal else Zygosity.HEMIZYGOUS
@@ -151,3 +171,12 @@ def zygosity_of(site: Site, call: Call, sex: Sex) -> Zygosity:
     if call.is_on_every_copy:
         return Zygosity.HOMOZYGOUS
     return Zygosity.UNKNOWN if call.is_partial else Zygosity.HETEROZYGOUS
+
+
+def _mitochondrial_zygosity(call: Call) -> Zygosity:
+    """By the reads if they are given: some callers write `0/1` for every allele, and others `1`."""
+    if call.balance is not None:
+        return Zygosity.HOMOPLASMIC if call.balance >= _HOMOPLASMY else Zygosity.HETEROPLASMIC
+    if call.is_on_every_copy:
+        return Zygosity.HOMOPLASMIC
+    return Zygosity.UNKNOWN if call.is_partial else Zygosity.HETEROPLASMIC

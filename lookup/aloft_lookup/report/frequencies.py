@@ -65,11 +65,12 @@ class FileFrequencies:
         """VEP names an allele by its number, or without the first base where all of an indel's alleles share it."""
         entries = [dict(zip(self._subfields, entry.split("|"), strict=False)) for entry in text.split(",")]
         is_trimmed = all(alt[0] in (ref[0], "*") for alt in alts) and any(len(alt) != len(ref) for alt in alts)
-        name = alts[number][1:] or "-" if is_trimmed else alts[number]
+        name = (alts[number][1:] or "-") if is_trimmed else alts[number]
         if len(alts) > 1 and "ALLELE_NUM" in self._subfields:
             return [entry for entry in entries if entry.get("ALLELE_NUM") == str(number + 1)]
         # A record that was split after annotation keeps the entries of its former ALTs.
-        is_one_allele = len(alts) == 1 < len(ref + alts[0]) - 1 and len({each.get("Allele") for each in entries}) == 1
+        is_one_longer_change = len(alts) == 1 and max(len(ref), len(alts[0])) > 1
+        is_one_allele = is_one_longer_change and len({each.get("Allele") for each in entries}) == 1
         return [entry for entry in entries if is_one_allele or entry.get("Allele", "").upper() == name]
 
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from aloft_core.arrays import Array
 from aloft_core.errors import InputError
-from aloft_lookup.report.cells import FewCells, cells_of
+from aloft_lookup.report.cells import NO_CELLS, cells_of
 from aloft_lookup.vcf.text import ALT, CHROM, FILTER, FORMAT, POS
 from aloft_schema.io.text import printable
 
@@ -45,6 +45,9 @@ class Call:
     depth: float | None
     balance: float | None
     """The allele's share of the reads."""
+    copy_number: float | None = None
+    is_opposite_deletion: bool = False
+    """The genotype also holds `*`: a deletion that begins in another record spans this place."""
 
     @property
     def is_on_every_copy(self) -> bool:
@@ -80,14 +83,19 @@ class Limits(NamedTuple):
 
     def failed_by(self, call: Call, *, is_haploid: bool, is_mitochondrial: bool) -> tuple[str, ...]:
         """Why a call is poor. One copy gets half the reads of two, and heteroplasmy can be at any level."""
-        share, balance = len(call.haplotypes) / call.ploidy, 0 if is_mitochondrial else self.min_balance
         checks = {
             "low_gq": (call.quality, self.min_gq),
             "low_dp": (call.depth, self.min_dp / 2 if is_haploid or call.ploidy == 1 else self.min_dp),
-            "allele_balance": (call.balance, balance and (1 - balance if share == 1 else balance * min(2 * share, 1))),
+            "allele_balance": (call.balance, 0 if is_mitochondrial else self._least_balance(call)),
         }
-        failed = (name for name, (value, least) in checks.items() if value is not None and value < least)
-        return ("filter",) * bool(call.failed) + tuple(failed)
+        failed = tuple(name for name, (value, least) in checks.items() if value is not None and value < least)
+        return ("filter", *failed) if call.failed else failed
+
+    def _least_balance(self, call: Call) -> float:
+        """`min_balance` is for an allele on half of the copies, and is lowered for one on fewer."""
+        if self.min_balance and call.is_on_every_copy:
+            return 1 - self.min_balance
+        return self.min_balance * min(2 * len(call.haplotypes) / call.ploidy, 1)
 
 
 class Record:
@@ -101,9 +109,7 @@ class Record:
         self.keys = self.columns[FORMAT].split(":") if samples else []
         self.has_genotypes = "GT" in self.keys
         self._serial = serial
-        cells = (
-            cells_of(line, fixed.end() + 1, samples, self.keys[0] == "GT") if self.has_genotypes else FewCells([], True)
-        )
+        cells = cells_of(line, fixed.end() + 1, samples, self.keys[0] == "GT") if self.has_genotypes else NO_CELLS
         if cells is None:
             raise InputError(f"the record at {self._place} has more samples than the header names")
         self._cells = cells
@@ -130,12 +136,16 @@ class Record:
 
     def _call(self, cell: str, allele: int) -> Call:
         fields = dict(zip(self.keys, cell.split(":"), strict=False))
-        genotype, count = fields.get("GT", "").strip() or ".", self.columns[ALT].count(",") + 2
-        alleles = _alleles(genotype)
+        genotype, alts = fields.get("GT", "").strip() or ".", self.columns[ALT].split(",")
+        alleles, count = _alleles(genotype), len(alts) + 1
         if not alleles or any(each is not None and each >= count for each in alleles):
             fault = f"the genotype {printable(genotype[:40])!r}, which does not number its {count} alleles"
             raise InputError(f"the record at {self._place} has {fault}")
         alleles, phase_set = _phased(genotype, alleles, fields, self.keys)
+        copy_number = _number(fields["CN"]) if "CN" in fields else None
+        if alleles == (allele,) and copy_number == 1 and alts[allele - 1].upper().startswith("<DEL"):
+            # GATK's gCNV writes a haploid GT for any deletion. One copy is left, so this one is heterozygous.
+            alleles, phase_set = (0, allele), None
         failed = failed_filters(f"{self.columns[FILTER]};{fields.get('FT', '')}")
         own_reads, all_reads = _reads(fields, allele, count)
         depth = _number(fields.get("DP", ""))
@@ -150,6 +160,8 @@ class Record:
             quality=_number(fields.get("GQ", "")),
             depth=all_reads if depth is None else depth,
             balance=own_reads / all_reads if all_reads else None,
+            copy_number=copy_number,
+            is_opposite_deletion="*" in alts and alts.index("*") + 1 in alleles,
         )
 
 

@@ -49,10 +49,7 @@ def group_files(alleles: list[GeneAllele], by_position: bool) -> GroupFiles:
         "regenie.annotations": (
             f"{names[each.site.name]} {gene} {_annotation(each)}" for gene, members in sets.items() for each in members
         ),
-        "regenie.setlist": (
-            f"{gene} {members[0].site.chrom} {members[0].site.pos} {','.join(names[e.site.name] for e in members)}"
-            for gene, members in sets.items()
-        ),
+        "regenie.setlist": _regenie_sets(sets, names),
         "regenie.masks": (f"{name} {classes}" for name, classes in masks.items() if classes),
         "saige.groups": _saige(sets),
     }
@@ -66,17 +63,23 @@ def _sets(alleles: list[GeneAllele]) -> dict[str, list[GeneAllele]]:
         site = allele.site
         if allele.score and not (site.failed or allele.is_ancestral or site.contig == "MT"):
             # Symbols repeat, and a set must lie on one chromosome.
-            on_y = "_Y" * (site.is_pseudoautosomal and contig_named(site.chrom) == "Y")
+            on_y = "_Y" if site.is_pseudoautosomal and contig_named(site.chrom) == "Y" else ""
             sets[f"{allele.gene.symbol}_{allele.gene.id}{on_y}"].setdefault(site.name, allele)
     return {gene: list(members.values()) for gene, members in sets.items()}
 
 
 def _annotation(allele: GeneAllele) -> str:
-    return f"{allele.prediction}{_DOUBTFUL * allele.is_doubtful}"
+    return f"{allele.prediction}{_DOUBTFUL if allele.is_doubtful else ''}"
 
 
 def _has_id(site: Site) -> bool:
     return site.has_unique_id and _FITS_IN_A_LIST(site.id) is not None
+
+
+def _regenie_sets(sets: dict[str, list[GeneAllele]], names: dict[str, str]) -> Iterator[str]:
+    for gene, members in sets.items():
+        first = members[0].site
+        yield f"{gene} {first.chrom} {first.pos} {','.join(names[each.site.name] for each in members)}"
 
 
 def _saige(sets: dict[str, list[GeneAllele]]) -> Iterator[str]:

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from aloft_lookup.report.categories import second_alleles
 from aloft_lookup.report.findings import Category, Finding, Section, Zygosity
 
 
@@ -67,7 +68,6 @@ _CATEGORIES = {
     Category.MITOCHONDRIAL: "Mitochondrial",
     Category.CLINVAR: "Pathogenic, one copy",
     Category.UNSCORED: "Not scored",
-    Category.CARRIER: "Carrier",
     Category.KNOCKOUT: "Tolerated, no intact copy",
     Category.TOLERATED: "Tolerated",
     Category.SITE: "No genotype",
@@ -86,11 +86,24 @@ def label(finding: Finding) -> str:
         return SET_APART[finding.set_apart[0]].capitalize()
     if category is Category.RECESSIVE:
         return str(finding.zygosity).capitalize()
-    if category is Category.CARRIER and not allele.gene.has_recessive_disease:
+    if category is Category.CARRIER and finding.section is Section.CARRIER:
+        return "Carrier; possible second allele not assessed" if finding.may_have_second_allele else "Carrier"
+    if category is Category.CARRIER:
         return _CATEGORIES[Category.CLINVAR] if allele.site.is_pathogenic else _WITHOUT_A_DISEASE[category]
     if allele.is_bystander or not (allele.gene.has_disease or allele.site.is_pathogenic):
-        return _WITHOUT_A_DISEASE.get(category, _CATEGORIES[category])
-    in_trans = any(each.takes_other_copy and each.allele.is_damaging for each in finding.partners)
-    if category is Category.DOMINANT and (in_trans or finding.zygosity is Zygosity.HOMOZYGOUS):
-        return f"Dominant; {'compound heterozygous' if in_trans else 'homozygous'}"
+        return _WITHOUT_A_DISEASE.get(category) or _CATEGORIES[category]
+    if category is Category.DOMINANT and (genotype := _biallelic_genotype(finding)):
+        # Two alleles of ATM or BRCA2 cause a recessive disease that is not the dominant one.
+        modes = "recessive and dominant disease" if allele.gene.has_recessive_disease else "dominant disease"
+        return f"{genotype}, in a gene with {modes}"
     return _CATEGORIES[category]
+
+
+def _biallelic_genotype(finding: Finding) -> str | None:
+    if finding.zygosity is Zygosity.HOMOZYGOUS:
+        return "Homozygous"
+    if finding.is_compound:
+        return _CATEGORIES[Category.COMPOUND]
+    if finding.allele.gene.has_recessive_disease and second_alleles(finding.partners):
+        return _CATEGORIES[Category.POSSIBLE_COMPOUND]
+    return None

@@ -122,8 +122,10 @@ def genes_as_tsv(report: Report) -> Iterator[str]:
     """`knockouts` and `knockout_variants` are lists of equal length. A compound heterozygote's variants have a `+`."""
     yield tsv_line(GENE_COLUMNS) + "\n"
     for row in gene_table(report):
-        people, variants = [name for name, _ in _knockouts(row)], ["+".join(names) for _, names in _knockouts(row)]
-        yield tsv_line((*row[:6], *row.by_class.values(), people, variants)) + "\n"
+        knockouts = _knockouts(row)
+        people, variants = [name for name, _ in knockouts], ["+".join(names) for _, names in knockouts]
+        counts = row.variants, row.carriers, row.no_intact_copy, *row.by_class.values()
+        yield tsv_line((row.gene, row.gene_id, row.inheritance, *counts, people, variants)) + "\n"
 
 
 def _knockouts(row: GeneCarriers) -> list[tuple[str, list[str]]]:
@@ -138,13 +140,11 @@ def as_json(report: Report, cautions: Cautions) -> Iterator[str]:
     summaries = dict[object, str]()
     yield f'{{{_members(_head(report, cautions))}, "samples": ['
     for index, each in enumerate(report.people):
-        kinds = [(one.category, one.section, one.set_apart, one.allele.prediction) for one in each.findings]
-        is_plain = not (each.not_called or each.person.family)
-        if not (summary := summaries.get(key := (each.person.is_affected, *kinds) if is_plain else each)):
+        if not (summary := summaries.get(key := _summary_key(each))):
             summary = summaries[key] = _members(_summary(each))
         whose = f'{{"sample": {json.dumps(each.person.name)}, "sex": "{each.person.sex}", '
         findings = ", ".join([whose + encoded(finding) for finding in each.findings])
-        yield f'{"," * bool(index)}\n{whose}{summary}, "findings": [{findings}]}}'
+        yield f'{"," if index else ""}\n{whose}{summary}, "findings": [{findings}]}}'
     yield "]}\n"
 
 
@@ -154,7 +154,7 @@ def _members(mapping: dict[str, Any]) -> str:
 
 
 def _head(report: Report, cautions: Cautions) -> dict[str, Any]:
-    annotator, manifest = report.annotator, report.annotator.release.manifest
+    annotator, manifest, panel = report.annotator, report.annotator.release.manifest, report.panel
     return {
         "aloft_version": __version__,
         "assembly": manifest.assembly,
@@ -176,8 +176,16 @@ def _head(report: Report, cautions: Cautions) -> dict[str, Any]:
         "sites": [fields(None, finding) for finding in report.sites],
         "dates": dict(manifest.dates),
         "frequency_sources": frequency_sources(report),
-        "panel": report.panel and {"genes": [e["gene"] for e in report.panel.genes], "unknown": report.panel.unknown},
+        "panel": panel and {"genes": [gene["gene"] for gene in panel.genes], "unknown": panel.unknown},
     }
+
+
+def _summary_key(personal: Personal) -> object:
+    """It is equal for people whose summaries are."""
+    if personal.not_called or personal.person.family:
+        return personal
+    kinds = [(each.category, each.section, each.set_apart, each.allele.prediction) for each in personal.findings]
+    return personal.person.is_affected, *kinds
 
 
 def _summary(personal: Personal) -> dict[str, Any]:

@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator, Mapping
 
+from aloft_core.flags import Flag
 from aloft_core.terms import Inheritance
 from aloft_lookup.report.alleles import GeneAllele, Site
-from aloft_lookup.report.findings import Category, Finding, Partner, Relative, Zygosity, has_one_copy
+from aloft_lookup.report.findings import Category, Finding, Partner, Relative, Section, Zygosity, has_one_copy
 from aloft_lookup.report.genotypes import Call, Phase
 from aloft_lookup.report.headings import SET_APART
-from aloft_lookup.report.origins import MOST_STRAY_READS, Evidence, Origin, Parent
+from aloft_lookup.report.origins import Evidence, Origin, Parent, has_reads_of_allele
 from aloft_lookup.report.people import Person, Sex
 from aloft_lookup.report.rescue import Certainty, Rescue
 
@@ -51,7 +52,8 @@ def full_name(allele: GeneAllele) -> str:
 
 
 def call_words(call: Call) -> str:
-    evidence = [f"{name} {value}" for name, value in (("GQ", call.quality), ("DP", call.depth)) if value is not None]
+    values = {"CN": call.copy_number, "GQ": call.quality, "DP": call.depth}
+    evidence = [f"{name} {value}" for name, value in values.items() if value is not None]
     return ", ".join([call.genotype, *evidence, *([f"{call.balance:.0%} of reads"] if call.balance else [])])
 
 
@@ -60,7 +62,7 @@ def status_words(person: Person) -> str:
 
 
 def person_words(person: Person, names: Mapping[int, str]) -> str:
-    parents = " and ".join(names[number] for number in (person.mother, person.father) if number is not None)
+    parents = " and ".join(names[number] for number in person.parents)
     sex = "sex not given" if person.sex is Sex.UNKNOWN else person.sex
     return ", ".join(filter(None, (status_words(person), sex, parents and f"child of {parents}")))
 
@@ -73,7 +75,8 @@ def relative_words(relative: Relative) -> str:
 
 def set_apart_words(finding: Finding) -> str:
     failed = ", ".join(finding.call.failed if finding.call else finding.allele.site.failed)
-    return "; ".join(SET_APART[reason] + f" ({failed})" * (reason == "filter") for reason in finding.set_apart)
+    words = SET_APART | {"filter": f"{SET_APART['filter']} ({failed})"}
+    return "; ".join(words[reason] for reason in finding.set_apart)
 
 
 def notes(finding: Finding) -> Iterator[str]:
@@ -86,10 +89,14 @@ def notes(finding: Finding) -> Iterator[str]:
     yield from (_on_partner(finding, each) for each in partners[:_MOST_PARTNERS_SHOWN])
     if len(partners) > _MOST_PARTNERS_SHOWN:
         yield "The gene has further alleles"
-    if sum(each.allele.score is not None and not each.allele.site.is_structural for each in finding.partners) > 1:
+    if _is_small_truncation(finding.allele) and sum(_is_small_truncation(each.allele) for each in finding.partners) > 1:
         yield "Three or more truncations of one gene often come from mismapped reads"
     yield from _on_relatives(finding)
     yield from _on_mechanism(finding)
+
+
+def _is_small_truncation(allele: GeneAllele) -> bool:
+    return allele.score is not None and not allele.site.is_structural
 
 
 def _on_rescue(rescue: Rescue) -> str:
@@ -104,6 +111,8 @@ def _on_zygosity(finding: Finding) -> Iterator[str]:
         return
     if zygosity is Zygosity.UNKNOWN:
         yield "The other copy is not called, so it may have the allele too"
+    if finding.call.is_opposite_deletion:
+        yield "The other copy has a deletion here (the allele *), so there may be no intact copy"
     if zygosity is Zygosity.HETEROZYGOUS and has_one_copy(site, sex):
         yield "Heterozygous where one copy is expected: mosaicism, an extra chromosome, or a wrong call"
     elif zygosity is Zygosity.HETEROZYGOUS and (finding.call.balance or 0) > _NEARLY_ALL_READS:
@@ -119,6 +128,7 @@ def _on_zygosity(finding: Finding) -> Iterator[str]:
 
 def _on_origin(finding: Finding) -> Iterator[str]:
     origin, haplotype, is_error, parents = finding.transmission
+    unclear = [_why_no_evidence(finding.allele.site, each) for each in parents if each.evidence is Evidence.NONE]
     if is_error:
         genotypes = " and ".join(f"the {each.role} is {each.call.genotype}" for each in parents if each.call)
         yield f"Mendelian error: {genotypes}. Consider a deletion, uniparental disomy, a wrong call or a wrong parent"
@@ -127,29 +137,29 @@ def _on_origin(finding: Finding) -> Iterator[str]:
             yield f"De novo by the genotypes alone: the depth is not given for {' and '.join(unmeasured)}"
     elif origin is not Origin.UNKNOWN:
         yield from (f"The {each.role}'s call is poor" for each in parents if each.evidence is Evidence.POOR_CARRIER)
-        yield from (
-            f"{_why_no_evidence(each)}, and may have it too" for each in parents if each.evidence is Evidence.NONE
-        )
+        yield from (f"{reason}, and may have it too" for reason in unclear)
     elif haplotype:
         lacking = next(each.role for each in parents if each.evidence is Evidence.REFERENCE)
         yield f"Not from the {lacking}: {haplotype}, or de novo"
-    elif unclear := [_why_no_evidence(each) for each in parents if each.evidence is Evidence.NONE]:
-        may_be_de_novo = not any(each.evidence.carries for each in parents)
+    elif unclear:
+        is_reference = any(each.call and each.call.is_reference for each in parents)
+        may_be_de_novo = is_reference and not any(each.evidence.carries for each in parents)
         yield f"{'Possibly de novo' if may_be_de_novo else 'Origin unknown'}. {'. '.join(unclear)}"
+    elif finding.transmission.is_absent_from_parents:
+        yield "Not inherited: if the call is real, it is de novo, and may be mosaic"
     elif parents and all(each.evidence.carries for each in parents):
         yield "Both parents have the allele, so it may be from either"
 
 
-def _why_no_evidence(parent: Parent) -> str:
-    if parent.call is None:
-        return f"The {parent.role} has no genotype"
-    if not parent.call.is_reference:
-        return f"The {parent.role} is not called"
-    if (parent.call.balance or 0) > MOST_STRAY_READS:
-        return (
-            f"The {parent.role} is called {parent.call.genotype} with the allele in {parent.call.balance:.0%} of reads"
-        )
-    return f"The {parent.role} has a poor reference call ({call_words(parent.call)})"
+def _why_no_evidence(site: Site, parent: Parent) -> str:
+    role, call = parent.role, parent.call
+    if call is None:
+        return f"The {role} has no genotype"
+    if not call.is_reference:
+        return f"The {role} is not called"
+    if has_reads_of_allele(site, call):
+        return f"The {role} is called {call.genotype} with the allele in {call.balance:.0%} of reads"
+    return f"The {role} has a poor reference call ({call_words(call)})"
 
 
 def _is_worth_naming(finding: Finding, partner: Partner) -> bool:
@@ -187,9 +197,14 @@ def _on_partner(finding: Finding, partner: Partner) -> str:
 
 def _on_relatives(finding: Finding) -> Iterator[str]:
     for relative in finding.relatives:
-        if relative.contradicts:
-            has = "lacks this genotype" if relative.person.is_affected else "has the same genotype"
-            yield f"{relative.person.name} is {status_words(relative.person)}, and {has}"
+        if not relative.contradicts:
+            continue
+        if relative.person.is_affected:
+            yield f"{relative.person.name} is affected, and lacks this genotype"
+        elif relative.zygosity is finding.zygosity:
+            yield f"{relative.person.name} is unaffected, and has the same genotype"
+        else:
+            yield f"{relative.person.name} is unaffected, and has the allele too (zygosity: {relative.zygosity})"
 
 
 def _on_mechanism(finding: Finding) -> Iterator[str]:
@@ -200,6 +215,13 @@ def _on_mechanism(finding: Finding) -> Iterator[str]:
         yield "Many X-linked disorders also show in heterozygous females"
     if finding.category in (Category.POSSIBLE_DOMINANT, Category.CLINVAR) and gene.has_other_dominant_disease:
         if allele.score:
-            yield "No mere carrier state: the gene has a dominant disease, though that is not shown to come from loss"
+            yield "May be more than a carrier: the gene has a dominant disease, though not a curated haploinsufficiency"
         elif gene.has_recessive_disease:
-            yield "No mere carrier state: the gene has a dominant disease too. ClinVar says which this allele causes"
+            yield "May be more than a carrier: the gene has a dominant disease too. See the ClinVar record"
+    elif finding.section is Section.MAY_FIT:
+        if finding.category is Category.UNSCORED:
+            yield "De novo in a disease gene, but its effect is not assessed"
+        elif finding.category is Category.CARRIER and gene.has_recessive_disease:
+            yield "May be more than a carrier: it is de novo, and some missense alleles of recessive genes are dominant"
+        elif not (gene.loss_causes_disease or allele.site.is_pathogenic or allele.has(Flag.TRUNCATION_CLUSTER)):
+            yield "Loss of function is not curated as the cause of this gene's disease"

@@ -7,8 +7,10 @@ from aloft_lookup.report.alleles import Site
 from aloft_lookup.report.genotypes import Call, Limits, Phase
 from aloft_lookup.report.people import Sex
 
-MOST_STRAY_READS = 0.05
+_MOST_STRAY_READS = 0.05
 """A parent with the allele in more of the reads may be mosaic or miscalled, and has no good reference call."""
+_MOST_STRAY_MT_READS = 0.01
+"""A mother can pass on a heteroplasmy that is very low in her own sample."""
 
 
 class Origin(StrEnum):
@@ -53,6 +55,11 @@ class Transmission(NamedTuple):
     parents: tuple[Parent, ...] = ()
     """Those who can pass on this chromosome."""
 
+    @property
+    def is_absent_from_parents(self) -> bool:
+        """The allele is de novo, unless the child's call is wrong."""
+        return bool(self.parents) and all(each.evidence is Evidence.REFERENCE for each in self.parents)
+
     def phase_with(self, other: "Transmission") -> Phase:
         seen_in_a_parent = [each.origin is not Origin.UNKNOWN for each in (self, other)]
         if not (self.haplotype and other.haplotype and any(seen_in_a_parent)):
@@ -79,10 +86,32 @@ def evidence_of(site: Site, call: Call | None, sex: Sex, limits: Limits) -> Evid
         return Evidence.NONE
     is_poor = bool(poor_call(site, call, sex, limits))
     if call.haplotypes:
+        if is_poor:
+            return Evidence.POOR_CARRIER
         is_on_every_copy = call.is_on_every_copy and (call.ploidy > 1 or bool(site.contig))
-        return Evidence.POOR_CARRIER if is_poor else Evidence.EVERY_COPY if is_on_every_copy else Evidence.CARRIER
-    is_good = call.is_reference and not is_poor and (call.balance or 0) <= MOST_STRAY_READS
+        return Evidence.EVERY_COPY if is_on_every_copy else Evidence.CARRIER
+    is_good = call.is_reference and not is_poor and not has_reads_of_allele(site, call)
     return Evidence.REFERENCE if is_good else Evidence.NONE
+
+
+def has_reads_of_allele(site: Site, call: Call) -> bool:
+    """More than errors of sequencing explain."""
+    return (call.balance or 0) > (_MOST_STRAY_MT_READS if site.contig == "MT" else _MOST_STRAY_READS)
+
+
+def is_passed_on(child: Evidence, other_parent: Evidence) -> bool | None:
+    """Whether a heterozygous parent gave the allele to a child. None if the calls do not tell."""
+    if child is Evidence.REFERENCE:
+        return False
+    if child is Evidence.EVERY_COPY or (child is Evidence.CARRIER and other_parent is Evidence.REFERENCE):
+        return True
+    return None
+
+
+def phases_by_children(first: tuple[bool | None, ...], second: tuple[bool | None, ...]) -> set[Phase]:
+    """From `is_passed_on` for two alleles of a parent, child by child: alleles in cis are passed on together."""
+    known = (pair for pair in zip(first, second, strict=True) if None not in pair)
+    return {Phase.CIS if one == other else Phase.TRANS for one, other in known}
 
 
 def transmission_of(
@@ -117,7 +146,8 @@ def _from_one(parent: Parent, other: Parent) -> Transmission:
 
 def _of_homozygote(*parents: Parent) -> Transmission:
     origin = Origin.BOTH if all(parent.evidence.carries for parent in parents) else Origin.UNKNOWN
-    return Transmission(origin, None, any(parent.evidence is Evidence.REFERENCE for parent in parents), parents)
+    one_lacks_it = any(parent.evidence is Evidence.REFERENCE for parent in parents)
+    return Transmission(origin, is_mendelian_error=one_lacks_it, parents=parents)
 
 
 def _of_heterozygote(*parents: Parent, is_complete: bool) -> Transmission:
@@ -126,12 +156,12 @@ def _of_heterozygote(*parents: Parent, is_complete: bool) -> Transmission:
     possible = [parent for parent in parents if parent.evidence is not Evidence.REFERENCE]
     if len(sources := obligate or carriers) == 1:
         origin = sources[0].origin
-        return Transmission(origin, None if sources[0].evidence is Evidence.POOR_CARRIER else origin, False, parents)
+        is_poor = sources[0].evidence is Evidence.POOR_CARRIER
+        return Transmission(origin, haplotype=None if is_poor else origin, parents=parents)
     if sources:
         return Transmission(is_mendelian_error=bool(obligate) and is_complete, parents=parents)
     if not possible:
         return Transmission(Origin.DE_NOVO, parents=parents)
     # In a duo, an allele that the one parent lacks is from the other, unless it is de novo.
-    return Transmission(
-        haplotype=possible[0].origin if len(possible) == 1 and not possible[0].call else None, parents=parents
-    )
+    is_duo = len(possible) == 1 and possible[0].call is None
+    return Transmission(haplotype=possible[0].origin if is_duo else None, parents=parents)

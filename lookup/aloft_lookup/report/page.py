@@ -66,10 +66,21 @@ def as_html(report: Report, cautions: Cautions, name: str) -> Iterator[str]:
     manifest, environment = report.annotator.release.manifest, html.templates(_TEMPLATES)
     sources = frequency_sources(report)
     environment.bytecode_cache = _CompiledTemplates(str(cache_folder() / "templates"))
-    environment.globals |= {"Section": Section, "headings": headings, "notes": notes, "some_of": some_of}
-    # The people of a cohort share most of their findings, so each is rendered once.
-    environment.globals |= {"once": cache, "by_section": by_section, "shown": shown, "of_person": of_person}
-    environment.globals |= {"cards": Cards(manifest.dates, bool(sources)), "as_tuple": tuple, "genes_of": _genes_of}
+    environment.globals |= {
+        "Section": Section,
+        "headings": headings,
+        "notes": notes,
+        "cards": Cards(manifest.dates, has_frequencies=bool(sources)),
+        "some_of": some_of,
+        "by_section": by_section,
+        "shown": shown,
+        "of_person": of_person,
+        "genes_of": _genes_of,
+        "headline_genes": _headline_genes,
+        # The people of a cohort share most of their findings, so each is rendered once.
+        "once": cache,
+        "as_tuple": tuple,
+    }
     yield environment.get_template("cohort.html" if report.is_cohort else "report.html").render(
         report=report,
         manifest=manifest,
@@ -119,7 +130,16 @@ def _deserves_a_card(finding: Finding) -> bool:
 
 
 def _genes_of(findings: list[Finding]) -> list[str]:
-    return list(dict.fromkeys(each.allele.gene.symbol for each in findings))
+    """An allele outside the coding genes, as in a tRNA, goes by its place."""
+    return list(dict.fromkeys(each.allele.gene.symbol or notes.short_name(each.allele.site) for each in findings))
+
+
+def _headline_genes(findings: list[Finding]) -> list[str]:
+    """Those to name in the summary of one section."""
+    section = findings[0].section
+    if section is Section.UNSCORED:
+        return _genes_of([each for each in findings if _deserves_a_card(each)])
+    return _genes_of(findings) if section.may_explain_disease or section is Section.CARRIER else []
 
 
 def _title(report: Report) -> str:
@@ -130,14 +150,12 @@ def _title(report: Report) -> str:
 
 
 def _thresholds(limits: Limits, frequency_sources: list[str]) -> Iterator[str]:
-    balance = (
-        f"under {limits.min_balance:.0%} of reads for a heterozygote or {1 - limits.min_balance:.0%} for a homozygote"
-    )
+    least = limits.min_balance
     checks = {
         "a failed FILTER or FT": True,
         f"GQ below {limits.min_gq:g}": limits.min_gq,
         f"DP below {limits.min_dp:g} (half that on a single copy)": limits.min_dp,
-        balance: limits.min_balance,
+        f"under {least:.0%} of reads for a heterozygote or {1 - least:.0%} for a homozygote": least,
     }
     yield f"A call is poor with {', or '.join(words for words, limit in checks.items() if limit)}."
     modes = {"dominant and X-linked": limits.max_af_dominant, "recessive": limits.max_af_recessive}
@@ -170,7 +188,7 @@ def _of_cohort(report: Report) -> dict[str, Any]:
         "genes": genes,
         "classes": classes,
         "plot": burden_plot(_burdens(report, classes), classes, with_links=is_listed),
-        "listed": sorted(people, key=_gravity) if is_listed else [],
+        "listed": sorted(people, key=_gravest_first) if is_listed else [],
         "most_people": MOST_PEOPLE,
     }
 
@@ -196,6 +214,6 @@ def _burdens(report: Report, classes: list[str]) -> list[tuple[tuple[int, ...], 
     return [(tuple(counts[each.person.number]), each.person) for each in report.people]
 
 
-def _gravity(personal: Personal) -> tuple[object, ...]:
+def _gravest_first(personal: Personal) -> tuple[object, ...]:
     sections = [finding.section for finding in personal.findings]
     return not personal.person.is_affected, *(-sections.count(section) for section in Section)

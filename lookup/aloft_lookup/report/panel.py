@@ -19,6 +19,10 @@ _HEADINGS = (
     *("gene_symbol", "hgnc_symbol", "approved_symbol", "symbol", "symbols", "gene_symbols", "gene", "genes"),
     *("gene_name", "gene_names", "hugo_symbol", "entity_name", "gene_id", "ensembl_gene_id", "ensembl_id"),
 )
+_DISTINCT_HEADINGS = tuple(heading for heading in _HEADINGS if heading not in ("gene", "genes"))
+"""These are looked for first: in PanelApp's tables, each row has a cell that says "gene"."""
+_FAMILY = re.compile(r"\b([A-Za-z]{2,})\d+(?:/\d+)+\b")
+"""As in BRCA1/2."""
 _REMARK = re.compile(r"\([^()]*\)|\[[^][]*\]|\s#.*|^\s*\d+[.)]\s")
 _SEPARATOR = re.compile(r"""(?:[\s,;|/&"'`“”‘’*†‡•·]|:(?!\d))+""")  # noqa: RUF001
 _DATE = re.compile(r"\d{4}-\d\d-\d\d|\d\d?-[A-Za-z]{3}|[A-Za-z]{3}-\d\d")
@@ -41,8 +45,9 @@ class Panel(NamedTuple):
         lines = [f"Only the {count} of the panel {self.name} {'is' if len(self.genes) == 1 else 'are'} reported."]
         if self.unknown:
             names = some_of(self.unknown, len(self.unknown))
-            dates = " A spreadsheet may have turned a symbol into a date." * any(map(_DATE.fullmatch, self.unknown))
-            lines.append(f"Not known as coding genes of this release, and not searched: {names}.{dates}")
+            lines.append(f"Not known as coding genes of this release, and not searched: {names}.")
+            if any(map(_DATE.fullmatch, self.unknown)):
+                lines[-1] += " A spreadsheet may have turned a symbol into a date."
         if self.aliases:
             read = ", ".join(f"{printable(name)} as {' and '.join(genes)}" for name, genes in self.aliases.items())
             lines.append(f"Former symbols and aliases were read: {read}.")
@@ -71,15 +76,12 @@ def read_panel(path: Path, release: Release) -> Panel:
 
 
 def _names(lines: list[str], file: str, is_gene: Callable[[str], bool]) -> list[str]:
-    with suppress(NotATableError):
-        sheet = Sheet(lines, file, by_header(_HEADINGS))
-        # In "genes: BRCA1 BRCA2" or "Lynch genes", a word is no heading of a column.
-        is_prose = sheet.delimiter == " " and len(sheet.columns) > 1
-        if not (
-            is_prose or any(is_gene(name) for name in _words([*sheet.preamble[-1:], *sheet.columns]) if name.isupper())
-        ):
-            column = sheet.columns_named(*_HEADINGS)[0]
-            return _words(cells[column] for _, cells in sheet)
+    for headings in (_DISTINCT_HEADINGS, _HEADINGS):
+        with suppress(NotATableError):
+            if _has_header(sheet := Sheet(lines, file, by_header(headings)), is_gene):
+                # A row without a symbol, such as PanelApp's regions, goes by its next name.
+                named = sheet.columns_named(*_HEADINGS)
+                return _words(next((cells[n] for n in named if cells[n].strip()), "") for _, cells in sheet)
     lines = [line for line in lines if line.strip() and not is_comment(line.strip())]
     for delimiter in DELIMITERS[:-1]:
         rows = [line.split(delimiter) for line in lines]
@@ -90,6 +92,15 @@ def _names(lines: list[str], file: str, is_gene: Callable[[str], bool]) -> list[
     return [name for name in _words(lines) if name.lower() not in ("gene", "genes")]
 
 
+def _has_header(sheet: Sheet, is_gene: Callable[[str], bool]) -> bool:
+    """In "genes: BRCA1 BRCA2" or "Lynch genes", a word is no heading of a column."""
+    is_prose = sheet.delimiter == " " and len(sheet.columns) > 1
+    top = _words([*sheet.preamble[-1:], *sheet.columns])
+    return not (is_prose or any(name.isupper() and is_gene(name) for name in top))
+
+
 def _words(texts: Iterable[str]) -> list[str]:
-    words = (word.strip(".-") for text in texts for word in _SEPARATOR.split(_REMARK.sub(" ", cleaned(text))))
+    bare = (_REMARK.sub(" ", cleaned(text)) for text in texts)
+    spelled_out = (_FAMILY.sub(lambda family: family[0].replace("/", f" {family[1]}"), text) for text in bare)
+    words = (word.strip(".-") for text in spelled_out for word in _SEPARATOR.split(text))
     return [word for word in words if word and word.lower() not in ("and", "or")]

@@ -30,14 +30,8 @@ _HEADINGS = {
     "mother": ("mother", "mother_id", "mat", "mat_id", "maternal", "maternal_id", "mom", "mom_id", "mum", "mid"),
     "sex": SEX_HEADINGS,
     "phenotype": (
-        "affected",
-        "affected_status",
-        "affection",
-        "affection_status",
-        "status",
-        "phenotype",
-        "pheno1",
-        "pheno",
+        *("affected", "affected_status", "is_affected", "affection", "affection_status"),
+        *("status", "disease_status", "phenotype", "pheno1", "pheno"),
     ),
 }
 _NOBODY = ("", "0", "0.0", "0,0", "-9", ".", "-", "?", "na", "n/a", "#n/a", "nan", "none", "unknown")
@@ -95,13 +89,18 @@ class _Pedigree:
         self._file, self._names, self._sexes = printable(path.name), SampleNames(samples), dict(sexes)
         self._numbers = {name: number for number, name in enumerate(samples)}
         self._entries, self._parents = dict[str, _Entry](), defaultdict[str, dict[str, int]](dict)
-        entries = _read_entries(path)
+        entries, columns = _read_entries(path)
         unmatched = [entry for entry in entries if not self._add(entry)]
         if not self._entries:
             raise InputError(f"{self._file} names none of the file's samples, which are {some_of(samples)}")
         faults = [fault for name in self._entries for role in _ROLES if (fault := self._link(name, role))]
-        more = len(faults) - _MOST_CAUTIONS
-        self.cautions = faults[:_MOST_CAUTIONS] + [f"There are {more:,} more such parents."] * (more > 0)
+        self.cautions = faults[:_MOST_CAUTIONS]
+        if len(faults) > _MOST_CAUTIONS:
+            self.cautions.append(f"There are {len(faults) - _MOST_CAUTIONS:,} more such parents.")
+        if columns.isdisjoint(_ROLES):
+            self.cautions.append(f"{self._file} has no column named father or mother, so no allele has an origin.")
+        if "phenotype" not in columns:
+            self.cautions.append(f"{self._file} has no column named affected, so segregation is not checked.")
         parents = {(each.family, name) for each in self._entries.values() for name in (each.mother, each.father)}
         if others := [entry.name for entry in unmatched if (entry.family, entry.name) not in parents]:
             self.cautions.append(f"No sample matches {some_of(others)} in {self._file}.")
@@ -145,12 +144,16 @@ class _Pedigree:
         return None
 
     def _group(self, entries: list[_Entry]) -> dict[str, tuple[int, ...]]:
-        """The members of each sample's family, where it has others. Parents link people even if they are absent."""
+        """The members of each sample's family, where it has others. Parents link people even if they are absent.
+
+        The groups hold the names of samples, and tuples that stand for an absent person or for a family ID.
+        """
         sizes, groups = Counter(entry.family for entry in entries), dict[object, set[object]]()
         for entry in entries:
             names = filter(None, (entry.name, entry.mother, entry.father))
             linked: list[object] = [self._names.find(name, entry.family) or (entry.family, name) for name in names]
-            linked += [(entry.family,)] * bool(entry.family and sizes[entry.family] <= _LARGEST_FAMILY)
+            if entry.family and sizes[entry.family] <= _LARGEST_FAMILY:
+                linked.append((entry.family,))
             largest, *others = sorted((groups.setdefault(each, {each}) for each in linked), key=len, reverse=True)
             for other in (other for other in others if other is not largest):
                 largest |= other
@@ -162,7 +165,8 @@ class _Pedigree:
         return families
 
 
-def _read_entries(path: Path) -> list[_Entry]:
+def _read_entries(path: Path) -> tuple[list[_Entry], set[str]]:
+    """With those of `_HEADINGS` that the table has."""
     needs = "PED's six columns (family, sample, father, mother, sex, phenotype), or a header that names them"
     finders = (
         by_header(_HEADINGS["name"], (*_HEADINGS["father"], *_HEADINGS["mother"], *_HEADINGS["phenotype"])),
@@ -175,7 +179,7 @@ def _read_entries(path: Path) -> list[_Entry]:
     codes = {plain_code(row.get("phenotype", "")) for _, row in rows}
     if {"0", "1"} <= codes and "2" not in codes and sheet.columns_named("affected"):
         raise InputError(f"{sheet.name} gives `affected` as 0 and 1, but in PED 1 is unaffected: write yes and no")
-    return [_entry(row, f"{sheet.name}, line {line}") for line, row in rows if row["name"]]
+    return [_entry(row, f"{sheet.name}, line {line}") for line, row in rows if row["name"]], set(columns)
 
 
 def _is_ped_row(cells: list[str]) -> bool:

@@ -31,6 +31,10 @@ class Person(NamedTuple):
     family: tuple[int, ...] = ()
     """All its members, with this one. It is empty for someone without relatives in the file."""
 
+    @property
+    def parents(self) -> list[int]:
+        return [each for each in (self.mother, self.father) if each is not None]
+
 
 _SEXES = {
     **dict.fromkeys(("male", "m", "man", "xy", "1"), Sex.MALE),
@@ -91,7 +95,7 @@ def read_sexes(path: Path, samples: list[str]) -> tuple[dict[str, Sex], list[str
         raise InputError(f"{sheet.name} gives sex as 0 and 1, which can mean either: write male and female")
     if not sexes:
         raise InputError(f"{sheet.name} names none of the file's samples")
-    return sexes, [f"No sample matches {some_of(unmatched)} in {printable(path.name)}."] * bool(unmatched)
+    return sexes, [f"No sample matches {some_of(unmatched)} in {printable(path.name)}."] if unmatched else []
 
 
 def sex_named(cell: str, where: str) -> Sex:

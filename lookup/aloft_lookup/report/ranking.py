@@ -32,7 +32,7 @@ def rank_of(finding: Finding) -> Rank:
         finding.rescue is not None,
         not is_de_novo,
         not is_pathogenic,
-        not any(not each.set_apart for each in finding.other_variants),
+        not finding.may_have_second_allele,
         allele.has(Flag.SEGMENTAL_DUPLICATION),
         PVS1_STRENGTHS.index(score.pvs1) if score else 0,
         bool(gene.flags & Flag.CURATED_BY_HPO),

@@ -1,14 +1,15 @@
 """A whole report: each person's findings, in order, and what they rest on."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from functools import cache, cached_property
-from itertools import combinations, groupby
+from itertools import groupby
 from typing import TYPE_CHECKING
 
 from aloft_lookup.report.alleles import GeneAllele, Site
-from aloft_lookup.report.classify import Classifier, Observed
+from aloft_lookup.report.carriers import findings_by_person
+from aloft_lookup.report.classify import Classifier
 from aloft_lookup.report.families import mendelian_errors, with_relatives
 from aloft_lookup.report.findings import Finding, Section
 from aloft_lookup.report.genotypes import Limits
@@ -33,9 +34,9 @@ class Personal:
 
     person: Person
     findings: list[Finding]
-    not_called: list[GeneAllele] = field(default_factory=list)
+    not_called: list[GeneAllele]
     """The loss-of-function and pathogenic alleles at which the person's genotype is missing."""
-    mendelian_errors: list[GeneAllele] = field(default_factory=list)
+    mendelian_errors: list[GeneAllele]
 
     @property
     def categories(self) -> Counter[str]:
@@ -102,23 +103,29 @@ def report_on(vcf: VcfStream, people: People, limits: Limits, panel: "Panel | No
     everyone = {person.number: person for person in (*people.chosen, *people.relatives)}
     found = survey(vcf, list(everyone.values()), [gene["id"] for gene in panel.genes] if panel else None)
     classifier = Classifier(limits, Haplotypes(vcf.annotator.release.engine.transcriptome))
-    findings = _by_person(found, everyone, classifier)
+    findings = findings_by_person(found, everyone, classifier)
     for family in {person.family for person in everyone.values() if person.family}:
         findings |= with_relatives([everyone[number] for number in family], findings)
 
-    rank, not_called, personal = cache(rank_of), _not_called(found), []
+    rank, not_called, personal = cache(rank_of), _not_called(found, everyone), []
     has_people = found.has_genotypes or not (found.alleles or _lacks_genotypes(vcf.header.meta))
     for person in _affected_first(people.chosen) if has_people else ():
         own = findings[person.number]
-        personal.append(Personal(person, ordered(own, rank) if len(own) > 1 else own, not_called[person.number]))
-        if person.mother is not None or person.father is not None:
-            personal[-1].mendelian_errors = list(dict.fromkeys(mendelian_errors(person, findings, limits)))
+        errors = list(dict.fromkeys(mendelian_errors(person, findings, limits))) if person.family else []
+        personal.append(
+            Personal(person, ordered(own, rank) if len(own) > 1 else own, not_called[person.number], errors)
+        )
 
-    # Of several records for one change, one that passed its filters is kept.
-    bare = sorted((each for each in found.alleles if each.site.calls is None), key=lambda each: not each.site.failed)
-    sites = map(classifier.site_finding, {(each.gene.number, each.site.key): each for each in bare}.values())
+    sites = map(classifier.site_finding, _without_genotypes(found))
     relatives = {person.number: person.name for person in people.relatives}
     return Report(vcf.annotator, limits, panel, found, personal, ordered(sites), relatives, people.cautions)
+
+
+def _without_genotypes(found: Survey) -> Iterable[GeneAllele]:
+    """Of several records for one change, one that passed its filters is kept."""
+    alleles = (each for each in found.alleles if each.site.calls is None)
+    passed_last = sorted(alleles, key=lambda each: not each.site.failed)
+    return {(each.gene.number, each.site.key): each for each in passed_last}.values()
 
 
 def _lacks_genotypes(meta: bytes) -> bool:
@@ -131,65 +138,13 @@ def _affected_first(people: list[Person]) -> list[Person]:
     return sorted(people, key=lambda each: (not each.is_affected, each.family[:1] or (each.number,), each.number))
 
 
-def _not_called(found: Survey) -> dict[int, list[GeneAllele]]:
-    """Each site once, in its gravest gene."""
+def _not_called(found: Survey, people: dict[int, Person]) -> dict[int, list[GeneAllele]]:
+    """Each site once, in a disease gene if it hits one. No call is expected on Y in a female."""
     by_person, seen = defaultdict[int, list[GeneAllele]](list), set[Site]()
     for allele in sorted(found.alleles, key=lambda each: (each.site.locus, not each.gene.has_disease)):
         if (allele.score or allele.site.is_pathogenic) and allele.site not in seen:
             seen.add(allele.site)
             for sample in allele.site.uncalled:
-                by_person[sample].append(allele)
+                if not (allele.site.contig == "Y" and people[sample].sex is Sex.FEMALE):
+                    by_person[sample].append(allele)
     return by_person
-
-
-def _by_person(found: Survey, people: dict[int, Person], classifier: Classifier) -> dict[int, list[Finding]]:
-    by_gene, findings = defaultdict[int, list[GeneAllele]](list), defaultdict[int, list[Finding]](list)
-    for allele in found.alleles:
-        by_gene[allele.gene.number].append(allele)
-    children = {number: each for number, each in people.items() if (each.mother, each.father) != (None, None)}
-    for gene, alleles in by_gene.items():
-        if children:
-            _link_same_events(alleles)
-        observed = defaultdict[int, tuple[Observed, ...]](tuple)
-        for allele in alleles:
-            _observe(observed, allele.site, allele, children, is_finding=True)
-        for allele in found.protein_changes.get(gene, ()):
-            _observe(observed, allele.site, allele, children, is_finding=False)
-        for site in found.in_stop_codons.get(gene, ()):
-            _observe(observed, site, None, children, is_finding=False)
-        classified = dict[tuple[Sex, tuple[Observed, ...]], list[Finding]]()
-        for sample, own in observed.items():
-            if (known := classified.get(key := (people[sample].sex, own))) is None:
-                known = classified[key] = classifier.findings(*key)
-            findings[sample] += known
-    return findings
-
-
-def _observe(
-    observed: dict[int, tuple[Observed, ...]],
-    site: Site,
-    allele: GeneAllele | None,
-    children: dict[int, Person],
-    is_finding: bool,
-) -> None:
-    """Add a site to what each carrier has in a gene. One that is no finding matters only beside one that is."""
-    calls = site.calls or {}
-    shared = {call: (Observed(site, allele, call, is_finding=is_finding),) for call in set(calls.values())}
-    call_of = allele.call_of if allele else (calls | site.other_calls).get
-    for sample in calls if is_finding else calls.keys() & observed.keys():
-        if child := children.get(sample):
-            mother, father = (None if each is None else call_of(each) for each in (child.mother, child.father))
-            observed[sample] += (Observed(site, allele, calls[sample], mother, father, is_finding),)
-        else:
-            observed[sample] += shared[calls[sample]]
-
-
-def _link_same_events(alleles: list[GeneAllele]) -> None:
-    """So that a parent's call in another record of the same change keeps a child's from passing as de novo."""
-    alike = defaultdict[object, list[GeneAllele]](list)
-    for allele in alleles:
-        alike[allele.site.is_structural or allele.site.key].append(allele)
-    for first, second in (pair for group in alike.values() for pair in combinations(group, 2)):
-        if first.site.is_same_event(second.site):
-            first.same_event.append(second.site)
-            second.same_event.append(first.site)

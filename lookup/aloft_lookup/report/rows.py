@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
+from aloft_core.arrays import Array
 from aloft_core.consequence.truncations import substitution_key
 from aloft_core.genes.genome import CONTIGS
 from aloft_core.genes.sequence import UNKNOWN, encode
@@ -24,7 +25,7 @@ class Rows:
         alleles, results = batch.alleles, batch.results
         self.batch, self._first, self._samples = batch, first, len(vcf.header.samples)
         self.start = alleles.on(vcf.annotator.release.assembly).locus
-        self.width, self.length = (np.fromiter(map(len, each), np.int64, len(each)) for each in alleles[2:4])
+        self.width, self.length = _lengths(alleles.ref), _lengths(alleles.alt)
         self.end = self.start + np.maximum(self.width, alleles.end - alleles.pos + 1)
         self.is_marked = (results.status != CODE[Status.NOT_LOF]) & (alleles.contig < len(CONTIGS))
         """It is scored, or could not be."""
@@ -32,7 +33,7 @@ class Rows:
         """It was assessed, and truncates nothing."""
 
         single = (self.width == 1) & (self.length == 1)
-        ref, alt = (encode("".join(bases[single]).encode("ascii", "replace")) for bases in alleles[2:4])
+        ref, alt = (encode("".join(each[single]).encode("ascii", "replace")) for each in (alleles.ref, alleles.alt))
         self.substitution = np.full(len(single), -1)
         """The `allele_key` of a single-base substitution, and -1 for any other allele."""
         self.substitution[single] = np.where((ref | alt) < UNKNOWN, substitution_key(self.start[single], ref, alt), -1)
@@ -76,3 +77,7 @@ class Rows:
         assessment = self.batch.results.assessment
         hit = np.unique(assessment.truncations.transcript)
         return dict(zip(assessment.engine.annotation.models.transcripts.id[hit].tolist(), hit.tolist(), strict=True))
+
+
+def _lengths(texts: Array) -> Array:
+    return np.fromiter(map(len, texts), np.int64, len(texts))

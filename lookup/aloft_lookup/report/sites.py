@@ -11,6 +11,7 @@ from aloft_core.consequence.edits import Edit
 from aloft_core.consequence.placement import is_deletion, is_duplication
 from aloft_core.consequence.truncations import allele_key
 from aloft_core.genes.genome import SLOT, place
+from aloft_core.genes.known_alleles import AlleleKind
 from aloft_lookup.report.alleles import STRUCTURAL, Assertion, Site
 from aloft_lookup.report.frequencies import FileFrequencies, Frequency
 from aloft_lookup.report.genotypes import Record, failed_filters
@@ -53,7 +54,12 @@ class SiteReader:
         is_paired = contig == "X" and self._assembly.is_paired("X", locus, locus + 1)
         is_symbolic_deletion = bases[:1] == "<" and (is_deletion(bases.upper()) or _says_deletion(columns))
         site = Site(
-            *(columns[CHROM], pos, columns[ID], ref, bases, failed_filters(columns[FILTER])),
+            chrom=columns[CHROM],
+            pos=pos,
+            id=columns[ID],
+            ref=ref,
+            alt=bases,
+            failed=failed_filters(columns[FILTER]),
             end=end,
             locus=locus,
             contig=contig if contig in ("X", "Y", "MT") and not is_paired else "",
@@ -109,8 +115,13 @@ class SiteReader:
         known = self._annotation.clinvar
         if (row := _row_of(known.key, key)) < 0:
             return None
-        significance = known.significances.item(known.significance.item(row))
-        return Assertion(significance, known.variation_id.item(row), known.stars.item(row), known.pathogenic.item(row))
+        return Assertion(
+            significance=known.significances.item(known.significance.item(row)),
+            variation_id=known.variation_id.item(row),
+            stars=known.stars.item(row),
+            is_pathogenic=known.pathogenic.item(row),
+            kind=AlleleKind(known.kind.item(row)) if len(known.kind) else None,
+        )
 
     def _frequency(self, key: int) -> Frequency | None:
         known = self._annotation.frequency

@@ -14,6 +14,7 @@ from aloft_core.arrays import Array, Spans, expand, find
 from aloft_core.consequence.effects import Effect
 from aloft_core.consequence.truncations import key_bases, key_locus
 from aloft_core.genes.gene_models import SPLICE_SITE, GeneModels
+from aloft_core.genes.known_alleles import AlleleKind
 from aloft_core.statuses import STATUSES, Obstacle, Status
 from aloft_core.terms import Consequence
 from aloft_lookup.engine.changes import CODON, EFFECTS, Change, change_in, unknown_substitutions
@@ -30,6 +31,11 @@ _NOT_SCORED = {
     Status.NOT_COVERED: EFFECTS[Effect.UNKNOWN],
     Status.REF_MISMATCH: "REF differs from the assembly",
     Status.INVALID: "impossible position or spelling",
+}
+_OF_UNKNOWN_CODONS = (EFFECTS[Effect.UNKNOWN], EFFECTS[Effect.MISSENSE_OR_SYNONYMOUS])
+_BY_CLINVAR: dict[AlleleKind | None, str] = {
+    AlleleKind.MISSENSE: "missense, according to ClinVar",
+    AlleleKind.TRUNCATION: "nonsense, according to ClinVar",
 }
 _STRUCTURAL_KINDS = {"<INS": "insertion", "<INV": "inversion", "<DUP": "duplication", "<CN": "copy-number change"}
 
@@ -86,24 +92,19 @@ class _Surveyor:
         return Spans.merging(np.append(exonic.start, locus), np.append(exonic.end, locus + 1))
 
     def add_alleles(self, rows: Rows) -> None:
-        is_large = (rows.batch.alleles.end > 0) | (np.abs(rows.width - rows.length) >= STRUCTURAL)
-        is_large[is_large] = overlaps(self._models.exonic, rows.start[is_large], rows.end[is_large])
         is_pathogenic = self._is_pathogenic(rows)
-        is_wanted = rows.is_marked | rows.is_plain & (is_large | is_pathogenic)
+        is_wanted = rows.is_marked | (rows.is_plain & (is_pathogenic | self._is_structural_over_exons(rows)))
         is_unknown = (rows.batch.results.obstacle == Obstacle.UNKNOWN_BASES) & (rows.substitution >= 0) & ~is_pathogenic
         # An exome has a thousand substitutions at unknown bases. Outside disease genes, they are only counted.
         is_wanted[is_unknown] = self._is_in(self._is_listed_if_unknown, rows, np.flatnonzero(is_unknown))
+        changes = unknown_substitutions(self._annotation, np.where(is_unknown & is_wanted, rows.substitution, -1))
         wanted = np.flatnonzero(is_wanted)
         genes = self._genes_over(rows, wanted)
-        at_unknown_bases = unknown_substitutions(
-            self._annotation, np.where(is_unknown & is_wanted, rows.substitution, -1)
-        )
         for row in wanted.tolist():
             if not self._has_panel or any(self._in_panel[gene] for gene in genes[row]):
-                alleles = list(self._alleles_of(rows, row, genes[row], at_unknown_bases.get(row)))
-                if is_pathogenic[row] and any(each.gene.has_disease for each in alleles):
-                    for each in alleles:
-                        each.is_bystander = not each.gene.has_disease
+                alleles = list(self._alleles_of(rows, row, genes[row], changes.get(row)))
+                if is_pathogenic[row]:
+                    _apply_clinvar(alleles)
                 self._survey.alleles += (self._placed(each) for each in alleles if self._is_asked_for(each.gene))
         self._note_stop_codons(rows)
         if self._has_people:
@@ -132,6 +133,11 @@ class _Surveyor:
         self._survey.has_genotypes = self._sites.has_genotypes
         return self._survey
 
+    def _is_structural_over_exons(self, rows: Rows) -> Array:
+        is_found: Array = (rows.batch.alleles.end > 0) | (np.abs(rows.width - rows.length) >= STRUCTURAL)
+        is_found[is_found] = overlaps(self._models.exonic, rows.start[is_found], rows.end[is_found])
+        return is_found
+
     def _is_pathogenic(self, rows: Rows) -> Array:
         """Substitutions are looked up all at once, and an indel only where ClinVar has one close by."""
         alleles, keys = rows.batch.alleles, rows.substitution.copy()
@@ -151,18 +157,18 @@ class _Surveyor:
     def _genes_over(self, rows: Rows, wanted: Array) -> dict[int, dict[int, bool]]:
         """For each of these rows: the genes over it, and whether it touches an exon of each."""
         stretch, gene, is_exonic = _genes_touched(self._models, rows.start[wanted], rows.end[wanted])
-        self._learn(gene)
+        self._load_genes(gene)
         genes = defaultdict[int, dict[int, bool]](dict)
         for row, number, exonic in zip(wanted[stretch].tolist(), gene.tolist(), is_exonic.tolist(), strict=True):
             genes[row][number] = exonic
         return genes
 
-    def _learn(self, numbers: Array) -> None:
+    def _load_genes(self, numbers: Array) -> None:
         self._genes |= {gene.number: gene for gene in genes_at(self._annotation, np.unique(numbers))}
 
     def _gene(self, number: int) -> Gene:
         if number not in self._genes:
-            self._learn(np.array([number]))
+            self._load_genes(np.array([number]))
         return self._genes[number]
 
     def _is_asked_for(self, gene: Gene) -> bool:
@@ -183,9 +189,11 @@ class _Surveyor:
     ) -> Iterator[GeneAllele]:
         """`changes` are those in each gene, if they are known already."""
         status, key = STATUSES[rows.batch.results.status[row]], rows.substitution.item(row)
+        known_key = key if key >= 0 else None
         site = self._sites.site(
-            *(rows.alt(row), self._sites.everyone),
-            key=-1 if status is Status.REF_MISMATCH else key if key >= 0 else None,
+            rows.alt(row),
+            self._sites.everyone,
+            key=-1 if status is Status.REF_MISMATCH else known_key,
             has_unique_id=status is Status.LOF and rows.has_unique_id(row),
         )
         for index, score in rows.scores(row) if status is Status.LOF else ():
@@ -242,6 +250,17 @@ class _Surveyor:
                 effect, change = change_in(self._transcriptome, gene, edit)
                 if effect.may_harm:
                     yield GeneAllele(site, self._genes[gene], change)
+
+
+def _apply_clinvar(alleles: list[GeneAllele]) -> None:
+    """To a pathogenic allele in each of its genes: which gene the assertion is about, and what unknown bases hide."""
+    hits_a_disease_gene = any(each.gene.has_disease for each in alleles)
+    for each in alleles:
+        site = each.site
+        each.is_bystander = hits_a_disease_gene and not each.gene.has_disease
+        is_unknown_codon = each.change.consequence in _OF_UNKNOWN_CODONS and len(site.ref) == len(site.alt) == 1
+        if is_unknown_codon and site.clinvar and site.clinvar.kind in _BY_CLINVAR and not each.is_bystander:
+            each.change = each.change._replace(consequence=_BY_CLINVAR[site.clinvar.kind])
 
 
 def _structural_kind(site: Site) -> str:
