@@ -126,6 +126,12 @@ def test_clinvar_says_what_a_pathogenic_change_of_unknown_bases_is(trio):
     }
 
 
+def test_a_likely_pathogenic_allele_is_not_tagged_as_pathogenic(trio):
+    text = page(trio(record(1, 156114982, "T", "G", *DE_NOVO)))
+    assert ">Likely pathogenic in ClinVar<" in text
+    assert ">Pathogenic in ClinVar<" not in text
+
+
 def test_a_female_is_not_expected_to_be_called_on_y(trio):
     report = trio(real("Y-2786000-2788000-DEL", "1", ".", "."))
     assert [each.person.name for each in report.people if each.not_called] == ["father"]

@@ -42,7 +42,7 @@ class Cards(NamedTuple):
     def tags(self, finding: Finding) -> list[str]:
         raised = {
             "De novo": finding.transmission.origin is Origin.DE_NOVO,
-            "Pathogenic in ClinVar": finding.allele.site.is_pathogenic,
+            _sentence(notes.assertion_words(finding.allele.site)): finding.allele.site.is_pathogenic,
             "Shared by the affected": finding.is_shared,
         }
         return [label(finding), *(tag for tag, holds in raised.items() if holds)]
@@ -117,7 +117,7 @@ class Cards(NamedTuple):
         """With why it is set apart or doubtful."""
         score = finding.allele.score
         apart = [f"Set apart: {notes.set_apart_words(finding)}"] if finding.set_apart else []
-        on_mane = [words[0].upper() + words[1:]] if score and (words := wording.mane_change(score)) else []
+        on_mane = [_sentence(words)] if score and (words := wording.mane_change(score)) else []
         return [*apart, *on_mane, *(wording.doubts(score) if score else []), *notes.notes(finding)]
 
     def brief(self, finding: Finding) -> str:
@@ -150,6 +150,10 @@ class Cards(NamedTuple):
             return "none given for this allele", ""
         source = "gnomAD, from the release" if frequency.source == "release" else f"the file's {frequency.source}"
         return wording.value_words(frequency.value), source
+
+
+def _sentence(words: str) -> str:
+    return words[0].upper() + words[1:]
 
 
 def _size(site: Site) -> int:

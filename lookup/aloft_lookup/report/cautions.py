@@ -122,7 +122,10 @@ def _general(report: Report) -> Iterator[str]:
     release = report.annotator.release
     clinvar, as_of = release.annotation.clinvar, wording.dated("ClinVar", release.manifest.dates)
     if len(clinvar.kind):
-        yield f"Missense and other changes count only if pathogenic in {as_of}. Any other is not assessed."
+        yield (
+            f"Missense and other changes count only if pathogenic in {as_of}, with criteria and no conflict. "
+            "Any other is not assessed, even if it is de novo or well known."
+        )
     elif len(clinvar):
         yield "This release has only those of ClinVar's alleles that may truncate. Pathogenic missense ones are missed."
     else:

@@ -22,7 +22,7 @@ SECTIONS = {
     Section.MAY_FIT: Heading(
         "May fit a known disease",
         "recessive",
-        "The gene has a disease, but its mechanism, the person's sex or the other copy leaves the fit open.",
+        "The gene has a disease, but the mechanism, the effect, the sex or the other copy leaves the fit open.",
     ),
     Section.CANDIDATE: Heading(
         "Candidates",

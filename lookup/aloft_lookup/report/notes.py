@@ -52,9 +52,17 @@ def full_name(allele: GeneAllele) -> str:
 
 
 def call_words(call: Call) -> str:
-    values = {"CN": call.copy_number, "GQ": call.quality, "DP": call.depth}
+    values = {"GT": call.genotype, "CN": call.copy_number, "GQ": call.quality, "DP": call.depth}
     evidence = [f"{name} {value}" for name, value in values.items() if value is not None]
-    return ", ".join([call.genotype, *evidence, *([f"{call.balance:.0%} of reads"] if call.balance else [])])
+    if call.balance:
+        evidence.append(f"{call.balance:.0%} of reads")
+    return ", ".join(evidence)
+
+
+def assertion_words(site: Site) -> str:
+    """For an allele that counts as pathogenic."""
+    is_only_likely = site.clinvar is not None and site.clinvar.significance.lower().startswith("likely")
+    return "likely pathogenic in ClinVar" if is_only_likely else "pathogenic in ClinVar"
 
 
 def status_words(person: Person) -> str:
@@ -184,7 +192,7 @@ def other_variant_words(other: Partner) -> str:
 def _on_partner(finding: Finding, partner: Partner) -> str:
     allele, site = partner.allele, finding.allele.site
     facts = [
-        "pathogenic in ClinVar" if allele.site.is_pathogenic else allele.prediction or allele.change.consequence,
+        assertion_words(allele.site) if allele.site.is_pathogenic else allele.prediction or allele.change.consequence,
         ORIGINS[partner.transmission.origin],
         *(f"set apart: {SET_APART[reason]}" for reason in partner.set_apart[:1]),
     ]
