@@ -23,11 +23,8 @@ def coding_change(numbering: Numbering, name: Name) -> tuple[Edit | Extent, str]
     change = dna_change(Reference("c.", numbering.place, numbering.read, numbering.edges), spelling)
     if name.kind == "R" and ">" not in spelling and numbering.offset(change.start - 1, change.end + 1) is None:
         raise UnsupportedNameError("this change of the RNA may come from splicing: give the c. name of its cause")
-    is_long = isinstance(change, Extent) or abs(change.growth) > SHORTEST_INTRON
-    if is_long and (match := _EXONIC_RANGE.fullmatch(spelling)):
-        start, end = numbering.place(match[1]), numbering.place(match[2]) + 1
-        if moved := numbering.within_one_exon(start, end, match[3] == "DUP"):
-            return moved, "the name spans an intron, and was read as the same change of the mRNA within one exon"
+    if moved := _moved_into_one_exon(numbering, change, spelling):
+        return moved, "the name spans an intron, and was read as the same change of the mRNA within one exon"
     if isinstance(change, Extent):
         return change, change.note
     if name.protein:
@@ -36,3 +33,12 @@ def coding_change(numbering: Numbering, name: Name) -> tuple[Edit | Extent, str]
     if not (change.ref and change.alt) and numbering.slides_over_intron(change):
         return change, "some sources give this name to a change at the end of the exon before"
     return change, "" if name.kind == "C" else "the numbers were read as those of a c. name"
+
+
+def _moved_into_one_exon(numbering: Numbering, change: Edit | Extent, spelling: str) -> Edit | None:
+    """Some sources shift a short deletion or duplication along the mRNA, so that its name spans an intron."""
+    is_long = isinstance(change, Extent) or abs(change.growth) > SHORTEST_INTRON
+    if not (is_long and (match := _EXONIC_RANGE.fullmatch(spelling))):
+        return None
+    first, last, verb = match.groups()
+    return numbering.within_one_exon(numbering.place(first), numbering.place(last) + 1, verb == "DUP")

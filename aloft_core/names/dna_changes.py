@@ -61,13 +61,7 @@ def dna_change(reference: Reference, name: str) -> Edit | Extent:
     if end <= start:
         raise InputError(f"{reference.prefix}{first} comes after {reference.prefix}{last}")
     if inserted and replaced is None:
-        if end - start != 2 and start + 1 in reference.exon_edges and end - 1 in reference.exon_edges:
-            raise UnsupportedNameError(
-                "an intron lies between those bases, so the insertion can be at either end of it"
-            )
-        if end - start != 2:
-            raise InputError("an insertion is named by the two neighbouring bases that it comes between")
-        return Edit(start + 1, start + 1, "", inserted)
+        return _insertion(reference, start, end, inserted)
     if end - start > LONGEST_ALLELE:
         if verb not in ("DEL", "DUP") and not inserted:
             raise UnsupportedNameError(f"the change spans {end - start:,} bases, and the limit is {LONGEST_ALLELE:,}")
@@ -87,6 +81,14 @@ def dna_change(reference: Reference, name: str) -> Edit | Extent:
     if verb == "DUP":
         return Edit(end, end, "", bases)
     return Edit(start, end, bases, reverse_complement(bases) if verb == "INV" else "")
+
+
+def _insertion(reference: Reference, start: int, end: int, inserted: str) -> Edit:
+    if end - start == 2:
+        return Edit(start + 1, start + 1, "", inserted)
+    if start + 1 in reference.exon_edges and end - 1 in reference.exon_edges:
+        raise UnsupportedNameError("an intron lies between those bases, so the insertion can be at either end of it")
+    raise InputError("an insertion is named by the two neighbouring bases that it comes between")
 
 
 def _checked(stored: str, given: str, place: str) -> str:

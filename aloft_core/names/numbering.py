@@ -17,7 +17,9 @@ from aloft_core.genes.refseq import RefSeq
 from aloft_core.genes.transcript import Transcript
 
 _LONGEST_SLIDE = 10
+"""How far into an exon an indel can begin and still be tried in the exon before."""
 _LONGEST_ACROSS = 30
+"""The most bases of the mRNA that a name across an intron is taken to mean."""
 _PLACE = re.compile(r"([-*]?)(\d+)(.*)")
 
 

@@ -171,11 +171,19 @@ def _translated(numbering: Numbering, change: Edit) -> ProteinChange | None:
     edited = mrna[offset : change.start] + change.alt + mrna[change.end :]
     residues = (numbering.code.get(edited[at : at + 3], "X") for at in range(0, len(edited), 3))
     for number, alt in enumerate(residues, first):
-        if "X" in (ref := numbering.residue(number), alt) or "N" in change.ref:
+        ref = numbering.residue(number)
+        if "X" in (ref, alt) or "N" in change.ref:
             return None
         if ref != alt or ref == STOP or not change.growth:
             if alt == STOP or not change.growth % 3:
                 return ProteinChange(ref, number, alt)
-            stop, last = next((each for each in enumerate(residues, 2) if each[1] in (STOP, "X")), (0, "X"))
-            return ProteinChange(ref, number, alt, True, stop if last == STOP else None)
+            return ProteinChange(ref, number, alt, is_frameshift=True, stop=_new_stop(residues))
+    return None
+
+
+def _new_stop(following: Iterator[str]) -> int | None:
+    """The N of fsTerN, from the residues after the first that changes. None if an unknown one comes first."""
+    for number, residue in enumerate(following, 2):
+        if residue in (STOP, "X"):
+            return number if residue == STOP else None
     return None

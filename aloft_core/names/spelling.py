@@ -27,7 +27,9 @@ _AFTER_THE_NAME = re.compile(rf"(?:[ ,;]+(?:\(?(?:{'|'.join(_REMARKS)})\)?|{_LEG
 _BEFORE_THE_NAME = re.compile(r"^(?:hetero|homo|hemi)zygous,? ", re.IGNORECASE)
 _ANNOVAR_OTHERS = re.compile(r",[^:,]+:[^:,]+:exon\d+:.*")
 _RESIDUE_CHANGE = r"[A-Z]{1,3}\d+[A-Z*=?][A-Z*=?\d]*"
-_MARKED = re.compile(r"(?:(?P<on>[A-Z\d].{0,120}?)(?:[ :,;]+|(?<=\))))??\(?(?P<kind>[CGMNPR])\. ?(?P<rest>[^.].*)")
+_MARKED = re.compile(
+    r"(?:(?P<on>[A-Z\d].{0,120}?)(?:[ :,;|]+|[-_]|(?<=\))))??\(?(?P<kind>[CGMNPR])\. ?(?P<rest>[^.].*)"
+)
 _UNMARKED = re.compile(rf"(?P<on>[A-Z].{{0,120}}?)[ :,;]+(?P<rest>[-*]?\d[-+\d_]* ?[A-Z].*|\(?{_RESIDUE_CHANGE}\)?)")
 _PROTEIN_BESIDE = re.compile(
     rf"(?:[ ,;:/]*\(?(?:NP_[\d.]+:)?P\. ?(?P<marked>[][\w*?=() ;]+)|[ ,;:]+\(?(?P<bare>{_RESIDUE_CHANGE})\)?)$"

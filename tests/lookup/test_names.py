@@ -239,6 +239,7 @@ def test_a_sample_of_clinvars_names_and_lifts(shared, monkeypatch, assembly):
     ("name", "allele"),
     [
         ("BRCA1 c.68_69delAG (185delAG)", "17:43124027:ACT:A"),
+        ("BRCA1_c.68_69del", "17:43124027:ACT:A"),
         ("BRCA1 c.68_69del2bp", "17:43124027:ACT:A"),
         ("Heterozygous BRCA1 c.5266dupC (aka 5382insC), exon 20, likely pathogenic", "17:43057062:T:TG"),
         ("17-43057062-T-TG (GRCh38)", "17:43057062:T:TG"),

@@ -12,7 +12,7 @@ import csv
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache, lru_cache, partial
-from itertools import chain, pairwise
+from itertools import chain, pairwise, product
 from typing import TYPE_CHECKING, NamedTuple
 
 from aloft_core.errors import InputError
@@ -63,10 +63,12 @@ class Sheet:
         self.name, lines = name, iter(lines)
         head = list(_head(lines))
         split = cache(partial(_split_head, head))
-        tries = ((find(split(each), each), each) for find in finders for each in (*DELIMITERS, WHOLE_LINE))
-        start, self.delimiter = next((found for found in tries if found[0]), (None, ""))
-        if start is None:
+        for find, delimiter in product(finders, (*DELIMITERS, WHOLE_LINE)):
+            if start := find(split(delimiter), delimiter):
+                break
+        else:
             raise NotATableError(f"{name} needs {needs}")
+        self.delimiter = delimiter
         self.has_header = start.columns is None
         self.preamble = head[: start.line]
         """The lines above the table: comments, a title, empty rows."""
@@ -163,7 +165,8 @@ def _head(lines: Iterator[str]) -> Iterator[str]:
     uncommented = 0
     for line in lines:
         yield line
-        if (uncommented := uncommented + (not line.startswith("#"))) == _HEAD:
+        uncommented += not line.startswith("#")
+        if uncommented == _HEAD:
             return
 
 

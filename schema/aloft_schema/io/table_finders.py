@@ -50,13 +50,10 @@ def _position_layout(cells: list[str]) -> tuple[str, ...] | None:
     def are_alleles(pair: list[str]) -> bool:
         return len(pair) == 2 and all(map(_ALLELE.fullmatch, pair))
 
-    if (
-        len(cells) == len(BIM_COLUMNS)
-        and re.fullmatch(r"-?[\d.]+", cells[2])
-        and cells[3].isdigit()
-        and are_alleles(cells[4:])
-    ):
-        return BIM_COLUMNS
+    if len(cells) == len(BIM_COLUMNS):
+        _, _, centimorgans, pos, *alleles = cells
+        if re.fullmatch(r"-?[\d.]+", centimorgans) and pos.isdigit() and are_alleles(alleles):
+            return BIM_COLUMNS
     if len(cells) < len(POSITION_HEADINGS) or position_in(cells[1]) is None:
         return None
     # No ID is made of bases, so what follows two alleles is some other column.
@@ -85,23 +82,31 @@ def _by_names_held(lines: list[list[str]], delimiter: str) -> Start | None:
     """A table of several columns with names in one of them, under any header or none."""
     rows = [(index, cells) for index, cells in enumerate(lines) if len(cells) > 1]
     named = [(index, cells) for index, cells in rows if any(map(is_variant, cells))]
-    if delimiter == " " or not named or 2 * len(rows) <= sum(at >= rows[0][0] for at, _ in _rows(lines)):
+    if delimiter == " " or not named:
         return None
-    # Under headings that we do not know, the header is the fullest line above the first name.
+    lines_of_table = sum(index >= rows[0][0] for index, _ in _rows(lines))
+    if 2 * len(rows) <= lines_of_table:
+        return None
     first, cells = named[0]
     column = next(index for index, cell in enumerate(cells) if is_variant(cell))
-    above = [
-        (sum(map(bool, row)), -index)
-        for index, row in rows
-        if index < first and any(row[column : column + 1]) and not any(map(ERROR_VALUE.match, row))
-    ]
-    if above and max(above)[0] > 1:
-        return Start(-max(above)[1])
+    if (header := _unknown_header(lines[:first], column)) is not None:
+        return Start(header)
     # Without a header, a change stands to the right of its gene.
     if content_of(cells[column]) in (Content.CODING, Content.PROTEIN):
-        gene = [index for index in range(column) if content_of(cells[index]) is None][-1:]
-        return Start(first, ["gene" if index in gene else f"column_{index + 1}" for index in range(column)])
-    return Start(first, ()) if any(any(row[:column] + row[column + 1 :]) for _, row in named) else None
+        gene = max((index for index in range(column) if content_of(cells[index]) is None), default=None)
+        return Start(first, ["gene" if index == gene else f"column_{index + 1}" for index in range(column)])
+    has_other_cells = any(any(row[:column] + row[column + 1 :]) for _, row in named)
+    return Start(first, ()) if has_other_cells else None
+
+
+def _unknown_header(above: list[list[str]], column: int) -> int | None:
+    """The fullest of the lines above the first name, if it has a heading for that column and another."""
+    filled = {
+        index: sum(map(bool, cells))
+        for index, cells in enumerate(above)
+        if column < len(cells) and cells[column] and not any(map(ERROR_VALUE.match, cells))
+    }
+    return max((index for index in filled if filled[index] > 1), key=filled.__getitem__, default=None)
 
 
 def _list(lines: list[list[str]], delimiter: str) -> Start | None:
