@@ -135,7 +135,7 @@ def test_a_variant_page_says_what_the_lookup_does(site, lookup, query):
     (row,), (detail,), text = answer.genes, answer.details, words(page)
     low, high = detail["intervals"]["dominant"]
     assert wording.verdict(row).partition(":")[0] in text
-    assert f"Dominant {row.p_dominant:.3f} {low:.2f}\N{EN DASH}{high:.2f}" in text
+    assert f"Dominant {row.p_dominant:.3f} {low:.3f}\N{EN DASH}{high:.3f}" in text
     assert detail["explanation"]["parts"][0]["meaning"] in text
     assert f"clinvar/variation/{detail['transcripts'][0]['clinvar_id']}/" in page.text
     assert f"{site.address}/variant/GRCh38/{query}" in text

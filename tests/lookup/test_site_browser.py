@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect
-from site_browser import PHONE, chromium, downloaded, printed, score_list, search, tab, table_rows, width
+from site_browser import PHONE, as_new, chromium, downloaded, printed, score_list, search, tab, table_rows, width
 from site_server import started
 
 from aloft_lookup import Variant, open_release
@@ -30,10 +30,15 @@ def site(browser, tmp_path_factory):
         yield server
 
 
-@pytest.fixture
-def page(browser, site):
+@pytest.fixture(scope="module")
+def one_tab(browser, site):
     with tab(browser, site) as page:
         yield page
+
+
+@pytest.fixture
+def page(one_tab):
+    return as_new(one_tab)
 
 
 @pytest.fixture(scope="module")

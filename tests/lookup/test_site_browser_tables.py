@@ -10,7 +10,7 @@ import pytest
 from playwright.sync_api import expect
 from released import format_1_release
 from releases import narrowed_built_in, small_release, small_releases
-from site_browser import PHONE, chromium, downloaded, score_list, tab, table_rows, width
+from site_browser import PHONE, as_new, chromium, downloaded, score_list, tab, table_rows, width
 from site_server import started
 
 from aloft_lookup import open_release
@@ -31,10 +31,15 @@ def site(browser, tmp_path_factory):
         yield server
 
 
-@pytest.fixture
-def page(browser, site):
+@pytest.fixture(scope="module")
+def one_tab(browser, site):
     with tab(browser, site) as page:
         yield page
+
+
+@pytest.fixture
+def page(one_tab):
+    return as_new(one_tab)
 
 
 @pytest.fixture

@@ -34,6 +34,14 @@ def tab(browser, server):
     assert faults == []
 
 
+def as_new(page):
+    """Tests share a tab, since starting one takes longer than most of them."""
+    page.set_viewport_size({"width": 1280, "height": 720})
+    page.emulate_media(media="null")
+    page.context.clear_cookies()
+    return page
+
+
 def search(page, query):
     page.get_by_role("searchbox").fill(query)
     with page.expect_navigation():
