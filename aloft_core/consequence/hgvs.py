@@ -10,7 +10,7 @@ from aloft_core.consequence.stops import on_strand, residues_at
 from aloft_core.consequence.transcriptome import assuming_sites
 from aloft_core.consequence.truncations import NO_STOP, Truncations, key_bases
 from aloft_core.flags import Flag
-from aloft_core.genes.codons import STOP, THREE_LETTERS
+from aloft_core.genes.codons import STOP, THREE_LETTERS, reverse_complement
 from aloft_core.genes.gene_models import GeneModels
 from aloft_core.genes.sequence import LETTERS, Sequence
 from aloft_core.genes.transcript import Transcript
@@ -30,6 +30,8 @@ def coding_name(transcript: Transcript, edit: Edit) -> str:
 
     if len(ref) == len(alt) == 1:
         return f"{span(start, end)}{ref}>{alt}"
+    if len(ref) > 1 and alt == reverse_complement(ref):
+        return f"{span(start, end)}inv"
     if end > start:
         return f"{span(start, end)}del" + (f"ins{alt}" if alt else "")
     if edit.slack >= edit.growth:

@@ -68,6 +68,11 @@ def test_every_spelling_of_an_indel_gets_one_answer(change, marked):
     assert (judged.name, judged.c) == ("frameshift p.Gln4AlafsTer?", "c.10_11del")
 
 
+def test_an_inversion_is_named_as_one(change):
+    judged = change("cc ATG CTC [CA>TG]A CCC TAA cc")
+    assert (judged.name, judged.c) == ("stop_gained p.Gln3Ter", "c.7_8inv")
+
+
 def test_a_padded_substitution_is_the_substitution(change):
     assert change("cc ATG C[CCCAA>CCTAA]CCC TAA cc").hit == change("cc ATG CCC [C>T]AA CCC TAA cc").hit
 
