@@ -109,11 +109,8 @@ def frequency(features: Features, row: int) -> str:
 def residues_lost(features: Features, row: int) -> str:
     if _has(features, row, Flag.RESTART_UNKNOWN):
         return _NO_RESTART
-    lost, length, share = (
-        features["residues_lost"][row],
-        features["protein_length"][row],
-        features["fraction_lost"][row],
-    )
+    lost, length = features["residues_lost"][row], features["protein_length"][row]
+    share = features["fraction_lost"][row]
     return f"{lost:,} of {length:,} residues, {share:.1%}"
 
 

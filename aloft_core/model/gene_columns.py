@@ -1,6 +1,13 @@
 """The paper's features of a whole gene. Training computes them, and a release of format 1 stores them."""
 
 from aloft_core.columns import Column
+from aloft_core.genes.fact_columns import FACT_COLUMNS
+
+
+def _facts(*names: str) -> list[tuple[str, type, str]]:
+    """Features that are also shown as facts of a gene, and are described there."""
+    return [(name, FACT_COLUMNS[name].type, FACT_COLUMNS[name].meaning) for name in names]
+
 
 _KINDS = {
     "recessive": "genes of recessive diseases",
@@ -23,28 +30,15 @@ _GROUPS: dict[str, list[tuple[str, type, str]]] = {
         ("missense_z", float, "Z score of the lack of missense variants (gnomAD 2)"),
     ],
     "Conservation": [
-        ("dnds_mouse", float, "dN/dS to the closest mouse orthologue"),
-        ("dnds_macaque", float, "dN/dS to the closest macaque orthologue"),
-        ("dn_mouse", float, "Non-synonymous substitutions per site, to the closest mouse orthologue"),
-        ("dn_macaque", float, "Non-synonymous substitutions per site, to the closest macaque orthologue"),
+        *_facts("dnds_mouse", "dnds_macaque", "dn_mouse", "dn_macaque"),
         ("mouse_orthologue", bool, "The gene has a one-to-one orthologue in the mouse, with high confidence"),
     ],
     "Network": [
-        ("interactions", int, "Proteins that the gene's protein binds (BioGRID)"),
-        ("centrality", float, "Percentile of the gene's PageRank in the network of interactions"),
-        ("dominant_neighbours", int, "Interaction partners that cause a dominant disease"),
-        ("recessive_neighbours", int, "Interaction partners that cause a recessive disease"),
-        ("dominant_distance", int, "Interactions on the shortest path to another gene of a dominant disease"),
-        ("recessive_distance", int, "Interactions on the shortest path to another gene of a recessive disease"),
+        *_facts("interactions", "centrality"),
+        *_facts("dominant_neighbours", "recessive_neighbours", "dominant_distance", "recessive_distance"),
         *((f"{kind}_partners", float, f"Share of interaction partners that are {_KINDS[kind]}") for kind in _KINDS),
     ],
-    "Expression": [
-        ("expression_median", float, "Expression in the median tissue (GTEx, TPM)"),
-        ("expression_min", float, "Expression that nine tissues in ten reach (GTEx, TPM)"),
-        ("expression_max", float, "Expression in the tissue where it is highest (GTEx, TPM)"),
-        ("expression_entropy", float, "Entropy of expression over tissues: 0 in one tissue alone, 1 the same in all"),
-        ("mirnas", int, "MicroRNAs with a validated site in the gene (miRTarBase)"),
-    ],
+    "Expression": _facts("expression_median", "expression_min", "expression_max", "expression_entropy", "mirnas"),
     "Gene family": [
         ("paralog_count", int, "Paralogs of the gene (Ensembl)"),
         ("group_size", int, "Genes in the largest HGNC gene group that this one belongs to"),

@@ -16,9 +16,8 @@ MUCH_OF_THE_PROTEIN = 0.1
 
 def doubts(features: Features) -> Array:
     """The flags that make each row a doubtful null allele, beyond those that it has already."""
-    in_frame_duplication = (features.truncations.consequence == Consequence.EXON_DUPLICATION) & features.has(
-        Flag.IN_FRAME_PRODUCT
-    )
+    is_duplication = features.truncations.consequence == Consequence.EXON_DUPLICATION
+    in_frame_duplication = is_duplication & features.has(Flag.IN_FRAME_PRODUCT)
     spares_the_cds = features.has(Flag.UTR_INTRON | Flag.WHOLE_GENE_REMAINS)
     raised = {
         Flag.MINOR_TRANSCRIPT: on_minor_transcript(features),

@@ -21,11 +21,8 @@ def predict(features: Features, points: Array, doubtful: Array) -> tuple[Array, 
     null_in_disease_gene = ~doubtful & loss_causes_disease(features)
     benign = looks_benign & ~pathogenic & ~null_in_disease_gene & ~clustered
 
-    dominant = (
-        inherited_as(features, Inheritance.DOMINANT, Inheritance.BOTH)
-        | features.has(Flag.X_LINKED_DOMINANT)
-        | clustered
-    )
+    dominant_loss = inherited_as(features, Inheritance.DOMINANT, Inheritance.BOTH)
+    dominant = dominant_loss | features.has(Flag.X_LINKED_DOMINANT) | clustered
     on_x, knows_x_modes = _on_non_par_x(features), np.bool_(len(features.annotation.curation.curated) > 0)
     not_dominant = inherited_as(features, Inheritance.RECESSIVE) | (on_x & knows_x_modes) | _gene_has_cluster(features)
     prediction = np.select(

@@ -26,6 +26,10 @@ def _may_restart(features: Features) -> Array:
     return np.asarray(ends_early & ~np.isin(features.truncations.consequence, _STRUCTURAL))
 
 
+def _early_stop(features: Features) -> Array:
+    return np.where(_may_restart(features), np.exp(-features["residues_kept"] / _RESTART), 0)
+
+
 SIGNS: dict[str, Callable[[Features], Array]] = {
     "off_mane": lambda features: features["off_mane"],
     # Other isoforms are spared.
@@ -35,9 +39,7 @@ SIGNS: dict[str, Callable[[Features], Array]] = {
     # The product escapes decay, which counts for the share of the protein that it keeps.
     "nmd": lambda features: np.where(features["nmd"], 0, 1 - features["fraction_lost"]),
     # Translation may start again after an early stop, or after one in the first exon.
-    "residues_kept": lambda features: np.where(
-        _may_restart(features), np.exp(-features["residues_kept"] / _RESTART), 0
-    ),
+    "residues_kept": _early_stop,
     "exon": lambda features: _may_restart(features) & (features["exon"] == 1) & (features["exons"] > 1),
 }
 """Signs that a product survives, each named after its main feature. They lie between 0 and 1."""
