@@ -14,6 +14,7 @@ from aloft_core.arrays import Array, begins_run, distinct, find, pair_keys
 from aloft_core.consequence import indels
 from aloft_core.consequence.alleles import Alleles, Bases
 from aloft_core.consequence.edits import Edit, Edits
+from aloft_core.consequence.effects import Effect
 from aloft_core.consequence.placement import Coverage, Placed, is_deletion, place
 from aloft_core.consequence.stops import known_stops, stop_alleles, substitution_outcomes
 from aloft_core.consequence.transcriptome import Transcriptome
@@ -139,12 +140,18 @@ class Engine:
         begins_part = begins_run(residues // _RESIDUES_IN_A_BATCH, genes.start[gene] // SLOT)
         return list(pairwise([*distinct(np.maximum(genes.start[gene[begins_part]], start)).tolist(), end]))
 
+    def effects(self, edit: Edit) -> list[tuple[Effect, int]]:
+        """`Transcriptome.effects`, with the pseudoautosomal genes that an edit of Y reaches."""
+        return self.transcriptome.effects(edit, *self.parts_on_x(edit))
+
     def parts_on_x(self, edit: Edit) -> list[Edit]:
         """The pseudoautosomal parts of a deletion or duplication of Y, as edits of X, where their genes are kept."""
         deletes = edit.end > edit.start
         length = edit.end - edit.start if deletes else min(edit.slack, edit.growth)
         start = edit.start - ORIGIN["Y"]
-        stretches = self.coverage.assembly.stretches_on_x("Y", start + 1, start + length) if length else []
+        if not length or not 0 <= start < SLOT:
+            return []
+        stretches = self.coverage.assembly.stretches_on_x("Y", start + 1, start + length)
         edit_of = self.transcriptome.deletion if deletes else self.transcriptome.duplication
         return [edit_of(ORIGIN["X"] + first - 1, ORIGIN["X"] + last) for on, first, last in stretches if on == "X"]
 

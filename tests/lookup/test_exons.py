@@ -128,6 +128,10 @@ def test_a_deletion_of_y_hits_the_genes_on_both_sides_of_a_pseudoautosomal_bound
     assert {row.gene for row in aloft.one(query).genes} == genes
 
 
+def test_a_duplication_of_the_tip_of_y_is_not_intergenic(aloft):
+    assert aloft.one("Y-1-700000-DUP").reason.startswith("duplication of the whole coding sequence")
+
+
 def test_the_pseudoautosomal_part_of_a_deletion_of_y_is_named_as_on_x():
     grch37 = open_release("GRCh37")
     on_y, on_x = (grch37.one(query).genes for query in ("Y-2570000-2700000-DEL", "X-2620000-2699520-DEL"))

@@ -81,7 +81,7 @@ def _truncating(release: Release, answer: Answer, genes: list[Gene], found: Asse
 def _noting_other_effects(release: Release, answer: Answer, edit: Edit, truncated: set[str]) -> Answer:
     """What the edit does to the named transcript if it spares that, and to genes that it may harm in other ways."""
     models, effect_in = release.annotation.models, dict[str, Effect]()
-    for effect, transcript in release.engine.transcriptome.effects(edit):
+    for effect, transcript in release.engine.effects(edit):
         if models.transcripts.id[transcript] == answer.named_transcript:
             answer = answer.noting(f"the named transcript is not truncated ({EFFECT_WORDS[effect]})")
         elif effect.may_harm:

@@ -85,7 +85,7 @@ class Reasons:
     def effect(self, allele: Allele, edit: Edit) -> str:
         """What an allele that truncates nothing does instead, on the transcript where that is gravest."""
         transcriptome, models = self.release.engine.transcriptome, self.release.annotation.models
-        effects = transcriptome.effects(edit)
+        effects = self.release.engine.effects(edit)
         effect, index = effects[0] if effects else (Effect.OUTSIDE, -1)
         reason = EFFECT_WORDS[effect]
         if effect is not Effect.OUTSIDE:
