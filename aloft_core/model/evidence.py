@@ -114,9 +114,11 @@ def residues_lost(features: Features, row: int) -> str:
     return f"{lost:,} of {length:,} residues, {share:.1%}"
 
 
+def lost_start(features: Features, row: int) -> str:
+    return next_start(features, row) if _has(features, row, Flag.START_CODON_LOST) else ""
+
+
 def frame(features: Features, row: int) -> str:
-    if _has(features, row, Flag.START_CODON_LOST):
-        return f"the start codon is lost; {next_start(features, row)}"
     return f"it lacks {residues_lost(features, row)}" if _has(features, row, Flag.IN_FRAME_PRODUCT) else ""
 
 

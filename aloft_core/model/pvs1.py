@@ -101,6 +101,7 @@ MUCH_LOST = Question(
     lambda features: np.where(features.has(Flag.RESTART_UNKNOWN), np.nan, loses_much(features)),
     evidence.residues_lost,
 )
+LOSES_START = Question("The start codon is lost", lambda rows: rows.has(Flag.START_CODON_LOST), evidence.lost_start)
 KEEPS_FRAME = Question("The product keeps the reading frame", keeps_c_terminus, evidence.frame)
 SPLICING_HARMS = Question("The likely splice product changes the protein", _splicing_changes_protein, evidence.splicing)
 WHOLE_GENE = Question(
@@ -129,7 +130,7 @@ ALTERED_PROTEIN = Fork(
     no=Fork(COMMON, yes=Pvs1.NOT_APPLICABLE, no=Fork(MUCH_LOST, yes=Pvs1.STRONG, no=Pvs1.MODERATE)),
 )
 TRUNCATION = Fork(DECAY, yes=Pvs1.VERY_STRONG, no=ALTERED_PROTEIN)
-EXONS_LOST = Fork(KEEPS_FRAME, yes=ALTERED_PROTEIN, no=TRUNCATION)
+EXONS_LOST = Fork(LOSES_START, yes=ALTERED_PROTEIN, no=Fork(KEEPS_FRAME, yes=ALTERED_PROTEIN, no=TRUNCATION))
 SPLICE_SITE = Fork(SPLICING_HARMS, yes=EXONS_LOST, no=Pvs1.NOT_APPLICABLE)
 DELETION = Fork(WHOLE_GENE, yes=Pvs1.VERY_STRONG, no=EXONS_LOST)
 DUPLICATION = Fork(

@@ -59,6 +59,13 @@ def test_a_lost_start_reaches_to_the_next_methionine(aloft, query, consequence):
     assert detail["residues_lost"] == (3 if consequence == "start_lost" else 155)
 
 
+def test_a_deletion_of_the_first_exons_is_not_said_to_keep_the_frame(aloft):
+    steps = aloft.one("18-51028000-51047400-DEL", explain=True).details[0]["explanation"]["pvs1"]
+    answers = {step["question"]: step["answer"] for step in steps}
+    assert answers["The start codon is lost"]
+    assert "The product keeps the reading frame" not in answers
+
+
 def test_a_duplication_of_a_genes_end_leaves_a_whole_gene(aloft, tmp_path):
     row, _ = first(aloft, "chr18:g.22200606_22202578dup")
     assert (row.gene, row.consequence, row.null_allele) == ("GATA6", "exon_duplication", "doubtful")
