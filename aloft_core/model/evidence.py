@@ -125,6 +125,8 @@ def frame(features: Features, row: int) -> str:
 def splicing(features: Features, row: int) -> str:
     if _has(features, row, Flag.ALT_CANONICAL_SITE):
         return "the variant makes the site GT or AG"
+    if _has(features, row, Flag.NONCANONICAL_SITE):
+        return "REF is not that of a known kind of splice site"
     if features.truncations.flags[row] & Flag.SMALL_INTRON:
         return "the intron is too small to be spliced"
     where = "the intron is in a UTR" if _has(features, row, Flag.UTR_INTRON) else None

@@ -64,7 +64,9 @@ def _loses_critical_region(features: Features) -> Array:
 
 def _splicing_changes_protein(features: Features) -> Array:
     only_in_utr = features.has(Flag.UTR_INTRON) & (features["residues_lost"] == 0)
-    return np.asarray(~(only_in_utr | features.has(Flag.ALT_CANONICAL_SITE) | on_small_intron(features)))
+    return np.asarray(
+        ~(only_in_utr | features.has(Flag.ALT_CANONICAL_SITE | Flag.NONCANONICAL_SITE) | on_small_intron(features))
+    )
 
 
 def _has_another_start(features: Features) -> Array:

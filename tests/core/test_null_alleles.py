@@ -157,13 +157,14 @@ def test_the_path_has_the_evidence_of_each_step_and_says_unknown_for_what_is(g):
         ("mechanism", True),
         ("hit", True),
         ("protein", True),
+        ("lost", False),
         ("frame", True),
         ("protein", None),
         ("population", None),
         ("lost", False),
     ]
     assert (path[2].evidence, path[-1].evidence) == ("the exon is skipped", "10 of 300 residues, 3.3%")
-    assert path[4].evidence.endswith("reaches into Toy")
+    assert path[5].evidence.endswith("reaches into Toy")
     assert [step.answer for step in g.path(g.stop(102))] == [None]
     assert g.row(g.stop(102)).pvs1 == "not_applicable"
 

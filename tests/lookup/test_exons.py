@@ -66,6 +66,15 @@ def test_a_deletion_of_the_first_exons_is_not_said_to_keep_the_frame(aloft):
     assert "The product keeps the reading frame" not in answers
 
 
+@pytest.mark.parametrize(
+    ("query", "expected"),
+    [("TP53:c.672+1G>T", ("likely", "very_strong")), ("TP53:c.672+1C>T", ("doubtful", "not_applicable"))],
+)
+def test_an_unstored_splice_site_is_judged_by_its_ref(aloft, query, expected):
+    row, _ = first(aloft, query)
+    assert (row.null_allele, row.pvs1) == expected
+
+
 def test_a_duplication_of_a_genes_end_leaves_a_whole_gene(aloft, tmp_path):
     row, _ = first(aloft, "chr18:g.22200606_22202578dup")
     assert (row.gene, row.consequence, row.null_allele) == ("GATA6", "exon_duplication", "doubtful")
