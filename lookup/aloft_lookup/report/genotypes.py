@@ -83,13 +83,14 @@ class Limits(NamedTuple):
 
     def failed_by(self, call: Call, *, is_haploid: bool, is_mitochondrial: bool) -> tuple[str, ...]:
         """Why a call is poor. One copy gets half the reads of two, and heteroplasmy can be at any level."""
-        checks = {
-            "low_gq": (call.quality, self.min_gq),
-            "low_dp": (call.depth, self.min_dp / 2 if is_haploid or call.ploidy == 1 else self.min_dp),
-            "allele_balance": (call.balance, 0 if is_mitochondrial else self._least_balance(call)),
-        }
-        failed = tuple(name for name, (value, least) in checks.items() if value is not None and value < least)
-        return ("filter", *failed) if call.failed else failed
+        reasons = ["filter"] if call.failed else []
+        if call.quality is not None and call.quality < self.min_gq:
+            reasons.append("low_gq")
+        if call.depth is not None and call.depth < (self.min_dp / 2 if is_haploid or call.ploidy == 1 else self.min_dp):
+            reasons.append("low_dp")
+        if call.balance is not None and not is_mitochondrial and call.balance < self._least_balance(call):
+            reasons.append("allele_balance")
+        return tuple(reasons)
 
     def _least_balance(self, call: Call) -> float:
         """`min_balance` is for an allele on half of the copies, and is lowered for one on fewer."""

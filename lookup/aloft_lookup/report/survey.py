@@ -88,8 +88,9 @@ class _Surveyor:
 
     def regions(self, exonic: Spans) -> Spans:
         """The exons, and the places of pathogenic alleles deep in introns."""
-        locus = self._pathogenic_loci[exonic.index(self._pathogenic_loci) < 0]
-        return Spans.merging(np.append(exonic.start, locus), np.append(exonic.end, locus + 1))
+        loci = self._pathogenic_loci
+        deep = loci[~overlaps(exonic, loci, loci + 1)]
+        return Spans.merging(np.append(exonic.start, deep), np.append(exonic.end, deep + 1))
 
     def add_alleles(self, rows: Rows) -> None:
         is_pathogenic = self._is_pathogenic(rows)
