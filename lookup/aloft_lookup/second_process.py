@@ -61,9 +61,9 @@ class SecondProcess:
         self._sender.submit(_send, self._socket, pickle.dumps(work))
         pending: deque[tuple[Label, Future[Outcome]]] = deque()
         try:
-            for number, (label, arguments) in enumerate(tasks):
-                # Most small files have only one task, which is done sooner than it could be sent.
-                if number and sum(not outcome.done() for _, outcome in pending) < _BACKLOG:
+            for (label, arguments), is_last in _with_last_marked(tasks):
+                # This process has nothing else to do once it has the last task, which in a small file is the only one.
+                if not is_last and sum(not outcome.done() for _, outcome in pending) < _BACKLOG:
                     self._sender.submit(_send, self._socket, pickle.dumps(arguments))
                     outcome = self._receiver.submit(self._outcome)
                 else:
@@ -85,6 +85,14 @@ class SecondProcess:
         if isinstance(outcome, Exception):
             raise outcome
         return outcome
+
+
+def _with_last_marked(tasks: Iterable[Label]) -> Iterator[tuple[Label, bool]]:
+    held: list[Label] = []
+    for task in tasks:
+        yield from ((each, False) for each in held)
+        held = [task]
+    yield from ((each, True) for each in held)
 
 
 def _serve(connection: socket.socket) -> NoReturn:

@@ -62,7 +62,7 @@ from aloft_lookup.second_process import SecondProcess
 one, other = SecondProcess(), SecondProcess()
 done = list(one.share(os.getpid, ((number, ()) for number in range(50))))
 print([number for number, _ in done] == list(range(50)), len({process for _, process in done}))
-list(other.share(int, [(0, ("1",)), (1, ("one",))]))
+list(other.share(int, [(0, ("one",)), (1, ("1",))]))
 """
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, timeout=60)
     assert done.stdout == "True 2\n" and "ValueError: invalid literal" in done.stderr

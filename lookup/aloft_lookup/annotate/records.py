@@ -37,7 +37,8 @@ def annotated_chunks(
         return recompress(chunk, splices) if compressed else spliced(chunk.text, splices)
 
     bounds = np.searchsorted(batch.chunk[entries.allele], np.arange(len(batch.chunks) + 1)).tolist()
-    return in_threads(rewritten, zip(batch.chunks, pairwise(bounds), strict=True))
+    parts = zip(batch.chunks, pairwise(bounds), strict=True)
+    return in_threads(rewritten, parts) if compressed else map(rewritten, parts)
 
 
 def _with_stale_records(text: bytes, starts: list[int], texts: list[bytes]) -> tuple[list[int], list[bytes]]:

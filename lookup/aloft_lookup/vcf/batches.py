@@ -18,9 +18,11 @@ from aloft_lookup.vcf.text import line_end
 from aloft_schema.release.reader import Release
 
 _BYTES_IN_A_BATCH = 24 << 20
-_ALLELES_IN_A_BATCH = 10_000
+_ALLELES_IN_A_BATCH = 5000
+_SYMBOLIC_WEIGHT = 20
+"""A deletion or duplication of exons takes as long as this many small indels."""
 _BASES_LIKE_AN_ALLELE = 20_000
-"""A large deletion counts as one allele for each such stretch, which holds about as many transcripts as one site."""
+"""It weighs one more for each such stretch, which holds about as many transcripts as one site."""
 
 
 class Screened(NamedTuple):
@@ -34,8 +36,8 @@ class Screened(NamedTuple):
     @property
     def weight(self) -> Array:
         """Of each allele, in small variants."""
-        length = np.where(self.alleles.end > 0, self.alleles.end - self.alleles.pos, 0)
-        return np.asarray(1 + length // _BASES_LIKE_AN_ALLELE)
+        length = self.alleles.end - self.alleles.pos
+        return np.where(self.alleles.end > 0, _SYMBOLIC_WEIGHT + length // _BASES_LIKE_AN_ALLELE, 1)
 
     def in_pieces(self) -> Iterator["Screened"]:
         """Cut between records, into pieces that are no heavier than a batch."""

@@ -26,7 +26,8 @@ CHUNK = 1 << 22
 LONGEST_LINE = 1 << 28
 
 _NO_BLOCKS = np.zeros(1, np.int64)
-_THREADS = min(len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1, 4)
+_CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+_THREADS = min(max(_CORES - 1, 1), 4)
 _AHEAD = 4
 _block_size = struct.Struct("<H").unpack_from
 

@@ -21,7 +21,7 @@ from aloft_lookup.vcf.annotator import Annotator, records_by_chrom
 from aloft_lookup.vcf.assemblies import Options, by_lengths
 from aloft_lookup.vcf.batches import Batch, Screened, in_batches
 from aloft_lookup.vcf.bcf_records import BcfRecords, reference_length
-from aloft_lookup.vcf.bgzf import Chunk, in_threads
+from aloft_lookup.vcf.bgzf import Chunk
 from aloft_lookup.vcf.inputs import Input, open_input
 from aloft_lookup.vcf.text import ALT, FORMAT, REF, BadLineError, Records, info_span, last_base, scan
 
@@ -62,7 +62,7 @@ class VcfStream:
     def _screened_chunks(self) -> Iterator[Screened]:
         lines_above, chunks = self._lines_above, chain(_drained(self._read_ahead), self._chunks)
         try:
-            for screened, lines, counts in in_threads(self._screen, chunks):
+            for screened, lines, counts in map(self._screen, chunks):
                 self.annotator.admit(counts)
                 lines_above += lines
                 yield screened
@@ -90,7 +90,7 @@ class VcfStream:
         return InputError(f"{self.name}, line {lines_above + error.line + 1}: {error}")
 
     def _screen(self, chunk: Chunk) -> tuple[Screened, int, dict[str, int]]:
-        """Also gives the chunk's number of lines, and of records on each contig. It runs on worker threads."""
+        """Also gives the chunk's number of lines, and of records on each contig."""
         records = self._scan(chunk)
         written = self.annotator.contigs(records.chroms)[records.chrom]
         contig, pos = placed_on(self.annotator.release.assembly, written, records.pos)

@@ -63,6 +63,9 @@ def remove_abandoned_drafts(parent: Path, name: str | None = None) -> None:
             for path in list(folder.glob(".lock-*" if name and (folder / name).exists() else _LOCK)):
                 with path.open("r+") as lock:
                     fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                # The lock goes last, so that a later run can finish the removal if this one is killed.
+                for entry in set(folder.iterdir()) - {path}:
+                    shutil.rmtree(entry) if entry.is_dir() else entry.unlink()
                 shutil.rmtree(folder)
 
 
