@@ -1,6 +1,7 @@
 """Splice an edited gene: which sites survive, what mRNA results, and what follows when a site is lost."""
 
 import re
+from functools import cache, lru_cache
 from itertools import accumulate
 from os.path import commonprefix
 from typing import NamedTuple
@@ -119,8 +120,7 @@ def site_lost(transcript: Transcript, edit: Edit, edge: int) -> Hit:
     edges, is_donor, next_exon = transcript.edges, ends_exon(edge), (edge + 1) // 2
     junction = transcript.junctions[next_exon]
     nearest_exonic = junction - 1 if is_donor else junction
-    product, mrna = _likely_product(transcript, edit, edge)
-    hit = product_of(transcript, *mrna)
+    product, hit = _likely_product(transcript, edit, edge)
 
     canonical, site = DONOR if is_donor else ACCEPTOR, transcript.site(edge)
     raised = {
@@ -145,19 +145,32 @@ def _may_be_canonical(transcript: Transcript, edit: Edit, edge: int) -> bool:
     # Where the site is not stored, REF still tells the bases that it replaces.
     read = edit._replace(alt=edit.ref).applied(transcript.read) if edit.ref else transcript.read
     donor_edge = edge if ends_exon(edge) else edge - 1
-    donor, acceptor = (read(*transcript.site(each)).replace("N", ".") for each in (donor_edge, donor_edge + 1))
-    own, usual = (donor, (DONOR, "GC")) if edge == donor_edge else (acceptor, (ACCEPTOR,))
-    return any(re.fullmatch(own, site) for site in usual) or bool(re.fullmatch(donor + acceptor, "ATAC"))
+    if _fits(read(*transcript.site(edge)), (DONOR, "GC") if ends_exon(edge) else (ACCEPTOR,)):
+        return True
+    return _fits(read(*transcript.site(donor_edge)) + read(*transcript.site(donor_edge + 1)), ("ATAC",))
 
 
-def _likely_product(transcript: Transcript, edit: Edit, edge: int) -> tuple[SpliceProduct, Spliced]:
+@cache
+def _fits(bases: str, choices: tuple[str, ...]) -> bool:
+    """An unknown base fits any."""
+    return any(re.fullmatch(bases.replace("N", "."), choice) for choice in choices)
+
+
+def _likely_product(transcript: Transcript, edit: Edit, edge: int) -> tuple[SpliceProduct, Hit]:
     """An acceptor three bases away, else skipping the exon, else (at the first and last exon) keeping the intron."""
     junctions, exon, next_exon = transcript.junctions, edge // 2, (edge + 1) // 2
     if not ends_exon(edge) and (mrna := _with_nagnag_acceptor(transcript, edit, edge)):
-        return SpliceProduct.NAGNAG, mrna
+        return SpliceProduct.NAGNAG, product_of(transcript, *mrna)
     if 0 < exon < len(junctions) - 2:
-        return SpliceProduct.EXON_SKIPPING, without(transcript, junctions[exon], junctions[exon + 1])
-    return SpliceProduct.INTRON_RETENTION, with_exons_joined(transcript, edit, next_exon - 1, next_exon)
+        return SpliceProduct.EXON_SKIPPING, _skipping(transcript, exon)
+    mrna = with_exons_joined(transcript, edit, next_exon - 1, next_exon)
+    return SpliceProduct.INTRON_RETENTION, product_of(transcript, *mrna)
+
+
+@lru_cache(maxsize=256)
+def _skipping(transcript: Transcript, exon: int) -> Hit:
+    """It is the same for all variants at either end of the exon."""
+    return product_of(transcript, *without(transcript, transcript.junctions[exon], transcript.junctions[exon + 1]))
 
 
 def _with_nagnag_acceptor(transcript: Transcript, edit: Edit, edge: int) -> Spliced | None:
