@@ -7,6 +7,7 @@ from collections import Counter
 from contextlib import closing, contextmanager
 
 import pytest
+from filelock import FileLock
 from playwright.sync_api import expect
 from released import format_1_release
 from releases import narrowed_built_in, small_release, small_releases
@@ -198,8 +199,10 @@ def test_the_table_of_stops_is_made_when_sql_first_needs_it(serving, tmp_path):
         assert server.get("/gene/GRCh37/SRY").status_code == 200
         obstacle.rmdir()
 
-        page.goto("/GRCh37/gene_panel?genes=SRY")
-        expect(page.get_by_role("progressbar")).to_be_visible()
+        # So small a table could be done before the page is.
+        with FileLock(obstacle):
+            page.goto("/GRCh37/gene_panel?genes=SRY")
+            expect(page.get_by_role("progressbar")).to_be_visible()
         expect(page.locator(ROWS)).to_be_visible(timeout=60_000)
         (row,) = table_rows(page, ROWS)
         assert [int(row[name]) for name in ("benign", "damaging", "recessive")] == [stops[False], stops[True], 0]
