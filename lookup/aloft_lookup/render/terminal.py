@@ -34,7 +34,6 @@ _MARKS = {
 }
 _NOT_LOF = "Not truncating is not benign: effects on splicing, expression and RNA genes are not predicted."
 _OVERRULED = "Where the class is not the highest score, the gene's curation or ClinVar decided."
-_PLAIN = ("stop_gained", "frameshift")
 _SHORT_CONSEQUENCES = {"exon_deletion": "del", "exon_duplication": "dup"}
 
 
@@ -79,7 +78,7 @@ def cards_or_table(answers: Iterator[Answer], lookup: Lookup, explain: bool = Fa
 
 def _with_products(answer: Answer, lookup: Lookup) -> Answer:
     """A row says all there is to say of a stop or a frameshift. The product of any other variant is in its details."""
-    is_plain = all(row.consequence in _PLAIN for row in answer.genes)
+    is_plain = all(row.consequence in wording.AT_ONE_CODON for row in answer.genes)
     if answer.details or answer.variant is None or is_plain or len(answer.genes) > _MOST_CARDS:
         return answer
     return answer._replace(details=lookup.one(answer.variant).details)
@@ -257,7 +256,7 @@ def _short_change(row: ScoreRow) -> str:
     if kind := _SHORT_CONSEQUENCES.get(row.consequence):
         exons = row.exon if row.last_exon == row.exon else f"{row.exon}-{row.last_exon}"
         return f"exon {exons} {kind}"
-    if row.consequence not in _PLAIN or row.hgvs_p == "p.?":
+    if row.consequence not in wording.AT_ONE_CODON or row.hgvs_p == "p.?":
         return row.consequence
     return re.sub(r"(?<=\d)\D+fs(Ter.*)?$", "fs", row.hgvs_p)
 

@@ -27,6 +27,8 @@ INHERITANCE_WORDS: dict[str | None, str] = {
 }
 DISCLAIMER = "Scores are research predictions, not a diagnosis."
 ONE_COPY = "one copy can cause disease"
+AT_ONE_CODON = ("stop_gained", "frameshift")
+"""The consequences that leave the exons as they are, so that the reference's NMD boundary holds."""
 _PARTS_SHOWN = 8
 _DISEASES_SHOWN = 5
 _SAID_ELSEWHERE = (

@@ -12,14 +12,11 @@ from markupsafe import Markup
 from aloft_core.arrays import Array
 from aloft_lookup.render import svg
 from aloft_lookup.render.html import counted
-from aloft_lookup.render.wording import is_pathogenic
+from aloft_lookup.render.wording import AT_ONE_CODON, is_pathogenic
 from aloft_lookup.site.classes import DAMAGING
 from aloft_lookup.site.links import Links
 from aloft_lookup.site.protein import Protein
 from aloft_schema.columns.scores import ScoreRow
-
-AT_ONE_CODON = ("stop_gained", "frameshift")
-"""The consequences that leave the exons as they are, so that the reference's NMD boundary holds."""
 
 _PLOT, _BAR, _LANE = 150, 20, 12
 _EXONS, _DOMAINS, _AXIS, _CLINVAR, _TRACKS = 18, 62, 90, 132, 150

@@ -14,8 +14,8 @@ from aloft_core.genes.transcript import Transcript
 from aloft_lookup.engine.lookups import Lookup
 from aloft_lookup.render import svg
 from aloft_lookup.render.html import counted
+from aloft_lookup.render.wording import AT_ONE_CODON
 from aloft_lookup.site.links import Links
-from aloft_lookup.site.protein_drawing import AT_ONE_CODON
 
 MOST_DRAWN = 8
 _ROW, _TOP = 42, 14

@@ -14,11 +14,11 @@ from aloft_lookup.engine.answers import Answer
 from aloft_lookup.engine.changes import change_in
 from aloft_lookup.engine.lookups import Lookup
 from aloft_lookup.render.formats import Format, answer_lines
-from aloft_lookup.render.wording import main_parts, mane_change
+from aloft_lookup.render.wording import AT_ONE_CODON, main_parts, mane_change
 from aloft_lookup.site.classes import DAMAGING, classes_among, classes_of, score_for, with_damaging
 from aloft_lookup.site.links import gene_elsewhere, variant_elsewhere
 from aloft_lookup.site.protein import Protein
-from aloft_lookup.site.protein_drawing import AT_ONE_CODON, exon_fate, truncated_protein
+from aloft_lookup.site.protein_drawing import exon_fate, truncated_protein
 from aloft_lookup.site.search import on_other_assembly
 from aloft_lookup.site.transcript_drawing import MOST_DRAWN, fate, gene_transcripts
 from aloft_lookup.site.visits import Reply, Visit
