@@ -10,7 +10,7 @@ from itertools import chain, pairwise
 
 import numpy as np
 
-from aloft_core.arrays import Array, begins_run, distinct, find, pair_keys
+from aloft_core.arrays import Array, begins_run, distinct, find, offsets, pair_keys
 from aloft_core.consequence import indels
 from aloft_core.consequence.alleles import Alleles, Bases
 from aloft_core.consequence.edits import Edit, Edits
@@ -136,7 +136,7 @@ class Engine:
         """A stretch of loci, cut before genes into parts that lie on one contig and whose stops fit in memory."""
         genes = self.annotation.models.genes
         _, gene = self.annotation.models.genes_over(np.array([start]), np.array([end]))
-        residues = np.append(0, np.cumsum(self.annotation.models.transcripts.residues))[genes.first_transcript[gene]]
+        residues = offsets(self.annotation.models.transcripts.residues)[genes.first_transcript[gene]]
         begins_part = begins_run(residues // _RESIDUES_IN_A_BATCH, genes.start[gene] // SLOT)
         return list(pairwise([*distinct(np.maximum(genes.start[gene[begins_part]], start)).tolist(), end]))
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from aloft_core.arrays import Array, distinct
 from aloft_core.consequence.alleles import Bases
+from aloft_core.consequence.copy_number import SHORTEST_COPY
 from aloft_core.consequence.edits import Edits
 from aloft_core.consequence.indel_translation import CodingIndels, EditedMrnas, Translation
 from aloft_core.consequence.truncations import NO_STOP, Outcomes, Truncations, indel_keys
@@ -15,7 +16,7 @@ from aloft_core.genes.gene_models import SPLICE_SITE, GeneModels, reading_key
 from aloft_core.genes.sequence import UNKNOWN, Sequence
 from aloft_core.terms import Consequence
 
-LONGEST = 19
+LONGEST = SHORTEST_COPY - 1
 """A longer insertion may be a copy of an exon."""
 _NONSTANDARD_CODE = Flag.MITOCHONDRIAL | Flag.SELENOPROTEIN | Flag.INTERNAL_STOP
 _FIRST_WINDOW = 150

@@ -1,6 +1,6 @@
 """From edits of the genome to truncations, one transcript at a time. This can describe any edit."""
 
-from bisect import bisect_left, bisect_right
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from functools import lru_cache, partial
 
@@ -15,7 +15,6 @@ from aloft_core.consequence.truncations import Outcomes, Truncations, allele_key
 from aloft_core.consequence.variants import LONGEST_ALLELE
 from aloft_core.flags import Flag
 from aloft_core.genes.annotation import Annotation
-from aloft_core.genes.gene_models import SPLICE_SITE
 from aloft_core.genes.transcript import Transcript
 from aloft_core.terms import Consequence
 
@@ -112,7 +111,7 @@ def consequence_of(transcript: Transcript, edit: Edit) -> Hit | Effect:
     if growth < 0 and (deleted := copy_number.gene_deletion(transcript, edit)):
         return deleted
     edges, junctions = transcript.edges, transcript.junctions
-    near = _edges_near(transcript, edit)
+    near = transcript.edges_near(edit.start, edit.end + edit.slack)
     if near:
         edit = assuming_sites(transcript, edit)
     exon = min(bisect_left(edges, edit.start), len(edges) - 1) // 2
@@ -140,11 +139,6 @@ def assuming_sites(transcript: Transcript, edit: Edit) -> Edit:
     return edit._replace(ref=ref, alt=alt).aligned(transcript.read_assuming_sites)
 
 
-def _edges_near(transcript: Transcript, edit: Edit) -> range:
-    first = bisect_left(transcript.edges, edit.start - SPLICE_SITE)
-    return range(first, bisect_right(transcript.edges, edit.end + edit.slack + SPLICE_SITE))
-
-
 def _across_edges(transcript: Transcript, edit: Edit) -> Hit | Effect:
     """What an edit does that reaches a splice site or an end of the transcript."""
     lost = splicing.lost_sites(transcript, edit)
@@ -155,7 +149,7 @@ def _across_edges(transcript: Transcript, edit: Edit) -> Hit | Effect:
     elif lost:
         return splicing.site_lost(transcript, edit, lost[0])
     else:
-        mrna = splicing.with_all_sites(transcript, edit, _edges_near(transcript, edit))
+        mrna = splicing.with_all_sites(transcript, edit, transcript.edges_near(edit.start, edit.end + edit.slack))
     if mrna.edit.ref != mrna.edit.alt:
         return translate(transcript, *mrna)
     sites = transcript.sites_near(edit.start, edit.end + edit.slack)

@@ -94,10 +94,14 @@ class Transcript:
             return at, min(at + SPLICE_SITE, self.edges[edge + 1])
         return max(at - SPLICE_SITE, self.edges[edge - 1]), at
 
+    def edges_near(self, start: int, end: int, margin: int = SPLICE_SITE) -> range:
+        """The edges that lie within so many bases of a stretch."""
+        return range(bisect_left(self.edges, start - margin), bisect_right(self.edges, end + margin))
+
     def sites_near(self, start: int, end: int, margin: int = SPLICE_SITE) -> range:
-        """The edges between an exon and an intron that lie within so many bases of a stretch."""
-        first, last = bisect_left(self.edges, start - margin), bisect_right(self.edges, end + margin)
-        return range(max(first, 1), min(last, len(self.edges) - 1))
+        """Those of them that are between an exon and an intron."""
+        near = self.edges_near(start, end, margin)
+        return range(max(near.start, 1), min(near.stop, len(self.edges) - 1))
 
     def is_exonic(self, coordinate: int) -> bool:
         return ends_exon(bisect_right(self.edges, coordinate))
