@@ -17,7 +17,7 @@ from aloft_core.genes.fact_columns import FACT_COLUMNS
 from aloft_core.genes.gene_models import GeneModels
 from aloft_core.terms import Inheritance
 
-_GNOMAD_2 = {
+GNOMAD_2 = {
     "oe_lof_upper": "loeuf",
     "pLI": "pli",
     "pRec": "prec",
@@ -78,7 +78,7 @@ def _nothing(genes: pd.Index) -> tuple[pd.Series, pd.DataFrame, pd.DataFrame]:
 
 
 def _gnomad_2(table: pd.DataFrame) -> pd.DataFrame:
-    return table.filter(["gene_id", "transcript", "symbol", *_GNOMAD_2]).rename(columns=_GNOMAD_2)
+    return table.filter(["gene_id", "transcript", "symbol", *GNOMAD_2]).rename(columns=GNOMAD_2)
 
 
 def _orthologues(species: str) -> Callable[[pd.DataFrame], pd.DataFrame]:

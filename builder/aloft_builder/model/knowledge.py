@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import entr
 
+from aloft_builder.genes.facts import GNOMAD_2
 from aloft_builder.model.gene_classes import gene_classes
 from aloft_builder.model.gene_index import GeneIndex
 from aloft_builder.model.network import Groups, Network
@@ -15,15 +16,8 @@ from aloft_core.arrays import Array
 from aloft_core.genes.gene_models import Genes
 from aloft_core.model.gene_columns import GENE_COLUMNS
 
-_GNOMAD_2 = {
+_GNOMAD_2 = GNOMAD_2 | {
     "oe_lof_upper": "loeuf_v2",
-    "pLI": "pli",
-    "pRec": "prec",
-    "pNull": "pnull",
-    "oe_lof": "lof_oe",
-    "oe_mis": "missense_oe",
-    "oe_mis_pphen": "damaging_missense_oe",
-    "mis_z": "missense_z",
     "cds_length": "coding_length",
     "num_coding_exons": "coding_exons",
     "gene_length": "gene_length",
