@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 from filelock import FileLock
+from site_browser import as_new, chromium, tab
 
 ROOT = Path(__file__).parent.parent
 SAMPLE_SOURCES = ROOT / "tests" / "sample-sources.toml"
@@ -96,3 +97,21 @@ def sample_release(shared, run):
         return folder / assembly
 
     return sample_release
+
+
+@pytest.fixture(scope="module")
+def browser(tool):
+    with chromium(tool("chromium")) as browser:
+        yield browser
+
+
+@pytest.fixture(scope="module")
+def one_tab(browser, site):
+    """On the `site` that the test's own module serves."""
+    with tab(browser, site) as page:
+        yield page
+
+
+@pytest.fixture
+def page(one_tab):
+    return as_new(one_tab)

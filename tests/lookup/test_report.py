@@ -12,7 +12,7 @@ from datetime import date
 
 import pytest
 from conftest import ROOT
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 from pypdf import PdfReader
 from releases import small_release
 from report_files import CASES, FIRST, KNOWN_STOP, LAST, SECOND, THIRD, TOLERATED, Toy, write_vcf
@@ -26,7 +26,6 @@ from aloft_schema.release.built_in import built_in_release
 
 HOSTILE = ["=1+1", "<img src=//example.invalid/x onerror=alert(1)>", 'Zoë "&" </svg>', "plain", "other"]
 COHORT = "vcf/1000G_300samples_phased.GRCh37.chr20_1-4Mb.vcf.gz"
-QUIET = "gpu quic background-networking component-update sync"
 
 
 @pytest.fixture(scope="module")
@@ -163,13 +162,6 @@ def test_a_failed_run_leaves_what_was_there(report, toy, cohort, tmp_path):
     assert "same name" in report(cohort, "-o", out, "--gene-table", out, status=2).stderr
     assert "--format" in report(cohort, "-o", tmp_path / "out.txt", status=2).stderr
     assert (out.read_text(), sorted(tmp_path.iterdir())) == ("old", [bad, out])
-
-
-@pytest.fixture(scope="module")
-def browser(tool):
-    with sync_playwright() as playwright:
-        options = ["--no-first-run", *(f"--disable-{name}" for name in QUIET.split())]
-        yield playwright.chromium.launch(executable_path=tool("chromium"), args=options)
 
 
 def test_a_cohorts_page_in_chromium(report, browser, cohort, tmp_path):

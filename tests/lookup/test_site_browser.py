@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect
-from site_browser import PHONE, as_new, chromium, downloaded, printed, score_list, search, tab, table_rows, width
+from site_browser import PHONE, downloaded, printed, score_list, search, tab, table_rows, width
 from site_server import started
 
 from aloft_lookup import Variant, open_release
@@ -19,26 +19,9 @@ STOP, FRAMESHIFT = "18:51076674:C:T", "18:51067120:TAGAC:T"
 
 
 @pytest.fixture(scope="module")
-def browser(tool):
-    with chromium(tool("chromium")) as browser:
-        yield browser
-
-
-@pytest.fixture(scope="module")
 def site(browser, tmp_path_factory):
     with started(tmp_path_factory.mktemp("site"), "aloft-lookup", "serve") as server:
         yield server
-
-
-@pytest.fixture(scope="module")
-def one_tab(browser, site):
-    with tab(browser, site) as page:
-        yield page
-
-
-@pytest.fixture
-def page(one_tab):
-    return as_new(one_tab)
 
 
 @pytest.fixture(scope="module")

@@ -11,7 +11,7 @@ from filelock import FileLock
 from playwright.sync_api import expect
 from released import format_1_release
 from releases import narrowed_built_in, small_release, small_releases
-from site_browser import PHONE, as_new, chromium, downloaded, score_list, tab, table_rows, width
+from site_browser import PHONE, downloaded, score_list, tab, table_rows, width
 from site_server import started
 
 from aloft_lookup import open_release
@@ -21,26 +21,9 @@ ROWS = ".rows-and-columns"
 
 
 @pytest.fixture(scope="module")
-def browser(tool):
-    with chromium(tool("chromium")) as browser:
-        yield browser
-
-
-@pytest.fixture(scope="module")
 def site(browser, tmp_path_factory):
     with started(tmp_path_factory.mktemp("site"), "aloft-lookup", "serve", "--release", small_releases()) as server:
         yield server
-
-
-@pytest.fixture(scope="module")
-def one_tab(browser, site):
-    with tab(browser, site) as page:
-        yield page
-
-
-@pytest.fixture
-def page(one_tab):
-    return as_new(one_tab)
 
 
 @pytest.fixture
