@@ -94,7 +94,7 @@ def annotate(
         | {column: names[column].to_numpy(np.int32) for column in ("rank", "gene")},
         contigs,
         known_share=float(_share(known.sum(), coding.total.sum())),
-        masked=masked_genes(models, genome, own, bases.sequence.spans),
+        masked=masked_genes(models, coding, genome.chromosomes - own, bases.sequence.spans),
     )
 
 

@@ -56,8 +56,7 @@ def coding_ends(models: GeneModels) -> tuple[Array, Array]:
     return ends.min(axis=0), ends.max(axis=0) + 1
 
 
-def masked_genes(models: GeneModels, genome: Genome, own: Spans, known: Spans) -> dict[str, float]:
-    """The genes with coding bases that a whole chromosome has as N, each with the share of those that is known."""
-    coding, masked = CodingBases(models), genome.chromosomes - own
+def masked_genes(models: GeneModels, coding: CodingBases, masked: Spans, known: Spans) -> dict[str, float]:
+    """The genes with coding bases that are `masked` as N in the genome, each with the share of those that is known."""
     lost, mended = coding.covered_by(masked), coding.covered_by(masked & known)
     return {str(models.genes.symbol[gene]): round(float(mended[gene] / lost[gene]), 4) for gene in np.flatnonzero(lost)}
