@@ -97,10 +97,8 @@ def _by_transcript(found: Assessment, contig: str) -> Batch:
 
 
 def _write_genes(release: Release, contigs: list[str], path: Path) -> int:
-    facts, has = (
-        release.annotation.facts,
-        {name for (name,) in release.query("SELECT name FROM pragma_table_info('genes')")},
-    )
+    facts = release.annotation.facts
+    has = {name for (name,) in release.query("SELECT name FROM pragma_table_info('genes')")}
     stored = {name: column for name, column in layout.TABLES["genes"].items() if name in has}
     names = ", ".join(f'"{name}"' for name in stored)
     rows = [

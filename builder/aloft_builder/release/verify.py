@@ -46,9 +46,9 @@ def verify_release(folder: Path, sample: int, workers: int | None = None) -> dic
     return {name: tasks[name].result() for name in sorted(tasks)}
 
 
-def _finding(check: Callable[..., str], *arguments: object) -> Finding:
+def _finding(check: Callable[[Release], str], release: Release) -> Finding:
     try:
-        return Finding(True, check(*arguments))
+        return Finding(True, check(release))
     except Exception as error:
         # Damage can surface in any library and as any error, and the other checks must still be heard.
         return Finding(False, " ".join(str(error).split())[:300] or type(error).__name__)
