@@ -18,7 +18,7 @@ from aloft_core.consequence.transcriptome import Transcriptome, consequence_of
 from aloft_core.consequence.truncations import Truncations, key_locus
 from aloft_core.genes.annotation import Annotation
 from aloft_core.genes.codons import THREE_LETTERS
-from aloft_core.genes.transcript import Transcript
+from aloft_core.genes.transcript import Transcript, ends_exon
 
 CODON = 3
 EFFECTS = EFFECT_WORDS | {
@@ -89,7 +89,7 @@ def on_mrna(transcript: Transcript, edit: Edit) -> Edit | None:
     """An edit in a transcript's coordinates as one of its mRNA. None unless it lies in the coding part of one exon."""
     start, end, ref, alt, _ = edit
     edge = bisect_right(transcript.edges, start)
-    if edge % 2 == 0 or end > transcript.edges[edge]:
+    if not ends_exon(edge) or end > transcript.edges[edge]:
         return None
     shift = transcript.junctions[edge // 2] - transcript.edges[edge - 1]
     if end + shift <= transcript.cds_start or start + shift >= transcript.cds_end + CODON:

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from aloft_core.arrays import Array
+from aloft_core.arrays import Array, distinct
 from aloft_core.consequence.truncations import substitution_key
 from aloft_core.genes.genome import CONTIGS
 from aloft_core.genes.sequence import UNKNOWN, encode
@@ -75,7 +75,7 @@ class Rows:
     @cached_property
     def _transcripts(self) -> dict[str, int]:
         assessment = self.batch.results.assessment
-        hit = np.unique(assessment.truncations.transcript)
+        hit = distinct(assessment.truncations.transcript)
         return dict(zip(assessment.engine.annotation.models.transcripts.id[hit].tolist(), hit.tolist(), strict=True))
 
 

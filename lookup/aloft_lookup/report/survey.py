@@ -10,7 +10,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from aloft_core.arrays import Array, Spans, expand, find
+from aloft_core.arrays import Array, Spans, distinct, expand, find
 from aloft_core.consequence.effects import Effect
 from aloft_core.consequence.truncations import key_bases, key_locus
 from aloft_core.genes.gene_models import SPLICE_SITE, GeneModels
@@ -165,7 +165,7 @@ class _Surveyor:
         return genes
 
     def _load_genes(self, numbers: Array) -> None:
-        self._genes |= {gene.number: gene for gene in genes_at(self._annotation, np.unique(numbers))}
+        self._genes |= {gene.number: gene for gene in genes_at(self._annotation, distinct(numbers))}
 
     def _gene(self, number: int) -> Gene:
         if number not in self._genes:
