@@ -6,6 +6,7 @@ from aloft_core.consequence.truncations import NO_STOP
 from aloft_core.flags import KEEPS_C_TERMINUS, Flag
 from aloft_core.genes.regions import RegionKind
 from aloft_core.model.features import Features
+from aloft_core.plurals import counted
 from aloft_core.terms import Consequence, Mane, SpliceProduct, exon_words
 
 _SPLICE_PRODUCTS = {
@@ -148,7 +149,7 @@ def _has(features: Features, row: int, flags: int) -> bool:
 
 
 def _counted(count: float, thing: str) -> str:
-    return f"{count:,.0f} {thing}{'' if count == 1 else 's'}" if count else f"no {thing}"
+    return counted(count, thing) if count else f"no {thing}"
 
 
 def _domains(features: Features, row: int, lead: str) -> str:

@@ -6,6 +6,7 @@ from pathlib import Path
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from aloft_core.flags import MEANINGS
+from aloft_core.plurals import counted
 from aloft_core.terms import CLASSES
 from aloft_lookup.render import wording
 
@@ -40,11 +41,6 @@ def templates(folder: Path) -> Environment:
 
 def clinvar_address(variation_id: int) -> str:
     return f"https://www.ncbi.nlm.nih.gov/clinvar/variation/{variation_id}/"
-
-
-def counted(number: int, noun: str, plural: str | None = None) -> str:
-    """Such as "1 stop" or "1,204 stops"."""
-    return f"{number:,} {noun if number == 1 else plural or f'{noun}s'}"
 
 
 def sentence(message: str) -> str:

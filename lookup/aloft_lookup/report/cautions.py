@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from aloft_core.consequence.alleles import contig_numbers
 from aloft_core.genes.genome import CONTIGS
+from aloft_core.plurals import counted, noun_for
 from aloft_lookup.engine.reasons import how_to_know
 from aloft_lookup.render import wording
 from aloft_lookup.report.findings import Section
@@ -88,7 +89,7 @@ def _on_the_file(report: Report) -> Iterator[str]:
 
 
 def _chromosomes(contigs: list[str]) -> str:
-    return f"chromosome{'s' * (len(contigs) > 1)} {', '.join(contigs)}"
+    return f"{noun_for(len(contigs), 'chromosome')} {', '.join(contigs)}"
 
 
 def frequency_sources(report: Report) -> list[str]:
@@ -112,7 +113,7 @@ def of_person(personal: Personal) -> Iterator[str]:
         if alleles := [full_name(each) for each in not_called if each.site.is_pathogenic == is_pathogenic]:
             yield f"Not called in {name}, and {kind}: {some_of(alleles, longest=200)}."
     if errors := list(map(full_name, personal.mendelian_errors)):
-        yield f"Mendelian error{'s' * (len(errors) > 1)} in {name}: {some_of(errors, longest=200)}."
+        yield f"Mendelian {noun_for(len(errors), 'error')} in {name}: {some_of(errors, longest=200)}."
     de_novo = {each.allele.site for each in personal.findings if each.transmission.origin is Origin.DE_NOVO}
     if len(de_novo) > _MOST_DE_NOVO:
         yield f"{name} has {len(de_novo):,} de novo alleles, far more than expected: check the parents and the samples."
@@ -142,7 +143,7 @@ def summary(report: Report, cautions: Cautions) -> Iterator[str]:
     counts = Counter(finding.section for finding in report.sites)
     for finding, people in report.carriers.items():
         counts[finding.section] += len(people)
-    whose = f"{len(report.people):,} sample{'s' * (len(report.people) != 1)}" if report.people else "no genotypes"
+    whose = counted(len(report.people), "sample") if report.people else "no genotypes"
     told = ", ".join(f"{section} {counts[section]:,}" for section in Section if counts[section])
     yield f"Findings ({whose}): {told or 'none'}."
     warnings = [*report.table_cautions, *(report.panel.cautions[1:] if report.panel else []), *cautions.of_people]

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 
 from aloft_core.flags import Flag
+from aloft_core.plurals import counted
 from aloft_core.terms import Inheritance
 from aloft_lookup.report.alleles import GeneAllele, Site
 from aloft_lookup.report.findings import Category, Finding, Partner, Relative, Section, Zygosity, has_one_copy
@@ -109,7 +110,7 @@ def _is_small_truncation(allele: GeneAllele) -> bool:
 
 def _on_rescue(rescue: Rescue) -> str:
     opening = _RESCUES[rescue.certainty].format(" and ".join(map(short_name, rescue.by)))
-    change = f"change {rescue.codons:,} codon{'s' * (rescue.codons > 1)}" if rescue.codons else "change nothing"
+    change = f"change {counted(rescue.codons, 'codon')}" if rescue.codons else "change nothing"
     return f"{opening}: together they {change}, keep the frame and make no stop"
 
 

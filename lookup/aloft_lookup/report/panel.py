@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from aloft_core.errors import InputError
 from aloft_core.names.spelling import cleaned
+from aloft_core.plurals import counted
 from aloft_lookup.report.people import some_of
 from aloft_schema.io.decoding import open_text
 from aloft_schema.io.sheets import DELIMITERS, NotATableError, Sheet, by_header, is_comment
@@ -41,7 +42,7 @@ class Panel(NamedTuple):
 
     @property
     def cautions(self) -> list[str]:
-        count = f"{len(self.genes):,} gene{'s' * (len(self.genes) != 1)}"
+        count = counted(len(self.genes), "gene")
         lines = [f"Only the {count} of the panel {self.name} {'is' if len(self.genes) == 1 else 'are'} reported."]
         if self.unknown:
             names = some_of(self.unknown, len(self.unknown))

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from aloft_core.errors import ReleaseError
 from aloft_core.genes.genome import CONTIGS, Assembly
+from aloft_core.plurals import noun_for
 from aloft_schema.release.layout import DATABASE, FORMAT, MANIFEST, STOPS
 
 
@@ -52,7 +53,7 @@ class Manifest(NamedTuple):
         """The contigs, in words."""
         if self.is_whole:
             return "all chromosomes" + ("" if "MT" in self.contigs else " but MT")
-        return f"chromosome{'s' * (len(self.contigs) > 1)} {', '.join(self.contigs)}"
+        return f"{noun_for(len(self.contigs), 'chromosome')} {', '.join(self.contigs)}"
 
     def write(self, folder: Path) -> None:
         (folder / MANIFEST).write_text(json.dumps(self._asdict(), indent=2) + "\n", encoding="utf-8")
