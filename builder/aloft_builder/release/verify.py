@@ -75,8 +75,7 @@ def _database(release: Release) -> str:
 
 def _tsv(release: Release) -> str:
     found, number = _lines(release), 1
-    columns = [name for (name,) in release.query("SELECT name FROM pragma_table_info('scores')")]
-    if next(found, None) != "#" + "\t".join(columns):
+    if next(found, None) != "#" + "\t".join(release.columns("scores")):
         raise ReleaseError(f"{layout.STOPS} has the wrong header")
     for contig in release.manifest.contigs:
         for line in tsv_lines(release.query("SELECT * FROM scores WHERE chrom = ? ORDER BY pos, alt", (contig,))):

@@ -15,6 +15,7 @@ from aloft_lookup.engine.lookups import Lookup
 from aloft_lookup.site import descriptions, saved_queries
 from aloft_schema.release.cached_stops import cached_stops
 from aloft_schema.release.layout import DATABASE
+from aloft_schema.release.reader import read_only_uri
 
 _LONGEST_VALUE = 1_000_000
 _STEPS_BETWEEN_CHECKS = 100_000
@@ -51,8 +52,7 @@ class ReleaseDatabase(Database):  # type: ignore[misc]
     def connect(self, write: bool = False) -> sqlite3.Connection:
         if self.release.is_replaced:
             raise ReleaseError("the release has just been rebuilt: load this page again")
-        address = f"{self._file.as_uri()}?mode=ro&immutable=1"
-        connection = sqlite3.connect(address, uri=True, check_same_thread=False, factory=_Connection)
+        connection = sqlite3.connect(read_only_uri(self._file), uri=True, check_same_thread=False, factory=_Connection)
         # The time limit cannot stop a single step that builds a gigabyte of text.
         connection.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, _LONGEST_VALUE)
         connection.create_function("listed_names", 1, saved_queries.listed_names, deterministic=True)

@@ -42,13 +42,9 @@ _FORMAT_1_NOTE = (
 )
 
 
-def column_names(release: Release, table: str) -> list[str]:
-    return [name for (name,) in release.query("SELECT name FROM pragma_table_info(?)", (table,))]
-
-
 def of_genes(release: Release, column: str, genes: str = "genes") -> str:
     """SQL for a column of `genes` that a release of format 1 lacks."""
-    is_stored = column in column_names(release, "genes")
+    is_stored = column in release.columns("genes")
     return f"{genes}.{column}" if is_stored else _FORMAT_1_GENES[column].format(genes=genes)
 
 
@@ -130,10 +126,10 @@ def _scores_description(release: Release, counts: Mapping[str, Any]) -> str:
 
 def _numeric_scores(release: Release) -> View:
     """Format 1's view does not cast its scores, so SQLite would compare them with a parameter as text."""
-    columns = [SCORE_COLUMNS[name] for name in column_names(release, "scores")]
+    columns = [SCORE_COLUMNS[name] for name in release.columns("scores")]
     cells = (f"CAST({each.name} AS REAL) AS {each.name}" if each.type is float else each.name for each in columns)
     return View("", f"SELECT {', '.join(cells)} FROM main.scores", columns)
 
 
 def _features(release: Release) -> list[Column]:
-    return gene_columns(name for name in column_names(release, "genes") if name not in TABLES["genes"])
+    return gene_columns(name for name in release.columns("genes") if name not in TABLES["genes"])

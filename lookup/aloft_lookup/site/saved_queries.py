@@ -6,7 +6,7 @@ from typing import Any
 
 from aloft_core.names.spelling import cleaned
 from aloft_core.terms import CLASSES
-from aloft_lookup.site.descriptions import column_names, constraint_columns, listed, of_genes
+from aloft_lookup.site.descriptions import constraint_columns, listed, of_genes
 from aloft_schema.release.reader import Release
 
 # The stops are stored by position, so a gene's are found through its span.
@@ -53,7 +53,7 @@ def saved_queries(release: Release) -> dict[str, dict[str, Any]]:
             f"SELECT {shown}\n{_OF_GENE}\n  AND NOT nmd AND scores.chrom != 'MT'\nORDER BY pos",
         ),
     }
-    if "loeuf" in column_names(release, "genes"):
+    if "loeuf" in release.columns("genes"):
         queries["constrained_uncurated_genes"] = (
             "Which constrained genes have no curated disease yet?",
             "The 500 genes with the lowest LOEUF, if it is under 0.6, of those with no curated disease of any kind.",

@@ -29,10 +29,6 @@ def opened(path: Path) -> Iterator[sqlite3.Connection]:
         raise ReleaseError(f"cannot write {path}: {error}") from None
 
 
-def read_only(folder: Path) -> str:
-    return f"{(folder / layout.DATABASE).absolute().as_uri()}?mode=ro&immutable=1"
-
-
 def insert(database: sqlite3.Connection, table: str, columns: Table) -> None:
     """In an array, empty text and NaN become NULL."""
     names = ", ".join(f'"{name}"' for name in columns)

@@ -25,6 +25,11 @@ if TYPE_CHECKING:
 _score_row: Callable[[Any], ScoreRow] = partial(tuple.__new__, ScoreRow)
 
 
+def read_only_uri(database: Path) -> str:
+    """The URI that makes SQLite open a finished file without writing to it or taking locks."""
+    return f"{database.absolute().as_uri()}?mode=ro&immutable=1"
+
+
 class Release:
     """An open release. Threads can share it, and it can be sent to other processes."""
 
@@ -36,7 +41,7 @@ class Release:
         self.assembly = self.manifest.assembly
         self._written = (folder / MANIFEST).stat().st_mtime_ns
         self._local = threading.local()
-        self._columns: dict[str, list[str]] = {}
+        self._columns: dict[str, tuple[str, ...]] = {}
 
     def __reduce__(self) -> tuple[type, tuple[Path, bool]]:
         return Release, (self.folder, False)
@@ -80,6 +85,13 @@ class Release:
         except sqlite3.DatabaseError as error:
             raise ReleaseError(f"the release in {self.folder} is damaged: {error}") from None
 
+    def columns(self, table: str) -> tuple[str, ...]:
+        """The column names of a table or view. They depend on the release's format and sources."""
+        if table not in self._columns:
+            rows = self.query("SELECT name FROM pragma_table_info(?)", (table,))
+            self._columns[table] = tuple(name for (name,) in rows)
+        return self._columns[table]
+
     def stops_among(self, chrom: str, substitutions: list[int]) -> Iterator[ScoreRow]:
         """The precomputed scores of substitutions, in their order. Each is 4 times POS plus ALT's index in ACGT."""
         sql = """SELECT scores.* FROM json_each(?) AS asked CROSS JOIN scores
@@ -119,14 +131,12 @@ class Release:
         if isinstance(key, str):
             key = key.strip().upper().encode(errors="replace").decode()
             key = key.partition(".")[0] if key.startswith(("ENS", "NM_")) else key
-        if table not in self._columns:
-            self._columns[table] = [name for (name,) in self.query("SELECT name FROM pragma_table_info(?)", (table,))]
-        return [dict(zip(self._columns[table], row, strict=True)) for row in self.query(sql, (key,))]
+        return [dict(zip(self.columns(table), row, strict=True)) for row in self.query(sql, (key,))]
 
     def _connection(self) -> sqlite3.Connection:
         """One for each thread of each process."""
         if getattr(self._local, "process", None) != os.getpid():
-            self._local.connection = sqlite3.connect(f"{self._path(DATABASE).as_uri()}?mode=ro&immutable=1", uri=True)
+            self._local.connection = sqlite3.connect(read_only_uri(self._path(DATABASE)), uri=True)
             self._local.process = os.getpid()
         connection: sqlite3.Connection = self._local.connection
         return connection

@@ -24,8 +24,9 @@ from aloft_schema.columns.scores import SCORE_COLUMNS, SCORES_VIEW
 from aloft_schema.io.bgzf_blocks import END_OF_FILE, compress
 from aloft_schema.release import layout
 from aloft_schema.release.array_files import read_annotation
-from aloft_schema.release.database import creating, insert, opened, read_only
+from aloft_schema.release.database import creating, insert, opened
 from aloft_schema.release.model_file import read_model
+from aloft_schema.release.reader import read_only_uri
 
 TSV_HEADER = "#" + "\t".join(SCORE_COLUMNS)
 _COUNTS = "counts.json"
@@ -88,7 +89,7 @@ def join_databases(base: Path, parts: Sequence[Path], folder: Path) -> None:
             database.execute(creating(table, layout.TABLES[table]))
         # In the order of the key, where chromosome 10 comes before 2, so that pages are filled.
         for part in sorted(parts, key=lambda part: _counts_of(part)[0]):
-            database.execute("ATTACH ? AS part", (read_only(part),))
+            database.execute("ATTACH ? AS part", (read_only_uri(part / layout.DATABASE),))
             before = {"sets": database.execute("SELECT coalesce(max(id) + 1, 0) FROM transcript_sets").fetchone()[0]}
             database.execute(f"INSERT INTO stops SELECT {cells} FROM part.stops", before)
             database.execute(
