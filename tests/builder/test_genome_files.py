@@ -8,7 +8,7 @@ import struct
 import numpy as np
 import pytest
 from genomes import Chromosome, random_gene
-from releases import chromosome_letters, small_release
+from releases import chromosome_letters, small_release, stop_at
 
 from aloft_builder.genes.fasta import Genome
 from aloft_builder.genes.gene_models import read_gene_models
@@ -149,7 +149,7 @@ def test_a_masked_gene_is_named_and_filled_from_the_built_in_sequence(tmp_path):
     masked, annotation = release.manifest.masked, release.annotation
     assert masked["CHEK2"] > 0.8 and min(masked.values()) == 0
     assert re.search(r"Masked as N in the genome, and unknown: \w+", "\n".join(closing_lines(release.manifest)))
-    assert release.stops_at("22", 28_725_278, "A")[0].hgvs_p == "p.Arg137Ter"
+    assert stop_at(release, "22", 28_725_278, "A").hgvs_p == "p.Arg137Ter"
     from_mrna = annotation.from_mrna
     assert (
         len(from_mrna)

@@ -20,6 +20,7 @@ import numpy as np
 import psutil
 import pytest
 from genomes import Chromosome, gene
+from releases import stop_at
 from source_files import assertion, tsv, vcf
 from toy_build import build, contents, toy_sources
 from typer.main import get_command
@@ -181,7 +182,7 @@ def test_a_killed_build_harms_nothing_and_goes_on(sources, built, in_use, tmp_pa
     else:
         build(toy_sources(tmp_path / "other", clinvar=vcf(("2", 126, "C", "T", assertion("Benign")))), in_use)
         assert capsys.readouterr().err == "", "parts of other inputs must not be used"
-        assert Release(in_use).stops_at("2", 126, "T")[0].clinvar == "Benign"
+        assert stop_at(Release(in_use), "2", 126, "T").clinvar == "Benign"
     assert list(in_use.parent.iterdir()) == [in_use]
 
 

@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 import pysam
 import pytest
+from releases import stop_at
 from source_files import vcf
 from toy_build import build, change_database, contents, reseal, toy_sources
 
@@ -58,7 +59,7 @@ def test_a_copy_passes_and_is_not_written_to(release, built, run):
 
 
 def test_a_frequency_is_stored_as_live_scoring_gives_it(built):
-    assert Release(built).stops_at("2", 126, "T")[0].allele_frequency == 0.0001234568
+    assert stop_at(Release(built), "2", 126, "T").allele_frequency == 0.0001234568
     assert failures(built) == {}
 
 

@@ -15,6 +15,7 @@ from report_files import (
     SPLIT,
     THIRD,
     Toy,
+    findings_of,
     report_of,
     rows_of,
     write_vcf,
@@ -118,7 +119,7 @@ def test_the_pseudoautosomal_copy_on_y_is_in_the_same_gene(toy, found):
 def test_missing_genotypes_are_counted_and_are_no_findings(toy, reported):
     calls = ["./.", ".", "0/.", "0/0", "0"]
     report = reported(toy.record("recessive", FIRST, *calls), samples="ABCDE")
-    assert list(report.findings) == []
+    assert findings_of(report) == []
     assert [len(each.not_called) for each in report.people] == [1, 1, 1, 0, 0]
 
 
@@ -159,7 +160,7 @@ def test_a_genotype_of_two_alts_is_in_trans_and_each_has_its_own_reads(toy, foun
 
 def test_alleles_of_different_genes_are_no_pair_and_overlapping_genes_each_count(toy, reported):
     report = reported(toy.record("recessive", FIRST, "0|1"), toy.record("outer", FIRST, "1|0"))
-    assert sorted((f.allele.gene.symbol, f.category) for _, f in report.findings) == [
+    assert sorted((f.allele.gene.symbol, f.category) for _, f in findings_of(report)) == [
         (toy.symbol(name), "carrier") for name in ("recessive", "outer", "inner")
     ]
     assert report.people[0].burden == {"recessive": 3}
@@ -307,7 +308,7 @@ def test_a_neighbour_in_another_batch_is_seen(toy, tmp_path, monkeypatch, order)
     with stream.open_input(write_vcf(tmp_path / "in.vcf", records)) as source:
         lines = [Chunk(line) for chunk in source.chunks for line in chunk.text.splitlines(keepends=True)]
         vcf = stream.VcfStream(source._replace(chunks=iter(lines)), Options(release=toy.release, check_assembly=False))
-        [(_, finding)] = report_on(vcf, people_of(["P"], [], Sex.MALE), Limits()).findings
+        [(_, finding)] = findings_of(report_on(vcf, people_of(["P"], [], Sex.MALE), Limits()))
     assert finding.rescue.certainty == "yes"
 
 

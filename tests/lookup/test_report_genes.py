@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from conftest import ROOT
-from report_files import CASES, columns, real, report_of, rows_of, variant, write_vcf
+from report_files import CASES, columns, findings_of, real, report_of, rows_of, variant, write_vcf
 
 from aloft_core.errors import InputError
 from aloft_core.genes.genome import Assembly
@@ -216,7 +216,7 @@ def test_the_report_says_where_there_is_no_frequency(reported):
 
 
 def test_the_releases_frequency_comes_before_the_files(tmp_path, reported):
-    [(_, finding)] = reported(record := real(NEW_IN_SMAD4, "0/1", info="gnomAD_AF=0")).findings
+    [(_, finding)] = findings_of(reported(record := real(NEW_IN_SMAD4, "0/1", info="gnomAD_AF=0")))
     frequency = AlleleValues(np.array([finding.allele.site.key]), np.array([0.1], np.float32))
     with open_vcf(write_vcf(tmp_path / "in.vcf", [record]), Options(Assembly.GRCH38, check_assembly=False)) as vcf:
         release = vcf.annotator.release = type(vcf.annotator.release)(vcf.annotator.release.folder)

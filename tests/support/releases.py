@@ -59,6 +59,11 @@ def narrowed_built_in(assembly, contigs, folder):
     return folder
 
 
+def stop_at(release, chrom, pos, alt):
+    """The first row that a release has for a stop-gain substitution."""
+    return next(row for row in release.stops_between(chrom, pos, pos) if row.alt == alt)
+
+
 def kept_folder(name):
     """A place for releases, which changes with the built-in data and the model."""
     return Path(os.environ["ALOFT_TEST_HOME"]) / f"{name}-{built_in_release(Assembly.GRCH38).folder.name[-8:]}"

@@ -127,9 +127,15 @@ def report_of(path, release=None, *, sex="unknown", ped=None, genes=None, chosen
         return report_on(source, people, Limits(**limits), genes and read_panel(genes, source.annotator.release))
 
 
+def findings_of(report):
+    """Each finding with its person, who is None in a file without genotypes."""
+    of_people = [(each.person, finding) for each in report.people for finding in each.findings]
+    return of_people + [(None, finding) for finding in report.sites]
+
+
 def rows_of(report, sample=None):
     """The findings as JSON has them."""
-    return [fields(person, each) for person, each in report.findings if sample is None or person.name == sample]
+    return [fields(person, each) for person, each in findings_of(report) if sample is None or person.name == sample]
 
 
 def columns(rows, *names):

@@ -1,7 +1,7 @@
 """A whole report: each person's findings, in order, and what they rest on."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache, cached_property
 from itertools import groupby
@@ -79,11 +79,6 @@ class Report:
     """The names of those who were read only as relatives."""
     table_cautions: list[str]
     """About the pedigree and the table of sexes."""
-
-    @property
-    def findings(self) -> Iterator[tuple[Person | None, Finding]]:
-        yield from ((each.person, finding) for each in self.people for finding in each.findings)
-        yield from ((None, finding) for finding in self.sites)
 
     @cached_property
     def carriers(self) -> dict[Finding, list[Person]]:

@@ -98,10 +98,6 @@ class Release:
             WHERE chrom = ? AND pos = asked.value >> 2 AND alt = substr('ACGT', (asked.value & 3) + 1, 1)"""
         return map(_score_row, self.query(sql, (json.dumps(substitutions, default=int), chrom)))
 
-    def stops_at(self, chrom: str, pos: int, alt: str) -> list[ScoreRow]:
-        """The score in each gene of a substitution that makes a stop."""
-        return [row for row in self.stops_between(chrom, pos, pos) if row.alt == alt]
-
     def stops_between(self, chrom: str, first: int, last: int) -> Iterator[ScoreRow]:
         """The scores of all substitutions that make a stop, from one 1-based position to another, in order."""
         if not self.has_table:
