@@ -41,6 +41,10 @@ class Answer(NamedTuple):
     """The same change there, if it was asked for and the two references agree."""
     cells: Mapping[str, str] | None = None
     """The row of a sheet that held the query, by the names of its columns."""
+    ref_unchecked: bool = False
+    """For a variant that was assessed and has no score: whether bases under REF are unknown. A score has a flag."""
+    suggests_other_assembly: bool = False
+    """Whether REF is not confirmed here, and the reason or note says what the change is on the other assembly."""
 
     def noting(self, note: str | None) -> "Answer":
         return self._replace(note="; ".join(filter(None, (self.note, note))) or None)

@@ -12,7 +12,7 @@ from aloft_core.engine import Assessment
 from aloft_core.genes.genome import CONTIGS
 from aloft_core.statuses import Obstacle, Status
 from aloft_lookup.engine.answers import Answer, Pending, is_gene_model
-from aloft_lookup.engine.reasons import Reasons, some_genes
+from aloft_lookup.engine.reasons import Reasons, is_ref_unchecked, some_genes
 from aloft_schema.columns.rows import score_rows
 from aloft_schema.columns.scores import ScoreRow, gravity
 from aloft_schema.release.reader import Release
@@ -40,7 +40,9 @@ def answered(release: Release, asked: Sequence[Pending], details: bool = False, 
         if index in genes:
             answers.append(_truncating(release, answer, genes[index], found, index))
         elif (obstacle := Obstacle(code)) in (Obstacle.NONE, Obstacle.UNKNOWN_BASES):
-            answers.append(answer._replace(status=obstacle.status, reason=reasons.effect(allele, found.edit(index))))
+            unchecked = is_ref_unchecked(release, allele)
+            reason = reasons.effect(found.edit(index), unchecked)
+            answers.append(answer._replace(status=obstacle.status, reason=reason, ref_unchecked=unchecked))
         else:
             answers.append(answer._replace(status=obstacle.status, reason=reasons.obstacle(obstacle, allele)))
     return answers

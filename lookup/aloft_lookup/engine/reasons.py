@@ -82,7 +82,7 @@ class Reasons:
                 return "ALT is the base that RefSeq's mRNA has here, so it is a working allele. REF is taken on trust"
         return self._mismatch(Variant._make(allele[:4]))
 
-    def effect(self, allele: Allele, edit: Edit) -> str:
+    def effect(self, edit: Edit, ref_unchecked: bool) -> str:
         """What an allele that truncates nothing does instead, on the transcript where that is gravest."""
         transcriptome, models = self.release.engine.transcriptome, self.release.annotation.models
         effects = self.release.engine.effects(edit)
@@ -98,7 +98,7 @@ class Reasons:
             reason += ", just beside a splice site"
         if beside or effect.may_harm:
             reason += f". {_NOT_ASSESSED}"
-        if isinstance(allele, Variant) and "N" in stored_ref(self.release, allele):
+        if ref_unchecked:
             reason += ". REF is unchecked, since no sequence is stored there"
         return reason
 
@@ -136,6 +136,10 @@ def stored_ref(release: Release, variant: Variant) -> str:
     """The bases that a release has under a variant's REF, with N where it has none."""
     start = ORIGIN[variant.chrom] + variant.pos - 1
     return release.annotation.sequence.text(start, start + len(variant.ref))
+
+
+def is_ref_unchecked(release: Release, allele: Allele) -> bool:
+    return isinstance(allele, Variant) and "N" in stored_ref(release, allele)
 
 
 def _short(bases: str) -> str:

@@ -78,6 +78,7 @@ def _in_genes(release: Release, variants: Sequence[Variant]) -> Array:
 
 
 def _leading_with(answer: Answer, there: Answer, refuse: bool) -> Answer:
+    answer = answer._replace(suggests_other_assembly=True)
     lead = f"on {there.assembly} this is {_summary(there)}"
     if refuse and answer.status is not Status.INVALID:
         ask = f"Name the assembly, with --assembly {there.assembly} or --assembly {answer.assembly}"

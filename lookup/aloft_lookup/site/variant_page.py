@@ -40,9 +40,7 @@ def variant_page(visit: Visit) -> Reply:
         return visit.refusal(answer.reason, status, visit.name, offers)
     page: dict[str, Any] = {"answer": answer, "elsewhere": variant_elsewhere(visit.lookup.assembly, answer.variant)}
     if not answer.genes:
-        # The reason then begins with what the same position and alleles would be there.
-        may_be_meant = f"--assembly {visit.lookup.assembly.other}" in (answer.reason or "")
-        offers = on_other_assembly(visit, lambda _: may_be_meant)
+        offers = on_other_assembly(visit, lambda _: answer.suggests_other_assembly)
         edit = _edit(visit.lookup, answer.variant)
         page |= _other_change(visit.lookup, edit) | {"clinvar": _in_clinvar(visit.lookup, edit)}
         return visit.html("not_truncating", **page, offers=offers)
@@ -72,7 +70,7 @@ def _answer(visit: Visit) -> Answer:
 def _is_in_a_gene(lookup: Lookup, query: str) -> bool:
     """Whether a query has an answer with some substance. Far from exons, any REF passes unchecked."""
     answer = lookup.one(query, details=False)
-    return answer.status.is_answered and "REF is unchecked" not in (answer.reason or "")
+    return answer.status.is_answered and not answer.ref_unchecked
 
 
 def _edit(lookup: Lookup, variant: Allele) -> Edit:
