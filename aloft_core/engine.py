@@ -49,6 +49,8 @@ class Assessment:
     edited: Array
     """The allele of each of `edits`: all that were placed, except substitutions away from splice sites and starts."""
     edits: Edits
+    scores_every_transcript: bool = False
+    """Set it where `transcript_scores` will be read too. `scores` are then taken from those, and not computed again."""
 
     @cached_property
     def status(self) -> Array:
@@ -65,7 +67,18 @@ class Assessment:
 
     @cached_property
     def scores(self) -> Scores:
+        if self.scores_every_transcript:
+            return self.transcript_scores[self.features.rows]
         return score(self.engine.model, self.features)
+
+    @cached_property
+    def transcript_features(self) -> Features:
+        """The features of every truncation: one for each allele and transcript hit."""
+        return Features(self.engine.annotation, self.truncations)
+
+    @cached_property
+    def transcript_scores(self) -> Scores:
+        return score(self.engine.model, self.transcript_features)
 
     def edit(self, allele: int) -> Edit:
         """The edit of an allele that met no obstacle, or only unknown bases."""

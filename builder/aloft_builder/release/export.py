@@ -18,8 +18,6 @@ from aloft_core.consequence.variants import Variant
 from aloft_core.engine import Assessment
 from aloft_core.errors import InputError
 from aloft_core.genes.genome import ORIGIN, SLOT
-from aloft_core.model.features import Features
-from aloft_core.model.scores import score
 from aloft_schema.columns.details import TRANSCRIPT_COLUMNS, gene_columns, transcript_columns
 from aloft_schema.columns.scores import SCORE_COLUMNS
 from aloft_schema.release import layout
@@ -85,14 +83,14 @@ def _write_transcripts(release: Release, contig: str, path: Path) -> int:
 
 
 def _by_transcript(found: Assessment, contig: str) -> Batch:
-    features, genes = Features(found.engine.annotation, found.truncations), found.engine.annotation.models.genes
+    features, genes = found.transcript_features, found.engine.annotation.models.genes
     alleles = found.alleles.rows(found.truncations.variant)
     return {
         "chrom": np.full(len(features), contig),
         **{name: getattr(alleles, name) for name in ("pos", "ref", "alt")},
         "gene": genes.symbol[features.gene],
         "gene_id": genes.id[features.gene],
-        **transcript_columns(found, features, score(found.engine.model, features)),
+        **transcript_columns(found),
     }
 
 

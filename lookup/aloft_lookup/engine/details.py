@@ -8,8 +8,7 @@ import numpy as np
 from aloft_core.engine import Assessment
 from aloft_core.model import pvs1
 from aloft_core.model.evidence import product
-from aloft_core.model.features import Features
-from aloft_core.model.scores import INTERVAL, score
+from aloft_core.model.scores import INTERVAL
 from aloft_core.terms import CLASSES, SCALE
 from aloft_lookup.engine.explanations import explanation
 from aloft_schema.columns.details import TRANSCRIPT_COLUMNS, gene_columns, transcript_columns
@@ -19,14 +18,14 @@ from aloft_schema.columns.rows import plain
 def gene_details(found: Assessment, explain: bool) -> list[dict[str, Any]]:
     """For each variant and gene: its features, with every annotation of every transcript hit."""
     annotation, model, scored = found.engine.annotation, found.engine.model, found.features.rows
-    features, facts = Features(annotation, found.truncations), annotation.facts
-    scores, gene = score(model, features), features.gene[scored]
-    columns = transcript_columns(found, features, scores)
+    features, facts = found.transcript_features, annotation.facts
+    scores, gene = found.scores, found.features.gene
+    columns = transcript_columns(found)
     transcripts = _records({name: plain(values, TRANSCRIPT_COLUMNS[name].type) for name, values in columns.items()})
     described = zip(gene_columns(facts.feature_names.tolist()), facts.features[gene].T, strict=True)
     gene_features = _records({column.name: plain(values, column.type) for column, values in described})
-    mean, reach = scores.points[scored] / SCALE, INTERVAL * scores.spread[scored]
-    intervals = np.clip(np.stack([mean - reach, mean + reach], axis=2), 0, 1).round(4).tolist()
+    mean, margin = scores.points / SCALE, INTERVAL * scores.spread
+    intervals = np.clip(np.stack([mean - margin, mean + margin], axis=2), 0, 1).round(4).tolist()
     tissues = facts.tissues.tolist()
 
     paths = pvs1.paths(found.features) if explain else []

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from aloft_core.consequence.alleles import Alleles
@@ -56,6 +57,7 @@ def _at(allele: Allele, chrom: str, pos: int) -> Allele:
 
 def _genes(found: Assessment, details: bool, explain: bool) -> dict[int, list[Gene]]:
     """By allele."""
+    found = replace(found, scores_every_transcript=details)
     rows, genes = score_rows(found), defaultdict[int, list[Gene]](list)
     described: list[dict[str, Any]] = [{}] * len(rows)
     if details and rows:

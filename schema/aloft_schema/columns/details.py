@@ -16,7 +16,6 @@ from aloft_core.genes.fact_columns import FACT_COLUMNS, SEQUENCE_KNOWN
 from aloft_core.genes.regions import RegionKind
 from aloft_core.model.features import Features
 from aloft_core.model.gene_columns import GENE_COLUMNS
-from aloft_core.model.scores import Scores
 from aloft_core.model.variant_columns import KNOWN_ALREADY, REGION_WORDS, VARIANT_COLUMNS
 from aloft_core.model.variation_columns import VARIATION_COLUMNS
 from aloft_core.terms import (
@@ -73,8 +72,9 @@ def gene_columns(names: Iterable[str]) -> list[Column]:
     return [GENE_FEATURE_COLUMNS.get(name, Column(name, float, name)) for name in names]
 
 
-def transcript_columns(found: Assessment, features: Features, scores: Scores) -> dict[str, Array | list[Any]]:
+def transcript_columns(found: Assessment) -> dict[str, Array | list[Any]]:
     """The `TRANSCRIPT_COLUMNS` of each truncation. What is missing is NaN or empty text in an array, None in a list."""
+    features, scores = found.transcript_features, found.transcript_scores
     own, models, clinvar = features.truncations, features.models, features.annotation.clinvar
     skips = own.is_splice & (own.flags & Flag.IN_FRAME_PRODUCT > 0)
     domains = _names_lost(features, RegionKind.PFAM)
