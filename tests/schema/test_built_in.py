@@ -120,7 +120,7 @@ def opening(cache, **variables):
 
 def test_twenty_processes_unpack_it_once_though_the_first_is_killed(tmp_path):
     first, deadline = opening(tmp_path), time.monotonic() + 120
-    while not list(tmp_path.glob("built-in/*.unfinished/arrays/*")):
+    while not list(tmp_path.glob("built-in/.aloft-*/*/arrays/*")):
         assert first.poll() is None and time.monotonic() < deadline
         time.sleep(0.005)
     first.send_signal(signal.SIGSTOP)

@@ -22,13 +22,13 @@ _LOCK = f".lock-{os.uname().nodename}"
 
 
 @contextmanager
-def published(path: Path) -> Iterator[Path]:
+def published(path: Path, replace_read_only: bool = False) -> Iterator[Path]:
     """Where to write the file or new folder that becomes `path` unless an error is raised. A stream has no draft."""
     if is_stream(path):
         yield path
         return
     target = Path(os.path.realpath(path))
-    if target.exists() and not (os.access(target, os.W_OK) and target.stat().st_mode & 0o222):
+    if not replace_read_only and _is_read_only(target):
         raise OSError(errno.EACCES, "it is read-only, so it is not replaced", str(path))
     try:
         with draft_folder(target) as folder:
@@ -40,6 +40,11 @@ def published(path: Path) -> Iterator[Path]:
         if _DRAFT_PREFIX in str(error.filename):
             error.filename = str(path)
         raise
+
+
+def _is_read_only(path: Path) -> bool:
+    """Root has access to any file, so the mode is checked too."""
+    return path.exists() and not (os.access(path, os.W_OK) and path.stat().st_mode & 0o222)
 
 
 @contextmanager

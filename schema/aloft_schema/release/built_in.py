@@ -48,19 +48,15 @@ def _unpacked(files: list[Path], folder: Path) -> Release:
     with FileLock(folder.with_suffix(".lock")):
         with suppress(ReleaseError, OSError):
             return Release(folder)
+        from aloft_schema.io.outputs import published
         from aloft_schema.release.packing import unpack
 
         if sys.stderr.isatty():
             print(f"Unpacking the built-in data into {folder}, once", file=sys.stderr)
-        # What a killed process left, or a cleaner of caches damaged.
-        unfinished = folder.with_suffix(".unfinished")
-        for leftover in (unfinished, folder):
-            shutil.rmtree(leftover, ignore_errors=True)
-        try:
-            unpack(files, SHIPPED_MODEL, unfinished)
-            unfinished.rename(folder)
-        finally:
-            shutil.rmtree(unfinished, ignore_errors=True)
+        # A copy that is there but did not open is damaged, as by a cache cleaner.
+        shutil.rmtree(folder, ignore_errors=True)
+        with published(folder) as draft:
+            unpack(files, SHIPPED_MODEL, draft)
     return Release(folder)
 
 

@@ -17,6 +17,7 @@ from aloft_core.arrays import Array
 from aloft_core.errors import ReleaseError
 from aloft_core.genes.annotation import Annotation
 from aloft_core.genes.gene_models import exon_keys
+from aloft_schema.io.outputs import published
 from aloft_schema.release import layout, writer
 from aloft_schema.release.array_files import arrays_of, record_from
 from aloft_schema.release.manifest import describe_file
@@ -62,9 +63,8 @@ def write_parts(packed: Packed, files: Mapping[str, Path]) -> list[str]:
         np.savez(archive := BytesIO(), **own)
         if files[part].exists() and lzma.decompress(files[part].read_bytes()) == archive.getvalue():
             return False
-        partial = files[part].with_suffix(".partial")
-        partial.write_bytes(lzma.compress(archive.getvalue(), preset=_PRESET))
-        partial.replace(files[part])
+        with published(files[part], replace_read_only=True) as draft:
+            draft.write_bytes(lzma.compress(archive.getvalue(), preset=_PRESET))
         return True
 
     with ThreadPoolExecutor() as pool:
