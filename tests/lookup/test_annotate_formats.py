@@ -13,7 +13,7 @@ from aloft_core.errors import InputError
 from aloft_lookup.vcf import bgzf
 from aloft_lookup.vcf.bcf_boundaries import record_starts
 from aloft_lookup.vcf.bgzf import Chunk, Splices, read_chunks, recompress, whole_lines
-from aloft_lookup.vcf.text import ALT, REF, BadLineError, last_base, scan
+from aloft_lookup.vcf.text import ALT, REF, BadLineError, scan
 from aloft_schema.io.bgzf_blocks import END_OF_FILE, compress
 
 
@@ -51,21 +51,6 @@ def test_a_position_must_be_digits(pos):
     with pytest.raises(BadLineError, match="not a whole number") as error:
         scan(Chunk(f"1\t5\t.\tA\tC\t.\t.\t.\n\n1\t{pos}\t.\tA\tC\t.\t.\t.\n".encode()), 8)
     assert error.value.line == 2
-
-
-@pytest.mark.parametrize(
-    ("alt", "number", "info", "end"),
-    [
-        ("<DEL>", 0, b"CIEND=1,2;END=900", 900),
-        ("<DEL>", 0, b"SVLEN=-50", 150),
-        ("<DUP>", 1, b"SVLEN=5,70", 170),
-        ("<INS:ME>", 0, b"SVLEN=300", 100),
-        ("<DEL>", 0, b"END=.;SVLEN=.", 100),
-        ("A[2:5[", 0, b"END=900", 100),
-    ],
-)
-def test_how_far_a_symbolic_allele_reaches(alt, number, info, end):
-    assert last_base(100, alt, number, info) == end
 
 
 @pytest.mark.parametrize("seed", range(10))

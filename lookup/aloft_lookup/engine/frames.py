@@ -77,7 +77,7 @@ def _by_position(reader: QueryReader, frame: pd.DataFrame, columns: PositionColu
     end = np.zeros(len(frame), np.int64)
     if columns.end is not None and len(symbolic := np.flatnonzero((alt >= "<") & (alt < "="))):
         cells = _each(frame.iloc[symbolic, columns.end], str)
-        end[symbolic] = [min(end_in(cell, at) or 0, SLOT) for cell, at in zip(cells, pos[symbolic], strict=True)]
+        end[symbolic] = [min(each or 0, SLOT) for each in map(end_in, cells, pos[symbolic], alt[symbolic])]
     reason[(ref == "") | (alt == "")] = "an allele is empty (write - for no bases)"
     reason[pos < 0] = "the position is not a whole number"
     # As in `Variant.spelled`: a dash is no bases, and an insertion follows its position.

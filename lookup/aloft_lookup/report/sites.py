@@ -16,7 +16,8 @@ from aloft_lookup.report.alleles import STRUCTURAL, Assertion, Site
 from aloft_lookup.report.frequencies import FileFrequencies, Frequency
 from aloft_lookup.report.genotypes import Record, failed_filters
 from aloft_lookup.report.people import Person
-from aloft_lookup.vcf.text import ALT, CHROM, FILTER, ID, INFO, POS, REF, last_base
+from aloft_lookup.vcf.text import ALT, CHROM, FILTER, ID, INFO, POS, REF
+from aloft_schema.io.symbolic_alleles import last_base
 from aloft_schema.release.reader import Release
 
 is_spelled_out = re.compile("[ACGT]+", re.IGNORECASE).fullmatch
@@ -48,7 +49,7 @@ class SiteReader:
         """With the calls of the samples in a mask. `key` is given if it is known already."""
         columns, locus = alt.record.columns, alt.locus
         pos, ref, bases = int(columns[POS]), columns[REF], columns[ALT].split(",")[alt.number]
-        end = max(last_base(pos, bases.upper(), alt.number, columns[INFO].encode()), pos + len(ref) - 1)
+        end = max(last_base(pos, bases.upper(), alt.number, columns[INFO]), pos + len(ref) - 1)
         key = self.key(locus, ref, bases) if key is None else key
         contig = place(locus)[0]
         is_paired = contig == "X" and self._assembly.is_paired("X", locus, locus + 1)

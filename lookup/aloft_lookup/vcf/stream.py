@@ -23,7 +23,8 @@ from aloft_lookup.vcf.batches import Batch, Screened, in_batches
 from aloft_lookup.vcf.bcf_records import BcfRecords, reference_length
 from aloft_lookup.vcf.bgzf import Chunk
 from aloft_lookup.vcf.inputs import Input, open_input
-from aloft_lookup.vcf.text import ALT, FORMAT, REF, BadLineError, Records, info_span, last_base, scan
+from aloft_lookup.vcf.text import ALT, FORMAT, REF, BadLineError, Records, info_span, scan
+from aloft_schema.io.symbolic_alleles import last_base
 
 _BYTES_AHEAD = 64 << 20
 """The most that is read to find the assembly."""
@@ -121,9 +122,9 @@ class VcfStream:
     def _last_base(self, text: bytes, start: int, pos: int, alt: str, number: int) -> int:
         """Of a symbolic allele of the record that begins at `start`; 0 if the record does not say."""
         if self.dictionary:
-            info = b"END=%d" % (pos + reference_length(text, start) - 1)
+            info = f"END={pos + reference_length(text, start) - 1}"
         else:
-            info = text[slice(*info_span(text, start))]
+            info = text[slice(*info_span(text, start))].decode(errors="replace")
         return end if (end := last_base(pos, alt, number, info)) > pos else 0
 
 

@@ -154,16 +154,6 @@ def line_end(data: bytes, start: int) -> int:
     return data.find(b"\n", start) + 1 or len(data)
 
 
-def last_base(pos: int, alt: str, number: int, info: bytes) -> int:
-    """How far the ALT with this index reaches, by END, or by SVLEN as VCF 4.4 has it."""
-    if not alt.startswith("<"):
-        return pos
-    end = re.search(rb"(?:^|;)END=(\d{1,12})", info)
-    lengths = re.search(rb"(?:^|;)SVLEN=([^;]*)", info) if not alt.startswith("<INS") else None
-    length = lengths[1].split(b",")[: number + 1][-1].lstrip(b"-")[:12] if lengths else b""
-    return max(int(end[1]) if end else pos, pos + int(length) if length.isdigit() else pos)
-
-
 def scan(chunk: Chunk, columns: int) -> Records:
     """Find and check the records of a chunk, of which each has at least this many columns."""
     text = chunk.text

@@ -11,6 +11,7 @@ from aloft_core.consequence.variants import Allele, StructuralVariant, Variant, 
 from aloft_core.errors import InputError
 from aloft_schema.io.sheets import columns_named
 from aloft_schema.io.stated_assembly import assembly_of_heading
+from aloft_schema.io.symbolic_alleles import last_base
 from aloft_schema.io.text import printable
 
 POSITION_HEADINGS = {
@@ -124,7 +125,7 @@ class PositionColumns(NamedTuple):
         if not (chrom and ref and alt):
             raise InputError("the chromosome or an allele is empty (write - for no bases)")
         variant = Variant.spelled(chrom_in(chrom), position, ref, alt)
-        if alt[0] == "<" and self.end is not None and (end := end_in(cells[self.end], position)):
+        if alt[0] == "<" and self.end is not None and (end := end_in(cells[self.end], position, variant.alt)):
             return StructuralVariant(*variant, end)
         return variant
 
@@ -259,17 +260,14 @@ def position_in(cell: str) -> int | None:
     return int(match[1] or re.sub(r"\D", "", match[2])) if match else None
 
 
-def end_in(cell: str, pos: int) -> int | None:
+def end_in(cell: str, pos: int, alt: str) -> int | None:
     """The last position of a symbolic allele, from a column of its own or from INFO.
 
-    >>> [end_in(cell, 100) for cell in ("1,500", "CIEND=0,5;END=150", "SVLEN=-50", ".")]
+    >>> [end_in(cell, 100, "<DEL>") for cell in ("1,500", "CIEND=0,5;END=150", "SVLEN=-50", ".")]
     [1500, 150, 150, None]
     """
-    if match := re.search(r"(?:^|;)END=(\d{1,12})", cell):
-        return int(match[1])
-    if match := re.search(r"(?:^|;)SVLEN=-?(\d{1,12})", cell):
-        return pos + int(match[1])
-    return position_in(cell.strip())
+    end = last_base(pos, alt, 0, cell)
+    return end if end > pos else position_in(cell.strip())
 
 
 def _stem(heading: str) -> str:
