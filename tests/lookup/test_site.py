@@ -21,7 +21,7 @@ from aloft_core.terms import is_pathogenic_assertion
 from aloft_lookup import Variant, open_release
 from aloft_lookup.render import wording
 from aloft_lookup.site.links import Links
-from aloft_lookup.site.pasted import LARGEST_BODY, MOST_VARIANTS
+from aloft_lookup.site.pasted import MAX_BODY_BYTES, MAX_VARIANTS
 from aloft_lookup.site.protein import Protein
 
 STOP, FRAMESHIFT, DONOR = "18:51076674:C:T", "18:51067120:TAGAC:T", "18:51076777:G:A"
@@ -283,12 +283,12 @@ def test_a_workbook_that_is_damaged_or_has_more_sheets_says_so(site):
 
 
 def test_too_long_a_list_is_refused_and_kept_in_the_form(site):
-    text = f"{STOP}\n" * (MOST_VARIANTS + 1)
+    text = f"{STOP}\n" * (MAX_VARIANTS + 1)
     refusal = site.paste(text)
     assert (
-        refusal.status_code == 413 and f"more than {MOST_VARIANTS:,} variants" in refusal.text and text in refusal.text
+        refusal.status_code == 413 and f"more than {MAX_VARIANTS:,} variants" in refusal.text and text in refusal.text
     )
-    assert site.paste("A" * LARGEST_BODY, ".json").status_code == 413
+    assert site.paste("A" * MAX_BODY_BYTES, ".json").status_code == 413
     assert site.paste("\n \n").status_code == 400
 
 

@@ -12,7 +12,7 @@ from site_browser import PHONE, downloaded, printed, score_list, search, tab, ta
 from site_server import started
 
 from aloft_lookup import Variant, open_release
-from aloft_lookup.site.pasted import LARGEST_BODY
+from aloft_lookup.site.pasted import MAX_BODY_BYTES
 
 CASES = Path(__file__).parent.with_name("cases")
 STOP, FRAMESHIFT = "18:51076674:C:T", "18:51067120:TAGAC:T"
@@ -315,7 +315,7 @@ def test_a_missense_variant_has_a_link_in_a_list_and_a_page_under_its_name(page)
 def test_an_oversized_paste_gets_a_page_that_says_so(page):
     page.goto("/list")
     page.get_by_label("Variants").evaluate(
-        "(box, n) => { box.hidden = true; box.value = '€'.repeat(n) }", LARGEST_BODY // 3 + 1
+        "(box, n) => { box.hidden = true; box.value = '€'.repeat(n) }", MAX_BODY_BYTES // 3 + 1
     )
     page.get_by_role("button", name="Score").click()
     expect(page.get_by_role("alert")).to_contain_text("The list is over 4 MB")

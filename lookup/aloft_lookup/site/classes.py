@@ -1,4 +1,4 @@
-"""The classes that pages and their downloads speak of. On X, Y and MT they are two: benign and damaging."""
+"""The prediction classes that pages and downloads show. On X, Y and MT there are two: benign and damaging."""
 
 from collections.abc import Iterable, Mapping
 
@@ -16,7 +16,7 @@ def classes_of(row: ScoreRow) -> tuple[str, ...]:
 
 
 def classes_among(rows: Iterable[ScoreRow]) -> tuple[str, ...]:
-    """Those of any of these rows. A gene's rows all have the same."""
+    """The classes that a table of these rows needs. One row of each gene is enough to tell."""
     used = {name for row in {row.gene_id: row for row in rows}.values() for name in classes_of(row)}
     return tuple(name for name in ALL_CLASSES if name in used) or CLASSES
 
@@ -27,5 +27,5 @@ def score_for(name: str, row: ScoreRow) -> float:
 
 
 def with_damaging(by_class: Mapping[str, float]) -> dict[str, float]:
-    """Scores, or changes of them, with that for damaging, which is recessive and dominant together."""
+    """Add `damaging`, the sum of recessive and dominant, to scores or to contributions."""
     return {**by_class, DAMAGING: by_class["recessive"] + by_class["dominant"]}

@@ -1,4 +1,4 @@
-"""A release's database as Datasette sees it: never written, with more views, and with the counts known."""
+"""A release's database as Datasette sees it: read-only, with extra views and precomputed row counts."""
 
 import asyncio
 import sqlite3
@@ -13,6 +13,7 @@ from aloft_core.errors import ReleaseError
 from aloft_core.flags import flag_names
 from aloft_lookup.engine.lookups import Lookup
 from aloft_lookup.site import descriptions, saved_queries
+from aloft_lookup.site.views import added_views
 from aloft_schema.release.cached_stops import cached_stops
 from aloft_schema.release.layout import DATABASE
 from aloft_schema.release.reader import read_only_uri
@@ -37,9 +38,10 @@ class ReleaseDatabase(Database):  # type: ignore[misc]
         super().__init__(datasette, str(self._file), is_mutable=False)
         self.has_stops = manifest.has_stops or cached is not None
         self.counts = cached.counts if cached else manifest.counts
-        self.cached_hash = manifest.files[DATABASE]["sha256"] + "-with-stops" * bool(cached)
-        self.views = descriptions.views(self.release)
-        self._of_thread = threading.local()
+        # Datasette would otherwise compute the checksum of the whole file.
+        self.cached_hash = manifest.files[DATABASE]["sha256"] + ("-with-stops" if cached else "")
+        self.views = added_views(self.release)
+        self._thread_local = threading.local()
 
     @cached_property
     def metadata(self) -> dict[str, Any]:
@@ -66,9 +68,9 @@ class ReleaseDatabase(Database):  # type: ignore[misc]
         """Datasette keeps connections by the database's name, and would go on reading a file that was replaced."""
 
         def in_thread() -> Any:
-            if not hasattr(self._of_thread, "connection"):
-                self._of_thread.connection = self.connect()
-            return fn(self._of_thread.connection)
+            if not hasattr(self._thread_local, "connection"):
+                self._thread_local.connection = self.connect()
+            return fn(self._thread_local.connection)
 
         return await asyncio.get_running_loop().run_in_executor(self.ds.executor, in_thread)
 
@@ -77,7 +79,7 @@ class ReleaseDatabase(Database):  # type: ignore[misc]
         return await super().execute(sql, params, **options | {"log_sql_errors": False})
 
     async def view_names(self) -> list[str]:
-        """With `scores` even before it is made, since opening it is what makes it."""
+        """List `scores` even before it exists, since opening it triggers its build."""
         return list(dict.fromkeys(["scores", *await super().view_names(), *self.views]))
 
     async def get_view_definition(self, view: str) -> str | None:
@@ -87,18 +89,18 @@ class ReleaseDatabase(Database):  # type: ignore[misc]
         return definition
 
     async def attached_databases(self) -> list[Any]:
-        """Not the one that holds the added views."""
+        """Hide SQLite's `temp` database, which holds the added views."""
         return [each for each in await super().attached_databases() if each.name != "temp"]
 
     async def get_all_foreign_keys(self) -> dict[str, Any]:
-        """Without those that come from the stops, or a row's page would read every stop to count its own."""
+        """Hide the foreign keys from `stops`, or a row's page would scan all stops to count its references."""
         tables: dict[str, Any] = await super().get_all_foreign_keys()
         for keys in tables.values():
             keys["incoming"] = [key for key in keys["incoming"] if key["other_table"] != "stops"]
         return tables
 
     async def table_counts(self, limit: int = 10) -> dict[str, int]:
-        """Counting the stops would read the whole file."""
+        """Use the stored count of the stops, since counting them would read the whole file."""
         counts = {"stops": self.counts["rows"]} if self.has_stops else {}
         for table in await self.table_names():
             if table not in counts:

@@ -9,7 +9,7 @@ from urllib.parse import parse_qsl
 from aloft_schema.io.decoding import lines_of
 from aloft_schema.io.text import printable
 
-_MOST_WARNINGS = 100
+_MAX_WARNINGS = 100
 
 
 class Form(NamedTuple):
@@ -22,8 +22,8 @@ def read_form(body: bytes, content_type: str) -> Form:
     if not content_type.startswith("multipart/"):
         return Form(dict(parse_qsl(body.decode(errors="replace"))), [])
     message: Any = message_from_bytes(f"Content-Type: {content_type}\r\n\r\n".encode() + body)
-    logger, heard = logging.getLogger("aloft"), BufferingHandler(_MOST_WARNINGS)
-    logger.addHandler(heard)
+    logger, warnings = logging.getLogger("aloft"), BufferingHandler(_MAX_WARNINGS)
+    logger.addHandler(warnings)
     try:
         fields = {
             part.get_param("name", header="content-disposition"): _text(part)
@@ -31,8 +31,8 @@ def read_form(body: bytes, content_type: str) -> Form:
             if not part.is_multipart()
         }
     finally:
-        logger.removeHandler(heard)
-    return Form(fields, [record.getMessage() for record in heard.buffer])
+        logger.removeHandler(warnings)
+    return Form(fields, [record.getMessage() for record in warnings.buffer])
 
 
 def _text(part: Any) -> str:

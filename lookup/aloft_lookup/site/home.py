@@ -1,4 +1,4 @@
-"""The home page: the search box, examples from the releases at hand, and what those cover."""
+"""The home page: the search box, and each release's examples and coverage."""
 
 from functools import lru_cache
 
@@ -11,26 +11,26 @@ from aloft_core.model.inheritance import GENE_FLAGS
 from aloft_core.statuses import Status
 from aloft_lookup.engine.lookups import Lookup
 from aloft_lookup.render.wording import is_pathogenic
-from aloft_lookup.site.visits import Reply, Visit
+from aloft_lookup.site.page_request import PageRequest, Reply
 from aloft_schema.columns.scores import ScoreRow
 
 
-def home_page(visit: Visit) -> Reply:
+def home_page(request: PageRequest) -> Reply:
     releases = {
         assembly: {"covers": lookup.release.manifest.covered, "examples": examples(lookup)}
         | {
             name: getattr(lookup.release.manifest, name)
             for name in ("id", "contigs", "counts", "sources", "known_share", "dates")
         }
-        for assembly, lookup in visit.lookups.items()
+        for assembly, lookup in request.lookups.items()
     }
-    return Reply.json(releases) if visit.form == "json" else visit.html("home", releases=releases)
+    return Reply.json(releases) if request.format == "json" else request.html("home", releases=releases)
 
 
 @lru_cache(maxsize=len(Assembly))
 def examples(lookup: Lookup) -> dict[str, str]:
-    """A query of each kind that this very release answers, by what it is."""
-    dominant, recessive = _known_stop(lookup, "dominant"), _known_stop(lookup, "recessive")
+    """An example query of each kind, by its label. All have an answer in this release."""
+    dominant, recessive = _example_stop(lookup, "dominant"), _example_stop(lookup, "recessive")
     if dominant is None or recessive is None:
         return {}
     transcript = dominant.refseq or dominant.transcript
@@ -47,8 +47,8 @@ def examples(lookup: Lookup) -> dict[str, str]:
     }
 
 
-def _known_stop(lookup: Lookup, inheritance: str) -> ScoreRow | None:
-    """A stop in the middle of the gene with most alleles in ClinVar, of those with only this inheritance if any."""
+def _example_stop(lookup: Lookup, inheritance: str) -> ScoreRow | None:
+    """A mid-gene stop, pathogenic if possible, in the typical gene of this inheritance with most ClinVar alleles."""
     annotation, genes = lookup.release.annotation, lookup.release.annotation.models.genes
     loci = key_locus(annotation.clinvar.key)
     alleles = loci.searchsorted(genes.end) - loci.searchsorted(genes.start)

@@ -29,8 +29,9 @@ class Links(NamedTuple):
         return self._replace(assembly=assembly)
 
     def page(self, kind: str, name: str, named: str = "") -> str:
-        """`named` is what the user called it, where the page should say how that was read."""
-        return f"{self.home}{kind}/{self.assembly}/{_segment(name)}" + (f"?{urlencode({'named': named})}" * bool(named))
+        """`named` is the user's query, for a page that should say how it was interpreted."""
+        address = f"{self.home}{kind}/{self.assembly}/{_segment(name)}"
+        return f"{address}?{urlencode({'named': named})}" if named else address
 
     def variant(self, variant: Allele | ScoreRow, named: str = "") -> str:
         """A row must be that of a small variant, since it does not hold a deletion's end."""
@@ -44,17 +45,17 @@ class Links(NamedTuple):
 _GNOMAD = {Assembly.GRCH37: "gnomad_r2_1", Assembly.GRCH38: "gnomad_r4"}
 
 
-def variant_elsewhere(assembly: Assembly, variant: Allele) -> dict[str, str]:
+def external_variant_links(assembly: Assembly, variant: Allele) -> dict[str, str]:
     chrom, pos, ref, alt = variant[:4]
     database, mitochondrion = ("hg19", "MT") if assembly is Assembly.GRCH37 else ("hg38", "M")
-    place = f"chr{mitochondrion if chrom == 'MT' else chrom}:{max(pos - 25, 1)}-{variant.end + 26}"
+    window = f"chr{mitochondrion if chrom == 'MT' else chrom}:{max(pos - 25, 1)}-{variant.end + 26}"
     allele = f"{chrom.replace('MT', 'M')}-{pos}-{ref}-{alt}"
     gnomad = {"gnomAD": f"https://gnomad.broadinstitute.org/variant/{allele}?dataset={_GNOMAD[assembly]}"}
-    ucsc = {"UCSC Genome Browser": f"https://genome.ucsc.edu/cgi-bin/hgTracks?db={database}&position={place}"}
+    ucsc = {"UCSC Genome Browser": f"https://genome.ucsc.edu/cgi-bin/hgTracks?db={database}&position={window}"}
     return gnomad | ucsc if isinstance(variant, Variant) and ref and alt else ucsc
 
 
-def gene_elsewhere(assembly: Assembly, symbol: str, gene_id: str) -> dict[str, str]:
+def external_gene_links(assembly: Assembly, symbol: str, gene_id: str) -> dict[str, str]:
     symbol, gene_id, ensembl = _segment(symbol), _segment(gene_id), "grch37" if assembly is Assembly.GRCH37 else "www"
     return {
         "ClinGen": f"https://search.clinicalgenome.org/kb/genes/{symbol}",

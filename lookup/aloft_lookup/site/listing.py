@@ -1,7 +1,8 @@
-"""A table of stops, filtered, sorted and cut into pages as the address asks."""
+"""A table of stops, filtered, sorted and paginated by the URL's parameters."""
 
 from collections.abc import Callable, Mapping
 from functools import partial
+from math import ceil
 from typing import NamedTuple
 from urllib.parse import urlencode
 
@@ -28,11 +29,11 @@ def nmd_word(row: ScoreRow) -> str | None:
     return "expected" if row.nmd else "no new stop" if has(row, KEEPS_C_TERMINUS) else "escapes"
 
 
-def _decays(row: ScoreRow, wanted: str) -> bool:
+def _matches_nmd(row: ScoreRow, wanted: str) -> bool:
     return row.chrom != "MT" and row.nmd == (wanted == "expected")
 
 
-def _in_clinvar(row: ScoreRow, wanted: str) -> bool:
+def _matches_clinvar(row: ScoreRow, wanted: str) -> bool:
     if not row.clinvar:
         return wanted == "unlisted"
     return wanted == "listed" or (wanted == "pathogenic" and is_pathogenic_assertion(row.clinvar))
@@ -43,16 +44,18 @@ _FILTERS = {
     "confidence": Filter("Confidence", CONFIDENCES[::-1], lambda row, wanted: row.confidence == wanted),
     "null_allele": Filter("Null allele", NULL_ALLELES, lambda row, wanted: row.null_allele == wanted),
     "pvs1": Filter("PVS1", PVS1_STRENGTHS, lambda row, wanted: row.pvs1 == wanted),
-    "nmd": Filter("NMD", ("expected", "escapes"), _decays),
-    "clinvar": Filter("ClinVar", ("listed", "pathogenic", "unlisted"), _in_clinvar),
+    "nmd": Filter("NMD", ("expected", "escapes"), _matches_nmd),
+    "clinvar": Filter("ClinVar", ("listed", "pathogenic", "unlisted"), _matches_clinvar),
 }
 
 
 class Listing:
+    """`rows` are those of `all_rows` that pass the `selected` filters, and `page_rows` those on the current page."""
+
     def __init__(self, rows: list[ScoreRow], arguments: Mapping[str, str]) -> None:
-        self.all, self.classes = rows, classes_among(rows)
+        self.all_rows, self.classes = rows, classes_among(rows)
         self.has_nmd = not (rows and rows[0].chrom == "MT")
-        self.asked = {key: arguments[key] for key in (*_FILTERS, "from", "to", "sort") if arguments.get(key)}
+        self.selected = {key: arguments[key] for key in (*_FILTERS, "from", "to", "sort") if arguments.get(key)}
         self._first, self._last = _number(arguments, "from"), _number(arguments, "to")
         for key, (_, choices, passes) in _FILTERS.items():
             if wanted := self._choice(key, choices):
@@ -64,13 +67,13 @@ class Listing:
         if (order := self._choice("sort", ("position", *ALL_CLASSES))) in ALL_CLASSES:
             rows = sorted(rows, key=partial(score_for, order), reverse=True)
         self.rows = rows
-        self.pages = max(-(-len(rows) // PAGE_SIZE), 1)
+        self.pages = max(ceil(len(rows) / PAGE_SIZE), 1)
         self.page = min(_number(arguments, "page") or 1, self.pages)
-        self.shown = rows[(self.page - 1) * PAGE_SIZE : self.page * PAGE_SIZE]
+        self.page_rows = rows[(self.page - 1) * PAGE_SIZE : self.page * PAGE_SIZE]
 
     @property
     def filters(self) -> dict[str, Filter]:
-        """Those that the form offers, with the choices that mean something on this chromosome."""
+        """The filters that the form offers, with the choices that apply on this chromosome."""
         offered = _FILTERS | {"prediction": _FILTERS["prediction"]._replace(choices=self.classes)}
         return {key: each for key, each in offered.items() if key != "nmd" or self.has_nmd}
 
@@ -79,30 +82,30 @@ class Listing:
         """Why the filters can match nothing, whatever the scores."""
         if self._first and self._last and self._first > self._last:
             return f"no stop can lie from residue {self._first:,} to {self._last:,}: From is above To"
-        if self.all and self.asked.get("prediction", "benign") not in self.classes:
-            return f"no stop here can be {self.asked['prediction']}: the classes here are {', '.join(self.classes)}"
-        if "nmd" in self.asked and not self.has_nmd:
+        if self.all_rows and self.selected.get("prediction", "benign") not in self.classes:
+            return f"no stop here can be {self.selected['prediction']}: the classes here are {', '.join(self.classes)}"
+        if "nmd" in self.selected and not self.has_nmd:
             return "mitochondria have no nonsense-mediated decay, so no stop here triggers or escapes it"
         return None
 
     @property
     def why_empty(self) -> str | None:
-        if self.contradiction or self.rows or not self.all:
+        if self.contradiction or self.rows or not self.all_rows:
             return self.contradiction
-        residues = [row.protein_position for row in self.all]
+        residues = [row.protein_position for row in self.all_rows]
         if not any((self._first or 1) <= residue <= (self._last or residue) for residue in residues):
             return f"no stop lies in those residues: the first is at {min(residues):,}, the last at {max(residues):,}"
         for key, (label, _, passes) in _FILTERS.items():
-            if key in self.asked and not any(passes(row, self.asked[key]) for row in self.all):
-                return f"no stop here matches {label}: {self.asked[key].replace('_', ' ')}"
+            if key in self.selected and not any(passes(row, self.selected[key]) for row in self.all_rows):
+                return f"no stop here matches {label}: {self.selected[key].replace('_', ' ')}"
         return "each of these filters matches some stops, but no stop matches them all"
 
-    def query(self, **more: object) -> str:
-        """The end of an address that keeps the filters."""
-        return f"?{urlencode(self.asked | more)}" if self.asked or more else ""
+    def query_string(self, **more: object) -> str:
+        """The query string that keeps the current filters, with any more parameters."""
+        return f"?{urlencode(self.selected | more)}" if self.selected or more else ""
 
     def _choice(self, key: str, choices: tuple[str, ...]) -> str | None:
-        if (wanted := self.asked.get(key)) not in (None, *choices):
+        if (wanted := self.selected.get(key)) not in (None, *choices):
             raise InputError(f"the filter {key} must be one of {', '.join(choices)}")
         return wanted
 

@@ -46,18 +46,18 @@ def register_routes(datasette: Any) -> list[tuple[str, Any]]:
 
 @hook
 def asgi_wrapper(datasette: Any) -> Callable[[Any], Any] | None:
-    return site.wrapped if (site := site_of(datasette)) else None
+    return site.with_middleware if (site := site_of(datasette)) else None
 
 
 @hook
 def skip_csrf(datasette: Any, scope: dict[str, Any]) -> bool:
-    """A pasted list changes nothing, and the check would read a body of any size."""
+    """Posting a list changes no state, and the CSRF check would read a body of any size."""
     return bool((site := site_of(datasette)) and site.is_paste(scope["path"]))
 
 
 @hook
 def get_metadata(datasette: Any, key: str | None) -> dict[str, Any] | None:
-    """Only where it is read, since Datasette copies all of it for each check of a permission."""
+    """Only for the keys that need it, since Datasette copies all metadata on every permission check."""
     if key in (None, "databases") and (site := site_of(datasette)):
         return {"databases": {database.name: database.metadata for database in site.databases}}
     return None
@@ -101,7 +101,7 @@ def menu_links(datasette: Any, request: Any) -> list[dict[str, str]] | None:
 
 @hook
 def extra_template_vars(datasette: Any, request: Any) -> dict[str, Any] | None:
-    """So that "home" keeps the assembly."""
+    """Make the "home" breadcrumb keep the assembly."""
     if not (site := site_of(datasette)):
         return None
 

@@ -1,7 +1,8 @@
-"""What is known along one protein. Its drawings, and the words under them, are both made from this."""
+"""What is known along one protein. Both its drawings and their captions are made from this."""
 
 import re
 from functools import cached_property
+from math import ceil
 from typing import NamedTuple
 
 import numpy as np
@@ -16,7 +17,7 @@ from aloft_lookup.engine.lookups import Lookup
 from aloft_schema.columns.scores import ScoreRow
 
 
-class Pathogenic(NamedTuple):
+class PathogenicTruncation(NamedTuple):
     """A stop or a frameshift that ClinVar calls pathogenic or likely pathogenic."""
 
     residue: int
@@ -45,7 +46,7 @@ class Protein:
     def unknown(self) -> list[tuple[int, int]]:
         """The stretches of residues with a base that the release lacks."""
         coding = self.transcript.mrna[self.transcript.cds_start : self.transcript.cds_end]
-        return [(run.start() // 3, -(-run.end() // 3)) for run in re.finditer("N+", coding)]
+        return [(run.start() // 3, ceil(run.end() / 3)) for run in re.finditer("N+", coding)]
 
     @property
     def known_share(self) -> float:
@@ -53,16 +54,18 @@ class Protein:
         return 1 - unknown / max(3 * self.length, 1)
 
     @cached_property
-    def pathogenic(self) -> list[Pathogenic]:
-        """Whatever their review status."""
+    def pathogenic(self) -> list[PathogenicTruncation]:
+        """ClinVar's pathogenic truncations on this transcript, of any review status."""
         clinvar, placed = self._annotation.clinvar, clinvar_on(self._annotation, np.array([self.transcript.index]))
         truncates = (clinvar.kind_of(placed.row) == AlleleKind.TRUNCATION) & (placed.residue != NOT_CODING)
         kept = truncates & clinvar.calls_pathogenic(placed.row)
         row, residue = placed.row[kept], placed.residue[kept]
-        return list(map(Pathogenic, residue.tolist(), clinvar.key[row].tolist(), clinvar.pathogenic[row].tolist()))
+        return list(
+            map(PathogenicTruncation, residue.tolist(), clinvar.key[row].tolist(), clinvar.pathogenic[row].tolist())
+        )
 
     def pathogenic_among(self, rows: list[ScoreRow]) -> list[ScoreRow]:
-        """Those of some stops that count among `pathogenic`."""
+        """The rows whose stop is one of `pathogenic`."""
         keys = {each.key for each in self.pathogenic}
         listed = (row for row in rows if row.clinvar and row.consequence == "stop_gained")
         return [row for row in listed if allele_key(ORIGIN[row.chrom] + row.pos - 1, row.ref, row.alt) in keys]

@@ -18,19 +18,20 @@ from aloft_lookup.site.links import Links
 from aloft_lookup.site.protein import Protein
 from aloft_schema.columns.scores import ScoreRow
 
-_PLOT, _BAR, _LANE = 150, 20, 12
-_EXONS, _DOMAINS, _AXIS, _CLINVAR, _TRACKS = 18, 62, 90, 132, 150
-"""How far down the tracks each begins, and their height together."""
-_MOST_POINTS, _MOST_LANES = 500, 12
-_ROOM_FOR_A_LABEL = 0.02
+_PLOT_HEIGHT, _BAR_HEIGHT, _LANE_HEIGHT = 150, 20, 12
+_TRACKS_HEIGHT = 150
+_EXONS_Y, _DOMAINS_Y, _AXIS_Y, _CLINVAR_Y = 18, 62, 90, 132
+"""Pixels from the top of the tracks to each one."""
+_MAX_POINTS, _MAX_LANES = 500, 12
+_ROOM_FOR_A_LABEL, _ROOM_FOR_A_LABEL_ON_A_PHONE = 0.02, 0.05
 _ROOM_FOR_A_DIAMOND = 0.042
-"""The share of the width that one takes on a small phone."""
-_EXON_FATES = {"exon_deletion": "deleted", "gene_deletion": "deleted", "exon_duplication": "duplicated"}
+"""The share of the width that a ClinVar diamond takes on a small phone."""
+_EXON_OUTCOMES = {"exon_deletion": "deleted", "gene_deletion": "deleted", "exon_duplication": "duplicated"}
 
 
-def exon_fate(hit: dict[str, Any]) -> str | None:
-    """What becomes of the exons that a variant takes in, if they are lost or copied whole."""
-    return "skipped" if hit["splice_product"] == "exon_skipping" else _EXON_FATES.get(hit["consequence"])
+def exon_outcome(hit: dict[str, Any]) -> str | None:
+    """Whether the variant's exons are skipped, deleted or duplicated. None if it is none of these."""
+    return "skipped" if hit["splice_product"] == "exon_skipping" else _EXON_OUTCOMES.get(hit["consequence"])
 
 
 def truncated_protein(protein: Protein, hit: dict[str, Any]) -> Markup:
@@ -42,12 +43,12 @@ def truncated_protein(protein: Protein, hit: dict[str, Any]) -> Markup:
     name = hit["hgvs_c"] if hit["hgvs_p"] == "p.?" else hit["hgvs_p"]
     parts = [
         *(tracks.escape_zone(22) if hit["consequence"] in AT_ONE_CODON else ()),
-        svg.box("kept", 0, start, 30, _BAR) if first else "",
-        svg.box("lost", start, resumes, 30, _BAR) if lost else "",
-        svg.box("kept", resumes, end, 30, _BAR) if end > resumes else "",
-        svg.box("shifted", start, tracks.at(stop), 30, _BAR) if stop and stop > first else "",
-        *tracks.all(range(first, first + lost), range(hit["exon"], hit["last_exon"] + 1), exon_fate(hit)),
-        svg.rule("cut", start, 14, tracks.top + _AXIS),
+        svg.box("kept", 0, start, 30, _BAR_HEIGHT) if first else "",
+        svg.box("lost", start, resumes, 30, _BAR_HEIGHT) if lost else "",
+        svg.box("kept", resumes, end, 30, _BAR_HEIGHT) if end > resumes else "",
+        svg.box("shifted", start, tracks.at(stop), 30, _BAR_HEIGHT) if stop and stop > first else "",
+        *tracks.draw(range(first, first + lost), range(hit["exon"], hit["last_exon"] + 1), exon_outcome(hit)),
+        svg.rule("cut", start, 14, tracks.top + _AXIS_Y),
         svg.mark("variant", start, 14),
         svg.beside("strong", start, 13, name if len(name) < 25 else f"{name[:22]}..."),
     ]
@@ -60,7 +61,7 @@ def truncated_protein(protein: Protein, hit: dict[str, Any]) -> Markup:
     elif "in_frame_product" in hit["flags"]:
         parts.append(svg.beside("halo", start, 65, "in frame, no new stop"))
     label = f"The product lacks {lost:,} of {counted(protein.length, 'residue')}"
-    return svg.drawing(label, tracks.top + _TRACKS, parts)
+    return svg.drawing(label, tracks.top + _TRACKS_HEIGHT, parts)
 
 
 def scores_along_protein(
@@ -68,32 +69,39 @@ def scores_along_protein(
 ) -> Markup:
     """The scores of the stops that truncate a transcript, over its tracks. The rows are in its numbering."""
     top = 22
-    tracks = _Tracks(protein, protein.length, top + _PLOT + 6)
+    tracks = _Tracks(protein, protein.length, top + _PLOT_HEIGHT + 6)
     stops = [row for row in rows if row.consequence == "stop_gained"]
-    parts = [*tracks.escape_zone(top - 4), *tracks.unknown_zones(top - 4, _PLOT + 8)]
+    parts = [*tracks.escape_zone(top - 4), *tracks.unknown_zones(top - 4, _PLOT_HEIGHT + 8)]
     for score in (0, 0.5, 1):
-        y = top + round(_PLOT * (1 - score))
+        y = top + round(_PLOT_HEIGHT * (1 - score))
         parts += [svg.box("grid", 0, 1, y, 1), svg.text("tick score", 0, y + 4, f"{score:g}")]
     at = tracks.middle_of(np.fromiter(map(attrgetter("protein_position"), stops), float))
     gaps = [tracks.at(start) for start, _ in protein.unknown]
-    parts.append(svg.paths(top, _PLOT, {f"curve {name}": _curve(at, _scores(stops, name), gaps) for name in classes}))
-    parts += tracks.all()
+    parts.append(
+        svg.paths(top, _PLOT_HEIGHT, {f"curve {name}": _curve(at, _scores(stops, name), gaps) for name in classes})
+    )
+    parts += tracks.draw()
     lanes = _in_lanes([(tracks.middle_of(row.protein_position), row) for row in pathogenic])
     for number, lane in enumerate(lanes):
         for share, row in lane:
-            y, title = tracks.top + _TRACKS + _LANE * number + _LANE // 2, f"{row.hgvs_p}: {row.clinvar}"
+            y, title = (
+                tracks.top + _TRACKS_HEIGHT + _LANE_HEIGHT * number + _LANE_HEIGHT // 2,
+                f"{row.hgvs_p}: {row.clinvar}",
+            )
             kind = "known" if is_pathogenic(row) else "known unreviewed"
             parts.append(svg.link(links.variant(row), svg.mark(kind, share, y, title.replace("_", " "))))
-    return svg.drawing("The scores of each stop along the protein", tracks.top + _TRACKS + _LANE * len(lanes), parts)
+    return svg.drawing(
+        "The scores of each stop along the protein", tracks.top + _TRACKS_HEIGHT + _LANE_HEIGHT * len(lanes), parts
+    )
 
 
 def _in_lanes(stops: list[tuple[float, ScoreRow]]) -> list[list[tuple[float, ScoreRow]]]:
-    """Rows of diamonds in which none covers another. There are none where they would be too many to read."""
+    """Pack the diamonds into lanes so that none overlap. Empty if that takes too many lanes."""
     lanes: list[list[tuple[float, ScoreRow]]] = []
     for stop in sorted(stops, key=lambda stop: stop[0]):
         if lane := next((lane for lane in lanes if stop[0] - lane[-1][0] >= _ROOM_FOR_A_DIAMOND), None):
             lane.append(stop)
-        elif len(lanes) < _MOST_LANES:
+        elif len(lanes) < _MAX_LANES:
             lanes.append([stop])
         else:
             return []
@@ -106,35 +114,44 @@ def _scores(rows: list[ScoreRow], name: str) -> Array:
 
 def _curve(at: Array, scores: Array, gaps: list[float]) -> str:
     """Stops that are too close to tell apart are drawn as their mean. The line breaks at each gap in the sequence."""
-    bins = (at * _MOST_POINTS).astype(int)
+    bins = (at * _MAX_POINTS).astype(int)
     counts = np.bincount(bins)
-    x, y = (np.bincount(bins, each)[counts > 0] / counts[counts > 0] for each in (at, _PLOT * (1 - scores)))
-    steps = np.where(np.diff(np.searchsorted(gaps, x), prepend=-1) > 0, "M{:.0f} {:.1f}h0", "L{:.0f} {:.1f}")
+    x, y = (np.bincount(bins, each)[counts > 0] / counts[counts > 0] for each in (at, _PLOT_HEIGHT * (1 - scores)))
+    follows_gap = np.diff(np.searchsorted(gaps, x), prepend=-1) > 0
+    steps = np.where(follows_gap, "M{:.0f} {:.1f}h0", "L{:.0f} {:.1f}")
     return "".join(map(str.format, steps.tolist(), (x * svg.GRID).tolist(), y.tolist()))
 
 
+def _tick_step(length: int) -> int:
+    """The smallest round step, 1, 2 or 5 times a power of ten, that gives at most six intervals."""
+    power: int = 10 ** int(log10(max(length / 6, 1)))
+    return next(power * times for times in (1, 2, 5, 10) if length <= 6 * power * times)
+
+
 class _Tracks:
-    """What lies under both drawings. `length` is how many residues the whole width stands for."""
+    """The tracks under both drawings: exons, domains, axis and ClinVar."""
 
     def __init__(self, protein: Protein, length: int, top: int) -> None:
+        """`length` is how many residues the whole width stands for."""
         self._protein, self._transcript, self._length, self.top = protein, protein.transcript, max(length, 1), top
 
     def at(self, residue: float) -> float:
+        """The x of a 0-based residue, as a share of the width."""
         return residue / self._length
 
     def middle_of(self, number: Any) -> Any:
-        """Of the residue with this HGVS number, or of each in an array."""
+        """The x of the middle of the residue with this HGVS number, or of each in an array."""
         return (number - self._transcript.residue_number(0) + 0.5) / self._length
 
-    def all(self, lost: range = range(0), exons: range = range(0), fate: str | None = None) -> Iterator[str]:
-        """`lost` are residues. `fate` is what becomes of the exons with these numbers."""
-        yield from self._exons(exons if fate else range(0), fate)
+    def draw(self, lost: range = range(0), exons: range = range(0), outcome: str | None = None) -> Iterator[str]:
+        """`lost` are residues. `outcome` is what becomes of the exons with these numbers."""
+        yield from self._exons(exons if outcome else range(0), outcome)
         yield from self._domains(lost)
         yield from self._axis()
         yield from self._clinvar()
 
     def escape_zone(self, top: int) -> Iterator[str]:
-        protein, bottom = self._protein, self.top + _AXIS
+        protein, bottom = self._protein, self.top + _AXIS_Y
         if protein.has_nmd and protein.first_escaping < protein.length:
             yield svg.box("escape", self.at(protein.first_escaping), 1, top, bottom - top)
             yield svg.rule("boundary", self.at(protein.first_escaping), top, bottom)
@@ -142,35 +159,37 @@ class _Tracks:
     def unknown_zones(self, top: int, height: int) -> Iterator[str]:
         return (svg.box("unknown", self.at(start), self.at(end), top, height) for start, end in self._protein.unknown)
 
-    def _exons(self, changed: range, fate: str | None) -> Iterator[str]:
-        transcript, top = self._transcript, self.top + _EXONS
+    def _exons(self, changed: range, outcome: str | None) -> Iterator[str]:
+        transcript, top = self._transcript, self.top + _EXONS_Y
         numbers = " to ".join(map(str, sorted({*changed[:1], *changed[-1:]})))
-        yield svg.text("caption", 0, top - 4, f"Exons: {numbers} {fate}" if fate else "Exons")
+        yield svg.text("caption", 0, top - 4, f"Exons: {numbers} {outcome}" if outcome else "Exons")
         edges = [min(max((at - transcript.cds_start) / 3, 0), transcript.residues) for at in transcript.junctions]
         for number, (start, end) in enumerate(pairwise(map(self.at, edges)), 1):
-            kind = f"exon {fate}" if number in changed else "exon odd" if number % 2 else "exon"
+            kind = f"exon {outcome}" if number in changed else "exon odd" if number % 2 else "exon"
             if end > start:
-                yield svg.box(kind, start, end, top, _BAR, f"Exon {number}")
+                yield svg.box(kind, start, end, top, _BAR_HEIGHT, f"Exon {number}")
             if end - start > _ROOM_FOR_A_LABEL:
-                yield svg.text("middle number" + " roomy" * (end - start < 0.05), (start + end) / 2, top + 14, number)
+                style = "middle number wide-only" if end - start < _ROOM_FOR_A_LABEL_ON_A_PHONE else "middle number"
+                yield svg.text(style, (start + end) / 2, top + 14, number)
 
     def _domains(self, lost: range) -> Iterator[str]:
-        protein, top = self._protein, self.top + _DOMAINS
-        absent = ": none" if protein.domains_are_known else ": unknown for this protein"
-        yield svg.text("caption", 0, top - 4, "Pfam domains" + absent * (not protein.domains))
-        yield svg.box("grid", 0, self.at(protein.length), top + _BAR // 2, 1)
+        protein, top = self._protein, self.top + _DOMAINS_Y
+        absent = "none" if protein.domains_are_known else "unknown for this protein"
+        yield svg.text("caption", 0, top - 4, "Pfam domains" if protein.domains else f"Pfam domains: {absent}")
+        yield svg.box("grid", 0, self.at(protein.length), top + _BAR_HEIGHT // 2, 1)
         for name, start, end in protein.domains:
             title = f"{name}, residues {protein.span_words(start, end)}"
-            yield svg.box("domain", self.at(start), self.at(end), top, _BAR, title)
+            yield svg.box("domain", self.at(start), self.at(end), top, _BAR_HEIGHT, title)
             if gone := range(max(start, lost.start), min(end, lost.stop)):
-                yield svg.box("domain lost", self.at(gone.start), self.at(gone.stop), top, _BAR, f"{title}: lost")
+                yield svg.box(
+                    "domain lost", self.at(gone.start), self.at(gone.stop), top, _BAR_HEIGHT, f"{title}: lost"
+                )
             if self.at(end - start) > _ROOM_FOR_A_LABEL:
-                yield svg.clipped(self.at(start), self.at(end), top, _BAR, name)
+                yield svg.clipped(self.at(start), self.at(end), top, _BAR_HEIGHT, name)
 
     def _axis(self) -> Iterator[str]:
-        length, top = self._length, self.top + _AXIS
-        power = 10 ** int(log10(max(length / 6, 1)))
-        step = next(power * times for times in (1, 2, 5, 10) if length <= 6 * power * times)
+        length, top = self._length, self.top + _AXIS_Y
+        step = _tick_step(length)
         yield svg.box("axis", 0, 1, top, 1)
         yield svg.text("tick", 0, top + 17, 1)
         for residue in range(step, int(0.84 * length), step):
@@ -179,7 +198,7 @@ class _Tracks:
         yield svg.text("tick end", 1, top + 17, f"{self._transcript.residue_number(length - 1):,}")
 
     def _clinvar(self) -> Iterator[str]:
-        known, top = self._protein.pathogenic, self.top + _CLINVAR
+        known, top = self._protein.pathogenic, self.top + _CLINVAR_Y
         count = f"{len(known):,}" if known else "none" if self._protein.has_clinvar else "unknown"
         yield svg.text("caption", 0, top - 4, f"Pathogenic truncations in ClinVar: {count}")
         ticks = sorted({round(self.at(each.residue + 0.5) * svg.GRID) for each in known})

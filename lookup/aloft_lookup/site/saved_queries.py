@@ -6,30 +6,30 @@ from typing import Any
 
 from aloft_core.names.spelling import cleaned
 from aloft_core.terms import CLASSES
-from aloft_lookup.site.descriptions import constraint_columns, listed, of_genes
+from aloft_lookup.site.views import column_list, constraint_columns, gene_column_sql
 from aloft_schema.release.reader import Release
 
 # The stops are stored by position, so a gene's are found through its span.
-_WITH_STOPS = """CROSS JOIN scores ON scores.chrom = wanted.chrom AND scores.pos BETWEEN wanted.start AND wanted.end
+_JOIN_STOPS = """CROSS JOIN scores ON scores.chrom = wanted.chrom AND scores.pos BETWEEN wanted.start AND wanted.end
   AND scores.gene_id = wanted.gene_id"""
-_NAMES_GENE = "named.name = upper({0}) AND named.rank = (SELECT min(rank) FROM gene_names WHERE name = upper({0}))"
-_OF_GENE = f"""FROM genes AS wanted
-{_WITH_STOPS}
+_NAME_MATCHES = "named.name = upper({0}) AND named.rank = (SELECT min(rank) FROM gene_names WHERE name = upper({0}))"
+_STOPS_OF_GENE = f"""FROM genes AS wanted
+{_JOIN_STOPS}
 WHERE wanted.id IN (SELECT gene FROM json_each(listed_names(:gene)) AS typed
-  JOIN gene_names AS named ON {_NAMES_GENE.format("typed.value")})"""
-_SHOWN = """scores.chrom, pos, ref, alt, scores.gene, hgvs_p, transcript, prediction, confidence,
+  JOIN gene_names AS named ON {_NAME_MATCHES.format("typed.value")})"""
+_STOP_COLUMNS = """scores.chrom, pos, ref, alt, scores.gene, hgvs_p, transcript, prediction, confidence,
   p_benign, p_recessive, p_dominant, nmd, clinvar, scores.flags"""
 _SINCE_FORMAT_2 = ("hgvs_c", "null_allele", "pvs1", "clinvar_stars")
 _AUTOSOMAL = "(scores.chrom NOT IN ('X', 'Y', 'MT') OR coalesce(scores.flags, '') LIKE '%pseudoautosomal%')"
-_TALLY = f"""count(*) AS stops, sum(prediction = 'benign') AS benign,
+_CLASS_COUNTS = f"""count(*) AS stops, sum(prediction = 'benign') AS benign,
   sum(prediction = 'recessive' AND {_AUTOSOMAL}) AS recessive,
   sum(prediction = 'dominant' AND {_AUTOSOMAL}) AS dominant"""
-_DAMAGING = f"sum(prediction != 'benign' AND NOT {_AUTOSOMAL}) AS damaging"
-_MEANS = ",\n  ".join(f"round(avg(p_{name}), 3) AS mean_{name}" for name in CLASSES)
+_DAMAGING_COUNT = f"sum(prediction != 'benign' AND NOT {_AUTOSOMAL}) AS damaging"
+_MEAN_SCORES = ",\n  ".join(f"round(avg(p_{name}), 3) AS mean_{name}" for name in CLASSES)
 
 
 def saved_queries(release: Release) -> dict[str, dict[str, Any]]:
-    shown = ", ".join([_SHOWN, *(name for name in _SINCE_FORMAT_2 if release.manifest.format_version > 1)])
+    columns = ", ".join([_STOP_COLUMNS, *(name for name in _SINCE_FORMAT_2 if release.manifest.format_version > 1)])
     queries = {
         "gene_panel": (
             "How are the stops of a panel of genes predicted?",
@@ -39,25 +39,26 @@ def saved_queries(release: Release) -> dict[str, dict[str, Any]]:
         "scores_by_exon": (
             "How do a gene's scores differ between exons?",
             "Type a gene's symbol.",
-            f"SELECT wanted.gene, transcript, exon, {_TALLY},\n  {_MEANS},\n  {_DAMAGING}\n{_OF_GENE}\n"
+            f"SELECT wanted.gene, transcript, exon, {_CLASS_COUNTS},\n  {_MEAN_SCORES},\n  {_DAMAGING_COUNT}\n"
+            f"{_STOPS_OF_GENE}\n"
             "GROUP BY transcript, exon ORDER BY sum(count(*)) OVER (PARTITION BY transcript) DESC, transcript, exon",
         ),
         "stops_in_clinvar": (
             "Which of a gene's stops are in ClinVar?",
             "Type a gene's symbol.",
-            f"SELECT {shown}\n{_OF_GENE}\n  AND clinvar IS NOT NULL\nORDER BY pos",
+            f"SELECT {columns}\n{_STOPS_OF_GENE}\n  AND clinvar IS NOT NULL\nORDER BY pos",
         ),
         "stops_escaping_nmd": (
             "Which of a gene's stops escape nonsense-mediated decay?",
             "Type a gene's symbol. Mitochondria have no such decay, so their genes give no rows.",
-            f"SELECT {shown}\n{_OF_GENE}\n  AND NOT nmd AND scores.chrom != 'MT'\nORDER BY pos",
+            f"SELECT {columns}\n{_STOPS_OF_GENE}\n  AND NOT nmd AND scores.chrom != 'MT'\nORDER BY pos",
         ),
     }
     if "loeuf" in release.columns("genes"):
         queries["constrained_uncurated_genes"] = (
             "Which constrained genes have no curated disease yet?",
             "The 500 genes with the lowest LOEUF, if it is under 0.6, of those with no curated disease of any kind.",
-            f"SELECT gene, name, chrom, {listed(constraint_columns(release))} FROM genes\n"
+            f"SELECT gene, name, chrom, {column_list(constraint_columns(release))} FROM genes\n"
             "WHERE gene_id NOT IN (SELECT gene_id FROM disease_genes) AND loeuf < 0.6 ORDER BY loeuf LIMIT 500",
         )
     return {
@@ -73,15 +74,15 @@ def listed_names(text: object) -> str:
 
 
 def _gene_panel(release: Release) -> str:
-    known = of_genes(release, "sequence_known")
+    known = gene_column_sql(release, "sequence_known")
     return f"""WITH panel AS (
   SELECT typed.key AS place, typed.value AS typed, named.gene AS id FROM json_each(listed_names(:genes)) AS typed
-  LEFT JOIN gene_names AS named ON {_NAMES_GENE.format("typed.value")}
+  LEFT JOIN gene_names AS named ON {_NAME_MATCHES.format("typed.value")}
 ), tally AS (
-  SELECT wanted.id, {_TALLY},
-  {_DAMAGING}
+  SELECT wanted.id, {_CLASS_COUNTS},
+  {_DAMAGING_COUNT}
   FROM genes AS wanted
-  {_WITH_STOPS}
+  {_JOIN_STOPS}
   WHERE wanted.id IN (SELECT id FROM panel) GROUP BY wanted.id
 )
 SELECT coalesce(genes.gene, typed) AS gene, inheritance, stops, benign, recessive, dominant, damaging, typed,
@@ -89,5 +90,5 @@ SELECT coalesce(genes.gene, typed) AS gene, inheritance, stops, benign, recessiv
     WHEN count(*) OVER (PARTITION BY place) > 1 THEN 'this name can mean several genes'
     WHEN stops IS NULL AND {known} < 1 THEN 'its sequence is unknown'
     WHEN upper(typed) NOT IN (upper(genes.gene), gene_id) THEN 'another name of this gene' END AS note,
-  {of_genes(release, "disease")} AS disease, CASE WHEN genes.id IS NOT NULL THEN {known} END AS sequence_known
+  {gene_column_sql(release, "disease")} AS disease, CASE WHEN genes.id IS NOT NULL THEN {known} END AS sequence_known
 FROM panel LEFT JOIN genes USING (id) LEFT JOIN tally USING (id) ORDER BY place"""

@@ -14,73 +14,73 @@ from aloft_lookup.engine.answers import row_as_dict
 from aloft_lookup.engine.lookups import Lookup
 from aloft_lookup.render.formats import Format, score_lines
 from aloft_lookup.render.wording import headline, is_autosomal
-from aloft_lookup.site.links import gene_elsewhere
+from aloft_lookup.site.links import external_gene_links
 from aloft_lookup.site.listing import Listing
+from aloft_lookup.site.page_request import PageRequest, Reply
 from aloft_lookup.site.protein import Protein
 from aloft_lookup.site.protein_drawing import scores_along_protein
 from aloft_lookup.site.search import no_such_gene, on_other_assembly
-from aloft_lookup.site.transcript_drawing import MOST_DRAWN, gene_transcripts
+from aloft_lookup.site.transcript_drawing import MAX_DRAWN, gene_transcripts
 from aloft_lookup.site.transcript_stops import on_transcript
-from aloft_lookup.site.visits import Reply, Visit
 from aloft_schema.columns.details import gene_columns
 from aloft_schema.columns.rows import plain
 from aloft_schema.columns.scores import ScoreRow
 
-MOST_IN_A_REGION = 30_000
-_EVIDENT = Flag.SEX_CHROMOSOME | Flag.PSEUDOAUTOSOMAL | Flag.MITOCHONDRIAL | Flag.OFF_MANE | Flag.SINGLE_EXON
+MAX_STOPS_IN_A_REGION = 30_000
+_OBVIOUS_FLAGS = Flag.SEX_CHROMOSOME | Flag.PSEUDOAUTOSOMAL | Flag.MITOCHONDRIAL | Flag.OFF_MANE | Flag.SINGLE_EXON
 _GROUP_TITLES = {"Population": "Constraint", "Network": "Disease neighbours"}
 _OVERRULING = set(flag_names(Flag.CLINVAR_OVERRULES | Flag.CURATION_OVERRULES))
 _OVERRULING_THE_MODE = set(flag_names(Flag.INHERITANCE_CURATED))
 
 
-def gene_page(visit: Visit) -> Reply:
+def gene_page(request: PageRequest) -> Reply:
     try:
-        gene = visit.lookup.gene(visit.name)
+        gene = request.lookup.gene(request.name)
     except InputError as error:
-        return no_such_gene(visit, error)
-    return _gene_page(visit, gene, None)
+        return no_such_gene(request, error)
+    return _gene_page(request, gene, None)
 
 
-def transcript_page(visit: Visit) -> Reply:
+def transcript_page(request: PageRequest) -> Reply:
     try:
-        transcript = visit.lookup.transcript(visit.name)
+        transcript = request.lookup.transcript(request.name)
     except InputError as error:
-        offers = on_other_assembly(visit, lambda other: other.release.transcripts_named(visit.name))
-        return visit.refusal(error, 404, visit.name, offers)
-    gene_id = visit.lookup.release.annotation.models.genes.id[transcript["gene"]]
-    return _gene_page(visit, visit.lookup.gene(str(gene_id)), transcript)
+        suggestions = on_other_assembly(request, lambda other: other.release.transcripts_named(request.name))
+        return request.error_reply(error, 404, request.name, suggestions)
+    gene_id = request.lookup.release.annotation.models.genes.id[transcript["gene"]]
+    return _gene_page(request, request.lookup.gene(str(gene_id)), transcript)
 
 
-def region_page(visit: Visit) -> Reply:
-    visit = visit._replace(name=cleaned(visit.name))
+def region_page(request: PageRequest) -> Reply:
+    request = request._replace(name=cleaned(request.name))
     try:
-        rows = _stops_in_region(visit.lookup, visit.name)
+        rows = _stops_in_region(request.lookup, request.name)
     except InputError as error:
-        offers = on_other_assembly(visit, lambda other: _stops_in_region(other, visit.name))
-        return visit.refusal(error, 400, visit.name, offers)
-    listing = Listing(rows, visit.arguments)
-    if visit.form != "html":
-        return _data(visit, listing, {"region": visit.name})
-    return visit.html(
+        suggestions = on_other_assembly(request, lambda other: _stops_in_region(other, request.name))
+        return request.error_reply(error, 400, request.name, suggestions)
+    listing = Listing(rows, request.arguments)
+    if request.format != "html":
+        return _download(request, listing, {"region": request.name})
+    return request.html(
         "region",
         listing=listing,
         genes=Counter((row.gene, row.gene_id) for row in rows),
-        address=visit.links.page("region", visit.name),
+        address=request.links.page("region", request.name),
     )
 
 
 def _stops_in_region(lookup: Lookup, region: str) -> list[ScoreRow]:
-    rows = list(islice(lookup.stops_in_region(region), MOST_IN_A_REGION + 1))
-    if len(rows) > MOST_IN_A_REGION:
+    rows = list(islice(lookup.stops_in_region(region), MAX_STOPS_IN_A_REGION + 1))
+    if len(rows) > MAX_STOPS_IN_A_REGION:
         raise InputError(
-            f"this region holds more than {MOST_IN_A_REGION:,} stops: narrow it, or use `aloft-lookup region`"
+            f"this region holds more than {MAX_STOPS_IN_A_REGION:,} stops: narrow it, or use `aloft-lookup region`"
         )
     return rows
 
 
-def _gene_page(visit: Visit, gene: dict[str, Any], chosen: dict[str, Any] | None) -> Reply:
-    """Drawn on the chosen transcript, or else on the one that the gene is scored on."""
-    lookup, facts = visit.lookup, visit.lookup.release.annotation.facts
+def _gene_page(request: PageRequest, gene: dict[str, Any], chosen: dict[str, Any] | None) -> Reply:
+    """Drawn on the transcript that the user chose, or else on the gene's preferred one."""
+    lookup, facts = request.lookup, request.lookup.release.annotation.facts
     transcripts = lookup.release.transcripts_of(gene["id"])
     drawn = chosen or transcripts[0]
     rows = list(lookup.stops_in_gene(gene["gene_id"]))
@@ -88,18 +88,18 @@ def _gene_page(visit: Visit, gene: dict[str, Any], chosen: dict[str, Any] | None
         rows.reverse()
     on_drawn = on_transcript(lookup.release, rows, drawn["id"])
     on_others = [] if chosen else [row for row in rows if row.transcript != drawn["transcript"]]
-    listing = Listing(on_drawn + on_others, visit.arguments)
+    listing = Listing(on_drawn + on_others, request.arguments)
     expression = dict(zip(facts.tissues.tolist(), plain(facts.expression[gene["id"]], float), strict=True))
-    if visit.form != "html":
+    if request.format != "html":
         about = {"transcript": drawn["transcript"], "transcripts": transcripts, "expression": expression}
-        return _data(visit, listing, gene | about)
+        return _download(request, listing, gene | about)
 
     protein, flags = Protein(lookup, drawn["id"]), facts.flags.item(gene["id"])
     pathogenic = protein.pathogenic_among(on_drawn)
     measured = [(tissue, tpm) for tissue, tpm in expression.items() if tpm is not None]
-    own_first = sorted(transcripts, key=lambda each: each["id"] != drawn["id"])
+    drawn_first = sorted(transcripts, key=lambda each: each["id"] != drawn["id"])
     cautions = (flags | protein.transcript.flags) & ~(QUIET | GENE_FLAGS | Flag.SINGLE_EXON)
-    return visit.html(
+    return request.html(
         "gene",
         gene=gene,
         gene_flags=flag_names(flags),
@@ -109,34 +109,36 @@ def _gene_page(visit: Visit, gene: dict[str, Any], chosen: dict[str, Any] | None
         protein=protein,
         pathogenic_stops=pathogenic,
         transcripts=transcripts,
-        transcript_flags={each["id"]: _own_flags(each) for each in transcripts},
-        most_drawn=MOST_DRAWN,
+        transcript_flags={each["id"]: _notable_flags(each) for each in transcripts},
+        max_drawn=MAX_DRAWN,
         listing=listing,
-        **_tally(on_drawn),
+        **_prediction_counts(on_drawn),
         features=_features(gene, lookup.release.manifest.coverage),
         expression=sorted(measured, key=lambda pair: -pair[1]),
-        score_drawing=scores_along_protein(protein, visit.links, on_drawn, pathogenic, listing.classes),
-        transcript_drawing=gene_transcripts(lookup, visit.links, own_first),
-        elsewhere=gene_elsewhere(lookup.assembly, gene["gene"], gene["gene_id"]),
-        address=visit.links.page("transcript" if chosen else "gene", visit.name),
+        score_drawing=scores_along_protein(protein, request.links, on_drawn, pathogenic, listing.classes),
+        transcript_drawing=gene_transcripts(lookup, request.links, drawn_first),
+        external_links=external_gene_links(lookup.assembly, gene["gene"], gene["gene_id"]),
+        address=request.links.page("transcript" if chosen else "gene", request.name),
     )
 
 
-def _own_flags(transcript: dict[str, Any]) -> list[str]:
-    """Without those that hold for its whole chromosome, or that the other columns of its row state."""
-    return [name for name in (transcript["flags"] or "").split(",") if name not in ("", *flag_names(_EVIDENT))]
+def _notable_flags(transcript: dict[str, Any]) -> list[str]:
+    """A transcript's flags, without those that its chromosome or the table's other columns make obvious."""
+    return [name for name in (transcript["flags"] or "").split(",") if name not in ("", *flag_names(_OBVIOUS_FLAGS))]
 
 
-def _tally(rows: list[ScoreRow]) -> dict[str, Any]:
+def _prediction_counts(rows: list[ScoreRow]) -> dict[str, Any]:
     """How many stops have each prediction, and for how many curation or ClinVar decided it."""
+    # Rows with the same prediction and flags count alike, so only one of each kind is examined.
     kinds = list(map(attrgetter("prediction", "flags"), rows))
     examples, headlines, overruled = dict(zip(kinds, rows, strict=True)), Counter[str](), 0
     for kind, count in Counter(kinds).items():
         row = examples[kind]
         overruling = _OVERRULING | _OVERRULING_THE_MODE if is_autosomal(row) else _OVERRULING
         headlines[headline(row)] += count
-        overruled += count * bool(overruling.intersection(row.flag_names))
-    return {"tally": headlines.most_common(), "overruled": overruled}
+        if overruling.intersection(row.flag_names):
+            overruled += count
+    return {"prediction_counts": headlines.most_common(), "overruled": overruled}
 
 
 def _features(gene: dict[str, Any], coverage: dict[str, float]) -> dict[str, list[tuple[str, Any]]]:
@@ -149,12 +151,12 @@ def _features(gene: dict[str, Any], coverage: dict[str, float]) -> dict[str, lis
     return groups
 
 
-def _data(visit: Visit, listing: Listing, about: dict[str, Any]) -> Reply:
-    """All the rows that pass the filters, with the predictions that the page shows."""
+def _download(request: PageRequest, listing: Listing, about: dict[str, Any]) -> Reply:
+    """The TSV or JSON of all rows that pass the filters, with the predictions that the page shows."""
     if listing.contradiction:
         raise InputError(listing.contradiction)
-    assembly = visit.lookup.assembly
+    assembly = request.lookup.assembly
     rows = [row if is_autosomal(row) else row._replace(prediction=headline(row)) for row in listing.rows]
-    if visit.form == "tsv":
-        return Reply.download(f"{visit.name}.{assembly}", score_lines(rows, assembly, Format.TSV))
+    if request.format == "tsv":
+        return Reply.download(f"{request.name}.{assembly}", score_lines(rows, assembly, Format.TSV))
     return Reply.json({"assembly": assembly, **about, "stops": list(map(row_as_dict, rows))})

@@ -1,8 +1,8 @@
-"""A gene's transcripts, one under the other and 5' end first, with what does not code drawn short."""
+"""A gene's transcripts, one under the other and 5' end first, with introns and UTRs shortened."""
 
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
-from itertools import accumulate, pairwise
+from itertools import accumulate, chain, pairwise
 from typing import Any
 
 from markupsafe import Markup
@@ -17,11 +17,11 @@ from aloft_lookup.render import svg
 from aloft_lookup.render.wording import AT_ONE_CODON
 from aloft_lookup.site.links import Links
 
-MOST_DRAWN = 8
-_ROW, _TOP = 42, 14
+MAX_DRAWN = 8
+_ROW_HEIGHT, _MARKER_HEIGHT = 42, 14
 _NONCODING_PER_CODING = 0.6
 _NARROWEST_SHADE = 0.004
-_FATES = {
+_OUTCOMES_BY_FLAG = {
     "whole_gene_remains": "a whole copy remains",
     "start_codon_lost": "start lost",
     "utr_intron": "UTR intron",
@@ -34,7 +34,7 @@ def _exons(transcript: Transcript) -> Iterator[tuple[int, int]]:
     return zip(transcript.edges[::2], transcript.edges[1::2], strict=True)
 
 
-def _coding(transcript: Transcript) -> list[tuple[int, int]]:
+def _coding_spans(transcript: Transcript) -> list[tuple[int, int]]:
     first, last = transcript.coordinate(transcript.cds_start), transcript.coordinate(transcript.cds_end - 1) + 1
     return [(max(start, first), min(end, last)) for start, end in _exons(transcript) if start < last and end > first]
 
@@ -43,17 +43,17 @@ class _Scale:
     """Coding bases keep their length, and every other stretch between two edges is capped at one length."""
 
     def __init__(self, transcripts: list[Transcript]) -> None:
-        coding = {span for transcript in transcripts for span in _coding(transcript)}
-        self.edges = sorted({x for spans in (coding, (each.edges for each in transcripts)) for s in spans for x in s})
-        depth = dict.fromkeys(self.edges, 0)
+        coding = {span for transcript in transcripts for span in _coding_spans(transcript)}
+        self.edges = sorted({*chain(*coding), *chain(*(each.edges for each in transcripts))})
+        depth_change = dict.fromkeys(self.edges, 0)
         for start, end in coding:
-            depth[start] += 1
-            depth[end] -= 1
+            depth_change[start] += 1
+            depth_change[end] -= 1
         lengths = [end - start for start, end in pairwise(self.edges)]
-        stretches = list(zip(lengths, accumulate(depth.values()), strict=False))
-        coding_bases = max(sum(length for length, codes in stretches if codes), 1)
-        longest = _NONCODING_PER_CODING * coding_bases / max(sum(not codes for _, codes in stretches), 6)
-        ends = [0.0, *accumulate(length if codes else min(length, longest) for length, codes in stretches)]
+        stretches = list(zip(lengths, accumulate(depth_change.values()), strict=False))
+        coding_bases = max(sum(length for length, is_coding in stretches if is_coding), 1)
+        longest = _NONCODING_PER_CODING * coding_bases / max(sum(not is_coding for _, is_coding in stretches), 6)
+        ends = [0.0, *accumulate(length if is_coding else min(length, longest) for length, is_coding in stretches)]
         self.shares = [end / ends[-1] for end in ends]
         self._grid = {edge: round(share * svg.GRID) for edge, share in zip(self.edges, self.shares, strict=True)}
 
@@ -73,37 +73,40 @@ def gene_transcripts(
     variant: Allele | None = None,
     hits: Sequence[dict[str, Any]] = (),
 ) -> Markup:
-    """The first of some rows of `transcripts`. Those that a variant hits go first: `hits` are its details on them."""
+    """Draw the first `MAX_DRAWN` rows of `transcripts`. Those that a variant truncates, its `hits`, come first."""
     hit_on = {hit["transcript"]: hit for hit in hits}
-    rows = sorted(rows, key=lambda row: row["transcript"] not in hit_on)[:MOST_DRAWN]
+    rows = sorted(rows, key=lambda row: row["transcript"] not in hit_on)[:MAX_DRAWN]
     transcripts = [lookup.transcriptome.transcript(row["id"]) for row in rows]
-    scale, height = _Scale(transcripts), _TOP * bool(variant) + _ROW * len(rows)
-    parts = _extent(scale, variant, transcripts[0].forward, height) if variant else []
+    margin = _MARKER_HEIGHT if variant else 0
+    scale, height = _Scale(transcripts), margin + _ROW_HEIGHT * len(rows)
+    parts = _variant_marks(scale, variant, transcripts[0].forward, height) if variant else []
     for number, (row, transcript) in enumerate(zip(rows, transcripts, strict=True)):
-        top, hit = _TOP * bool(variant) + _ROW * number, hit_on.get(row["transcript"])
-        parts += [svg.box("band", 0, 1, top, _ROW)] if number % 2 == 0 else []
-        parts += _label(links, row, top + 14, fate(hit) if variant else counted(row["protein_length"], "residue"))
+        top, hit = margin + _ROW_HEIGHT * number, hit_on.get(row["transcript"])
+        parts += [svg.box("band", 0, 1, top, _ROW_HEIGHT)] if number % 2 == 0 else []
+        parts += _label(links, row, top + 14, outcome(hit) if variant else counted(row["protein_length"], "residue"))
         parts += _transcript(scale, transcript, top + 20, spared=bool(variant and not hit))
         if variant and hit and hit["stop_position"] is not None and hit["consequence"] in AT_ONE_CODON:
-            parts.append(svg.mark("stop", scale.share(_stop(transcript, variant, hit)), top + 28, "The new stop"))
+            parts.append(
+                svg.mark("stop", scale.share(_new_stop_coordinate(transcript, variant, hit)), top + 28, "The new stop")
+            )
     return svg.drawing("The transcripts of the gene", height, parts)
 
 
-def fate(hit: dict[str, Any] | None) -> str:
+def outcome(hit: dict[str, Any] | None) -> str:
     """What becomes of a transcript, in two or three words."""
     if hit is None:
         return "not truncated"
     if hit["consequence"] == "gene_deletion":
         return "deleted"
-    flagged = (words for flag, words in _FATES.items() if flag in hit["flags"])
+    flagged = (words for flag, words in _OUTCOMES_BY_FLAG.items() if flag in hit["flags"])
     return next(flagged, "NMD expected" if hit["nmd"] else "escapes NMD")
 
 
-def _extent(scale: _Scale, variant: Allele, forward: bool, bottom: int) -> list[str]:
+def _variant_marks(scale: _Scale, variant: Allele, forward: bool, bottom: int) -> list[str]:
     """A line where the variant begins, and a shade over all that it deletes or duplicates."""
     loci = (ORIGIN[variant.chrom] + position - 1 for position in (variant.pos, variant.end))
     start, end = sorted(scale.share(locus if forward else -locus - 1) for locus in loci)
-    shade = [svg.box("extent", start, end, 10, bottom - 10)] * (end - start > _NARROWEST_SHADE)
+    shade = [svg.box("extent", start, end, 10, bottom - 10)] if end - start > _NARROWEST_SHADE else []
     return [*shade, svg.rule("cut", start, 10, bottom), svg.mark("variant", start, 11, "The variant")]
 
 
@@ -117,14 +120,14 @@ def _transcript(scale: _Scale, transcript: Transcript, top: int, spared: bool) -
     outlines = {
         "intron": scale.outline([(transcript.edges[0], transcript.edges[-1])]),
         "utr": scale.outline(_exons(transcript)),
-        "cds spared" if spared else "cds": scale.outline(_coding(transcript)),
+        "cds spared" if spared else "cds": scale.outline(_coding_spans(transcript)),
     }
     yield svg.paths(top, 16, outlines)
     if (boundary := transcript.junctions[-2] - NMD_DISTANCE) > transcript.cds_start:
         yield svg.rule("boundary solid", scale.share(transcript.coordinate(boundary)), top - 3, top + 19)
 
 
-def _stop(transcript: Transcript, variant: Allele, hit: dict[str, Any]) -> int:
+def _new_stop_coordinate(transcript: Transcript, variant: Allele, hit: dict[str, Any]) -> int:
     """Where the new stop lies on the reference. Its residue is counted on the edited transcript."""
     growth = len(variant.alt) - len(variant.ref) if hit["consequence"] == "frameshift" else 0
     codon = 3 * (hit["stop_position"] - transcript.residue_number(0))

@@ -1,4 +1,4 @@
-"""CSV with all rows. Datasette's own ends after 1,000 with no mark, or pages through a view in quadratic time.
+"""CSV with all rows. Datasette's own stops silently at 1,000, or pages through a view in quadratic time.
 
 The request is turned into one for an output format of our own. Datasette then checks permissions and writes the SQL as
 for any page, and the rows are streamed from one cursor.
@@ -21,11 +21,11 @@ from aloft_schema.release.layout import REFERENCES
 
 EXTENSION = "wholecsv"
 _NO_ROWS = "0 /* the rows are streamed later */"
-_ROWS_AT_ONCE = 2000
-_MILLISECONDS_FOR_THEM = 60_000
+_ROWS_PER_BATCH = 2000
+_MILLISECONDS_PER_BATCH = 60_000
 
 
-def redirected(datasette: Any, scope: dict[str, Any]) -> dict[str, Any]:
+def rewrite_path(datasette: Any, scope: dict[str, Any]) -> dict[str, Any]:
     """The request for a CSV, in our format unless it asks for one page of rows or streaming is switched off."""
     arguments = dict(parse_qsl(scope["query_string"].decode("latin-1")))
     is_one_page = "_next" in arguments or (arguments.get("_size", "max") != "max" and "_stream" not in arguments)
@@ -36,7 +36,10 @@ def redirected(datasette: Any, scope: dict[str, Any]) -> dict[str, Any]:
 
 
 def deferring_clauses(request: Any) -> list[str]:
-    """Datasette runs a table's query before it renders it, under a time limit that a scan of all stops would break."""
+    """A clause that matches no row, which `render` removes again.
+
+    Datasette runs a table's query before it renders it, under a time limit that a scan of all stops would exceed.
+    """
     return [_NO_ROWS] if request.url_vars.get("format") == EXTENSION else []
 
 
@@ -47,7 +50,7 @@ def render(datasette: Any, request: Any, database: str, table: str | None, data:
     if table:
         sql = re.sub(r" limit \d+$", "", sql).replace(_NO_ROWS, "1")
         sql = _with_labels(sql, data["columns"], data["expanded_columns"])
-    return _Rows(datasette.databases[database], request, table or database, sql, parameters)
+    return _CsvResponse(datasette.databases[database], request, table or database, sql, parameters)
 
 
 def _with_labels(sql: str, columns: list[str], expanded: list[str]) -> str:
@@ -61,7 +64,7 @@ def _with_labels(sql: str, columns: list[str], expanded: list[str]) -> str:
     return f"SELECT {', '.join(cells)} FROM ({sql}\n) AS listed" if expanded else sql
 
 
-class _Rows(Response):  # type: ignore[misc]
+class _CsvResponse(Response):  # type: ignore[misc]
     def __init__(self, database: Any, request: Any, name: str, sql: str, parameters: Any) -> None:
         is_download = bool(request.args.get("_dl"))
         headers = {"content-disposition": f'attachment; filename="{name}.csv"'} if is_download else {}
@@ -73,32 +76,33 @@ class _Rows(Response):  # type: ignore[misc]
         headers = [(key.encode(), value.encode()) for key, value in self.headers.items()]
         headers.append((b"content-type", self.content_type.encode()))
         await send({"type": "http.response.start", "status": 200, "headers": headers})
-        gone = asyncio.create_task(self._client_gone())
-        room = self._database.ds.setting("max_csv_mb") * 2**20 or float("inf")
+        disconnected = asyncio.create_task(self._wait_for_disconnect())
+        bytes_left = self._database.ds.setting("max_csv_mb") * 2**20 or float("inf")
         try:
             with closing(self._database.connect()) as connection:
                 cursor = connection.cursor()
-                while not gone.done() and room > 0:
+                while not disconnected.done() and bytes_left > 0:
                     lines = await asyncio.to_thread(self._next_lines, cursor)
                     await send({"type": "http.response.body", "body": lines, "more_body": bool(lines)})
-                    room = room - len(lines) if lines else 0
+                    bytes_left = bytes_left - len(lines) if lines else 0
         except sqlite3.Error:
             return
         finally:
-            gone.cancel()
+            disconnected.cancel()
 
     def _next_lines(self, cursor: sqlite3.Cursor) -> bytes:
-        """Empty after the last."""
+        """The next batch of rows as CSV. Empty at the end."""
         rows: list[Any] = []
-        with sqlite_timelimit(cursor.connection, _MILLISECONDS_FOR_THEM):
+        with sqlite_timelimit(cursor.connection, _MILLISECONDS_PER_BATCH):
             if cursor.description is None:
                 cursor.row_factory = None
                 names = [column[0] for column in cursor.execute(*self._query).description]
-                rows += [names] * (self._request.args.get("_header") != "off")
-            rows += cursor.fetchmany(_ROWS_AT_ONCE)
+                if self._request.args.get("_header") != "off":
+                    rows.append(names)
+            rows += cursor.fetchmany(_ROWS_PER_BATCH)
         cells = (["" if value is None else str(value) for value in row] for row in rows)
         return "".join([f"{joined(row, ',')}\r\n" for row in cells]).encode()
 
-    async def _client_gone(self) -> None:
+    async def _wait_for_disconnect(self) -> None:
         while (await self._request.receive())["type"] != "http.disconnect":
             pass

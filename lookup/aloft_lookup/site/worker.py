@@ -24,7 +24,7 @@ class WorkerKilledError(AloftError):
 
 
 class Worker:
-    """It starts with its first task, and does one at a time."""
+    """The process starts with its first task, and runs one task at a time."""
 
     def __init__(self) -> None:
         self._pool: ProcessPoolExecutor | None = None
@@ -46,7 +46,7 @@ class Worker:
             raise WorkerKilledError("the process that did this work was killed, perhaps for lack of memory") from None
 
     def stop(self) -> None:
-        """The task in hand is interrupted, and removes what it has half written."""
+        """Interrupt the running task, which then removes its unfinished output."""
         if pool := self._pool:
             self._pool = None
             with suppress(BrokenProcessPool, ProcessLookupError):

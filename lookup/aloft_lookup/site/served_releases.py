@@ -7,26 +7,28 @@ from typing import Any
 from aloft_core.genes.genome import Assembly
 from aloft_lookup.engine.lookups import Lookup
 from aloft_lookup.site.database import ReleaseDatabase
-from aloft_lookup.site.stop_making import StopMaking
+from aloft_lookup.site.links import Links
+from aloft_lookup.site.stop_table_job import StopTableJob
 from aloft_schema.release.reader import Release
 
 
-class Served:
+class ServedReleases:
     def __init__(self, datasette: Any, folders: dict[str, Path]) -> None:
-        """`folders` has the release that each of these databases belongs to."""
+        """`folders` maps the name of each database to the folder of its release."""
         self.datasette = datasette
-        self._making: dict[Path, StopMaking] = {}
+        self.links = Links(datasette.urls.instance())
+        self._jobs: dict[Path, StopTableJob] = {}
         self._reopening = asyncio.Lock()
         for name, folder in folders.items():
-            self._put(name, Lookup(Release(folder)))
+            self._replace_database(name, Lookup(Release(folder)))
 
     @property
     def databases(self) -> list[ReleaseDatabase]:
         return [each for each in self.datasette.databases.values() if isinstance(each, ReleaseDatabase)]
 
     @property
-    def with_pages(self) -> dict[str, ReleaseDatabase]:
-        """The first release of each assembly, GRCh38 first."""
+    def by_assembly(self) -> dict[str, ReleaseDatabase]:
+        """The releases that the site's own pages answer from: the first of each assembly, GRCh38 first."""
         first = {database.release.assembly: database for database in reversed(self.databases)}
         return {assembly.value: first[assembly] for assembly in reversed(Assembly) if assembly in first}
 
@@ -34,30 +36,36 @@ class Served:
         found = self.datasette.databases.get(name)
         return found if isinstance(found, ReleaseDatabase) else None
 
+    def relative_path(self, path: str) -> str:
+        """A request's path without Datasette's `base_url`."""
+        return "/" + path.removeprefix(self.links.home).lstrip("/")
+
     async def reopen_replaced(self) -> None:
-        """Move the pages, the tables and the lists to a rebuilt release, all at once."""
+        """Reopen any release that was rebuilt. Pages, tables and lists all switch to it at once."""
         async with self._reopening:
             for database in self.databases:
                 if database.release.is_replaced:
-                    self._put(database.name, Lookup(await asyncio.to_thread(Release, database.release.folder)))
+                    self._replace_database(
+                        database.name, Lookup(await asyncio.to_thread(Release, database.release.folder))
+                    )
 
     async def with_stops(self, database: ReleaseDatabase, seconds: float | None) -> ReleaseDatabase | None:
         """The database once it has its table of stops, or None if that takes longer."""
         folder = database.release.folder
-        making = self._making[folder] = self._making.get(folder) or StopMaking(database.release)
-        if not await making.wait(seconds):
+        job = self._jobs[folder] = self._jobs.get(folder) or StopTableJob(database.release)
+        if not await job.wait(seconds):
             return None
         # After a failure, the next request tries again.
-        self._making.pop(folder, None)
-        making.check()
-        return self._put(database.name, database.lookup)
+        self._jobs.pop(folder, None)
+        job.raise_if_failed()
+        return self._replace_database(database.name, database.lookup)
 
     def stop(self) -> None:
-        for making in self._making.values():
-            making.stop()
+        for job in self._jobs.values():
+            job.stop()
 
-    def _put(self, name: str, lookup: Lookup) -> ReleaseDatabase:
-        """In the place of the database of this name, so that the order of all stays."""
+    def _replace_database(self, name: str, lookup: Lookup) -> ReleaseDatabase:
+        """Replace Datasette's database of this name, keeping the order of the databases."""
         database = ReleaseDatabase(self.datasette, lookup)
         database.name = database.route = name
         self.datasette.databases = {**self.datasette.databases, name: database}

@@ -26,7 +26,7 @@ STATUS_WORDS = {
 
 
 def _page_message(reason: str) -> str:
-    """A message that was worded for the command line, as a page shows it."""
+    """Reword a command-line message for a page."""
     return html.sentence(re.sub(r"(add|try|use) --assembly ", "choose ", reason).replace("`", ""))
 
 
@@ -48,23 +48,23 @@ class Reply(NamedTuple):
 
     @classmethod
     def download(cls, name: str, lines: Iterable[str]) -> "Reply":
-        plain = re.sub(r"[^A-Za-z0-9.-]+", "_", name)[:80]
-        headers = {"Content-Disposition": f'attachment; filename="{plain}.tsv"'}
+        filename = re.sub(r"[^A-Za-z0-9.-]+", "_", name)[:80]
+        headers = {"Content-Disposition": f'attachment; filename="{filename}.tsv"'}
         return cls("".join(f"{line}\n" for line in lines), 200, "text/tab-separated-values; charset=utf-8", headers)
 
 
-class Visit(NamedTuple):
+class PageRequest(NamedTuple):
     lookups: Mapping[str, Lookup]
     """For each assembly that the visitor may see."""
     links: Links
     origin: str
     """The scheme and host by which the visitor knows the site."""
     databases: Mapping[str, str]
-    """The address of each database's own page. A release's goes by its assembly."""
+    """The URL of Datasette's page for each database: by assembly for a release, and else by name."""
     name: str
     """The variant, gene, transcript or region in the address."""
     arguments: Mapping[str, str]
-    form: str
+    format: str
     """html, json or tsv."""
 
     @property
@@ -74,8 +74,8 @@ class Visit(NamedTuple):
     def is_mane_select(self, transcript: str) -> bool:
         return transcript in _mane_select(self.lookup)
 
-    def on(self, name: str) -> "Visit":
-        """The same visit, for the assembly of this name."""
+    def on(self, name: str) -> "PageRequest":
+        """The same request, for the assembly of this name."""
         if (assembly := Assembly.named(name[:40])) not in self.lookups:
             raise InputError(f"this site has no release of {assembly}, only of {self.links.assembly}")
         return self._replace(links=self.links.on(assembly.value))
@@ -84,21 +84,26 @@ class Visit(NamedTuple):
         page = _TEMPLATES.get_template(f"{template}.html")
         return Reply(
             page.render(
-                {"visit": self, "links": self.links, "manifest": self.lookup.release.manifest, "query": ""} | context
+                {"request": self, "links": self.links, "manifest": self.lookup.release.manifest, "query": ""} | context
             ),
             status,
         )
 
     def redirect(self, address: str) -> Reply:
-        """To the same form of another page."""
+        """To another page, in the same format."""
         path, mark, query = address.partition("?")
-        return Reply("", 302, headers={"Location": path + f".{self.form}" * (self.form != "html") + mark + query})
+        extension = "" if self.format == "html" else f".{self.format}"
+        return Reply("", 302, headers={"Location": path + extension + mark + query})
 
-    def refusal(self, reason: object, status: int, query: str = "", offers: Mapping[str, str] | None = None) -> Reply:
-        """`offers` are the addresses of what may have been meant."""
-        if self.form == "html":
-            return self.html("refusal", status, reason=str(reason), query=query, offers=offers or {})
-        return Reply.json({"ok": False, "error": str(reason), "status": status, "suggestions": offers or {}}, status)
+    def error_reply(
+        self, reason: object, status: int, query: str = "", suggestions: Mapping[str, str] | None = None
+    ) -> Reply:
+        """`suggestions` are links to what the user may have meant, by their text."""
+        if self.format == "html":
+            return self.html("error", status, reason=str(reason), query=query, suggestions=suggestions or {})
+        return Reply.json(
+            {"ok": False, "error": str(reason), "status": status, "suggestions": suggestions or {}}, status
+        )
 
 
 @lru_cache(maxsize=len(Assembly))

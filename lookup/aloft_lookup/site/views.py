@@ -1,0 +1,77 @@
+"""The readable SQL views that the site adds to a release's tables."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from aloft_core.columns import Column
+from aloft_core.flags import MEANINGS
+from aloft_schema.columns.details import gene_columns
+from aloft_schema.columns.scores import SCORE_COLUMNS
+from aloft_schema.release.layout import TABLES
+from aloft_schema.release.reader import Release
+
+
+class View(NamedTuple):
+    description: str
+    sql: str
+    columns: Iterable[Column]
+
+
+_CONSTRAINT = ("loeuf", "s_het", "pli")
+_FORMAT_1_GENES = {"disease": "NULL", "flags": "gene_flags(genes.id)", "sequence_known": "1.0"}
+
+
+def gene_column_sql(release: Release, column: str) -> str:
+    """SQL for a column of `genes`, or for its substitute in a release of format 1, which lacks the column."""
+    return f"genes.{column}" if column in release.columns("genes") else _FORMAT_1_GENES[column]
+
+
+def constraint_columns(release: Release) -> list[Column]:
+    return [column for column in feature_columns(release) if column.name in _CONSTRAINT]
+
+
+def column_list(columns: Iterable[Column]) -> str:
+    return ", ".join(column.name for column in columns)
+
+
+def added_views(release: Release) -> dict[str, View]:
+    """The temporary views that the site creates on each connection. The file itself is never changed."""
+    genes, transcripts = TABLES["genes"], TABLES["transcripts"]
+    gene_fields = [genes[name] for name in ("gene", "gene_id", "name", "chrom", "inheritance")]
+    gene_fields += constraint_columns(release)
+    transcript_fields = [transcripts[name] for name in ("transcript", "refseq", "mane", "protein_length", "exons")]
+    meanings = ", ".join("('{}', '{}')".format(name, meaning.replace("'", "''")) for name, meaning in MEANINGS.items())
+    disease, flags = gene_column_sql(release, "disease"), gene_column_sql(release, "flags")
+    added = {
+        "disease_genes": View(
+            "The genes with a curated disease. Where inheritance is empty, it is not shown to come from loss.",
+            f"SELECT {column_list(gene_fields)}, {disease} AS disease, {flags} AS flags FROM genes\n"
+            f"WHERE inheritance IS NOT NULL OR {disease} IS NOT NULL OR {flags} LIKE '%other_dominant_disease%'\n"
+            "ORDER BY gene",
+            [*gene_fields, genes["disease"], genes["flags"]],
+        ),
+        "mane_transcripts": View(
+            "The MANE transcripts, with their genes and RefSeq accessions.",
+            f"SELECT genes.gene, gene_id, chrom, {column_list(transcript_fields)} FROM transcripts "
+            "JOIN genes ON genes.id = transcripts.gene WHERE mane IS NOT NULL",
+            [genes["gene"], genes["gene_id"], genes["chrom"], *transcript_fields],
+        ),
+        "flag_meanings": View(
+            "What each flag of a score means.",
+            f"SELECT column1 AS flag, column2 AS meaning FROM (VALUES {meanings})",
+            [Column("flag", str, "Its name, as in flags"), Column("meaning", str, "The caution in words")],
+        ),
+    }
+    return added | {"scores": _numeric_scores(release)} if release.manifest.format_version == 1 else added
+
+
+def _numeric_scores(release: Release) -> View:
+    """Format 1's view does not cast its scores, so SQLite would compare them with a parameter as text."""
+    columns = [SCORE_COLUMNS[name] for name in release.columns("scores")]
+    cells = (f"CAST({each.name} AS REAL) AS {each.name}" if each.type is float else each.name for each in columns)
+    return View("", f"SELECT {', '.join(cells)} FROM main.scores", columns)
+
+
+def feature_columns(release: Release) -> list[Column]:
+    """The gene features that this release has as columns of `genes`."""
+    return gene_columns(name for name in release.columns("genes") if name not in TABLES["genes"])
