@@ -1,6 +1,8 @@
 """Writing a change's HGVS names, c. and p."""
 
 from bisect import bisect_right
+from collections.abc import Mapping
+from itertools import product
 
 import numpy as np
 
@@ -18,6 +20,8 @@ from aloft_core.terms import Consequence
 
 _LONGEST_PEPTIDE = 30
 """More new residues than this are given by their number."""
+_SUBSTITUTIONS = dict(enumerate(f"c.{{}}{ref}>{alt}" for ref, alt in product(LETTERS.tolist(), repeat=2)))
+_RESIDUES = {ord(letter): name + "{}" for letter, name in THREE_LETTERS.items()}
 
 
 def coding_name(transcript: Transcript, edit: Edit) -> str:
@@ -43,8 +47,8 @@ def substitution_names(models: GeneModels, found: Truncations) -> list[str]:
     """The c. names of substitutions within codons."""
     transcript, columns = found.transcript, models.transcripts
     number = found.offset - columns.cds_start[transcript] + columns.phase[transcript] + 1
-    ref, alt = (LETTERS[on_strand(models, transcript, base)].tolist() for base in key_bases(found.allele)[1:])
-    return list(map("c.{}{}>{}".format, number.tolist(), ref, alt))
+    ref, alt = (on_strand(models, transcript, base) for base in key_bases(found.allele)[1:])
+    return list(_numbered(_SUBSTITUTIONS, ref * len(LETTERS) + alt, number))
 
 
 def protein_names(models: GeneModels, sequence: Sequence, found: Truncations) -> list[str]:
@@ -62,7 +66,9 @@ def protein_names(models: GeneModels, sequence: Sequence, found: Truncations) ->
         found.peptide,
         is_insertion,
     )
-    return list(map(_protein_name, *(column.tolist() for column in columns)))
+    names, others = "p." + spans + "Ter", np.flatnonzero(found.stop != found.position)
+    names[others] = list(map(_protein_name, *(column[others].tolist() for column in columns)))
+    return list(names)
 
 
 def _named_residues(models: GeneModels, found: Truncations) -> tuple[Array, Array, Array]:
@@ -83,17 +89,21 @@ def _named_residues(models: GeneModels, found: Truncations) -> tuple[Array, Arra
 
 def _residue_names(models: GeneModels, sequence: Sequence, transcript: Array, position: Array) -> Array:
     """Reference residues as HGVS writes them, such as Gln449."""
-    letters = residues_at(models, sequence, transcript, np.maximum(position, 0)).tolist()
-    numbers = models.residue_number(transcript, position).tolist()
-    names = [f"{THREE_LETTERS[letter]}{number}" for letter, number in zip(letters, numbers, strict=True)]
-    return np.array(names, object)
+    letters = residues_at(models, sequence, transcript, np.maximum(position, 0))
+    return _numbered(_RESIDUES, letters.view(np.uint32), models.residue_number(transcript, position))
+
+
+def _numbered(templates: Mapping[int, str], which: Array, number: Array) -> Array:
+    """Each number in its template. Most pairs recur, and each is formatted once."""
+    limit = max(templates) + 1
+    keys, index = np.unique(number.astype(np.int64) * limit + which, return_inverse=True)
+    return np.array([templates[key % limit].format(key // limit) for key in keys.tolist()], object)[index]
 
 
 def _protein_name(
     span: str, consequence: int, flags: int, stop: int, position: int, growth: int, peptide: str, is_insertion: bool
 ) -> str:
-    if stop == position:
-        return f"p.{span}Ter"
+    """The name of any change but a new stop in place of the first changed residue."""
     if consequence == Consequence.GENE_DELETION:
         return "p.0"
     if flags & Flag.START_CODON_LOST:

@@ -12,11 +12,14 @@ from aloft_core.genes.codons import BASES, MITOCHONDRIAL_CODE, NUCLEAR_CODE, SEL
 from aloft_core.genes.gene_models import SPLICE_SITE, GeneModels, reading_key
 from aloft_core.genes.sequence import COMPLEMENT, Sequence
 
+_CODONS_AT_ONCE = 200_000
 _NUCLEAR, _SELENOPROTEIN, _MITOCHONDRIAL = range(3)
 _CODES = (NUCLEAR_CODE, NUCLEAR_CODE, MITOCHONDRIAL_CODE)
 _CODONS = ["".join(codon) for codon in product(BASES + "N", repeat=3)]
 PLACE_VALUES = np.array([25, 5, 1])
 """A codon's number is the codes of its bases, read as digits in base 5."""
+_REVERSE_COMPLEMENT = COMPLEMENT[np.indices((5, 5, 5)).reshape(3, -1).T] @ PLACE_VALUES[::-1]
+"""Of each codon, by number."""
 
 _RESIDUE = np.array([[code.get(codon, "X") for codon in _CODONS] for code in _CODES])
 """By genetic code and codon, as are the next two: the amino acid of the reference."""
@@ -43,12 +46,13 @@ def _stop_making_substitutions() -> Array:
 
 _MAKES_STOP = _stop_making_substitutions()
 """By genetic code, codon, base of the codon and new base."""
+_ONE_BASE_FROM_STOP = _MAKES_STOP.any(axis=(2, 3))
 
 
 def _genetic_code(models: GeneModels, transcript: Array) -> Array:
     flags = models.transcripts.flags[transcript]
-    special = [flags & Flag.MITOCHONDRIAL > 0, flags & Flag.SELENOPROTEIN > 0]
-    return np.select(special, [_MITOCHONDRIAL, _SELENOPROTEIN], _NUCLEAR)
+    nuclear = np.where(flags & Flag.SELENOPROTEIN > 0, _SELENOPROTEIN, _NUCLEAR)
+    return np.where(flags & Flag.MITOCHONDRIAL > 0, _MITOCHONDRIAL, nuclear)
 
 
 def on_strand(models: GeneModels, transcript: Array, base: Array) -> Array:
@@ -57,12 +61,20 @@ def on_strand(models: GeneModels, transcript: Array, base: Array) -> Array:
 
 
 def _codon(models: GeneModels, sequence: Sequence, transcript: Array, position: Array) -> Array:
-    first = models.transcripts.cds_start[transcript] + 3 * position
-    bases = (sequence.codes(models.locus_at(transcript, first + base)) for base in range(3))
-    return _codon_number([on_strand(models, transcript, codes) for codes in bases])
+    """The number of the codon at each position. Its bases are read together, unless an intron splits it."""
+    exons, offset = models.exons, models.transcripts.cds_start[transcript] + 3 * position
+    exon, forward = models.exon_at(transcript, offset), models.transcripts.strand[transcript] > 0
+    start, end, into_exon = exons.start[exon], exons.end[exon], models.origin(transcript) + offset - exons.before[exon]
+    codon = _codon_number(sequence.windows(np.where(forward, start + into_exon, end - into_exon - 3), 3))
+    codon = np.where(forward, codon, _REVERSE_COMPLEMENT[codon])
+    if len(split := np.flatnonzero(into_exon + 3 > end - start)):
+        loci = models.locus_at(transcript[split], offset[split] + np.arange(3)[:, None])
+        codon[split] = _codon_number(on_strand(models, transcript[split], sequence.codes(loci)))
+    return codon
 
 
-def _codon_number(bases: list[Array]) -> Array:
+def _codon_number(bases: Array) -> Array:
+    """From the codes of the first, second and third bases."""
     return np.asarray(bases[0] * PLACE_VALUES[0] + bases[1] * PLACE_VALUES[1] + bases[2])
 
 
@@ -80,11 +92,26 @@ def all_codons(models: GeneModels, transcripts: Array) -> tuple[Array, Array]:
 def stop_alleles(models: GeneModels, sequence: Sequence, transcripts: Array) -> Array:
     """The sorted keys of all substitutions that make a stop in any of these transcripts."""
     transcript, position = _distinct_codons(models, transcripts)
-    codon = _codon(models, sequence, transcript, position)
-    row, base, alt = np.nonzero(_MAKES_STOP[_genetic_code(models, transcript), codon])
-    transcript = transcript[row]
-    locus = models.locus_at(transcript, models.transcripts.cds_start[transcript] + 3 * position[row] + base)
+    code, codon = _genetic_code(models, transcript), _codon(models, sequence, transcript, position)
+    near = np.flatnonzero(_ONE_BASE_FROM_STOP[code, codon])
+    row, base, alt = np.nonzero(_MAKES_STOP[code[near], codon[near]])
+    transcript, position = transcript[near[row]], position[near[row]]
+    locus = models.locus_at(transcript, models.transcripts.cds_start[transcript] + 3 * position + base)
     return distinct(substitution_key(locus, sequence.codes(locus), on_strand(models, transcript, alt)))
+
+
+def with_internal_stop(models: GeneModels, sequence: Sequence) -> Array:
+    """The transcripts that have a stop codon among their residues."""
+    transcripts, found = models.transcripts, []
+    for batch in np.array_split(np.arange(len(transcripts.id)), transcripts.residues.sum() // _CODONS_AT_ONCE + 1):
+        transcript, position = _distinct_codons(models, batch)
+        is_stop = residues_at(models, sequence, transcript, position) == STOP
+        transcript, position = transcript[is_stop], position[is_stop]
+        found.append(models.locus_at(transcript, transcripts.cds_start[transcript] + 3 * position))
+    # Other transcripts may share these codons.
+    _, transcript, offset = models.coding_pairs(distinct(np.concatenate(found)))
+    position = (offset - transcripts.cds_start[transcript]) // 3
+    return distinct(transcript[residues_at(models, sequence, transcript, position) == STOP])
 
 
 def _distinct_codons(models: GeneModels, transcripts: Array) -> tuple[Array, Array]:
@@ -116,7 +143,7 @@ def substitution_outcomes(models: GeneModels, sequence: Sequence, allele: Array)
     (variant, transcript, coding_offset, spans_junction), at_site_or_start = _located(models, locus)
     position, base = np.divmod(coding_offset, 3)
     is_reverse = models.transcripts.strand[transcript] < 0
-    old = _codons_over(sequence, locus)[variant, is_reverse.astype(int), base]
+    old = _codons_over(sequence, locus)[is_reverse.astype(int), base, variant]
     old[spans_junction] = _codon(models, sequence, transcript[spans_junction], position[spans_junction])
     new = _substituted(old, base, on_strand(models, transcript, alt[variant]))
     code = _genetic_code(models, transcript)
@@ -166,11 +193,10 @@ def _located(models: GeneModels, locus: Array) -> tuple[_InCodons, Array]:
 
 
 def _codons_over(sequence: Sequence, locus: Array) -> Array:
-    """By locus, strand and base of the codon: the codon of the genome that has the locus as that base."""
-    window = sequence.codes(locus[:, None] + np.arange(-2, 3))
-    strands = np.stack([window, COMPLEMENT[window[:, ::-1]]], axis=1).astype(np.int64)
-    codon_start = 2 - np.arange(3)
-    return _codon_number([strands[..., codon_start + base] for base in range(3)])
+    """By strand, base of the codon and locus: the codon of the genome that has the locus as that base."""
+    window = sequence.windows(locus - 2, 5)
+    forward = np.array([_codon_number(window[2 - base :]) for base in range(3)])
+    return np.array([forward, _REVERSE_COMPLEMENT[forward[::-1]]])
 
 
 def _possible_stops() -> Array:

@@ -63,11 +63,25 @@ class Sequence:
     def codes(self, locus: Array) -> Array:
         """The code of the base at each locus."""
         index = self.spans.index(locus)
+        return np.where(index < 0, np.uint8(UNKNOWN), self._stored(index))
+
+    def windows(self, start: Array, width: int) -> Array:
+        """`codes` of the `width` bases from each start on, with one search for each start. Rows are bases."""
+        spans, steps = self.spans, np.arange(width)[:, None]
+        if not len(spans):
+            return self.codes(start + steps)
+        span = spans.start.searchsorted(start, "right") - 1
+        codes = self._stored(spans.before[span] + start - spans.start[span] + steps)
+        if len(with_gap := np.flatnonzero((span < 0) | (start + width > spans.end[span]))):
+            codes[:, with_gap] = self.codes(start[with_gap] + steps)
+        return codes
+
+    def _stored(self, index: Array) -> Array:
+        """The code at each index among the stored bases. An index out of range gives an arbitrary one."""
         if not len(self.packed):
-            return np.full(index.shape, UNKNOWN, np.uint8)
-        byte, place_in_byte = self.packed[index >> 2], index.astype(np.uint8) & 3
-        code = (byte >> (6 - 2 * place_in_byte)) & 3
-        return np.where(index < 0, np.uint8(UNKNOWN), code)
+            return np.zeros(index.shape, np.uint8)
+        byte, place_in_byte = self.packed.take(index >> 2, mode="clip"), index.astype(np.uint8) & 3
+        return np.asarray((byte >> (6 - 2 * place_in_byte)) & 3)
 
     def text(self, start: int, end: int) -> str:
         """The bases between two loci, with N for each that is not stored."""

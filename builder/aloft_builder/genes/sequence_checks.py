@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from aloft_core.arrays import Array, expand
-from aloft_core.consequence.stops import all_codons, residues_at
+from aloft_core.consequence.stops import residues_at, with_internal_stop
 from aloft_core.errors import SourceError
 from aloft_core.flags import Flag
 from aloft_core.genes.codons import STOP
@@ -15,7 +15,6 @@ from aloft_core.genes.sequence import COMPLEMENT, UNKNOWN, Sequence, encode
 
 _LEAST_FIT = 0.7
 """On the right assembly about 98% of start codons, stop codons and splice sites fit, and on the wrong one under 10%."""
-_CODONS_AT_ONCE = 200_000
 _UNKNOWN_RESIDUE = "X"
 
 
@@ -37,9 +36,7 @@ def checked_against(models: GeneModels, sequence: Sequence) -> GeneModels:
     exon_flags, flags = exons.flags & ~Flag.NONCANONICAL_SPLICE_FLANK, transcripts.flags & ~Flag.INTERNAL_STOP
     for flanked in (before_intron[noncanonical], before_intron[noncanonical] + 1):
         exon_flags[flanked] |= Flag.NONCANONICAL_SPLICE_FLANK
-    for batch in np.array_split(everyone, transcripts.residues.sum() // _CODONS_AT_ONCE + 1):
-        transcript, position = all_codons(models, batch)
-        flags[transcript[residues_at(models, sequence, transcript, position) == STOP]] |= Flag.INTERNAL_STOP
+    flags[with_internal_stop(models, sequence)] |= Flag.INTERNAL_STOP
     return replace(models, transcripts=replace(transcripts, flags=flags), exons=replace(exons, flags=exon_flags))
 
 
