@@ -9,7 +9,7 @@ from sklearn.metrics import roc_auc_score
 from toy_training import genes_of, labelled_sources
 
 from aloft_builder.model.evaluation.metrics import Sample, within_genes
-from aloft_builder.model.evaluation.single_stage import draw
+from aloft_builder.model.evaluation.single_stage import paper_sample
 from aloft_core.terms import CLASSES
 
 
@@ -36,7 +36,7 @@ def test_the_auc_within_genes_is_the_mean_of_each_genes_own():
 
 def test_a_draw_has_one_stop_a_gene_or_three_if_dominant():
     stops = pd.DataFrame({"gene": [1] * 5 + [2] * 9 + [3] * 2, "label": [1] * 5 + [0] * 4 + [2] * 7})
-    drawn = stops.iloc[draw(stops, np.random.default_rng(0))]
+    drawn = stops.iloc[paper_sample(stops, np.random.default_rng(0))]
     assert drawn.value_counts().to_dict() == {(1, 1): 1, (2, 0): 1, (2, 2): 3, (3, 2): 2}
 
 

@@ -16,11 +16,12 @@ from source_files import tsv
 from toy_build import build, toy_sources
 from toy_training import labelled_sources, rows
 
+from aloft_builder.model.allele_keys import substitution_keys
 from aloft_builder.model.evaluation.folds import HeldOut, folds_of_genes, two_stage
 from aloft_builder.model.evaluation.single_stage import SingleStage
 from aloft_builder.model.gene_features import GROUPS, GeneFeatures
 from aloft_builder.model.gene_stage import Settings
-from aloft_builder.model.labels import Label, read_labels, substitution_keys
+from aloft_builder.model.labels import Label, read_labels
 from aloft_builder.model.trained_model import model_for_release
 from aloft_builder.model.training import added_features, fit, train
 from aloft_builder.model.training_data import TrainingData
@@ -84,7 +85,7 @@ def test_the_seed_decides_the_models_bytes(data, tmp_path):
 
 
 def test_the_table_holds_the_gene_stages_scores_and_credits_the_group_that_has_the_signal(data):
-    index, table = data.knowledge.index, train(data, FEW).genes
+    index, table = data.gene_data.index, train(data, FEW).genes
     genes, _ = fit(data, data.stops.table, np.zeros(len(index), bool), FEW)
     mean, spread = genes.scores(np.arange(len(index)))
     row = table.rows_of(index.ids.to_numpy(str))
@@ -115,7 +116,7 @@ def test_a_users_own_tracks_can_feed_a_model_which_then_needs_them(toy, tmp_path
     (tmp_path / "elements.bed").write_text(tsv(*(("21", start, start + 90) for start in range(0, end, 200))))
     paths = {"gerp": tmp_path / "gerp.bw", "gerp_elements": tmp_path / "elements.bed"}
     data = load(toy, paths, added=added_features(["gerp", "coding_constrained", "dominant_distance", "pli"]))
-    features = data.genes.table(np.zeros(len(data.knowledge.index), bool)).droplevel(0, axis=1)
+    features = data.gene_features.table(np.zeros(len(data.gene_data.index), bool)).droplevel(0, axis=1)
     assert (features[["coding_constrained", "added_dominant_distance"]].nunique() > 1).all()
 
     model = train(data, FEW)
@@ -178,7 +179,7 @@ def test_outputs_never_replace_other_files(toy, run, tmp_path):
 def test_a_users_label_outranks_the_public_one(toy, data):
     stop = toy[1][toy[1].kind == "benign"][:1]
     (key,) = substitution_keys(stop.assign(locus=ORIGIN["21"] + stop.pos - 1))
-    mine = load(toy, own=pd.Series(Label.RECESSIVE, [key]))
+    mine = load(toy, user_labels=pd.Series(Label.RECESSIVE, [key]))
     assert [each.stops.table.set_index("allele").label[key] for each in (data, mine)] == [Label.BENIGN, Label.RECESSIVE]
 
 
@@ -199,17 +200,19 @@ def test_bad_labels_are_named(tmp_path, text, message):
 @pytest.mark.parametrize("learner", [two_stage, SingleStage])
 def test_nothing_about_a_folds_labels_reaches_its_scores(data, learner):
     folds = folds_of_genes(data) % 2
-    under_test, knowledge, biology = folds == 0, copy(data.knowledge), data.genes.biology
-    knowledge.classes = knowledge.classes ^ under_test[:, None]
+    under_test, gene_data, biology = folds == 0, copy(data.gene_data), data.gene_features.biology
+    gene_data.classes = gene_data.classes ^ under_test[:, None]
 
     def relabelled(stops):
         return stops.assign(label=np.where(under_test[stops.gene], (stops.label + 1) % 3, stops.label))
 
     other = replace(
         data,
-        genes=GeneFeatures(knowledge, replace(biology, tolerant=biology.tolerant ^ under_test), data.genes.more),
+        gene_features=GeneFeatures(
+            gene_data, replace(biology, tolerant=biology.tolerant ^ under_test), data.gene_features.extra
+        ),
         stops=replace(data.stops, table=relabelled(data.stops.table)),
-        compared=relabelled(data.compared),
+        within_gene_stops=relabelled(data.within_gene_stops),
     )
     before, after = (HeldOut(each, learner, folds, FEW).score(data.stops) for each in (data, other))
     assert before[under_test[before.gene]].equals(after[under_test[after.gene]])

@@ -9,6 +9,7 @@ import typer
 from aloft_builder.cli.options import AssemblyArgument, ModelOption, SourcesOption
 from aloft_core.errors import InputError, ReleaseError
 from aloft_core.genes.genome import Assembly
+from aloft_core.terms import Prediction
 from aloft_schema.io.outputs import clean_up_on_signals, draft_folder, published
 
 SeedOption = Annotated[int, typer.Option(min=0, metavar="N", help="The same seed and sources give the same result.")]
@@ -36,7 +37,7 @@ def train(
       aloft-build train --out model.npz
       aloft-build train GRCh37 --labels hgmd.tsv --feature gerp --sources mine.toml
     """
-    from aloft_builder.model.labels import Label, read_labels
+    from aloft_builder.model.labels import read_labels
     from aloft_builder.model.trained_model import needing_train_extra
     from aloft_builder.sources import Sources
     from aloft_schema.release.model_file import read_model, write_model
@@ -49,7 +50,7 @@ def train(
         from aloft_builder.model.training_data import TrainingData
         from aloft_builder.model.variant_fitting import FREQUENCY
 
-    added = training.added_features([*(feature or []), *[FREQUENCY] * frequency])
+    added = training.added_features([*(feature or []), *([FREQUENCY] if frequency else [])])
     if not (labels or public):
         raise typer.BadParameter("--no-public needs --labels")
     if out.exists():
@@ -57,22 +58,25 @@ def train(
             read_model(out)
         except ReleaseError:
             raise InputError(f"{out} exists and is not a model: choose another --out") from None
-    chosen = {each: Sources.load(each, sources) for each in Assembly}
-    own = read_labels(labels, assembly) if labels else None
+    by_assembly = {each: Sources.load(each, sources) for each in Assembly}
+    user_labels = read_labels(labels, assembly) if labels else None
     clean_up_on_signals()
     out.parent.mkdir(parents=True, exist_ok=True)
-    # The order of a sum must not depend on the number of cores.
+    # One thread, so that floating-point sums, and with them the model, do not depend on the number of cores.
     with published(out) as draft, threadpool_limits(1):
-        data = TrainingData.load(chosen, assembly, own, public, added)
-        if own is not None:
-            placed = int(own.index.isin(data.stops.table.allele).sum())
-            if not placed:
+        data = TrainingData.load(by_assembly, assembly, user_labels, public, added)
+        if user_labels is not None:
+            usable = int(user_labels.index.isin(data.stops.table.allele).sum())
+            if not usable:
                 raise InputError(f"no variant in {labels} is an autosomal stop-gain substitution on {assembly}")
-            print(f"{placed:,} of your {len(own):,} variants are autosomal stop-gain substitutions", file=sys.stderr)
+            print(
+                f"{usable:,} of your {len(user_labels):,} variants are autosomal stop-gain substitutions",
+                file=sys.stderr,
+            )
         write_model(training.train(data, Settings(seed=seed)), draft)
     counts = data.stops.table.label.value_counts()
-    classes = ", ".join(f"{counts.get(label, 0):,} {label.name.lower()}" for label in list(Label)[:3])
-    print(f"Wrote {out}: {len(data.knowledge.index):,} genes, from {classes} stops", file=sys.stderr)
+    classes = ", ".join(f"{counts.get(label, 0):,} {label.name.lower()}" for label in Prediction)
+    print(f"Wrote {out}: {len(data.gene_data.index):,} genes, from {classes} stops", file=sys.stderr)
 
 
 def predict(
@@ -93,15 +97,15 @@ def predict(
     """
     from aloft_builder.model.predict import predict as predict_table
 
-    own = chosen = None
+    user_model = model_sources = None
     if model:
         from aloft_builder.model.trained_model import model_for_release
         from aloft_builder.sources import Sources
 
-        chosen = Sources.load(assembly, sources)
-        own = model_for_release(model, chosen)
+        model_sources = Sources.load(assembly, sources)
+        user_model = model_for_release(model, model_sources)
     with open(sys.stdout.fileno(), "w", encoding="utf-8", closefd=False) as out:
-        predict_table(assembly, own, stops, out, chosen)
+        predict_table(assembly, user_model, stops, out, model_sources)
 
 
 def evaluate(
@@ -134,6 +138,7 @@ def evaluate(
     with draft_folder(out.absolute()) as work, threadpool_limits(1):
         write_report({each: Sources.load(each, sources) for each in Assembly}, studies, work, quick=quick, seed=seed)
         out.mkdir(exist_ok=True)
+        # The folder may hold the user's files too, so ours are moved in one by one. The draft's lock stays behind.
         for file in work.glob("[!.]*"):
             file.replace(out / file.name)
     print(f"Wrote {out / REPORT}", file=sys.stderr)

@@ -1,7 +1,7 @@
-"""Parts of the genes, for features that read the marks of the other parts alone.
+"""Cross-fitting: a gene's feature is computed from the classes of the genes in the other inner folds alone.
 
-Leaving out only a gene's own mark is not enough where many genes are alike, as those with no GO term are: the marked
-ones would all get a slightly lower value than the rest, and a tree would find that.
+Leave-one-out is not enough where many genes are alike, as those with no GO term are: the members of a class would all
+get a slightly lower value than the rest, and a tree would find that.
 """
 
 import numpy as np
@@ -9,16 +9,18 @@ from scipy import sparse
 
 from aloft_core.arrays import Array
 
-PARTS = 20
+INNER_FOLDS = 20
 
 
-def parts_of(genes: int) -> Array:
-    return np.random.default_rng(0).permutation(genes) % PARTS
+def inner_folds(genes: int) -> Array:
+    """The fold of each gene. These folds are unrelated to those of cross-validation."""
+    return np.random.default_rng(0).permutation(genes) % INNER_FOLDS
 
 
-def outside_each_part(weights: Array, marked: Array, part: Array) -> Array:
-    """Parts by columns: the sum of a matrix's rows over the marked genes of all other parts."""
-    genes = np.flatnonzero(marked)
-    inside = sparse.csr_array((marked[genes].astype(float), (part[genes], genes)), (PARTS, len(marked))) @ weights
+def sum_outside_each_fold(weights: Array, in_class: Array, fold: Array) -> Array:
+    """Folds by columns: the sum of a matrix's rows over the genes of the class in all other folds."""
+    genes = np.flatnonzero(in_class)
+    by_fold = sparse.csr_array((in_class[genes].astype(float), (fold[genes], genes)), (INNER_FOLDS, len(in_class)))
+    inside = by_fold @ weights
     inside = inside.toarray() if sparse.issparse(inside) else inside
     return np.asarray(inside.sum(axis=0) - inside)

@@ -6,15 +6,15 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
+from aloft_builder.model.gene_data import GeneData
 from aloft_builder.model.gene_index import GeneIndex
-from aloft_builder.model.knowledge import Knowledge
-from aloft_builder.model.network import Groups
+from aloft_builder.model.network import GeneSets
 from aloft_builder.sources import Sources
 from aloft_core.arrays import Array
 from aloft_core.genes.gene_models import GeneModels
 
-_MAY_RESTATE_PATIENTS = ("IMP", "IGI", "HMP", "HGI", "TAS", "NAS", "IC")
-"""GO's evidence codes for mutant phenotypes and for authors' statements."""
+_LEAKY_EVIDENCE_CODES = ("IMP", "IGI", "HMP", "HGI", "TAS", "NAS", "IC")
+"""GO's evidence codes for mutant phenotypes and authors' statements. They may come from patients, and leak labels."""
 _KNOCKOUT_LISTS = ("knockouts_gnomad", "knockouts_elgh", "knockouts_biobank")
 _CLADES = {
     "mammals": ("9258", "9544", "9598", "9615", "9685", "9796", "9823", "9913", "10090", "10116", "13616"),
@@ -33,42 +33,42 @@ class Biology:
 
     constraint: pd.DataFrame
     orthologues: pd.DataFrame
-    mouse_systems: Groups
+    mouse_systems: GeneSets
     """The top-level phenotypes of each gene's mouse orthologues."""
-    mouse_phenotypes: Groups
-    functions: Groups
+    mouse_phenotypes: GeneSets
+    functions: GeneSets
     tolerant: Array
-    """Whether people are known to lack the gene, which has no disease. It is a class to resemble, never a feature."""
+    """Whether the gene has human knockouts and no disease. Likeness to such genes is a feature, but this never is."""
 
     @classmethod
-    def load(cls, sources: Sources, knowledge: Knowledge) -> Self:
-        index, mice = knowledge.index, sources.table("mouse_systems")
+    def load(cls, sources: Sources, gene_data: GeneData) -> Self:
+        index, mice = gene_data.index, sources.table("mouse_systems")
         detailed = mice[["symbol", "mouse_gene"]].merge(sources.table("mouse_phenotypes"))
         go = sources.table("gene_ontology")
-        go = go[go.qualifier.isna() & ~go.evidence.isin(_MAY_RESTATE_PATIENTS)]
+        go = go[go.qualifier.isna() & ~go.evidence.isin(_LEAKY_EVIDENCE_CODES)]
         knocked_out = pd.concat(sources.table(name).symbol for name in _KNOCKOUT_LISTS if name in sources)
         return cls(
-            constraint=_constraint(index.align(sources.table("missense_constraint")), knowledge.measured.coding_length),
+            constraint=_constraint(index.align(sources.table("missense_constraint")), gene_data.measured.coding_length),
             orthologues=_orthologues(sources.table("orthologues"), index),
             mouse_systems=mouse_systems(mice, index),
-            mouse_phenotypes=_by_term(detailed, index),
-            functions=_by_term(go, index),
-            tolerant=index.among(knocked_out) & ~knowledge.classes.disease.to_numpy(),
+            mouse_phenotypes=_sets_by_term(detailed, index),
+            functions=_sets_by_term(go, index),
+            tolerant=index.among(knocked_out) & ~gene_data.classes.disease.to_numpy(),
         )
 
 
-def mouse_systems(table: pd.DataFrame, index: GeneIndex) -> Groups:
+def mouse_systems(table: pd.DataFrame, index: GeneIndex) -> GeneSets:
     """From MGI's table, in which `terms` lists the top-level phenotypes of a human `symbol`."""
-    return _by_term(table.assign(term=table.terms.str.findall(r"MP:\d+")).explode("term"), index)
+    return _sets_by_term(table.assign(term=table.terms.str.findall(r"MP:\d+")).explode("term"), index)
 
 
-def _by_term(table: pd.DataFrame, index: GeneIndex) -> Groups:
+def _sets_by_term(table: pd.DataFrame, index: GeneIndex) -> GeneSets:
     terms = table.term.set_axis(index.rows_named(table.symbol))
-    return Groups(terms[terms.index >= 0].dropna(), len(index))
+    return GeneSets(terms[terms.index >= 0].dropna(), len(index))
 
 
 def _constraint(counts: pd.DataFrame, coding_length: pd.Series) -> pd.DataFrame:
-    """Observed over expected variants, with pseudocounts, and how dense the most damaging missense changes are."""
+    """Observed/expected ratios with pseudocounts, and the density of the most damaging missense changes."""
     table = {
         "confident_lof_oe": (counts.obs_p_misannot_80 + 1) / (counts.exp_p_misannot_80 + 1),
         "deleterious_missense_oe": (counts.obs_missense_avg + 2) / (counts.exp_missense_avg + 2),
@@ -81,7 +81,7 @@ def _constraint(counts: pd.DataFrame, coding_length: pd.Series) -> pd.DataFrame:
 
 
 def _orthologues(pairs: pd.DataFrame, index: GeneIndex) -> pd.DataFrame:
-    """How surely each clade has the gene, and whether other human genes share its orthologue there."""
+    """The support for an orthologue in each clade, and whether other human genes share that orthologue."""
     pairs = pairs.assign(
         gene=index.rows_by_id(pairs.gene_id),
         databases=pairs.support.str.count("[|,]") + 1,
@@ -103,8 +103,8 @@ def _orthologues(pairs: pd.DataFrame, index: GeneIndex) -> pd.DataFrame:
     return pd.DataFrame(table).reindex(range(len(index)))
 
 
-def structure(models: GeneModels) -> pd.DataFrame:
-    """A row for each gene of some gene models."""
+def gene_structure(models: GeneModels) -> pd.DataFrame:
+    """Each gene's numbers of isoforms and transcripts, and the length of its 3' UTR."""
     genes, transcripts, reference = models.genes, models.transcripts, models.genes.reference
     length = models.exons.before[transcripts.first_exon[reference + 1]] - models.origin(reference)
     return pd.DataFrame(

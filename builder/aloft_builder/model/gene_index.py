@@ -9,14 +9,14 @@ from aloft_core.genes.gene_models import Genes
 
 
 class GeneIndex:
-    """HGNC's protein-coding genes, and the older ones that gnomAD 2 has besides."""
+    """HGNC's protein-coding genes, plus the older genes that only gnomAD 2 has."""
 
     def __init__(self, hgnc: pd.DataFrame, older: pd.DataFrame) -> None:
         """`older` has the `gene_id` and `symbol` of genes on GRCh37, where some IDs have since been retired."""
         self.hgnc = hgnc.dropna(subset="gene_id").drop_duplicates("gene_id")
-        self._by_name = _resolved(self.hgnc)
-        # An alias is too often the former name of some other locus to stand for an ID.
-        self._by_symbol = _resolved(self.hgnc.assign(aliases=self.hgnc.symbol))
+        self._by_name = _ids_by_name(self.hgnc)
+        # Retired IDs are matched without aliases, since an alias is often the former name of another locus.
+        self._by_symbol = _ids_by_name(self.hgnc.assign(aliases=self.hgnc.symbol))
         older = older[pd.Index(self.hgnc.gene_id).get_indexer(older.gene_id) < 0].drop_duplicates("gene_id")
         self._successor = older.symbol.str.upper().map(self._by_symbol).set_axis(older.gene_id).dropna()
         self.ids = pd.Index(self.hgnc.gene_id).append(pd.Index(older.gene_id).difference(self._successor.index))
@@ -38,13 +38,14 @@ class GeneIndex:
 
     def among(self, names: pd.Series) -> Array:
         """Whether each gene goes by one of these symbols or HGNC IDs."""
-        return self.marking(self.rows_named(names))
+        return self.mask_of(self.rows_named(names))
 
-    def marking(self, rows: Array | pd.Series) -> Array:
+    def mask_of(self, rows: Array | pd.Series) -> Array:
+        """Whether each gene is one of these rows."""
         return np.isin(np.arange(len(self)), rows)
 
     def align(self, table: pd.DataFrame) -> pd.DataFrame:
-        """Each gene's first row in a table with `gene_id`. Its present ID outranks a retired one."""
+        """Each gene's first row in a table with `gene_id`. Its current ID is preferred to a retired one."""
         table = table.sort_values("gene_id", key=lambda ids: self.ids.get_indexer(pd.Index(ids)) < 0, kind="stable")
         table = table.set_axis(self.rows_by_id(table.gene_id)).drop(columns="gene_id")
         return table[~table.index.duplicated()].reindex(range(len(self)))
@@ -56,7 +57,7 @@ class GeneIndex:
         )
 
 
-def _resolved(hgnc: pd.DataFrame) -> pd.Series:
+def _ids_by_name(hgnc: pd.DataFrame) -> pd.Series:
     """The Ensembl ID of every name in the table, in upper case."""
     names = pd.concat(hgnc[column] for column in ("hgnc_id", "symbol", "previous", "aliases"))
     names = names.str.upper().str.split("|").explode().dropna().drop_duplicates()

@@ -12,11 +12,12 @@ from sklearn.linear_model import LogisticRegression
 from aloft_builder.model.labels import Label
 from aloft_core.arrays import Array
 
-_PARTLY_SPARING = 0.4
+_WEAK_BENIGN_WEIGHT = 0.4
 """The weight of a benign stop that is near the end or off MANE, which says less about its gene."""
-_UNKNOWN_MODE = 0.5
+_UNKNOWN_MODE_WEIGHT = 0.5
 """The weight of a gene with pathogenic stops and no curated mode. It is taken as recessive, as most such genes are."""
 _MOST_ISOFORMS = 0.7
+"""A stop that hits a smaller share of its gene's isoforms may spare the gene."""
 
 
 @dataclass(frozen=True)
@@ -26,21 +27,21 @@ class Settings:
     class_weights: tuple[float, float, float] = (0.18, 1.3, 0.7)
     """The total weight of each class. Benign has least, as it is the call that is costly to get wrong."""
     confident_above: tuple[float, float, float] = (0.8, 0.85, 0.7)
-    """For each class, about where 95% of the calls above are right in genes never seen. Benign asks for more."""
+    """For each class, the score above which about 95% of calls in unseen genes are right. Benign is stricter."""
     seed: int = 0
 
 
 def may_spare_disease_gene(stops: pd.DataFrame, disease_genes: Array | pd.Series) -> Array:
-    """Whether each stop is benign in one of these genes, and escapes decay or misses isoforms."""
+    """Whether each stop is a benign one in a disease gene that escapes NMD or misses isoforms."""
     may_spare = ~stops.nmd | stops.off_mane | (stops.fraction_affected < _MOST_ISOFORMS)
     return np.asarray((stops.label == Label.BENIGN) & stops.gene.isin(disease_genes) & may_spare)
 
 
-def examples(stops: pd.DataFrame) -> pd.DataFrame:
-    """From labelled stops, the `gene`, `label` and `weight` of what the gene stage learns: a row for each pair."""
+def training_examples(stops: pd.DataFrame) -> pd.DataFrame:
+    """The gene stage's training set, from labelled stops: a `weight` for each pair of `gene` and `label`."""
     benign = stops.label == Label.BENIGN
-    weight = np.where(benign & (stops.off_mane | stops.near_end), _PARTLY_SPARING, 1.0)
-    # Those that spare a disease gene say nothing of it, and are for the variant stage to explain.
+    weight = np.where(benign & (stops.off_mane | stops.near_end), _WEAK_BENIGN_WEIGHT, 1.0)
+    # A benign stop that spares a disease gene says nothing about the gene. The variant stage explains it.
     stops = stops.assign(weight=weight)[~may_spare_disease_gene(stops, stops.gene[~benign])]
     genes = stops.groupby(["gene", "label"]).weight.max().reset_index()
     both, unknown = (genes[genes.label == label] for label in (Label.BOTH_MODES, Label.PATHOGENIC))
@@ -48,14 +49,14 @@ def examples(stops: pd.DataFrame) -> pd.DataFrame:
         [
             genes[genes.label <= Label.DOMINANT],
             *(both.assign(label=label, weight=0.5) for label in (Label.RECESSIVE, Label.DOMINANT)),
-            unknown.assign(label=Label.RECESSIVE, weight=_UNKNOWN_MODE),
+            unknown.assign(label=Label.RECESSIVE, weight=_UNKNOWN_MODE_WEIGHT),
         ]
     )
 
 
 class GeneStage:
     def __init__(self, features: pd.DataFrame, genes: pd.DataFrame, settings: Settings) -> None:
-        """Learn from some `examples`. Each forest weighs them at random, so the forests' spread is the uncertainty."""
+        """Fit to some `training_examples`. Each forest reweighs them (a Bayesian bootstrap), to give an interval."""
         self._features, self._values = features.columns, features.to_numpy(np.float32)
         values, label = self._values[genes.gene], genes.label.to_numpy()
         random = np.random.default_rng(settings.seed)
@@ -81,26 +82,26 @@ class GeneStage:
         return both.mean(axis=0), both.std(axis=0)
 
     def by_regression(self, genes: Array) -> Array:
-        """Regressions by genes by classes. Unlike the forests, these hardly remember the genes that they learned."""
+        """Regressions by genes by classes. Unlike the forests, these hardly overfit their training genes."""
         return np.array([each.predict_proba(self._values[genes].astype(float)) for each in self._regressions])
 
-    def moves(self, groups: list[str]) -> tuple[Array, Array]:
-        """The scores before any feature is read; and for genes by groups by classes, what brings them to a gene's."""
+    def contributions(self, groups: list[str]) -> tuple[Array, Array]:
+        """The prior scores; and as genes by groups by classes, what each group of features adds to them."""
         group = pd.Index(groups).get_indexer(self._features.get_level_values(0))
         in_group = np.eye(len(groups))[group]
-        prior, moves = np.zeros(3), np.zeros((len(self._values), len(groups), 3))
+        prior, contributions = np.zeros(3), np.zeros((len(self._values), len(groups), 3))
         for forest, regression in zip(self._forests, self._regressions, strict=True):
-            for start, move in (
-                _forest_moves(forest, self._values, in_group),
-                _regression_moves(regression, self._values, in_group),
+            for start, contribution in (
+                _forest_contributions(forest, self._values, in_group),
+                _regression_contributions(regression, self._values, in_group),
             ):
                 prior += start
-                moves += move
-        return prior / (2 * len(self._forests)), moves / (2 * len(self._forests))
+                contributions += contribution
+        return prior / (2 * len(self._forests)), contributions / (2 * len(self._forests))
 
 
-def _forest_moves(forest: ExtraTreesClassifier, values: Array, in_group: Array) -> tuple[Array, Array]:
-    """Each split on the way to a gene's leaf is credited with the change that it makes to the expected scores."""
+def _forest_contributions(forest: ExtraTreesClassifier, values: Array, in_group: Array) -> tuple[Array, Array]:
+    """Saabas's method: each split on a gene's path is credited with the change that it makes to the scores."""
     steps = []
     for tree in (estimator.tree_ for estimator in forest):
         inner, value = np.flatnonzero(tree.children_left >= 0), tree.value[:, 0]
@@ -108,12 +109,14 @@ def _forest_moves(forest: ExtraTreesClassifier, values: Array, in_group: Array) 
         for child in (tree.children_left[inner], tree.children_right[inner]):
             step[child] = in_group[tree.feature[inner], :, None] * (value[child] - value[inner])[:, None]
         steps.append(sparse.csr_array(step.reshape(tree.node_count, -1)))
-    moves = (forest.decision_path(values)[0] @ sparse.vstack(steps)).toarray() / len(forest)
-    return np.mean([estimator.tree_.value[0, 0] for estimator in forest], axis=0), moves.reshape(len(values), -1, 3)
+    contributions = (forest.decision_path(values)[0] @ sparse.vstack(steps)).toarray() / len(forest)
+    return np.mean([estimator.tree_.value[0, 0] for estimator in forest], axis=0), contributions.reshape(
+        len(values), -1, 3
+    )
 
 
-def _regression_moves(regression: LogisticRegression, values: Array, in_group: Array) -> tuple[Array, Array]:
-    """Each group's move of the log odds from those of the median gene, carried over to the probabilities.
+def _regression_contributions(regression: LogisticRegression, values: Array, in_group: Array) -> tuple[Array, Array]:
+    """Each group's contribution to the log odds, relative to the median gene, converted to probabilities.
 
     A change of probability is the change of its logarithm times the logarithmic mean of its two ends, so with that
     mean as the factor the parts add up exactly (the log-mean Divisia index).

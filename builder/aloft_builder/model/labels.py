@@ -1,24 +1,22 @@
 """The classes of known stop-gains: what the model is trained and tested on."""
 
 import re
-from collections.abc import Sequence
 from enum import IntEnum
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
+from aloft_builder.model.allele_keys import substitution_keys, variant_keys
 from aloft_builder.sources import Sources
 from aloft_core.arrays import Array, begins_run
 from aloft_core.consequence.stops import known_stops
-from aloft_core.consequence.truncations import Truncations, key_locus, substitution_key
+from aloft_core.consequence.truncations import Truncations, key_locus
 from aloft_core.consequence.variants import Variant
 from aloft_core.errors import InputError
 from aloft_core.flags import OUTSIDE_TRAINING
-from aloft_core.genes.codons import BASES
 from aloft_core.genes.gene_models import GeneModels
-from aloft_core.genes.genome import ORIGIN, SLOT, Assembly
-from aloft_core.genes.sequence import UNKNOWN, encode
+from aloft_core.genes.genome import ORIGIN, Assembly
 from aloft_core.terms import Prediction
 from aloft_schema.io.decoding import open_text
 from aloft_schema.io.sheets import Row
@@ -27,7 +25,7 @@ from aloft_schema.io.text import printable
 
 
 class Label(IntEnum):
-    """The three classes, and then the pathogenic stops that belong to none of them."""
+    """The three classes, then the labels of pathogenic stops that fit no single class."""
 
     BENIGN = Prediction.BENIGN
     RECESSIVE = Prediction.RECESSIVE
@@ -39,35 +37,20 @@ class Label(IntEnum):
     """In a gene whose mode of inheritance is unknown."""
 
 
-_WORDS = {label.name.lower(): label for label in (Label.BENIGN, Label.RECESSIVE, Label.DOMINANT, Label.PATHOGENIC)}
-
-
-def substitution_keys(variants: pd.DataFrame) -> Array:
-    """The key of each row's `locus`, `ref` and `alt`, or -1 if it is not a single-base substitution."""
-    bases = (variants[side].where(variants[side].isin(list(BASES)), "N") for side in ("ref", "alt"))
-    ref, alt = (encode(side.to_numpy("S1")) for side in bases)
-    keys = substitution_key(variants.locus.to_numpy(), ref, alt)
-    return np.where((ref != UNKNOWN) & (alt != UNKNOWN) & (ref != alt), keys, -1)
-
-
-def variant_keys(variants: Sequence[Variant]) -> Array:
-    """The same for variants as people write them. One that is on no primary contig is -1 too."""
-    placed = [
-        (ORIGIN[chrom] + pos - 1, ref, alt) if chrom in ORIGIN and 0 < pos <= SLOT else (0, "", "")
-        for chrom, pos, ref, alt in variants
-    ]
-    return substitution_keys(pd.DataFrame(placed, columns=["locus", "ref", "alt"]))
+_LABEL_NAMED = {
+    label.name.lower(): label for label in (Label.BENIGN, Label.RECESSIVE, Label.DOMINANT, Label.PATHOGENIC)
+}
 
 
 def variants_on(assembly: Assembly, table: Table, rows: list[Row]) -> list[Variant]:
-    """The variants of a user's table that does not claim another assembly, with the pseudoautosomal ones on X."""
+    """The variants of a user's table, with pseudoautosomal ones moved to X. Refuse a table of the other assembly."""
     for row in (None, *rows):
         table.check_assembly(assembly, row)
     return [Variant(*assembly.on_x(chrom, pos), ref, alt) for chrom, pos, ref, alt in map(table.variant, rows)]
 
 
 def pathogenic_in_clinvar(sources: Sources, consequence: str | None = None) -> pd.DataFrame:
-    """Its pathogenic and likely pathogenic alleles, with criteria or without."""
+    """ClinVar's pathogenic and likely pathogenic alleles, of any review status."""
     clinvar = sources.table("clinvar_labels")
     clinvar = clinvar[clinvar.significance.str.match("Pathogenic|Likely_pathogenic", na=False)]
     return clinvar[clinvar.consequence.str.contains(consequence, na=False)] if consequence else clinvar
@@ -91,13 +74,15 @@ def read_labels(path: Path, assembly: Assembly) -> pd.Series:
         rows = list(table)
     words = [re.sub(r"[\s_]+", " ", row.cells[columns[0]].strip().lower()).removeprefix("likely ") for row in rows]
     for row, word in zip(rows, words, strict=True):
-        if word not in _WORDS:
+        if word not in _LABEL_NAMED:
             cell = printable(row.cells[columns[0]][:40])
-            raise InputError(f"{path}, line {row.line}: the label {cell!r} is not one of {', '.join(_WORDS)}")
-    labels = pd.Series([_WORDS[word] for word in words], variant_keys(variants_on(assembly, table, rows)), dtype=int)
-    disputed = (labels != labels.groupby(level=0).transform("first")) & (labels.index >= 0)
-    if disputed.any():
-        raise InputError(f"{path}, line {rows[np.argmax(disputed)].line}: this variant has another label further up")
+            raise InputError(f"{path}, line {row.line}: the label {cell!r} is not one of {', '.join(_LABEL_NAMED)}")
+    labels = pd.Series(
+        [_LABEL_NAMED[word] for word in words], variant_keys(variants_on(assembly, table, rows)), dtype=int
+    )
+    conflicting = (labels != labels.groupby(level=0).transform("first")) & (labels.index >= 0)
+    if conflicting.any():
+        raise InputError(f"{path}, line {rows[np.argmax(conflicting)].line}: this variant has another label further up")
     return labels[~labels.index.duplicated() | (labels.index < 0)]
 
 
@@ -124,20 +109,20 @@ def label_stops(labels: pd.Series, models: GeneModels, classes: pd.DataFrame) ->
     The table has each stop's `allele`, `gene` and `label`, and the `row` of the truncations that is scored.
     """
     labels = labels[(labels.index >= 0) & (key_locus(labels.index.to_numpy()) < ORIGIN["X"])].sort_index()
-    cuts = known_stops(models, labels.index.to_numpy())
-    row = np.flatnonzero(cuts.scored(models))
-    gene, given = models.transcripts.gene[cuts.transcript[row]], labels.to_numpy()[cuts.variant[row]]
+    truncations = known_stops(models, labels.index.to_numpy())
+    row = np.flatnonzero(truncations.scored(models))
+    gene, given = models.transcripts.gene[truncations.transcript[row]], labels.to_numpy()[truncations.variant[row]]
     label = np.where(given == Label.PATHOGENIC, label_of_genes(classes)[gene], given)
-    table = pd.DataFrame({"allele": cuts.allele[row], "gene": gene, "label": label, "row": row})
-    best = one_gene_each(models, cuts[row], first=label == Label.PATHOGENIC)
-    return cuts, table.iloc[best].reset_index(drop=True)
+    table = pd.DataFrame({"allele": truncations.allele[row], "gene": gene, "label": label, "row": row})
+    best = one_gene_each(models, truncations[row], rank=label == Label.PATHOGENIC)
+    return truncations, table.iloc[best].reset_index(drop=True)
 
 
-def one_gene_each(models: GeneModels, cuts: Truncations, first: Array | int = 0) -> Array:
-    """One row for each variant. Without sequence, a stop in overlapping genes goes to the better transcript.
+def one_gene_each(models: GeneModels, truncations: Truncations, rank: Array | int = 0) -> Array:
+    """One row for each variant. Without sequence, a stop in overlapping genes could belong to either.
 
-    The lowest value of `first` decides before that.
+    It goes to the gene with the lowest `rank`, and among those to a transcript without the flags `OUTSIDE_TRAINING`.
     """
-    doubtful = models.transcripts.flags[cuts.transcript] & OUTSIDE_TRAINING > 0
-    order = np.lexsort(np.broadcast_arrays(doubtful, first, cuts.variant))
-    return np.asarray(order[begins_run(cuts.variant[order])])
+    is_unfit = models.transcripts.flags[truncations.transcript] & OUTSIDE_TRAINING > 0
+    order = np.lexsort(np.broadcast_arrays(is_unfit, rank, truncations.variant))
+    return np.asarray(order[begins_run(truncations.variant[order])])

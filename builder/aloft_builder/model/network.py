@@ -1,17 +1,19 @@
-"""What a gene's interaction partners and gene sets say about it. Nothing here lets a gene's own label reach it."""
+"""Guilt by association: features from a gene's interaction partners and gene sets. None reads the gene's own class."""
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
 from aloft_builder.genes import interactions
-from aloft_builder.model.cross_fitting import outside_each_part, parts_of
+from aloft_builder.model.cross_fitting import inner_folds, sum_outside_each_fold
 from aloft_core.arrays import Array, ratio
 
 _PSEUDOCOUNT = 0.5
-"""Added to the denominator of a share, so that one or two marked genes do not make it high."""
+"""Added to the denominator of a share, so that one or two genes of a class do not make it high."""
 _INFORMATIVE_SIZES = (3, 3000)
+"""The smallest and largest gene set that is informative: smoothed shares and term components use no others."""
 _PRIOR_WEIGHT = 2
+"""The weight of the class's overall share, towards which a smoothed share is shrunk."""
 
 
 class Network:
@@ -31,60 +33,63 @@ class Network:
     def centrality(self) -> Array:
         return interactions.centrality(*self._ends, len(self.degree))
 
-    def neighbours(self, marked: Array) -> Array:
-        return self.where_known(self.links @ marked)
+    def neighbours(self, in_class: Array) -> Array:
+        return self.where_known(self.links @ in_class)
 
-    def share(self, marked: Array) -> Array:
-        """The share of each gene's partners that are marked. A hub says less than a protein that binds few."""
+    def share(self, in_class: Array) -> Array:
+        """The share of each gene's partners that are in the class. A hub weighs less than a protein that binds few."""
         weight = 1 / np.sqrt(np.maximum(self.degree, 1))
-        return self.where_known(self.links @ (weight * marked) / (self.links @ weight + _PSEUDOCOUNT))
+        return self.where_known(self.links @ (weight * in_class) / (self.links @ weight + _PSEUDOCOUNT))
 
-    def wider_share(self, marked: Array) -> Array:
+    def second_degree_share(self, in_class: Array) -> Array:
         """The same among the partners' partners, other than the gene itself."""
         weight = 1 / np.maximum(self.degree, 1)
-        root, itself = np.sqrt(weight), self.links @ weight
+        root, return_weight = np.sqrt(weight), self.links @ weight
 
-        def reached(values: Array) -> Array:
-            return np.asarray(self.links @ (weight * (self.links @ (root * values))) - itself * root * values)
+        def two_steps_away(values: Array) -> Array:
+            return np.asarray(self.links @ (weight * (self.links @ (root * values))) - return_weight * root * values)
 
-        return ratio(reached(marked).round(9), reached(np.ones(len(marked))).round(9))
+        return ratio(two_steps_away(in_class).round(9), two_steps_away(np.ones(len(in_class))).round(9))
 
-    def distance(self, marked: Array) -> Array:
-        return interactions.distances(*self._ends, marked)
+    def distance(self, in_class: Array) -> Array:
+        return interactions.distances(*self._ends, in_class)
 
 
-class Groups:
+class GeneSets:
     """Sets of genes, such as families, or those with one GO term. A gene may be in several."""
 
     def __init__(self, names: pd.Series, genes: int) -> None:
-        """From the name of a group for each membership, indexed by gene."""
-        group, distinct = pd.factorize(names)
-        listed = sparse.csr_array((np.ones(len(group)), (names.index, group)), shape=(genes, len(distinct)))
+        """`names` has the name of a set for each membership, and is indexed by gene."""
+        gene_set, distinct = pd.factorize(names)
+        listed = sparse.csr_array((np.ones(len(gene_set)), (names.index, gene_set)), shape=(genes, len(distinct)))
         self.members = (listed > 0).astype(float)
         self.size = self.members.sum(axis=0)
         self.informative = (self.size >= _INFORMATIVE_SIZES[0]) & (self.size <= _INFORMATIVE_SIZES[1])
 
     def largest(self) -> Array:
-        """The size of each gene's largest group, or 0."""
-        size, (gene, group) = np.zeros(self.members.shape[0]), self.members.tocoo().coords
-        np.maximum.at(size, gene, self.size[group])
+        """The size of each gene's largest set, or 0."""
+        size, (gene, gene_set) = np.zeros(self.members.shape[0]), self.members.tocoo().coords
+        np.maximum.at(size, gene, self.size[gene_set])
         return size
 
-    def share(self, marked: Array) -> Array:
-        """The share of the other genes in each gene's groups that are marked. Every group weighs about the same."""
-        gene, group = self.members.tocoo().coords
-        weight = 1 / (self.size[group] + 2)
-        others_marked = (self.members.T @ marked)[group] - marked[gene]
-        part, whole = (np.bincount(gene, weight * x, len(marked)) for x in (others_marked, self.size[group] - 1))
-        return np.where(whole > 0, part / (whole + _PSEUDOCOUNT), np.nan)
+    def share(self, in_class: Array) -> Array:
+        """The share of the other genes in each gene's sets that are in the class. Every set weighs about the same."""
+        gene, gene_set = self.members.tocoo().coords
+        weight = 1 / (self.size[gene_set] + 2)
+        others_in_class = (self.members.T @ in_class)[gene_set] - in_class[gene]
+        members = np.bincount(gene, weight * others_in_class, len(in_class))
+        others = np.bincount(gene, weight * (self.size[gene_set] - 1), len(in_class))
+        return np.where(others > 0, members / (others + _PSEUDOCOUNT), np.nan)
 
-    def smoothed_share(self, marked: Array) -> Array:
-        """The same from the other parts alone. Small groups weigh more, and few groups give about the overall share."""
-        part, (gene, group) = parts_of(len(marked)), self.members.tocoo().coords
-        weight = (self.informative * 10 * (self.size + 3) ** -1.7)[group]
-        marks, others = (
-            np.bincount(gene, weight * outside_each_part(self.members, each, part)[part[gene], group], len(marked))
-            for each in (marked, np.ones(len(marked)))
-        )
-        overall = outside_each_part(np.ones((len(marked), 1)), marked, part)[part, 0] / len(marked)
-        return np.asarray((marks + _PRIOR_WEIGHT * overall) / (others + _PRIOR_WEIGHT))
+    def smoothed_share(self, in_class: Array) -> Array:
+        """The same, cross-fitted. Small sets weigh more, and a gene in few sets gets about the overall share."""
+        fold, (gene, gene_set) = inner_folds(len(in_class)), self.members.tocoo().coords
+        weight = (self.informative * 10 * (self.size + 3) ** -1.7)[gene_set]
+
+        def weighted_count(counted: Array) -> Array:
+            in_other_folds = sum_outside_each_fold(self.members, counted, fold)[fold[gene], gene_set]
+            return np.bincount(gene, weight * in_other_folds, len(in_class))
+
+        members, others = weighted_count(in_class), weighted_count(np.ones(len(in_class)))
+        overall = sum_outside_each_fold(np.ones((len(in_class), 1)), in_class, fold)[fold, 0] / len(in_class)
+        return np.asarray((members + _PRIOR_WEIGHT * overall) / (others + _PRIOR_WEIGHT))

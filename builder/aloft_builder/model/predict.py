@@ -57,7 +57,7 @@ def predict(assembly: Assembly, model: Model | None, path: Path, out: TextIO, so
 
 
 def _engine(assembly: Assembly, model: Model | None, sources: "Sources | None") -> Engine:
-    """That of the installed release if it has all chromosomes, and else that of the built-in data."""
+    """The installed release's engine if it has all chromosomes, or else the built-in data's, with this model."""
     folder = installed_folder(assembly)
     installed = Release(folder) if folder.exists() else None
     engine = (installed if installed and installed.manifest.is_whole else built_in_release(assembly)).engine
@@ -72,7 +72,7 @@ def _engine(assembly: Assembly, model: Model | None, sources: "Sources | None") 
 
 
 def _added_cells(engine: Engine, alleles: Alleles) -> list[dict[str, str]]:
-    """For each allele: its result in the gene that fares worst."""
+    """For each allele: its result in the most severely affected gene."""
     found = engine.assess(alleles)
     added = [{"note": f"not scored: {STATUSES[status]}"} for status in found.status.tolist()]
     for assessment, note in ((found, ""), (engine.trusting_stops(found), _ON_TRUST)):

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from aloft_builder.model.variant_sources import check_features_are_served
+from aloft_builder.model.variant_sources import check_feature_sources
 from aloft_builder.sources import Sources, cache
 from aloft_core.errors import SourceError
 from aloft_core.model.forest import Ensemble
@@ -21,7 +21,7 @@ def model_for_release(path: Path | None, sources: Sources, offline: bool = False
         remote = [source.name for source in sources if offline and source.url and not cache.cached_address(source)]
         return _converted(model, sources.without(remote), f"{path} is a model of an earlier ALoFT, and converting it")
     assert isinstance(model, TwoStageModel)
-    check_features_are_served(model.features.tolist(), sources)
+    check_feature_sources(model.features.tolist(), sources)
     return model
 
 
@@ -39,7 +39,7 @@ def _converted(forests: Ensemble, sources: Sources, task: str) -> TwoStageModel:
 
 @contextmanager
 def needing_train_extra(task: str) -> Iterator[None]:
-    """Around the imports of a task that needs scikit-learn, SciPy or matplotlib."""
+    """Turn a failed import of scikit-learn, SciPy or matplotlib into advice to install the extra."""
     try:
         yield
     except ModuleNotFoundError as error:

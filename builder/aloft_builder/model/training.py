@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from aloft_builder.model.gene_features import GROUPS, MEASURED
-from aloft_builder.model.gene_stage import GeneStage, Settings, examples
+from aloft_builder.model.gene_stage import GeneStage, Settings, training_examples
 from aloft_builder.model.gene_table import gene_table
 from aloft_builder.model.labels import Label
 from aloft_builder.model.training_data import TrainingData
@@ -27,7 +27,7 @@ _FEWEST_GENES = 10
 
 
 def added_features(names: Collection[str]) -> list[str]:
-    """Those of a user's features that the shipped model does not have."""
+    """Check the features that a user names, and return those that the shipped model lacks."""
     allowed = [name for name, column in _COLUMNS.items() if column.group != KNOWN_ALREADY]
     for name in names:
         if name in _COLUMNS and name not in allowed:
@@ -39,25 +39,29 @@ def added_features(names: Collection[str]) -> list[str]:
 
 
 def fit(data: TrainingData, stops: pd.DataFrame, hidden: Array, settings: Settings) -> tuple[GeneStage, VariantStage]:
-    """Both stages, from some of the labelled stops. Nothing else of the `hidden` genes' diseases is known to them."""
-    genes = GeneStage(data.genes.table(hidden), examples(stops), settings)
+    """Fit both stages to some of the labelled stops. The classes of the `hidden` genes enter no feature."""
+    genes = GeneStage(data.gene_features.table(hidden), training_examples(stops), settings)
     stops = stops[stops.label <= Label.BOTH_MODES]
-    distinct, place = np.unique(stops.gene, return_inverse=True)
-    benign = genes.by_regression(distinct).mean(axis=0)[place, Label.BENIGN]
-    return genes, fit_variant_stage(stops, benign, data.compared[~hidden[data.compared.gene]], data.added)
+    distinct, gene_of_stop = np.unique(stops.gene, return_inverse=True)
+    benign = genes.by_regression(distinct).mean(axis=0)[gene_of_stop, Label.BENIGN]
+    return genes, fit_variant_stage(
+        stops, benign, data.within_gene_stops[~hidden[data.within_gene_stops.gene]], data.added
+    )
 
 
 def train(data: TrainingData, settings: Settings) -> TwoStageModel:
     """Train on all of the data, and score every gene."""
     _check_enough(data)
-    stops, index = data.stops.table, data.knowledge.index
+    stops, index = data.stops.table, data.gene_data.index
     genes, variants = fit(data, stops, np.zeros(len(index), bool), settings)
-    prior, moves = genes.moves(list(GROUPS))
+    prior, contributions = genes.contributions(list(GROUPS))
     _, spread = genes.scores(np.arange(len(index)))
     label = stops[stops.label != Label.OTHER_DOMINANT].set_index("allele").label
     seen = data.stops.truncations[np.isin(data.stops.truncations.allele, label.index)]
     return TwoStageModel(
-        genes=gene_table(index, (models.genes for models in data.models.values()), GROUPS, prior, moves, spread),
+        genes=gene_table(
+            index, (models.genes for models in data.models.values()), GROUPS, prior, contributions, spread
+        ),
         variants=variants,
         confident_above=np.array(settings.confident_above),
         trained_on=TrainingStops.of(data.stops.annotation.models, seen, label.loc[seen.allele].to_numpy()),
@@ -65,7 +69,7 @@ def train(data: TrainingData, settings: Settings) -> TwoStageModel:
 
 
 def _check_enough(data: TrainingData) -> None:
-    genes = examples(data.stops.table)
+    genes = training_examples(data.stops.table)
     for label in Prediction:
         if (count := (genes.label == label).sum()) < _FEWEST_GENES:
             advice = " (public benign labels exist on GRCh37 only)" if label is Prediction.BENIGN else ""

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Self
 
 import numpy as np
@@ -10,9 +11,9 @@ import pandas as pd
 from aloft_builder.genes import alleles, tracks
 from aloft_builder.genes.fasta import Genome
 from aloft_builder.genes.mane import load_gene_models
-from aloft_builder.model.gene_biology import Biology, structure
+from aloft_builder.model.gene_biology import Biology, gene_structure
+from aloft_builder.model.gene_data import GeneData
 from aloft_builder.model.gene_features import GeneFeatures
-from aloft_builder.model.knowledge import Knowledge
 from aloft_builder.model.labels import Label, label_stops, population_stops, public_labels
 from aloft_builder.model.variant_fitting import FREQUENCY, variant_columns
 from aloft_builder.model.variant_sources import bare_annotation, with_features
@@ -31,7 +32,7 @@ from aloft_core.model.variant_columns import VARIANT_COLUMNS
 from aloft_core.model.variation_columns import VARIATION_COLUMNS
 
 _TOO_COMMON_FOR_RECESSIVE = 0.002
-_DESCRIBED_BY = ("nmd", "near_end", "off_mane", "fraction_affected")
+_GENE_STAGE_COLUMNS = ("nmd", "near_end", "off_mane", "fraction_affected")
 
 
 @dataclass(frozen=True)
@@ -44,68 +45,67 @@ class Stops:
     """For each: its `allele` and `label`, its `gene` in the index, and the `row` of the truncations that is scored."""
 
     def features(self, table: pd.DataFrame) -> Features:
-        """Those of some rows of the table."""
+        """The features of some rows of the table."""
         return Features(self.annotation, self.truncations, table.row.to_numpy())
 
-    def described(self, added: Sequence[str] = ()) -> Self:
-        """With the columns that the two stages learn from."""
+    def with_training_columns(self, added: Sequence[str] = ()) -> Self:
         features = self.features(self.table)
-        columns = {name: features[name] for name in _DESCRIBED_BY} | variant_columns(features, added)
+        columns = {name: features[name] for name in _GENE_STAGE_COLUMNS} | variant_columns(features, added)
         return replace(self, table=self.table.assign(**columns))
 
 
 @dataclass(frozen=True)
 class TrainingData:
-    genes: GeneFeatures
+    gene_features: GeneFeatures
     models: Mapping[Assembly, GeneModels]
     stops: Stops
-    compared: pd.DataFrame
+    within_gene_stops: pd.DataFrame
     """Population and pathogenic stops of the disease genes that have both, from either assembly."""
     added: Sequence[str]
     """The variant features that a user adds."""
 
     @property
-    def knowledge(self) -> Knowledge:
-        return self.genes.knowledge
+    def gene_data(self) -> GeneData:
+        return self.gene_features.gene_data
 
     @classmethod
     def load(
         cls,
         sources: Mapping[Assembly, Sources],
         assembly: Assembly,
-        own: pd.Series | None = None,
+        user_labels: pd.Series | None = None,
         public: bool = True,
         added: Sequence[str] = (),
         contigs: Collection[str] = CONTIGS,
     ) -> Self:
-        """The labels are on `assembly`. A user's `own` outrank the public ones."""
-        knowledge = Knowledge(sources[assembly])
+        """The labels are on `assembly`. The `user_labels` outrank the public ones."""
+        gene_data = GeneData(sources[assembly])
         models = {each: load_gene_models(sources[each], contigs) for each in Assembly}
-        of_variant = [name for name in added if name in VARIANT_COLUMNS]
+        added_to_variants = [name for name in added if name in VARIANT_COLUMNS]
         annotation = with_features(bare_annotation(models[assembly]), added, sources[assembly])
 
         labels = pd.concat(
-            [each for each in (own, public_labels(sources[assembly]) if public else None) if each is not None]
+            [each for each in (user_labels, public_labels(sources[assembly]) if public else None) if each is not None]
         )
         labels = labels[~labels.index.duplicated()]
-        stops = placed(labels, annotation, knowledge)
+        stops = labelled_stops(labels, annotation, gene_data)
         if FREQUENCY in added:
             stops = with_frequency(stops, sources[assembly])
-        compared = [_compared(labels, sources[assembly] if public else None, stops.annotation, knowledge, of_variant)]
+        select = partial(_within_gene_stops, gene_data=gene_data, added=added_to_variants)
+        within_gene_stops = [select(labels, sources[assembly] if public else None, stops.annotation)]
         if public:
             other = sources[assembly.other]
-            annotation = bare_annotation(models[other.assembly])
-            compared.append(_compared(public_labels(other), other, annotation, knowledge, of_variant))
+            within_gene_stops.append(select(public_labels(other), other, bare_annotation(models[other.assembly])))
 
-        more = {"Gene size": knowledge.by_gene(structure(models[Assembly.GRCH38]), models[Assembly.GRCH38].genes)}
+        extra = {"Gene size": gene_data.by_gene(gene_structure(models[Assembly.GRCH38]), models[Assembly.GRCH38].genes)}
         if wanted := [name for name in added if name in VARIATION_COLUMNS]:
             variation = _variation(sources[assembly], stops.annotation)[wanted]
-            more["Population"] = knowledge.by_gene(variation, models[assembly].genes)
-        stops = stops.described(of_variant)
-        _require_values(added, stops.table, knowledge.measured, *more.values())
-        biology = Biology.load(sources[assembly], knowledge)
-        genes = GeneFeatures(knowledge, biology, more, [name for name in added if name in GENE_COLUMNS])
-        return cls(genes, models, stops, pd.concat(compared), of_variant)
+            extra["Population"] = gene_data.by_gene(variation, models[assembly].genes)
+        stops = stops.with_training_columns(added_to_variants)
+        _require_values(added, stops.table, gene_data.measured, *extra.values())
+        biology = Biology.load(sources[assembly], gene_data)
+        gene_features = GeneFeatures(gene_data, biology, extra, [name for name in added if name in GENE_COLUMNS])
+        return cls(gene_features, models, stops, pd.concat(within_gene_stops), added_to_variants)
 
 
 def _require_values(names: Sequence[str], *tables: pd.DataFrame) -> None:
@@ -114,34 +114,40 @@ def _require_values(names: Sequence[str], *tables: pd.DataFrame) -> None:
             raise InputError(f"{name} is missing or 0 in all the training data: add any source of it with --sources")
 
 
-def placed(labels: pd.Series, annotation: Annotation, knowledge: Knowledge) -> Stops:
+def labelled_stops(labels: pd.Series, annotation: Annotation, gene_data: GeneData) -> Stops:
     """The labelled alleles that are autosomal stops in a gene of the index."""
-    gene = knowledge.index.rows_of(annotation.models.genes)
-    truncations, table = label_stops(labels, annotation.models, knowledge.classes.reindex(gene, fill_value=False))
+    gene = gene_data.index.rows_of(annotation.models.genes)
+    truncations, table = label_stops(labels, annotation.models, gene_data.classes.reindex(gene, fill_value=False))
     table = table.assign(gene=gene[table.gene])
     return Stops(annotation, truncations, table[table.gene >= 0].reset_index(drop=True))
 
 
-def in_genes_with_both(stops: pd.DataFrame) -> pd.DataFrame:
+def in_genes_with_both_labels(stops: pd.DataFrame) -> pd.DataFrame:
     """The stops of the genes that have both benign and pathogenic ones."""
     return stops[(stops.label == Label.BENIGN).groupby(stops.gene).transform("nunique") == 2]
 
 
-def _compared(
-    labels: pd.Series, public: Sources | None, annotation: Annotation, knowledge: Knowledge, added: Sequence[str]
+def _within_gene_stops(
+    labels: pd.Series, public: Sources | None, annotation: Annotation, gene_data: GeneData, added: Sequence[str]
 ) -> pd.DataFrame:
-    """A population's stop counts as benign in a haploinsufficient gene, or if it is too common for a recessive one."""
+    """The stops for the within-gene comparison.
+
+    A population's stop counts as benign in a haploinsufficient gene, or if it is too common for a recessive one.
+    """
     frequency = population_stops(public) if public else pd.Series([], pd.Index([], int), float)
     frequency = frequency.drop(labels.index, errors="ignore")
-    stops = placed(pd.concat([labels, pd.Series(Label.BENIGN, frequency.index, int)]), annotation, knowledge)
-    table, classes = stops.table, knowledge.classes.iloc[stops.table.gene].set_axis(stops.table.index)
+    stops = labelled_stops(pd.concat([labels, pd.Series(Label.BENIGN, frequency.index, int)]), annotation, gene_data)
+    table, classes = stops.table, gene_data.classes.iloc[stops.table.gene].set_axis(stops.table.index)
     rare = table.allele.map(frequency) <= _TOO_COMMON_FOR_RECESSIVE
-    table = in_genes_with_both(table[classes.haploinsufficient | classes.recessive & ~rare])
-    return replace(stops, table=table).described(added).table
+    table = in_genes_with_both_labels(table[classes.haploinsufficient | (classes.recessive & ~rare)])
+    return replace(stops, table=table).with_training_columns(added).table
 
 
 def with_frequency(stops: Stops, sources: Sources) -> Stops:
-    """Without gnomAD's sites, by position. It may then be another allele's: fit for training, not for display."""
+    """Add frequencies by position, if none are known by allele.
+
+    A position's frequency may be that of another allele, which will do for training but not for display.
+    """
     if len(stops.annotation.frequency.key) or "plof_frequency" not in sources:
         return stops
     sites, keys = sources.table("plof_frequency"), stops.table.allele.to_numpy()
@@ -160,7 +166,7 @@ def _variation(sources: Sources, annotation: Annotation) -> pd.DataFrame:
 
 
 def _exon_sequence(genome: Genome, models: GeneModels) -> Bases:
-    """On the chromosomes that a FASTA has, where the gene models may cover more."""
+    """The sequence around the exons, on those chromosomes of the gene models that the FASTA has."""
     exons = models.exons
     kept: Array = np.isin(CONTIGS, list(genome.lengths))[exons.start // SLOT]
     return genome.around_exons(replace(models, exons=replace(exons, start=exons.start[kept], end=exons.end[kept])))

@@ -26,6 +26,7 @@ _NEEDED_FOR = {
     "pfam": "pfam_.*",
     "segdups": "segmental_duplication",
 }
+"""For each source, a pattern for the names of the features that need it."""
 _BUILT_IN = ("pfam", "segdups")
 """A release has these features even without the source."""
 
@@ -58,8 +59,8 @@ def with_features(annotation: Annotation, names: Collection[str], sources: Sourc
     return annotation
 
 
-def check_features_are_served(names: Collection[str], sources: Sources) -> None:
-    """Refuse a model that would be handed a feature that is missing everywhere."""
+def check_feature_sources(names: Collection[str], sources: Sources) -> None:
+    """Refuse a model that needs a feature for which the build has no source."""
     if unknown := [name for name in names if name not in VARIANT_COLUMNS]:
         raise SourceError(f"the model needs {', '.join(unknown)}, which this ALoFT does not compute: train it again")
     for source in _NEEDED_FOR:

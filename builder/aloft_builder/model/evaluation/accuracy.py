@@ -7,20 +7,21 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
+from aloft_builder.model.evaluation.experiment import METHODS, Experiment
 from aloft_builder.model.evaluation.folds import HeldOut, Learner, in_classes, two_stage
 from aloft_builder.model.evaluation.markdown import COLOURS, Page
 from aloft_builder.model.evaluation.metrics import Measure, Sample
 from aloft_builder.model.evaluation.single_stage import SingleStage
-from aloft_builder.model.evaluation.trial import METHODS, Trial
 from aloft_builder.model.gene_features import GROUPS
 from aloft_builder.model.labels import Label
-from aloft_builder.model.training_data import TrainingData
+from aloft_builder.model.training_data import Stops, TrainingData
+from aloft_core.arrays import Array
 from aloft_core.genes.genome import Assembly
 from aloft_core.terms import CLASSES, SCALE
 
 
-def labels(trial: Trial, page: Page) -> None:
-    counts = trial.data.stops.table.groupby("label").gene.agg(["size", "nunique"])
+def label_counts(experiment: Experiment, page: Page) -> None:
+    counts = experiment.data.stops.table.groupby("label").gene.agg(["size", "nunique"])
     page.add("## Labels", "Autosomal stop-gain substitutions on GRCh37. The first three are the classes under test.")
     page.table(
         ["Label", "Stops", "Genes"],
@@ -31,9 +32,11 @@ def labels(trial: Trial, page: Page) -> None:
     )
 
 
-def errors(trial: Trial, page: Page) -> None:
-    tested = in_classes(trial.tested[0])
-    columns = [dict(_error_rates(each)) for each in trial.tested] + [dict(_error_rates(trial.tested[0], by_gene=False))]
+def errors_and_calibration(experiment: Experiment, page: Page) -> None:
+    tested = in_classes(experiment.tested[0])
+    columns = [dict(_error_rates(each)) for each in experiment.tested] + [
+        dict(_error_rates(experiment.tested[0], by_gene=False))
+    ]
     page.add("## The costly error, and confidence", "On folds that share no gene, by the scores alone.")
     page.table(
         ["", *METHODS, "This model, each stop once"],
@@ -44,8 +47,8 @@ def errors(trial: Trial, page: Page) -> None:
         left.plot([0, 1], [0, 1], ":", color="grey")
         for label, (name, colour) in enumerate(zip(CLASSES, COLOURS, strict=True)):
             scores, own = sample.scores[:, label], sample.label == label
-            tenth = np.minimum(scores * 10, 9).astype(int)
-            points = [[sample.mean(x, tenth == each).value for each in np.unique(tenth)] for x in (scores, own)]
+            decile = np.minimum(scores * 10, 9).astype(int)
+            points = [[sample.mean(x, decile == each).value for each in np.unique(decile)] for x in (scores, own)]
             left.plot(*points, "o-", color=colour, label=name)
             weights = sample.weights[0, own]
             right.hist(
@@ -74,8 +77,8 @@ def _error_rates(stops: pd.DataFrame, by_gene: bool = True) -> Iterator[tuple[st
     yield "Right at high confidence by the paper's rule alone", sample.mean(right, classed.confident_by_paper)
 
 
-def comparisons(trial: Trial, page: Page) -> None:
-    samples = {name: Sample(in_classes(tested)) for name, tested in _variations(trial)}
+def comparisons(experiment: Experiment, page: Page) -> None:
+    samples = {name: Sample(in_classes(tested)) for name, tested in _baselines_and_ablations(experiment)}
     aucs = {name: sample.auc() for name, sample in samples.items()}
     reference = next(iter(aucs.values()))
     page.add(
@@ -103,34 +106,39 @@ def _change(auc: Measure, reference: Measure, same_stops: bool) -> str:
     return "" if auc is reference else f"{change if same_stops else change.value:+.3f}"
 
 
-def _variations(trial: Trial) -> Iterator[tuple[str, pd.DataFrame]]:
-    data, stops = trial.data, trial.data.stops
+def _baselines_and_ablations(experiment: Experiment) -> Iterator[tuple[str, pd.DataFrame]]:
+    data, stops = experiment.data, experiment.data.stops
 
     def validate(data: TrainingData, learner: Learner = two_stage) -> pd.DataFrame:
-        return HeldOut(data, learner, trial.folds, trial.effort.side).score(data.stops)
+        return HeldOut(data, learner, experiment.folds, experiment.size.reduced).score(data.stops)
 
     def on_stops(table: pd.DataFrame) -> pd.DataFrame:
-        return validate(replace(data, stops=replace(stops, table=table).described()))
+        return validate(replace(data, stops=replace(stops, table=table).with_training_columns()))
 
     yield "All features", validate(data)
     for name, feature in (("LOEUF", "loeuf_filled"), ("s_het", "s_het_filled")):
         yield f"{name} alone", validate(data, partial(SingleStage, of_gene=[feature], of_variant=[]))
     for group in GROUPS:
-        yield f"Without {group.lower()}", validate(replace(data, genes=data.genes.changed(without=group)))
-    if "olfactory" in (sources := trial.sources[Assembly.GRCH37]):
-        olfactory = trial.index.among(sources.table("olfactory").symbol)
+        yield (
+            f"Without {group.lower()}",
+            validate(replace(data, gene_features=data.gene_features.changed(without=group))),
+        )
+    if "olfactory" in (sources := experiment.sources[Assembly.GRCH37]):
+        olfactory = experiment.index.among(sources.table("olfactory").symbol)
         yield "No olfactory receptors", on_stops(stops.table[~olfactory[stops.table.gene]])
-    hit, row = np.cumsum(stops.truncations.scored(stops.annotation.models)), stops.table.row
-    yield (
-        "A random isoform",
-        on_stops(stops.table.assign(row=trial.random().integers(row, hit.searchsorted(hit[row], "right")))),
-    )
+    yield "A random isoform", on_stops(stops.table.assign(row=_on_random_isoform(stops, experiment.random())))
     every_dominant = stops.table.label.replace(Label.OTHER_DOMINANT, Label.DOMINANT)
     yield "All dominant genes", on_stops(stops.table.assign(label=every_dominant))
 
 
-def importance(trial: Trial, page: Page) -> None:
-    table, variants = trial.model.genes, trial.model.variants
+def _on_random_isoform(stops: Stops, random: np.random.Generator) -> Array:
+    """For each stop, one of its truncations in its gene. They are a run of rows that begins with the scored one."""
+    run, first = np.cumsum(stops.truncations.scored(stops.annotation.models)), stops.table.row
+    return np.asarray(random.integers(first, run.searchsorted(run[first], "right")))
+
+
+def importance(experiment: Experiment, page: Page) -> None:
+    table, variants = experiment.model.genes, experiment.model.variants
     page.add("## What moves the scores", "The weight of each sign in the variant stage:")
     page.table(["Feature", "Weight"], zip(variants.signs, (f"{w:.2f}" for w in variants.weights), strict=True))
     moves = pd.Series(np.abs(table.moves / SCALE).sum(axis=2).mean(axis=0) / 2, table.groups).sort_values()

@@ -3,10 +3,11 @@
 import numpy as np
 import pandas as pd
 
+from aloft_builder.model.allele_keys import substitution_keys, variant_keys
+from aloft_builder.model.evaluation.experiment import Experiment, Scored
 from aloft_builder.model.evaluation.markdown import COLOURS, Page
 from aloft_builder.model.evaluation.metrics import Sample
-from aloft_builder.model.evaluation.trial import Scored, Trial
-from aloft_builder.model.labels import Label, pathogenic_in_clinvar, substitution_keys, variant_keys
+from aloft_builder.model.labels import Label, pathogenic_in_clinvar
 from aloft_core.arrays import Array
 from aloft_core.consequence.variants import Variant
 from aloft_core.genes.gene_models import contig_at
@@ -18,34 +19,39 @@ BOTH_WAYS = ("Trained on all genes", "Gene left out")
 
 _WELL_KNOWN_DOMINANT = ("BRCA1", "BRCA2", "MLH1", "TP53")
 _CFTR_G542X = Variant("7", 117227832, "G", "T")
-_PLACES_PER_GENE = 30
-_KEPT = (0, 0.25, 0.5, 0.75, 0.9, 0.95, 1)
+_LOCI_PER_GENE = 30
+_POSITION_BINS = (0, 0.25, 0.5, 0.75, 0.9, 0.95, 1)
 
 
 def called_pathogenic(scored: Scored) -> list[str]:
     return [f"{Sample(table, by_gene=False).mean(table.call != Prediction.BENIGN):.1%}" for table in scored]
 
 
-def _places_in(trial: Trial, transcripts: Array, each: int) -> Array:
-    """Coding places drawn at random. They probe the model, and nothing is trained or tested on them."""
-    models, transcript = trial.data.stops.annotation.models, np.repeat(transcripts, each)
-    into = trial.random().integers(3 * models.transcripts.residues[transcript])
-    return np.unique(models.locus_at(transcript, models.transcripts.cds_start[transcript] + into))
+def _random_loci(experiment: Experiment, transcripts: Array, per_transcript: int) -> Array:
+    """Random coding loci of these transcripts. They probe the model, and nothing is trained or tested on them."""
+    models, transcript = experiment.data.stops.annotation.models, np.repeat(transcripts, per_transcript)
+    offset = experiment.random().integers(3 * models.transcripts.residues[transcript])
+    return np.unique(models.locus_at(transcript, models.transcripts.cds_start[transcript] + offset))
 
 
-def variant_matters(trial: Trial, page: Page) -> None:
-    models, stops = trial.data.stops.annotation.models, trial.data.stops.table
+def position_effect(experiment: Experiment, page: Page) -> None:
+    models, stops = experiment.data.stops.annotation.models, experiment.data.stops.table
     mode = stops[stops.label.isin([Label.RECESSIVE, Label.DOMINANT])].groupby("gene").label.first()
-    of_disease = np.isin(trial.index.rows_of(models.genes), mode.index)
-    reference = _places_in(trial, models.genes.reference[of_disease], _PLACES_PER_GENE)
-    any_isoform = _places_in(trial, np.flatnonzero(of_disease[models.transcripts.gene]), _PLACES_PER_GENE // 3)
-    probes = trial.score_places(np.union1d(reference, any_isoform)).held_out
+    of_disease = np.isin(experiment.index.rows_of(models.genes), mode.index)
+    reference = _random_loci(experiment, models.genes.reference[of_disease], _LOCI_PER_GENE)
+    any_isoform = _random_loci(experiment, np.flatnonzero(of_disease[models.transcripts.gene]), _LOCI_PER_GENE // 3)
+    probes = experiment.score_loci(np.union1d(reference, any_isoform)).held_out
     probes = probes[probes.gene.isin(mode.index)].assign(label=lambda table: table.gene.map(mode))
     on_reference = probes[probes.on_reference]
-    stretch = pd.cut(1 - on_reference.fraction_lost, _KEPT, include_lowest=True, labels=False)
-    groups = {f"{_KEPT[i]:.0%} to {_KEPT[i + 1]:.0%} along the protein": on_reference[stretch == i] for i in range(6)}
+    position_bin = pd.cut(1 - on_reference.fraction_lost, _POSITION_BINS, include_lowest=True, labels=False)
+    groups = {
+        f"{_POSITION_BINS[i]:.0%} to {_POSITION_BINS[i + 1]:.0%} along the protein": on_reference[position_bin == i]
+        for i in range(6)
+    }
     groups["Only on other isoforms than the reference"] = probes[~probes.on_reference]
-    known = trial.score_stops(stops.allele[stops.label.isin([Label.RECESSIVE, Label.DOMINANT])].to_numpy()).held_out
+    known = experiment.score_stops(
+        stops.allele[stops.label.isin([Label.RECESSIVE, Label.DOMINANT])].to_numpy()
+    ).held_out
     groups["ClinVar's pathogenic stops in the last coding exon"] = known[known.last_exon]
     page.add(
         "## The variant matters, not only its gene",
@@ -61,15 +67,16 @@ def variant_matters(trial: Trial, page: Page) -> None:
     with page.plot("position", "Mean benign score along the protein, in recessive and in dominant genes") as axes:
         for label in (Label.RECESSIVE, Label.DOMINANT):
             table = on_reference[on_reference.label == label]
-            curve = table.benign.groupby(((1 - table.fraction_lost) * 50 // 1 + 0.5) * 2).mean()
+            middle_of_2_percent_bin = (np.floor((1 - table.fraction_lost) * 50) + 0.5) * 2
+            curve = table.benign.groupby(middle_of_2_percent_bin).mean()
             axes.plot(curve, color=COLOURS[label], label=f"{CLASSES[label]} genes")
         axes.set(xlabel="Place in the protein (%)", ylabel="Mean benign score", ylim=0)
         axes.legend(frameon=False)
 
 
-def well_known(trial: Trial, page: Page) -> None:
-    known = trial.score_stops(np.append(trial.data.stops.table.allele, variant_keys([_CFTR_G542X])))
-    cases = {"CFTR p.Gly542Ter": known.where(known.final.variant == len(trial.data.stops.table))}
+def well_known_genes(experiment: Experiment, page: Page) -> None:
+    known = experiment.score_stops(np.append(experiment.data.stops.table.allele, variant_keys([_CFTR_G542X])))
+    cases = {"CFTR p.Gly542Ter": known.where(known.final.variant == len(experiment.data.stops.table))}
     cases |= {f"{symbol}, known stops": known.where(known.final.symbol == symbol) for symbol in _WELL_KNOWN_DOMINANT}
 
     def classes(calls: pd.Series) -> str:
@@ -79,14 +86,18 @@ def well_known(trial: Trial, page: Page) -> None:
     page.table(["", *BOTH_WAYS], ([name, *(classes(table.call) for table in each)] for name, each in cases.items()))
 
 
-def beyond_training(trial: Trial, page: Page) -> None:
-    frameshifts = pathogenic_in_clinvar(trial.sources[Assembly.GRCH37], "frameshift").locus
-    genes = trial.data.stops.annotation.models.genes
-    of_disease = trial.data.knowledge.classes.disease.reindex(trial.index.rows_of(genes), fill_value=False).to_numpy()
+def beyond_autosomal_stops(experiment: Experiment, page: Page) -> None:
+    frameshifts = pathogenic_in_clinvar(experiment.sources[Assembly.GRCH37], "frameshift").locus
+    genes = experiment.data.stops.annotation.models.genes
+    of_disease = experiment.data.gene_data.classes.disease.reindex(
+        experiment.index.rows_of(genes), fill_value=False
+    ).to_numpy()
     x_linked = genes.reference[of_disease & (contig_at(genes.start) == "X")]
     cases = {
-        "ClinVar's autosomal frameshifts": trial.score_places(np.unique(frameshifts[frameshifts < ORIGIN["X"]]) + 1),
-        "Random places in X-linked disease genes": trial.score_places(_places_in(trial, x_linked, _PLACES_PER_GENE)),
+        "ClinVar's autosomal frameshifts": experiment.score_loci(np.unique(frameshifts[frameshifts < ORIGIN["X"]]) + 1),
+        "Random places in X-linked disease genes": experiment.score_loci(
+            _random_loci(experiment, x_linked, _LOCI_PER_GENE)
+        ),
     }
     page.add(
         "## Beyond autosomal stops",
@@ -102,19 +113,19 @@ def beyond_training(trial: Trial, page: Page) -> None:
     )
 
 
-def assemblies(trial: Trial, page: Page) -> None:
-    grch37, grch38 = (_clinvar_stops(trial, assembly).final for assembly in Assembly)
+def assembly_agreement(experiment: Experiment, page: Page) -> None:
+    grch37, grch38 = (_clinvar_stops(experiment, assembly).final for assembly in Assembly)
     both = grch37.merge(grch38, on="variation_id", suffixes=("", "_38"))
     gap = np.abs(both[list(CLASSES)].to_numpy() - both[[f"{name}_38" for name in CLASSES]].to_numpy()).max(axis=1)
     page.add(
         "## The two assemblies",
         f"Of {len(both):,} ClinVar stops that are scored on both, {(both.call == both.call_38).mean():.2%} have the "
-        f"same highest score. The "
-        f"scores differ by {gap.mean():.4f} on average, and by more than 0.1 in {(gap > 0.1).mean():.2%}.",
+        f"same highest score. The scores differ by {gap.mean():.4f} on average, and by more than 0.1 "
+        f"in {(gap > 0.1).mean():.2%}.",
     )
 
 
-def _clinvar_stops(trial: Trial, assembly: Assembly) -> Scored:
-    table = pathogenic_in_clinvar(trial.sources[assembly], "nonsense")
-    scored = trial.score_stops(substitution_keys(table), assembly)
+def _clinvar_stops(experiment: Experiment, assembly: Assembly) -> Scored:
+    table = pathogenic_in_clinvar(experiment.sources[assembly], "nonsense")
+    scored = experiment.score_stops(substitution_keys(table), assembly)
     return scored.assign(variation_id=table.variation_id.to_numpy()[scored.final.variant])

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from sklearn.model_selection import StratifiedKFold
 
-from aloft_builder.model.evaluation.single_stage import draw
+from aloft_builder.model.evaluation.single_stage import paper_sample
 from aloft_builder.model.gene_stage import Settings
 from aloft_builder.model.labels import Label
 from aloft_builder.model.training import fit
@@ -22,12 +22,12 @@ from aloft_core.terms import CLASSES
 
 FOLDS = 10
 UNTOUCHED_FOLDS = 3
-"""Features and settings were chosen by cross-validation within the other seven, with no look at these."""
+"""The first folds are a test set: features and settings were chosen by cross-validation within the other seven."""
 
 Scorer = Callable[[Features, Array], Estimate]
-"""From some stops' features, and the row of each one's gene in the index."""
+"""Takes some stops' features, and the row of each one's gene in the index."""
 Learner = Callable[[TrainingData, pd.DataFrame, Array, Settings], Scorer]
-"""From the data, the stops to learn from, and the genes that are hidden. Those are the genes that it can score."""
+"""Takes the data, the training stops, and the hidden genes. Its scorer can score those genes only."""
 
 
 def two_stage(data: TrainingData, stops: pd.DataFrame, hidden: Array, settings: Settings) -> Scorer:
@@ -43,14 +43,15 @@ def two_stage(data: TrainingData, stops: pd.DataFrame, hidden: Array, settings: 
 
 
 def folds_of_genes(data: TrainingData) -> Array:
-    """By a checksum of each gene's ID, so that no seed, source or choice of ours can move it. GRCh37's ID counts."""
+    """Each gene's fold, from a checksum of its ID (on GRCh37 if it has one), so that no seed or source can move it."""
     genes = data.models[Assembly.GRCH37].genes
-    on_grch37 = data.knowledge.by_gene(pd.DataFrame({"id": genes.id}), genes)["id"]
-    ids = on_grch37.fillna(pd.Series(data.knowledge.index.ids))
+    on_grch37 = data.gene_data.by_gene(pd.DataFrame({"id": genes.id}), genes)["id"]
+    ids = on_grch37.fillna(pd.Series(data.gene_data.index.ids))
     return np.array([zlib.crc32(gene.encode()) % FOLDS for gene in ids], int)
 
 
 def in_classes(stops: pd.DataFrame) -> pd.DataFrame:
+    """The stops that are labelled benign, recessive or dominant."""
     return stops[stops.label <= Label.DOMINANT]
 
 
@@ -65,20 +66,25 @@ def with_scores(table: pd.DataFrame, estimate: Estimate, settings: Settings) -> 
 
 
 class HeldOut:
-    """A model for each fold of genes, which knows nothing of them. A gene of fold -1 is not scored."""
+    """For each fold of genes, a model trained without them. A gene of fold -1 is not scored."""
 
     def __init__(
-        self, data: TrainingData, learner: Learner, folds: Array, settings: Settings, never: Array | bool = False
+        self,
+        data: TrainingData,
+        learner: Learner,
+        folds: Array,
+        settings: Settings,
+        always_hidden: Array | bool = False,
     ) -> None:
-        """The genes that are `never` learned from are hidden from every model."""
+        """The genes that are `always_hidden` are left out of every fold's training."""
         self.folds, self.settings, self._scorers = folds, settings, {}
         stops = data.stops.table
         for fold in np.unique(folds[folds >= 0]):
-            hidden = (folds == fold) | never
+            hidden = (folds == fold) | always_hidden
             self._scorers[fold] = learner(data, stops[~hidden[stops.gene]], hidden, settings)
 
     def score(self, stops: Stops) -> pd.DataFrame:
-        """Their table, each row with the scores of the model that never saw its gene."""
+        """The stops' table, each row with the scores of the model that never saw its gene."""
         tables = (
             with_scores(table, self._scorers[fold](stops.features(table), table.gene.to_numpy()), self.settings)
             for fold, table in stops.table.groupby(self.folds[stops.table.gene])
@@ -91,10 +97,10 @@ def paper_protocol(data: TrainingData, learner: Learner, settings: Settings, fol
     """The paper's samples of stops, scored in folds that may share genes."""
     stops, random, tested = data.stops.table, np.random.default_rng(settings.seed), []
     for _ in range(draws):
-        sample = stops.iloc[draw(stops, random)]
+        sample = stops.iloc[paper_sample(stops, random)]
         classed = in_classes(sample)
         splits = StratifiedKFold(folds, shuffle=True, random_state=random.integers(2**31)).split(classed, classed.label)
         for test in (classed.iloc[rows] for _, rows in splits):
-            score = learner(data, sample.drop(test.index), data.knowledge.index.marking(test.gene), settings)
+            score = learner(data, sample.drop(test.index), data.gene_data.index.mask_of(test.gene), settings)
             tested.append(with_scores(test, score(data.stops.features(test), test.gene.to_numpy()), settings))
     return pd.concat(tested)

@@ -6,14 +6,14 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from aloft_builder.model.evaluation.experiment import METHODS, Experiment
 from aloft_builder.model.evaluation.folds import UNTOUCHED_FOLDS, HeldOut, in_classes, paper_protocol, two_stage
 from aloft_builder.model.evaluation.markdown import Page
 from aloft_builder.model.evaluation.metrics import Measure, Sample, within_genes
-from aloft_builder.model.evaluation.trial import METHODS, Trial
 from aloft_builder.model.gene_biology import mouse_systems
 from aloft_builder.model.labels import Label, label_of_genes, population_stops, public_labels
-from aloft_builder.model.network import Groups
-from aloft_builder.model.training_data import Stops, in_genes_with_both, placed, with_frequency
+from aloft_builder.model.network import GeneSets
+from aloft_builder.model.training_data import Stops, in_genes_with_both_labels, labelled_stops, with_frequency
 from aloft_builder.model.variant_fitting import FREQUENCY
 from aloft_core.consequence.truncations import key_locus
 from aloft_core.genes.genome import ORIGIN, Assembly
@@ -22,18 +22,18 @@ from aloft_core.terms import CLASSES
 _PAIRS = {"benign or recessive": (0, 1), "benign or dominant": (0, 2), "recessive or dominant": (1, 2)}
 
 
-def headline(trial: Trial, page: Page) -> None:
-    by_gene = [Sample(in_classes(tested)) for tested in trial.tested]
-    untouched = [each[trial.folds[each.gene] < UNTOUCHED_FOLDS] for each in map(in_classes, trial.tested)]
-    protocols = dict(_protocols(trial))
+def headline(experiment: Experiment, page: Page) -> None:
+    by_gene = [Sample(in_classes(tested)) for tested in experiment.tested]
+    untouched = [each[experiment.folds[each.gene] < UNTOUCHED_FOLDS] for each in map(in_classes, experiment.tested)]
+    protocols = dict(_protocols(experiment))
     rows: list[tuple[str, list[Measure]]] = [
         ("AUC in folds that share no gene", [each.auc() for each in by_gene]),
         *((f"... {name}", [each.pair_auc(*pair) for each in by_gene]) for name, pair in _PAIRS.items()),
         ("... in the folds that played no part in choosing the model", [Sample(each).auc() for each in untouched]),
-        ("... with every stop counting once", [Sample(in_classes(t), by_gene=False).auc() for t in trial.tested]),
+        ("... with every stop counting once", [Sample(in_classes(t), by_gene=False).auc() for t in experiment.tested]),
         *((name, [each.auc() for each in samples]) for name, samples in protocols.items()),
-        *_time_split(trial),
-        *_within_genes(trial),
+        *_time_split(experiment),
+        *_within_genes(experiment),
     ]
     page.add("## Hand and Till's AUC")
     page.table(["", *METHODS], ([name, *(f"{each:.3f}" for each in measures)] for name, measures in rows))
@@ -55,41 +55,47 @@ def headline(trial: Trial, page: Page) -> None:
     )
 
 
-def _protocols(trial: Trial) -> Iterator[tuple[str, list[Sample]]]:
-    data, effort = trial.data, trial.effort
-    stops = with_frequency(data.stops, trial.sources[Assembly.GRCH37]).described([FREQUENCY])
+def _protocols(experiment: Experiment) -> Iterator[tuple[str, list[Sample]]]:
+    data, size = experiment.data, experiment.size
+    stops = with_frequency(data.stops, experiment.sources[Assembly.GRCH37]).with_training_columns([FREQUENCY])
     variations = {
         "AUC by the paper's protocol": data,
         "... with variant frequency (the paper: 0.97)": replace(data, stops=stops, added=[FREQUENCY]),
     }
-    protocol = effort.side, effort.folds, effort.draws
+    protocol = size.reduced, size.folds, size.draws
     for name, each in variations.items():
         yield name, [Sample(paper_protocol(each, learner, *protocol), by_gene=False) for learner in METHODS.values()]
-    blind = replace(data, genes=data.genes.changed(without="Population"))
-    no_population = Sample(paper_protocol(blind, two_stage, *protocol), by_gene=False)
+    without_population = replace(data, gene_features=data.gene_features.changed(without="Population"))
+    no_population = Sample(paper_protocol(without_population, two_stage, *protocol), by_gene=False)
     yield "... with no population feature (the paper: 0.93)", [no_population]
 
 
-def _time_split(trial: Trial) -> Iterator[tuple[str, list[Measure]]]:
-    """Disease genes that HPO lacked in 2018, against the benign stops. No model knows their diseases, or later mice."""
-    sources, data = trial.sources[Assembly.GRCH37], trial.data
+def _time_split(experiment: Experiment) -> Iterator[tuple[str, list[Measure]]]:
+    """Test on the disease genes that HPO lacked in 2018, against the benign stops.
+
+    No model sees those genes' diseases, or any mouse phenotype from after 2018.
+    """
+    sources, data = experiment.sources[Assembly.GRCH37], experiment.data
     if "diseases_2018" not in sources or "mouse_systems_2018" not in sources:
         return
-    stops, known = data.stops.table, trial.index.among(sources.table("diseases_2018").symbol)
-    new = data.knowledge.classes.disease.to_numpy() & ~known
-    then = replace(
-        data.genes.biology,
-        mouse_systems=mouse_systems(sources.table("mouse_systems_2018"), trial.index),
-        mouse_phenotypes=Groups(pd.Series([], pd.Index([], int), str), len(trial.index)),
+    stops, known = data.stops.table, experiment.index.among(sources.table("diseases_2018").symbol)
+    new = data.gene_data.classes.disease.to_numpy() & ~known
+    biology_2018 = replace(
+        data.gene_features.biology,
+        mouse_systems=mouse_systems(sources.table("mouse_systems_2018"), experiment.index),
+        mouse_phenotypes=GeneSets(pd.Series([], pd.Index([], int), str), len(experiment.index)),
     )
-    learned = replace(data.stops, table=stops[(stops.label == Label.BENIGN) | known[stops.gene]])
-    data = replace(data, genes=data.genes.changed(then), stops=learned)
-    methods = [HeldOut(data, learner, trial.folds, trial.effort.side, never=new) for learner in METHODS.values()]
+    training_stops = replace(data.stops, table=stops[(stops.label == Label.BENIGN) | known[stops.gene]])
+    data = replace(data, gene_features=data.gene_features.changed(biology_2018), stops=training_stops)
+    methods = [
+        HeldOut(data, learner, experiment.folds, experiment.size.reduced, always_hidden=new)
+        for learner in METHODS.values()
+    ]
 
-    benign = [each.score(replace(learned, table=stops[stops.label == Label.BENIGN])) for each in methods]
+    benign = [each.score(replace(training_stops, table=stops[stops.label == Label.BENIGN])) for each in methods]
     tests = {
-        "AUC in {} genes whose disease was unknown in 2018": _mid_protein_stops(trial),
-        "... in the {} that have stops in ClinVar, on those": trial.data.stops,
+        "AUC in {} genes whose disease was unknown in 2018": _mid_protein_stops(experiment),
+        "... in the {} that have stops in ClinVar, on those": experiment.data.stops,
     }
     for name, tested in tests.items():
         table = tested.table[new[tested.table.gene] & tested.table.label.isin([Label.RECESSIVE, Label.DOMINANT])]
@@ -98,50 +104,57 @@ def _time_split(trial: Trial) -> Iterator[tuple[str, list[Measure]]]:
         yield name.format(table.gene.nunique()), [each.auc() for each in samples]
 
 
-def _mid_protein_stops(trial: Trial) -> Stops:
+def _mid_protein_stops(experiment: Experiment) -> Stops:
     """A stop halfway along each autosomal gene, with the gene's label. Most new genes have no known stop to test."""
-    models = trial.data.models[Assembly.GRCH37]
+    models = experiment.data.models[Assembly.GRCH37]
     transcript = models.genes.reference[models.genes.start < ORIGIN["X"]]
     middle = models.transcripts.cds_start[transcript] + 3 * (models.transcripts.residues[transcript] // 2)
-    stops = trial.at_places(np.unique(models.locus_at(transcript, middle)))
+    stops = experiment.at_loci(np.unique(models.locus_at(transcript, middle)))
     return replace(
-        stops, table=stops.table.assign(label=label_of_genes(trial.data.knowledge.classes)[stops.table.gene])
+        stops, table=stops.table.assign(label=label_of_genes(experiment.data.gene_data.classes)[stops.table.gene])
     )
 
 
-def _within_genes(trial: Trial) -> Iterator[tuple[str, list[Measure]]]:
+def _within_genes(experiment: Experiment) -> Iterator[tuple[str, list[Measure]]]:
     """Population against pathogenic stops of one haploinsufficient gene, by the benign score."""
-    scored = [_haploinsufficient(trial, each) for each in trial.by_method]
+    scored = [_scored_in_haploinsufficient(experiment, each) for each in experiment.held_out_models]
     yield (
         f"AUC of population against pathogenic stops within each of {scored[0].gene.nunique()} haploinsufficient genes",
         [within_genes(each) for each in scored],
     )
-    sources = trial.sources[Assembly.GRCH38]
+    sources = experiment.sources[Assembly.GRCH38]
     if "population_stops" in sources:
-        singletons = _in_haploinsufficient(trial, _with_population(trial, Assembly.GRCH38))
-        yield "... for gnomAD 4's stops, most seen once", [within_genes(trial.by_method[0].score(singletons))]
+        singletons = _in_haploinsufficient(experiment, _with_population(experiment, Assembly.GRCH38))
+        yield (
+            "... for gnomAD 4's stops, most seen once",
+            [within_genes(experiment.held_out_models[0].score(singletons))],
+        )
 
 
-def _haploinsufficient(trial: Trial, models: HeldOut) -> pd.DataFrame:
-    """GRCh37's stops: the labelled ones, gnomAD 2's alleles, and its places at which ClinVar has no allele."""
-    sources, stops = trial.sources[Assembly.GRCH37], _with_population(trial, Assembly.GRCH37)
+def _scored_in_haploinsufficient(experiment: Experiment, models: HeldOut) -> pd.DataFrame:
+    """GRCh37's stops: the labelled ones, gnomAD 2's alleles, and its sites at which ClinVar has no allele."""
+    sources, stops = experiment.sources[Assembly.GRCH37], _with_population(experiment, Assembly.GRCH37)
     groups = [stops]
     if "plof_frequency" in sources:
         sites = sources.table("plof_frequency")
-        taken = np.append(key_locus(stops.table.allele.to_numpy()), sources.table("clinvar_labels").locus)
-        places = trial.at_places(np.setdiff1d(sites.locus[sites.consequence == "stop_gained"], taken))
-        groups.append(replace(places, table=places.table.assign(label=Label.BENIGN)))
-    groups = [_in_haploinsufficient(trial, each) for each in groups]
-    return in_genes_with_both(pd.concat([models.score(each) for each in groups if len(each.table)], ignore_index=True))
+        used_loci = np.append(key_locus(stops.table.allele.to_numpy()), sources.table("clinvar_labels").locus)
+        by_locus = experiment.at_loci(np.setdiff1d(sites.locus[sites.consequence == "stop_gained"], used_loci))
+        groups.append(replace(by_locus, table=by_locus.table.assign(label=Label.BENIGN)))
+    groups = [_in_haploinsufficient(experiment, each) for each in groups]
+    return in_genes_with_both_labels(
+        pd.concat([models.score(each) for each in groups if len(each.table)], ignore_index=True)
+    )
 
 
-def _with_population(trial: Trial, assembly: Assembly) -> Stops:
-    sources = trial.sources[assembly]
+def _with_population(experiment: Experiment, assembly: Assembly) -> Stops:
+    sources = experiment.sources[assembly]
     labels = pd.concat([public_labels(sources), pd.Series(Label.BENIGN, population_stops(sources).index, int)])
-    return placed(labels[~labels.index.duplicated()], trial.annotations[assembly], trial.data.knowledge)
+    return labelled_stops(
+        labels[~labels.index.duplicated()], experiment.annotations[assembly], experiment.data.gene_data
+    )
 
 
-def _in_haploinsufficient(trial: Trial, stops: Stops) -> Stops:
+def _in_haploinsufficient(experiment: Experiment, stops: Stops) -> Stops:
     return replace(
-        stops, table=stops.table[trial.data.knowledge.classes.haploinsufficient.to_numpy()[stops.table.gene]]
+        stops, table=stops.table[experiment.data.gene_data.classes.haploinsufficient.to_numpy()[stops.table.gene]]
     )

@@ -1,4 +1,4 @@
-"""Measures of accuracy, each with an interval from resampling whole genes."""
+"""Measures of accuracy, each with a 95% interval from a Poisson bootstrap of whole genes."""
 
 from itertools import permutations
 from typing import NamedTuple
@@ -41,8 +41,9 @@ class Sample:
         genes, gene = np.unique(stops.gene, return_inverse=True)
         # The seed is fixed so that two samples of the same genes are resampled alike, and can be subtracted.
         copies = np.random.default_rng(0).poisson(size=(resamples, len(genes)))
-        each = 1 / stops.groupby(["gene", "label"]).label.transform("size").to_numpy() if by_gene else 1.0
-        self.weights = np.vstack([np.ones(len(genes)), copies])[:, gene] * each
+        stop_weight = 1 / stops.groupby(["gene", "label"]).label.transform("size").to_numpy() if by_gene else 1.0
+        self.weights = np.vstack([np.ones(len(genes)), copies])[:, gene] * stop_weight
+        """Resamples by stops. The first row is the sample itself."""
 
     def mean(self, values: Array | pd.Series, among: Array | pd.Series | bool = True) -> Measure:
         among = np.broadcast_to(among, len(self.label))
@@ -55,15 +56,16 @@ class Sample:
         return self.mean(self.call == label, self.label == label)
 
     def called_benign(self) -> Measure:
-        """The costly error."""
+        """The share of pathogenic stops that are called benign, which is the costly error."""
         return self.mean(self.call == 0, self.label > 0)
 
     def separation(self, label: int, other: int) -> Measure:
-        """The chance that a stop of one class scores higher for that class than a stop of another does."""
+        """The one-sided AUC: the chance that a stop of one class scores higher for it than a stop of the other."""
         ours, theirs = self.label == label, np.flatnonzero(self.label == other)
         theirs = theirs[np.argsort(self.scores[theirs, label])]
         below = np.pad(self.weights[:, theirs].cumsum(axis=1), ((0, 0), (1, 0)))
         ranked, scores, weights = self.scores[theirs, label], self.scores[ours, label], self.weights[:, ours]
+        # Twice the weight of the other class's stops that each of ours outscores, so that a tie counts half.
         beaten = below[:, ranked.searchsorted(scores, "left")] + below[:, ranked.searchsorted(scores, "right")]
         return Measure(ratio((weights * beaten).sum(axis=1) / 2, weights.sum(axis=1) * below[:, -1]))
 
@@ -79,6 +81,7 @@ def within_genes(stops: pd.DataFrame) -> Measure:
     """The chance that a gene's benign stop has a higher benign score than its pathogenic one, averaged over genes."""
     benign, rank = stops.label == 0, stops.benign.round(9).groupby(stops.gene).rank()
     count, others, ranks = (each.groupby(stops.gene).sum() for each in (benign, ~benign, rank * benign))
+    # The Mann-Whitney U of each gene, over its number of pairs.
     aucs = ((ranks - count * (count + 1) / 2) / (count * others)).dropna().to_numpy()
     copies = np.vstack([np.ones(len(aucs)), np.random.default_rng(0).poisson(size=(RESAMPLES, len(aucs)))])
     return Measure(ratio(copies @ aucs, copies.sum(axis=1)))

@@ -36,8 +36,8 @@ _SPARING_WEIGHT = 8
 _DOMINANT_STOPS_PER_GENE = 3
 
 
-def draw(stops: pd.DataFrame, random: np.random.Generator) -> Array:
-    """The paper's sample of a table of stops: the places of one for each gene and label, or three if dominant."""
+def paper_sample(stops: pd.DataFrame, random: np.random.Generator) -> Array:
+    """Sample stops as the paper does: the row numbers of one for each gene and label, or three if dominant."""
     order = random.permutation(len(stops))
     shuffled = stops.iloc[order]
     wanted = np.where(shuffled.label == Label.DOMINANT, _DOMINANT_STOPS_PER_GENE, 1)
@@ -57,13 +57,13 @@ class SingleStage:
         of_variant: Sequence[str] = VARIANT_FEATURES,
     ) -> None:
         stops, random = stops[stops.label <= Label.BOTH_MODES], np.random.default_rng(settings.seed)
-        self._genes = data.knowledge.paper_features(hidden)[list(of_gene)].to_numpy(np.float32)
+        self._genes = data.gene_data.paper_features(hidden)[list(of_gene)].to_numpy(np.float32)
         self._of_variant = [*of_variant, *data.added]
         values = self._values(data.stops.features(stops), stops.gene.to_numpy())
-        draws = [draw(stops, random) for _ in range(settings.forests)]
-        self._fill, self._edges = _fill_and_edges(values[draws[0]])
+        draws = [paper_sample(stops, random) for _ in range(settings.forests)]
+        self._fill, self._edges = _medians_and_bin_edges(values[draws[0]])
         bins = to_bins(values, self._fill, self._edges)
-        disease_genes = np.flatnonzero(data.knowledge.classes.recessive | data.knowledge.classes.haploinsufficient)
+        disease_genes = np.flatnonzero(data.gene_data.classes.recessive | data.gene_data.classes.haploinsufficient)
         weights = np.where(may_spare_disease_gene(stops, disease_genes), _SPARING_WEIGHT, 1.0)
         self._forests = []
         for rows in draws:
@@ -85,15 +85,15 @@ class SingleStage:
         return np.column_stack([self._genes[genes], *columns]).astype(np.float32)
 
 
-def _fill_and_edges(values: Array) -> tuple[Array, Array]:
-    """Each feature's median, and the edges of bins that are about equally full."""
+def _medians_and_bin_edges(values: Array) -> tuple[Array, Array]:
+    """Each feature's median, which fills its missing values, and the edges of its quantile bins."""
     fill, edges = np.zeros(values.shape[1], np.float32), np.full((values.shape[1], _BINS - 1), np.inf, np.float32)
     for feature, column in enumerate(values.T):
         known = column[~np.isnan(column)]
         if len(known):
             fill[feature] = np.median(known)
-            cuts = np.unique(known)[:-1]
-            if len(cuts) >= _BINS:
-                cuts = np.unique(np.quantile(known, np.arange(1, _BINS) / _BINS, method="lower"))
-            edges[feature, : len(cuts)] = cuts
+            thresholds = np.unique(known)[:-1]
+            if len(thresholds) >= _BINS:
+                thresholds = np.unique(np.quantile(known, np.arange(1, _BINS) / _BINS, method="lower"))
+            edges[feature, : len(thresholds)] = thresholds
     return fill, edges

@@ -7,10 +7,11 @@ import numpy as np
 import pandas as pd
 from scipy.stats import mannwhitneyu
 
+from aloft_builder.model.allele_keys import variant_keys
 from aloft_builder.model.evaluation.checks import BOTH_WAYS, called_pathogenic
+from aloft_builder.model.evaluation.experiment import Experiment, Scored
 from aloft_builder.model.evaluation.markdown import Page
-from aloft_builder.model.evaluation.trial import Scored, Trial
-from aloft_builder.model.labels import Label, label_of_genes, variant_keys
+from aloft_builder.model.labels import Label, label_of_genes
 from aloft_core.arrays import Array
 from aloft_core.consequence.truncations import key_locus
 from aloft_core.errors import InputError
@@ -35,26 +36,34 @@ class Studies:
         self.tumours = _read(folder / "tcga_mc3_plof.GRCh37.tsv.gz", "Variant_Classification", "Nonsense_Mutation")
         self.suppressors = pd.Series((folder / "tumour_suppressors.txt").read_text().split())
 
-    def _stops(self, trial: Trial, table: pd.DataFrame, *columns: str, on: Assembly = Assembly.GRCH37) -> Scored:
+    def _stops(
+        self, experiment: Experiment, table: pd.DataFrame, *columns: str, on: Assembly = Assembly.GRCH37
+    ) -> Scored:
         """The scores of a study's stops, with some of its columns."""
-        labelled = trial.data.stops.table.allele
-        seen = labelled if on is Assembly.GRCH37 else trial.model.trained_on.alleles_in(trial.data.models[on]).key
+        labelled = experiment.data.stops.table.allele
+        seen = (
+            labelled
+            if on is Assembly.GRCH37
+            else experiment.model.trained_on.alleles_in(experiment.data.models[on]).key
+        )
         table = table[~table.allele.isin(seen)]
-        scored = trial.score_stops(table.allele.to_numpy(), on)
+        scored = experiment.score_stops(table.allele.to_numpy(), on)
         return scored.assign(**{name: table[name].to_numpy()[scored.final.variant] for name in columns})
 
-    def _new_in_clinvar(self, trial: Trial) -> Scored:
-        scored = self._stops(trial, self.clinvar, on=Assembly.GRCH38)
+    def _new_in_clinvar(self, experiment: Experiment) -> Scored:
+        scored = self._stops(experiment, self.clinvar, on=Assembly.GRCH38)
         scored = scored.where(key_locus(scored.final.allele.to_numpy()) < ORIGIN["X"])
-        return scored.assign(label=label_of_genes(trial.data.knowledge.classes)[scored.final.gene])
+        return scored.assign(label=label_of_genes(experiment.data.gene_data.classes)[scored.final.gene])
 
-    def inheritance(self, trial: Trial, page: Page) -> None:
-        new = self._new_in_clinvar(trial)
-        one_each = new.where(new.final.index.isin(new.final.groupby("gene").sample(random_state=trial.random()).index))
+    def inheritance(self, experiment: Experiment, page: Page) -> None:
+        new = self._new_in_clinvar(experiment)
+        one_each = new.where(
+            new.final.index.isin(new.final.groupby("gene").sample(random_state=experiment.random()).index)
+        )
         dominant, recessive = (
             one_each.where(one_each.final.label == mode) for mode in (Label.DOMINANT, Label.RECESSIVE)
         )
-        de_novo = self._stops(trial, self.autism, "group", "sex")
+        de_novo = self._stops(experiment, self.autism, "group", "sex")
         cases, siblings = (de_novo.where(de_novo.final.group == group) for group in ("autism", "unaffected"))
         girls, boys = (cases.where(cases.final.sex == sex) for sex in ("female", "male"))
         contrasts = [
@@ -81,12 +90,12 @@ class Studies:
                 axes.boxplot([each.held_out.dominant for each in groups], tick_labels=ticks, widths=0.5)
                 axes.set(ylim=(0, 1), ylabel="Dominant score")
 
-    def cancer(self, trial: Trial, page: Page) -> None:
-        models, stops = trial.data.models[Assembly.GRCH37], trial.data.stops.table
-        somatic = self._stops(trial, self.tumours[self.tumours.FILTER.isin(["PASS", ""])])
-        suppressors = np.flatnonzero(trial.index.among(self.suppressors))
+    def cancer(self, experiment: Experiment, page: Page) -> None:
+        models, stops = experiment.data.models[Assembly.GRCH37], experiment.data.stops.table
+        somatic = self._stops(experiment, self.tumours[self.tumours.FILTER.isin(["PASS", ""])])
+        suppressors = np.flatnonzero(experiment.index.among(self.suppressors))
         residues = pd.DataFrame({"residues": models.transcripts.residues[models.genes.reference]})
-        length = trial.data.knowledge.by_gene(residues, models.genes).residues.fillna(0).to_numpy()
+        length = experiment.data.gene_data.by_gene(residues, models.genes).residues.fillna(0).to_numpy()
         sets = {
             "Tumour suppressors": suppressors,
             "Genes with a benign stop": stops.gene[stops.label == Label.BENIGN].unique(),
@@ -99,19 +108,19 @@ class Studies:
         deleterious = [table.gene[table.call != Prediction.BENIGN] for table in somatic]
         rows = []
         for name, genes in sets.items():
-            matched = list(_matched(genes, length, trial.random()))
+            matched = list(_length_matched(genes, length, experiment.random()))
             rows.append(
                 [name, len(genes), *(_enrichment(hit, genes, matched) for hit in (somatic.final.gene, *deleterious))]
             )
         page.table(["", "Genes", "All stops", *(f"Deleterious: {way.lower()}" for way in BOTH_WAYS)], rows)
-        self._twenty_twenty(trial, page, somatic, suppressors)
+        self._twenty_twenty_rule(experiment, page, somatic, suppressors)
 
-    def _twenty_twenty(self, trial: Trial, page: Page, somatic: Scored, suppressors: Array) -> None:
+    def _twenty_twenty_rule(self, experiment: Experiment, page: Page, somatic: Scored, suppressors: Array) -> None:
         maf = self.leukaemia
         by_gene = maf.Variant_Classification.str.match(_INACTIVATING).groupby(maf.Hugo_Symbol)
         meets = (by_gene.transform("mean") > 0.2) & (by_gene.transform("size") >= _FEWEST_MUTATIONS)
         leukaemia = self._stops(
-            trial, maf.assign(meets=meets)[maf.Variant_Classification == "Nonsense_Mutation"], "meets"
+            experiment, maf.assign(meets=meets)[maf.Variant_Classification == "Nonsense_Mutation"], "meets"
         )
         listed = somatic.final.gene.isin(suppressors)
         groups = {
@@ -130,14 +139,14 @@ class Studies:
             ([name, f"{len(each.final):,}", *called_pathogenic(each)] for name, each in groups.items()),
         )
 
-    def last_exons(self, trial: Trial, page: Page) -> None:
-        groups = {"New pathogenic stops in ClinVar": self._new_in_clinvar(trial)}
-        if "plof_frequency" in (sources := trial.sources[Assembly.GRCH37]):
+    def last_exons(self, experiment: Experiment, page: Page) -> None:
+        groups = {"New pathogenic stops in ClinVar": self._new_in_clinvar(experiment)}
+        if "plof_frequency" in (sources := experiment.sources[Assembly.GRCH37]):
             sites = sources.table("plof_frequency")
-            unlabelled = ~sites.locus.isin(key_locus(trial.data.stops.table.allele.to_numpy()))
+            unlabelled = ~sites.locus.isin(key_locus(experiment.data.stops.table.allele.to_numpy()))
             sites = sites[(sites.consequence == "stop_gained") & unlabelled]
-            groups["Rare stops in gnomAD"] = trial.score_places(sites.locus[sites.af < _COMMON].unique())
-            groups["Common stops in gnomAD (1% or more)"] = trial.score_places(
+            groups["Rare stops in gnomAD"] = experiment.score_loci(sites.locus[sites.af < _COMMON].unique())
+            groups["Common stops in gnomAD (1% or more)"] = experiment.score_loci(
                 sites.locus[sites.af >= _COMMON].unique()
             )
         groups = {name: each.where(each.final.last_exon) for name, each in groups.items()}
@@ -170,8 +179,8 @@ def _contrast(a: pd.DataFrame, b: pd.DataFrame) -> str:
     return f"{a.dominant.mean():.2f} and {b.dominant.mean():.2f}, p = {mannwhitneyu(a.dominant, b.dominant).pvalue:.2g}"
 
 
-def _matched(genes: Array, length: Array, random: np.random.Generator) -> Iterator[Array]:
-    """Sets of other genes. Each stands in for one of these, and is among the hundred nearest to it in length."""
+def _length_matched(genes: Array, length: Array, random: np.random.Generator) -> Iterator[Array]:
+    """Random sets of length-matched control genes. Each control is among the hundred nearest to its gene in length."""
     others = np.setdiff1d(np.flatnonzero(length), genes)
     others = others[np.argsort(length[others], kind="stable")]
     nearest = np.clip(np.searchsorted(length[others], length[genes]), 50, len(others) - 50)

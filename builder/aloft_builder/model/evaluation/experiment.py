@@ -26,17 +26,19 @@ METHODS = {"This model": two_stage, "The paper's forest": SingleStage}
 
 
 @dataclass(frozen=True)
-class Effort:
+class RunSize:
+    """How much is computed: a full run, or a quick one."""
+
     main: Settings
-    side: Settings
-    """For the many comparisons, which can do with fewer forests."""
+    reduced: Settings
+    """Fewer forests, for the many baselines and ablations."""
     folds: int = FOLDS
     draws: int = 3
-    """Of the paper's sample."""
+    """How many of the paper's samples are pooled."""
     contigs: tuple[str, ...] = CONTIGS
 
     @classmethod
-    def of(cls, quick: bool, seed: int) -> "Effort":
+    def of(cls, quick: bool, seed: int) -> "RunSize":
         full = Settings(seed=seed)
         if quick:
             few = replace(full, forests=2, trees=4)
@@ -59,10 +61,10 @@ class Scored(NamedTuple):
         return Scored(*(table.assign(**columns) for table in self))
 
 
-class Trial:
-    def __init__(self, sources: Mapping[Assembly, Sources], effort: Effort) -> None:
-        self.sources, self.effort = sources, effort
-        data = TrainingData.load(sources, Assembly.GRCH37, contigs=effort.contigs)
+class Experiment:
+    def __init__(self, sources: Mapping[Assembly, Sources], size: RunSize) -> None:
+        self.sources, self.size = sources, size
+        data = TrainingData.load(sources, Assembly.GRCH37, contigs=size.contigs)
         self.annotations = {
             Assembly.GRCH37: with_features(
                 data.stops.annotation, [*VARIANT_FEATURES, FREQUENCY], sources[Assembly.GRCH37]
@@ -70,15 +72,15 @@ class Trial:
             Assembly.GRCH38: bare_annotation(data.models[Assembly.GRCH38]),
         }
         self.data = replace(data, stops=replace(data.stops, annotation=self.annotations[Assembly.GRCH37]))
-        self.index = data.knowledge.index
-        self.model = train(self.data, effort.main)
-        self.folds = folds_of_genes(data) % effort.folds
-        self.by_method = [HeldOut(self.data, learner, self.folds, effort.main) for learner in METHODS.values()]
-        self.tested = [each.score(self.data.stops) for each in self.by_method]
+        self.index = data.gene_data.index
+        self.model = train(self.data, size.main)
+        self.folds = folds_of_genes(data) % size.folds
+        self.held_out_models = [HeldOut(self.data, learner, self.folds, size.main) for learner in METHODS.values()]
+        self.tested = [each.score(self.data.stops) for each in self.held_out_models]
         """The labelled stops with their scores, for each of `METHODS`."""
 
     def random(self) -> np.random.Generator:
-        return np.random.default_rng(self.effort.main.seed)
+        return np.random.default_rng(self.size.main.seed)
 
     def stops(self, truncations: Truncations, assembly: Assembly = Assembly.GRCH37) -> Stops:
         """A row for each variant whose gene the model knows."""
@@ -101,20 +103,20 @@ class Trial:
         table = pd.DataFrame(columns)
         return Stops(annotation, truncations, table[table.gene >= 0])
 
-    def at_places(self, locus: Array, assembly: Assembly = Assembly.GRCH37) -> Stops:
-        """A stop at each of these places, in every transcript that codes there."""
+    def at_loci(self, locus: Array, assembly: Assembly = Assembly.GRCH37) -> Stops:
+        """A stop at each of these loci, in every transcript that codes there."""
         models = self.data.models[assembly]
-        place, transcript, offset = models.coding_pairs(locus)
-        unknown_change = substitution_key(locus[place], np.zeros_like(place), np.zeros_like(place))
-        return self.stops(Truncations.of_stops(models, place, transcript, unknown_change, offset), assembly)
+        index, transcript, offset = models.coding_pairs(locus)
+        unknown_change = substitution_key(locus[index], np.zeros_like(index), np.zeros_like(index))
+        return self.stops(Truncations.of_stops(models, index, transcript, unknown_change, offset), assembly)
 
     def score(self, stops: Stops) -> Scored:
-        final = with_scores(stops.table, self.model.evaluate(stops.features(stops.table)), self.effort.main)
-        return Scored(final, self.by_method[0].score(stops) if len(final) else final)
+        final = with_scores(stops.table, self.model.evaluate(stops.features(stops.table)), self.size.main)
+        return Scored(final, self.held_out_models[0].score(stops) if len(final) else final)
 
     def score_stops(self, alleles: Array, assembly: Assembly = Assembly.GRCH37) -> Scored:
-        """Those that can be stop-gains. `variant` is the index into `alleles`."""
+        """Score the alleles that can be stop-gains. `variant` is the index into `alleles`."""
         return self.score(self.stops(known_stops(self.data.models[assembly], np.maximum(alleles, 0)), assembly))
 
-    def score_places(self, locus: Array) -> Scored:
-        return self.score(self.at_places(locus))
+    def score_loci(self, locus: Array) -> Scored:
+        return self.score(self.at_loci(locus))

@@ -1,4 +1,4 @@
-"""The paper's features of each gene, and its class. A model of format 1 reads them, and the gene stage some."""
+"""Each gene's class and the paper's gene features. A model of format 1 reads those, and the gene stage reads some."""
 
 from functools import cached_property
 
@@ -9,7 +9,7 @@ from scipy.special import entr
 from aloft_builder.genes.facts import GNOMAD_2
 from aloft_builder.model.gene_classes import gene_classes
 from aloft_builder.model.gene_index import GeneIndex
-from aloft_builder.model.network import Groups, Network
+from aloft_builder.model.network import GeneSets, Network
 from aloft_builder.model.resemblance import Resemblance, expression_profile
 from aloft_builder.sources import Sources
 from aloft_core.arrays import Array
@@ -27,15 +27,15 @@ _TRAITS = [
     "dn_macaque", "dnds_mouse", "mouse_orthologue", "interactions", "expression_median", "expression_max",
     "expression_min", "expression_entropy", "coding_length", "coding_exons", "gene_length", "group_size",
 ]  # fmt: skip
-"""What genes resemble each other in, besides where they are expressed."""
+"""The features that the paper's forest measures resemblance on, besides the expression profile."""
 _PROFILE_WEIGHT = 0.85
-"""Of all tissues together, against all those traits together."""
+"""The weight of the expression profile, relative to those features."""
 _DEFINED_BY_DISEASE = "complementation group|syndrome|disease|tumor suppressor"
-"""HGNC groups whose mere membership would give a gene's label away."""
+"""HGNC groups that are defined by a disease, and so would leak a gene's label."""
 _MODES = ("recessive", "dominant", "haploinsufficient")
 
 
-class Knowledge:
+class GeneData:
     """The gene-level sources, read once and joined by gene."""
 
     def __init__(self, sources: Sources) -> None:
@@ -44,8 +44,8 @@ class Knowledge:
         self.classes = gene_classes(sources, index)
         self.network = Network(index.rows_named(pairs.symbol_a), index.rows_named(pairs.symbol_b), len(index))
         self.expression = index.align(sources.table("expression"))
-        groups = index.hgnc.groups.reset_index(drop=True).str.split("|").explode().dropna()
-        self.groups = Groups(groups[~groups.str.contains(_DEFINED_BY_DISEASE, case=False)], len(index))
+        families = index.hgnc.groups.reset_index(drop=True).str.split("|").explode().dropna()
+        self.families = GeneSets(families[~families.str.contains(_DEFINED_BY_DISEASE, case=False)], len(index))
         measured = pd.DataFrame(
             {
                 **index.align(constraint[["gene_id", *_GNOMAD_2]]).rename(columns=_GNOMAD_2),
@@ -55,31 +55,31 @@ class Knowledge:
                 **_counts(sources, index),
                 "interactions": self.network.where_known(self.network.degree),
                 "centrality": self.network.centrality(),
-                "group_size": self.groups.largest(),
+                "group_size": self.families.largest(),
             }
         )
         self.measured = measured.assign(
-            loeuf_filled=_filled(measured.loeuf, measured.loeuf_v2),
-            s_het_filled=_filled(measured.s_het, -measured.loeuf_v2),
+            loeuf_filled=_imputed(measured.loeuf, measured.loeuf_v2),
+            s_het_filled=_imputed(measured.s_het, -measured.loeuf_v2),
         )
 
     def by_gene(self, table: pd.DataFrame, genes: Genes) -> pd.DataFrame:
-        """A table with a row for each gene of some gene models, as one with a row for each gene of the index."""
+        """Reindex a table from the genes of some gene models to the genes of the index."""
         return table.groupby(self.index.rows_of(genes)).first().reindex(range(len(self.index)))
 
     def paper_features(self, hidden: Array) -> pd.DataFrame:
-        """`GENE_COLUMNS`, to which the diseases of the `hidden` genes are unknown."""
+        """The table of `GENE_COLUMNS`, computed as if the `hidden` genes had no disease."""
         classes, features = self.classes.mul(~hidden, axis=0), {}
         for mode in _MODES:
-            marked = classes[mode].to_numpy(float)
-            features[f"{mode}_partners"] = self.network.share(marked)
-            features[f"{mode}_relatives"] = self.groups.share(marked)
-            features[f"{mode}_resemblance"] = self._resemblance.to(marked).clip(0, 1)
+            in_class = classes[mode].to_numpy(float)
+            features[f"{mode}_partners"] = self.network.share(in_class)
+            features[f"{mode}_relatives"] = self.families.share(in_class)
+            features[f"{mode}_resemblance"] = self._resemblance.leave_one_out(in_class).clip(0, 1)
             if f"{mode}_distance" in GENE_COLUMNS:
-                features[f"{mode}_neighbours"] = self.network.neighbours(marked)
-                features[f"{mode}_distance"] = self.network.distance(marked > 0)
+                features[f"{mode}_neighbours"] = self.network.neighbours(in_class)
+                features[f"{mode}_distance"] = self.network.distance(in_class > 0)
         either = (classes.dominant | classes.recessive).to_numpy(float)
-        features["disease_resemblance"] = self._resemblance.to(either).clip(0, 1)
+        features["disease_resemblance"] = self._resemblance.leave_one_out(either).clip(0, 1)
         return self.measured.assign(**features)[list(GENE_COLUMNS)]
 
     @cached_property
@@ -89,12 +89,12 @@ class Knowledge:
         return Resemblance.by_kernel(points, penalty=2, landmarks=600)
 
 
-def _filled(values: pd.Series, stand_in: pd.Series) -> pd.Series:
-    """Where a value is missing, the one that ranks as the gene's stand-in does among the genes that have both."""
-    both = values.notna() & stand_in.notna()
+def _imputed(values: pd.Series, proxy: pd.Series) -> pd.Series:
+    """Impute missing values from a proxy, by quantile mapping on the genes that have both."""
+    both = values.notna() & proxy.notna()
     if not both.any():
         return values
-    return values.fillna(pd.Series(np.interp(stand_in, np.sort(stand_in[both]), np.sort(values[both]))))
+    return values.fillna(pd.Series(np.interp(proxy, np.sort(proxy[both]), np.sort(values[both]))))
 
 
 def _orthology(sources: Sources, index: GeneIndex) -> dict[str, pd.Series]:
@@ -103,8 +103,8 @@ def _orthology(sources: Sources, index: GeneIndex) -> dict[str, pd.Series]:
         closest = index.align(sources.table(f"dnds_{species}").sort_values("dn", kind="stable").assign(listed=1.0))
         features[f"dnds_{species}"] = closest.dn / closest.ds.where(closest.ds > 0)
         features[f"dn_{species}"] = closest.dn
-        sure = (closest.orthology == "ortholog_one2one") & (closest.confidence == 1)
-        features[f"{species}_orthologue"] = sure * closest.listed
+        is_one_to_one = (closest.orthology == "ortholog_one2one") & (closest.confidence == 1)
+        features[f"{species}_orthologue"] = is_one_to_one * closest.listed
     return features
 
 
@@ -121,7 +121,7 @@ def _expression_summaries(tpm: pd.DataFrame) -> dict[str, pd.Series]:
 
 
 def _counts(sources: Sources, index: GeneIndex) -> pd.DataFrame:
-    """From the sources that may be left out."""
+    """Counts of paralogs and of miRNAs. Their sources are optional."""
     counts = pd.DataFrame(np.nan, range(len(index)), ["paralog_count", "mirnas"])
     if "paralogs" in sources:
         counts["paralog_count"] = index.align(sources.table("paralogs")).n_paralogs
