@@ -190,7 +190,7 @@ def test_a_variants_address_reads_back_as_that_variant(site, variant):
         ("chr1_KI270706v1_random:1000:A:T", 404, "no release covers it"),
         ("18:51076674:G:T", 400, "REF is G, but GRCh38 has C there"),
         ("18:51076674:C:<DEL>", 400, "is not assessed"),
-        ("18:51076674:C:A", 200, "This is no prediction that the variant is benign"),
+        ("18:51076674:C:A", 200, "This is not a prediction that the variant is benign"),
         ("21:38877745:C:T", 200, "choose GRCh37"),
         ("rs377767360", 400, "no dbSNP"),
         ("2:900000000-900000100", 400, "beyond the end"),

@@ -95,7 +95,7 @@ def test_a_variants_page_has_its_names_null_allele_pvs1_diseases_and_dates(page,
 def test_the_headline_says_what_matters_and_a_low_confidence_says_why(page, query, heading, why_low):
     page.goto(f"/search?q={query}")
     expect(page.locator(".verdict h2")).to_contain_text(heading)
-    expect(fact(page, "Why low")).to_contain_text(why_low)
+    expect(fact(page, "Low confidence")).to_contain_text(why_low)
 
 
 @pytest.mark.parametrize(
@@ -222,10 +222,10 @@ def test_a_genes_page_says_and_shows_which_part_of_it_is_unknown(page, aloft):
     gaps = residues_under(page, ".drawing .unknown", main["protein_length"])
     stops = [row.protein_position for row in aloft.stops_in_gene("SZT2") if row.transcript == main["transcript"]]
     assert gaps and not any(start + 1 < residue < end for start, end in gaps for residue in stops)
-    expect(fact(page, "Unknown")).to_contain_text(f"{gaps[-1][0] + 1}\N{EN DASH}{gaps[-1][1]}")
+    expect(fact(page, "No sequence")).to_contain_text(f"{gaps[-1][0] + 1}\N{EN DASH}{gaps[-1][1]}")
 
     page.goto("/gene/GRCh38/PADI3")
-    expect(fact(page, "Its stops")).to_have_text("unknown")
+    expect(fact(page, "Stop-gains")).to_have_text("unknown")
     expect(page.locator("#stops")).to_contain_text("the sequence is unknown")
 
 
@@ -247,7 +247,7 @@ def test_a_gene_with_a_dominant_disease_says_so(page, gene, inheritance, disease
 def test_the_count_of_pathogenic_truncations_takes_in_every_mark(page, gene):
     page.goto(f"/gene/{gene}")
     count = int(page.get_by_text("Pathogenic truncations in ClinVar:").text_content().split()[-1])
-    with_criteria = int(re.search(r"(\d+) with criteria", fact(page, "Ticks").inner_text())[1])
+    with_criteria = int(re.search(r"(\d+) with assertion criteria", fact(page, "In ClinVar").inner_text())[1])
     diamonds, hollow = (page.locator(f".drawing .{kind}").count() for kind in ("known", "unreviewed"))
     assert 0 < diamonds <= count and diamonds - hollow <= with_criteria and hollow <= count - with_criteria
     expect(page.locator(".pathogenic-stops a")).to_have_count(diamonds)
@@ -369,7 +369,7 @@ def test_numbers_read_as_people_write_them(page):
 def test_on_a_phone_nothing_needs_a_mouse_and_no_diamond_covers_another(page):
     page.set_viewport_size(PHONE)
     page.goto("/gene/GRCh38/SMAD4")
-    for words in ("a stop escapes it from residue 466 on", "321\N{EN DASH}530"):
+    for words in ("a stop escapes NMD from residue 466 on", "321\N{EN DASH}530"):
         expect(page.locator(".along").get_by_text(words)).to_be_visible()
     expect(page.locator(".along").get_by_role("link", name="p.Arg445Ter")).to_be_visible()
     boxes = page.locator(".drawing .known").evaluate_all("all => all.map(mark => mark.getBoundingClientRect())")

@@ -15,7 +15,9 @@ CLASS_WORDS = {
     "recessive": "predicted to cause disease when both copies of the gene are lost",
     "dominant": "predicted to cause disease even in one copy of the gene",
 }
-HEADLINE_WORDS = CLASS_WORDS | {"damaging": "on X, Y or MT, where the gene's curated inheritance says who is affected"}
+HEADLINE_WORDS = CLASS_WORDS | {
+    "damaging": "predicted harmful on X, Y or MT, where the gene's curated inheritance says who is affected"
+}
 INHERITANCE_WORDS: dict[str | None, str] = {
     None: "not curated for the gene's loss",
     Inheritance.DOMINANT: "dominant",

@@ -20,7 +20,7 @@ _DESCRIPTIONS = {
     "genes": "Every gene with a coding transcript, and the features that hold for all of it.",
     "transcripts": "Every transcript with a coding sequence. A gene's first is the one that it is scored on.",
     "gene_names": "The symbols, past and present, and the IDs that a gene can be found by.",
-    "stops": "The stop-gain substitutions, packed small. The view scores has the same rows in words.",
+    "stops": "The stop-gain substitutions, encoded as numbers. The view scores has the same rows in readable form.",
     "transcript_sets": "Each set of transcripts that some stop hits.",
     "flag_sets": "Each set of flags that some stop has.",
 }

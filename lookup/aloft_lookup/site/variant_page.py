@@ -55,6 +55,7 @@ def variant_page(request: PageRequest) -> Reply:
         genes=[_gene_section(request, answer.variant, row, detail) for row, detail in in_full],
         shown_classes=classes_among(answer.genes),
         outcome=outcome,
+        max_drawn=MAX_DRAWN,
     )
 
 
@@ -130,6 +131,5 @@ def _gene_section(request: PageRequest, variant: Allele, row: ScoreRow, detail: 
         "exon_outcome": exon_outcome(scored),
         "protein_drawing": truncated_protein(protein, scored),
         "transcript_drawing": gene_transcripts(lookup, request.links, transcripts, variant, detail["transcripts"]),
-        "undrawn": max(len(transcripts) - MAX_DRAWN, 0),
         "external_links": external_gene_links(lookup.assembly, row.gene, row.gene_id),
     }

@@ -44,7 +44,7 @@ def added_views(release: Release) -> dict[str, View]:
     disease, flags = gene_column_sql(release, "disease"), gene_column_sql(release, "flags")
     added = {
         "disease_genes": View(
-            "The genes with a curated disease. Where inheritance is empty, it is not shown to come from loss.",
+            "The genes with a curated disease. Where inheritance is empty, loss of function is not a known mechanism.",
             f"SELECT {column_list(gene_fields)}, {disease} AS disease, {flags} AS flags FROM genes\n"
             f"WHERE inheritance IS NOT NULL OR {disease} IS NOT NULL OR {flags} LIKE '%other_dominant_disease%'\n"
             "ORDER BY gene",
