@@ -14,7 +14,7 @@ from aloft_core.model.inheritance import with_inheritance
 from aloft_core.terms import PVS1_STRENGTHS
 from aloft_lookup import Lookup, Variant
 from aloft_schema.columns.rows import score_rows
-from aloft_schema.columns.scores import ScoreRow, gravity
+from aloft_schema.columns.scores import ScoreRow, severity_rank
 from aloft_schema.release.built_in import built_in_release
 
 DATA = Path(__file__).parents[2] / "shared" / "data"
@@ -22,7 +22,7 @@ FOLDS = 20
 
 
 def with_records_hidden(lookup: Lookup, folds: Iterable[int] = range(FOLDS)) -> pd.DataFrame:
-    """The gravest row of each pathogenic truncation that is scored.
+    """The most severe row of each pathogenic truncation that is scored.
 
     The alleles of a fold are taken out of ClinVar, and inheritance is worked out anew without them.
     """
@@ -40,7 +40,7 @@ def with_records_hidden(lookup: Lookup, folds: Iterable[int] = range(FOLDS)) -> 
         annotation = with_inheritance(replace(engine.annotation, clinvar=visible))
         variants = list(map(Variant, hidden["chrom"], hidden["pos"], hidden["ref"], hidden["alt"]))
         rows += score_rows(Engine(annotation, engine.model, engine.coverage).assess(Alleles.of(variants)))
-    return pd.DataFrame(sorted(rows, key=gravity)).drop_duplicates(["chrom", "pos", "ref", "alt"])
+    return pd.DataFrame(sorted(rows, key=severity_rank)).drop_duplicates(["chrom", "pos", "ref", "alt"])
 
 
 def safety(rows: pd.DataFrame) -> dict[str, float]:

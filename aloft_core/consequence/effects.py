@@ -25,7 +25,7 @@ class Hit(NamedTuple):
 
 
 class Effect(IntEnum):
-    """The effects that are not scored, gravest first."""
+    """The effects that are not scored, most severe first."""
 
     UNKNOWN = auto()
     GENE_DUPLICATED = auto()

@@ -47,7 +47,7 @@ class Transcriptome:
         return self.annotation.models.transcripts_over(edits.start - 1, edits.end + edits.slack + 1)
 
     def effects(self, *edits: Edit) -> list[tuple[Effect, int]]:
-        """What edits do to each transcript nearby that they do not truncate: the gravest first, and then MANE's."""
+        """What edits do to each transcript nearby that they do not truncate: the most severe first, and then MANE's."""
         outcomes = self._consequences(edits, *self.transcripts_near(Edits.of(edits)))
         effects = [(outcome, transcript) for _, transcript, outcome in outcomes if isinstance(outcome, Effect)]
         return sorted(effects, key=lambda each: (each[0], self.annotation.models.transcripts.mane.item(each[1])))

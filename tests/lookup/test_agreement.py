@@ -37,7 +37,7 @@ def large_changes(aloft, count, rng):
 
 
 def summary(status, *fields):
-    """What every interface can say: the status, and the result in the gravest gene."""
+    """What every interface can say: the status, and the result in the most severe gene."""
     if status != "lof":
         return (str(status),)
     gene, consequence, prediction, confidence, benign, null_allele, pvs1, flags = fields
@@ -81,10 +81,10 @@ def rows_of(text):
 
 def of_answer_rows(rows):
     """Of a table with a row for each query and gene."""
-    gravest = {row["query"]: row for row in reversed(rows)}
+    most_severe = {row["query"]: row for row in reversed(rows)}
     return [
         summary(row["status"], *map(row.get, FIELDS))
-        for row in map(gravest.get, dict.fromkeys(r["query"] for r in rows))
+        for row in map(most_severe.get, dict.fromkeys(r["query"] for r in rows))
     ]
 
 

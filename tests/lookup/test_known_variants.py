@@ -138,7 +138,7 @@ def test_the_card_has_the_disease_and_clinvars_stars_with_their_dates_but_no_idl
         ("SMAD4:c.250-?_454+?del", "exons 3 to 4 of 12, residue 84 of 552; NMD expected Product the frame is lost"),
         ("SMAD4:c.250-?_454+?dup", "taken to be in tandem"),
         ("18-51028000-51086000-DEL", "Position the whole gene"),
-        ("18-49000000-52000000-DEL", "the gravest first Gene Change Class Conf PVS1 Disease SMAD4 gene_deletion"),
+        ("18-49000000-52000000-DEL", "the most severe first Gene Change Class Conf PVS1 Disease SMAD4 gene_deletion"),
     ],
 )
 def test_each_kind_of_variant_is_described(shown, query, words):

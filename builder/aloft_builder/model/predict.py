@@ -12,7 +12,7 @@ from aloft_core.genes.genome import Assembly
 from aloft_core.model.model import Model
 from aloft_core.statuses import STATUSES
 from aloft_schema.columns.rows import score_rows
-from aloft_schema.columns.scores import ScoreRow, gravity
+from aloft_schema.columns.scores import ScoreRow, severity_rank
 from aloft_schema.io.decoding import open_text
 from aloft_schema.io.delimited import joined
 from aloft_schema.io.tables import Table
@@ -78,7 +78,7 @@ def _added_cells(engine: Engine, alleles: Alleles) -> list[dict[str, str]]:
     for assessment, note in ((found, ""), (engine.trusting_stops(found), _ON_TRUST)):
         allele = assessment.truncations.variant[assessment.features.rows]
         scored = zip(allele.tolist(), score_rows(assessment), strict=True)
-        for index, row in sorted(scored, key=lambda each: gravity(each[1]), reverse=True):
+        for index, row in sorted(scored, key=lambda each: severity_rank(each[1]), reverse=True):
             added[index] = _cells(row) | {"note": note}
     return added
 

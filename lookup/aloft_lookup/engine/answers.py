@@ -5,11 +5,11 @@ from typing import Any, NamedTuple
 
 from aloft_core.consequence.variants import Allele, Variant
 from aloft_core.statuses import Status
-from aloft_schema.columns.scores import ScoreRow, gravity
+from aloft_schema.columns.scores import ScoreRow, severity_rank
 
 
 class Pending(NamedTuple):
-    """An allele that a query means, before it is judged. The last three fields are those of `Answer`."""
+    """An allele that a query means, before it is assessed. The last three fields are those of `Answer`."""
 
     query: str
     allele: Allele
@@ -28,7 +28,7 @@ class Answer(NamedTuple):
     source: str = "live"
     """`precomputed` or `live`."""
     genes: Sequence[ScoreRow] = ()
-    """The score in each gene that is truncated, the gravest first."""
+    """The score in each gene that is truncated, the most severe first."""
     details: Sequence[dict[str, Any]] = ()
     """For each of `genes`, if it was asked for: its features, and every transcript that is hit."""
     named_transcript: str | None = None
@@ -70,26 +70,28 @@ class Answer(NamedTuple):
         }
 
 
-def gravest_of(answers: Iterable[Answer]) -> Answer:
+def most_severe_of(answers: Iterable[Answer]) -> Answer:
     """One answer for several changes, with the others as its `alternatives`.
 
-    A score comes first, then a change that could not be assessed, and `not_lof` last.
+    A scored change comes first, then a change that could not be assessed, and `not_lof` last.
     """
 
     def rank(answer: Answer) -> tuple[object, ...]:
-        return (0, gravity(answer.genes[0])) if answer.genes else (2 if answer.status.is_answered else 1,)
+        if answer.genes:
+            return 0, severity_rank(answer.genes[0])
+        return (2,) if answer.status.is_answered else (1,)
 
     first, *rest = sorted(answers, key=rank)
     return first._replace(alternatives=rest)
 
 
-def is_gene_model(named: Pending | Answer) -> bool:
+def names_scored_transcript(named: Pending | Answer) -> bool:
     """Whether a name was read on a transcript that is scored, and not on one that only RefSeq has."""
     return named.named_transcript != named.named_refseq
 
 
 def row_as_dict(row: ScoreRow) -> dict[str, Any]:
-    """A score with JSON's own lists and truth values."""
+    """A score with lists and booleans, for JSON."""
     return row._asdict() | {"flags": row.flag_names, "nmd": bool(row.nmd), "transcripts": row.transcripts.split(",")}
 
 

@@ -10,7 +10,7 @@ from aloft_core.consequence.alleles import Alleles
 from aloft_core.engine import Assessment
 from aloft_core.terms import SCALE
 from aloft_schema.columns.rows import ScoreColumns
-from aloft_schema.columns.scores import ScoreRow, gravity
+from aloft_schema.columns.scores import ScoreRow, severity_rank
 from aloft_schema.release.reader import Release
 
 
@@ -26,14 +26,14 @@ class Results:
 
     @cached_property
     def rank(self) -> Array:
-        """For each score: a number from 0 up to 1 that orders them as `gravity` does."""
+        """For each score: a number from 0 up to 1 that orders them as `severity_rank` does."""
         scores, inheritance = self.assessment.scores, self.columns["inheritance"]
         is_uncurated = np.array([not mode for mode in inheritance.values], bool)[inheritance.codes]
         return np.asarray((4 * scores.doubtful + 2 * is_uncurated + scores.points[:, 0] / SCALE) / 8)
 
     @cached_property
     def leading(self) -> Array:
-        """For each allele that truncates: its gravest score."""
+        """For each allele that truncates: its most severe score."""
         is_first = begins_run(self.allele)
         if is_first.all():
             return np.arange(len(self.allele))
@@ -49,8 +49,8 @@ class Results:
         return list(map(ScoreRow._make, zip(*map(self.column, ScoreRow._fields), strict=True)))
 
     def genes(self, allele: int) -> list[ScoreRow]:
-        """An allele's score in each gene, the gravest first."""
-        return sorted(self.rows[slice(*self.allele.searchsorted([allele, allele + 1]))], key=gravity)
+        """An allele's score in each gene, the most severe first."""
+        return sorted(self.rows[slice(*self.allele.searchsorted([allele, allele + 1]))], key=severity_rank)
 
 
 def assess(release: Release, alleles: Alleles) -> Results:

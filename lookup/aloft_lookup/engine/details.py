@@ -12,7 +12,7 @@ from aloft_core.model.scores import INTERVAL
 from aloft_core.terms import CLASSES, SCALE
 from aloft_lookup.engine.explanations import explanation
 from aloft_schema.columns.details import TRANSCRIPT_COLUMNS, gene_columns, transcript_columns
-from aloft_schema.columns.rows import plain
+from aloft_schema.columns.rows import python_values
 
 
 def gene_details(found: Assessment, explain: bool) -> list[dict[str, Any]]:
@@ -21,9 +21,11 @@ def gene_details(found: Assessment, explain: bool) -> list[dict[str, Any]]:
     features, facts = found.transcript_features, annotation.facts
     scores, gene = found.scores, found.features.gene
     columns = transcript_columns(found)
-    transcripts = _records({name: plain(values, TRANSCRIPT_COLUMNS[name].type) for name, values in columns.items()})
-    described = zip(gene_columns(facts.feature_names.tolist()), facts.features[gene].T, strict=True)
-    gene_features = _records({column.name: plain(values, column.type) for column, values in described})
+    transcripts = _records(
+        {name: python_values(values, TRANSCRIPT_COLUMNS[name].type) for name, values in columns.items()}
+    )
+    feature_values = zip(gene_columns(facts.feature_names.tolist()), facts.features[gene].T, strict=True)
+    gene_features = _records({column.name: python_values(values, column.type) for column, values in feature_values})
     mean, margin = scores.points / SCALE, INTERVAL * scores.spread
     intervals = np.clip(np.stack([mean - margin, mean + margin], axis=2), 0, 1).round(4).tolist()
     tissues = facts.tissues.tolist()
@@ -31,12 +33,13 @@ def gene_details(found: Assessment, explain: bool) -> list[dict[str, Any]]:
     paths = pvs1.paths(found.features) if explain else []
 
     details = []
+    # An allele's truncations in one gene are a run of rows that begins with the scored one.
     for number, (start, end) in enumerate(pairwise([*scored.tolist(), len(features)])):
         detail: dict[str, Any] = {
             "name": facts.name[gene[number]].decode() or None,
             "intervals": dict(zip(CLASSES, intervals[number], strict=True)),
             "features": gene_features[number],
-            "expression": dict(zip(tissues, plain(facts.expression[gene[number]], float), strict=True)),
+            "expression": dict(zip(tissues, python_values(facts.expression[gene[number]], float), strict=True)),
             "transcripts": transcripts[start:end],
             "product": product(features, start),
         }

@@ -8,7 +8,7 @@ from aloft_core.consequence.variants import Allele, Variant
 from aloft_core.errors import InputError
 from aloft_core.genes.genome import ORIGIN, SLOT, Assembly
 from aloft_core.statuses import Status
-from aloft_lookup.engine.answers import Answer, gravest_of
+from aloft_lookup.engine.answers import Answer, most_severe_of
 from aloft_lookup.engine.assembly_fit import Evidence, by_queries
 from aloft_lookup.engine.lookups import Lookup
 from aloft_lookup.engine.queries import Queries, one_by_one
@@ -74,7 +74,7 @@ class VariantList(Queries):
 
     def _gravest_of_a_tumour(self, answers: list[Answer]) -> list[Answer]:
         """A row of a MAF has one answer. Where both of its alleles differ from REF, the other is an alternative."""
-        return [gravest_of(answers)] if self._table.is_maf and len(answers) > 1 else answers
+        return [most_severe_of(answers)] if self._table.is_maf and len(answers) > 1 else answers
 
 
 def table_evidence(table: Table, rows: list[Row], release: Release) -> Evidence | None:

@@ -12,10 +12,10 @@ from aloft_core.consequence.variants import CHR_M, Allele, StructuralVariant
 from aloft_core.engine import Assessment
 from aloft_core.genes.genome import CONTIGS
 from aloft_core.statuses import Obstacle, Status
-from aloft_lookup.engine.answers import Answer, Pending, is_gene_model
+from aloft_lookup.engine.answers import Answer, Pending, names_scored_transcript
 from aloft_lookup.engine.reasons import Reasons, is_ref_unchecked, some_genes
 from aloft_schema.columns.rows import score_rows
-from aloft_schema.columns.scores import ScoreRow, gravity
+from aloft_schema.columns.scores import ScoreRow, severity_rank
 from aloft_schema.release.reader import Release
 
 _MAY_REACH_OTHER_GENES = 50
@@ -71,9 +71,11 @@ def _genes(found: Assessment, details: bool, explain: bool) -> dict[int, list[Ge
 
 
 def _truncating(release: Release, answer: Answer, genes: list[Gene], found: Assessment, index: int) -> Answer:
-    rows, details = zip(*sorted(genes, key=lambda gene: gravity(gene[0])), strict=True)
+    rows, details = zip(*sorted(genes, key=lambda gene: severity_rank(gene[0])), strict=True)
     edit = found.edit(index)
-    is_spared = is_gene_model(answer) and not any(str(answer.named_transcript) in row.transcripts for row in rows)
+    is_spared = names_scored_transcript(answer) and not any(
+        str(answer.named_transcript) in row.transcripts for row in rows
+    )
     if is_spared or abs(edit.growth) >= _MAY_REACH_OTHER_GENES:
         answer = _noting_other_effects(release, answer, edit, {row.gene for row in rows})
     # A stop-gain substitution has just this score in the table, however it was spelled.

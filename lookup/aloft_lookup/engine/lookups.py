@@ -12,9 +12,9 @@ from aloft_core.errors import InputError
 from aloft_core.genes.codons import BASES
 from aloft_core.genes.genome import SLOT, Assembly
 from aloft_core.statuses import Status
-from aloft_lookup.engine.answers import Answer, Pending, gravest_of, is_gene_model
+from aloft_lookup.engine.answers import Answer, Pending, most_severe_of, names_scored_transcript
 from aloft_lookup.engine.query_reader import QueryReader
-from aloft_schema.columns.scores import ScoreRow, gravity
+from aloft_schema.columns.scores import ScoreRow, severity_rank
 from aloft_schema.io.text import printable
 from aloft_schema.release.reader import Release
 
@@ -124,7 +124,10 @@ class Lookup(QueryReader):
             if isinstance(found, Answer):
                 answers[index] = found
             elif rows and not (found and _spares(rows[0], found[0])):
-                genes, how_read = sorted(rows, key=gravity) if len(rows) > 1 else rows, found[0][2:] if found else ()
+                genes, how_read = (
+                    sorted(rows, key=severity_rank) if len(rows) > 1 else rows,
+                    found[0][2:] if found else (),
+                )
                 answers[index] = Answer(str(query), assembly, allele, lof, None, "precomputed", genes, (), *how_read)
             elif found:
                 waiting[index] = found
@@ -145,7 +148,7 @@ class Lookup(QueryReader):
 
         live = iter(answered(self.release, list(chain.from_iterable(waiting.values())), details, explain))
         for index, pending in waiting.items():
-            answers[index] = next(live) if len(pending) == 1 else gravest_of(islice(live, len(pending)))
+            answers[index] = next(live) if len(pending) == 1 else most_severe_of(islice(live, len(pending)))
         return checked_for_assembly(self.release, answers, self.is_assumed)
 
     def _stored(self, alleles: list[Allele | None]) -> dict[Any, list[ScoreRow]]:
@@ -163,4 +166,4 @@ class Lookup(QueryReader):
 
 def _spares(row: ScoreRow, named: Pending) -> bool:
     """Whether a stop spares the named transcript. Only the engine can say what it does there."""
-    return is_gene_model(named) and str(named.named_transcript) not in row.transcripts
+    return names_scored_transcript(named) and str(named.named_transcript) not in row.transcripts

@@ -83,7 +83,7 @@ class Reasons:
         return self._mismatch(Variant._make(allele[:4]))
 
     def effect(self, edit: Edit, ref_unchecked: bool) -> str:
-        """What an allele that truncates nothing does instead, on the transcript where that is gravest."""
+        """What an allele that truncates nothing does instead, on the transcript where that is most severe."""
         transcriptome, models = self.release.engine.transcriptome, self.release.annotation.models
         effects = self.release.engine.effects(edit)
         effect, index = effects[0] if effects else (Effect.OUTSIDE, -1)

@@ -72,7 +72,7 @@ class RowResults(NamedTuple):
 
 
 def assess_rows(release: Release, assess: Callable[[Alleles], Results], asked: AskedRows) -> RowResults:
-    """A row with several alleles gets the gravest result: a score, by `gravity`; else any reason for having none."""
+    """A row with several alleles gets its most severe score, by `severity_rank`; else any reason for having none."""
     source, _, alleles = split_alts(asked.alleles)
     if len(source) > len(asked.row):
         alleles.alt[alleles.alt == "-"] = ""

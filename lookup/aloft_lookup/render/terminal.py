@@ -103,7 +103,7 @@ def card(answer: Answer, dates: Mapping[str, str]) -> Iterator[str]:
         yield _field("", _NOT_LOF)
     details = answer.details or [{}] * len(answer.genes)
     if len(answer.genes) > _MOST_CARDS and "explanation" not in details[0]:
-        yield f"  {len(answer.genes):,} genes, the gravest first\n"
+        yield f"  {len(answer.genes):,} genes, the most severe first\n"
         yield from _gene_list(answer.genes)
     else:
         for row, detail in zip(answer.genes, details, strict=True):

@@ -15,7 +15,7 @@ _HOMOPLASMY = 0.95
 
 
 class Category(StrEnum):
-    """What the genotype amounts to, gravest first."""
+    """What the genotype amounts to, most severe first."""
 
     DOMINANT = "dominant"
     RECESSIVE = "recessive"

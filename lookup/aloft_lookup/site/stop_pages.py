@@ -23,7 +23,7 @@ from aloft_lookup.site.search import no_such_gene, on_other_assembly
 from aloft_lookup.site.transcript_drawing import MAX_DRAWN, gene_transcripts
 from aloft_lookup.site.transcript_stops import on_transcript
 from aloft_schema.columns.details import gene_columns
-from aloft_schema.columns.rows import plain
+from aloft_schema.columns.rows import python_values
 from aloft_schema.columns.scores import ScoreRow
 
 MAX_STOPS_IN_A_REGION = 30_000
@@ -89,7 +89,7 @@ def _gene_page(request: PageRequest, gene: dict[str, Any], chosen: dict[str, Any
     on_drawn = on_transcript(lookup.release, rows, drawn["id"])
     on_others = [] if chosen else [row for row in rows if row.transcript != drawn["transcript"]]
     listing = Listing(on_drawn + on_others, request.arguments)
-    expression = dict(zip(facts.tissues.tolist(), plain(facts.expression[gene["id"]], float), strict=True))
+    expression = dict(zip(facts.tissues.tolist(), python_values(facts.expression[gene["id"]], float), strict=True))
     if request.format != "html":
         about = {"transcript": drawn["transcript"], "transcripts": transcripts, "expression": expression}
         return _download(request, listing, gene | about)

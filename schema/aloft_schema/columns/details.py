@@ -36,7 +36,7 @@ GENE_FEATURE_COLUMNS = GENE_COLUMNS | FACT_COLUMNS | VARIATION_COLUMNS | {SEQUEN
 _OF_THE_SCORE = (
     "refseq consequence hgvs_p protein_position p_benign p_recessive p_dominant prediction confidence clinvar"
 )
-_OTHERS = [
+_NOT_FEATURES = [
     Column("transcript", str, "Ensembl transcript ID"),
     *(SCORE_COLUMNS[name] for name in _OF_THE_SCORE.split()),
     Column("mane", str, "select or plus_clinical, if it is a MANE transcript"),
@@ -62,41 +62,43 @@ _SINCE_FORMAT_2 = [
     *(SCORE_COLUMNS[name] for name in ("null_allele", "pvs1")),
     Column("next_start", int, "After a lost start codon: the residue number of the next ATG in frame", "Transcript"),
 ]
-_EARLIER = [column for column in (*_OTHERS, *VARIANT_COLUMNS.values()) if column not in _SINCE_FORMAT_2]
-TRANSCRIPT_COLUMNS = {column.name: column for column in (*_EARLIER, *_SINCE_FORMAT_2)}
+_OF_FORMAT_1 = [column for column in (*_NOT_FEATURES, *VARIANT_COLUMNS.values()) if column not in _SINCE_FORMAT_2]
+TRANSCRIPT_COLUMNS = {column.name: column for column in (*_OF_FORMAT_1, *_SINCE_FORMAT_2)}
 """What is given for each transcript that a variant hits. New columns go at the end."""
 
 
 def gene_columns(names: Iterable[str]) -> list[Column]:
-    """The description of a release's gene features. One that this version no longer computes has only its name."""
+    """The descriptions of a release's gene features. One that this version no longer computes has only its name."""
     return [GENE_FEATURE_COLUMNS.get(name, Column(name, float, name)) for name in names]
 
 
 def transcript_columns(found: Assessment) -> dict[str, Array | list[Any]]:
     """The `TRANSCRIPT_COLUMNS` of each truncation. What is missing is NaN or empty text in an array, None in a list."""
     features, scores = found.transcript_features, found.transcript_scores
-    own, models, clinvar = features.truncations, features.models, features.annotation.clinvar
-    skips = own.is_splice & (own.flags & Flag.IN_FRAME_PRODUCT > 0)
+    truncations, models, clinvar = features.truncations, features.models, features.annotation.clinvar
+    skips = truncations.is_splice & (truncations.flags & Flag.IN_FRAME_PRODUCT > 0)
     domains = _names_lost(features, RegionKind.PFAM)
     restarts = (
         features.has(Flag.START_CODON_LOST) & ~features.has(Flag.RESTART_UNKNOWN) & (features["fraction_lost"] < 1)
     )
     columns: dict[str, Array | list[Any]] = {
-        "transcript": models.transcripts.id[own.transcript],
-        "refseq": models.transcripts.refseq[own.transcript],
-        "mane": np.array([mane.term or "" for mane in Mane])[models.transcripts.mane[own.transcript]],
-        "consequence": np.array(CONSEQUENCES)[own.consequence],
-        "hgvs_c": coding_names(found, own),
-        "hgvs_p": protein_names(models, features.annotation.sequence, own),
-        "protein_position": models.residue_number(own.transcript, own.position),
-        "stop_position": np.where(own.stop == NO_STOP, np.nan, models.residue_number(own.transcript, own.stop)),
+        "transcript": models.transcripts.id[truncations.transcript],
+        "refseq": models.transcripts.refseq[truncations.transcript],
+        "mane": np.array([mane.term or "" for mane in Mane])[models.transcripts.mane[truncations.transcript]],
+        "consequence": np.array(CONSEQUENCES)[truncations.consequence],
+        "hgvs_c": coding_names(found, truncations),
+        "hgvs_p": protein_names(models, features.annotation.sequence, truncations),
+        "protein_position": models.residue_number(truncations.transcript, truncations.position),
+        "stop_position": np.where(
+            truncations.stop == NO_STOP, np.nan, models.residue_number(truncations.transcript, truncations.stop)
+        ),
         **{f"p_{name}": points / SCALE for name, points in zip(CLASSES, scores.points.T, strict=True)},
         "prediction": np.array(CLASSES)[scores.prediction],
         "confidence": np.array(CONFIDENCES)[scores.confident.astype(int)],
         "flags": [list(flag_names(flags)) for flags in scores.flags.tolist()],
         **{name: features[name] for name in VARIANT_COLUMNS},
         **{f"{kind.name.lower()}_names_lost": _names_lost(features, kind) for kind in REGION_WORDS},
-        "splice_product": np.array([each.name.lower() if each else "" for each in SpliceProduct])[own.product],
+        "splice_product": np.array([each.name.lower() if each else "" for each in SpliceProduct])[truncations.product],
         "splice_residues_lost": np.where(skips, features["residues_lost"], np.nan),
         "splice_domains_lost": [names if skipped else None for names, skipped in zip(domains, skips, strict=True)],
         "clinvar": clinvar.significance_of(features.clinvar),
@@ -105,16 +107,21 @@ def transcript_columns(found: Assessment) -> dict[str, Array | list[Any]]:
         "training_variant": scores.flags & Flag.TRAINING_VARIANT > 0,
         "null_allele": np.array(NULL_ALLELES)[scores.doubtful.astype(int)],
         "pvs1": np.array(PVS1_STRENGTHS)[scores.pvs1],
-        "next_start": np.where(restarts, models.residue_number(own.transcript, own.resumes), np.nan),
+        "next_start": np.where(restarts, models.residue_number(truncations.transcript, truncations.resumes), np.nan),
     }
     return {name: columns[name] for name in TRANSCRIPT_COLUMNS}
 
 
 def _names_lost(features: Features, kind: RegionKind) -> list[list[str] | None]:
-    regions, own = features.annotation.regions, features.truncations
-    row, region = regions.overlapping(kind, own.transcript, own.position, own.resumes)
-    names, bounds = regions.names[regions.name[region]].tolist(), row.searchsorted(np.arange(len(own) + 1)).tolist()
+    regions, truncations = features.annotation.regions, features.truncations
+    row, region = regions.overlapping(kind, truncations.transcript, truncations.position, truncations.resumes)
+    names, bounds = (
+        regions.names[regions.name[region]].tolist(),
+        row.searchsorted(np.arange(len(truncations) + 1)).tolist(),
+    )
     return [
         list(filter(None, dict.fromkeys(names[start:end]))) if known else None
-        for (start, end), known in zip(pairwise(bounds), regions.known[own.transcript, kind].tolist(), strict=True)
+        for (start, end), known in zip(
+            pairwise(bounds), regions.known[truncations.transcript, kind].tolist(), strict=True
+        )
     ]

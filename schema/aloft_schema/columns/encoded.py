@@ -27,7 +27,7 @@ class Encoded(NamedTuple):
         return type(self)(list(map(function, self.values)), self.codes)
 
     def array(self) -> Array:
-        """Of Python's own objects."""
+        """The decoded column, as an array of Python objects."""
         return np.fromiter(self.values, object, len(self.values)).take(self.codes)
 
     def tolist(self) -> list[Any]:

@@ -1,4 +1,4 @@
-"""The engine's assessment of some alleles, laid out as a release's rows are."""
+"""The engine's assessment of some alleles, as rows with the columns of `scores`."""
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache
@@ -32,12 +32,12 @@ class ScoreColumns:
     """The columns of those rows. Each is computed when it is first asked for."""
 
     def __init__(self, assessment: Assessment) -> None:
-        self._recipes = _recipes(assessment) if len(assessment.truncations) else None
+        self._column_functions = _column_functions(assessment) if len(assessment.truncations) else None
         self._computed: dict[str, Encoded] = {}
 
     def __getitem__(self, name: str) -> Encoded:
         if name not in self._computed:
-            self._computed[name] = self._recipes[name]() if self._recipes else _each_its_own([])
+            self._computed[name] = self._column_functions[name]() if self._column_functions else _unshared([])
         return self._computed[name]
 
     def lines(self) -> list[str]:
@@ -46,16 +46,16 @@ class ScoreColumns:
         return list(map("\t".join, zip(*(column.tolist() for column in columns), strict=True)))
 
 
-def _recipes(assessment: Assessment) -> dict[str, Callable[[], Encoded]]:
+def _column_functions(assessment: Assessment) -> dict[str, Callable[[], Encoded]]:
     features, scores, annotation = assessment.features, assessment.scores, assessment.engine.annotation
     found, gene, transcript = features.truncations, features.gene, features.transcript
     alleles, models, clinvar = assessment.alleles.rows(found.variant), annotation.models, annotation.clinvar
 
     def texts(column: Array, rows: Array) -> Encoded:
-        return Encoded.of(rows, lambda distinct: plain(column[distinct], str))
+        return Encoded.of(rows, lambda distinct: python_values(column[distinct], str))
 
     def numbers(values: Array, kind: type = int) -> Encoded:
-        return Encoded.of(values, lambda distinct: plain(distinct, kind))
+        return Encoded.of(values, lambda distinct: python_values(distinct, kind))
 
     def score(name: str) -> Encoded:
         return Encoded.of(scores.points[:, CLASSES.index(name)], lambda points: (points / SCALE).tolist())
@@ -77,22 +77,22 @@ def _recipes(assessment: Assessment) -> dict[str, Callable[[], Encoded]]:
         "inheritance": lambda: texts(annotation.facts.inheritance, gene),
         "flags": lambda: Encoded.of(scores.flags, flag_texts),
         "consequence": lambda: _terms(CONSEQUENCES, found.consequence),
-        "hgvs_p": lambda: _each_its_own(protein_names(models, annotation.sequence, found)),
+        "hgvs_p": lambda: _unshared(protein_names(models, annotation.sequence, found)),
         "protein_position": lambda: numbers(models.residue_number(transcript, found.position)),
         "protein_length": lambda: numbers(features["protein_length"]),
         "exon": lambda: numbers(features["exon"]),
         "exons": lambda: numbers(features["exons"]),
         "nmd": lambda: numbers(features["nmd"]),
         "refseq": lambda: texts(models.transcripts.refseq, transcript),
-        "clinvar": lambda: Encoded.of(features.clinvar, lambda rows: plain(clinvar.significance_of(rows), str)),
+        "clinvar": lambda: Encoded.of(features.clinvar, lambda rows: python_values(clinvar.significance_of(rows), str)),
         "allele_frequency": lambda: numbers(features["allele_frequency"], float),
-        "hgvs_c": lambda: _each_its_own(coding_names(assessment, found)),
+        "hgvs_c": lambda: _unshared(coding_names(assessment, found)),
         "null_allele": lambda: _terms(NULL_ALLELES, scores.doubtful),
         "pvs1": lambda: _terms(PVS1_STRENGTHS, scores.pvs1),
-        "disease": lambda: Encoded.of(gene, lambda rows: plain(annotation.curation.diseases(rows), str)),
+        "disease": lambda: Encoded.of(gene, lambda rows: python_values(annotation.curation.diseases(rows), str)),
         "last_exon": lambda: numbers(features["last_exon"]),
         "clinvar_stars": lambda: Encoded.of(
-            features.clinvar, lambda rows: plain(take(clinvar.stars, rows, np.nan), int)
+            features.clinvar, lambda rows: python_values(take(clinvar.stars, rows, np.nan), int)
         ),
     }
 
@@ -119,14 +119,19 @@ def _flag_text(bits: int) -> str | None:
 def transcript_sets(assessment: Assessment) -> tuple[Array, Array, list[str]]:
     """The set of transcripts that each row hits, as a number; and for each set, the scored transcript and all IDs."""
     transcript, first = assessment.truncations.transcript, assessment.features.rows
-    # Neighbours mostly share a set. Sums of hashes tell sets apart, so that each is spelled out only once.
-    hashes = transcript.astype(np.uint64) * np.uint64(0x9E3779B97F4A7C15)
-    hashes = (hashes ^ hashes >> np.uint64(29)) * np.uint64(0xBF58476D1CE4E5B9)
+    # Neighbours mostly share a set. The sum of its members' hashes identifies it, so each is joined only once.
+    hashes = _scrambled(transcript)
     sums = np.add.reduceat(hashes ^ hashes >> np.uint64(32), first)
     _, example, numbers = np.unique(sums + hashes[first], return_index=True, return_inverse=True)
     ids, ends = assessment.engine.annotation.models.transcripts.id, np.append(first[1:], len(transcript))
     runs = zip(first[example].tolist(), ends[example].tolist(), strict=True)
     return numbers, transcript[first[example]], [",".join(ids[transcript[a:b]].tolist()) for a, b in runs]
+
+
+def _scrambled(numbers: Array) -> Array:
+    """A 64-bit hash of each integer, by multiply-xorshift with SplitMix64's constants."""
+    hashes = numbers.astype(np.uint64) * np.uint64(0x9E3779B97F4A7C15)
+    return np.asarray((hashes ^ hashes >> np.uint64(29)) * np.uint64(0xBF58476D1CE4E5B9))
 
 
 def _transcripts_hit(assessment: Assessment) -> Encoded:
@@ -138,7 +143,7 @@ def _terms(terms: Sequence[str], codes: Array) -> Encoded:
     return Encoded(terms, codes.astype(np.int64))
 
 
-def _each_its_own(values: list[Any]) -> Encoded:
+def _unshared(values: list[Any]) -> Encoded:
     return Encoded(values, np.arange(len(values)))
 
 
@@ -147,8 +152,8 @@ def _of_strings(strings: list[str]) -> Encoded:
     return Encoded(list(codes), np.fromiter(map(codes.__getitem__, strings), np.int64, len(strings)))
 
 
-def plain(values: Array | list[Any], kind: type) -> list[Any]:
-    """Python's own values of a kind, with None for NaN and for empty text. A list is plain already."""
+def python_values(values: Array | list[Any], kind: type) -> list[Any]:
+    """An array as Python values of one type, with None for NaN and empty text. A list is returned as it is."""
     if isinstance(values, list):
         return values
     if kind is str:

@@ -53,16 +53,16 @@ class ScoreRow(NamedTuple):
         return self.flags.split(",") if self.flags else []
 
 
-def gravity(row: ScoreRow) -> tuple[bool, bool, float, str]:
-    """The order of an allele's genes: likely nulls first, of those the known disease genes, then the least benign."""
+def severity_rank(row: ScoreRow) -> tuple[bool, bool, float, str]:
+    """Sorts an allele's genes, most severe first: likely nulls, then disease genes, then the least benign."""
     return row.null_allele != NULL_ALLELES[0], not row.inheritance, row.p_benign, row.gene_id
 
 
-def _choice(column: str, terms: tuple[str, ...]) -> str:
+def _term_sql(column: str, terms: tuple[str, ...]) -> str:
     return f"CASE {column} " + " ".join(f"WHEN {index} THEN '{term}'" for index, term in enumerate(terms)) + " END"
 
 
-def _score(name: str) -> str:
+def _score_sql(name: str) -> str:
     """Without the cast, SQLite would compare a score with a parameter such as '0.5' as text."""
     return f"CAST(stops.{name} / {SCALE}.0 AS REAL)"
 
@@ -76,14 +76,14 @@ _SCORES: dict[str, tuple[type, str, str]] = {
     "gene_id": (str, "genes.gene_id", "Ensembl gene ID"),
     "transcript": (str, "transcripts.transcript", "ID of the transcript that was scored"),
     "transcripts": (str, "transcript_sets.transcripts", "All transcripts of the gene that are hit, comma-separated"),
-    "p_benign": (float, _score("benign"), "Score for: tolerated even in both copies"),
-    "p_recessive": (float, _score("recessive"), "Score for: causes disease when both copies are lost"),
-    "p_dominant": (float, _score("dominant"), "Score for: causes disease in one copy"),
-    "prediction": (str, _choice("stops.prediction", CLASSES), "benign, recessive or dominant"),
-    "confidence": (str, _choice("stops.confident", CONFIDENCES), "high or low"),
+    "p_benign": (float, _score_sql("benign"), "Score for: tolerated even in both copies"),
+    "p_recessive": (float, _score_sql("recessive"), "Score for: causes disease when both copies are lost"),
+    "p_dominant": (float, _score_sql("dominant"), "Score for: causes disease in one copy"),
+    "prediction": (str, _term_sql("stops.prediction", CLASSES), "benign, recessive or dominant"),
+    "confidence": (str, _term_sql("stops.confident", CONFIDENCES), "high or low"),
     "inheritance": (str, "genes.inheritance", "How loss of the gene's function causes disease, by ClinGen, G2P or HPO"),
     "flags": (str, "flag_sets.flags", "Cautions, comma-separated"),
-    "consequence": (str, _choice("stops.consequence", CONSEQUENCES), f"One of {', '.join(CONSEQUENCES)}"),
+    "consequence": (str, _term_sql("stops.consequence", CONSEQUENCES), f"One of {', '.join(CONSEQUENCES)}"),
     "hgvs_p": (str, "stops.hgvs_p", "The protein change; for a splice variant, that of its likely product"),
     "protein_position": (int, "stops.protein_position", "Number of the first residue that changes"),
     "protein_length": (int, "transcripts.protein_length", "Residues in the reference protein"),
@@ -96,10 +96,14 @@ _SCORES: dict[str, tuple[type, str, str]] = {
     "hgvs_c": (str, "stops.hgvs_c", "The coding change"),
     "null_allele": (
         str,
-        _choice("stops.doubtful", NULL_ALLELES),
+        _term_sql("stops.doubtful", NULL_ALLELES),
         "Whether it abolishes the product: likely or doubtful",
     ),
-    "pvs1": (str, _choice("stops.pvs1", PVS1_STRENGTHS), f"ACMG's PVS1 by ClinGen's tree: {', '.join(PVS1_STRENGTHS)}"),
+    "pvs1": (
+        str,
+        _term_sql("stops.pvs1", PVS1_STRENGTHS),
+        f"ACMG's PVS1 by ClinGen's tree: {', '.join(PVS1_STRENGTHS)}",
+    ),
     "disease": (str, "genes.disease", "The gene's diseases, as HPO names them"),
     "last_exon": (
         int,
@@ -108,6 +112,7 @@ _SCORES: dict[str, tuple[type, str, str]] = {
     ),
     "clinvar_stars": (int, "stops.clinvar_stars", "The review status of ClinVar's assertion, from 0 to 4 stars"),
 }
+"""For each column: its type, its SQL in the view `scores`, and its meaning."""
 SCORE_COLUMNS = {name: Column(name, _SCORES[name][0], _SCORES[name][2]) for name in ScoreRow._fields}
 SCORES_VIEW = f"""SELECT {", ".join(f"{_SCORES[name][1]} AS {name}" for name in ScoreRow._fields)}
 FROM stops
@@ -128,7 +133,7 @@ def text_column(name: str, values: Sequence[Any]) -> Sequence[str]:
 
 
 def text_columns(rows: Sequence[Sequence[Any]]) -> list[Sequence[str]]:
-    """The rows of a release of format 1 have only the first columns."""
+    """Rows as columns of TSV cells. Rows of a release of format 1 lack the last columns."""
     return list(map(text_column, ScoreRow._fields, zip(*rows, strict=True)))
 
 

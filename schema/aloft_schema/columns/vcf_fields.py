@@ -10,7 +10,7 @@ PER_ALLELE = {
         "consequence",
         str,
         f"{SCORE_COLUMNS['consequence'].meaning}; "
-        "or why the allele was not judged: not_covered, unsupported, ref_mismatch, invalid",
+        "or why the allele was not scored: not_covered, unsupported, ref_mismatch, invalid",
     ),
     "ALOFT_PRED": SCORE_COLUMNS["prediction"],
     "ALOFT_CONF": SCORE_COLUMNS["confidence"],
@@ -21,7 +21,7 @@ PER_ALLELE = {
     "ALOFT_NULL": SCORE_COLUMNS["null_allele"],
     "ALOFT_PVS1": SCORE_COLUMNS["pvs1"],
 }
-"""INFO keys with a value for each ALT, from the gene that fares worst."""
+"""INFO keys with a value for each ALT, from the most severely affected gene."""
 
 DETAIL = "ALOFT"
 PER_TRANSCRIPT = {
@@ -50,11 +50,11 @@ TABLE_COLUMNS = {
     for column in (
         Column("status", str, "lof, not_lof, not_covered, ref_mismatch, unsupported or invalid"),
         *(SCORE_COLUMNS[name] for name in f"{_OF_THE_GENE} prediction confidence inheritance flags".split()),
-        Column("other_genes", str, "Further genes that are truncated, and fare no worse, comma-separated"),
+        Column("other_genes", str, "Other genes that are truncated, none more severely, comma-separated"),
         Column("release", str, "The assembly and ID of the release that answered"),
         *(SCORE_COLUMNS[name] for name in ("hgvs_c", "null_allele", "pvs1", "disease")),
         Column("variant", str, "For a row that gives a name: the allele that it was read as"),
         Column("reason", str, "Why a row is neither lof nor not_lof, and how its name was read"),
     )
 }
-"""What a table or a data frame gains."""
+"""The columns that are added to a table or a data frame."""

@@ -31,7 +31,7 @@ def tsv_line(values: Iterable[object]) -> str:
 
 
 def cell(value: object) -> str:
-    """A value as text on one line. None and empty text are `MISSING`, a truth is 1 or 0, and a list has commas."""
+    """A value as text on one line. None and empty text are `MISSING`, a boolean is 1 or 0, and a list has commas."""
     if isinstance(value, list):
         value = ",".join(value)
     if isinstance(value, str):
@@ -40,7 +40,7 @@ def cell(value: object) -> str:
 
 
 def joined(cells: Sequence[str], delimiter: str = "\t", *, keep_formulas: bool = False) -> str:
-    """Cells of text, each changed only if a spreadsheet would run it as a formula or split it."""
+    """Join cells of text. Each is changed only if a spreadsheet would run it as a formula or split it."""
     line = delimiter.join(cells)
     if _is_plain(line, len(cells), delimiter):
         return line

@@ -54,7 +54,7 @@ def draft_folder(target: Path) -> Iterator[Path]:
     with tempfile.TemporaryDirectory(prefix=_DRAFT_PREFIX, dir=target.parent, ignore_cleanup_errors=True) as name:
         folder = Path(name)
         with (folder / ".unlocked").open("w") as lock:
-            # The lock file gets its name only once it is held. Without locks, the draft is never taken for abandoned.
+            # The lock file is named only once it is held. Where locks fail, the draft never looks abandoned.
             with suppress(OSError):
                 fcntl.flock(lock, fcntl.LOCK_EX)
                 os.rename(lock.name, folder / _LOCK)
@@ -65,7 +65,9 @@ def remove_abandoned_drafts(parent: Path, name: str | None = None) -> None:
     """Remove the drafts of killed runs: all of this host, and those that any host made of the output `name`."""
     for folder in parent.glob(f"{_DRAFT_PREFIX}*"):
         with suppress(OSError):
-            for path in list(folder.glob(".lock-*" if name and (folder / name).exists() else _LOCK)):
+            is_of_this_output = name and (folder / name).exists()
+            for path in list(folder.glob(".lock-*" if is_of_this_output else _LOCK)):
+                # This raises, and the draft stays, while its run is alive.
                 with path.open("r+") as lock:
                     fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
                 # The lock goes last, so that a later run can finish the removal if this one is killed.
@@ -75,7 +77,7 @@ def remove_abandoned_drafts(parent: Path, name: str | None = None) -> None:
 
 
 def clean_up_on_signals() -> None:
-    """Make a scheduler's SIGTERM or a closed terminal remove the drafts, as Ctrl-C does. `nohup` still holds."""
+    """Make a scheduler's SIGTERM or a closed terminal remove the drafts, as Ctrl-C does. `nohup` is respected."""
     for number in (signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(number) is not signal.SIG_IGN:
             signal.signal(number, lambda number, _: sys.exit(128 + number))
@@ -90,6 +92,7 @@ def is_stream(path: Path) -> bool:
 
 
 def refuse_same(source: Path, target: Path) -> None:
+    """Refuse to write over the input, also through a link or a shell's redirection."""
     with suppress(FileNotFoundError):
         read = os.stat(sys.stdin.fileno() if source == STANDARD else source)
         written = os.stat(sys.stdout.fileno() if target == STANDARD else target)

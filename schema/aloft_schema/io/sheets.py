@@ -24,11 +24,11 @@ DELIMITERS = ("\t", ",", ";", "|", " ")
 WHOLE_LINE = "\n"
 """The delimiter of a list, in which each line is one cell."""
 ERROR_VALUE = re.compile(r"#(?:N/[AD]\b|NV\b|[^\s#!?]{2,12}[!?])")
-"""What a spreadsheet shows where a formula fails, such as #N/A, #DIV/0! or #WERT!. It begins no comment."""
-_HEAD = 100
-"""The lines that finders are shown, besides comments."""
+"""What a spreadsheet shows where a formula fails, such as #N/A, #DIV/0! or #WERT!. It is not a comment."""
+_HEAD_LINES = 100
+"""How many lines the finders are shown, not counting comments."""
 _PARTLY_QUOTED = re.compile(r'(?<![^\t])"[^"\t\n]*+" *+[^"\s][^\t\r\n]*')
-"""A cell between tabs, such as `"big" deal`, whose quotes are its own."""
+"""A cell between tabs, such as `"big" deal`, whose quotes are part of its text."""
 
 csv.field_size_limit(1 << 24)  # Room for the allele of a large deletion.
 
@@ -117,7 +117,7 @@ def by_header(*required: Sequence[str]) -> Finder:
     def find(lines: list[list[str]], delimiter: str) -> Start | None:
         filled = [(index, cells) for index, cells in enumerate(lines) if cells]
         for (index, cells), (_, below) in pairwise([*filled, (0, [])]):
-            # A title can hold the same words. Then the header follows it, or its words are no columns.
+            # A title can hold the same words. Then the real header follows it, or the next line has one cell.
             is_title = is_header(below) or (delimiter == " " and len(below) == 1 < len(cells))
             if is_header(cells) and not is_title:
                 return Start(index)
@@ -166,7 +166,7 @@ def _head(lines: Iterator[str]) -> Iterator[str]:
     for line in lines:
         yield line
         uncommented += not line.startswith("#")
-        if uncommented == _HEAD:
+        if uncommented == _HEAD_LINES:
             return
 
 

@@ -16,7 +16,7 @@ _MENTIONS = {
 
 
 def contig_lengths(meta: bytes) -> dict[str, int]:
-    """Of the contigs whose line in a VCF's header states one."""
+    """The length of each contig for which a VCF's header states one."""
     return {name.decode(errors="replace"): int(length) for name, length in _CONTIG.findall(meta)}
 
 

@@ -48,17 +48,19 @@ class Table(Sheet):
         self.is_maf = self.positions is not None and self.positions.second_alt is not None
         self.builds = self.columns_named(*BUILD_HEADINGS)[:1]
         self._rows = super().__iter__()
-        self._first = list(islice(self._rows, _SAMPLED_ROWS))
+        self._sampled = list(islice(self._rows, _SAMPLED_ROWS))
         self.names = NameColumns([NameColumn(0)])
         if not self.positions and self.delimiter != WHOLE_LINE:
-            self.names = NameColumns.find(self.columns, [row.cells for row in self._first]) or self.names
-        self._pasted = [row for number, line in enumerate(self.preamble, 1) if (row := self._as_row(number, line))]
-        for row in reversed(self._pasted):
+            self.names = NameColumns.find(self.columns, [row.cells for row in self._sampled]) or self.names
+        self._above_header = [
+            row for number, line in enumerate(self.preamble, 1) if (row := self._as_row(number, line))
+        ]
+        for row in reversed(self._above_header):
             del self.preamble[row.line - 1]
 
     def __iter__(self) -> Iterator[Row]:
         """Variants that were pasted above the header are rows too."""
-        return chain(self._pasted, self._first, self._rows)
+        return chain(self._above_header, self._sampled, self._rows)
 
     def queries(self, row: Row) -> RowQueries:
         try:
@@ -80,14 +82,14 @@ class Table(Sheet):
         """The variant of a row that must give one by position. Of a MAF's two alleles, it is Tumor_Seq_Allele2."""
         queries = self.queries(row)
         if isinstance(queries, InputError):
-            raise self._at(row, queries)
+            raise self._error_at(row, queries)
         variant = Variant.parse(queries[0]) if isinstance(queries[0], str) else Variant._make(queries[0][:4])
         if variant is None:
-            raise self._at(row, "give the variant by its chromosome, position and alleles")
+            raise self._error_at(row, "give the variant by its chromosome, position and alleles")
         return variant._replace(alt=variant.alt.partition(",")[0]) if self.is_maf else variant
 
     def own_cells(self, row: Row) -> dict[str, str]:
-        """By the names of their columns. There are none if the rows hold nothing but their variants, or are a VCF's."""
+        """A row's cells by column name, to echo in its answer. Empty for a VCF, or for a table of variants alone."""
         return dict(zip(self._own_columns, row.cells, strict=False))
 
     @cached_property
@@ -107,14 +109,14 @@ class Table(Sheet):
         try:
             return assembly_of_build(row.cells[self.builds[0]]) if self.builds else None
         except InputError as error:
-            raise self._at(row, error) from None
+            raise self._error_at(row, error) from None
 
     def check_assembly(self, assembly: Assembly, row: Row | None = None) -> None:
         """Refuse a table, or a row of it, that says that it is on the other assembly."""
         if (other := self.stated_assembly(row)) is assembly.other:
             raise InputError(f"{self.name} says that it is on {other}, not {assembly}: name the assembly {other}")
 
-    def _at(self, row: Row, fault: object) -> InputError:
+    def _error_at(self, row: Row, fault: object) -> InputError:
         return InputError(f"{self.name}, line {row.line}: {fault}")
 
     def _is_comment(self, cells: list[str]) -> bool:
@@ -127,7 +129,7 @@ class Table(Sheet):
         return starts_with_chrom or is_short or not position_in(cells[self.positions.pos])
 
     def _as_row(self, number: int, line: str) -> Row | None:
-        """A line above the table, unless it is a comment or a title."""
+        """A line above the header as a row, or None if it is a comment or a title."""
         cells = self.cells_of(line)
         if is_comment(line) or not cells:
             return None

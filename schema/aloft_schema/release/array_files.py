@@ -1,4 +1,4 @@
-"""Records of arrays as plain NumPy files. Nothing is pickled."""
+"""Dataclasses of arrays as plain NumPy files. Nothing is pickled."""
 
 import mmap
 import re
@@ -35,7 +35,7 @@ def read_annotation(folder: Path) -> Annotation:
 
 
 def _mapped(path: str) -> Array:
-    """`np.load` with `mmap_mode`, which takes five times as long. Each command opens a hundred arrays."""
+    """Like `np.load` with `mmap_mode`, but five times as fast. Each command opens a hundred arrays."""
     with open(path, "rb", buffering=0) as file:
         data = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
     if not (header := _NPY_HEADER.match(data)):
@@ -45,6 +45,7 @@ def _mapped(path: str) -> Array:
 
 
 def arrays_of(record: Any, prefix: str = "") -> Iterator[tuple[str, Array]]:
+    """The arrays of nested dataclasses, under dotted names such as `models.exons.start`."""
     for field in fields(record):
         value = getattr(record, field.name)
         if is_dataclass(value):
@@ -54,12 +55,14 @@ def arrays_of(record: Any, prefix: str = "") -> Iterator[tuple[str, Array]]:
 
 
 def record_from(kind: type[Record], load: Callable[[str], Array], prefix: str = "") -> Record:
+    """The inverse of `arrays_of`."""
+
     def part(name: str, part_kind: Any) -> Any:
         return record_from(part_kind, load, f"{name}.") if is_dataclass(part_kind) else np.asarray(load(name))  # type: ignore[arg-type]
 
     parts = {}
     for field in fields(kind):  # type: ignore[arg-type]
-        # A release of an earlier format lacks some parts. The manifest vouches that none has gone missing.
+        # A release of an earlier format lacks some parts. The manifest's check has ruled out lost files.
         with suppress(FileNotFoundError) if field.default_factory is not MISSING else nullcontext():
             parts[field.name] = part(prefix + field.name, field.type)
     return kind(**parts)

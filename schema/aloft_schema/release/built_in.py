@@ -1,6 +1,7 @@
 """The data that comes with the package: a release without the table of stops, unpacked once into the user's cache."""
 
 import os
+import stat
 import sys
 import zlib
 from collections.abc import Iterator
@@ -17,14 +18,14 @@ from aloft_schema.release.reader import Release
 PACKAGED = Path(__file__).parent.with_name("built_in")
 SHIPPED_MODEL = PACKAGED.with_name(MODEL)
 PARTS = ("sequence", "genes", "refseq", "clinvar", "facts")
-_TAIL = 1 << 14
+_TAIL_BYTES = 1 << 14
 
 
 def built_in_release(assembly: Assembly, packaged: Path = PACKAGED) -> Release:
     """Once it is unpacked, opening it costs no more than opening any release."""
     files = [part_file(packaged, assembly, part) for part in PARTS]
     name, failures = f"{assembly}-{_checksum([*files, SHIPPED_MODEL])}", []
-    for folder in _places(name):
+    for folder in _candidate_folders(name):
         with suppress(ReleaseError, OSError):
             return Release(folder)
         try:
@@ -61,25 +62,26 @@ def _unpacked(files: list[Path], folder: Path) -> Release:
 
 
 def _checksum(files: list[Path]) -> str:
-    """Of this version and these files. xz and zip keep checksums of their contents at the end, so that is enough."""
+    """A checksum of this version and the files' tails, where xz and zip keep checksums of their contents."""
     checksum = zlib.crc32(__version__.encode())
     for path in files:
         try:
             with path.open("rb") as file:
-                file.seek(max(file.seek(0, os.SEEK_END) - _TAIL, 0))
+                file.seek(max(file.seek(0, os.SEEK_END) - _TAIL_BYTES, 0))
                 checksum = zlib.crc32(file.read(), checksum)
         except FileNotFoundError:
             raise ReleaseError(f"the built-in data is incomplete: {path} is missing. Install ALoFT again") from None
     return f"{checksum:08x}"
 
 
-def _places(name: str) -> Iterator[Path]:
-    """In the cache; and where that cannot be written, in a temporary folder that no other user can write to."""
+def _candidate_folders(name: str) -> Iterator[Path]:
+    """The cache; and in case that cannot be written, a temporary folder that no other user can write to."""
     yield cache_folder() / "built-in" / name
     import tempfile
 
     with suppress(OSError):
         own = Path(tempfile.gettempdir()) / f"aloft-{os.getuid()}"
         own.mkdir(0o700, exist_ok=True)
-        if (status := own.lstat()).st_uid == os.getuid() and not status.st_mode & 0o022:
+        status = own.lstat()
+        if status.st_uid == os.getuid() and not status.st_mode & (stat.S_IWGRP | stat.S_IWOTH):
             yield own / name

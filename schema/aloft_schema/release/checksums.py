@@ -32,7 +32,7 @@ def verify_once(folder: Path, manifest: Manifest) -> None:
 
 
 def remember_as_verified(folder: Path, manifest: Manifest) -> None:
-    """For the writer, which has just taken the checksums. It still holds after the folder is renamed."""
+    """For the writer, which has just computed the checksums. The record survives a rename of the folder."""
     _remember(manifest, _fingerprint(folder, manifest))
 
 

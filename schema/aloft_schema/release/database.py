@@ -21,7 +21,7 @@ Table = Mapping[str, Array | list[Any]]
 def opened(path: Path) -> Iterator[sqlite3.Connection]:
     try:
         with closing(sqlite3.connect(f"{path.absolute().as_uri()}?nolock=1", uri=True)) as database:
-            # A folder counts only once it is whole, so SQLite need not guard against a crash.
+            # A release is published only once it is whole, so SQLite needs no journal.
             database.executescript("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF")
             yield database
             database.commit()
@@ -30,7 +30,7 @@ def opened(path: Path) -> Iterator[sqlite3.Connection]:
 
 
 def insert(database: sqlite3.Connection, table: str, columns: Table) -> None:
-    """In an array, empty text and NaN become NULL."""
+    """Insert columns as rows. In an array, empty text and NaN become NULL."""
     names = ", ".join(f'"{name}"' for name in columns)
     is_text = (isinstance(column, np.ndarray) and column.dtype.kind in "UO" for column in columns.values())
     cells = ", ".join("nullif(?, '')" if text else "?" for text in is_text)
@@ -45,8 +45,8 @@ def _listed(column: Array | list[Any]) -> Any:
     return (column.astype(int) if column.dtype == bool else column).tolist()
 
 
-def creating(table: str, columns: dict[str, Column]) -> str:
-    """Written out, because rows stored in the order of their key (WITHOUT ROWID) halve the size of `stops`."""
+def create_table_sql(table: str, columns: dict[str, Column]) -> str:
+    """Not by sqlite-utils, because rows stored in the order of their key (WITHOUT ROWID) halve the size of `stops`."""
 
     def definition(column: Column) -> str:
         parent = layout.REFERENCES.get(column.name) if column.type is int else None

@@ -15,7 +15,7 @@ class Manifest(NamedTuple):
     format_version: int
     aloft_version: str
     id: str
-    """The start of a checksum over all files: two releases with one ID hold the same."""
+    """The start of a checksum over all files: two releases with one ID have the same content."""
     assembly: Assembly
     contigs: dict[str, int]
     """The length of each contig that is covered."""
@@ -35,7 +35,7 @@ class Manifest(NamedTuple):
     dates: Mapping[str, str] = {}
     """The ISO date of ClinVar, ClinGen, G2P and HPO, under those names. A release of format 1 has none."""
     failed: Mapping[str, Mapping[str, str]] = {}
-    """For each source that could not be had, the `cause`, and what is `missing` without it."""
+    """For each source that could not be fetched or read, the `cause`, and what is `missing` without it."""
     masked: Mapping[str, float] = {}
     """For each gene with N among its coding bases in the FASTA, the share of those that built-in sequence filled."""
 

@@ -40,7 +40,9 @@ class MappedSequence:
         if span < 0 or locus >= self._end[span]:
             return "N"
         index = self._before[span] + locus - self._start[span]
-        return BASES[self._packed[index >> 2] >> (6 - 2 * (index & 3)) & 3]
+        # A byte holds four bases of two bits each, with the first in its highest bits.
+        byte, shift = self._packed[index // 4], 6 - 2 * (index % 4)
+        return BASES[(byte >> shift) & 0b11]
 
     def text(self, start: int, end: int) -> str:
         return "".join(map(self.base, range(start, end)))
@@ -58,6 +60,6 @@ class MappedLiftover:
         return len(self._start)
 
     def lifted(self, start: int, end: int) -> int | None:
-        """The coordinate of `start` on the other assembly, if all loci up to `end` go there together."""
-        stretch = bisect_right(self._start, start) - 1
-        return None if stretch < 0 or end > self._end[stretch] else self._other[stretch] + start - self._start[stretch]
+        """The coordinate of `start` on the other assembly, if all loci up to `end` lie in one aligned block."""
+        block = bisect_right(self._start, start) - 1
+        return None if block < 0 or end > self._end[block] else self._other[block] + start - self._start[block]

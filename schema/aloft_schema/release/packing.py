@@ -1,4 +1,4 @@
-"""The files of the built-in data: NumPy archives under xz, one for each thing that makes the data change."""
+"""The files of the built-in data: NumPy archives under xz, split by source, so that an update rewrites few."""
 
 import json
 import lzma
@@ -35,7 +35,7 @@ _PART_OF = {
 }
 """The part that holds each field of the annotation. All else is in `facts`."""
 _PRESET = 2
-"""Higher ones take five times as long, for a twentieth of the size."""
+"""xz's compression level. Higher ones take five times as long, and save a twentieth of the size."""
 _NAMES, _SUMMARY = "gene_names.", "summary"
 
 
@@ -55,12 +55,12 @@ def write_parts(packed: Packed, files: Mapping[str, Path]) -> list[str]:
     arrays[_SUMMARY] = np.frombuffer(json.dumps(packed.summary).encode(), np.uint8)
 
     def write(part: str) -> bool:
-        own: dict[str, Any] = {
-            name: _differences(array)
+        of_part: dict[str, Any] = {
+            name: _delta_encoded(array)
             for name, array in arrays.items()
             if _PART_OF.get(name.partition(".")[0], "facts") == part
         }
-        np.savez(archive := BytesIO(), **own)
+        np.savez(archive := BytesIO(), **of_part)
         if files[part].exists() and lzma.decompress(files[part].read_bytes()) == archive.getvalue():
             return False
         with published(files[part], replace_read_only=True) as draft:
@@ -97,13 +97,13 @@ def read_parts(files: Iterable[Path]) -> Packed:
 def _read(path: Path) -> dict[str, Array]:
     try:
         with np.load(BytesIO(lzma.decompress(path.read_bytes()))) as archive:
-            return {name: _sums(array) for name, array in archive.items()}
+            return {name: _delta_decoded(array) for name, array in archive.items()}
     except (lzma.LZMAError, zipfile.BadZipFile):
         raise ReleaseError(f"the built-in data is damaged: {path} cannot be read. Install ALoFT again") from None
 
 
 def _without_derived(arrays: dict[str, Array]) -> dict[str, Array]:
-    """Where spans or exons have `before`, that gives their ends. The exons' keys follow from their ends."""
+    """Drop what can be computed: ends, from starts and the cumulative lengths `before`; and the exons' keys."""
     ends = [name.removesuffix("before") + "end" for name in arrays if name.endswith(".before")]
     return {name: array for name, array in arrays.items() if name not in (*ends, "models.exons.key")}
 
@@ -115,14 +115,14 @@ def _restore_derived(arrays: dict[str, Array]) -> None:
     arrays["models.exons.key"] = exon_keys(first_exon, strand, arrays["models.exons.start"], arrays["models.exons.end"])
 
 
-def _is_loci(array: Array) -> bool:
+def _holds_coordinates(array: Array) -> bool:
     """Loci, keys and offsets. Their differences are small, and compress far better."""
     return array.ndim == 1 and array.dtype == np.int64
 
 
-def _differences(array: Array) -> Array:
-    return np.diff(array, prepend=0) if _is_loci(array) else array
+def _delta_encoded(array: Array) -> Array:
+    return np.diff(array, prepend=0) if _holds_coordinates(array) else array
 
 
-def _sums(array: Array) -> Array:
-    return np.cumsum(array) if _is_loci(array) else array
+def _delta_decoded(array: Array) -> Array:
+    return np.cumsum(array) if _holds_coordinates(array) else array

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from aloft_core.model.model import Model
 
 _score_row: Callable[[Any], ScoreRow] = partial(tuple.__new__, ScoreRow)
+"""`ScoreRow._make` without its check of the length, for speed."""
 
 
 def read_only_uri(database: Path) -> str:
@@ -39,7 +40,7 @@ class Release:
         if verify:
             verify_once(folder, self.manifest)
         self.assembly = self.manifest.assembly
-        self._written = (folder / MANIFEST).stat().st_mtime_ns
+        self._manifest_mtime = (folder / MANIFEST).stat().st_mtime_ns
         self._local = threading.local()
         self._columns: dict[str, tuple[str, ...]] = {}
 
@@ -67,14 +68,14 @@ class Release:
 
     @property
     def has_table(self) -> bool:
-        """Whether the table of stops can stand in for the engine. That of an earlier format follows earlier rules."""
+        """Whether the table of stops can answer for the engine. An earlier format's cannot: its rules differ."""
         return self.manifest.has_stops and self.manifest.format_version == FORMAT
 
     @property
     def is_replaced(self) -> bool:
         """Whether the folder has been rebuilt or removed since this was opened."""
         try:
-            return (self.folder / MANIFEST).stat().st_mtime_ns != self._written
+            return (self.folder / MANIFEST).stat().st_mtime_ns != self._manifest_mtime
         except FileNotFoundError:
             return True
 

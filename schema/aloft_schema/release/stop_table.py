@@ -24,7 +24,7 @@ from aloft_schema.columns.scores import SCORE_COLUMNS, SCORES_VIEW
 from aloft_schema.io.bgzf_blocks import END_OF_FILE, compress
 from aloft_schema.release import layout
 from aloft_schema.release.array_files import read_annotation
-from aloft_schema.release.database import creating, insert, opened
+from aloft_schema.release.database import create_table_sql, insert, opened
 from aloft_schema.release.model_file import read_model
 from aloft_schema.release.reader import read_only_uri
 
@@ -53,7 +53,7 @@ def write_part(base: Base, stretch: Stretch, folder: Path, with_tsv: bool = True
     columns = ScoreColumns(found)
     with opened(folder / layout.DATABASE) as database:
         for table in layout.STOP_TABLES:
-            database.execute(creating(table, layout.TABLES[table]))
+            database.execute(create_table_sql(table, layout.TABLES[table]))
         for table, rows in _tables(found, columns).items() if len(found.truncations) else ():
             insert(database, table, rows)
     if with_tsv:
@@ -86,7 +86,7 @@ def join_databases(base: Path, parts: Sequence[Path], folder: Path) -> None:
     cells = ", ".join(name + " + :sets" * (name == "transcript_set") for name in layout.TABLES["stops"])
     with opened(Path(shutil.copyfile(base / layout.DATABASE, folder / layout.DATABASE))) as database:
         for table in layout.STOP_TABLES:
-            database.execute(creating(table, layout.TABLES[table]))
+            database.execute(create_table_sql(table, layout.TABLES[table]))
         # In the order of the key, where chromosome 10 comes before 2, so that pages are filled.
         for part in sorted(parts, key=lambda part: _counts_of(part)[0]):
             database.execute("ATTACH ? AS part", (read_only_uri(part / layout.DATABASE),))

@@ -16,7 +16,7 @@ from aloft_core.genes.annotation import Annotation
 from aloft_core.genes.gene_models import contig_at
 from aloft_core.genes.genome import SLOT
 from aloft_core.terms import Mane
-from aloft_schema.columns.rows import flag_texts, plain
+from aloft_schema.columns.rows import flag_texts, python_values
 from aloft_schema.release import layout
 from aloft_schema.release.array_files import write_annotation
 from aloft_schema.release.checksums import remember_as_verified
@@ -74,7 +74,7 @@ def write_manifest(folder: Path, **fields: Any) -> None:
 def as_decimals(values: Array) -> Array:
     """32-bit numbers as the very 64-bit ones that a live answer gives for them."""
     distinct, which = np.unique(values, return_inverse=True)
-    return np.array(plain(distinct, float), float)[which].reshape(values.shape)
+    return np.array(python_values(distinct, float), float)[which].reshape(values.shape)
 
 
 def _genes(annotation: Annotation) -> dict[str, Array]:
