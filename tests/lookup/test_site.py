@@ -204,6 +204,18 @@ def test_what_is_not_scored_says_why(site, query, status, said):
     assert page.status_code == status and said in words(page) and "confidence" not in page.text
 
 
+@pytest.mark.parametrize(
+    ("query", "is_suggested"),
+    [
+        pytest.param("18:48603044:C:T", True, id="intronic here, and a stop there"),
+        pytest.param("18:51076674:C:A", False, id="missense here"),
+        pytest.param("18:51076674:G:T", False, id="wrong REF here, and unchecked there"),
+    ],
+)
+def test_the_other_assembly_is_suggested_only_where_the_variant_fits_it(site, query, is_suggested):
+    assert ("Try it on GRCh37" in words(site.search(query))) == is_suggested
+
+
 def test_a_gene_page_has_its_facts_and_marks_each_pathogenic_stop(site, lookup):
     page, stops = site.get("/gene/GRCh38/SMAD4"), list(lookup.stops_in_gene("SMAD4"))
     for said in ("SMAD family member 4", "LOEUF", "Uterus"):

@@ -1,10 +1,13 @@
 """What `--format json` and `--explain` give for each gene, beyond its row of scores."""
 
+from collections.abc import Iterable
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
+from aloft_core.arrays import Array
+from aloft_core.columns import Column
 from aloft_core.engine import Assessment
 from aloft_core.model import pvs1
 from aloft_core.model.evidence import product
@@ -20,12 +23,8 @@ def gene_details(found: Assessment, explain: bool) -> list[dict[str, Any]]:
     annotation, model, scored = found.engine.annotation, found.engine.model, found.features.rows
     features, facts = found.transcript_features, annotation.facts
     scores, gene = found.scores, found.features.gene
-    columns = transcript_columns(found)
-    transcripts = _records(
-        {name: python_values(values, TRANSCRIPT_COLUMNS[name].type) for name, values in columns.items()}
-    )
-    feature_values = zip(gene_columns(facts.feature_names.tolist()), facts.features[gene].T, strict=True)
-    gene_features = _records({column.name: python_values(values, column.type) for column, values in feature_values})
+    transcripts = _records(zip(TRANSCRIPT_COLUMNS.values(), transcript_columns(found).values(), strict=True))
+    gene_features = _records(zip(gene_columns(facts.feature_names.tolist()), facts.features[gene].T, strict=True))
     mean, margin = scores.points / SCALE, INTERVAL * scores.spread
     intervals = np.clip(np.stack([mean - margin, mean + margin], axis=2), 0, 1).round(4).tolist()
     tissues = facts.tissues.tolist()
@@ -50,5 +49,7 @@ def gene_details(found: Assessment, explain: bool) -> list[dict[str, Any]]:
     return details
 
 
-def _records(columns: dict[str, list[Any]]) -> list[dict[str, Any]]:
-    return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+def _records(columns: Iterable[tuple[Column, Array | list[Any]]]) -> list[dict[str, Any]]:
+    """Columns with their values, as a dictionary for each row."""
+    by_name = {column.name: python_values(values, column.type) for column, values in columns}
+    return [dict(zip(by_name, row, strict=True)) for row in zip(*by_name.values(), strict=True)]

@@ -73,9 +73,8 @@ def _genes(found: Assessment, details: bool, explain: bool) -> dict[int, list[Ge
 def _truncating(release: Release, answer: Answer, genes: list[Gene], found: Assessment, index: int) -> Answer:
     rows, details = zip(*sorted(genes, key=lambda gene: severity_rank(gene[0])), strict=True)
     edit = found.edit(index)
-    is_spared = names_scored_transcript(answer) and not any(
-        str(answer.named_transcript) in row.transcripts for row in rows
-    )
+    hits_named = any(str(answer.named_transcript) in row.transcripts for row in rows)
+    is_spared = names_scored_transcript(answer) and not hits_named
     if is_spared or abs(edit.growth) >= _MAY_REACH_OTHER_GENES:
         answer = _noting_other_effects(release, answer, edit, {row.gene for row in rows})
     # A stop-gain substitution has just this score in the table, however it was spelled.

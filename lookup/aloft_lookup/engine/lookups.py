@@ -124,10 +124,8 @@ class Lookup(QueryReader):
             if isinstance(found, Answer):
                 answers[index] = found
             elif rows and not (found and _spares(rows[0], found[0])):
-                genes, how_read = (
-                    sorted(rows, key=severity_rank) if len(rows) > 1 else rows,
-                    found[0][2:] if found else (),
-                )
+                genes = sorted(rows, key=severity_rank) if len(rows) > 1 else rows
+                how_read = found[0][2:] if found else ()
                 answers[index] = Answer(str(query), assembly, allele, lof, None, "precomputed", genes, (), *how_read)
             elif found:
                 waiting[index] = found
