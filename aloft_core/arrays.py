@@ -15,7 +15,9 @@ def offsets(lengths: Array) -> Array:
     >>> offsets(np.array([2, 3])).tolist()
     [0, 2, 5]
     """
-    return np.concatenate([[0], np.cumsum(lengths, dtype=np.int64)])
+    places = np.zeros(len(lengths) + 1, np.int64)
+    places[1:] = lengths
+    return np.cumsum(places, out=places)
 
 
 def expand(start: Array, end: Array) -> tuple[Array, Array]:
@@ -25,8 +27,8 @@ def expand(start: Array, end: Array) -> tuple[Array, Array]:
     [[0, 0, 2], [5, 6, 9]]
     """
     lengths = np.maximum(end - start, 0)
-    owner = np.repeat(np.arange(len(lengths)), lengths)
-    return owner, np.arange(len(owner)) + (start - offsets(lengths)[:-1])[owner]
+    owner = np.arange(len(lengths)).repeat(lengths)
+    return owner, np.arange(len(owner)) + (start - offsets(lengths)[:-1]).take(owner)
 
 
 def begins_run(*columns: Array) -> Array:
@@ -35,7 +37,8 @@ def begins_run(*columns: Array) -> Array:
     >>> begins_run(np.array([1, 1, 2, 2]), np.array([0, 0, 0, 1])).tolist()
     [True, False, True, True]
     """
-    begins = np.arange(len(columns[0])) == 0
+    begins = np.zeros(len(columns[0]), bool)
+    begins[:1] = True
     for column in columns:
         begins[1:] |= column[1:] != column[:-1]
     return np.asarray(begins)

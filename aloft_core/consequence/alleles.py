@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from itertools import repeat
 from operator import itemgetter
 from typing import NamedTuple
 
@@ -119,9 +118,11 @@ def split_alts(alleles: Alleles) -> tuple[Array, Array, Alleles]:
     cells = alleles.alt.tolist()
     if "," not in "".join(cells):
         return np.arange(len(cells)), np.zeros(len(cells), np.int64), alleles
-    count = np.fromiter(map(str.count, cells, repeat(",")), np.int64, len(cells)) + 1
+    lists = {row: cell.split(",") for row, cell in enumerate(cells) if "," in cell}
+    count = np.ones(len(cells), np.int64)
+    count[list(lists)] = list(map(len, lists.values()))
     row, number = expand(np.zeros_like(count), count)
-    alt = np.array(",".join(cells).split(","), object)
+    split = alleles.rows(row)
     # An empty ALT in a list is a missing allele, and not a deletion.
-    alt[(alt == "") & (count[row] > 1)] = "."
-    return row, number, alleles.rows(row)._replace(alt=alt)
+    split.alt[count[row] > 1] = [alt or "." for alts in lists.values() for alt in alts]
+    return row, number, split

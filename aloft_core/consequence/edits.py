@@ -1,7 +1,6 @@
 """An edit: a variant in normal form, trimmed and left-aligned, whichever way it was spelled."""
 
 from collections.abc import Callable, Sequence
-from os.path import commonprefix
 from typing import NamedTuple
 
 import numpy as np
@@ -42,9 +41,9 @@ class Edit(NamedTuple):
         >>> Edit.of(reader("GCACAT"), 2, "ACA", "A")
         Edit(start=1, end=3, ref='CA', alt='', slack=2)
         """
-        shared = len(commonprefix((ref, alt)))
+        shared = shared_prefix(ref, alt)
         start, ref, alt = start + shared, ref[shared:], alt[shared:]
-        shared = len(commonprefix((ref[::-1], alt[::-1])))
+        shared = shared_prefix(ref[::-1], alt[::-1])
         ref, alt = ref[: len(ref) - shared], alt[: len(alt) - shared]
         return cls(start, start + len(ref), ref, alt).aligned(read)
 
@@ -124,6 +123,17 @@ def reader(bases: str) -> Read:
     return lambda start, end: bases[max(start, 0) : max(end, 0)]
 
 
+def shared_prefix(one: str, other: str) -> int:
+    """How many bases two sequences begin with alike. Read as integers, they are compared without a Python loop.
+
+    >>> shared_prefix("ACGT", "ACT"), shared_prefix("AC", "ACT")
+    (2, 2)
+    """
+    length = min(len(one), len(other))
+    differences = int.from_bytes(one[:length].encode()) ^ int.from_bytes(other[:length].encode())
+    return length - (differences.bit_length() + 7) // 8
+
+
 def _repeats(unit: str, flank: Callable[[int], str]) -> int:
     """For how many bases a flank goes on repeating the unit. An unknown base repeats nothing."""
     unit = unit.replace("N", "?")
@@ -132,7 +142,7 @@ def _repeats(unit: str, flank: Callable[[int], str]) -> int:
     length = matching = 1
     while matching == length:
         length *= 8
-        matching = len(commonprefix((flank(length), unit * (length // len(unit) + 1))))
+        matching = shared_prefix(flank(length), unit * (length // len(unit) + 1))
     return matching
 
 

@@ -10,6 +10,7 @@ from aloft_core.consequence.alleles import Bases
 from aloft_core.consequence.copy_number import SHORTEST_COPY
 from aloft_core.consequence.edits import Edits
 from aloft_core.consequence.indel_translation import CodingIndels, EditedMrnas, Translation
+from aloft_core.consequence.stops import NUCLEAR_RESIDUE
 from aloft_core.consequence.truncations import NO_STOP, Outcomes, Truncations, indel_keys
 from aloft_core.flags import Flag
 from aloft_core.genes.gene_models import SPLICE_SITE, GeneModels, reading_key
@@ -19,6 +20,7 @@ from aloft_core.terms import Consequence
 LONGEST = SHORTEST_COPY - 1
 """A longer insertion may be a copy of an exon."""
 _NONSTANDARD_CODE = Flag.MITOCHONDRIAL | Flag.SELENOPROTEIN | Flag.INTERNAL_STOP
+_RESIDUES = NUCLEAR_RESIDUE.astype(object)
 _FIRST_WINDOW = 150
 """Bases after an indel in which its stop is sought first. Nine in ten are that near."""
 _WINDOW_GROWTH = 8
@@ -40,13 +42,14 @@ def aligned_indels(sequence: Sequence, start: Array, bases: Array, is_deletion: 
 
 def _room_to_slide(sequence: Sequence, unit: Bases, locus: Array, direction: int) -> Array:
     """For how many bases from each locus the genome repeats the unit, to the right (1) or to the left (-1)."""
-    room, rows, step = np.zeros(len(locus), np.int64), np.arange(len(locus)), 0
+    room, rows, steps = np.zeros(len(locus), np.int64), np.arange(len(locus)), np.arange(1)
     while len(rows):
-        into_unit = (step if direction > 0 else -1 - step) % unit.length[rows]
-        expected = unit.codes[unit.first[rows] + into_unit]
-        rows = rows[(sequence.codes(locus[rows] + direction * step) == expected) & (expected != UNKNOWN)]
-        step += 1
-        room[rows] = step
+        into_unit = (steps if direction > 0 else -1 - steps) % unit.length[rows, None]
+        expected = unit.codes[unit.first[rows, None] + into_unit]
+        repeats = (sequence.codes(locus[rows, None] + direction * steps) == expected) & (expected != UNKNOWN)
+        room[rows] += np.logical_and.accumulate(repeats, axis=1).sum(axis=1)
+        # Few repeats are long, so each round looks three times as far.
+        rows, steps = rows[repeats.all(axis=1)], np.arange(steps[-1] + 1, 3 * (steps[-1] + 1))
     return room
 
 
@@ -56,9 +59,11 @@ def indel_outcomes(
     """The outcomes of the plain pairs of an edit and a transcript, and whether each pair is left over."""
     inserted = Bases(edits.alt)
     growth = inserted.length - (edits.end - edits.start)
-    is_noncoding, indels = _located(models, edits, growth, variant, transcript)
+    # A long insertion may be a copy of what lies within its length.
+    reach = np.where(inserted.length > LONGEST, inserted.length, 0)
+    is_noncoding, indels = _located(models, edits, growth, reach, variant, transcript)
     indels = indels.where(_is_short_and_known(sequence, edits, inserted)[indels.variant])
-    is_left = ~is_noncoding | (inserted.length > LONGEST)[variant]
+    is_left = ~is_noncoding
 
     parts, window = list[Outcomes](), _FIRST_WINDOW
     while not parts or len(indels.row):
@@ -66,11 +71,11 @@ def indel_outcomes(
         read = mrnas.translated()
         is_done = read.is_plain & ~read.needs_more
         is_left[indels.row[is_done]] = False
-        shifted, in_frame = np.flatnonzero(is_done & indels.shifts_frame), indels.where(is_done & ~indels.shifts_frame)
-        peptide = mrnas.residue(shifted, read.position[shifted]).astype(object)
-        frameshifts = _frameshifts(models, edits, indels.where(shifted), read.where(shifted), peptide)
-        missense = np.array([in_frame.variant, in_frame.transcript])
-        parts.append(Outcomes(frameshifts, unknown=np.zeros((2, 0), np.int64), missense=missense))
+        truncates = indels.shifts_frame | (read.stop != NO_STOP)
+        hit, in_frame = np.flatnonzero(is_done & truncates), is_done & ~truncates
+        truncations = _truncations(models, edits, indels.where(hit), read.where(hit), _peptides(mrnas, read, hit))
+        missense = np.array([indels.variant[in_frame], indels.transcript[in_frame]])
+        parts.append(Outcomes(truncations, unknown=np.zeros((2, 0), np.int64), missense=missense))
         indels, window = indels.where(read.needs_more), _WINDOW_GROWTH * window
     return Outcomes.joined(parts), is_left
 
@@ -84,12 +89,13 @@ def _is_short_and_known(sequence: Sequence, edits: Edits, inserted: Bases) -> Ar
 
 
 def _located(
-    models: GeneModels, edits: Edits, growth: Array, variant: Array, transcript: Array
+    models: GeneModels, edits: Edits, growth: Array, reach: Array, variant: Array, transcript: Array
 ) -> tuple[Array, CodingIndels]:
     """Whether each pair is clear of all codons and splice sites; and the pairs inside an exon's coding part."""
     transcripts, exons = models.transcripts, models.exons
     # The stretch that the edit can slide over, from its 5' base.
-    left, right, strand = edits.start[variant], (edits.end + edits.slack)[variant], transcripts.strand[transcript]
+    left, right = (edits.start - reach)[variant], (edits.end + edits.slack + reach)[variant]
+    strand = transcripts.strand[transcript]
     key, width = reading_key(transcript, strand, np.where(strand > 0, left, right - 1)), right - left
 
     exon = np.maximum(models.exon_before(key)[0], transcripts.first_exon[transcript])
@@ -110,7 +116,15 @@ def _located(
     return is_upstream | is_past_exon | in_utr, indels.where(in_cds & has_standard_code)
 
 
-def _frameshifts(
+def _peptides(mrnas: EditedMrnas, read: Translation, rows: Array) -> Array:
+    """A frameshift's first new residue, and in frame all of them up to the stop."""
+    peptides, in_frame = _RESIDUES[read.codon[rows]], ~mrnas.indels.shifts_frame[rows]
+    rows = rows[in_frame]
+    peptides[in_frame] = mrnas.peptides(rows, read.position[rows], read.stop[rows])
+    return np.asarray(peptides)
+
+
+def _truncations(
     models: GeneModels, edits: Edits, indels: CodingIndels, read: Translation, peptide: Array
 ) -> Truncations:
     hit, keys = distinct(indels.variant), np.zeros(len(edits.start), np.int64)
@@ -122,7 +136,7 @@ def _frameshifts(
         transcript=indels.transcript,
         allele=keys[indels.variant],
         width=np.maximum(-indels.growth, 0),
-        consequence=np.full(len(offset), Consequence.FRAMESHIFT, np.int8),
+        consequence=np.where(indels.shifts_frame, Consequence.FRAMESHIFT, Consequence.STOP_GAINED).astype(np.int8),
         offset=offset,
         last_offset=offset,
         position=read.position,

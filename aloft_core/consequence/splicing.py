@@ -3,10 +3,9 @@
 import re
 from functools import cache, lru_cache
 from itertools import accumulate
-from os.path import commonprefix
 from typing import NamedTuple
 
-from aloft_core.consequence.edits import Edit, reader
+from aloft_core.consequence.edits import Edit, reader, shared_prefix
 from aloft_core.consequence.effects import Hit
 from aloft_core.consequence.translation import product_of
 from aloft_core.flags import Flag
@@ -86,8 +85,8 @@ def _mrna_edit(transcript: Transcript, edit: Edit, start: int, end: int, new: st
     """The shortest edit of the mRNA that replaces the bases between two offsets with new ones."""
     old = transcript.mrna[start:end]
     # Unknown bases all look alike, so the shared prefix may not run past the place of the gene's edit.
-    head = min(len(commonprefix((old, new))), max(transcript.offset(edit.start) - start, 0))
-    tail = len(commonprefix((old[head:][::-1], new[head:][::-1])))
+    head = min(shared_prefix(old, new), max(transcript.offset(edit.start) - start, 0))
+    tail = shared_prefix(old[head:][::-1], new[head:][::-1])
     return Edit.of(reader(transcript.mrna), start + head, old[head : len(old) - tail], new[head : len(new) - tail])
 
 

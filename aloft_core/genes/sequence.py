@@ -7,7 +7,7 @@ from typing import Self
 
 import numpy as np
 
-from aloft_core.arrays import Array, Spans
+from aloft_core.arrays import Array, Spans, expand
 from aloft_core.genes.codons import BASES
 
 FLANK = 100
@@ -83,6 +83,15 @@ class Sequence:
         byte, place_in_byte = self.packed.take(index >> 2, mode="clip"), index.astype(np.uint8) & 3
         return np.asarray((byte >> (6 - 2 * place_in_byte)) & 3)
 
+    def stretches(self, start: Array, end: Array, is_reverse: Array) -> Array:
+        """`codes` of stretches, end to end, each from its 5' base on its strand. One search serves a stretch."""
+        first, length = self.spans.rank(start), end - start
+        codes = self._stored(_ranges(first, length, is_reverse))
+        if (has_gap := self.spans.rank(end) - first < length).any():
+            loci = _ranges(start[has_gap], length[has_gap], is_reverse[has_gap])
+            codes[has_gap.repeat(length)] = self.codes(loci)
+        return np.where(is_reverse.repeat(length), COMPLEMENT.take(codes), codes)
+
     def text(self, start: int, end: int) -> str:
         """The bases between two loci, with N for each that is not stored."""
         origin, bases = self._last_read[0]
@@ -116,3 +125,13 @@ class Sequence:
     def _last_read(self) -> list[tuple[int, str]]:
         """The start and the bases of the span that was read last, since the next read is mostly close by."""
         return [(0, "")]
+
+
+def _ranges(start: Array, length: Array, descends: Array) -> Array:
+    """Every integer of every range, with some ranges in descending order.
+
+    >>> _ranges(np.array([0, 7]), np.array([2, 3]), np.array([False, True])).tolist()
+    [0, 1, 9, 8, 7]
+    """
+    signed_start = np.where(descends, 1 - start - length, start)
+    return np.asarray(np.abs(expand(signed_start, signed_start + length)[1]))

@@ -4,13 +4,12 @@ from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator
 from itertools import chain
-from os.path import commonprefix
 from typing import NamedTuple
 
 import numpy as np
 
 from aloft_core.arrays import Array, begins_run
-from aloft_core.consequence.edits import Edit
+from aloft_core.consequence.edits import Edit, shared_prefix
 from aloft_core.consequence.effects import EFFECT_WORDS, Effect
 from aloft_core.consequence.hgvs import coding_name, substitution_names
 from aloft_core.consequence.stops import substitution_outcomes
@@ -108,9 +107,9 @@ def protein_name(transcript: Transcript, edit: Edit) -> str | None:
     )
     new = "".join(transcript.code.get(edited[at : at + CODON], "X") for at in codons)
     # HGVS places a change as far towards the C terminus as it can stand.
-    same = len(commonprefix((old, new)))
+    same = shared_prefix(old, new)
     position, old, new = first + same, old[same:], new[same:]
-    same = len(commonprefix((old[::-1], new[::-1])))
+    same = shared_prefix(old[::-1], new[::-1])
     old, new = old[: len(old) - same], new[: len(new) - same]
 
     def span(start: int, end: int) -> str:
