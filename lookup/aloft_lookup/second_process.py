@@ -1,5 +1,6 @@
 """Share work with a second process. Scoring holds the GIL, so threads cannot spread it over two cores."""
 
+import gc
 import os
 import pickle
 import signal
@@ -8,83 +9,112 @@ import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import Any, NoReturn, Protocol, TypeVar
+from typing import Any, NoReturn, Self, TypeVar
 
 from aloft_core.errors import AloftError
 
-_BACKLOG = 2
-"""Tasks that the second process may hold: one to work on, and the next."""
-_MOST_PENDING = 3
-"""Tasks that may wait for their turn to be given out, with the memory of their labels."""
 _LENGTH_BYTES = 8
 
 Label = TypeVar("Label")
 Outcome = TypeVar("Outcome")
 
 
-class Share(Protocol):
-    def __call__(
-        self, work: Callable[..., Outcome], tasks: Iterable[tuple[Label, tuple[Any, ...]]]
-    ) -> Iterator[tuple[Label, Outcome]]:
-        """Each task's label with `work(*arguments)`, in order. It can be called once."""
-
-
-def sharing(*, fork: bool) -> Share:
-    """Fork now, if there is a second core. No other thread may be running. Only Linux's libraries all allow it."""
-    if fork and sys.platform == "linux" and len(os.sched_getaffinity(0)) > 1:
-        return SecondProcess().share
-    return lambda work, tasks: ((label, work(*arguments)) for label, arguments in tasks)
-
-
 class SecondProcess:
-    """A fork of this process, which ends when this one does.
+    """A fork of this process, made when there first is a task for it. It ends with the `with` block, or this process.
 
     `ProcessPoolExecutor` is slow to import, and takes the GIL for each 64 KB of a result, so that its worker mostly
     waits. Here a message is one system call.
     """
 
-    def __init__(self) -> None:
-        self._socket, other_end = socket.socketpair()
-        if not os.fork():
-            # A pipe or socket reports its end only once every process has closed it.
-            self._socket.close()
-            for standard_stream in range(3):
-                os.dup2(os.open(os.devnull, os.O_RDWR), standard_stream)
-            _serve(other_end)
-        other_end.close()
+    def __init__(self, *, wanted: bool = True) -> None:
+        """If it is not wanted, or has no core, this process does all. Only on Linux do all libraries allow a fork."""
+        self._may_fork = wanted and sys.platform == "linux" and len(os.sched_getaffinity(0)) > 1
+        self._functions: list[Callable[..., Any]] = []
+        self._socket: socket.socket | None = None
         self._sender, self._receiver = ThreadPoolExecutor(1), ThreadPoolExecutor(1)
 
-    def share(
-        self, work: Callable[..., Outcome], tasks: Iterable[tuple[Label, tuple[Any, ...]]]
-    ) -> Iterator[tuple[Label, Outcome]]:
-        """A task is done here if the other process has enough to do."""
-        self._sender.submit(_send, self._socket, pickle.dumps(work))
-        pending: deque[tuple[Label, Future[Outcome]]] = deque()
-        try:
-            for (label, arguments), is_last in _with_last_marked(tasks):
-                # This process has nothing else to do once it has the last task, which in a small file is the only one.
-                if not is_last and sum(not outcome.done() for _, outcome in pending) < _BACKLOG:
-                    self._sender.submit(_send, self._socket, pickle.dumps(arguments))
-                    outcome = self._receiver.submit(self._outcome)
-                else:
-                    outcome = Future()
-                    outcome.set_result(work(*arguments))
-                pending.append((label, outcome))
-                while pending and (pending[0][1].done() or len(pending) > _MOST_PENDING):
-                    label, outcome = pending.popleft()
-                    yield label, outcome.result()
-            yield from ((label, outcome.result()) for label, outcome in pending)
-        finally:
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._socket:
             self._socket.shutdown(socket.SHUT_RDWR)
 
-    def _outcome(self) -> Any:
-        try:
-            outcome = _receive(self._socket)
-        except (EOFError, OSError):
-            raise AloftError("the second process was killed, perhaps for lack of memory") from None
-        if isinstance(outcome, Exception):
-            raise outcome
+    def map(
+        self,
+        function: Callable[..., Outcome],
+        tasks: Iterable[tuple[Label, tuple[Any, ...]]],
+        *,
+        backlog: int = 2,
+        most_pending: int = 3,
+    ) -> Iterator[tuple[Label, Outcome]]:
+        """Each task's label with `function(*arguments)`, in order.
+
+        A task goes to the second process unless that already holds `backlog` of them. No more than `most_pending`
+        outcomes wait for an earlier one. The fork inherits the functions, so all calls come before the first task.
+        """
+        if not self._may_fork:
+            return ((label, function(*arguments)) for label, arguments in tasks)
+        assert self._socket is None
+        self._functions.append(function)
+        return self._shared(len(self._functions) - 1, tasks, backlog, most_pending)
+
+    def _shared(
+        self, function: int, tasks: Iterable[tuple[Label, tuple[Any, ...]]], backlog: int, most_pending: int
+    ) -> Iterator[tuple[Label, Any]]:
+        pending: deque[tuple[Label, Future[Any]]] = deque()
+        for (label, arguments), is_last in _with_last_marked(tasks):
+            # This process has nothing else to do once it has the last task, which in a small file is the only one.
+            if not is_last and sum(not outcome.done() for _, outcome in pending) < backlog:
+                pending.append((label, self._done_there(function, arguments)))
+            else:
+                pending.append((label, self._done_here(function, arguments)))
+            while pending and (pending[0][1].done() or len(pending) > most_pending):
+                label, outcome = pending.popleft()
+                yield label, _returned(outcome)
+        while pending:
+            label, outcome = pending.popleft()
+            yield label, _returned(outcome)
+
+    def _done_here(self, function: int, arguments: tuple[Any, ...]) -> Future[Any]:
+        outcome: Future[Any] = Future()
+        outcome.set_result(self._outcome(function, arguments))
         return outcome
+
+    def _done_there(self, function: int, arguments: tuple[Any, ...]) -> Future[Any]:
+        self._socket = self._socket or self._fork()
+        self._sender.submit(_send, self._socket, pickle.dumps((function, arguments)))
+        return self._receiver.submit(_answer, self._socket)
+
+    def _outcome(self, function: int, arguments: tuple[Any, ...]) -> Any:
+        """An error is an outcome too, and is raised only in its turn."""
+        try:
+            return self._functions[function](*arguments)
+        except Exception as error:
+            return error
+
+    def _fork(self) -> socket.socket:
+        ours, theirs = socket.socketpair()
+        gc.freeze()  # A search for garbage would touch, and so copy, all the pages that the two share.
+        if not os.fork():
+            self._serve(theirs)
+        theirs.close()
+        return ours
+
+    def _serve(self, connection: socket.socket) -> NoReturn:
+        try:
+            signal.signal(signal.SIGINT, signal.SIG_DFL)
+            _release_files(but=connection.fileno())
+            while True:
+                _send(connection, pickle.dumps(self._outcome(*_receive(connection))))
+        finally:
+            os._exit(0)
+
+
+def _returned(outcome: Future[Any]) -> Any:
+    if isinstance(value := outcome.result(), Exception):
+        raise value
+    return value
 
 
 def _with_last_marked(tasks: Iterable[Label]) -> Iterator[tuple[Label, bool]]:
@@ -95,19 +125,18 @@ def _with_last_marked(tasks: Iterable[Label]) -> Iterator[tuple[Label, bool]]:
     yield from ((each, True) for each in held)
 
 
-def _serve(connection: socket.socket) -> NoReturn:
+def _release_files(but: int) -> None:
+    """Point what was inherited at /dev/null. A pipe ends, and a lock is freed, only once every process has let go."""
+    nothing = os.open(os.devnull, os.O_RDWR)
+    for descriptor in {*map(int, os.listdir("/proc/self/fd"))} - {but}:
+        os.dup2(nothing, descriptor)
+
+
+def _answer(connection: socket.socket) -> Any:
     try:
-        signal.signal(signal.SIGINT, signal.SIG_DFL)
-        work = _receive(connection)
-        while True:
-            arguments = _receive(connection)
-            try:
-                outcome = work(*arguments)
-            except Exception as error:
-                outcome = error
-            _send(connection, pickle.dumps(outcome))
-    finally:
-        os._exit(0)
+        return _receive(connection)
+    except (EOFError, OSError):
+        return AloftError("the second process was killed, perhaps for lack of memory")
 
 
 def _send(connection: socket.socket, message: bytes) -> None:

@@ -29,11 +29,13 @@ from variant_files import (
 import aloft_lookup
 from aloft_core.consequence.variants import Variant
 from aloft_core.errors import InputError
-from aloft_lookup.vcf import batches, bgzf, stream
+from aloft_core.statuses import CODE, Status
+from aloft_lookup.vcf import batches, chunks, stream
 from aloft_lookup.vcf.assemblies import Options
 from aloft_lookup.vcf.fields import escaped
 from aloft_lookup.vcf.inputs import open_input
 from aloft_schema.columns.vcf_fields import PER_ALLELE, PER_TRANSCRIPT, TABLE_COLUMNS
+from aloft_schema.io import bgzf_blocks as bgzf
 
 
 def bgzipped(text):
@@ -46,8 +48,8 @@ def subfields(info):
 
 @pytest.fixture
 def small_batches(monkeypatch):
-    monkeypatch.setattr(bgzf, "CHUNK", 1 << 18)
-    monkeypatch.setattr(batches, "_ALLELES_IN_A_BATCH", 130)
+    monkeypatch.setattr(chunks, "CHUNK", 1 << 18)
+    monkeypatch.setattr(batches, "_WEIGHT_OF_A_BATCH", 130)
 
 
 @pytest.mark.parametrize("pack", [str.encode, bgzipped, lambda text: gzip.compress(text.encode(), 1)])
@@ -169,7 +171,7 @@ def test_large_deletions_fill_a_batch_sooner_than_small_variants(tmp_path):
     deletion = record(Variant("21", 14_000_000, "N", "<DEL>"), "END=44000000")
     (tmp_path / "in.vcf").write_text(vcf(*[deletion] * 50, *[STOP] * 50))
     with stream.open_vcf(tmp_path / "in.vcf", Options(release=small_releases())) as opened:
-        sizes = [int((batch.alleles.end > 0).sum()) for batch in opened.screened_batches()]
+        sizes = [int((batch.alleles.end > 0).sum()) for batch in opened.batches()]
     assert sum(sizes) == 50 and max(sizes) <= 10
 
 
@@ -179,9 +181,10 @@ def test_records_are_streamed_with_their_samples(tmp_path):
     with stream.open_vcf(tmp_path / "in.vcf", Options(release=small_releases())) as opened:
         assert opened.header.samples == ["Anna B"]
         (batch,) = opened.batches()
-    assert [batch.line(row).decode().rstrip() for row in batch.noted] == [lines[1], lines[1], lines[2]]
-    assert batch.number[batch.noted].tolist() == [1, 2, 0]
-    assert batch.results.genes(batch.noted[0]) == list(starter().one(STOP).genes)
+    noted = [row for row, status in enumerate(batch.results.status) if status != CODE[Status.NOT_LOF]]
+    assert [batch.line(row).decode().rstrip() for row in noted] == [lines[1], lines[1], lines[2]]
+    assert batch.number[noted].tolist() == [1, 2, 0]
+    assert batch.results.genes(noted[0]) == list(starter().one(STOP).genes)
     assert opened.annotator.records_on == {"21": 3}
 
 

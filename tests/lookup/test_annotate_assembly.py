@@ -8,7 +8,7 @@ from variant_files import CONTIG_37, INTERGENIC, STOP, STOP_38, annotate, infos,
 
 from aloft_core.consequence.variants import Variant
 from aloft_core.errors import AloftError
-from aloft_lookup.vcf import bgzf, stream
+from aloft_lookup.vcf import chunks, stream
 
 CONTIG_38 = "##contig=<ID=chr18,assembly=x,length=80373285>"
 
@@ -65,7 +65,7 @@ def test_wrong_refs_refute_the_assembly_that_was_named(tmp_path):
 
 
 def test_evidence_that_comes_late_still_counts(tmp_path, monkeypatch):
-    monkeypatch.setattr(bgzf, "CHUNK", 1000)
+    monkeypatch.setattr(chunks, "CHUNK", 1000)
     monkeypatch.setattr(stream, "_BYTES_AHEAD", 1000)
     assert "not on GRCh37" in refusal(tmp_path, vcf(*[INTERGENIC] * 200, *shifted(100), meta=[]), assembly="GRCh37")
 

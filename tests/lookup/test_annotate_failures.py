@@ -15,7 +15,8 @@ from releases import small_releases
 from variant_files import INTERGENIC, STOP, annotate, content, infos, record, vcf
 
 from aloft_core.errors import InputError
-from aloft_lookup.vcf import bgzf
+from aloft_lookup.vcf import chunks
+from aloft_schema.io import bgzf_blocks as bgzf
 
 COMMAND = [Path(sys.executable).with_name("aloft-lookup"), "annotate"]
 LONG = vcf(STOP) + f"{record(INTERGENIC)}\n" * 20_000
@@ -36,7 +37,7 @@ def names(folder):
     ],
 )
 def test_a_bad_line_is_named_by_number(line, fault, has_contigs, tmp_path, monkeypatch):
-    monkeypatch.setattr(bgzf, "CHUNK", 100_000)
+    monkeypatch.setattr(chunks, "CHUNK", 100_000)
     (tmp_path / "out.vcf").write_text("earlier")
     with pytest.raises(InputError, match=f"line 20006: .*{fault}"):
         annotate(tmp_path, f"{LONG if has_contigs else LONG.replace('length', 'size')}\n{line}\n{record(STOP)}\n")

@@ -6,15 +6,20 @@ import random
 import struct
 from itertools import accumulate, pairwise
 
+import numpy as np
 import pysam
 import pytest
 
 from aloft_core.errors import InputError
-from aloft_lookup.vcf import bgzf
 from aloft_lookup.vcf.bcf_boundaries import record_starts
-from aloft_lookup.vcf.bgzf import Chunk, Splices, read_chunks, recompress, whole_lines
+from aloft_lookup.vcf.chunks import read_chunks, whole_lines
+from aloft_lookup.vcf.splices import Splices, recompressed
 from aloft_lookup.vcf.text import ALT, REF, BadLineError, scan
 from aloft_schema.io.bgzf_blocks import END_OF_FILE, compress
+
+
+def text_of(data):
+    return b"".join(chunk.text() for chunk in chunks_of(data))
 
 
 def chunks_of(data):
@@ -36,7 +41,7 @@ def test_scan_agrees_with_split(seed):
 
     rows = [cells() for _ in range(rng.choice((1, 300)))]
     text = "".join("\t".join(row) + rng.choice(("\n", "\n", "\r\n", "\n\n\n")) for row in rows)
-    records = scan(Chunk((text.rstrip() if seed % 2 else text).encode()), 8)
+    records = scan((text.rstrip() if seed % 2 else text).encode(), 8)
     found = zip(records.chrom, records.pos, records.alleles(REF), records.alleles(ALT), strict=True)
     assert [(records.chroms[chrom], *rest) for chrom, *rest in found] == [
         (row[0], int(row[1]), row[3].upper(), row[4].upper()) for row in rows
@@ -49,26 +54,27 @@ def test_scan_agrees_with_split(seed):
 @pytest.mark.parametrize("pos", ["", "-5", "1e6", "12:4", "1/", "x12345678", "1,000", "9" * 30, "\u0661"])
 def test_a_position_must_be_digits(pos):
     with pytest.raises(BadLineError, match="not a whole number") as error:
-        scan(Chunk(f"1\t5\t.\tA\tC\t.\t.\t.\n\n1\t{pos}\t.\tA\tC\t.\t.\t.\n".encode()), 8)
+        scan(f"1\t5\t.\tA\tC\t.\t.\t.\n\n1\t{pos}\t.\tA\tC\t.\t.\t.\n".encode(), 8)
     assert error.value.line == 2
 
 
 @pytest.mark.parametrize("seed", range(10))
 def test_splices_anywhere_in_blocks_of_any_size(seed, monkeypatch, tmp_path):
-    monkeypatch.setattr(bgzf, "CHUNK", 1 << 18)
+    monkeypatch.setattr("aloft_lookup.vcf.chunks.CHUNK", 1 << 18)
     rng = random.Random(seed)
     text = b"".join(rng.choice((b"ACGT", b"0|1\t")) * rng.choice((1, 20, 20, 80_000)) + b"\n" for _ in range(30))
     cuts = [0, *sorted(rng.choices(range(len(text)), k=rng.choice((0, 300)))), len(text)]
     packed = b"".join(compress(text[a:b]) + END_OF_FILE * (a % 5 == 0) for a, b in pairwise(cuts))
     chunks, written, expected = chunks_of(packed + END_OF_FILE), b"", b""
-    assert b"".join(chunk.text for chunk in chunks) == text
+    assert b"".join(chunk.text() for chunk in chunks) == text
     for chunk in chunks:
-        seams = [at for at in chunk.text_at.tolist() if 0 <= at <= len(chunk.text)]
-        places = sorted(rng.choice([*seams, *rng.choices(range(len(chunk.text)), k=9)]) for _ in range(6))
-        splices, edited = Splices(places[::2], places[1::2], [b"NEW"] * 3), bytearray(chunk.text)
+        seams = [at for at in chunk.blocks.text_at.tolist() if 0 <= at <= chunk.size]
+        places = sorted(rng.choice([*seams, *rng.choices(range(chunk.size), k=9)]) for _ in range(6))
+        splices, edited = Splices(places[::2], places[1::2], [b"NEW"] * 3), bytearray(chunk.text())
         for start, end, new in reversed(list(zip(*splices, strict=True))):
             edited[start:end] = new
-        written, expected = written + recompress(chunk, splices), expected + edited
+        in_part = chunk.blocks.text_around(np.array(splices.start), np.array(splices.end))
+        written, expected = written + recompressed(in_part, chunk.blocks, splices), expected + edited
     (tmp_path / "out.gz").write_bytes(written + END_OF_FILE)
     with pysam.BGZFile(str(tmp_path / "out.gz"), "rb") as file:
         assert file.read() == expected
@@ -96,13 +102,14 @@ def test_untouched_blocks_are_copied(tmp_path):
     with pysam.BGZFile(str(tmp_path / "in.gz"), "wb") as file:
         file.write(b"".join(b"%d\n" % number for number in range(100_000)))
     (chunk,) = chunks_of(packed := (tmp_path / "in.gz").read_bytes())
-    assert recompress(chunk, Splices([0], [1], [b"zero"])).endswith(packed[chunk.block_at[1] : -len(END_OF_FILE)])
+    written = recompressed(chunk.text(), chunk.blocks, Splices([0], [1], [b"zero"]))
+    assert written.endswith(packed[chunk.blocks.data_at[1] : -len(END_OF_FILE)])
 
 
 def test_text_that_does_not_compress_still_fits_its_blocks():
     noise = random.Random(0).randbytes(200_000)
     assert gzip.decompress(compress(noise)) == noise
-    assert b"".join(chunk.text for chunk in chunks_of(compress(noise) + END_OF_FILE)) == noise
+    assert text_of(compress(noise) + END_OF_FILE) == noise
 
 
 @pytest.mark.parametrize("pack", [gzip.compress, lambda text: compress(text) + END_OF_FILE])
@@ -111,9 +118,18 @@ def test_no_cut_or_changed_byte_goes_unnoticed(pack):
     whole = pack(text)
     for at in range(2, len(whole)):
         with pytest.raises(InputError, match="cut off or damaged"):
-            chunks_of(whole[:at])
+            text_of(whole[:at])
         try:
-            chunks = chunks_of(whole[:at] + bytes([whole[at] ^ 16]) + whole[at + 1 :])
+            read = text_of(whole[:at] + bytes([whole[at] ^ 16]) + whole[at + 1 :])
         except InputError:
             continue
-        assert b"".join(chunk.text for chunk in chunks) == text, "only a byte that means nothing may change"
+        assert read == text, "only a byte that means nothing may change"
+
+
+@pytest.mark.parametrize("line_end", [b"\n", b""])
+def test_a_block_that_claims_to_be_empty_is_checked_wherever_it_lies(line_end, monkeypatch):
+    monkeypatch.setattr("aloft_lookup.vcf.chunks.CHUNK", 10)
+    blocks = [compress(text) for text in (b"one\n", b"two", b"\nthree\n", b"four\n", b"fi", b"ve" + line_end)]
+    for at, block in enumerate(blocks):
+        with pytest.raises(InputError, match="cut off or damaged"):
+            text_of(b"".join([*blocks[:at], block[:-4] + bytes(4), *blocks[at + 1 :], END_OF_FILE]))

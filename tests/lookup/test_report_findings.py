@@ -33,7 +33,7 @@ from aloft_lookup.report.people import Sex
 from aloft_lookup.report.reports import report_on
 from aloft_lookup.vcf import stream
 from aloft_lookup.vcf.assemblies import Options
-from aloft_lookup.vcf.bgzf import Chunk
+from aloft_lookup.vcf.chunks import Chunk
 
 COMPOUND, POSSIBLE = "compound_heterozygous", "possible_compound_heterozygous"
 INSERTION, DELETION = (35, "G", "GA"), (69, "CG", "C")
@@ -303,10 +303,10 @@ def test_alleles_that_rescue_each_other(toy, found, gene, changes, undone):
 
 @pytest.mark.parametrize("order", [1, -1])
 def test_a_neighbour_in_another_batch_is_seen(toy, tmp_path, monkeypatch, order):
-    monkeypatch.setattr("aloft_lookup.vcf.batches._ALLELES_IN_A_BATCH", 1)
+    monkeypatch.setattr("aloft_lookup.vcf.batches._WEIGHT_OF_A_BATCH", 1)
     records = [toy.record("recessive", change, "0|1") for change in (FIRST, (9, "A", "C"))][::order]
     with stream.open_input(write_vcf(tmp_path / "in.vcf", records)) as source:
-        lines = [Chunk(line) for chunk in source.chunks for line in chunk.text.splitlines(keepends=True)]
+        lines = [Chunk(line) for chunk in source.chunks for line in chunk.text().splitlines(keepends=True)]
         vcf = stream.VcfStream(source._replace(chunks=iter(lines)), Options(release=toy.release, check_assembly=False))
         [(_, finding)] = findings_of(report_on(vcf, people_of(["P"], [], Sex.MALE), Limits()))
     assert finding.rescue.certainty == "yes"

@@ -17,7 +17,7 @@ from aloft_lookup.annotate import formats
 from aloft_lookup.annotate.info import info_entries
 from aloft_lookup.annotate.paper_tables import NAMES, PaperTables
 from aloft_lookup.annotate.records import annotated_chunks
-from aloft_lookup.second_process import Share, sharing
+from aloft_lookup.second_process import SecondProcess
 from aloft_lookup.vcf.annotator import Annotator
 from aloft_lookup.vcf.assemblies import Options
 from aloft_lookup.vcf.bcf_records import packed_header
@@ -54,7 +54,6 @@ def annotate_file(
     for path in [target, *table_paths, *[index_path] * index]:
         outputs.refuse_same(source, path)
 
-    share = sharing(fork=fork)
     # Nothing is published until every file is written and closed.
     with open_input(source, for_bcf=as_bcf) as opened, ExitStack() as drafts:
         if opened.header is None and (index or as_bcf or ".vcf" in map(str.lower, target.suffixes[-2:])):
@@ -73,7 +72,8 @@ def annotate_file(
             watch = _watcher(stream.annotator, table_drafts, files)
             compressed = as_bcf or formats.is_compressed(target)
             if isinstance(stream, VcfStream):
-                pieces = _vcf_pieces(stream, share, watch, compressed, lof_only)
+                second = files.enter_context(SecondProcess(wanted=fork))
+                pieces = _vcf_pieces(stream, second, watch, compressed, lof_only)
             else:
                 delimiter = "," if ".csv" in map(str.lower, target.suffixes[-2:]) else "\t"
                 pieces = _table_pieces(stream, watch, delimiter, lof_only)
@@ -93,13 +93,15 @@ def annotate_file(
     return stream.annotator
 
 
-def _vcf_pieces(vcf: VcfStream, share: Share, watch: Watch, compressed: bool, lof_only: bool) -> Iterator[bytes]:
+def _vcf_pieces(
+    vcf: VcfStream, second: SecondProcess, watch: Watch, compressed: bool, lof_only: bool
+) -> Iterator[bytes]:
     header = annotated_header(vcf.header, vcf.annotator.release.manifest, vcf.annotator.covered)
     header = packed_header(header, vcf.dictionary) if vcf.dictionary else header
     yield compress(header) if compressed else header
     work = partial(info_entries, vcf.annotator.release, lof_only)
-    tasks = ((batch, (batch.alleles, batch.number)) for batch in vcf.screened_batches())
-    for batch, entries in share(work, tasks):
+    tasks = ((batch, (batch.alleles, batch.number)) for batch in vcf.unassessed_batches(second))
+    for batch, entries in second.map(work, tasks):
         vcf.annotator.add(entries.tally)
         watch(batch.alleles, entries.status)
         yield from annotated_chunks(vcf, batch, entries, compressed=compressed, lof_only=lof_only)

@@ -7,12 +7,16 @@ from itertools import accumulate, pairwise
 
 import numpy as np
 
+from aloft_core.arrays import Array
 from aloft_lookup.annotate.info import Entries
+from aloft_lookup.threads import in_threads
 from aloft_lookup.vcf import bcf_records, fields
 from aloft_lookup.vcf.batches import Batch
-from aloft_lookup.vcf.bgzf import Chunk, in_threads, recompress, spliced
+from aloft_lookup.vcf.chunks import Chunk
+from aloft_lookup.vcf.splices import recompressed, spliced
 from aloft_lookup.vcf.stream import VcfStream
 from aloft_lookup.vcf.text import line_end
+from aloft_schema.io.bgzf_blocks import compress
 
 _MAY_BE_OURS = re.compile(rb"ALOFT[^\n]*")
 
@@ -25,19 +29,27 @@ def annotated_chunks(
         splices_of, end_of = partial(bcf_records.info_splices, dictionary=vcf.dictionary), bcf_records.record_end
     was_annotated = fields.is_annotated(vcf.header)
 
-    def rewritten(part: tuple[Chunk, tuple[int, int]]) -> bytes:
-        chunk, (first, last) = part
-        starts, texts = batch.start[entries.allele[first:last]].tolist(), entries.texts[first:last]
+    def rewritten(part: tuple[Chunk, Array, list[bytes]]) -> bytes:
+        chunk, rows, texts = part
+        starts, blocks = batch.start[rows].tolist(), chunk.blocks
+        # Blocks that are copied or left out need not be inflated.
+        needs_all_text = not (lof_only or (compressed and not was_annotated))
+        text = chunk.text() if needs_all_text or not blocks else blocks.text_around(batch.start[rows], batch.end[rows])
         if lof_only:
-            records = [chunk.text[start : end_of(chunk.text, start)] for start in starts]
-            chunk, starts = Chunk(b"".join(records)), list(accumulate(map(len, records), initial=0))[:-1]
+            records = [text[start : end_of(text, start)] for start in starts]
+            text, starts, blocks = b"".join(records), list(accumulate(map(len, records), initial=0))[:-1], None
         elif was_annotated:
-            starts, texts = _with_stale_records(chunk.text, starts, texts)
-        splices = splices_of(chunk.text, starts, texts)
-        return recompress(chunk, splices) if compressed else spliced(chunk.text, splices)
+            starts, texts = _with_stale_records(text, starts, texts)
+        splices = splices_of(text, starts, texts)
+        if compressed and blocks:
+            return recompressed(text, blocks, splices)
+        return compress(spliced(text, splices)) if compressed else spliced(text, splices)
 
-    bounds = np.searchsorted(batch.chunk[entries.allele], np.arange(len(batch.chunks) + 1)).tolist()
-    parts = zip(batch.chunks, pairwise(bounds), strict=True)
+    bounds = pairwise(np.searchsorted(batch.chunk[entries.allele], np.arange(len(batch.chunks) + 1)).tolist())
+    parts = (
+        (chunk, entries.allele[first:last], entries.texts[first:last])
+        for chunk, (first, last) in zip(batch.chunks, bounds, strict=True)
+    )
     return in_threads(rewritten, parts) if compressed else map(rewritten, parts)
 
 

@@ -31,7 +31,7 @@ _Batch = tuple[list[Row], list[RowQueries]]
 
 class TableStream:
     def __init__(self, source: Input, options: Options) -> None:
-        self.table = table = Table(lines_of((chunk.text for chunk in source.chunks), source.name), source.name)
+        self.table = table = Table(lines_of((chunk.text() for chunk in source.chunks), source.name), source.name)
         self._builds = table.builds if options.check_assembly else []
         self._stated: Evidence | None = None
         self._batches = self._read()

@@ -8,7 +8,7 @@ from itertools import islice
 from aloft_core.statuses import Status
 from aloft_lookup.engine.lookups import QUERIES_AT_ONCE, Lookup
 from aloft_lookup.render.formats import Format, answer_lines
-from aloft_lookup.second_process import sharing
+from aloft_lookup.second_process import SecondProcess
 
 
 def answer_texts(
@@ -17,8 +17,8 @@ def answer_texts(
     """For each batch: its lines of TSV or JSON, and its statuses."""
     batches = iter(lambda: list(islice(queries, QUERIES_AT_ONCE)), [])
     tasks = ((None, (batch, number == 0)) for number, batch in enumerate(batches))
-    share = sharing(fork=True)
-    return (outcome for _, outcome in share(partial(_text, lookup, form, explain), tasks))
+    with SecondProcess() as second:
+        yield from (outcome for _, outcome in second.map(partial(_text, lookup, form, explain), tasks))
 
 
 def _text(

@@ -10,88 +10,92 @@ import numpy as np
 
 from aloft_core.arrays import Array, begins_run, offsets
 from aloft_core.consequence.alleles import Alleles
-from aloft_core.statuses import CODE, Status
 from aloft_lookup.engine.bulk import Results
 from aloft_lookup.engine.screening import assess_records
-from aloft_lookup.vcf.bgzf import Chunk
+from aloft_lookup.vcf.chunks import Chunk
 from aloft_lookup.vcf.text import line_end
 from aloft_schema.release.reader import Release
 
 _BYTES_IN_A_BATCH = 24 << 20
-_ALLELES_IN_A_BATCH = 5000
-_SYMBOLIC_WEIGHT = 20
-"""A deletion or duplication of exons takes as long as this many small indels."""
-_BASES_LIKE_AN_ALLELE = 20_000
-"""It weighs one more for each such stretch, which holds about as many transcripts as one site."""
+_WEIGHT_OF_A_BATCH = 10_000
+"""An allele's weight is roughly the time that it takes, in single-base substitutions."""
+_INDEL_WEIGHT = 2
+_SYMBOLIC_WEIGHT = 40
+_BASES_LIKE_A_SUBSTITUTION = 10_000
+"""A deletion or duplication of exons weighs one more for each such stretch."""
 
 
-class Screened(NamedTuple):
-    """A chunk, with every ALT of those of its records that lie near an exon. The arrays are as in `Batch`."""
+class NearExons(NamedTuple):
+    """Every ALT of those records of a chunk that lie near an exon."""
 
-    chunk: Chunk
     start: Array
+    """For each allele, as are the others: where its record begins in the chunk."""
+    end: Array
+    """Where the next record begins."""
     number: Array
+    """Which ALT it is, from 0."""
     alleles: Alleles
+    weight: Array
 
-    @property
-    def weight(self) -> Array:
-        """Of each allele, in small variants."""
-        length = self.alleles.end - self.alleles.pos
-        return np.where(self.alleles.end > 0, _SYMBOLIC_WEIGHT + length // _BASES_LIKE_AN_ALLELE, 1)
+    def rows(self, rows: slice, origin: int) -> "NearExons":
+        """Some of them, in a chunk that begins at `origin` of this one."""
+        start, end = self.start[rows] - origin, self.end[rows] - origin
+        return NearExons(start, end, self.number[rows], self.alleles.rows(rows), self.weight[rows])
 
-    def in_pieces(self) -> Iterator["Screened"]:
-        """Cut between records, into pieces that are no heavier than a batch."""
-        first = np.flatnonzero(self.number == 0)
-        cuts = first[begins_run(offsets(self.weight)[first] // _ALLELES_IN_A_BATCH)][1:]
-        places = pairwise([0, *self.start[cuts].tolist(), len(self.chunk.text)])
-        for (start, end), rows in zip(places, starmap(slice, pairwise([0, *cuts.tolist(), None])), strict=True):
-            chunk = self.chunk.between(start, end)
-            yield Screened(chunk, self.start[rows] - start, self.number[rows], self.alleles.rows(rows))
+
+def weights(alleles: Alleles, is_substitution: Array) -> Array:
+    symbolic = _SYMBOLIC_WEIGHT + (alleles.end - alleles.pos) // _BASES_LIKE_A_SUBSTITUTION
+    return np.where(alleles.end > 0, symbolic, np.where(is_substitution, 1, _INDEL_WEIGHT))
 
 
 @dataclass(frozen=True)
 class Batch:
-    """Some chunks of the file, and every ALT of those of their records that lie near an exon."""
+    """Some chunks of the file, with the columns of their `NearExons` end to end."""
 
     release: Release
     chunks: list[Chunk]
     chunk: Array
-    """For each allele, as are the next three: an index into `chunks`."""
+    """For each allele: an index into `chunks`."""
     start: Array
-    """Where its record begins there."""
+    end: Array
     number: Array
-    """Which ALT it is, from 0."""
     alleles: Alleles
 
     @classmethod
-    def of(cls, release: Release, parts: list[Screened]) -> Self:
-        chunk = np.repeat(np.arange(len(parts)), [len(part.start) for part in parts])
-        start, number = np.concatenate([p.start for p in parts]), np.concatenate([p.number for p in parts])
-        alleles = Alleles(*map(np.concatenate, zip(*(part.alleles for part in parts), strict=True)))
-        return cls(release, [part.chunk for part in parts], chunk, start, number, alleles)
+    def of(cls, release: Release, parts: list[tuple[Chunk, NearExons]]) -> Self:
+        chunks, found = zip(*parts, strict=True)
+        *places, alleles, _ = zip(*found, strict=True)
+        chunk = np.repeat(np.arange(len(parts)), [len(near.start) for near in found])
+        start, end, number = map(np.concatenate, places)
+        columns = map(np.concatenate, zip(*alleles, strict=True))
+        return cls(release, list(chunks), chunk, start, end, number, Alleles(*columns))
 
     @cached_property
     def results(self) -> Results:
         return assess_records(self.release, self.alleles)
 
-    @property
-    def noted(self) -> Array:
-        """The alleles that are scored or marked."""
-        return np.flatnonzero(self.results.status != CODE[Status.NOT_LOF])
-
     def line(self, allele: int) -> bytes:
         """The record of an allele, with its line end."""
-        text, start = self.chunks[int(self.chunk[allele])].text, self.start.item(allele)
+        text, start = self.chunks[int(self.chunk[allele])].text(), self.start.item(allele)
         return text[start : line_end(text, start)]
 
 
-def in_batches(release: Release, screened: Iterable[Screened]) -> Iterator[Batch]:
-    parts, size, weight = list[Screened](), 0, 0
-    for part in chain.from_iterable(map(Screened.in_pieces, screened)):
-        own_weight = int(part.weight.sum())
-        if parts and (size >= _BYTES_IN_A_BATCH or weight + own_weight > 1.5 * _ALLELES_IN_A_BATCH):
+def in_batches(release: Release, screened: Iterable[tuple[Chunk, NearExons]]) -> Iterator[Batch]:
+    parts, memory, weight = list[tuple[Chunk, NearExons]](), 0, 0
+    for chunk, near in chain.from_iterable(starmap(_in_pieces, screened)):
+        own_weight = int(near.weight.sum())
+        if parts and (memory >= _BYTES_IN_A_BATCH or weight + own_weight > 1.5 * _WEIGHT_OF_A_BATCH):
             yield Batch.of(release, parts)
-            parts, size, weight = [], 0, 0
-        parts.append(part)
-        size, weight = size + len(part.chunk.text), weight + own_weight
+            parts, memory, weight = [], 0, 0
+        parts.append((chunk, near))
+        memory, weight = memory + chunk.memory, weight + own_weight
     yield Batch.of(release, parts)
+
+
+def _in_pieces(chunk: Chunk, near: NearExons) -> Iterator[tuple[Chunk, NearExons]]:
+    """Cut a chunk between records, into pieces that are no heavier than a batch."""
+    first = np.flatnonzero(near.number == 0)
+    cuts = first[begins_run(offsets(near.weight)[first] // _WEIGHT_OF_A_BATCH)][1:]
+    places = pairwise([0, *near.start[cuts].tolist(), chunk.size])
+    for (start, end), rows in zip(places, starmap(slice, pairwise([0, *cuts.tolist(), None])), strict=True):
+        yield chunk.between(start, end), near.rows(rows, start)

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import IO
 
 from aloft_core.errors import InputError
-from aloft_lookup.vcf.bgzf import CHUNK, Chunk, read_chunks, whole_lines
+from aloft_lookup.vcf.chunks import CHUNK, Chunk, read_chunks, whole_lines
 from aloft_lookup.vcf.text import read_header
 from aloft_schema.io.text import printable
 
@@ -77,4 +77,4 @@ def _viewed(chunks: Iterable[Chunk], failure: str, *options: str) -> Iterator[by
 
 def _feed(chunks: Iterable[Chunk], pipe: IO[bytes]) -> None:
     with suppress(BrokenPipeError), pipe:
-        pipe.writelines(chunk.text for chunk in chunks)
+        pipe.writelines(chunk.text() for chunk in chunks)

@@ -8,12 +8,13 @@ time and never changes the result.
 import re
 import struct
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
 import numpy as np
 
 from aloft_core.arrays import Array
 from aloft_core.errors import InputError
-from aloft_lookup.vcf.bgzf import LONGEST_LINE, Chunk
+from aloft_lookup.vcf.chunks import LONGEST_LINE, Chunk
 
 _FIXED_FIELDS = 32
 _LENGTHS = struct.Struct("<II").unpack_from
@@ -23,15 +24,15 @@ _FEWEST_WALKS = 20
 
 def whole_records(chunks: Iterable[Chunk], name: str) -> Iterator[Chunk]:
     """The same bytes, cut only between records, whose starts are noted."""
-    rest = b""
+    unfinished: list[Chunk] = []
     for chunk in chunks:
-        data = rest + chunk.text
-        starts, end = record_starts(data)
-        # The text may end in part of a record, which begins the next chunk too.
-        yield chunk._replace(text=data[:end], text_at=chunk.text_at + len(rest), starts=starts)
-        if len(rest := data[end:]) > LONGEST_LINE:
+        chunk = Chunk.joined([*unfinished, chunk]).with_text()
+        starts, end = record_starts(chunk.held)
+        yield replace(chunk.between(0, end), starts=starts)
+        unfinished = [chunk.between(end)] if end < chunk.size else []
+        if chunk.size - end > LONGEST_LINE:
             break
-    if rest:
+    if unfinished:
         raise InputError(f"{name} is cut off or damaged: its last record is not whole")
 
 

@@ -17,9 +17,10 @@ import numpy as np
 
 from aloft_core.arrays import Array
 from aloft_core.errors import InputError
-from aloft_lookup.vcf.bgzf import Chunk, Splices
+from aloft_lookup.vcf.chunks import Chunk
 from aloft_lookup.vcf.fields import is_annotated
-from aloft_lookup.vcf.text import IS_SYMBOL, REF, Header, distinct_in_runs, texts_at
+from aloft_lookup.vcf.splices import Splices
+from aloft_lookup.vcf.text import IS_SYMBOL, REF, Header, are_reference_blocks, distinct_in_runs, texts_at
 from aloft_schema.columns.vcf_fields import DETAIL, PER_ALLELE
 
 MAGIC = b"BCF\2"
@@ -52,10 +53,11 @@ def read_header(first: Chunk) -> tuple[Header, Dictionary, Chunk] | None:
 
     That is so where INFO has to be read, for SVLEN or for an earlier run's results, or where `IDX` is left out.
     """
-    end = 9 + int.from_bytes(first.text[5:9], "little")
-    meta, found, columns = first.text[9:end].rstrip(b"\0").partition(b"\n#CHROM")
+    text = first.text()
+    end = 9 + int.from_bytes(text[5:9], "little")
+    meta, found, columns = text[9:end].rstrip(b"\0").partition(b"\n#CHROM")
     header, declared = Header(meta + b"\n", b"#CHROM" + columns), _DECLARED.findall(meta)
-    if end > len(first.text) or not found or is_annotated(header):
+    if end > len(text) or not found or is_annotated(header):
         return None
     if any(not index or (kind, name) == (b"INFO", b"SVLEN") for kind, name, index in declared):
         return None
@@ -75,7 +77,7 @@ def packed_header(text: bytes, dictionary: Dictionary) -> bytes:
 class BcfRecords:
     """The records of a chunk, with the interface of `text.Records`."""
 
-    chunk: Chunk
+    data: bytes
     start: Array
     pos: Array
     chrom: Array
@@ -86,12 +88,14 @@ class BcfRecords:
 
     @classmethod
     def of(cls, chunk: Chunk, dictionary: Dictionary, name: str) -> "BcfRecords":
-        fixed = _at_every_byte(chunk.text, _ID)[chunk.starts].view(_FIXED_FIELDS)
-        numbers, chrom = distinct_in_runs(fixed["chrom"].copy())
+        data = chunk.text()
+        fixed = _at_every_byte(data, _ID)[chunk.starts].view(_FIXED_FIELDS)
+        examples, chrom = distinct_in_runs(fixed["chrom"].copy())
+        numbers = fixed["chrom"][examples]
         if not dictionary.contigs.keys() >= set(numbers.tolist()) or (fixed["site"] < _ID - 4).any():
             raise InputError(f"{name} is damaged: a record is too short, or on a contig that the header lacks")
         pos, chroms = fixed["pos"].astype(np.int64) + 1, [dictionary.contigs[number] for number in numbers.tolist()]
-        return cls(chunk, chunk.starts, pos, chrom, chroms, fixed["length"], fixed["alleles"].copy())
+        return cls(data, chunk.starts, pos, chrom, chroms, fixed["length"], fixed["alleles"].copy())
 
     def __getitem__(self, rows: Array) -> "BcfRecords":
         columns = ("start", "pos", "chrom", "reference_length", "allele_count")
@@ -106,9 +110,14 @@ class BcfRecords:
         """REF or ALT as a VCF has it, in capitals."""
         alleles, found = np.full(len(self.start), ".", object), self._each_allele()
         for number, (rows, start, length) in enumerate(islice(found, 1) if column == REF else islice(found, 1, None)):
-            texts = texts_at(self.chunk.text, start, length)
+            texts = texts_at(self.data, start, length)
             alleles[rows] = alleles[rows] + "," + texts if number else texts
         return alleles
+
+    def are_substitutions(self) -> Array:
+        is_one_base = self.reference_length == 1
+        is_one_base[self._longer_alts[0]] = False
+        return np.asarray(is_one_base)
 
     def with_long_alt(self, bases: int) -> Array:
         """The records that have an ALT of more than this many bases."""
@@ -119,12 +128,8 @@ class BcfRecords:
         """The reference blocks of a gVCF, and the other records that have a symbolic allele or a breakend."""
         rows, start, length = self._longer_alts
         is_symbolic = IS_SYMBOL[self._bytes(start)] | IS_SYMBOL[self._bytes(start + length - 1)]
-        rows, start = rows[is_symbolic], start[is_symbolic]
-        is_block = np.zeros(len(rows), bool)
-        for spelling in (b"<NON_REF>", b"<*>"):
-            there = self._bytes(start[:, None] + np.arange(len(spelling)))
-            is_block |= (there == np.frombuffer(spelling, np.uint8)).all(axis=1)
-        is_block &= self.allele_count[rows] == 2
+        rows, start, length = rows[is_symbolic], start[is_symbolic], length[is_symbolic]
+        is_block = are_reference_blocks(self.data, start, length) & (self.allele_count[rows] == 2)
         return rows[is_block], rows[~is_block]
 
     @cached_property
@@ -158,7 +163,7 @@ class BcfRecords:
         return start, length
 
     def _bytes(self, at: Array) -> Array:
-        return np.frombuffer(self.chunk.text, np.uint8).take(at, mode="clip")
+        return np.frombuffer(self.data, np.uint8).take(at, mode="clip")
 
 
 def reference_length(data: bytes, start: int) -> int:

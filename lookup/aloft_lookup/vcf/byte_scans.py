@@ -1,6 +1,6 @@
 """Find characters and parse integers in megabytes of text, 64 bits at a time.
 
-A *bitmap* has one bit for each byte of the text. SWAR ("SIMD within a register") treats a 64-bit word as eight bytes.
+A *word* is a little-endian 64-bit integer. A *bitmap* is an array of words with one bit for each byte of the text.
 """
 
 import numpy as np
@@ -11,40 +11,70 @@ WINDOW = 64
 """How far into each line `first_tabs` looks."""
 EACH_BYTE = 0x0101010101010101
 _BYTES_IN_CACHE = 1 << 18
+_SOME_INTEGERS = np.arange(100)
 
 
-def line_starts(data: Array) -> Array:
-    words, starts = _bitmap(data[:-1], "\n"), [np.zeros(min(len(data), 1), np.int64)]
-    at = np.flatnonzero(words != 0)
-    words = words[at]
-    while len(at):
-        starts.append(at * 64 + _pop_lowest_bit(words) + 1)
-        more = np.flatnonzero(words != 0)
-        at, words = at[more], words[more]
-    return np.sort(np.concatenate(starts), kind="stable")
+def bitmaps(text: bytes, characters: bytes) -> Array:
+    """For each character: where it is. At least one empty word ends each bitmap."""
+    _leave_avx512_state()
+    data, bits = np.frombuffer(text, np.uint8), np.zeros((len(characters), (len(text) // 64 + 2) * 8), np.uint8)
+    for start in range(0, len(text), _BYTES_IN_CACHE):
+        piece = data[start : start + _BYTES_IN_CACHE]
+        for bitmap, character in zip(bits, characters, strict=True):
+            packed = np.packbits(piece == character, bitorder="little")
+            bitmap[start // 8 : start // 8 + len(packed)] = packed
+    return bits.view("<u8")
 
 
-def first_tabs(data: Array, start: Array, wanted: int) -> tuple[Array, Array]:
+def set_bits(bitmap: Array) -> Array:
+    """Where the bits are set, in order. It is quick where few words have more than one."""
+    word = np.flatnonzero(bitmap != 0)
+    found, bits = [word[:0]], bitmap.take(word)
+    while len(word):
+        found.append(word * 64 + _pop_lowest_bit(bits))
+        more = np.flatnonzero(bits != 0)
+        word, bits = word.take(more), bits.take(more)
+    return np.sort(np.concatenate(found), kind="stable")
+
+
+def first_tabs(tabs: Array, start: Array, wanted: int) -> tuple[Array, Array]:
     """How many tabs each line has, and how far into it the first few are, with `WINDOW` for any that is further.
 
-    The start of each line is one word of the bitmap, so the work is the same however many samples follow.
+    The start of each line is one word of the bitmap of tabs, so the work is the same however many samples follow.
     """
-    words = _bitmap(data, "\t")
-    before, following, shift = offsets(np.bitwise_count(words)), (start >> 6) + 1, (start & 63).view(np.uint64)
-    window = words[following - 1] >> shift
-    count = np.diff(before[following] - np.bitwise_count(window), append=before[-1])
-    window |= words[following] << (64 - shift)
+    before_word = offsets(np.bitwise_count(tabs))
+    word, shift = start >> 6, (start & 63).view(np.uint64)
+    window = tabs.take(word) >> shift
+    before_line = before_word[1:].take(word) - np.bitwise_count(window)
+    count = np.append(before_line[1:], before_word[-1]) - before_line
+    window |= tabs[1:].take(word) << (64 - shift)
     return count, np.array([_pop_lowest_bit(window) for _ in range(wanted)], np.int32)
+
+
+def words_at(text: bytes, start: Array) -> Array:
+    """The word that begins at each place. Of the text's last seven bytes, any may be read wrong.
+
+    Joining two aligned words is twice as quick as NumPy's unaligned read.
+    """
+    words = np.frombuffer(text, "<u8", len(text) // 8)
+    word, shift = start >> 3, ((start & 7) << 3).view(np.uint64)
+    return np.asarray(words.take(word) >> shift | words.take(word + 1, mode="clip") << (64 - shift))
+
+
+def keep_first_bytes(words: Array, count: Array) -> Array:
+    """Shift all later bytes out of each word."""
+    return np.asarray(words << np.maximum(64 - 8 * count, 0).astype(np.uint64))
 
 
 def swar_integers(text: bytes, start: Array, width: Array) -> tuple[Array, Array]:
     """Parse decimal integers. Also gives which of them are not one to nine digits, and so have no value here.
 
-    The last eight digits are one word. Three multiplications add them up in pairs, fours and eights.
+    The last eight digits are one word. Three multiplications add them up in pairs, fours and eights, which is known
+    as SWAR ("SIMD within a register").
     """
     has_ninth = width > 8
-    digits = keep_first_bytes(words_of(text)[start + has_ninth] ^ ord("0") * EACH_BYTE, width)
-    ninth = (np.frombuffer(text, np.uint8)[start] ^ ord("0")) * has_ninth
+    digits = keep_first_bytes(words_at(text, start + has_ninth) ^ ord("0") * EACH_BYTE, width)
+    ninth = (np.frombuffer(text, np.uint8).take(start) ^ ord("0")) * has_ninth
     # Adding 0x76 sets the top bit of a byte that is over 9.
     has_other_byte = (digits + 0x76 * EACH_BYTE | digits) & 0x80 * EACH_BYTE != 0
     pairs = digits * (10 << 8 | 1) >> 8 & 0x00FF00FF00FF00FF
@@ -53,21 +83,9 @@ def swar_integers(text: bytes, start: Array, width: Array) -> tuple[Array, Array
     return eights.view(np.int64) + ninth * np.int64(10**8), has_other_byte | (ninth > 9) | (width > 9) | (width == 0)
 
 
-def words_of(text: bytes) -> Array:
-    """A view of the text with a little-endian word at every byte."""
-    return np.ndarray(max(len(text) - 7, 0), "<u8", text, strides=(1,))
-
-
-def keep_first_bytes(words: Array, count: Array) -> Array:
-    """Shift all later bytes out of each word."""
-    return np.asarray(words << (8 * (8 - np.minimum(count, 8))).astype(np.uint64))
-
-
-def _bitmap(data: Array, character: str) -> Array:
-    """Where a character is, in 64-bit words. At least one empty word follows."""
-    pieces = (data[start : start + _BYTES_IN_CACHE] for start in range(0, len(data), _BYTES_IN_CACHE))
-    bits = [np.packbits(piece == ord(character), bitorder="little") for piece in pieces]
-    return np.concatenate([*bits, np.zeros(16 - (len(data) + 7) // 8 % 8, np.uint8)]).view("<u8")
+def _leave_avx512_state() -> None:
+    """ISA-L's checksum omits `vzeroupper`, after which NumPy compares bytes at a third of its speed. A sum has one."""
+    np.add(_SOME_INTEGERS, _SOME_INTEGERS)
 
 
 def _pop_lowest_bit(words: Array) -> Array:

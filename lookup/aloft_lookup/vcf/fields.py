@@ -4,8 +4,8 @@ import re
 from functools import lru_cache
 
 from aloft_core import __version__
-from aloft_lookup.vcf.bgzf import Splices
-from aloft_lookup.vcf.text import Header, info_span
+from aloft_lookup.vcf.splices import Splices
+from aloft_lookup.vcf.text import Header, info_spans
 from aloft_schema.columns.vcf_fields import DETAIL, PER_ALLELE, PER_TRANSCRIPT
 from aloft_schema.release.manifest import Manifest
 
@@ -36,7 +36,7 @@ def annotated_header(header: Header, manifest: Manifest, covered: list[str]) -> 
 
 def info_splices(text: bytes, starts: list[int], entries: list[bytes]) -> Splices:
     """Add our entries to the records that begin at `starts`."""
-    spans = [info_span(text, start) for start in starts]
+    spans = info_spans(text, starts)
     first, last = [first for first, _ in spans], [last for _, last in spans]
     infos = [text[first:last] for first, last in spans]
     return Splices(first, last, list(map(annotated_info, infos, entries)))

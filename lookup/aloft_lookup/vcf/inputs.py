@@ -10,7 +10,7 @@ from typing import NamedTuple
 from aloft_lookup.vcf import bcf_records
 from aloft_lookup.vcf.bcf_boundaries import whole_records
 from aloft_lookup.vcf.bcf_records import Dictionary
-from aloft_lookup.vcf.bgzf import Chunk, read_chunks, whole_lines
+from aloft_lookup.vcf.chunks import Chunk, read_chunks, whole_lines
 from aloft_lookup.vcf.text import Header, read_header
 from aloft_schema.io.text import printable
 
@@ -33,13 +33,13 @@ def open_input(path: Path, *, for_bcf: bool = False) -> Iterator[Input]:
     with ExitStack() as stack:
         file = stack.enter_context(open(sys.stdin.fileno() if is_piped else path, "rb", closefd=not is_piped))
         chunks: Iterator[Chunk] = stack.enter_context(closing(read_chunks(file, name)))
-        first = next(chunks, Chunk(b""))
-        if for_bcf and first.text.startswith(bcf_records.MAGIC) and (found := bcf_records.read_header(first)):
+        first = next(chunks, Chunk()).with_text()
+        if for_bcf and first.held.startswith(bcf_records.MAGIC) and (found := bcf_records.read_header(first)):
             header, dictionary, first = found
             yield Input(name, header, whole_records(chain([first], chunks), name), dictionary)
             return
         chunks = chain([first], chunks)
-        if first.text.startswith(bcf_records.MAGIC):
+        if first.held.startswith(bcf_records.MAGIC):
             from aloft_lookup.vcf.bcf import as_text
 
             chunks = stack.enter_context(closing(as_text(chunks, name)))

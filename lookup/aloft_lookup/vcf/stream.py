@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from itertools import chain
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,17 +18,27 @@ from aloft_core.consequence.alleles import OTHER_MITOCHONDRION, Alleles, contig_
 from aloft_core.errors import InputError
 from aloft_core.genes.sequence import FLANK
 from aloft_lookup.engine.screening import overlaps
+from aloft_lookup.second_process import SecondProcess
+from aloft_lookup.threads import in_threads
 from aloft_lookup.vcf.annotator import Annotator, records_by_chrom
 from aloft_lookup.vcf.assemblies import Options, by_lengths
-from aloft_lookup.vcf.batches import Batch, Screened, in_batches
+from aloft_lookup.vcf.batches import Batch, NearExons, in_batches, weights
 from aloft_lookup.vcf.bcf_records import BcfRecords, reference_length
-from aloft_lookup.vcf.bgzf import Chunk
+from aloft_lookup.vcf.chunks import Chunk
 from aloft_lookup.vcf.inputs import Input, open_input
-from aloft_lookup.vcf.text import ALT, FORMAT, REF, BadLineError, Records, info_span, scan
+from aloft_lookup.vcf.text import ALT, FORMAT, REF, BadLineError, Records, info_spans, scan
 from aloft_schema.io.symbolic_alleles import last_base
 
 _BYTES_AHEAD = 64 << 20
 """The most that is read to find the assembly."""
+_BACKLOG, _MOST_PENDING = 3, 16
+"""In chunks. One takes a tenth as long as a batch, behind which it may have to wait in the second process."""
+
+
+class _Screened(NamedTuple):
+    near: NearExons
+    lines: int
+    records_by_contig: dict[str, int]
 
 
 class VcfStream:
@@ -49,30 +60,38 @@ class VcfStream:
         """Records near these reach the batches. A caller may widen them before it asks for the first."""
 
     def batches(self) -> Iterator[Batch]:
-        """All of the file below its header, in order. There is at least one batch."""
-        for batch in self.screened_batches():
+        """All of the file below its header, in order, with its text. There is at least one batch."""
+        chunks = in_threads(Chunk.with_text, self._all_chunks())
+        for batch in self._batched((chunk, self._screen(chunk)) for chunk in chunks):
             self.annotator.count(batch.results)
             yield batch
 
-    def screened_batches(self) -> Iterator[Batch]:
-        """The same, for a caller that assesses them elsewhere, and counts the results itself."""
-        for batch in in_batches(self.annotator.release, self._screened_chunks()):
+    def unassessed_batches(self, second: SecondProcess) -> Iterator[Batch]:
+        """The same, read by two processes, for a caller that assesses and counts them. Chunks may lack their text."""
+        tasks = ((chunk.without_text(), (chunk,)) for chunk in self._all_chunks())
+        return self._batched(second.map(self._screen, tasks, backlog=_BACKLOG, most_pending=_MOST_PENDING))
+
+    def _all_chunks(self) -> Iterator[Chunk]:
+        return chain(_drained(self._read_ahead), self._chunks)
+
+    def _batched(self, screened: Iterable[tuple[Chunk, _Screened]]) -> Iterator[Batch]:
+        for batch in in_batches(self.annotator.release, self._admitted(screened)):
             self.annotator.check_ref(batch.alleles)
             yield batch
 
-    def _screened_chunks(self) -> Iterator[Screened]:
-        lines_above, chunks = self._lines_above, chain(_drained(self._read_ahead), self._chunks)
+    def _admitted(self, screened: Iterable[tuple[Chunk, _Screened]]) -> Iterator[tuple[Chunk, NearExons]]:
+        lines_above = self._lines_above
         try:
-            for screened, lines, counts in map(self._screen, chunks):
-                self.annotator.admit(counts)
+            for chunk, (near, lines, records_by_contig) in screened:
+                self.annotator.admit(records_by_contig)
                 lines_above += lines
-                yield screened
+                yield chunk, near
         except BadLineError as error:
             raise self._at_line(lines_above, error) from None
 
     def _samples(self) -> Iterator[Alleles]:
         lines, size = self._lines_above, 0
-        for chunk in self._chunks:
+        for chunk in map(Chunk.with_text, self._chunks):
             self._read_ahead.append(chunk)
             try:
                 records = self._scan(chunk)
@@ -81,17 +100,19 @@ class VcfStream:
             ref = records.alleles(REF)
             yield Alleles.spelled_out(contig_numbers(records.chroms)[records.chrom], records.pos, ref, ref)
             lines += records.lines
-            if (size := size + len(chunk.text)) >= _BYTES_AHEAD:
+            if (size := size + chunk.size) >= _BYTES_AHEAD:
                 return
 
     def _scan(self, chunk: Chunk) -> Records | BcfRecords:
-        return BcfRecords.of(chunk, self.dictionary, self.name) if self.dictionary else scan(chunk, self._columns)
+        if self.dictionary:
+            return BcfRecords.of(chunk, self.dictionary, self.name)
+        return scan(chunk.text(), self._columns)
 
     def _at_line(self, lines_above: int, error: BadLineError) -> InputError:
-        return InputError(f"{self.name}, line {lines_above + error.line + 1}: {error}")
+        return InputError(f"{self.name}, line {lines_above + error.line + 1}: {error.fault}")
 
-    def _screen(self, chunk: Chunk) -> tuple[Screened, int, dict[str, int]]:
-        """Also gives the chunk's number of lines, and of records on each contig."""
+    def _screen(self, chunk: Chunk) -> _Screened:
+        """It changes nothing, since it may run in the second process."""
         records = self._scan(chunk)
         written = self.annotator.contigs(records.chroms)[records.chrom]
         contig, pos = placed_on(self.annotator.release.assembly, written, records.pos)
@@ -102,9 +123,11 @@ class VcfStream:
         )
         for index in np.flatnonzero(np.isin(rows, symbolic)[row]).tolist():
             start, pos_of_allele, alt = near.start.item(row[index]), alleles.pos.item(index), alleles.alt[index]
-            alleles.end[index] = self._last_base(chunk.text, start, pos_of_allele, alt, number.item(index))
+            alleles.end[index] = self._last_base(records.data, start, pos_of_allele, alt, number.item(index))
         counts = records_by_chrom(records.chroms, records.chrom, written, contig)
-        return Screened(chunk, near.start[row], number, alleles), records.lines, counts
+        end = np.append(records.start, chunk.size)[rows + 1]
+        weight = weights(alleles, near.are_substitutions()[row])
+        return _Screened(NearExons(near.start[row], end[row], number, alleles, weight), records.lines, counts)
 
     def _near_an_exon(self, records: Records | BcfRecords, contig: Array, pos: Array) -> tuple[Array, Array]:
         """The records for the engine, and those with a symbolic allele."""
@@ -124,7 +147,7 @@ class VcfStream:
         if self.dictionary:
             info = f"END={pos + reference_length(text, start) - 1}"
         else:
-            info = text[slice(*info_span(text, start))].decode(errors="replace")
+            info = text[slice(*info_spans(text, [start])[0])].decode(errors="replace")
         return end if (end := last_base(pos, alt, number, info)) > pos else 0
 
 

@@ -7,7 +7,7 @@ import re
 from codecs import BOM_UTF8
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, repeat
 from typing import NamedTuple
 
 import numpy as np
@@ -15,16 +15,17 @@ import numpy as np
 from aloft_core.arrays import Array, begins_run, expand
 from aloft_core.errors import InputError
 from aloft_core.genes.genome import contig_named
-from aloft_lookup.vcf.bgzf import Chunk
 from aloft_lookup.vcf.byte_scans import (
     EACH_BYTE,
     WINDOW,
+    bitmaps,
     first_tabs,
     keep_first_bytes,
-    line_starts,
+    set_bits,
     swar_integers,
-    words_of,
+    words_at,
 )
+from aloft_lookup.vcf.chunks import Chunk
 from aloft_schema.io.stated_assembly import contig_lengths
 from aloft_schema.io.text import printable
 
@@ -32,6 +33,7 @@ CHROM, POS, ID, REF, ALT, QUAL, FILTER, INFO, FORMAT = range(9)
 
 _META = re.compile(rb"(?:##.*\n|[ \t\r]*\n)*")
 _COLUMNS = re.compile(rb"#CHROM\tPOS\tID\tREF\tALT\tQUAL\tFILTER\tINFO(?:\t[^\r\n]*)?\r?(?:\n|\Z)", re.IGNORECASE)
+_UP_TO_INFO = re.compile(rb"[^\t]*+\t" * INFO + rb"([^\t\r\n]*+)").match
 _CHARACTERS = np.array([bytes([byte]).upper().decode("latin-1") for byte in range(256)], object)
 IS_SYMBOL = np.isin(np.arange(256), list(b"<[]."))
 
@@ -55,16 +57,17 @@ def read_header(chunks: Iterator[Chunk], name: str) -> tuple[Header | None, Iter
     """The header and the chunks below it; or, if this is not a VCF, all the chunks. Chunks hold whole lines."""
     above: list[Chunk] = []
     for chunk in chunks:
-        chunk = chunk.between(len(BOM_UTF8)) if not above and chunk.text.startswith(BOM_UTF8) else chunk
+        chunk = chunk.with_text()
+        chunk = chunk.between(len(BOM_UTF8)) if not above and chunk.held.startswith(BOM_UTF8) else chunk
         above.append(chunk)
-        if (meta := _META.match(chunk.text)) and meta.end() < len(chunk.text):
-            if columns := _COLUMNS.match(chunk.text, meta.end()):
-                header = Header(b"".join([*(each.text for each in above[:-1]), meta[0]]), columns[0])
+        if (meta := _META.match(chunk.held)) and meta.end() < chunk.size:
+            if columns := _COLUMNS.match(chunk.held, meta.end()):
+                header = Header(b"".join([*(each.held for each in above[:-1]), meta[0]]), columns[0])
                 return header, chain([chunk.between(columns.end())], chunks)
             break
     if not above:
         raise InputError(f"{name} is empty")
-    if re.match(rb'\s*"?##fileformat=VCF(?!.*\n(?:##.*\n)*#CHROM\tPOS\tID\tREF\tALT\r?\n)', above[0].text):
+    if re.match(rb'\s*"?##fileformat=VCF(?!.*\n(?:##.*\n)*#CHROM\tPOS\tID\tREF\tALT\r?\n)', above[0].held):
         raise InputError(
             f"{name} begins as a VCF, but its ## lines are not followed by #CHROM, POS, ID, REF, ALT, QUAL, FILTER and "
             "INFO with tabs between them. It is cut off, or was changed by an editor or a spreadsheet"
@@ -76,15 +79,15 @@ class BadLineError(InputError):
     """A line is not a valid record. It is counted from 0 within its chunk."""
 
     def __init__(self, line: int, fault: str) -> None:
-        super().__init__(fault)
-        self.line = line
+        super().__init__(line, fault)
+        self.line, self.fault = line, fault
 
 
 @dataclass(frozen=True)
 class Records:
     """The records of a chunk, as columns."""
 
-    chunk: Chunk
+    data: bytes
     start: Array
     tabs: Array
     """Five rows: how far into each record CHROM, POS, ID, REF and ALT end."""
@@ -100,14 +103,17 @@ class Records:
 
     def __getitem__(self, rows: Array) -> "Records":
         start, tabs = self.start[rows], self.tabs[:, rows]
-        return Records(self.chunk, start, tabs, self.pos[rows], self.chrom[rows], self.chroms, self.lines)
+        return Records(self.data, start, tabs, self.pos[rows], self.chrom[rows], self.chroms, self.lines)
 
     def width(self, column: int) -> Array:
         return np.asarray(self.tabs[column] - self.tabs[column - 1] - 1)
 
     def alleles(self, column: int) -> Array:
         """REF or ALT in capitals, as Python's strings."""
-        return texts_at(self.chunk.text, self.start + self.tabs[column - 1] + 1, self.width(column))
+        return texts_at(self.data, self.start + self.tabs[column - 1] + 1, self.width(column))
+
+    def are_substitutions(self) -> Array:
+        return np.asarray(self.width(REF) + self.width(ALT) == 2)
 
     def with_long_alt(self, bases: int) -> Array:
         """The records that may have an ALT of more than this many bases."""
@@ -115,11 +121,10 @@ class Records:
 
     def blocks_and_symbolic(self) -> tuple[Array, Array]:
         """The reference blocks of a gVCF, and the other records that have a symbolic allele or a breakend."""
-        text, width = self.chunk.text, self.width(ALT)
+        text, width = self.data, self.width(ALT)
         long = np.flatnonzero(width > 1)
         start, width = self.start[long] + self.tabs[REF][long] + 1, width[long]
-        word = words_of(text)[np.minimum(start, len(text) - 8)]
-        is_block = (width == 9) & (word == _word(b"<NON_REF")) | (word & 0xFFFFFFFF == _word(b"<*>\t"))
+        is_block = are_reference_blocks(text, start, width)
         owner, at = expand(start, np.where(is_block, start, start + width))
         return long[is_block], long[owner[IS_SYMBOL[np.frombuffer(text, np.uint8)[at]]]]
 
@@ -132,21 +137,26 @@ def texts_at(data: bytes, start: Array, length: Array) -> Array:
     return np.asarray(texts)
 
 
+def are_reference_blocks(data: bytes, start: Array, length: Array) -> Array:
+    """Whether each of some ALTs is the one that marks a gVCF's reference block."""
+    is_block = np.zeros(len(start), bool)
+    for spelling in (b"<NON_REF>", b"<*>"):
+        rows = np.flatnonzero(length == len(spelling))
+        there = np.ndarray(max(len(data) - len(spelling) + 1, 0), f"S{len(spelling)}", data, strides=(1,))
+        is_block[rows] = there[start[rows]] == spelling
+    return is_block
+
+
 def distinct_in_runs(values: Array) -> tuple[Array, Array]:
-    """The distinct values, and the index of each value among them. It is quick where they come in runs."""
+    """A row with each distinct value, and each row's index among those. It is quick where values come in runs."""
     first = np.flatnonzero(begins_run(values))
-    found, index = np.unique(values[first], return_inverse=True)
-    return found, np.repeat(index, np.diff(first, append=len(values)))
+    _, example, index = np.unique(values[first], return_index=True, return_inverse=True)
+    return first[example], np.repeat(index, np.diff(first, append=len(values)))
 
 
-_TO_INFO = re.compile(rb"(?:[^\t]*\t){7}([^\t\r\n]*)").match
-
-
-def info_span(text: bytes, start: int) -> tuple[int, int]:
-    """Where INFO lies in the record that begins at `start`."""
-    match = _TO_INFO(text, start)
-    assert match is not None
-    return match.span(1)
+def info_spans(text: bytes, starts: list[int]) -> list[tuple[int, int]]:
+    """Where INFO lies in the records that begin at `starts`."""
+    return [match.span(1) for match in map(_UP_TO_INFO, repeat(text), starts) if match]
 
 
 def line_end(data: bytes, start: int) -> int:
@@ -154,12 +164,12 @@ def line_end(data: bytes, start: int) -> int:
     return data.find(b"\n", start) + 1 or len(data)
 
 
-def scan(chunk: Chunk, columns: int) -> Records:
+def scan(text: bytes, columns: int) -> Records:
     """Find and check the records of a chunk, of which each has at least this many columns."""
-    text = chunk.text
-    data = np.frombuffer(text, np.uint8)
-    start = line_starts(data)
-    lines, (count, tabs) = len(start), first_tabs(data, start, ALT + 1)
+    line_breaks, all_tabs = bitmaps(text, b"\n\t")
+    start = np.append(0, set_bits(line_breaks) + 1)
+    start = start[:-1] if start[-1] == len(text) else start
+    lines, (count, tabs) = len(start), first_tabs(all_tabs, start, ALT + 1)
     if (suspect := (count < columns - 1) | (tabs[CHROM] == 0)).any():
         is_record = ~_are_empty(text, start, suspect)
         start, tabs, count = start[is_record], tabs[:, is_record], count[is_record]
@@ -173,7 +183,7 @@ def scan(chunk: Chunk, columns: int) -> Records:
     if len(start) and not text.endswith(b"\n") and _ends_in_half_a_genotype(text[start[-1] :]):
         raise _bad_line(text, start[-1], "the file is cut off within its last genotype")
     pos = _positions(text, start + tabs[CHROM] + 1, tabs[POS] - tabs[CHROM] - 1)
-    return Records(chunk, start, tabs, pos, *_chroms(text, start, tabs[CHROM]), lines)
+    return Records(text, start, tabs, pos, *_chroms(text, start, tabs[CHROM]), lines)
 
 
 def _ends_in_half_a_genotype(line: bytes) -> bool:
@@ -212,17 +222,10 @@ def _positions(text: bytes, start: Array, width: Array) -> Array:
 
 def _chroms(text: bytes, start: Array, width: Array) -> tuple[Array, list[str]]:
     """Each record's index into the distinct names. They are compared by a hash of their first and last eight bytes."""
-    key = keep_first_bytes(words_of(text)[start], width)
-    long = np.flatnonzero(width > 8)
-    key[long] += words_of(text)[start[long] + width[long] - 8] * EACH_BYTE
-    keys, index = distinct_in_runs(key)
-    first_row, runs = np.empty(len(keys), np.int64), np.flatnonzero(begins_run(index))
-    first_row[index[runs]] = runs
-    return index, [text[start[row] : start[row] + width[row]].decode(errors="replace") for row in first_row]
-
-
-def _word(text: bytes) -> int:
-    return int.from_bytes(text, "little")
+    key, long = keep_first_bytes(words_at(text, start), width), np.flatnonzero(width > 8)
+    key[long] += words_at(text, start[long] + width[long] - 8) * EACH_BYTE
+    examples, index = distinct_in_runs(key)
+    return index, [text[start[row] : start[row] + width[row]].decode(errors="replace") for row in examples]
 
 
 def _bad_line(text: bytes, at: int, fault: str) -> BadLineError:

@@ -1,0 +1,47 @@
+"""Replace stretches of a text, and compress again only the BGZF blocks that this changes."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from aloft_lookup.vcf.bgzf import Blocks
+from aloft_schema.io.bgzf_blocks import compress
+
+
+class Splices(NamedTuple):
+    """Stretches of a text, in order, and what takes the place of each."""
+
+    start: list[int]
+    end: list[int]
+    new: list[bytes]
+
+    def between(self, first: int, last: int) -> "Splices":
+        return Splices(self.start[first:last], self.end[first:last], self.new[first:last])
+
+
+def spliced(text: bytes, splices: Splices, start: int = 0, end: int | None = None) -> bytes:
+    """A stretch of text, with splices that all lie in it."""
+    if not splices.new:
+        return text[start:end]
+    # A view costs more to make than a short copy, and less than a long one.
+    source = text if len(text) < 1000 * len(splices.new) else memoryview(text)
+    pieces: list[bytes | memoryview] = [b""] * (2 * len(splices.new) + 1)
+    pieces[::2] = [source[a:b] for a, b in zip([start, *splices.end], [*splices.start, end], strict=True)]
+    pieces[1::2] = splices.new
+    return b"".join(pieces)
+
+
+def recompressed(text: bytes, blocks: Blocks, splices: Splices) -> bytes:
+    """The text of some blocks with its splices, as BGZF. A block that is whole and has no splice is copied."""
+    begins, ends = blocks.text_at[:-1], blocks.text_at[1:]
+    splices_before = np.searchsorted(splices.start, ends)
+    is_untouched = splices_before == np.searchsorted(splices.end, begins)
+    is_copied = is_untouched & (begins >= 0) & (begins < ends) & (ends <= len(text))
+    runs_to_copy = np.flatnonzero(np.diff(is_copied, prepend=False, append=False)).reshape(-1, 2).tolist()
+    text_at, data_at, before = blocks.text_at.tolist(), blocks.data_at.tolist(), splices_before.tolist()
+    parts, at, done = list[bytes | memoryview](), 0, 0
+    for first, past in runs_to_copy:
+        parts.append(compress(spliced(text, splices.between(done, before[first]), at, text_at[first])))
+        parts.append(memoryview(blocks.data)[data_at[first] : data_at[past]])
+        at, done = text_at[past], before[first]
+    return b"".join([*parts, compress(spliced(text, splices.between(done, len(splices.new)), at))])
