@@ -1,6 +1,6 @@
 """Operations on ranges, sorted keys and intervals, which the rest of the package is written in."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -113,6 +113,14 @@ class Spans:
         first = np.ones(len(start), bool)
         first[1:] = start[1:] > reach[:-1]
         start, end = start[first], reach[np.roll(first, -1)]
+        return cls(start, end, offsets(end - start))
+
+    @classmethod
+    def joined(cls, parts: Sequence[Self]) -> Self:
+        """The union of sets that follow each other without touching."""
+        if len(parts) <= 1:
+            return parts[0] if parts else cls.empty()
+        start, end = np.concatenate([part.start for part in parts]), np.concatenate([part.end for part in parts])
         return cls(start, end, offsets(end - start))
 
     @classmethod

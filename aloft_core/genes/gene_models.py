@@ -5,6 +5,7 @@ for scoring, and a transcript's exons in the order in which they are read. An *o
 a spliced transcript.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -103,7 +104,19 @@ class GeneModels:
     @cached_property
     def exonic(self) -> Spans:
         """The loci that are in an exon of any transcript."""
-        return Spans.merging(self.exons.start, self.exons.end)
+        return self.exonic_on(range(len(CONTIGS)))
+
+    def exonic_on(self, contigs: Iterable[int]) -> Spans:
+        """Those of some contigs, by their numbers. Each contig's exons are merged when they are first needed."""
+        for contig in (contigs := set(contigs)) - self._exonic_by_contig.keys():
+            genes = self.genes.start.searchsorted([contig * SLOT, (contig + 1) * SLOT])
+            exons = slice(*self.transcripts.first_exon[self.genes.first_transcript[genes]])
+            self._exonic_by_contig[contig] = Spans.merging(self.exons.start[exons], self.exons.end[exons])
+        return Spans.joined([self._exonic_by_contig[contig] for contig in sorted(contigs)])
+
+    @cached_property
+    def _exonic_by_contig(self) -> dict[int, Spans]:
+        return {}
 
     def genes_over(self, start: Array, end: Array) -> tuple[Array, Array]:
         """Each pair of a stretch of loci and a gene that overlaps it."""

@@ -2,11 +2,12 @@
 
 import numpy as np
 
-from aloft_core.arrays import Array, Spans
+from aloft_core.arrays import Array, Spans, distinct
 from aloft_core.consequence.alleles import OTHER_MITOCHONDRION, Alleles, loci
 from aloft_core.consequence.variants import NO_ALLELE
 from aloft_core.genes.annotation import Annotation
 from aloft_core.genes.gene_models import SPLICE_SITE
+from aloft_core.genes.genome import SLOT
 from aloft_core.statuses import CODE, Obstacle, Status
 from aloft_lookup.engine.bulk import Results, assess
 from aloft_schema.release.reader import Release
@@ -16,8 +17,8 @@ _NOT_PLACED = [CODE[status] for status in (Status.UNSUPPORTED, Status.INVALID, S
 
 def overlaps(spans: Spans, start: Array, end: Array) -> Array:
     """Whether each stretch overlaps a span."""
-    if not len(start):
-        return np.zeros(0, bool)
+    if not len(start) or not len(spans):
+        return np.zeros(len(start), bool)
     # The records of a sorted file lie close together, and a search among the few spans there is quick.
     near = slice(np.searchsorted(spans.end, start.min()), np.searchsorted(spans.start, end.max()))
     begins = np.append(spans.start[near], np.iinfo(np.int64).max)
@@ -50,7 +51,8 @@ def _deserves_a_mark(release: Release, alleles: Alleles) -> Array:
 
 def may_harm(annotation: Annotation, start: Array, end: Array, is_breakend: Array) -> Array:
     """Whether each stretch touches an exon or its splice sites, or is a break inside a gene."""
-    harms = overlaps(annotation.models.exonic, start - SPLICE_SITE, end + SPLICE_SITE)
+    exonic = annotation.models.exonic_on(distinct(start // SLOT).tolist())
+    harms = overlaps(exonic, start - SPLICE_SITE, end + SPLICE_SITE)
     breakends = np.flatnonzero(is_breakend)
     harms[breakends[annotation.models.genes_over(start[breakends], end[breakends])[0]]] = True
     return harms

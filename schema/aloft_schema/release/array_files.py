@@ -35,11 +35,14 @@ def read_annotation(folder: Path) -> Annotation:
 
 
 def _mapped(path: str) -> Array:
-    """Like `np.load` with `mmap_mode`, but five times as fast. Each command opens a hundred arrays."""
     with open(path, "rb", buffering=0) as file:
-        data = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+        return array_in(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ), path)
+
+
+def array_in(data: bytes | mmap.mmap, name: str) -> Array:
+    """The array in the content of an `.npy` file. `np.load` takes five times as long, and a command opens a hundred."""
     if not (header := _NPY_HEADER.match(data)):
-        raise ValueError(f"{path} is not an array")
+        raise ValueError(f"{name} is not an array")
     shape = [int(size) for size in header[3].replace(b",", b" ").split()]
     return np.ndarray(shape, header[1].decode(), data, header.end(), order="F" if header[2] == b"True" else "C")
 

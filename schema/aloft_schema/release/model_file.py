@@ -7,10 +7,11 @@ from typing import Any
 
 import numpy as np
 
+from aloft_core.arrays import Array
 from aloft_core.errors import ReleaseError
 from aloft_core.model.model import Model
 from aloft_core.model.two_stage import TwoStageModel
-from aloft_schema.release.array_files import arrays_of, record_from
+from aloft_schema.release.array_files import array_in, arrays_of, record_from
 
 MODEL_FORMAT = 2
 
@@ -24,8 +25,12 @@ def write_model(model: TwoStageModel, path: Path) -> None:
 
 def read_model(path: Path) -> Model:
     try:
-        with np.load(path) as arrays:
-            return record_from(_kind_of(int(arrays["format"]), path), arrays.__getitem__)
+        with zipfile.ZipFile(path) as archive:
+
+            def load(name: str) -> Array:
+                return array_in(archive.read(f"{name}.npy"), name)
+
+            return record_from(_kind_of(int(load("format")), path), load)
     except OSError as error:
         raise ReleaseError(f"cannot read the model {path}: {error.strerror}") from None
     except (ValueError, KeyError, TypeError, EOFError, NotImplementedError, zipfile.BadZipFile, zlib.error):
