@@ -13,6 +13,8 @@ from typing import Any, NoReturn, Self, TypeVar
 
 from aloft_core.errors import AloftError
 
+_BACKLOG = 2
+"""Tasks of one function that the second process may hold: one to work on, and the next."""
 _LENGTH_BYTES = 8
 
 Label = TypeVar("Label")
@@ -45,27 +47,26 @@ class SecondProcess:
         function: Callable[..., Outcome],
         tasks: Iterable[tuple[Label, tuple[Any, ...]]],
         *,
-        backlog: int = 2,
         most_pending: int = 3,
     ) -> Iterator[tuple[Label, Outcome]]:
         """Each task's label with `function(*arguments)`, in order.
 
-        A task goes to the second process unless that already holds `backlog` of them. No more than `most_pending`
-        outcomes wait for an earlier one. The fork inherits the functions, so all calls come before the first task.
+        A task is done here if the second process has enough of them. No more than `most_pending` outcomes wait for an
+        earlier one. The fork inherits the functions, so all calls must come before the first task.
         """
         if not self._may_fork:
             return ((label, function(*arguments)) for label, arguments in tasks)
         assert self._socket is None
         self._functions.append(function)
-        return self._shared(len(self._functions) - 1, tasks, backlog, most_pending)
+        return self._shared(len(self._functions) - 1, tasks, most_pending)
 
     def _shared(
-        self, function: int, tasks: Iterable[tuple[Label, tuple[Any, ...]]], backlog: int, most_pending: int
+        self, function: int, tasks: Iterable[tuple[Label, tuple[Any, ...]]], most_pending: int
     ) -> Iterator[tuple[Label, Any]]:
         pending: deque[tuple[Label, Future[Any]]] = deque()
         for (label, arguments), is_last in _with_last_marked(tasks):
             # This process has nothing else to do once it has the last task, which in a small file is the only one.
-            if not is_last and sum(not outcome.done() for _, outcome in pending) < backlog:
+            if not is_last and sum(not outcome.done() for _, outcome in pending) < _BACKLOG:
                 pending.append((label, self._done_there(function, arguments)))
             else:
                 pending.append((label, self._done_here(function, arguments)))

@@ -171,7 +171,7 @@ def test_large_deletions_fill_a_batch_sooner_than_small_variants(tmp_path):
     deletion = record(Variant("21", 14_000_000, "N", "<DEL>"), "END=44000000")
     (tmp_path / "in.vcf").write_text(vcf(*[deletion] * 50, *[STOP] * 50))
     with stream.open_vcf(tmp_path / "in.vcf", Options(release=small_releases())) as opened:
-        sizes = [int((batch.alleles.end > 0).sum()) for batch in opened.batches()]
+        sizes = [int((batch.alleles.end > 0).sum()) for batch, _ in opened.batches()]
     assert sum(sizes) == 50 and max(sizes) <= 10
 
 
@@ -180,11 +180,11 @@ def test_records_are_streamed_with_their_samples(tmp_path):
     (tmp_path / "in.vcf").write_text(vcf(*lines, samples=["Anna B"]))
     with stream.open_vcf(tmp_path / "in.vcf", Options(release=small_releases())) as opened:
         assert opened.header.samples == ["Anna B"]
-        (batch,) = opened.batches()
-    noted = [row for row, status in enumerate(batch.results.status) if status != CODE[Status.NOT_LOF]]
+        ((batch, results),) = opened.batches()
+    noted = [row for row, status in enumerate(results.status) if status != CODE[Status.NOT_LOF]]
     assert [batch.line(row).decode().rstrip() for row in noted] == [lines[1], lines[1], lines[2]]
     assert batch.number[noted].tolist() == [1, 2, 0]
-    assert batch.results.genes(noted[0]) == list(starter().one(STOP).genes)
+    assert results.genes(noted[0]) == list(starter().one(STOP).genes)
     assert opened.annotator.records_on == {"21": 3}
 
 

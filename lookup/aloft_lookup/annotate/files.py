@@ -3,7 +3,6 @@
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
-from functools import partial
 from itertools import chain, islice
 from pathlib import Path
 from tempfile import gettempdir
@@ -14,12 +13,13 @@ from aloft_core.consequence.alleles import Alleles
 from aloft_core.errors import InputError
 from aloft_core.statuses import CODE, Status
 from aloft_lookup.annotate import formats
-from aloft_lookup.annotate.info import info_entries
+from aloft_lookup.annotate.info import Entries, info_entries
 from aloft_lookup.annotate.paper_tables import NAMES, PaperTables
-from aloft_lookup.annotate.records import annotated_chunks
+from aloft_lookup.annotate.records import Rewriter
 from aloft_lookup.second_process import SecondProcess
 from aloft_lookup.vcf.annotator import Annotator
 from aloft_lookup.vcf.assemblies import Options
+from aloft_lookup.vcf.batches import Batch
 from aloft_lookup.vcf.bcf_records import packed_header
 from aloft_lookup.vcf.fields import annotated_header
 from aloft_lookup.vcf.inputs import Input, open_input
@@ -99,12 +99,19 @@ def _vcf_pieces(
     header = annotated_header(vcf.header, vcf.annotator.release.manifest, vcf.annotator.covered)
     header = packed_header(header, vcf.dictionary) if vcf.dictionary else header
     yield compress(header) if compressed else header
-    work = partial(info_entries, vcf.annotator.release, lof_only)
-    tasks = ((batch, (batch.alleles, batch.number)) for batch in vcf.unassessed_batches(second))
-    for batch, entries in second.map(work, tasks):
+    rewriter = Rewriter(vcf, compressed=compressed, lof_only=lof_only)
+
+    def work(batch: Batch) -> tuple[Entries, list[bytes]]:
+        entries = info_entries(vcf.annotator.release, lof_only, batch.alleles, batch.number)
+        return (entries._replace(texts=[]), list(rewriter.pieces(batch, entries))) if compressed else (entries, [])
+
+    # Compression is worth sharing. Plain text takes longer to send to the second process than to rewrite here.
+    batches = vcf.unassessed_batches(second)
+    tasks = ((batch, (batch if compressed else batch._replace(chunks=[]),)) for batch in batches)
+    for batch, (entries, pieces) in second.map(work, tasks):
         vcf.annotator.add(entries.tally)
         watch(batch.alleles, entries.status)
-        yield from annotated_chunks(vcf, batch, entries, compressed=compressed, lof_only=lof_only)
+        yield from pieces if compressed else rewriter.pieces(batch, entries)
 
 
 def _table(source: Input, options: Options) -> "TableStream":

@@ -10,6 +10,7 @@ from aloft_core.consequence.truncations import substitution_key
 from aloft_core.genes.genome import CONTIGS
 from aloft_core.genes.sequence import UNKNOWN, encode
 from aloft_core.statuses import CODE, Obstacle, Status
+from aloft_lookup.engine.bulk import Results
 from aloft_lookup.report.cells import MANY
 from aloft_lookup.report.genotypes import Record
 from aloft_lookup.report.sites import Alt
@@ -20,9 +21,9 @@ from aloft_schema.columns.scores import ScoreRow
 
 
 class Rows:
-    def __init__(self, vcf: VcfStream, batch: Batch, first: int) -> None:
+    def __init__(self, vcf: VcfStream, batch: Batch, results: Results, first: int) -> None:
         """`first` is the number of alleles in all earlier batches."""
-        alleles, results = batch.alleles, batch.results
+        alleles, self.results = batch.alleles, results
         self.batch, self._first, self._samples = batch, first, len(vcf.header.samples)
         self.start = alleles.on(vcf.annotator.release.assembly).locus
         self.width, self.length = _lengths(alleles.ref), _lengths(alleles.alt)
@@ -57,7 +58,7 @@ class Rows:
 
     def scores(self, row: int) -> list[tuple[int, ScoreRow]]:
         """In each gene that an allele truncates, with the index of the transcript."""
-        return [(self._transcripts[score.transcript], score) for score in self.batch.results.genes(row)]
+        return [(self._transcripts[score.transcript], score) for score in self.results.genes(row)]
 
     def has_unique_id(self, row: int) -> bool:
         """Whether no other allele at its position has the same ID."""
@@ -74,7 +75,7 @@ class Rows:
 
     @cached_property
     def _transcripts(self) -> dict[str, int]:
-        assessment = self.batch.results.assessment
+        assessment = self.results.assessment
         hit = distinct(assessment.truncations.transcript)
         return dict(zip(assessment.engine.annotation.models.transcripts.id[hit].tolist(), hit.tolist(), strict=True))
 

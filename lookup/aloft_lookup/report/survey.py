@@ -56,9 +56,9 @@ class Survey:
 def survey(vcf: VcfStream, people: list[Person], panel: list[int] | None = None) -> Survey:
     """`panel` has the numbers of the only genes to report on."""
     surveyor, previous, alleles = _Surveyor(vcf, people, panel), None, 0
-    vcf.regions = surveyor.regions(vcf.regions)
-    for batch in vcf.batches():
-        rows = Rows(vcf, batch, alleles)
+    vcf.other_regions = surveyor.deep_intronic()
+    for batch, results in vcf.batches():
+        rows = Rows(vcf, batch, results, alleles)
         surveyor.add_alleles(rows)
         # A stop's neighbour may have gone by in the batch before.
         for each in filter(None, (previous, rows)):
@@ -86,16 +86,16 @@ class _Surveyor:
         self._stop_codons = defaultdict[int, set[int]](set)
         """The genes in which a locus is part of a new stop."""
 
-    def regions(self, exonic: Spans) -> Spans:
-        """The exons, and the places of pathogenic alleles deep in introns."""
+    def deep_intronic(self) -> Spans:
+        """The places of pathogenic alleles outside exons."""
         loci = self._pathogenic_loci
-        deep = loci[~overlaps(exonic, loci, loci + 1)]
-        return Spans.merging(np.append(exonic.start, deep), np.append(exonic.end, deep + 1))
+        deep = loci[~overlaps(self._models.exonic, loci, loci + 1)]
+        return Spans.merging(deep, deep + 1)
 
     def add_alleles(self, rows: Rows) -> None:
         is_pathogenic = self._is_pathogenic(rows)
         is_wanted = rows.is_marked | (rows.is_plain & (is_pathogenic | self._is_structural_over_exons(rows)))
-        is_unknown = (rows.batch.results.obstacle == Obstacle.UNKNOWN_BASES) & (rows.substitution >= 0) & ~is_pathogenic
+        is_unknown = (rows.results.obstacle == Obstacle.UNKNOWN_BASES) & (rows.substitution >= 0) & ~is_pathogenic
         # An exome has a thousand substitutions at unknown bases. Outside disease genes, they are only counted.
         is_wanted[is_unknown] = self._is_in(self._is_listed_if_unknown, rows, np.flatnonzero(is_unknown))
         changes = unknown_substitutions(self._annotation, np.where(is_unknown & is_wanted, rows.substitution, -1))
@@ -189,7 +189,7 @@ class _Surveyor:
         self, rows: Rows, row: int, genes: dict[int, bool], changes: dict[int, Change] | None
     ) -> Iterator[GeneAllele]:
         """`changes` are those in each gene, if they are known already."""
-        status, key = STATUSES[rows.batch.results.status[row]], rows.substitution.item(row)
+        status, key = STATUSES[rows.results.status[row]], rows.substitution.item(row)
         known_key = key if key >= 0 else None
         site = self._sites.site(
             rows.alt(row),
@@ -229,7 +229,7 @@ class _Surveyor:
         return harmed or spared or [GeneAllele(site, Gene(), Change("outside the coding genes"))]
 
     def _note_stop_codons(self, rows: Rows) -> None:
-        found, models = rows.batch.results.truncations, self._models
+        found, models = rows.results.truncations, self._models
         stops = found[(found.consequence == Consequence.STOP_GAINED) & key_bases(found.allele)[0]]
         genes = models.transcripts.gene[stops.transcript].tolist()
         codon = models.transcripts.cds_start[stops.transcript] + CODON * stops.stop

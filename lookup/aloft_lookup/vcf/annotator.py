@@ -17,6 +17,7 @@ from aloft_core.consequence.alleles import (
 )
 from aloft_core.errors import InputError
 from aloft_core.genes.genome import CONTIGS, Assembly, contig_named
+from aloft_core.plurals import counted
 from aloft_core.statuses import CODE, Obstacle, Status
 from aloft_core.terms import CLASSES, CONSEQUENCES
 from aloft_lookup.engine import reasons
@@ -133,9 +134,9 @@ class Annotator:
 
     def summary(self) -> Iterator[str]:
         manifest = self.release.manifest
-        yield f"Read {_counted(self.records, 'record')} on {manifest.assembly} ({self._evidence})."
+        yield f"Read {counted(self.records, 'record')} on {manifest.assembly} ({self._evidence})."
         yield f"Release {manifest.id} covers {manifest.covered}."
-        yield f"Scored {_counted(self.scored.total(), 'loss-of-function allele')}{':' if self.scored else '.'}"
+        yield f"Scored {counted(self.scored.total(), 'loss-of-function allele')}{':' if self.scored else '.'}"
         if self.scored:
             yield " " * 18 + "".join(f"{name:>11}" for name in CLASSES)
             for consequence in (each for each in CONSEQUENCES if any(self.scored[each, name] for name in CLASSES)):
@@ -144,19 +145,19 @@ class Annotator:
             yield "No REF mismatches."
         for status, words in _MARKS.items():
             if count := self.marks[status]:
-                yield f"Warning: {_counted(count, 'allele')} with {words}: marked {status}, and not scored."
+                yield f"Warning: {counted(count, 'allele')} with {words}: marked {status}, and not scored."
         if self.marks[Status.REF_MISMATCH] and len(self.release.annotation.from_mrna):
             yield "Much of the stored sequence is that of RefSeq's mRNAs, so it may be at fault, and not REF."
         if self.unknown:
-            alleles = f"{_counted(self.unknown, 'allele')} at bases that are unknown"
+            alleles = f"{counted(self.unknown, 'allele')} at bases that are unknown"
             yield f"Warning: {alleles}: marked not_covered, and not scored. {reasons.how_to_know(self.release)}."
         for reason in dict.fromkeys(map(self._why_uncovered, self.uncovered)):
             chroms = [chrom for chrom in self.uncovered if self._why_uncovered(chrom) == reason]
             chroms = [chroms[index] for index in contig_numbers(chroms).argsort()]
-            records = _counted(sum(self.uncovered[chrom] for chrom in chroms), "record")
+            records = counted(sum(self.uncovered[chrom] for chrom in chroms), "record")
             yield f"Warning: {records} on {printable(', '.join(chroms))} not covered, and not scored: {reason}."
         if self.elsewhere:
-            yield f"Passed through: {_counted(self.elsewhere, 'record')} on unplaced, alt, decoy or unknown contigs."
+            yield f"Passed through: {counted(self.elsewhere, 'record')} on unplaced, alt, decoy or unknown contigs."
 
     def _why_uncovered(self, chrom: str) -> str | None:
         if self._is_other_mitochondrion(chrom):
@@ -190,7 +191,3 @@ def records_by_chrom(chroms: list[str], chrom: Array, written: Array, placed: Ar
     pseudoautosomal = (written == CONTIGS.index("Y")) & (placed != written)
     counts = np.bincount(np.where(pseudoautosomal, len(chroms), chrom), minlength=len(chroms) + 1).tolist()
     return {name: count for name, count in zip([*chroms, _SHARED_WITH_X], counts, strict=True) if count}
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"

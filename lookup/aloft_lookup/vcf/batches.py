@@ -1,8 +1,6 @@
 """The records that lie near an exon, in batches of a size that suits the engine and bounds its memory."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
-from functools import cached_property
 from itertools import chain, pairwise, starmap
 from typing import NamedTuple, Self
 
@@ -10,11 +8,8 @@ import numpy as np
 
 from aloft_core.arrays import Array, begins_run, offsets
 from aloft_core.consequence.alleles import Alleles
-from aloft_lookup.engine.bulk import Results
-from aloft_lookup.engine.screening import assess_records
 from aloft_lookup.vcf.chunks import Chunk
 from aloft_lookup.vcf.text import line_end
-from aloft_schema.release.reader import Release
 
 _BYTES_IN_A_BATCH = 24 << 20
 _WEIGHT_OF_A_BATCH = 10_000
@@ -48,11 +43,9 @@ def weights(alleles: Alleles, is_substitution: Array) -> Array:
     return np.where(alleles.end > 0, symbolic, np.where(is_substitution, 1, _INDEL_WEIGHT))
 
 
-@dataclass(frozen=True)
-class Batch:
+class Batch(NamedTuple):
     """Some chunks of the file, with the columns of their `NearExons` end to end."""
 
-    release: Release
     chunks: list[Chunk]
     chunk: Array
     """For each allele: an index into `chunks`."""
@@ -62,17 +55,13 @@ class Batch:
     alleles: Alleles
 
     @classmethod
-    def of(cls, release: Release, parts: list[tuple[Chunk, NearExons]]) -> Self:
+    def of(cls, parts: list[tuple[Chunk, NearExons]]) -> Self:
         chunks, found = zip(*parts, strict=True)
         *places, alleles, _ = zip(*found, strict=True)
         chunk = np.repeat(np.arange(len(parts)), [len(near.start) for near in found])
         start, end, number = map(np.concatenate, places)
         columns = map(np.concatenate, zip(*alleles, strict=True))
-        return cls(release, list(chunks), chunk, start, end, number, Alleles(*columns))
-
-    @cached_property
-    def results(self) -> Results:
-        return assess_records(self.release, self.alleles)
+        return cls(list(chunks), chunk, start, end, number, Alleles(*columns))
 
     def line(self, allele: int) -> bytes:
         """The record of an allele, with its line end."""
@@ -80,16 +69,16 @@ class Batch:
         return text[start : line_end(text, start)]
 
 
-def in_batches(release: Release, screened: Iterable[tuple[Chunk, NearExons]]) -> Iterator[Batch]:
+def in_batches(screened: Iterable[tuple[Chunk, NearExons]]) -> Iterator[Batch]:
     parts, memory, weight = list[tuple[Chunk, NearExons]](), 0, 0
     for chunk, near in chain.from_iterable(starmap(_in_pieces, screened)):
         own_weight = int(near.weight.sum())
         if parts and (memory >= _BYTES_IN_A_BATCH or weight + own_weight > 1.5 * _WEIGHT_OF_A_BATCH):
-            yield Batch.of(release, parts)
+            yield Batch.of(parts)
             parts, memory, weight = [], 0, 0
         parts.append((chunk, near))
         memory, weight = memory + chunk.memory, weight + own_weight
-    yield Batch.of(release, parts)
+    yield Batch.of(parts)
 
 
 def _in_pieces(chunk: Chunk, near: NearExons) -> Iterator[tuple[Chunk, NearExons]]:

@@ -42,14 +42,18 @@ def record_starts(data: bytes) -> tuple[Array, int]:
     parts = [first]
     if len(first) and len(data) > _FEWEST_WALKS * (stride := _RECORDS_IN_A_WALK * at // len(first)):
         guesses = _guess_starts(data, at, stride)
-        steps, is_true = _step_together(data, guesses), np.zeros(len(guesses) - 1, bool)
-        for walk, (guess, end) in enumerate(zip(guesses.tolist(), steps[-1].tolist(), strict=False)):
+        steps = _step_together(data, guesses)
+        # Each walk goes on past the next guess. It ends at its first step that is not before that.
+        is_under_way = steps < guesses[1:]
+        ends = steps[np.minimum(is_under_way.sum(axis=0), len(steps) - 1), np.arange(len(guesses) - 1)]
+        is_true = []
+        for guess, end in zip(guesses.tolist(), ends.tolist(), strict=False):
             if at < guess:
                 stepped, at = _step(data, at, guess)
                 parts.append(stepped)
-            if at == guess and end <= len(data):
-                is_true[walk], at = True, end
-        parts.append(steps.T[(steps < steps[-1] * is_true).T])
+            is_true.append(at == guess and end < len(data) - _FIXED_FIELDS)
+            at = end if is_true[-1] else at
+        parts.append(steps.T[(steps < ends * is_true).T])
     last, at = _step(data, at, len(data))
     return np.sort(np.concatenate([*parts, last]), kind="stable"), at
 
@@ -77,11 +81,16 @@ def _guess_starts(data: bytes, at: int, stride: int) -> Array:
 
 
 def _step_together(data: bytes, guesses: Array) -> Array:
-    """A row for each step and a column for each walk, which stands still once it has reached the next guess."""
+    """A row for each step and a column for each walk, until all have reached the next guess, or for long enough."""
     lengths = np.ndarray(len(data) - 7, "<u8", data, strides=(1,))
-    at, limit = guesses[:-1], guesses[1:]
-    steps = [at]
-    while (is_under_way := at < limit).any() and len(steps) < 2 * _RECORDS_IN_A_WALK:
-        both = lengths[np.minimum(at, limit)].view(np.int64)
-        steps.append(at := at + ((both & 0xFFFFFFFF) + (both >> 32 & 0xFFFFFFFF) + 8) * is_under_way)
-    return np.array(steps)
+    steps = np.empty((2 * _RECORDS_IN_A_WALK, len(guesses) - 1), np.int64)
+    steps[0] = at = guesses[:-1]
+    for number in range(1, len(steps)):
+        site_and_samples = lengths[at].view("<u4")
+        at = at + 8
+        at += site_and_samples[::2]
+        at += site_and_samples[1::2]
+        at = np.minimum(at, len(lengths) - 1, out=steps[number])
+        if number >= _RECORDS_IN_A_WALK and number % 4 == 0 and (at >= guesses[1:]).all():
+            break
+    return steps[: number + 1]

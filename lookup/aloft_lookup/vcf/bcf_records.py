@@ -7,10 +7,8 @@ alleles, FILTER and INFO. Each value is preceded by a byte that gives its type a
 
 import re
 import struct
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cache, cached_property, partial
-from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -33,6 +31,7 @@ _FIXED_FIELDS = np.dtype(
 _LENGTH, _ALLELES, _ID = 16, 26, 32
 """Offsets in a record."""
 _INT32, _FLOAT, _TEXT, _LENGTH_FOLLOWS = 3, 5, 7, 15
+_BYTES_OF_TYPE = np.array([0, 1, 2, 4])
 _MISSING = struct.pack("<I", 0x7F800001)
 _LENGTHS = struct.Struct("<II").unpack_from
 _UP_TO_ALLELES = struct.Struct("<I20sH")
@@ -108,8 +107,8 @@ class BcfRecords:
 
     def alleles(self, column: int) -> Array:
         """REF or ALT as a VCF has it, in capitals."""
-        alleles, found = np.full(len(self.start), ".", object), self._each_allele()
-        for number, (rows, start, length) in enumerate(islice(found, 1) if column == REF else islice(found, 1, None)):
+        alleles = np.full(len(self.start), ".", object)
+        for number, (rows, start, length) in enumerate(self._by_number[:1] if column == REF else self._by_number[1:]):
             texts = texts_at(self.data, start, length)
             alleles[rows] = alleles[rows] + "," + texts if number else texts
         return alleles
@@ -136,30 +135,35 @@ class BcfRecords:
     def _longer_alts(self) -> tuple[Array, Array, Array]:
         """The ALTs of more than one character: the record of each, where its text starts, and its length."""
         alts = [np.zeros((3, 0), np.int64)]
-        for rows, start, length in islice(self._each_allele(), 1, None):
+        for rows, start, length in self._by_number[1:]:
             longer = np.flatnonzero(length > 1)
             alts.append(np.array([rows[longer], start[longer], length[longer]]))
         rows, start, length = np.concatenate(alts, axis=1)
         return rows, start, length
 
-    def _each_allele(self) -> Iterator[tuple[Array, Array, Array]]:
+    @cached_property
+    def _by_number(self) -> list[tuple[Array, Array, Array]]:
         """For REF and then each ALT: the records that have it, where its text starts, and its length."""
         rows, (start, length) = np.arange(len(self.start)), self._text_at(self.start + _ID)
-        count = self.allele_count
+        count, alleles = self.allele_count, []
         for number in range(count.max(initial=0)):
             if count.min() <= number:
                 have = np.flatnonzero(count > number)
                 rows, start, length, count = rows[have], start[have], length[have], count[have]
             start, length = self._text_at(start + length)
-            yield rows, start, length
+            alleles.append((rows, start, length))
+        return alleles
 
     def _text_at(self, at: Array) -> tuple[Array, Array]:
-        """A length of 15 or more is a typed integer of its own, of one, two or four bytes."""
-        start, length = at + 1, (self._bytes(at) >> 4).astype(np.int64)
-        long = np.flatnonzero(length == _LENGTH_FOLLOWS)
-        size = 1 << (self._bytes(start[long]) & 3).astype(np.int64) >> 1
-        length[long] = self._bytes(start[long, None] + np.arange(1, 5)).view("<u4")[:, 0] & (1 << 8 * size) - 1
-        start[long] += 1 + size
+        """Where the text of each typed value starts, and its length."""
+        start, short_length = at + 1, self._bytes(at) >> 4
+        length, long = short_length.astype(np.int64), np.flatnonzero(short_length == _LENGTH_FOLLOWS)
+        if len(long):
+            # A length of 15 or more follows as a typed integer of its own.
+            size = _BYTES_OF_TYPE[self._bytes(start[long]) & 3]
+            four_bytes = self._bytes(start[long, None] + np.arange(1, 5)).view("<u4")[:, 0]
+            length[long] = four_bytes % (1 << 8 * size)
+            start[long] += 1 + size
         return start, length
 
     def _bytes(self, at: Array) -> Array:

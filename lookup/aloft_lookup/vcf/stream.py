@@ -1,7 +1,7 @@
 """Stream a VCF or BCF, and assess the few records that lie near an exon.
 
 with open_vcf(path, Options()) as vcf:
-    for batch in vcf.batches():
+    for batch, results in vcf.batches():
         ...
 """
 
@@ -13,11 +13,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from aloft_core.arrays import Array
+from aloft_core.arrays import Array, Spans, begins_run
 from aloft_core.consequence.alleles import OTHER_MITOCHONDRION, Alleles, contig_numbers, loci, placed_on, split_alts
 from aloft_core.errors import InputError
 from aloft_core.genes.sequence import FLANK
-from aloft_lookup.engine.screening import overlaps
+from aloft_lookup.engine.bulk import Results
+from aloft_lookup.engine.screening import assess_records, overlaps
 from aloft_lookup.second_process import SecondProcess
 from aloft_lookup.threads import in_threads
 from aloft_lookup.vcf.annotator import Annotator, records_by_chrom
@@ -31,8 +32,8 @@ from aloft_schema.io.symbolic_alleles import last_base
 
 _BYTES_AHEAD = 64 << 20
 """The most that is read to find the assembly."""
-_BACKLOG, _MOST_PENDING = 3, 16
-"""In chunks. One takes a tenth as long as a batch, behind which it may have to wait in the second process."""
+_MOST_PENDING = 12
+"""Chunks. One takes a tenth as long as a batch, behind which it may have to wait in the second process."""
 
 
 class _Screened(NamedTuple):
@@ -56,26 +57,27 @@ class VcfStream:
         self.annotator = Annotator(self.name, options, stated, self._samples(), self.header.lengths)
         release = self.annotator.release
         self._covered, self._lengths = release.engine.coverage.is_covered, release.engine.coverage.length
-        self.regions = release.annotation.models.exonic
-        """Records near these reach the batches. A caller may widen them before it asks for the first."""
+        self.other_regions = Spans.empty()
+        """Records near these reach the batches too, if a caller sets them before it asks for the first."""
 
-    def batches(self) -> Iterator[Batch]:
+    def batches(self) -> Iterator[tuple[Batch, Results]]:
         """All of the file below its header, in order, with its text. There is at least one batch."""
         chunks = in_threads(Chunk.with_text, self._all_chunks())
         for batch in self._batched((chunk, self._screen(chunk)) for chunk in chunks):
-            self.annotator.count(batch.results)
-            yield batch
+            results = assess_records(self.annotator.release, batch.alleles)
+            self.annotator.count(results)
+            yield batch, results
 
     def unassessed_batches(self, second: SecondProcess) -> Iterator[Batch]:
         """The same, read by two processes, for a caller that assesses and counts them. Chunks may lack their text."""
         tasks = ((chunk.without_text(), (chunk,)) for chunk in self._all_chunks())
-        return self._batched(second.map(self._screen, tasks, backlog=_BACKLOG, most_pending=_MOST_PENDING))
+        return self._batched(second.map(self._screen, tasks, most_pending=_MOST_PENDING))
 
     def _all_chunks(self) -> Iterator[Chunk]:
         return chain(_drained(self._read_ahead), self._chunks)
 
     def _batched(self, screened: Iterable[tuple[Chunk, _Screened]]) -> Iterator[Batch]:
-        for batch in in_batches(self.annotator.release, self._admitted(screened)):
+        for batch in in_batches(self._admitted(screened)):
             self.annotator.check_ref(batch.alleles)
             yield batch
 
@@ -114,7 +116,7 @@ class VcfStream:
     def _screen(self, chunk: Chunk) -> _Screened:
         """It changes nothing, since it may run in the second process."""
         records = self._scan(chunk)
-        written = self.annotator.contigs(records.chroms)[records.chrom]
+        written = self.annotator.contigs(records.chroms).take(records.chrom)
         contig, pos = placed_on(self.annotator.release.assembly, written, records.pos)
         rows, symbolic = self._near_an_exon(records, contig, pos)
         near = records[rows]
@@ -133,12 +135,14 @@ class VcfStream:
         """The records for the engine, and those with a symbolic allele."""
         locus, (blocks, symbolic) = loci(contig, pos), records.blocks_and_symbolic()
         # REF is checked as far from an exon as a release has sequence, and a long insertion may be a copy of one.
-        wanted = overlaps(self.regions, locus - FLANK - 1, locus + records.width(REF) + FLANK + 1)
+        start, end = locus - (FLANK + 1), locus + records.width(REF) + (FLANK + 1)
+        exonic = self.annotator.release.annotation.models.exonic_on(contig[begins_run(contig)].tolist())
+        wanted = overlaps(exonic, start, end) | overlaps(self.other_regions, start, end)
         wanted[records.with_long_alt(FLANK)] = True
         # A VCF may put a telomere one base past the end.
-        wanted |= pos > self._lengths[contig] + 1
+        wanted |= pos > (self._lengths + 1).take(contig)
         wanted[symbolic] = True
-        wanted = wanted & self._covered[contig] | (contig == OTHER_MITOCHONDRION)
+        wanted = wanted & self._covered.take(contig) | (contig == OTHER_MITOCHONDRION)
         wanted[blocks] = False
         return np.flatnonzero(wanted), symbolic
 
