@@ -151,9 +151,10 @@ class Spans:
 
     def rank(self, point: Array) -> Array:
         """How many covered points lie before each point."""
-        begun = np.searchsorted(self.start, point, side="right")
-        still_ahead = np.maximum(take(self.end, begun - 1, 0) - point, 0)
-        return np.asarray(self.before[begun] - np.where(begun > 0, still_ahead, 0))
+        if not len(self):
+            return np.zeros(np.shape(point), np.int64)
+        begun = self.start.searchsorted(point, "right")
+        return np.asarray(self.before[begun] - np.maximum(self.end[begun - 1] - point, 0) * (begun > 0))
 
     def covered(self, start: Array, end: Array) -> Array:
         """How much of each stretch the spans cover."""

@@ -131,6 +131,8 @@ def consequence_of(transcript: Transcript, edit: Edit) -> Hit | Effect:
 
 def assuming_sites(transcript: Transcript, edit: Edit) -> Edit:
     """An edit as it would be aligned if the splice sites that are unknown were canonical."""
+    if edit.ref and edit.alt and "N" not in edit.ref + edit.alt:  # It cannot slide.
+        return edit
     sites = transcript.sites_near(edit.start, edit.end + edit.slack)
     if not any("N" in transcript.read(*transcript.site(edge)) for edge in sites):
         return edit

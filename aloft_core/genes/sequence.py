@@ -108,14 +108,15 @@ class Sequence:
 
     def spliced(self, start: Array, end: Array) -> str:
         """The bases of several stretches, which are in the order of the genome, joined."""
-        spans = self.spans
-        span = spans.start.searchsorted(start, "right") - 1
-        if span[0] < 0 or (end > spans.end[span]).any():
-            return "".join(map(self.text, start.tolist(), end.tolist()))
-        shift = spans.before[span] - spans.start[span]
-        first, last = (start + shift).tolist(), (end + shift).tolist()
-        bases, origin = self._unpacked(first[0], last[-1]), first[0]
-        return "".join([bases[a - origin : b - origin] for a, b in zip(first, last, strict=True)])
+        edges = np.array([start, end])
+        (first, last), (starts, ends) = self.spans.rank(edges).tolist(), edges.tolist()
+        stored, origin, pieces = self._unpacked(first[0], last[-1]), first[0], []
+        for a, b, locus, end_locus in zip(first, last, starts, ends, strict=True):
+            if b - a == end_locus - locus:
+                pieces.append(stored[a - origin : b - origin])
+            else:
+                pieces.append(self.text(locus, end_locus) if a < b else "N" * (end_locus - locus))
+        return "".join(pieces)
 
     def _unpacked(self, first: int, last: int) -> str:
         bases: str = _FOUR_BASES.take(self.packed[first >> 2 : (last + 3) >> 2]).tobytes().decode()

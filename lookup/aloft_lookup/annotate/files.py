@@ -1,27 +1,19 @@
 """From an input file to its outputs."""
 
-import sys
-from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from itertools import chain, islice
 from pathlib import Path
 from tempfile import gettempdir
 from typing import TYPE_CHECKING
 
-from aloft_core.arrays import Array
-from aloft_core.consequence.alleles import Alleles
 from aloft_core.errors import InputError
-from aloft_core.statuses import CODE, Status
 from aloft_lookup.annotate import formats
-from aloft_lookup.annotate.info import Entries, info_entries
-from aloft_lookup.annotate.paper_tables import NAMES, PaperTables
+from aloft_lookup.annotate.paper_tables import NAMES
 from aloft_lookup.annotate.records import Rewriter
+from aloft_lookup.annotate.watching import watcher
 from aloft_lookup.second_process import SecondProcess
 from aloft_lookup.vcf.annotator import Annotator
 from aloft_lookup.vcf.assemblies import Options
-from aloft_lookup.vcf.batches import Batch
-from aloft_lookup.vcf.bcf_records import packed_header
-from aloft_lookup.vcf.fields import annotated_header
 from aloft_lookup.vcf.inputs import Input, open_input
 from aloft_lookup.vcf.stream import VcfStream
 from aloft_schema.io import outputs
@@ -29,9 +21,6 @@ from aloft_schema.io.bgzf_blocks import END_OF_FILE, compress
 
 if TYPE_CHECKING:
     from aloft_lookup.annotate.tables import TableStream
-
-Watch = Callable[[Alleles, Array], None]
-"""Is called with the alleles of each batch, and their statuses."""
 
 
 def annotate_file(
@@ -69,14 +58,14 @@ def annotate_file(
         table_drafts = [drafts.enter_context(outputs.published(path)) for path in table_paths]
 
         with ExitStack() as files:
-            watch = _watcher(stream.annotator, table_drafts, files)
+            watch = watcher(stream.annotator, table_drafts, files)
+            second = files.enter_context(SecondProcess(wanted=fork))
             compressed = as_bcf or formats.is_compressed(target)
             if isinstance(stream, VcfStream):
-                second = files.enter_context(SecondProcess(wanted=fork))
-                pieces = _vcf_pieces(stream, second, watch, compressed, lof_only)
+                pieces = Rewriter(stream, compressed=compressed, lof_only=lof_only).pieces(second, watch)
             else:
                 delimiter = "," if ".csv" in map(str.lower, target.suffixes[-2:]) else "\t"
-                pieces = _table_pieces(stream, watch, delimiter, lof_only)
+                pieces = stream.pieces(second, watch, delimiter, lof_only)
                 pieces = map(compress, pieces) if compressed else pieces
             # If the first records are refused, not even the header should reach a pipe.
             first = list(islice(pieces, 2))
@@ -93,56 +82,10 @@ def annotate_file(
     return stream.annotator
 
 
-def _vcf_pieces(
-    vcf: VcfStream, second: SecondProcess, watch: Watch, compressed: bool, lof_only: bool
-) -> Iterator[bytes]:
-    header = annotated_header(vcf.header, vcf.annotator.release.manifest, vcf.annotator.covered)
-    header = packed_header(header, vcf.dictionary) if vcf.dictionary else header
-    yield compress(header) if compressed else header
-    rewriter = Rewriter(vcf, compressed=compressed, lof_only=lof_only)
-
-    def work(batch: Batch) -> tuple[Entries, list[bytes]]:
-        entries = info_entries(vcf.annotator.release, lof_only, batch.alleles, batch.number)
-        return (entries._replace(texts=[]), list(rewriter.pieces(batch, entries))) if compressed else (entries, [])
-
-    # Compression is worth sharing. Plain text takes longer to send to the second process than to rewrite here.
-    batches = vcf.unassessed_batches(second)
-    tasks = ((batch, (batch if compressed else batch._replace(chunks=[]),)) for batch in batches)
-    for batch, (entries, pieces) in second.map(work, tasks):
-        vcf.annotator.add(entries.tally)
-        watch(batch.alleles, entries.status)
-        yield from pieces if compressed else rewriter.pieces(batch, entries)
-
-
 def _table(source: Input, options: Options) -> "TableStream":
     from aloft_lookup.annotate.tables import TableStream  # A VCF need not wait for the readers of sheets and names.
 
     return TableStream(source, options)
-
-
-def _table_pieces(table: "TableStream", watch: Watch, delimiter: str, lof_only: bool) -> Iterator[bytes]:
-    yield table.heading(delimiter)
-    for rows, found in table.batches():
-        watch(found.alleles, found.results.status)
-        yield table.text(rows, found, delimiter, lof_only)
-
-
-def _watcher(annotator: Annotator, table_paths: list[Path], files: ExitStack) -> Watch:
-    """Fill the paper's tables, if they are wanted, and show progress on a terminal."""
-    table_files = [files.enter_context(outputs.opened(path)) for path in table_paths]
-    tables, bar = PaperTables(annotator.lookup, table_files) if table_files else None, None
-    if sys.stderr.isatty():
-        from tqdm import tqdm
-
-        bar = files.enter_context(tqdm(desc="Annotating", unit=" records", unit_scale=True, delay=1, leave=False))
-
-    def watch(alleles: Alleles, status: Array) -> None:
-        if tables:
-            tables.add(alleles.rows(status == CODE[Status.LOF]))
-        if bar is not None:
-            bar.update(annotator.records - bar.n)
-
-    return watch
 
 
 def _temporary_vcf(draft: Path, drafts: ExitStack) -> Path:

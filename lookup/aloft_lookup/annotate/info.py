@@ -30,7 +30,7 @@ class Entries(NamedTuple):
     """The first allele of each record that is scored or marked."""
     texts: list[bytes]
     """Our part of that record's INFO."""
-    status: Array
+    is_lof: Array
     """Of every allele."""
     tally: Tally
 
@@ -56,7 +56,7 @@ def info_entries(release: Release, lof_only: bool, alleles: Alleles, number: Arr
         # One join for the whole batch. Each record's text begins with a line break.
         text = "".join(np.stack(pieces, axis=1).ravel().tolist())
         texts[has_score[first]] = np.array(text.encode().split(b"\n")[1:], object)
-    return Entries(first, texts.tolist(), status, Tally.of(results))
+    return Entries(first, texts.tolist(), is_lof, Tally.of(results))
 
 
 def _values(results: Results) -> dict[str, Array]:

@@ -1,20 +1,24 @@
 """Annotate a table: a MAF, the paper's five-column file, or any other that has a variant in each row."""
 
 from collections.abc import Iterator
+from functools import partial
 from itertools import chain, islice
+from typing import NamedTuple
 
 import numpy as np
 
-from aloft_core.arrays import begins_run
-from aloft_core.consequence.alleles import Alleles
+from aloft_core.arrays import Array, begins_run
+from aloft_core.consequence.alleles import Alleles, split_alts
 from aloft_core.consequence.variants import parse_allele
 from aloft_core.errors import InputError
 from aloft_core.statuses import CODE, STATUSES, Status
+from aloft_lookup.annotate.watching import Watch
 from aloft_lookup.engine.assembly_fit import Evidence
 from aloft_lookup.engine.lists import table_evidence, with_refs_settled
 from aloft_lookup.engine.releases import find_release
-from aloft_lookup.engine.row_results import AskedRows, RowResults, assess_rows, release_name
-from aloft_lookup.vcf.annotator import Annotator, records_by_chrom
+from aloft_lookup.engine.row_results import AskedRows, assess_rows, release_name
+from aloft_lookup.second_process import SecondProcess
+from aloft_lookup.vcf.annotator import Annotator, Tally, records_by_chrom
 from aloft_lookup.vcf.assemblies import Options, by_build
 from aloft_lookup.vcf.inputs import Input
 from aloft_schema.columns.vcf_fields import TABLE_COLUMNS
@@ -22,11 +26,20 @@ from aloft_schema.io.decoding import lines_of
 from aloft_schema.io.delimited import MISSING, joined
 from aloft_schema.io.sheets import Row
 from aloft_schema.io.tables import RowQueries, Table
+from aloft_schema.release.reader import Release
 
 _ROWS_AT_ONCE = 10_000
 _BATCHES_AHEAD = 4
 _Batch = tuple[list[Row], list[RowQueries]]
 """Rows, and the queries of each or the reason why it has none."""
+
+
+class _Added(NamedTuple):
+    cells: list[str]
+    """For each row: ours, joined."""
+    is_lof: Array
+    truncating: Alleles
+    tally: Tally
 
 
 class TableStream:
@@ -40,14 +53,26 @@ class TableStream:
         # The columns of an earlier run give way to the new ones.
         self._earlier = [index for index, name in enumerate(table.columns) if name in TABLE_COLUMNS][::-1]
 
-    def heading(self, delimiter: str) -> bytes:
+    def _heading(self, delimiter: str) -> bytes:
         """The comments above the table, and its header. A title is dropped, unless it might be a row."""
         table = self.table
         above = [line for line in table.preamble if line.startswith("#") or not table.has_header]
         comments = "".join(line if line.startswith("#") else f"# {line}" for line in above if line.strip(" \t,;\n"))
-        return _encoded(comments) + _joined([[*self._own(list(table.columns)), *TABLE_COLUMNS]], delimiter)
+        return _encoded(comments + _joined([*self._own(list(table.columns)), *TABLE_COLUMNS], delimiter) + "\n")
 
-    def batches(self) -> Iterator[tuple[list[Row], RowResults]]:
+    def pieces(self, second: SecondProcess, watch: Watch, delimiter: str, lof_only: bool) -> Iterator[bytes]:
+        """The annotated table, a batch of rows at a time."""
+        yield self._heading(delimiter)
+        work, tasks = partial(_added_cells, self.annotator.release, delimiter), self._admitted()
+        for rows, added in second.map(work, ((rows, (asked,)) for rows, asked in tasks)):
+            self.annotator.add(added.tally)
+            watch(added.truncating)
+            kept = np.flatnonzero(added.is_lof | (not lof_only)).tolist()
+            lines = (f"{_joined(self._own(rows[row].cells), delimiter)}{delimiter}{added.cells[row]}\n" for row in kept)
+            yield _encoded("".join(lines))
+
+    def _admitted(self) -> Iterator[tuple[list[Row], AskedRows]]:
+        """Each batch of rows with its alleles, once they are counted and found to be on the release."""
         annotator, release = self.annotator, self.annotator.release
         for rows, queries in chain(self._read_ahead, self._batches):
             asked = AskedRows.read(
@@ -58,22 +83,10 @@ class TableStream:
             alleles, first = asked.alleles._replace(contig=annotator.contigs(list(names))[chrom]), begins_run(asked.row)
             placed = alleles.on(release.assembly).contig
             annotator.admit(records_by_chrom(list(names), chrom[first], alleles.contig[first], placed[first]))
-            found = assess_rows(release, annotator.assess, asked._replace(alleles=alleles))
-            annotator.count(found.results)
+            annotator.check_ref(split_alts(alleles)[2])
             annotator.records += len(rows) - int(first.sum())
             annotator.marks.update(status for status, _ in asked.refused.values())
-            yield rows, found
-
-    def text(self, rows: list[Row], found: RowResults, delimiter: str, lof_only: bool) -> bytes:
-        names = [column.name for column in TABLE_COLUMNS.values()]
-        ours = np.full((len(rows), len(names)), MISSING, object)
-        ours[:, names.index("status")] = np.array([status.value for status in STATUSES], object)[found.status]
-        ours[:, names.index("release")] = release_name(self.annotator.release.manifest)
-        for name, (having, values) in found.columns.items():
-            ours[having, names.index(name)] = list(map(_cell, values.tolist()))
-        kept = np.flatnonzero((found.status == CODE[Status.LOF]) | (not lof_only))
-        added = zip(kept.tolist(), ours[kept].tolist(), strict=True)
-        return _joined([self._own(rows[row].cells) + cells for row, cells in added], delimiter)
+            yield rows, asked._replace(alleles=alleles)
 
     def _own(self, cells: list[str]) -> list[str]:
         for index in self._earlier:
@@ -124,6 +137,18 @@ class TableStream:
                     raise InputError(f"{self.table.name}, line {lines[build]}: {fault}. Annotate them apart")
 
 
+def _added_cells(release: Release, delimiter: str, asked: AskedRows) -> _Added:
+    found, names = assess_rows(release, asked), [column.name for column in TABLE_COLUMNS.values()]
+    cells = np.full((asked.rows, len(names)), MISSING, object)
+    cells[:, names.index("status")] = np.array([status.value for status in STATUSES], object)[found.status]
+    cells[:, names.index("release")] = release_name(release.manifest)
+    for name, (having, values) in found.columns.items():
+        cells[having, names.index(name)] = list(map(_cell, values.tolist()))
+    truncating = found.alleles.rows(found.results.status == CODE[Status.LOF])
+    texts = [_joined(row, delimiter) for row in cells.tolist()]
+    return _Added(texts, found.status == CODE[Status.LOF], truncating, Tally.of(found.results))
+
+
 def _by_position(rows: list[RowQueries]) -> Alleles:
     queries = chain.from_iterable(each for each in rows if isinstance(each, list))
     return Alleles.of(list(filter(None, (parse_allele(each) if isinstance(each, str) else each for each in queries))))
@@ -133,9 +158,9 @@ def _cell(value: object) -> str:
     return MISSING if value is None else f"{value:.4f}" if isinstance(value, float) else str(value)
 
 
-def _joined(rows: list[list[str]], delimiter: str) -> bytes:
+def _joined(cells: list[str], delimiter: str) -> str:
     # A CSV is for spreadsheets. A MAF or TSV goes on to other programs, which must get its cells as they were.
-    return _encoded("".join([joined(cells, delimiter, keep_formulas=delimiter == "\t") + "\n" for cells in rows]))
+    return joined(cells, delimiter, keep_formulas=delimiter == "\t")
 
 
 def _encoded(text: str) -> bytes:

@@ -14,7 +14,6 @@ from aloft_core.errors import InputError
 from aloft_core.genes.genome import SLOT
 from aloft_core.statuses import CODE, STATUSES, Status
 from aloft_lookup.engine.assembly_fit import Evidence, by_queries
-from aloft_lookup.engine.bulk import assess
 from aloft_lookup.engine.query_reader import QueryReader
 from aloft_lookup.engine.row_results import AskedRows, assess_rows, release_name
 from aloft_schema.columns.vcf_fields import TABLE_COLUMNS
@@ -41,7 +40,7 @@ def annotate_frame(reader: QueryReader, frame: pd.DataFrame) -> pd.DataFrame:
 
     pieces: dict[str, list[tuple[Array, Array]]] = {"reason": []}
     for rows, asked in _parts(reader, frame, reason):
-        found = assess_rows(release, partial(assess, release), asked)
+        found = assess_rows(release, asked)
         status[rows] = found.status
         for name, (having, values) in found.columns.items():
             pieces.setdefault(name, []).append((rows[having], values))

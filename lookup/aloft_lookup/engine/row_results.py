@@ -1,6 +1,6 @@
 """One result for each row of a table or a data frame, as the columns that it gains."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +13,7 @@ from aloft_core.errors import InputError
 from aloft_core.genes.genome import CONTIGS
 from aloft_core.statuses import CODE, STATUSES, Obstacle, Status
 from aloft_lookup.engine.answers import Answer, Pending
-from aloft_lookup.engine.bulk import Results
+from aloft_lookup.engine.bulk import Results, assess
 from aloft_lookup.engine.query_reader import QueryReader
 from aloft_lookup.engine.reasons import Reasons, how_to_know
 from aloft_schema.columns.scores import ScoreRow
@@ -71,12 +71,12 @@ class RowResults(NamedTuple):
     """Of `alleles`, which has a row for each ALT."""
 
 
-def assess_rows(release: Release, assess: Callable[[Alleles], Results], asked: AskedRows) -> RowResults:
+def assess_rows(release: Release, asked: AskedRows) -> RowResults:
     """A row with several alleles gets its most severe score, by `severity_rank`; else any reason for having none."""
     source, _, alleles = split_alts(asked.alleles)
     if len(source) > len(asked.row):
         alleles.alt[alleles.alt == "-"] = ""
-    results, row = assess(alleles), asked.row[source]
+    results, row = assess(release, alleles), asked.row[source]
     chosen = _gravest(results, alleles, row)
     status = np.full(asked.rows, CODE[Status.NOT_LOF])
     status[row[chosen]] = results.status[chosen]

@@ -22,7 +22,7 @@ from aloft_core.statuses import CODE, Obstacle, Status
 from aloft_core.terms import CLASSES, CONSEQUENCES
 from aloft_lookup.engine import reasons
 from aloft_lookup.engine.assembly_fit import ENOUGH, Evidence, Fit, release_for
-from aloft_lookup.engine.bulk import Results, assess
+from aloft_lookup.engine.bulk import Results
 from aloft_lookup.engine.lookups import Lookup
 from aloft_lookup.engine.releases import counterpart, find_release, how_to_cover
 from aloft_lookup.vcf.assemblies import Options, by_ref, fit_of, refusal
@@ -119,10 +119,6 @@ class Annotator:
             self._fit = self._fit.plus(fit_of(self.release, alleles))
             if self._fit.refutes:
                 raise refusal(self.name, self._fit, self.release.assembly)
-
-    def assess(self, alleles: Alleles) -> Results:
-        self.check_ref(alleles)
-        return assess(self.release, alleles)
 
     def count(self, results: Results) -> None:
         self.add(Tally.of(results))
