@@ -18,6 +18,13 @@ from aloft_lookup.vcf.text import ALT, REF, BadLineError, scan
 from aloft_schema.io.bgzf_blocks import END_OF_FILE, compress
 
 
+def with_splices(blocks, splices):
+    start, end = np.array(splices.start), np.array(splices.end)
+    excerpt = blocks.excerpt(start, end)
+    moved = Splices(excerpt.start.tolist(), (excerpt.start + end - start).tolist(), splices.new)
+    return recompressed(blocks, excerpt, moved)
+
+
 def text_of(data):
     return b"".join(chunk.text() for chunk in chunks_of(data))
 
@@ -73,8 +80,7 @@ def test_splices_anywhere_in_blocks_of_any_size(seed, monkeypatch, tmp_path):
         splices, edited = Splices(places[::2], places[1::2], [b"NEW"] * 3), bytearray(chunk.text())
         for start, end, new in reversed(list(zip(*splices, strict=True))):
             edited[start:end] = new
-        in_part = chunk.blocks.text_around(np.array(splices.start), np.array(splices.end))
-        written, expected = written + recompressed(in_part, chunk.blocks, splices), expected + edited
+        written, expected = written + with_splices(chunk.blocks, splices), expected + edited
     (tmp_path / "out.gz").write_bytes(written + END_OF_FILE)
     with pysam.BGZFile(str(tmp_path / "out.gz"), "rb") as file:
         assert file.read() == expected
@@ -102,7 +108,7 @@ def test_untouched_blocks_are_copied(tmp_path):
     with pysam.BGZFile(str(tmp_path / "in.gz"), "wb") as file:
         file.write(b"".join(b"%d\n" % number for number in range(100_000)))
     (chunk,) = chunks_of(packed := (tmp_path / "in.gz").read_bytes())
-    written = recompressed(chunk.text(), chunk.blocks, Splices([0], [1], [b"zero"]))
+    written = with_splices(chunk.blocks, Splices([0], [1], [b"zero"]))
     assert written.endswith(packed[chunk.blocks.data_at[1] : -len(END_OF_FILE)])
 
 

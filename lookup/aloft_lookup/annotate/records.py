@@ -60,23 +60,27 @@ class Rewriter:
             yield self._rewritten(chunk, batch.start[rows], batch.end[rows], entries.texts[first:last])
 
     def _rewritten(self, chunk: Chunk, start: Array, end: Array, entries: list[bytes]) -> bytes:
-        starts, blocks = start.tolist(), chunk.blocks
-        # Blocks that are left out or copied need not be inflated.
-        is_part_enough = self._lof_only or (self._compressed and not self._was_annotated)
-        text = blocks.text_around(start, end) if blocks and is_part_enough else chunk.text()
-        if self._lof_only:
-            records = [text[at : self._record_end(text, at)] for at in starts]
-            text, starts, blocks = b"".join(records), list(accumulate(map(len, records), initial=0))[:-1], None
-        elif self._was_annotated:
-            starts, entries = _with_stale_records(text, starts, entries)
-        splices = self._splices(text, starts, entries)
-        if not self._compressed:
-            return spliced(text, splices)
-        return recompressed(text, blocks, splices) if blocks else compress(spliced(text, splices))
+        if self._was_annotated and not self._lof_only:
+            start, entries = _with_stale_records(text := chunk.text(), start.tolist(), entries)
+            end = np.array([line_end(text, at) for at in start.tolist()], np.int64)
+        if self._compressed and chunk.blocks and not self._lof_only:
+            excerpt = chunk.blocks.excerpt(start, end)
+            return recompressed(chunk.blocks, excerpt, self._splices(excerpt.text, excerpt.start.tolist(), entries))
+        text, starts = self._only_records(chunk, start, end) if self._lof_only else (chunk.text(), start.tolist())
+        text = spliced(text, self._splices(text, starts, entries))
+        return compress(text) if self._compressed else text
+
+    def _only_records(self, chunk: Chunk, start: Array, end: Array) -> tuple[bytes, list[int]]:
+        """Some records of a chunk, end to end, and where each begins."""
+        text = chunk.held
+        if chunk.blocks:
+            text, _, start = chunk.blocks.excerpt(start, end)
+        records = [text[at : self._record_end(text, at)] for at in start.tolist()]
+        return b"".join(records), list(accumulate(map(len, records), initial=0))[:-1]
 
 
-def _with_stale_records(text: bytes, starts: list[int], entries: list[bytes]) -> tuple[list[int], list[bytes]]:
+def _with_stale_records(text: bytes, starts: list[int], entries: list[bytes]) -> tuple[Array, list[bytes]]:
     """Add the records that an earlier run annotated and this one does not, so that they lose their entries."""
     stale = {text.rfind(b"\n", 0, match.start()) + 1: b"" for match in _MAY_BE_OURS.finditer(text)}
     by_start = dict(sorted((stale | dict(zip(starts, entries, strict=True))).items()))
-    return list(by_start), list(by_start.values())
+    return np.array(list(by_start), np.int64), list(by_start.values())

@@ -9,7 +9,7 @@ import struct
 import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from itertools import pairwise
+from itertools import compress, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -22,7 +22,18 @@ from aloft_schema.io.damage import GZIP_DAMAGE
 
 _LONGEST_BLOCK = 1 << 16
 """Compressed or not."""
+_WITH_GZIP_HEADER = 16 + zlib.MAX_WBITS
 _uint16, _uint32 = struct.Struct("<H").unpack_from, struct.Struct("<I").unpack_from
+
+
+class Excerpt(NamedTuple):
+    """The text of some blocks, with others left out."""
+
+    text: bytes
+    text_at: Array
+    """As in `Blocks`. A block that is left out has no length."""
+    start: Array
+    """Where the stretches that were asked for begin in it."""
 
 
 class Blocks(NamedTuple):
@@ -61,30 +72,27 @@ class Blocks(NamedTuple):
             file.read()
         return text
 
-    def text_around(self, start: Array, end: Array) -> bytes:
-        """The text, with zeros in place of each whole block that does not touch any of some stretches."""
+    def excerpt(self, start: Array, end: Array) -> "Excerpt":
+        """Inflate only the blocks that touch some stretches of the text, and those that reach beyond it."""
         begins, ends = self.text_at[:-1], self.text_at[1:]
-        _, wanted = expand(ends.searchsorted(start, "right"), begins.searchsorted(end, "right"))
-        is_wanted = (begins < 0) | (ends > self.size)
-        is_wanted[wanted] = True
-        pieces, zeros = list[bytes | memoryview](), memoryview(bytes(_LONGEST_BLOCK))
-        for block, (first, past) in enumerate(pairwise(self.text_at.tolist())):
-            piece = self._inflated(block) if is_wanted[block] else zeros
-            pieces.append(piece[max(-first, 0) : min(past, self.size) - first])
-        return b"".join(pieces)
+        first = ends.searchsorted(start, "right")
+        is_kept = (begins < 0) | (ends > self.size)
+        is_kept[expand(first, begins.searchsorted(end, "right"))[1]] = True
+        left_out_before = offsets(np.where(is_kept, 0, ends - begins))
+        data = b"".join([self.data[a:b] for a, b in compress(pairwise(self.data_at.tolist()), is_kept)])
+        text = self._replace(size=self.size - left_out_before.item(-1), data=data).text()
+        return Excerpt(text, self.text_at - left_out_before, start - left_out_before[first])
 
     def last_line_end(self) -> int:
         """Where the text after the last line break begins, or 0. Blocks are inflated from the end until it is found."""
         for block in reversed(range(len(self.text_at) - 1)):
             first: int = self.text_at.item(block)
-            if end := self._inflated(block).rfind(b"\n", max(-first, 0), self.size - first) + 1:
+            data = self.data[self.data_at[block] : self.data_at[block + 1]]
+            with damage_reported(self.file_name):
+                text = isal_zlib.decompress(data, _WITH_GZIP_HEADER)
+            if end := text.rfind(b"\n", max(-first, 0), self.size - first) + 1:
                 return first + end
         return 0
-
-    def _inflated(self, block: int) -> bytes:
-        with damage_reported(self.file_name):
-            data = self.data[self.data_at.item(block) : self.data_at.item(block + 1)]
-            return isal_zlib.decompress(data, 16 + zlib.MAX_WBITS, _LONGEST_BLOCK)
 
 
 @contextmanager

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from aloft_lookup.vcf.bgzf import Blocks
+from aloft_lookup.vcf.bgzf import Blocks, Excerpt
 from aloft_schema.io.bgzf_blocks import compress
 
 
@@ -31,17 +31,17 @@ def spliced(text: bytes, splices: Splices, start: int = 0, end: int | None = Non
     return b"".join(pieces)
 
 
-def recompressed(text: bytes, blocks: Blocks, splices: Splices) -> bytes:
-    """The text of some blocks with its splices, as BGZF. A block that is whole and has no splice is copied."""
+def recompressed(blocks: Blocks, excerpt: Excerpt, splices: Splices) -> bytes:
+    """Blocks with the splices of an excerpt of them. A block that is whole, untouched and not empty is copied."""
     begins, ends = blocks.text_at[:-1], blocks.text_at[1:]
-    splices_before = np.searchsorted(splices.start, ends)
-    is_untouched = splices_before == np.searchsorted(splices.end, begins)
-    is_copied = is_untouched & (begins >= 0) & (begins < ends) & (ends <= len(text))
+    splices_before = np.searchsorted(splices.start, excerpt.text_at[1:])
+    is_untouched = splices_before == np.searchsorted(splices.end, excerpt.text_at[:-1])
+    is_copied = is_untouched & (begins >= 0) & (begins < ends) & (ends <= blocks.size)
     runs_to_copy = np.flatnonzero(np.diff(is_copied, prepend=False, append=False)).reshape(-1, 2).tolist()
-    text_at, data_at, before = blocks.text_at.tolist(), blocks.data_at.tolist(), splices_before.tolist()
+    text_at, data_at, before = excerpt.text_at.tolist(), blocks.data_at.tolist(), splices_before.tolist()
     parts, at, done = list[bytes | memoryview](), 0, 0
     for first, past in runs_to_copy:
-        parts.append(compress(spliced(text, splices.between(done, before[first]), at, text_at[first])))
+        parts.append(compress(spliced(excerpt.text, splices.between(done, before[first]), at, text_at[first])))
         parts.append(memoryview(blocks.data)[data_at[first] : data_at[past]])
         at, done = text_at[past], before[first]
-    return b"".join([*parts, compress(spliced(text, splices.between(done, len(splices.new)), at))])
+    return b"".join([*parts, compress(spliced(excerpt.text, splices.between(done, len(splices.new)), at))])
