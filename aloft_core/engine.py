@@ -3,7 +3,7 @@
 Lookups, annotation, the report, the site, `predict` and the table of stops differ only in how they read and print.
 """
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain, pairwise
@@ -87,6 +87,10 @@ class Assessment:
         locus = self.alleles.contig.item(allele) * SLOT + self.alleles.pos.item(allele) - 1
         return Edit(locus, locus + 1, self.alleles.ref[allele], self.alleles.alt[allele])
 
+    def transcripts_truncated(self, allele: int) -> list[int]:
+        rows = slice(*self.truncations.variant.searchsorted([allele, allele + 1]))
+        return list(self.truncations.transcript[rows].tolist())
+
     def edit_on(self, allele: int, transcript: Transcript) -> Edit:
         """The edit of an allele in the coordinates of a transcript that it hits."""
         edit, locus = self.edit(allele), abs(transcript.edges[0])
@@ -153,9 +157,9 @@ class Engine:
         begins_part = begins_run(residues // _RESIDUES_IN_A_BATCH, genes.start[gene] // SLOT)
         return list(pairwise([*distinct(np.maximum(genes.start[gene[begins_part]], start)).tolist(), end]))
 
-    def effects(self, edit: Edit) -> list[tuple[Effect, int]]:
+    def effects(self, edit: Edit, truncated: Collection[int] = ()) -> list[tuple[Effect, int]]:
         """`Transcriptome.effects`, with the pseudoautosomal genes that an edit of Y reaches."""
-        return self.transcriptome.effects(edit, *self.parts_on_x(edit))
+        return self.transcriptome.effects([edit, *self.parts_on_x(edit)], truncated)
 
     def parts_on_x(self, edit: Edit) -> list[Edit]:
         """The pseudoautosomal parts of a deletion or duplication of Y, as edits of X, where their genes are kept."""

@@ -1,7 +1,7 @@
 """From edits of the genome to truncations, one transcript at a time. This can describe any edit."""
 
 from bisect import bisect_left
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from functools import lru_cache, partial
 
 import numpy as np
@@ -46,9 +46,14 @@ class Transcriptome:
         """Each pair of an edit and a transcript of a gene that it touches, in order."""
         return self.annotation.models.transcripts_over(edits.start - 1, edits.end + edits.slack + 1)
 
-    def effects(self, *edits: Edit) -> list[tuple[Effect, int]]:
-        """What edits do to each transcript nearby that they do not truncate: the most severe first, and then MANE's."""
-        outcomes = self._consequences(edits, *self.transcripts_near(Edits.of(edits)))
+    def effects(self, edits: Sequence[Edit], truncated: Collection[int] = ()) -> list[tuple[Effect, int]]:
+        """What edits do to each transcript nearby that they do not truncate: the most severe first, and then MANE's.
+
+        Naming those that are known to be `truncated` only saves time.
+        """
+        variant, transcript = self.transcripts_near(Edits.of(edits))
+        is_other = [index not in truncated for index in transcript.tolist()]
+        outcomes = self._consequences(edits, variant[is_other], transcript[is_other])
         effects = [(outcome, transcript) for _, transcript, outcome in outcomes if isinstance(outcome, Effect)]
         return sorted(effects, key=lambda each: (each[0], self.annotation.models.transcripts.mane.item(each[1])))
 
@@ -131,7 +136,7 @@ def consequence_of(transcript: Transcript, edit: Edit) -> Hit | Effect:
 
 def assuming_sites(transcript: Transcript, edit: Edit) -> Edit:
     """An edit as it would be aligned if the splice sites that are unknown were canonical."""
-    if edit.ref and edit.alt and "N" not in edit.ref + edit.alt:  # It cannot slide.
+    if bool(edit.ref) == bool(edit.alt) and "N" not in edit.ref + edit.alt:  # It cannot slide.
         return edit
     sites = transcript.sites_near(edit.start, edit.end + edit.slack)
     if not any("N" in transcript.read(*transcript.site(edge)) for edge in sites):

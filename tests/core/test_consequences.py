@@ -223,7 +223,7 @@ def test_overlapping_genes_are_each_read_in_their_own_frame(tmp_path, strand):
     names = transcriptome.annotation.models.transcripts.id
     # CAC becomes CAT in one frame, and CAA becomes TAA in the other.
     assert (names[found.transcript].tolist(), found.stop[0]) == (["INNER"], 2)
-    assert [(effect, names[index]) for effect, index in transcriptome.effects(edit)] == [(Effect.SYNONYMOUS, "OUTER")]
+    assert [(effect, names[index]) for effect, index in transcriptome.effects([edit])] == [(Effect.SYNONYMOUS, "OUTER")]
 
 
 def test_a_single_exon_escapes_nmd(change):

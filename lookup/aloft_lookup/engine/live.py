@@ -6,7 +6,6 @@ from dataclasses import replace
 from typing import Any
 
 from aloft_core.consequence.alleles import Alleles
-from aloft_core.consequence.edits import Edit
 from aloft_core.consequence.effects import EFFECT_WORDS, Effect
 from aloft_core.consequence.variants import CHR_M, Allele, StructuralVariant
 from aloft_core.engine import Assessment
@@ -76,17 +75,20 @@ def _truncating(release: Release, answer: Answer, genes: list[Gene], found: Asse
     hits_named = any(str(answer.named_transcript) in row.transcripts for row in rows)
     is_spared = names_scored_transcript(answer) and not hits_named
     if is_spared or abs(edit.growth) >= _MAY_REACH_OTHER_GENES:
-        answer = _noting_other_effects(release, answer, edit, {row.gene for row in rows})
+        effects = release.engine.effects(edit, found.transcripts_truncated(index))
+        answer = _noting_other_effects(release, answer, effects, {row.gene for row in rows})
     # A stop-gain substitution has just this score in the table, however it was spelled.
     is_stop = len(edit.ref) == len(edit.alt) == 1 and any(row.consequence == "stop_gained" for row in rows)
     source = "precomputed" if is_stop and release.manifest.has_stops else "live"
     return answer._replace(source=source, genes=rows, details=details if details[0] else ())
 
 
-def _noting_other_effects(release: Release, answer: Answer, edit: Edit, truncated: set[str]) -> Answer:
+def _noting_other_effects(
+    release: Release, answer: Answer, effects: list[tuple[Effect, int]], truncated: set[str]
+) -> Answer:
     """What the edit does to the named transcript if it spares that, and to genes that it may harm in other ways."""
     models, effect_in = release.annotation.models, dict[str, Effect]()
-    for effect, transcript in release.engine.effects(edit):
+    for effect, transcript in effects:
         if models.transcripts.id[transcript] == answer.named_transcript:
             answer = answer.noting(f"the named transcript is not truncated ({EFFECT_WORDS[effect]})")
         elif effect.may_harm:

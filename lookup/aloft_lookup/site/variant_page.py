@@ -99,7 +99,7 @@ def _non_truncating_change(lookup: Lookup, edit: Edit, gene: int | None = None) 
     """What a variant does to a gene that it does not truncate: by default, to the one that it may harm most."""
     models = lookup.release.annotation.models
     if gene is None:
-        if not (effects := lookup.transcriptome.effects(edit)):
+        if not (effects := lookup.transcriptome.effects([edit])):
             return {"gene": None, "change": None}
         gene = models.transcripts.gene.item(effects[0][1])
     _, change = change_in(lookup.transcriptome, gene, edit)
