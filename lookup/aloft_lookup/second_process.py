@@ -64,9 +64,9 @@ class SecondProcess:
         self, function: int, tasks: Iterable[tuple[Label, tuple[Any, ...]]], most_pending: int
     ) -> Iterator[tuple[Label, Any]]:
         pending: deque[tuple[Label, Future[Any]]] = deque()
-        for (label, arguments), is_last in _with_last_marked(tasks):
-            # This process has nothing else to do once it has the last task, which in a small file is the only one.
-            if not is_last and sum(not outcome.done() for _, outcome in pending) < _BACKLOG:
+        for (label, arguments), following in _with_number_following(tasks, _BACKLOG):
+            # The backlog shrinks towards the end, so that both finish together. A lone task needs no second process.
+            if sum(not outcome.done() for _, outcome in pending) < following:
                 pending.append((label, self._done_there(function, arguments)))
             else:
                 pending.append((label, self._done_here(function, arguments)))
@@ -118,12 +118,15 @@ def _returned(outcome: Future[Any]) -> Any:
     return value
 
 
-def _with_last_marked(tasks: Iterable[Label]) -> Iterator[tuple[Label, bool]]:
-    held: list[Label] = []
+def _with_number_following(tasks: Iterable[Label], most: int) -> Iterator[tuple[Label, int]]:
+    """Each task, and how many come after it, counting no further than `most`."""
+    ahead: deque[Label] = deque()
     for task in tasks:
-        yield from ((each, False) for each in held)
-        held = [task]
-    yield from ((each, True) for each in held)
+        ahead.append(task)
+        if len(ahead) > most:
+            yield ahead.popleft(), most
+    while ahead:
+        yield ahead.popleft(), len(ahead)
 
 
 def _release_files(but: int) -> None:
