@@ -10,14 +10,14 @@ import numpy as np
 from timing import ROOT, WORK, shell
 from xopen import xopen
 
-from aloft_builder.genes.gene_models import read_gene_models
+from aloft_builder.genes.gene_models import coding_transcripts, gene_models
 from aloft_builder.sources import Sources
 from aloft_builder.sources.genome_files import genome_records
 from aloft_core.arrays import Array, expand
 from aloft_core.consequence.stops import all_codons
 from aloft_core.genes.codons import CODONS, NUCLEAR_CODE, STOP
 from aloft_core.genes.gene_models import GeneModels
-from aloft_core.genes.genome import ORIGIN, SLOT, Assembly
+from aloft_core.genes.genome import CONTIGS, ORIGIN, SLOT, Assembly
 from aloft_core.genes.sequence import COMPLEMENT, UNKNOWN, encode
 
 ASSEMBLY = Assembly.GRCH37
@@ -89,7 +89,7 @@ def synthetic_fasta() -> Path:
     if path.exists():
         return path
     sources = Sources.load(ASSEMBLY, SOURCES)
-    models = read_gene_models(sources.path("gtf"), ASSEMBLY)
+    models = gene_models(coding_transcripts(sources.path("gtf"), CONTIGS), ASSEMBLY)
     real: dict[str, Array] = {}
     for name, blocks in genome_records(sources.path("fasta")):
         real[name] = encode(b"".join(blocks))

@@ -11,7 +11,7 @@ import numpy as np
 
 from aloft_core.arrays import Array, Spans, expand, offsets
 from aloft_core.consequence.alleles import Bases
-from aloft_core.consequence.stops import NUCLEAR_RESIDUE
+from aloft_core.consequence.stops import NUCLEAR_RESIDUE, codon_numbers
 from aloft_core.consequence.truncations import NO_STOP
 from aloft_core.genes.codons import STOP
 from aloft_core.genes.gene_models import GeneModels
@@ -167,10 +167,6 @@ class EditedMrnas:
         is_after, is_new = into_edit >= 0, (into_edit >= 0) & (into_edit < growth)
         origin = edited_at - is_after * growth + is_new * (self.first_inserted[rows] - edited_at + growth)
         return codon_numbers(*self.bases.take(origin + into_edit, mode="clip"))
-
-
-def codon_numbers(first: Array, second: Array, third: Array) -> Array:
-    return np.asarray(25 * first + 5 * second + third)
 
 
 def _mrna_bases(models: GeneModels, sequence: Sequence, spans: Spans) -> Array:

@@ -8,7 +8,15 @@ import numpy as np
 from aloft_core.arrays import Array, begins_run, distinct, expand
 from aloft_core.consequence.truncations import Outcomes, Truncations, key_bases, key_locus, substitution_key
 from aloft_core.flags import Flag
-from aloft_core.genes.codons import BASES, MITOCHONDRIAL_CODE, NUCLEAR_CODE, SELENOCYSTEINE, STOP, may_be_stop
+from aloft_core.genes.codons import (
+    BASES,
+    MITOCHONDRIAL_CODE,
+    NUCLEAR_CODE,
+    SELENOCYSTEINE,
+    STOP,
+    may_be_stop,
+    reverse_complement,
+)
 from aloft_core.genes.gene_models import SPLICE_SITE, GeneModels, reading_key
 from aloft_core.genes.sequence import COMPLEMENT, Sequence
 
@@ -16,10 +24,9 @@ _CODONS_AT_ONCE = 200_000
 _NUCLEAR, _SELENOPROTEIN, _MITOCHONDRIAL = range(3)
 _CODES = (NUCLEAR_CODE, NUCLEAR_CODE, MITOCHONDRIAL_CODE)
 _CODONS = ["".join(codon) for codon in product(BASES + "N", repeat=3)]
-PLACE_VALUES = np.array([25, 5, 1])
-"""A codon's number is the codes of its bases, read as digits in base 5."""
-_REVERSE_COMPLEMENT = COMPLEMENT[np.indices((5, 5, 5)).reshape(3, -1).T] @ PLACE_VALUES[::-1]
-"""Of each codon, by number."""
+_PLACE_VALUES = np.array([25, 5, 1])
+_REVERSE_COMPLEMENT = np.array([_CODONS.index(reverse_complement(codon)) for codon in _CODONS], np.uint8)
+"""Of each codon, by its number in `codon_numbers`."""
 
 _RESIDUE = np.array([[code.get(codon, "X") for codon in _CODONS] for code in _CODES])
 """By genetic code and codon, as are the next two: the amino acid of the reference."""
@@ -31,11 +38,11 @@ NUCLEAR_RESIDUE = _RESIDUE[_NUCLEAR]
 
 def _base_of(codon: Array, base: Array) -> Array:
     """The code of the first (0), second (1) or third (2) base of each codon."""
-    return np.asarray(codon // PLACE_VALUES[base] % 5)
+    return np.asarray(codon // _PLACE_VALUES[base] % 5)
 
 
 def _substituted(codon: Array, base: Array, alt: Array) -> Array:
-    return np.asarray(codon + (alt - _base_of(codon, base)) * PLACE_VALUES[base])
+    return np.asarray(codon + (alt - _base_of(codon, base)) * _PLACE_VALUES[base])
 
 
 def _stop_making_substitutions() -> Array:
@@ -46,7 +53,7 @@ def _stop_making_substitutions() -> Array:
 
 _MAKES_STOP = _stop_making_substitutions()
 """By genetic code, codon, base of the codon and new base."""
-_ONE_BASE_FROM_STOP = _MAKES_STOP.any(axis=(2, 3))
+_ONE_BASE_FROM_STOP = np.asarray(_MAKES_STOP.any(axis=(2, 3)))
 
 
 def _genetic_code(models: GeneModels, transcript: Array) -> Array:
@@ -65,17 +72,17 @@ def _codon(models: GeneModels, sequence: Sequence, transcript: Array, position: 
     exons, offset = models.exons, models.transcripts.cds_start[transcript] + 3 * position
     exon, forward = models.exon_at(transcript, offset), models.transcripts.strand[transcript] > 0
     start, end, into_exon = exons.start[exon], exons.end[exon], models.origin(transcript) + offset - exons.before[exon]
-    codon = _codon_number(sequence.windows(np.where(forward, start + into_exon, end - into_exon - 3), 3))
+    codon = codon_numbers(*sequence.windows(np.where(forward, start + into_exon, end - into_exon - 3), 3))
     codon = np.where(forward, codon, _REVERSE_COMPLEMENT[codon])
     if len(split := np.flatnonzero(into_exon + 3 > end - start)):
         loci = models.locus_at(transcript[split], offset[split] + np.arange(3)[:, None])
-        codon[split] = _codon_number(on_strand(models, transcript[split], sequence.codes(loci)))
+        codon[split] = codon_numbers(*on_strand(models, transcript[split], sequence.codes(loci)))
     return codon
 
 
-def _codon_number(bases: Array) -> Array:
-    """From the codes of the first, second and third bases."""
-    return np.asarray(bases[0] * PLACE_VALUES[0] + bases[1] * PLACE_VALUES[1] + bases[2])
+def codon_numbers(first: Array, second: Array, third: Array) -> Array:
+    """A codon's number is the codes of its bases, read as digits in base 5."""
+    return np.asarray(25 * first + 5 * second + third)
 
 
 def residues_at(models: GeneModels, sequence: Sequence, transcript: Array, position: Array) -> Array:
@@ -195,7 +202,7 @@ def _located(models: GeneModels, locus: Array) -> tuple[_InCodons, Array]:
 def _codons_over(sequence: Sequence, locus: Array) -> Array:
     """By strand, base of the codon and locus: the codon of the genome that has the locus as that base."""
     window = sequence.windows(locus - 2, 5)
-    forward = np.array([_codon_number(window[2 - base :]) for base in range(3)])
+    forward = np.array([codon_numbers(*window[2 - base : 5 - base]) for base in range(3)])
     return np.array([forward, _REVERSE_COMPLEMENT[forward[::-1]]])
 
 

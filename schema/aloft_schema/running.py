@@ -66,3 +66,11 @@ def assembly_named(name: str) -> Assembly:
         return Assembly.named(name)
     except AloftError as error:
         raise typer.BadParameter(str(error)) from None
+
+
+def raise_glibc_mmap_threshold() -> None:
+    """Make malloc reuse the memory of large arrays. Each would otherwise be mapped afresh, at a page fault every 4 KB.
+
+    glibc raises its threshold to the size of the largest mapped block that has been freed, up to 32 MB.
+    """
+    bytes(31 << 20)

@@ -5,8 +5,8 @@ import os
 import signal
 import sys
 import threading
-from collections.abc import Callable, Collection, Iterator
-from concurrent.futures import Future, ProcessPoolExecutor, as_completed
+from collections.abc import Callable, Collection, Iterator, Mapping
+from concurrent.futures import Future, ProcessPoolExecutor, ThreadPoolExecutor, as_completed
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import contextmanager
 from multiprocessing.connection import Connection, wait
@@ -15,8 +15,10 @@ from typing import Any, ParamSpec, TypeVar
 from tqdm import tqdm
 
 from aloft_core.errors import AloftError
+from aloft_schema.threads import CORES
 
 Arguments = ParamSpec("Arguments")
+Key = TypeVar("Key")
 Outcome = TypeVar("Outcome")
 _in_a_task = threading.Event()
 
@@ -30,15 +32,27 @@ class Workers:
     ) -> Future[Outcome]:
         return self._pool.submit(_task, function, arguments, keywords)
 
+    def start_after(self, waiting: Iterator[object], function: Callable[[], Outcome]) -> Future[Outcome]:
+        """Start a task once an iterator such as `in_order` ends. A thread does the waiting, so this returns at once."""
+
+        def wait_and_run() -> Outcome:
+            for _ in waiting:
+                pass
+            return self.start(function).result()
+
+        waiter = ThreadPoolExecutor(1)
+        outcome = waiter.submit(wait_and_run)
+        waiter.shutdown(wait=False)
+        return outcome
+
 
 @contextmanager
 def worker_processes(count: int | None = None) -> Iterator[Workers]:
     """By default, one for each core that this process may use."""
-    count = count or (len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count())
     # Forking saves each worker a second of imports, but macOS's own libraries do not survive it.
     context = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
     lifeline, our_end = context.Pipe(duplex=False)
-    pool = ProcessPoolExecutor(count, context, _follow_parent, (lifeline, our_end))
+    pool = ProcessPoolExecutor(count or CORES, context, _follow_parent, (lifeline, our_end))
     try:
         yield Workers(pool)
     except BaseException as error:
@@ -52,15 +66,17 @@ def worker_processes(count: int | None = None) -> Iterator[Workers]:
         lifeline.close()
 
 
-def finishing(label: str, tasks: Collection[Future[Outcome]], done: int = 0) -> Iterator[Outcome]:
-    """The results of some tasks as they come, with a progress bar. The first failure among them is raised at once."""
-    for task in tqdm(as_completed(tasks), label, len(tasks) + done, initial=done, unit="part", disable=None):
-        yield task.result()
+def in_order(label: str, tasks: Mapping[Key, Future[Any]]) -> Iterator[Key]:
+    """Each task's key once the task has succeeded, with a progress bar."""
+    for key, task in tqdm(tasks.items(), label, unit="part", disable=None):
+        task.result()
+        yield key
 
 
-def wait_for(label: str, tasks: Collection[Future[Any]], done: int = 0) -> None:
-    for _ in finishing(label, tasks, done):
-        pass
+def wait_for(label: str, tasks: Collection[Future[Any]]) -> None:
+    """With a progress bar. The first failure is raised at once."""
+    for task in tqdm(as_completed(tasks), label, len(tasks), unit="part", disable=None):
+        task.result()
 
 
 def _task(function: Callable[..., Outcome], arguments: tuple[Any, ...], keywords: dict[str, Any]) -> Outcome:

@@ -208,10 +208,16 @@ main()
     assert (done.returncode, "fasta: it is not in the cache: give it with --fasta" in done.stderr) == (1, True)
 
 
-def test_clinvar_is_read_once(tmp_path, monkeypatch):
-    read, tidy_table = [], selection.tidy_table
-    monkeypatch.setattr(
-        selection, "tidy_table", lambda source, files: read.append(source.name) or tidy_table(source, files)
-    )
-    build(toy_sources(tmp_path / "sources"), tmp_path / "release")
-    assert read.count("clinvar") == 1
+def test_clinvar_is_read_once_even_if_another_source_fails(tmp_path, monkeypatch):
+    log, tidy_table = tmp_path / "log", selection.tidy_table
+
+    def logged(source, files):
+        with log.open("a") as file:
+            print(source.name, file=file)
+        return tidy_table(source, files)
+
+    monkeypatch.setattr(selection, "tidy_table", logged)
+    sources = toy_sources(tmp_path / "sources", constraint="<html>")
+    sources.write_text(sources.read_text() + "\nconstraint.optional = true")
+    assert list(build(sources, tmp_path / "release").failed) == ["constraint"]
+    assert log.read_text().split().count("clinvar") == 1

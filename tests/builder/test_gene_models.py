@@ -8,11 +8,11 @@ from dataclasses import asdict, replace
 import numpy as np
 import pysam
 import pytest
-from genomes import Chromosome, gene, random_gene
+from genomes import Chromosome, gene, random_gene, read_gene_models
 
 from aloft_builder.genes import gtf
 from aloft_builder.genes.fasta import Genome
-from aloft_builder.genes.gene_models import coding_transcripts, gene_models, read_gene_models, with_codons_read
+from aloft_builder.genes.gene_models import coding_transcripts, gene_models, with_codons_read
 from aloft_builder.genes.sequence_checks import checked_against
 from aloft_builder.sources import genome_files
 from aloft_builder.sources.streams import text_blocks

@@ -7,11 +7,10 @@ import struct
 
 import numpy as np
 import pytest
-from genomes import Chromosome, random_gene
+from genomes import Chromosome, random_gene, read_gene_models
 from releases import chromosome_letters, small_release, stop_at
 
 from aloft_builder.genes.fasta import Genome
-from aloft_builder.genes.gene_models import read_gene_models
 from aloft_builder.genes.sequence_checks import checked_against
 from aloft_builder.release.build import build_release
 from aloft_builder.release.summary import closing_lines

@@ -3,9 +3,9 @@ import random
 import numpy as np
 import pytest
 from conftest import SAMPLE_SOURCES
+from genomes import read_gene_models
 from source_files import HGNC_HEADER, gene_models, isoform, local_sources, tsv
 
-from aloft_builder.genes.gene_models import read_gene_models
 from aloft_builder.genes.regions import protein_regions
 from aloft_builder.sources import Sources
 from aloft_core.genes.regions import RegionKind

@@ -45,14 +45,14 @@ STALLING = """
 import pathlib, sys, time
 from aloft_builder.cli import main as cli
 from aloft_core.genes.genome import ORIGIN
-from aloft_schema.release import stop_table
-write_part, stalled = stop_table.write_part, pathlib.Path(sys.argv.pop(1))
+from aloft_schema.release import stop_parts
+write_part, stalled = stop_parts.write_part, pathlib.Path(sys.argv.pop(1))
 def stall_on_x(base, stretch, folder):
     write_part(base, stretch, folder)
     if stretch[0] >= ORIGIN["X"]:
         stalled.touch()
         time.sleep(60)
-stop_table.write_part = stall_on_x
+stop_parts.write_part = stall_on_x
 cli.main()
 """
 """The real command, held up inside its last part so that it can be killed at a known place."""

@@ -1,7 +1,7 @@
 import random
 import subprocess
 from collections import Counter
-from dataclasses import fields
+from dataclasses import fields, replace
 
 import numpy as np
 import pytest
@@ -13,6 +13,7 @@ from aloft_core.consequence.edits import Edits
 from aloft_core.consequence.stops import known_stops, stop_alleles, substitution_outcomes
 from aloft_core.consequence.transcriptome import Transcriptome
 from aloft_core.consequence.truncations import Truncations, key_bases, key_locus, substitution_key
+from aloft_core.flags import Flag
 from aloft_core.genes.gene_models import contig_at
 from aloft_core.genes.sequence import LETTERS
 from aloft_core.model.features import Features
@@ -148,3 +149,19 @@ def test_stops_found_with_arrays_are_those_of_the_edited_mrna(sample_release, as
     live = transcriptome.outcomes(edits, *transcriptome.transcripts_near(Edits.of(edits))).truncations
     assert_same(live[live.consequence == 0], expected, but=["variant", "peptide"])
     assert Features(annotation, expected)["nmd"].any()
+
+
+def test_internal_stops_are_found_in_every_transcript_that_shares_them(tmp_path):
+    rng = random.Random(0)
+    genes = [random_gene(rng, {"TAA", "TAG"}, incomplete=0.3) for _ in range(60)]
+    placed = Chromosome(tmp_path, genes).genes
+    chromosome = Chromosome(tmp_path, genes + [replace(each, name=f"{each.name}copy") for each in placed])
+
+    def has_stop(each):
+        cds = "".join(filter(str.isupper, each.unspliced))[each.phase : -3 if each.has_stop else None]
+        return any(cds[first : first + 3] in STOPS for first in range(0, len(cds), 3))
+
+    transcripts = chromosome.transcriptome().annotation.models.transcripts
+    flagged = set(transcripts.id[transcripts.flags & Flag.INTERNAL_STOP > 0])
+    assert flagged == {each.name for each in chromosome.genes if has_stop(each)}
+    assert 20 < len(flagged) < 100

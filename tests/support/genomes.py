@@ -6,16 +6,20 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from aloft_builder.genes.fasta import Genome
-from aloft_builder.genes.gene_models import read_gene_models
+from aloft_builder.genes.gene_models import coding_transcripts, gene_models
 from aloft_builder.genes.sequence_checks import checked_against
 from aloft_core.consequence.transcriptome import Transcriptome
 from aloft_core.genes.annotation import Annotation, GeneFacts
-from aloft_core.genes.genome import ORIGIN, Assembly
+from aloft_core.genes.genome import CONTIGS, ORIGIN, Assembly
 from aloft_core.genes.regions import Regions
 
 STOPS = {"TAA", "TAG", "TGA"}
 MITOCHONDRIAL_STOPS = {"TAA", "TAG", "AGA", "AGG"}
 SPACER = "CCTC" * 30
+
+
+def read_gene_models(gtf, assembly, contigs=CONTIGS, mane=None):
+    return gene_models(coding_transcripts(gtf, contigs), assembly, mane)
 
 
 def reverse_complement(bases):

@@ -1,6 +1,7 @@
 """Small synthetic sources and gene models, for the tests of the readers and of what is made from them."""
 
-from aloft_builder.genes.gene_models import read_gene_models
+from genomes import read_gene_models
+
 from aloft_builder.sources import Sources
 from aloft_core.genes.genome import Assembly
 

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Collection, Mapping
+from concurrent.futures import Future
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -14,6 +15,7 @@ from aloft_builder.genes.clinvar import clinvar
 from aloft_builder.genes.curation import curated
 from aloft_builder.genes.facts import gene_facts
 from aloft_builder.genes.fasta import Genome, whole_contigs
+from aloft_builder.genes.gene_models import CodingTranscripts, coding_transcripts
 from aloft_builder.genes.gene_names import gene_names
 from aloft_builder.genes.joins import require_match
 from aloft_builder.genes.known_bases import Bases, CodingBases, filled, masked_genes
@@ -28,6 +30,7 @@ from aloft_core.genes.annotation import Annotation, GeneFacts
 from aloft_core.genes.fact_columns import SEQUENCE_KNOWN
 from aloft_core.genes.gene_models import GeneModels
 from aloft_core.genes.genome import CONTIGS
+from aloft_core.genes.known_alleles import ClinVar
 from aloft_core.genes.regions import RegionKind, Regions
 from aloft_schema.release.reader import Release
 from aloft_schema.workers import Workers, wait_for
@@ -44,14 +47,21 @@ class Reading(NamedTuple):
     masked: dict[str, float]
 
 
-def read_sources(arrivals: Arrivals, only: Collection[str], built_in: Release, pool: Workers) -> Reading:
+def start_parsing_gtf(sources: Sources, only: Collection[str], pool: Workers) -> Future[CodingTranscripts] | None:
+    """The user's GTF, if any. It takes as long as the genome, so it is read before the genome's contigs are known."""
+    return pool.start(coding_transcripts, sources.path("gtf"), only or CONTIGS) if "gtf" in sources.named() else None
+
+
+def read_sources(
+    arrivals: Arrivals, only: Collection[str], gtf: Future[CodingTranscripts] | None, built_in: Release, pool: Workers
+) -> Reading:
     """On these contigs, or else on all that both the genome and the gene models have."""
     sources, under = arrivals.sources, built_in.annotation
     genome = Genome(sources.path("fasta"), sources.assembly, only or CONTIGS)
     for note in genome.notes:
         print(note, file=sys.stderr)
     _require(only, genome.lengths, f"{genome.path} has no")
-    models = load_gene_models(sources, genome.lengths, genome)
+    models = load_gene_models(sources, genome.lengths, genome, gtf.result() if gtf else None)
     contigs = {contig: genome.lengths[contig] for contig in alleles.contigs_of(models)}
     _require(only, contigs, "the gene models have no coding transcript on")
     return annotate(arrivals, models, genome, contigs, Bases(under.sequence, under.from_mrna), built_in, pool)
@@ -72,6 +82,9 @@ def annotate(
     pool: Workers,
 ) -> Reading:
     """The backup's bases fill the genome's gaps. The built-in `release` is None while it is itself being made."""
+    at_start, built_in_clinvar = arrivals.sources, release.annotation.clinvar if release else None
+    regions_task = pool.start(protein_regions, at_start, models)
+    clinvar_task = pool.start(clinvar, at_start, models, built_in_clinvar)
     absent = whole_contigs({contig: length for contig, length in contigs.items() if contig not in genome.lengths})
     bases, own = filled(genome, models, backup, (genome.chromosomes & whole_contigs(contigs)) | absent)
     checked = pool.start(checked_against, models, bases.sequence)
@@ -79,8 +92,16 @@ def annotate(
     built_in = BuiltIn.under(models, release) if release else None
     names = arrivals.read(lambda sources: gene_names(sources, models, built_in))
     facts = arrivals.read(lambda sources: gene_facts(sources, models, names, built_in))
-    regions = arrivals.read(lambda sources: _regions(sources, models, facts, built_in))
-    known_alleles = arrivals.read(lambda sources: clinvar(sources, models, built_in.annotation if built_in else None))
+
+    # What the workers made holds unless a source has been dropped since.
+    def regions_from(sources: Sources) -> Regions:
+        fresh = regions_task.result() if sources is at_start else protein_regions(sources, models)
+        return _regions(fresh, sources, models, facts, built_in)
+
+    def clinvar_from(sources: Sources) -> ClinVar:
+        return clinvar_task.result() if "clinvar" in sources else clinvar(sources, models, built_in_clinvar)
+
+    regions, known_alleles = arrivals.read(regions_from), arrivals.read(clinvar_from)
     wait_for("Joining sources", [checked])
     bare = Annotation(checked.result(), facts, regions, bases.sequence, bases.from_mrna, clinvar=known_alleles)
     tracked = _with_tracks(bare, arrivals, built_in)
@@ -103,8 +124,9 @@ def _share(part: Array, whole: Array) -> Array:
     return np.asarray(np.floor(1e4 * part / whole) / 1e4)
 
 
-def _regions(sources: Sources, models: GeneModels, facts: GeneFacts, built_in: BuiltIn | None) -> Regions:
-    fresh = protein_regions(sources, models)
+def _regions(
+    fresh: Regions, sources: Sources, models: GeneModels, facts: GeneFacts, built_in: BuiltIn | None
+) -> Regions:
     reference = models.genes.reference
     for source, kind in (("pfam", RegionKind.PFAM), ("disorder", RegionKind.DISORDER)):
         if source in sources:

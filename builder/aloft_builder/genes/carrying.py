@@ -42,6 +42,11 @@ def index_in(names: Array, wanted: Array) -> Array:
     return places[~places.index.duplicated()].reindex(wanted, fill_value=-1).to_numpy()
 
 
+def is_among(names: pd.Series | Array, others: Collection[str]) -> Array:
+    """`isin` for many strings. On a column of pandas' own string type, it is over ten times slower."""
+    return pd.Index(names, dtype=object).isin(others)
+
+
 def unversioned(accessions: pd.Series | Array) -> pd.Series:
     return pd.Series(accessions, dtype="str").str.replace(r"\..*", "", regex=True)
 
@@ -53,7 +58,7 @@ def same_genes(ours: GeneModels, theirs: GeneModels, taken: Collection[str] = ()
     A gene there that is one of ours, or is `taken`, is no other's.
     """
     same = index_in(theirs.genes.id, ours.genes.id).copy()
-    free = ~(pd.Index(theirs.genes.id).isin([*ours.genes.id.tolist(), *taken]))
+    free = ~is_among(theirs.genes.id, [*ours.genes.id.tolist(), *taken])
     lost = np.flatnonzero(same < 0)
     votes = _shared_codons(ours, lost, theirs)
     votes = votes[free[votes["there"]] & (2 * votes["codons"] >= _SAMPLED_CODONS)]

@@ -7,7 +7,6 @@ from aloft_builder.genes.alleles import around_exons, contigs_of, keyed, may_tru
 from aloft_builder.sources import Sources
 from aloft_core.arrays import Array, Spans
 from aloft_core.consequence.truncations import key_locus
-from aloft_core.genes.annotation import Annotation
 from aloft_core.genes.gene_models import GeneModels
 from aloft_core.genes.genome import ORIGIN, SLOT
 from aloft_core.genes.known_alleles import AlleleKind, ClinVar
@@ -30,12 +29,12 @@ _KINDS = {
 """An allele has a consequence on each transcript, and the first of these kinds that any of them matches."""
 
 
-def clinvar(sources: Sources, models: GeneModels, built_in: Annotation | None = None) -> ClinVar:
+def clinvar(sources: Sources, models: GeneModels, built_in: ClinVar | None = None) -> ClinVar:
     """On the contigs of the gene models: every pathogenic allele, and any assertion on one that might truncate."""
     origins = np.array([ORIGIN[contig] for contig in contigs_of(models)])
     contigs = Spans.merging(origins, origins + SLOT)
     if "clinvar" not in sources:
-        known = built_in.clinvar if built_in else ClinVar()
+        known = ClinVar() if built_in is None else built_in
         return known[contigs.index(key_locus(known.key)) >= 0]
 
     table = sources.table("clinvar").dropna(subset="significance")

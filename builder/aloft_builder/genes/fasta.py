@@ -18,7 +18,7 @@ _CODE_OF_BYTE = encode(bytes(range(256))).tobytes()
 _REGION = re.compile(r"(?P<contig>[^:]+):(?P<first>\d+)-(?P<last>\d+)")
 _LONGEST_EXON = 100_000
 """A longer region is a piece of a chromosome. A shorter one may be of an mRNA, and is kept whole."""
-_SPANS_AT_ONCE = 10_000
+_SPANS_AT_ONCE = 500
 
 
 class Genome:
@@ -114,8 +114,8 @@ def layered(spans: Spans, layers: Iterable[Sequence]) -> Sequence:
         shared = layer.spans & spans
         for first in range(0, len(shared), _SPANS_AT_ONCE):
             start, end = (ends[first : first + _SPANS_AT_ONCE] for ends in (shared.start, shared.end))
-            piece, locus = expand(start, end)
-            codes[locus + (spans.rank(start) - start)[piece]] = layer.codes(locus)
+            _, index = expand(spans.rank(start), spans.rank(end))
+            codes[index] = layer.stretches(start, end, is_reverse=np.zeros(len(start), bool))
     return Sequence.packing(spans, codes)
 
 

@@ -30,11 +30,15 @@ def read_annotation(path: Path, contigs: Collection[str]) -> tuple[pd.DataFrame,
     """
     blocks = [_divided(rows) for rows in _rows(path, contigs)]
     if not any(len(first_cds) for *_, first_cds in blocks):
-        where = "" if len(contigs) == len(ORIGIN) else f" on chromosome {', '.join(contigs)}"
-        raise SourceError(f"{path} has no coding transcript{where}")
+        raise no_coding_transcript(path, contigs)
     parts, described, first_cds = map(pa.concat_tables, zip(*blocks, strict=True))
     transcripts = _transcripts(described, first_cds)
     return transcripts.reset_index(drop=True), _parts(parts, transcripts.index)
+
+
+def no_coding_transcript(path: Path, contigs: Collection[str]) -> SourceError:
+    where = "" if len(contigs) == len(ORIGIN) else f" on chromosome {', '.join(contigs)}"
+    return SourceError(f"{path} has no coding transcript{where}")
 
 
 def _rows(path: Path, contigs: Collection[str]) -> Iterator[pa.Table]:
@@ -108,7 +112,9 @@ def _attribute(rows: pa.Table, name: str, prefix: str = "") -> pa.ChunkedArray:
 def _identifier(rows: pa.Table, name: str) -> pa.ChunkedArray:
     """A gene's or transcript's ID. Ensembl's GFF3 gives it to a row's children only as their parent."""
     value = _attribute(rows, name)
-    return pc.coalesce(value, _attribute(rows, "Parent", f"{name.removesuffix('_id')}:")) if value.null_count else value
+    lacking = value.is_null().combine_chunks()
+    parent = _attribute(rows.select(["attributes"]).filter(lacking), "Parent", f"{name.removesuffix('_id')}:")
+    return pc.replace_with_mask(value, lacking, parent.combine_chunks())
 
 
 def _unversioned(ids: pa.ChunkedArray) -> pd.Series:

@@ -19,6 +19,7 @@ from aloft_builder.genes.gene_models import (
     gene_models,
     with_codons_read,
 )
+from aloft_builder.genes.gtf import no_coding_transcript
 from aloft_builder.sources import Sources
 from aloft_core.arrays import Array, expand, offsets
 from aloft_core.errors import SourceError
@@ -31,15 +32,25 @@ from aloft_schema.release.built_in import built_in_release
 _NEARLY_WHOLE = 0.9
 
 
-def load_gene_models(sources: Sources, contigs: Collection[str] = CONTIGS, genome: Genome | None = None) -> GeneModels:
-    """The built-in gene models, unless the user named others. A genome settles what a GFF3 leaves unsaid."""
+def load_gene_models(
+    sources: Sources,
+    contigs: Collection[str] = CONTIGS,
+    genome: Genome | None = None,
+    parsed: CodingTranscripts | None = None,
+) -> GeneModels:
+    """The built-in gene models, unless the user named a GTF or GFF3, which the caller may have `parsed` already.
+
+    The genome supplies the start and stop codons that Ensembl's GFF3 does not mark.
+    """
     assembly, named = sources.assembly, sources.named()
     built_in = built_in_release(assembly).annotation
     if "gtf" not in named:
         if "mane" in named:
             raise SourceError("mane: it marks transcripts as they are read from a GTF; add --gtf FILE or --include gtf")
         return on_contigs(built_in.models, contigs)
-    coding = coding_transcripts(sources.path("gtf"), contigs)
+    coding = parsed.on(contigs) if parsed else coding_transcripts(sources.path("gtf"), contigs)
+    if coding.table.empty:
+        raise no_coding_transcript(sources.path("gtf"), contigs)
     grch38 = built_in_release(Assembly.GRCH38).annotation.models
     mane = sources.table("mane") if "mane" in named else _listed_mane(built_in.refseq, grch38)
     coding = with_codons_read(coding, genome, assembly) if genome else coding

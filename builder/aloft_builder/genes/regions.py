@@ -11,6 +11,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
+from aloft_builder.genes.carrying import is_among
 from aloft_builder.sources import Sources
 from aloft_core.arrays import Array, begins_run, expand
 from aloft_core.genes.gene_models import GeneModels, reading_key
@@ -119,7 +120,7 @@ def _proteins(rows: pd.DataFrame, sources: Sources, models: GeneModels) -> pd.Da
     table = table[table["length"] >= furthest.reindex(table["id"], fill_value=0).to_numpy()]
     if "hgnc" not in sources:
         return table
-    unmapped = own[~own["gene_id"].isin(table.loc[table["is_uniprot"], "gene_id"])]
+    unmapped = own[~is_among(own["gene_id"], table.loc[table["is_uniprot"], "gene_id"])]
     return pd.concat([table, _recognised_by_length(unmapped, sources.table("hgnc"), furthest)])
 
 

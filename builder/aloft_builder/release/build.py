@@ -4,7 +4,7 @@ import hashlib
 import json
 import sqlite3
 import sys
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import fields, replace
 from functools import partial
 from importlib.metadata import version
@@ -14,7 +14,7 @@ from typing import Any
 import aloft_builder
 import aloft_core
 import aloft_schema
-from aloft_builder.genes.annotation import read_sources
+from aloft_builder.genes.annotation import Reading, read_sources, start_parsing_gtf
 from aloft_builder.model.trained_model import model_for_release
 from aloft_builder.release.publishing import Product, make_part, workshop
 from aloft_builder.release.summary import summary
@@ -22,13 +22,14 @@ from aloft_builder.sources import Sources
 from aloft_builder.sources.arrivals import Arrivals
 from aloft_core.errors import ReleaseError
 from aloft_core.genes.annotation import Annotation
+from aloft_core.genes.genome import Assembly
 from aloft_core.model.two_stage import TwoStageModel
-from aloft_schema.release import layout, stop_table, writer
+from aloft_schema.release import layout, stop_parts, stop_table, writer
 from aloft_schema.release.built_in import SHIPPED_MODEL, built_in_release
 from aloft_schema.release.manifest import Manifest, describe_file, holds_release
 from aloft_schema.release.model_file import describe_model, write_model
 from aloft_schema.release.reader import Release
-from aloft_schema.workers import Workers, wait_for, worker_processes
+from aloft_schema.workers import Workers, in_order, wait_for, worker_processes
 
 _ARRAYS = [f"{layout.ARRAYS}/{part.name}{inner}.npy" for part in fields(Annotation) for inner in ("", ".*")]
 RELEASE = Product(
@@ -36,7 +37,7 @@ RELEASE = Product(
     (layout.MANIFEST, layout.DATABASE, layout.STOPS, layout.STOPS_INDEX, layout.MODEL, *_ARRAYS),
     holds_release,
 )
-_LIBRARIES = ("numpy", "pandas", "pyarrow", "pysam")
+_LIBRARIES = ("adbc-driver-sqlite", "numpy", "pandas", "pyarrow", "pysam")
 _SUMMARY = "summary.json"
 
 
@@ -56,13 +57,13 @@ def build_release(
         arrivals.gather(offline=offline)
         built_in = built_in_release(sources.assembly)
         with worker_processes(workers) as pool:
+            gtf = start_parsing_gtf(arrivals.sources, contigs, pool)
             provenance = arrivals.read(partial(_provenance, pool=pool))
             inputs = built_in.manifest.id, sorted(contigs), describe_file(model_file), provenance
             base = shop.parts(_fingerprint(*inputs)) / "base"
-            if not base.exists():
-                make_part(base, partial(_write_base, arrivals, built_in, provenance, model, contigs, pool))
-            parts = _score(base, sources, pool)
-            shop.publish(partial(_assemble, base, parts, pool))
+            read = partial(read_sources, arrivals, contigs, gtf, built_in, pool)
+            make_part(base, partial(_write_base, read, arrivals, built_in, provenance, model))
+            shop.publish(partial(_write_release, base, sources.assembly, pool))
         return Manifest.read(shop.out)
 
 
@@ -83,17 +84,16 @@ def _fingerprint(*inputs: object) -> str:
 
 
 def _write_base(
+    read: Callable[[], Reading],
     arrivals: Arrivals,
     built_in: Release,
     provenance: dict[str, Any],
     model: TwoStageModel,
-    only: Collection[str],
-    pool: Workers,
     folder: Path,
 ) -> None:
     """All that a release holds besides its stops."""
     write_model(model, folder / layout.MODEL)
-    reading = read_sources(arrivals, only, built_in, pool)
+    reading = read()
     # A model of the user's own may read a source that has just failed.
     model_for_release(folder / layout.MODEL, arrivals.sources)
     annotation = replace(reading.annotation, training=model.trained_on.alleles_in(reading.annotation.models))
@@ -107,27 +107,21 @@ def _write_base(
     (folder / _SUMMARY).write_text(json.dumps(fields))
 
 
-def _score(folder: Path, sources: Sources, pool: Workers) -> list[Path]:
-    """The parts of the table of stops, in the order of the genome."""
-    contigs = json.loads((folder / _SUMMARY).read_bytes())["contigs"]
-    base = stop_table.Base(folder, sources.assembly, tuple(contigs.items()))
-    parts = {folder.with_name(f"stops-{stretch[0]}"): stretch for stretch in base.stretches()}
-    missing = [part for part in parts if not part.exists()]
-    if done := len(parts) - len(missing):
-        print(f"Going on with an earlier build: {done} of {len(parts)} parts are done", file=sys.stderr)
-    tasks = [pool.start(make_part, part, partial(stop_table.write_part, base, parts[part])) for part in missing]
-    wait_for("Scoring", tasks, done)
-    return list(parts)
-
-
-def _assemble(base: Path, parts: list[Path], pool: Workers, folder: Path) -> None:
-    tasks = [
-        pool.start(stop_table.join_databases, base, parts, folder),
-        pool.start(stop_table.join_tsvs, parts, folder),
-        pool.start(writer.copy_arrays, base, folder),
-    ]
-    wait_for("Writing", tasks)
-    fields = json.loads((base / _SUMMARY).read_bytes())
+def _write_release(base_folder: Path, assembly: Assembly, pool: Workers, folder: Path) -> None:
+    """Workers score the parts of the table of stops, while this process adds those that are done to the database."""
+    fields = json.loads((base_folder / _SUMMARY).read_bytes())
+    base = stop_parts.Base(base_folder, assembly, tuple(fields["contigs"].items()))
+    parts = {base_folder.with_name(f"stops-{loci[0]}"): loci for loci in base.part_ranges()}
+    if done := sum(part.exists() for part in parts):
+        print(f"Resuming an earlier build: {done} of {len(parts)} parts are done", file=sys.stderr)
+    along_genome = sorted(parts, key=parts.__getitem__)
+    scoring = {
+        part: pool.start(make_part, part, partial(stop_parts.write_part, base, parts[part])) for part in along_genome
+    }
+    tsv = pool.start_after(in_order("Scoring", scoring), partial(stop_table.write_tsv, along_genome, folder))
+    writer.copy_arrays(base_folder, folder)
+    stop_table.write_database(base_folder, in_order("Writing", {part: scoring[part] for part in parts}), folder)
+    tsv.result()
     counts = stop_table.counts(parts)
     if not counts["rows"]:
         raise ReleaseError("no substitution makes a stop in these genes: there is nothing to score")

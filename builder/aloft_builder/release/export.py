@@ -22,6 +22,7 @@ from aloft_schema.columns.details import TRANSCRIPT_COLUMNS, gene_columns, trans
 from aloft_schema.columns.scores import SCORE_COLUMNS
 from aloft_schema.release import layout
 from aloft_schema.release.reader import Release
+from aloft_schema.release.stop_parts import ARROW_TYPES
 from aloft_schema.release.writer import as_decimals
 from aloft_schema.workers import wait_for, worker_processes
 
@@ -32,7 +33,6 @@ EXPORT = Product(
     lambda folder: (folder / ABOUT).exists(),
 )
 
-_ARROW_TYPES = {int: pa.int32(), float: pa.float64(), bool: pa.bool_(), str: pa.string(), list: pa.list_(pa.string())}
 _OF_THE_VARIANT = [SCORE_COLUMNS[name] for name in (*Variant._fields, "gene", "gene_id")]
 _SCORES_AT_ONCE = 100_000
 
@@ -115,7 +115,7 @@ def _write_genes(release: Release, contigs: list[str], path: Path) -> int:
 
 
 def _write_parquet(path: Path, columns: Iterable[Column], batches: Iterable[Batch]) -> int:
-    schema = pa.schema(pa.field(c.name, _ARROW_TYPES[c.type], metadata={"comment": c.meaning}) for c in columns)
+    schema = pa.schema(pa.field(c.name, ARROW_TYPES[c.type], metadata={"comment": c.meaning}) for c in columns)
     path.parent.mkdir(exist_ok=True)
     rows = 0
     with parquet.ParquetWriter(path, schema, compression="zstd") as file:

@@ -113,7 +113,9 @@ def workshop(out: Path, product: Product) -> Iterator[Workshop]:
 
 
 def make_part(part: Path, fill: Callable[[Path], object]) -> None:
-    """Fill a folder that has its name only once it is whole and on disk."""
+    """Fill a folder that has its name only once it is whole and on disk. One that an earlier run made is kept."""
+    if part.exists():
+        return
     with published(part) as draft:
         draft.mkdir()
         fill(draft)

@@ -35,7 +35,14 @@ def genome_records(path: Path, label: str | None = None) -> Records:
 def fasta_records(text: Iterable[bytes]) -> Records:
     """From blocks of whole lines."""
     for (_, name), pieces in groupby(_pieces(text), itemgetter(0, 1)):
-        yield name, (lines.translate(None, b"\r\n \t") for *_, lines in pieces)
+        yield name, (_without_whitespace(lines) for *_, lines in pieces)
+
+
+def _without_whitespace(lines: bytes) -> bytes:
+    """Twice as fast as `bytes.translate`, since most of these characters are absent."""
+    for space in (b"\n", b"\r", b" ", b"\t"):
+        lines = lines.replace(space, b"")
+    return lines
 
 
 def _pieces(text: Iterable[bytes]) -> Iterator[tuple[int, str, bytes]]:

@@ -1,21 +1,22 @@
 """Large text files, read a block of whole lines at a time."""
 
 from collections.abc import Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, nullcontext
 from io import BufferedReader
+from itertools import count, takewhile
 from pathlib import Path
 from typing import IO, Any
 
-from isal import isal_zlib
+from isal import igzip_lib
 from tqdm import tqdm
 from xopen import xopen
 
 from aloft_builder.sources.delimited import DAMAGE
 from aloft_core.errors import SourceError
+from aloft_schema.threads import in_threads
 
 _GZIP = b"\x1f\x8b"
-_COMPRESSED_BLOCK = 1 << 17
+_COMPRESSED_BLOCK = 1 << 19
 
 
 def text_blocks(path: Path, size: int, label: str | None = None) -> Iterator[bytes]:
@@ -36,33 +37,28 @@ def blocks_of(file: IO[bytes], size: int) -> Iterator[bytes]:
 
 def _blocks(raw: BufferedReader, size: int) -> Iterator[bytes]:
     if raw.peek(2).startswith(_GZIP):
-        yield from _one_ahead(_whole_lines(_inflated(raw, size), size))
+        yield from _read_ahead(_whole_lines(_inflated(raw, size), size))
     else:
         with xopen(raw, "rb", threads=0) as file:
             yield from blocks_of(file, size)
 
 
-def _one_ahead(blocks: Iterator[bytes]) -> Iterator[bytes]:
-    """The next block is inflated on another core while this one is used."""
-    with ThreadPoolExecutor(1) as thread:
-        coming = thread.submit(next, blocks, None)
-        while (block := coming.result()) is not None:
-            coming = thread.submit(next, blocks, None)
-            yield block
+def _read_ahead(blocks: Iterator[bytes]) -> Iterator[bytes]:
+    """The next few blocks are inflated on another core while this one is used."""
+    return takewhile(bool, in_threads(lambda _: next(blocks, b""), count(), threads=1))
 
 
 def _inflated(raw: IO[bytes], size: int) -> Iterator[bytes]:
     """The data of each gzip member. What follows the last is ignored, as gzip does: hs37d5 keeps an index there."""
     rest = b""
     while (rest := rest if len(rest) >= len(_GZIP) else rest + raw.read(_COMPRESSED_BLOCK)).startswith(_GZIP):
-        member = isal_zlib.decompressobj(wbits=31)
+        member = igzip_lib.IgzipDecompressor(igzip_lib.DECOMP_GZIP)
+        yield member.decompress(rest, size)
         while not member.eof:
-            given = rest or raw.read(_COMPRESSED_BLOCK)
-            text = member.decompress(given, size)
-            if not (given or text or member.eof):
+            compressed = raw.read(_COMPRESSED_BLOCK) if member.needs_input else b""
+            if member.needs_input and not compressed:
                 raise EOFError("the compressed file is cut off")
-            yield text
-            rest = member.unconsumed_tail
+            yield member.decompress(compressed, size)
         rest = member.unused_data
 
 

@@ -13,6 +13,7 @@ from aloft_core.genes.genome import Assembly
 from aloft_lookup.annotate.formats import is_bcf, is_compressed
 from aloft_lookup.cli.options import AssemblyOption, ReleaseOption
 from aloft_schema.io.outputs import STANDARD, clean_up_on_signals, is_stream
+from aloft_schema.running import raise_glibc_mmap_threshold
 
 if TYPE_CHECKING:
     from aloft_lookup.vcf.assemblies import Options
@@ -89,16 +90,8 @@ def _prepare_to_stream() -> None:
     clean_up_on_signals()
     # Batches make many objects, but no cycles.
     gc.freeze()
-    _raise_glibc_mmap_threshold()
+    raise_glibc_mmap_threshold()
     for stream in (sys.stdin, sys.stdout):
         # Fewer, larger reads and writes, where the stream is a pipe and the system is Linux.
         with suppress(OSError, AttributeError):
             fcntl.fcntl(stream, fcntl.F_SETPIPE_SZ, 1 << 20)
-
-
-def _raise_glibc_mmap_threshold() -> None:
-    """Make malloc reuse the memory of chunks. Each would otherwise be mapped afresh, at a page fault for every 4 KB.
-
-    glibc raises its threshold to the size of the largest mapped block that has been freed, up to 32 MB.
-    """
-    bytes(31 << 20)

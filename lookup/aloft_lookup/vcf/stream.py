@@ -20,7 +20,6 @@ from aloft_core.genes.sequence import FLANK
 from aloft_lookup.engine.bulk import Results
 from aloft_lookup.engine.screening import assess_records, overlaps
 from aloft_lookup.second_process import SecondProcess
-from aloft_lookup.threads import in_threads
 from aloft_lookup.vcf.annotator import Annotator, records_by_chrom
 from aloft_lookup.vcf.assemblies import Options, by_lengths
 from aloft_lookup.vcf.batches import Batch, NearExons, in_batches, weights
@@ -29,6 +28,7 @@ from aloft_lookup.vcf.chunks import Chunk
 from aloft_lookup.vcf.inputs import Input, open_input
 from aloft_lookup.vcf.text import ALT, FORMAT, REF, BadLineError, Records, info_spans, scan
 from aloft_schema.io.symbolic_alleles import last_base
+from aloft_schema.threads import in_threads
 
 _BYTES_AHEAD = 64 << 20
 """The most that is read to find the assembly."""

@@ -14,7 +14,7 @@ from aloft_core.flags import flag_names
 from aloft_core.genes.genome import CONTIGS
 from aloft_core.terms import CLASSES, CONFIDENCES, CONSEQUENCES, NULL_ALLELES, PVS1_STRENGTHS, SCALE
 from aloft_schema.columns.encoded import Encoded
-from aloft_schema.columns.scores import ScoreRow, text_column
+from aloft_schema.columns.scores import ScoreRow
 
 
 def score_rows(assessment: Assessment) -> list[ScoreRow]:
@@ -39,11 +39,6 @@ class ScoreColumns:
         if name not in self._computed:
             self._computed[name] = self._column_functions[name]() if self._column_functions else _unshared([])
         return self._computed[name]
-
-    def lines(self) -> list[str]:
-        """The `tsv_lines` of the rows."""
-        columns = (self[name]._replace(values=text_column(name, self[name].values)) for name in ScoreRow._fields)
-        return list(map("\t".join, zip(*(column.tolist() for column in columns), strict=True)))
 
 
 def _column_functions(assessment: Assessment) -> dict[str, Callable[[], Encoded]]:
@@ -116,8 +111,8 @@ def _flag_text(bits: int) -> str | None:
     return ",".join(flag_names(bits)) or None
 
 
-def transcript_sets(assessment: Assessment) -> tuple[Array, Array, list[str]]:
-    """The set of transcripts that each row hits, as a number; and for each set, the scored transcript and all IDs."""
+def _transcripts_hit(assessment: Assessment) -> Encoded:
+    """The IDs of the transcripts that each row hits, the scored one first."""
     transcript, first = assessment.truncations.transcript, assessment.features.rows
     # Neighbours mostly share a set. The sum of its members' hashes identifies it, so each is joined only once.
     hashes = _scrambled(transcript)
@@ -125,18 +120,13 @@ def transcript_sets(assessment: Assessment) -> tuple[Array, Array, list[str]]:
     _, example, numbers = np.unique(sums + hashes[first], return_index=True, return_inverse=True)
     ids, ends = assessment.engine.annotation.models.transcripts.id, np.append(first[1:], len(transcript))
     runs = zip(first[example].tolist(), ends[example].tolist(), strict=True)
-    return numbers, transcript[first[example]], [",".join(ids[transcript[a:b]].tolist()) for a, b in runs]
+    return Encoded([",".join(ids[transcript[a:b]].tolist()) for a, b in runs], numbers)
 
 
 def _scrambled(numbers: Array) -> Array:
     """A 64-bit hash of each integer, by multiply-xorshift with SplitMix64's constants."""
     hashes = numbers.astype(np.uint64) * np.uint64(0x9E3779B97F4A7C15)
     return np.asarray((hashes ^ hashes >> np.uint64(29)) * np.uint64(0xBF58476D1CE4E5B9))
-
-
-def _transcripts_hit(assessment: Assessment) -> Encoded:
-    numbers, _, texts = transcript_sets(assessment)
-    return Encoded(texts, numbers)
 
 
 def _terms(terms: Sequence[str], codes: Array) -> Encoded:

@@ -10,7 +10,7 @@ END_OF_FILE = HEADER + b"\x1b\0\x03" + bytes(9)
 _TEXT_IN_A_BLOCK = 0xFF00
 
 
-def compress(text: bytes) -> bytes:
+def compress(text: bytes | memoryview) -> bytes:
     view, parts = memoryview(text), list[bytes]()
     for start in range(0, len(text), _TEXT_IN_A_BLOCK):
         piece = view[start : start + _TEXT_IN_A_BLOCK]

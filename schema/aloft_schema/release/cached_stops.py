@@ -6,18 +6,17 @@ Many processes may ask for it at once, and any may be killed.
 import json
 import os
 import shutil
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from filelock import FileLock
 
-from aloft_core.genes.genome import CONTIGS, SLOT
 from aloft_schema.io.outputs import published
-from aloft_schema.release import stop_table
 from aloft_schema.release.layout import DATABASE
 from aloft_schema.release.reader import Release
-from aloft_schema.workers import finishing, worker_processes
+from aloft_schema.workers import in_order, worker_processes
 
 _FOLDER, _LOCK, _SCRATCH = "with-stops", "with-stops.lock", "with-stops.parts"
 _SUMMARY, _PROGRESS = "summary.json", "progress"
@@ -50,7 +49,7 @@ def make_stops(release: Release) -> None:
             shutil.rmtree(leftover, ignore_errors=True)
         try:
             with published(folder) as draft:
-                _write(release, _write_parts(release, scratch), draft)
+                _write(release, scratch, draft)
         finally:
             shutil.rmtree(scratch, ignore_errors=True)
 
@@ -62,26 +61,26 @@ def share_made(release: Release) -> float:
     return 0
 
 
-def _write_parts(release: Release, scratch: Path) -> list[Path]:
-    contigs, progress = release.manifest.contigs, scratch / _PROGRESS
-    base = stop_table.Base(release.folder, release.assembly, tuple(contigs.items()))
-    stretches = [(start, end) for start, end in base.stretches() if CONTIGS[start // SLOT] in contigs]
-    parts = {scratch / str(start): (start, end) for start, end in stretches}
-    for part in parts:
-        part.mkdir(parents=True)
+def _write(release: Release, scratch: Path, folder: Path) -> None:
+    from aloft_schema.release import stop_parts, stop_table  # They load pandas, which reading the cache does not need.
+
+    base = stop_parts.Base(release.folder, release.assembly, tuple(release.manifest.contigs.items()))
+    parts = {scratch / str(loci[0]): loci for loci in base.part_ranges()}
+    for path in (folder, *parts):
+        path.mkdir(parents=True)
     with worker_processes() as pool:
-        tasks = [pool.start(stop_table.write_part, base, parts[part], part, with_tsv=False) for part in parts]
-        for done, _ in enumerate(finishing(f"Stops of {release.assembly}", tasks), 1):
-            progress.write_text(str(done / len(tasks)))
-    return list(parts)
-
-
-def _write(release: Release, parts: list[Path], folder: Path) -> None:
-    folder.mkdir()
-    stop_table.join_databases(release.folder, parts, folder)
+        tasks = {part: pool.start(stop_parts.write_part, base, parts[part], part, with_tsv=False) for part in parts}
+        scored = in_order(f"Stops of {release.assembly}", tasks)
+        stop_table.write_database(release.folder, _recording_progress(scored, len(parts), scratch), folder)
     # Or a power cut could leave a summary that vouches for rows that never reached the disk.
     with (folder / DATABASE).open("rb") as database:
         os.fsync(database.fileno())
     size = (folder / DATABASE).stat().st_size
     summary = {"release": release.manifest.id, "bytes": size, "counts": stop_table.counts(parts)}
     (folder / _SUMMARY).write_text(json.dumps(summary))
+
+
+def _recording_progress(parts: Iterable[Path], total: int, scratch: Path) -> Iterator[Path]:
+    for done, part in enumerate(parts, 1):
+        (scratch / _PROGRESS).write_text(str(done / total))
+        yield part

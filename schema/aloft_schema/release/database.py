@@ -13,6 +13,8 @@ from aloft_core.columns import Column
 from aloft_core.errors import ReleaseError
 from aloft_schema.release import layout
 
+NO_JOURNAL = ("PRAGMA journal_mode = OFF", "PRAGMA synchronous = OFF")
+"""A release is published only once it is whole, so SQLite need not guard against a crash."""
 _SQL_TYPES = {int: "INTEGER", float: "REAL", str: "TEXT"}
 Table = Mapping[str, Array | list[Any]]
 
@@ -20,13 +22,16 @@ Table = Mapping[str, Array | list[Any]]
 @contextmanager
 def opened(path: Path) -> Iterator[sqlite3.Connection]:
     try:
-        with closing(sqlite3.connect(f"{path.absolute().as_uri()}?nolock=1", uri=True)) as database:
-            # A release is published only once it is whole, so SQLite needs no journal.
-            database.executescript("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF")
+        with closing(sqlite3.connect(writable_uri(path), uri=True)) as database:
+            database.executescript(";".join(NO_JOURNAL))
             yield database
             database.commit()
     except sqlite3.OperationalError as error:
         raise ReleaseError(f"cannot write {path}: {error}") from None
+
+
+def writable_uri(path: Path) -> str:
+    return f"{path.absolute().as_uri()}?nolock=1"
 
 
 def insert(database: sqlite3.Connection, table: str, columns: Table) -> None:

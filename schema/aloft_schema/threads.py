@@ -7,18 +7,21 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import islice
 from typing import TypeVar
 
-_CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-_THREADS = min(max(_CORES - 1, 1), 4)
+CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+"""Those that this process may use."""
+_THREADS = min(max(CORES - 1, 1), 4)
 _AHEAD = 4
 
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
 
 
-def in_threads(function: Callable[[Item], Outcome], items: Iterable[Item]) -> Iterator[Outcome]:
-    """`map`, a few items ahead on other cores."""
+def in_threads(
+    function: Callable[[Item], Outcome], items: Iterable[Item], threads: int = _THREADS
+) -> Iterator[Outcome]:
+    """`map`, a few items ahead. By default it leaves one core to the caller."""
     items = iter(items)
-    pool = ThreadPoolExecutor(_THREADS)
+    pool = ThreadPoolExecutor(threads)
     try:
         pending: deque[Future[Outcome]] = deque(pool.submit(function, item) for item in islice(items, _AHEAD))
         for item in items:
