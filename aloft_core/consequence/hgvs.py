@@ -66,9 +66,10 @@ def protein_names(models: GeneModels, sequence: Sequence, found: Truncations) ->
         found.peptide,
         is_insertion,
     )
-    names, others = "p." + spans + "Ter", np.flatnonzero(found.stop != found.position)
+    names, is_stop = np.empty(len(found), object), found.stop == found.position
+    names[is_stop], others = "p." + spans[is_stop] + "Ter", np.flatnonzero(~is_stop)
     names[others] = list(map(_protein_name, *(column[others].tolist() for column in columns)))
-    return list(names)
+    return list(names.tolist())
 
 
 def _named_residues(models: GeneModels, found: Truncations) -> tuple[Array, Array, Array]:

@@ -99,23 +99,25 @@ def _subfields(results: Results, values: dict[str, Array], alt: Array, number: A
     score = np.cumsum(found.scored(models)) - 1
     stop = np.where(found.stop == NO_STOP, 0, models.residue_number(found.transcript, found.stop))
 
-    def where_scored(texts: Array, otherwise: str) -> Array:
-        column = _repeated(otherwise, len(found))
-        column[scored] = texts
-        return column
+    def transcript_and_consequence(keys: Array) -> list[str]:
+        transcript, consequence = np.divmod(keys, len(CONSEQUENCES))
+        pairs = zip(models.transcripts.id[transcript].tolist(), consequence.tolist(), strict=True)
+        return [f"|{escaped(name)}|{CONSEQUENCES[index]}" for name, index in pairs]
+
+    # All entries end in the gene's result. The scored one has the protein change before it, and the disease after.
+    nmd, gene_result = Features(annotation, found)["nmd"].astype(int), _joined(*(values[n] for n in _GENE_RESULT))
+    nmd_and_scored, rest = Encoded(("|0|0||", "|1|0||"), nmd).array(), (gene_result + "|")[score]
+    nmd_and_scored[scored] = Encoded(("|0|1|", "|1|1|"), nmd[scored]).array()
+    rest[scored] = _joined(values["hgvs_p"], gene_result, values["disease"])
 
     allele_number = Encoded.of(number[results.allele] + 1).map(str).array()
-    transcript = Encoded.of(found.transcript, lambda rows: models.transcripts.id[rows].tolist())
     return [
         _joined(alt[results.allele], allele_number, values["gene"], values["gene_id"])[score],
-        transcript.map(lambda name: f"|{escaped(name)}").array(),
-        Encoded(CONSEQUENCES, found.consequence).map("|{}".format).array(),
+        Encoded.of(found.transcript * len(CONSEQUENCES) + found.consequence, transcript_and_consequence).array(),
         Encoded.of(models.residue_number(found.transcript, found.position)).map(_subfield).array(),
         Encoded.of(stop).map(_subfield).array(),
-        Encoded(("|0", "|1"), Features(annotation, found)["nmd"].astype(int)).array(),
-        where_scored("|1|" + values["hgvs_p"] + "|", otherwise="|0||"),
-        (_joined(*(values[name] for name in _GENE_RESULT)) + "|")[score],
-        where_scored(values["disease"], otherwise=""),
+        nmd_and_scored,
+        rest,
     ]
 
 

@@ -12,7 +12,7 @@ from aloft_schema.release.manifest import Manifest
 _KEYS = "|".join([*PER_ALLELE, DETAIL]).encode()
 _OUR_LINES = re.compile(rb"^##(?:INFO=<ID=(?:%b),|ALOFT_(?:version|release|model|assembly|covered)=).*\n" % _KEYS, re.M)
 _OUR_ENTRY = re.compile(rb"(?:%b)(?:=|\Z)" % _KEYS).match
-_RESERVED = re.compile(r"[%,;=|\s]")
+_PERCENT_CODES = {code: f"%{code:02X}" for code in range(128) if chr(code) in "%,;=|" or chr(code).isspace()}
 
 
 def is_annotated(header: Header) -> bool:
@@ -54,7 +54,7 @@ def annotated_info(info: bytes, ours: bytes) -> bytes:
 @lru_cache(maxsize=1 << 16)
 def escaped(text: str) -> str:
     """Text that cannot end a value, percent-encoded as in VCF 4.3."""
-    return _RESERVED.sub(lambda match: f"%{ord(match[0]):02X}", text)
+    return text.translate(_PERCENT_CODES)
 
 
 def _declared(key: str, number: str, kind: type, meaning: str) -> str:
