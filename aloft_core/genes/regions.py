@@ -50,7 +50,9 @@ class Regions:
     def of(cls, kind: Array, transcript: Array, start: Array, end: Array, name: Array, known: Array) -> Self:
         """From 0-based, half-open residues in any order."""
         start, end = residue_key(kind, transcript, start), residue_key(kind, transcript, end)
-        names, index = np.unique(name.astype(str), return_inverse=True)
+        distinct, which = np.unique(name, return_inverse=True)
+        names, rank = np.unique(distinct.astype(str), return_inverse=True)
+        index = rank[which]
         order = np.lexsort((index, start, end))
         return cls(start[order], end[order], index[order].astype(np.int32), names, Spans.merging(start, end), known)
 

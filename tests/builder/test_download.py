@@ -11,7 +11,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 from aloft_builder.sources import Sources, downloads
-from aloft_builder.sources.arrivals import Arrivals
+from aloft_builder.sources.availability import AvailableSources
 from aloft_core.errors import SourceError
 
 DATA = gzip.compress(random.Random(0).randbytes(300_000))
@@ -19,7 +19,7 @@ NEWER = gzip.compress(random.Random(1).randbytes(300_000))
 
 
 def download(sources, refresh=False):
-    Arrivals(sources).gather(refresh=refresh)
+    AvailableSources(sources).fetch(refresh=refresh)
 
 
 class Publisher(BaseHTTPRequestHandler):

@@ -14,7 +14,7 @@ from toy_build import build, toy_sources
 
 from aloft_builder.release.summary import closing_lines
 from aloft_builder.sources import Sources, downloads, selection
-from aloft_builder.sources.arrivals import Arrivals
+from aloft_builder.sources.availability import AvailableSources
 from aloft_builder.sources.genome_files import check_genome, genome_records
 from aloft_core.errors import SourceError
 from aloft_core.genes.genome import Assembly
@@ -176,7 +176,7 @@ def test_a_named_source_stops_the_build_at_once(server, tmp_path):
     lines = f'clinvar.url = "{server.url}/403/clinvar.gz"\nhgnc.url = "{server.url}/hang/hgnc.txt"'
     (tmp_path / "sources.toml").write_text(lines)
     with pytest.raises(SourceError, match=r"^clinvar: cannot get"):
-        Arrivals(Sources.load("GRCh38", tmp_path / "sources.toml").named()).gather()
+        AvailableSources(Sources.load("GRCh38", tmp_path / "sources.toml").named()).fetch()
 
 
 def test_a_cut_off_table_from_a_publisher_is_not_taken_for_the_whole(shared, tmp_path):

@@ -13,7 +13,7 @@ from genomes import Chromosome, gene, random_gene, read_gene_models
 from aloft_builder.genes import gtf
 from aloft_builder.genes.fasta import Genome
 from aloft_builder.genes.gene_models import coding_transcripts, gene_models, with_codons_read
-from aloft_builder.genes.sequence_checks import checked_against
+from aloft_builder.genes.sequence_checks import with_sequence_flags
 from aloft_builder.sources import genome_files
 from aloft_builder.sources.streams import text_blocks
 from aloft_core.errors import SourceError
@@ -27,7 +27,7 @@ def read(gtf_path, genome, assembly=GRCH38):
     genome = genome if isinstance(genome, Genome) else Genome(genome, assembly)
     coding = with_codons_read(coding_transcripts(gtf_path, list(genome.lengths)), genome, assembly)
     models = gene_models(coding, assembly)
-    return checked_against(models, genome.around_exons(models))
+    return with_sequence_flags(models, genome.around_exons(models))
 
 
 def differences(one, other):

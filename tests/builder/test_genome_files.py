@@ -11,7 +11,7 @@ from genomes import Chromosome, random_gene, read_gene_models
 from releases import chromosome_letters, small_release, stop_at
 
 from aloft_builder.genes.fasta import Genome
-from aloft_builder.genes.sequence_checks import checked_against
+from aloft_builder.genes.sequence_checks import with_sequence_flags
 from aloft_builder.release.build import build_release
 from aloft_builder.release.summary import closing_lines
 from aloft_builder.sources import Sources, streams
@@ -105,7 +105,7 @@ def test_a_fasta_of_regions_keeps_all_its_bases_and_flags_no_unknown_intron(chro
         expected[start:end] = bases[start:end]
     assert genome.lengths == {"18": GRCH38.lengths["18"]}
     assert sequence.text(origin, origin + len(bases)) == "".join(expected)
-    checked = checked_against(chromosome.models, sequence)
+    checked = with_sequence_flags(chromosome.models, sequence)
     assert not (checked.exons.flags & Flag.NONCANONICAL_SPLICE_FLANK).any()
     assert not (checked.transcripts.flags & Flag.INTERNAL_STOP).any()
 
@@ -113,7 +113,7 @@ def test_a_fasta_of_regions_keeps_all_its_bases_and_flags_no_unknown_intron(chro
         f"18:1-{far}": bases[1 : far + 1]
     }
     with pytest.raises(SourceError, match="different assemblies"):
-        checked_against(chromosome.models, genome_of(tmp_path, fasta(**shifted)).around_exons(chromosome.models))
+        with_sequence_flags(chromosome.models, genome_of(tmp_path, fasta(**shifted)).around_exons(chromosome.models))
 
 
 @pytest.mark.parametrize(("name", "complaint"), [("18:11-30", "has 4 bases"), ("18:90000001-90000004", "past the")])

@@ -30,7 +30,7 @@ from aloft_builder.release import build as release
 from aloft_builder.release import publishing
 from aloft_builder.release.build import RELEASE
 from aloft_builder.release.export import export_release
-from aloft_builder.release.publishing import make_part, workshop
+from aloft_builder.release.publishing import make_part, staging_area
 from aloft_builder.release.verify import verify_release
 from aloft_core import engine
 from aloft_core.errors import AloftError, InputError, SourceError
@@ -203,7 +203,7 @@ def test_a_killed_worker_is_one_line():
 
 def test_a_second_build_waits_for_the_first(sources, built, tmp_path):
     out = tmp_path / "release"
-    with workshop(out, RELEASE) as first:
+    with staging_area(out, RELEASE) as first:
         command = [ALOFT_BUILD, "release", "GRCh38", "--sources", sources, "--out", out]
         second = subprocess.Popen(command, stderr=subprocess.PIPE, text=True)
         assert second.stderr.readline().startswith("Waiting for another process")
@@ -214,8 +214,8 @@ def test_a_second_build_waits_for_the_first(sources, built, tmp_path):
 
 
 def publish(out, text):
-    with workshop(out, RELEASE) as shop:
-        shop.publish(lambda folder: (folder / "aloft.sqlite").write_text(text))
+    with staging_area(out, RELEASE) as staging:
+        staging.publish(lambda folder: (folder / "aloft.sqlite").write_text(text))
 
 
 @pytest.mark.parametrize("can_exchange", [True, False])
@@ -243,7 +243,7 @@ def test_a_kill_while_publishing_is_mended(in_use, moment):
     new = hidden / "incoming" if moment == "between two renames" else in_use
     new.mkdir()
     (new / "aloft.sqlite").write_text("new")
-    with workshop(in_use, RELEASE):
+    with staging_area(in_use, RELEASE):
         pass
     assert contents(in_use) == ({"aloft.sqlite": b"new", "notes.txt": b"mine"} if new == in_use else expected)
     assert not hidden.exists()
@@ -268,8 +268,8 @@ def test_there_is_no_moment_without_a_release(tmp_path):
 
 
 def test_a_failed_part_is_not_kept(tmp_path):
-    with pytest.raises(ZeroDivisionError), workshop(tmp_path / "release", RELEASE) as shop:
-        make_part(shop.parts("inputs") / "part", lambda folder: (folder / "half").touch() or 1 / 0)
+    with pytest.raises(ZeroDivisionError), staging_area(tmp_path / "release", RELEASE) as staging:
+        make_part(staging.parts("inputs") / "part", lambda folder: (folder / "half").touch() or 1 / 0)
     assert not list(tmp_path.iterdir())
 
 

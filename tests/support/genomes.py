@@ -7,7 +7,7 @@ import numpy as np
 
 from aloft_builder.genes.fasta import Genome
 from aloft_builder.genes.gene_models import coding_transcripts, gene_models
-from aloft_builder.genes.sequence_checks import checked_against
+from aloft_builder.genes.sequence_checks import with_sequence_flags
 from aloft_core.consequence.transcriptome import Transcriptome
 from aloft_core.genes.annotation import Annotation, GeneFacts
 from aloft_core.genes.genome import CONTIGS, ORIGIN, Assembly
@@ -150,4 +150,4 @@ class Chromosome:
         blank, nothing = np.full(count, ""), np.zeros((count, 0))
         facts = GeneFacts(blank.astype(bytes), blank, np.zeros(count, int), no_names, nothing, no_names, nothing)
         regions = Regions.empty(len(models.transcripts.id))
-        return Transcriptome(Annotation(checked_against(models, sequence), facts, regions, sequence))
+        return Transcriptome(Annotation(with_sequence_flags(models, sequence), facts, regions, sequence))

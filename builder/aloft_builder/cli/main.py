@@ -49,8 +49,8 @@ def release(
     """Score every stop-gain substitution of an assembly.
 
     It needs only the genome, which it downloads unless you give it. Today's ClinVar, curation and the paper's
-    annotations are laid over the built-in data if they arrive. The release is installed where aloft-lookup finds it.
-    A build that was interrupted goes on where it stopped.
+    annotations override the built-in data where they are available. The release is installed where aloft-lookup
+    finds it. A build that was interrupted resumes where it stopped.
 
     \b
     Examples:
@@ -66,9 +66,11 @@ def release(
     from aloft_schema.release.home import installed_folder
 
     paths = {name: path for name, path in (("fasta", fasta), ("gtf", gtf)) if path}
-    chosen = Sources.load(assembly, sources, paths=paths, without=without or (), include=include or (), gencode=gencode)
+    selected = Sources.load(
+        assembly, sources, paths=paths, without=without or (), include=include or (), gencode=gencode
+    )
     folder = out or installed_folder(assembly)
-    built = build_release(chosen, folder, model, contigs, workers, offline)
+    built = build_release(selected, folder, model, contigs, workers, offline)
     for line in closing_lines(built):
         _say(line)
     _say(
@@ -84,7 +86,7 @@ def download(
     without: WithoutOption = None,
     include: IncludeOption = None,
     gencode: GencodeOption = None,
-    refresh: Annotated[bool, typer.Option("--refresh", help="Renew what publishers replace, as ClinVar.")] = False,
+    refresh: Annotated[bool, typer.Option("--refresh", help="Renew what publishers update, such as ClinVar.")] = False,
 ) -> None:
     """Fetch an assembly's sources into the cache, to build offline later.
 
@@ -96,15 +98,15 @@ def download(
     """
     from aloft_builder.release.summary import failure_lines
     from aloft_builder.sources import Sources
-    from aloft_builder.sources.arrivals import Arrivals
+    from aloft_builder.sources.availability import AvailableSources
     from aloft_schema.release.home import cache_folder
 
-    chosen = Sources.load(assembly, sources, without=without or (), include=include or (), gencode=gencode)
-    arrivals = Arrivals(chosen.for_release())
-    arrivals.gather(refresh=refresh)
-    for line in failure_lines(arrivals.failed):
+    selected = Sources.load(assembly, sources, without=without or (), include=include or (), gencode=gencode)
+    available = AvailableSources(selected.for_release())
+    available.fetch(refresh=refresh)
+    for line in failure_lines(available.failed):
         _say(line)
-    cached, own = (sum(bool(source.url) is remote for source in arrivals.sources) for remote in (True, False))
+    cached, own = (sum(bool(source.url) is remote for source in available.sources) for remote in (True, False))
     _say(f"The sources of {assembly} are ready: {cached} in {cache_folder()}, {own} in your own files")
 
 
@@ -114,7 +116,7 @@ def built_in(
     sources: Annotated[Path, typer.Option(metavar="FILE.toml", help="The sources that the package may hold.")],
     out: Annotated[Path, typer.Option(metavar="DIR", help="The folder of the built-in data.")],
 ) -> None:
-    """Make the data that comes with the package. GRCh38 comes first, since GRCh37 takes from it."""
+    """Make the data that comes with the package. GRCh38 comes first, since GRCh37 depends on it."""
     from aloft_builder.release.built_in import make_built_in
 
     changed = make_built_in(assembly, sources, out)
@@ -136,12 +138,12 @@ def verify(
     """
     from aloft_builder.release.verify import verify_release
 
-    findings = verify_release(folder, sample, workers)
-    for check, (passed, words) in findings.items():
-        print(f"{check:<10} {'ok' if passed else 'FAILED':<7} {words}", flush=True)
-    if failed := [check for check, finding in findings.items() if not finding.passed]:
+    results = verify_release(folder, sample, workers)
+    for check, (passed, detail) in results.items():
+        print(f"{check:<10} {'ok' if passed else 'FAILED':<7} {detail}", flush=True)
+    if failed := [check for check, result in results.items() if not result.passed]:
         raise ReleaseError(f"the release in {folder} failed these checks: {', '.join(failed)}. Copy or build it again")
-    _say(f"The release in {folder} passed all {len(findings)} checks")
+    _say(f"The release in {folder} passed all {len(results)} checks")
 
 
 @app.command()

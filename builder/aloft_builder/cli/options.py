@@ -25,7 +25,7 @@ WithoutOption = Annotated[
 ]
 IncludeOption = Annotated[
     list[str] | None,
-    typer.Option("--include", metavar="SOURCE", help="Add an opt-in source, or insist on another."),
+    typer.Option("--include", metavar="SOURCE", help="Add an opt-in source, or require an optional one."),
 ]
 GencodeOption = Annotated[
     str | None, typer.Option("--gencode", metavar="N", help="Another GENCODE release than 19 (GRCh37) or 41 (GRCh38).")
@@ -39,6 +39,7 @@ ReleaseArgument = Annotated[Path, typer.Argument(metavar="DIR", help="The folder
 def contigs_named(names: list[str]) -> list[str]:
     """Our names for the chromosomes of a repeated option, which may also be joined by commas."""
     typed = {name: contig_named(name) for name in " ".join(names).replace(",", " ").split()}
-    if wrong := [name for name, contig in typed.items() if contig is None] or names * (not typed):
+    # With only commas or spaces, the option itself is the wrong name.
+    if wrong := [name for name, contig in typed.items() if contig is None] if typed else names:
         raise typer.BadParameter(f"{wrong[0]!r} is no chromosome: use 1 to 22, X, Y or MT", param_hint="--contig")
     return [contig for contig in CONTIGS if contig in typed.values()]

@@ -1,4 +1,4 @@
-"""What is known of single alleles: frequencies, and homozygotes seen."""
+"""Per-allele values: frequencies and counts of homozygotes."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -58,7 +58,7 @@ def frequency(sites: Sites, models: GeneModels) -> AlleleValues:
 
 
 def homozygotes(sources: Sources, models: GeneModels, sites: Sites) -> AlleleValues:
-    """The most homozygotes that any one cohort saw. A list that gives no count stands for one."""
+    """The most homozygotes that any one cohort saw. An allele that is listed without a count has one."""
     seen = sites.homozygotes > 0
     counts = pd.Series(sites.homozygotes[seen], sites.key[seen])
     if "homozygous" in sources:
@@ -71,7 +71,7 @@ def homozygotes(sources: Sources, models: GeneModels, sites: Sites) -> AlleleVal
 
 
 def keyed(table: pd.DataFrame, near: Spans) -> pd.DataFrame:
-    """The alleles that touch the spans and are spelled in bases, each with its key. Sources left-align their own."""
+    """The alleles that touch the spans and have only ACGT, each with its `key`. They must be left-aligned."""
     locus = table["locus"].to_numpy(np.int64)
     touches = near.covered(locus, locus + table["ref"].str.len().to_numpy(np.int64, na_value=0) + 1) > 0
     table = table[touches & table["ref"].str.fullmatch("[ACGT]+") & table["alt"].str.fullmatch("[ACGT]+")]
@@ -80,17 +80,17 @@ def keyed(table: pd.DataFrame, near: Spans) -> pd.DataFrame:
     key = np.empty(len(table), np.int64)
     key[single] = substitution_key(table["locus"].to_numpy()[single], ref, alt)
     longer = (table.loc[~single, column].tolist() for column in ("locus", "ref", "alt"))
-    key[~single] = [_longer_key(*allele) for allele in zip(*longer, strict=True)]
+    key[~single] = [_multi_base_key(*allele) for allele in zip(*longer, strict=True)]
     return table.assign(key=key)
 
 
-def _longer_key(locus: int, ref: str, alt: str) -> int:
+def _multi_base_key(locus: int, ref: str, alt: str) -> int:
     edit = Edit.of(reader(ref), 0, ref, alt)
     return allele_key(locus + edit.start, edit.ref, edit.alt)
 
 
 def may_truncate(key: Array, models: GeneModels) -> Array:
-    """Whether each allele is more than a substitution, or lies in a splice site, or could make a stop."""
+    """Whether each allele is not a single-base substitution, or lies in a splice site, or could make a stop."""
     edges = np.append(models.exons.start - SPLICE_SITE, models.exons.end)
     splice_sites = Spans.merging(edges, edges + SPLICE_SITE)
     may = np.empty(len(key), bool)

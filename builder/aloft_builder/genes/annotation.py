@@ -1,4 +1,4 @@
-"""Lay the sources of a build over the built-in data, into the annotation that features are read from."""
+"""Combine a build's sources with the built-in data into the annotation that features are read from."""
 
 import sys
 from collections.abc import Collection, Mapping
@@ -18,12 +18,12 @@ from aloft_builder.genes.fasta import Genome, whole_contigs
 from aloft_builder.genes.gene_models import CodingTranscripts, coding_transcripts
 from aloft_builder.genes.gene_names import gene_names
 from aloft_builder.genes.joins import require_match
-from aloft_builder.genes.known_bases import Bases, CodingBases, filled, masked_genes
+from aloft_builder.genes.known_bases import Bases, CodingBases, masked_genes, with_gaps_filled
 from aloft_builder.genes.mane import load_gene_models
 from aloft_builder.genes.regions import carried_regions, overlaid, protein_regions
-from aloft_builder.genes.sequence_checks import checked_against
+from aloft_builder.genes.sequence_checks import with_sequence_flags
 from aloft_builder.sources import Sources
-from aloft_builder.sources.arrivals import Arrivals
+from aloft_builder.sources.availability import AvailableSources
 from aloft_core.arrays import Array, Spans
 from aloft_core.errors import SourceError
 from aloft_core.genes.annotation import Annotation, GeneFacts
@@ -36,8 +36,8 @@ from aloft_schema.release.reader import Release
 from aloft_schema.workers import Workers, wait_for
 
 
-class Reading(NamedTuple):
-    """All that a release holds besides its model and its stops."""
+class ReleaseData(NamedTuple):
+    """Everything that a release holds besides its model and its stops."""
 
     annotation: Annotation
     names: dict[str, Array]
@@ -45,6 +45,7 @@ class Reading(NamedTuple):
     contigs: dict[str, int]
     known_share: float
     masked: dict[str, float]
+    """These three are as in the manifest."""
 
 
 def start_parsing_gtf(sources: Sources, only: Collection[str], pool: Workers) -> Future[CodingTranscripts] | None:
@@ -53,47 +54,52 @@ def start_parsing_gtf(sources: Sources, only: Collection[str], pool: Workers) ->
 
 
 def read_sources(
-    arrivals: Arrivals, only: Collection[str], gtf: Future[CodingTranscripts] | None, built_in: Release, pool: Workers
-) -> Reading:
-    """On these contigs, or else on all that both the genome and the gene models have."""
-    sources, under = arrivals.sources, built_in.annotation
+    available: AvailableSources,
+    only: Collection[str],
+    gtf: Future[CodingTranscripts] | None,
+    built_in: Release,
+    pool: Workers,
+) -> ReleaseData:
+    """Read the contigs in `only`, or else all that both the genome and the gene models have."""
+    sources, packaged = available.sources, built_in.annotation
     genome = Genome(sources.path("fasta"), sources.assembly, only or CONTIGS)
     for note in genome.notes:
         print(note, file=sys.stderr)
-    _require(only, genome.lengths, f"{genome.path} has no")
+    _require_contigs(only, genome.lengths, f"{genome.path} has no")
     models = load_gene_models(sources, genome.lengths, genome, gtf.result() if gtf else None)
     contigs = {contig: genome.lengths[contig] for contig in alleles.contigs_of(models)}
-    _require(only, contigs, "the gene models have no coding transcript on")
-    return annotate(arrivals, models, genome, contigs, Bases(under.sequence, under.from_mrna), built_in, pool)
+    _require_contigs(only, contigs, "the gene models have no coding transcript on")
+    return annotate(available, models, genome, contigs, Bases(packaged.sequence, packaged.from_mrna), built_in, pool)
 
 
-def _require(wanted: Collection[str], found: Collection[str], complaint: str) -> None:
+def _require_contigs(wanted: Collection[str], found: Collection[str], problem: str) -> None:
     if lacking := [contig for contig in wanted if contig not in found]:
-        raise SourceError(f"{complaint} chromosome {', '.join(lacking)}")
+        raise SourceError(f"{problem} chromosome {', '.join(lacking)}")
 
 
 def annotate(
-    arrivals: Arrivals,
+    available: AvailableSources,
     models: GeneModels,
     genome: Genome,
     contigs: dict[str, int],
-    backup: Bases,
+    fallback: Bases,
     release: Release | None,
     pool: Workers,
-) -> Reading:
-    """The backup's bases fill the genome's gaps. The built-in `release` is None while it is itself being made."""
-    at_start, built_in_clinvar = arrivals.sources, release.annotation.clinvar if release else None
+) -> ReleaseData:
+    """The fallback's bases fill the genome's gaps. The built-in `release` is None while it is itself being made."""
+    at_start, built_in_clinvar = available.sources, release.annotation.clinvar if release else None
     regions_task = pool.start(protein_regions, at_start, models)
     clinvar_task = pool.start(clinvar, at_start, models, built_in_clinvar)
     absent = whole_contigs({contig: length for contig, length in contigs.items() if contig not in genome.lengths})
-    bases, own = filled(genome, models, backup, (genome.chromosomes & whole_contigs(contigs)) | absent)
-    checked = pool.start(checked_against, models, bases.sequence)
+    fillable = (genome.chromosomes & whole_contigs(contigs)) | absent
+    bases, from_genome = with_gaps_filled(genome, models, fallback, fillable)
+    flags_task = pool.start(with_sequence_flags, models, bases.sequence)
 
     built_in = BuiltIn.under(models, release) if release else None
-    names = arrivals.read(lambda sources: gene_names(sources, models, built_in))
-    facts = arrivals.read(lambda sources: gene_facts(sources, models, names, built_in))
+    names = available.read(lambda sources: gene_names(sources, models, built_in))
+    facts = available.read(lambda sources: gene_facts(sources, models, names, built_in))
 
-    # What the workers made holds unless a source has been dropped since.
+    # The workers' results are out of date if a source has been dropped since they started.
     def regions_from(sources: Sources) -> Regions:
         fresh = regions_task.result() if sources is at_start else protein_regions(sources, models)
         return _regions(fresh, sources, models, facts, built_in)
@@ -101,32 +107,33 @@ def annotate(
     def clinvar_from(sources: Sources) -> ClinVar:
         return clinvar_task.result() if "clinvar" in sources else clinvar(sources, models, built_in_clinvar)
 
-    regions, known_alleles = arrivals.read(regions_from), arrivals.read(clinvar_from)
-    wait_for("Joining sources", [checked])
-    bare = Annotation(checked.result(), facts, regions, bases.sequence, bases.from_mrna, clinvar=known_alleles)
-    tracked = _with_tracks(bare, arrivals, built_in)
-    annotation = arrivals.read(lambda sources: curated(tracked, sources, names, built_in))
+    regions, known_alleles = available.read(regions_from), available.read(clinvar_from)
+    wait_for("Joining sources", [flags_task])
+    annotation = Annotation(flags_task.result(), facts, regions, bases.sequence, bases.from_mrna, clinvar=known_alleles)
+    with_tracks = _with_tracks(annotation, available, built_in)
+    annotation = available.read(lambda sources: curated(with_tracks, sources, names, built_in))
 
     coding = CodingBases(models)
     known = coding.covered_by(bases.sequence.spans)
-    return Reading(
-        _with_features(annotation, {SEQUENCE_KNOWN.name: _share(known, coding.total)}),
+    return ReleaseData(
+        _with_features(annotation, {SEQUENCE_KNOWN.name: _share_rounded_down(known, coding.total)}),
         {"name": np.array(names["name"], str)}
         | {column: names[column].to_numpy(np.int32) for column in ("rank", "gene")},
         contigs,
-        known_share=float(_share(known.sum(), coding.total.sum())),
-        masked=masked_genes(models, coding, genome.chromosomes - own, bases.sequence.spans),
+        known_share=float(_share_rounded_down(known.sum(), coding.total.sum())),
+        masked=masked_genes(models, coding, genome.chromosomes - from_genome, bases.sequence.spans),
     )
 
 
-def _share(part: Array, whole: Array) -> Array:
-    """Rounded down, so that 1 means all."""
+def _share_rounded_down(part: Array, whole: Array) -> Array:
+    """To four decimals, so that only a complete share is 1."""
     return np.asarray(np.floor(1e4 * part / whole) / 1e4)
 
 
 def _regions(
     fresh: Regions, sources: Sources, models: GeneModels, facts: GeneFacts, built_in: BuiltIn | None
 ) -> Regions:
+    """Check the regions that were read from the sources, and add the built-in ones of the proteins that they lack."""
     reference = models.genes.reference
     for source, kind in (("pfam", RegionKind.PFAM), ("disorder", RegionKind.DISORDER)):
         if source in sources:
@@ -137,22 +144,24 @@ def _regions(
     return overlaid(fresh, carried_regions(built_in.annotation.regions, built_in.transcript, models))
 
 
-def _with_tracks(annotation: Annotation, arrivals: Arrivals, built_in: BuiltIn | None) -> Annotation:
-    """With the values along the genome, those of single alleles, and the gene features that come from them."""
-    models, sources = annotation.models, arrivals.sources
+def _with_tracks(annotation: Annotation, available: AvailableSources, built_in: BuiltIn | None) -> Annotation:
+    """Add the genomic tracks, the per-allele values, and the gene features derived from them."""
+    models, sources = annotation.models, available.sources
     sites, gerp = alleles.read_sites(sources, models), tracks.gerp(sources, models)
     constrained = tracks.constrained(sources, models)
     variation = tracks.variation(models, annotation.sequence, sites, gerp=gerp, constrained=constrained)
-    duplicated = built_in.annotation.segdups if built_in else Spans.empty()
+    built_in_segdups = built_in.annotation.segdups if built_in else Spans.empty()
     return replace(
         _with_features(annotation, variation),
         ancestral=tracks.ancestral(sources, models),
         gerp_spans=gerp[0],
         gerp=gerp[1],
         constrained=constrained,
-        segdups=arrivals.read(lambda sources: tracks.segdups(sources, models) if "segdups" in sources else duplicated),
+        segdups=available.read(
+            lambda sources: tracks.segdups(sources, models) if "segdups" in sources else built_in_segdups
+        ),
         frequency=alleles.frequency(sites, models),
-        homozygotes=arrivals.read(lambda sources: alleles.homozygotes(sources, models, sites)),
+        homozygotes=available.read(lambda sources: alleles.homozygotes(sources, models, sites)),
     )
 
 

@@ -1,4 +1,4 @@
-"""Which gene or transcript of one set of gene models is which of another: by its ID, or else through the genome."""
+"""Match the genes and transcripts of two sets of gene models, by ID or else by position."""
 
 from collections.abc import Collection
 from dataclasses import dataclass, fields, replace
@@ -19,7 +19,7 @@ _SAMPLED_CODONS = 20
 
 @dataclass(frozen=True)
 class BuiltIn:
-    """The built-in data, as seen from the gene models of a build."""
+    """The built-in data, matched to a build's gene models."""
 
     annotation: Annotation
     names: pd.DataFrame
@@ -37,7 +37,7 @@ class BuiltIn:
 
 
 def index_in(names: Array, wanted: Array) -> Array:
-    """The first place of each wanted name among some names, or -1."""
+    """The first index of each wanted name in `names`, or -1."""
     places = pd.Series(np.arange(len(names)), names)
     return places[~places.index.duplicated()].reindex(wanted, fill_value=-1).to_numpy()
 
@@ -54,25 +54,25 @@ def unversioned(accessions: pd.Series | Array) -> pd.Series:
 def same_genes(ours: GeneModels, theirs: GeneModels, taken: Collection[str] = ()) -> Array:
     """Each gene's row in other models of the same assembly, or -1.
 
-    Without its ID there, it is the gene that reads most of its codons too, or the one in its place with its symbol.
-    A gene there that is one of ours, or is `taken`, is no other's.
+    If its ID is not there, it matches an overlapping gene with its symbol, or else the gene that shares most of its
+    codons. A gene there is not matched again if its ID is one of ours or is `taken`.
     """
     same = index_in(theirs.genes.id, ours.genes.id).copy()
-    free = ~is_among(theirs.genes.id, [*ours.genes.id.tolist(), *taken])
-    lost = np.flatnonzero(same < 0)
-    votes = _shared_codons(ours, lost, theirs)
-    votes = votes[free[votes["there"]] & (2 * votes["codons"] >= _SAMPLED_CODONS)]
-    which, there = theirs.genes_over(ours.genes.start[lost], ours.genes.end[lost])
-    alike = free[there] & (theirs.genes.symbol[there] == ours.genes.symbol[lost[which]])
-    namesakes = pd.DataFrame({"gene": lost[which[alike]], "there": there[alike]})
-    best = pd.concat([namesakes, votes.sort_values("codons", ascending=False, kind="stable")])
+    is_free = ~is_among(theirs.genes.id, [*ours.genes.id.tolist(), *taken])
+    unmatched = np.flatnonzero(same < 0)
+    votes = _shared_codons(ours, unmatched, theirs)
+    votes = votes[is_free[votes["there"]] & (2 * votes["codons"] >= _SAMPLED_CODONS)]
+    which, there = theirs.genes_over(ours.genes.start[unmatched], ours.genes.end[unmatched])
+    alike = is_free[there] & (theirs.genes.symbol[there] == ours.genes.symbol[unmatched[which]])
+    same_symbol = pd.DataFrame({"gene": unmatched[which[alike]], "there": there[alike]})
+    best = pd.concat([same_symbol, votes.sort_values("codons", ascending=False, kind="stable")])
     best = best.drop_duplicates("gene").drop_duplicates("there")
     same[best["gene"].to_numpy(np.int64)] = best["there"]
     return same
 
 
 def _shared_codons(ours: GeneModels, genes: Array, theirs: GeneModels) -> pd.DataFrame:
-    """Of codons spread over each gene's first transcript, how many each gene there reads in the same frame."""
+    """Sample codons from each gene's first transcript, and count those that each of their genes reads in frame."""
     transcript = np.repeat(ours.genes.reference[genes], _SAMPLED_CODONS)
     step = np.tile(np.arange(_SAMPLED_CODONS), len(genes))
     offset = ours.transcripts.cds_start[transcript] + 3 * (

@@ -1,4 +1,4 @@
-"""ClinVar's assertions: from its VCF where that arrived, and else from the built-in data."""
+"""ClinVar's assertions: from its VCF if that is available, and else from the built-in data."""
 
 import numpy as np
 import pandas as pd
@@ -26,7 +26,7 @@ _KINDS = {
     AlleleKind.SPLICE_SITE: "splice_donor|splice_acceptor",
     AlleleKind.MISSENSE: "missense|inframe",
 }
-"""An allele has a consequence on each transcript, and the first of these kinds that any of them matches."""
+"""An allele gets the first of these kinds that its consequence on any transcript matches."""
 
 
 def clinvar(sources: Sources, models: GeneModels, built_in: ClinVar | None = None) -> ClinVar:

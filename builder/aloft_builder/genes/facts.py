@@ -1,4 +1,4 @@
-"""What is shown of each gene: from each source that arrived, and else from the built-in data. None of it is scored."""
+"""The facts shown for each gene, from the available sources or else the built-in data. None of them affects a score."""
 
 from collections.abc import Callable
 
@@ -32,8 +32,8 @@ _DIGITS_OF_EXPRESSION = 3
 
 def gene_facts(sources: Sources, models: GeneModels, names: pd.DataFrame, built_in: BuiltIn | None = None) -> GeneFacts:
     """Inheritance is left for the curation to fill in."""
-    everyone = pd.RangeIndex(len(models.genes.id))
-    full_names, facts, expression = _carried(built_in) if built_in else _nothing(everyone)
+    genes = pd.RangeIndex(len(models.genes.id))
+    full_names, facts, expression = _from_built_in(built_in) if built_in else _empty(genes)
     if "mane" in sources and "name" in (mane := sources.table("mane")):
         full_names = mane_of_genes(mane, models)["name"].fillna(full_names)
     if "hgnc" in sources:
@@ -44,7 +44,7 @@ def gene_facts(sources: Sources, models: GeneModels, names: pd.DataFrame, built_
         row = rows_of_genes(table, models, names)
         if source != "pseudogenes":
             require_match(source, row >= 0, models, full_names.to_numpy() != "")
-        return table.reset_index(drop=True).select_dtypes("number").reindex(row).set_axis(everyone)
+        return table.reset_index(drop=True).select_dtypes("number").reindex(row).set_axis(genes)
 
     readers = _READERS | {"interactions": lambda pairs: network_facts(pairs, _disease_genes(built_in))}
     for source in filter(sources.__contains__, readers):
@@ -55,7 +55,7 @@ def gene_facts(sources: Sources, models: GeneModels, names: pd.DataFrame, built_
     flags = (facts.paralog_count > 0) * Flag.PARALOGS | (facts.has_pseudogenes > 0) * Flag.PSEUDOGENES
     return GeneFacts(
         name=np.array([name.encode() for name in full_names], bytes),
-        inheritance=np.full(len(everyone), ""),
+        inheritance=np.full(len(genes), ""),
         flags=flags.to_numpy(np.int64),
         feature_names=np.array(facts.columns, str),
         features=np.ascontiguousarray(facts, np.float32),
@@ -64,7 +64,7 @@ def gene_facts(sources: Sources, models: GeneModels, names: pd.DataFrame, built_
     )
 
 
-def _carried(built_in: BuiltIn) -> tuple[pd.Series, pd.DataFrame, pd.DataFrame]:
+def _from_built_in(built_in: BuiltIn) -> tuple[pd.Series, pd.DataFrame, pd.DataFrame]:
     def rows(values: Array, columns: Array | list[str]) -> pd.DataFrame:
         return pd.DataFrame(values, columns=columns).reindex(built_in.gene).reset_index(drop=True)
 
@@ -73,7 +73,7 @@ def _carried(built_in: BuiltIn) -> tuple[pd.Series, pd.DataFrame, pd.DataFrame]:
     return full_names, rows(facts.features, facts.feature_names), rows(facts.expression, facts.tissues)
 
 
-def _nothing(genes: pd.Index) -> tuple[pd.Series, pd.DataFrame, pd.DataFrame]:
+def _empty(genes: pd.Index) -> tuple[pd.Series, pd.DataFrame, pd.DataFrame]:
     return pd.Series("", genes), pd.DataFrame(index=genes), pd.DataFrame(index=genes)
 
 
@@ -82,12 +82,12 @@ def _gnomad_2(table: pd.DataFrame) -> pd.DataFrame:
 
 
 def _orthologues(species: str) -> Callable[[pd.DataFrame], pd.DataFrame]:
-    def closest(table: pd.DataFrame) -> pd.DataFrame:
+    def closest_orthologues(table: pd.DataFrame) -> pd.DataFrame:
         table = table.sort_values("dn", kind="stable")
         rates = {f"dnds_{species}": table.dn / table.ds.where(table.ds > 0), f"dn_{species}": table.dn}
         return table[["gene_id"]].assign(**rates)
 
-    return closest
+    return closest_orthologues
 
 
 _READERS: dict[str, Callable[[pd.DataFrame], pd.DataFrame]] = {
@@ -100,11 +100,11 @@ _READERS: dict[str, Callable[[pd.DataFrame], pd.DataFrame]] = {
     "pseudogenes": lambda table: table.assign(has_pseudogenes=1),
     "mirna": lambda table: table.rename(columns={"n_mirna": "mirnas"}),
 }
-"""From each source's table to one with its keys and our columns. A later source is laid over an earlier one."""
+"""From each source's table to one with its keys and our columns. A later source overrides an earlier one."""
 
 
 def _disease_genes(built_in: BuiltIn | None) -> dict[str, pd.Series]:
-    """Their symbols, genome-wide, so that a build of one chromosome has the same distances."""
+    """Disease genes' symbols by mode. They are genome-wide, so that a partial build has the same network distances."""
     if built_in is None:
         return {}
     facts, names = built_in.annotation.facts, built_in.names[built_in.names["rank"] <= PRESENT]

@@ -1,4 +1,4 @@
-"""The sequence that a release keeps, cut in one pass from a genome, or from a FASTA of regions."""
+"""The sequence that a release keeps, extracted in one pass from a genome, or from a FASTA of regions."""
 
 import re
 from collections.abc import Collection, Iterable
@@ -16,8 +16,8 @@ from aloft_core.genes.sequence import FLANK, UNKNOWN, Sequence, encode
 _HG19_MITOCHONDRION = 16571
 _CODE_OF_BYTE = encode(bytes(range(256))).tobytes()
 _REGION = re.compile(r"(?P<contig>[^:]+):(?P<first>\d+)-(?P<last>\d+)")
-_LONGEST_EXON = 100_000
-"""A longer region is a piece of a chromosome. A shorter one may be of an mRNA, and is kept whole."""
+_LONGEST_SHORT_REGION = 100_000
+"""A longer region is a piece of a chromosome. A shorter one may come from an mRNA, and is kept whole."""
 _SPANS_AT_ONCE = 500
 
 
@@ -27,7 +27,7 @@ class Genome:
     def __init__(self, path: Path, assembly: Assembly, contigs: Collection[str] = CONTIGS) -> None:
         self.path, self._assembly = path, assembly
         self._blocks: list[Sequence] = []
-        self._whole: dict[str, int] = {}
+        self._chromosome_lengths: dict[str, int] = {}
         self._hg19_mitochondrion: str | None = None
         in_regions, short = set(), []
         for name, blocks in genome_records(path, "Reading the genome"):
@@ -41,30 +41,30 @@ class Genome:
             in_regions.add(contig)
             letters = b"".join(blocks)
             start = ORIGIN[contig] + self._start_of(region, contig, len(letters))
-            if len(letters) > _LONGEST_EXON:
+            if len(letters) > _LONGEST_SHORT_REGION:
                 self._blocks += _packed([letters], start)[0]
             elif letters:
                 short.append((start, letters))
         self.short_regions = _joined(short)
-        lengths = {contig: assembly.lengths[contig] for contig in in_regions} | self._whole
+        lengths = {contig: assembly.lengths[contig] for contig in in_regions} | self._chromosome_lengths
         if not lengths:
-            like = "named like 1, chr1, X or chrM" if set(contigs) == set(CONTIGS) else " or ".join(contigs)
-            raise SourceError("; ".join([f"{path} is not a FASTA with a chromosome {like}", *self.notes]))
+            expected = "named like 1, chr1, X or chrM" if set(contigs) == set(CONTIGS) else " or ".join(contigs)
+            raise SourceError("; ".join([f"{path} is not a FASTA with a chromosome {expected}", *self.notes]))
         self.lengths = {name: lengths[name] for name in CONTIGS if name in lengths}
 
     @property
     def notes(self) -> list[str]:
-        if "MT" in self._whole or not self._hg19_mitochondrion:
+        if "MT" in self._chromosome_lengths or not self._hg19_mitochondrion:
             return []
         name = self._hg19_mitochondrion
         return [f"{name} is hg19's mitochondrion, not the rCRS that genes are annotated on: left out"]
 
     @property
     def chromosomes(self) -> Spans:
-        """The contigs that the file has whole. There, a base that is not known is masked."""
-        return whole_contigs(self._whole)
+        """The contigs that the file has whole. In these, an unknown base means that the genome is masked."""
+        return whole_contigs(self._chromosome_lengths)
 
-    def around_exons(self, models: GeneModels, besides: Spans | None = None) -> Sequence:
+    def around_exons(self, models: GeneModels, also: Spans | None = None) -> Sequence:
         """The bases of all exons and their flanks, of all short regions, and of any other spans."""
         exons, contig = models.exons, models.exons.start // SLOT
         length = np.array([self.lengths.get(name, SLOT) for name in CONTIGS])[contig]
@@ -74,8 +74,8 @@ class Genome:
                 "the FASTA is cut off, or the two are of different assemblies"
             )
         spans = Spans.merging(np.maximum(exons.start - FLANK, contig * SLOT), exons.end + FLANK)
-        spans = (spans | self.short_regions.spans | (besides or Spans.empty())) & whole_contigs(self.lengths)
-        return layered(spans, [self.short_regions, *self._blocks])
+        spans = (spans | self.short_regions.spans | (also or Spans.empty())) & whole_contigs(self.lengths)
+        return overlay(spans, [self.short_regions, *self._blocks])
 
     def _add_chromosome(self, name: str, contig: str, blocks: Iterable[bytes]) -> None:
         packed, length = _packed(blocks, ORIGIN[contig])
@@ -86,14 +86,14 @@ class Genome:
             raise SourceError(f"{self.path} is not a human genome: {name} has {length:,} bases")
         if contig == "MT" and length == _HG19_MITOCHONDRION:
             self._hg19_mitochondrion = name
-        elif contig in self._whole:
+        elif contig in self._chromosome_lengths:
             raise SourceError(f"{self.path} has chromosome {contig} twice")
         elif length:
             self._blocks += packed
-            self._whole[contig] = length
+            self._chromosome_lengths[contig] = length
 
     def _start_of(self, region: re.Match[str], contig: str, bases: int) -> int:
-        """samtools names a region from 1, and bedtools from 0. Their ends agree."""
+        """A region's 0-based start. samtools names it 1-based and bedtools 0-based, but their ends agree."""
         first, last = int(region["first"]), int(region["last"])
         if bases not in (last - first + 1, last - first) or bases > last:
             raise SourceError(f"{self.path} is cut off or damaged: the region {region[0]} has {bases:,} bases")
@@ -107,7 +107,7 @@ def whole_contigs(lengths: dict[str, int]) -> Spans:
     return Spans.merging(origin, origin + np.array(list(lengths.values()), np.int64))
 
 
-def layered(spans: Spans, layers: Iterable[Sequence]) -> Sequence:
+def overlay(spans: Spans, layers: Iterable[Sequence]) -> Sequence:
     """The bases of some spans, each from the last sequence that knows it."""
     codes = np.full(spans.before[-1], UNKNOWN, np.uint8)
     for layer in layers:

@@ -18,7 +18,7 @@ _FIELDS = ["contig", "source", "feature", "start", "end", "score", "strand", "ph
 _ENDS = ("start", "end")
 _SELENOCYSTEINE = ["Selenocysteine", "stop_codon_redefined_as_selenocysteine"]
 _PARTS = pa.array(["exon", "CDS", "start_codon", "stop_codon", *_SELENOCYSTEINE])
-_OF_NO_USE = pa.array(["UTR", "five_prime_utr", "three_prime_utr", "five_prime_UTR", "three_prime_UTR"])
+_UTRS = pa.array(["UTR", "five_prime_utr", "three_prime_utr", "five_prime_UTR", "three_prime_UTR"])
 _BLOCK = 1 << 22
 _VERSION = r"^(ENS[A-Z]*\d+)\.\d+(?:_\d+)?"
 
@@ -28,11 +28,11 @@ def read_annotation(path: Path, contigs: Collection[str]) -> tuple[pd.DataFrame,
 
     A part's `transcript` is its row in the first table. Ensembl's IDs lose their versions.
     """
-    blocks = [_divided(rows) for rows in _rows(path, contigs)]
+    blocks = [_split_by_role(rows) for rows in _rows(path, contigs)]
     if not any(len(first_cds) for *_, first_cds in blocks):
         raise no_coding_transcript(path, contigs)
-    parts, described, first_cds = map(pa.concat_tables, zip(*blocks, strict=True))
-    transcripts = _transcripts(described, first_cds)
+    parts, gene_and_transcript_rows, first_cds = map(pa.concat_tables, zip(*blocks, strict=True))
+    transcripts = _transcripts(gene_and_transcript_rows, first_cds)
     return transcripts.reset_index(drop=True), _parts(parts, transcripts.index)
 
 
@@ -46,18 +46,18 @@ def _rows(path: Path, contigs: Collection[str]) -> Iterator[pa.Table]:
     for block in text_blocks(path, _BLOCK):
         # A GFF3 may end with its sequence.
         block, ended, _ = block.removeprefix(codecs.BOM_UTF8).partition(b"\n##FASTA")
-        if not _all_elsewhere(block, contigs):
+        if not _is_on_unwanted_contig(block, contigs):
             rows = _parsed(block, path)
             names = pc.dictionary_encode(rows["contig"].combine_chunks())
             ours = [contig_named(name) for name in names.dictionary.to_pylist()]
             origin = pa.array([ORIGIN[name] if name and name in contigs else None for name in ours], pa.int64())
             rows = rows.append_column("origin", origin.take(names.indices))
-            yield rows.filter(pc.and_not(pc.is_valid(rows["origin"]), pc.is_in(rows["feature"], _OF_NO_USE)))
+            yield rows.filter(pc.and_not(pc.is_valid(rows["origin"]), pc.is_in(rows["feature"], _UTRS)))
         if ended:
             return
 
 
-def _all_elsewhere(block: bytes, contigs: Collection[str]) -> bool:
+def _is_on_unwanted_contig(block: bytes, contigs: Collection[str]) -> bool:
     """Whether all lines are on one contig that is not wanted. Finding that out is far quicker than parsing them."""
     name = block[:100].partition(b"\t")[0]
     unwanted = name.isalnum() and contig_named(name.decode()) not in contigs
@@ -88,7 +88,7 @@ def _parsed(block: bytes, path: Path) -> pa.Table:
         raise SourceError(f"{path} cannot be read as GTF or GFF3: {str(error)[:200]!r}") from None
 
 
-def _divided(rows: pa.Table) -> tuple[pa.Table, pa.Table, pa.Table]:
+def _split_by_role(rows: pa.Table) -> tuple[pa.Table, pa.Table, pa.Table]:
     """The parts without their long attributes; the rows of genes and transcripts; and each transcript's first CDS."""
     transcript = pc.coalesce(_identifier(rows, "transcript_id"), "")
     # One dialect gives the two copies of a pseudoautosomal transcript the same ID.
@@ -137,15 +137,15 @@ def _strand(signs: pd.Series) -> pd.Series:
     return 1 - 2 * (signs == "-").astype("int8")
 
 
-def _transcripts(described: pa.Table, first_cds: pa.Table) -> pd.DataFrame:
-    """What a transcript's own row says of it, and else its first CDS row, since a GTF need not have the former."""
+def _transcripts(gene_and_transcript_rows: pa.Table, first_cds: pa.Table) -> pd.DataFrame:
+    """Each transcript's attributes, from its own row, or else from its first CDS row: a GTF may lack the former."""
     coding = _descriptions(first_cds)
-    own = _descriptions(described.filter(pc.is_in(described["key"], first_cds["key"])))
+    own = _descriptions(gene_and_transcript_rows.filter(pc.is_in(gene_and_transcript_rows["key"], first_cds["key"])))
     table = own.reindex(coding.index).fillna(coding)
     if (table.id == "").any():
         raise SourceError("the gene models have a CDS without a transcript_id: use GENCODE's or Ensembl's dialect")
     # Ensembl's GFF3 names a gene only on the gene's own row.
-    genes = described.filter(pc.ends_with(described["feature"], "gene"))
+    genes = gene_and_transcript_rows.filter(pc.ends_with(gene_and_transcript_rows["feature"], "gene"))
     names = pd.Series(_attribute(genes, "Name").to_numpy(), _unversioned(_identifier(genes, "gene_id")))
     symbol = table.symbol.fillna(table.gene_id.map(names[~names.index.duplicated()]))
     gene_id = table.gene_id.fillna(table.id)
@@ -159,12 +159,12 @@ def _transcripts(described: pa.Table, first_cds: pa.Table) -> pd.DataFrame:
 
 
 def _descriptions(rows: pa.Table) -> pd.DataFrame:
-    """What the first row with each key says."""
+    """The attributes of the first row with each key."""
 
     def tagged(text: str) -> pd.Series:
         return pd.Series(pc.match_substring_regex(rows["attributes"], text).to_pandas(), dtype="boolean")
 
-    # Ensembl 75 has the transcript's biotype where others name their source.
+    # Ensembl 75 has the transcript's biotype in the source column.
     source = pd.Series(rows["source"].to_pandas())
     in_source = source.where(source.str.contains("_(?:coding|decay|gene|pseudogene)$"))
     table = pd.DataFrame(

@@ -1,4 +1,4 @@
-"""The check that a source speaks of the genes at hand."""
+"""Check that a source matches enough of the genes to be the right file."""
 
 from aloft_builder.sources.manifest import UnusableSourceError
 from aloft_core.arrays import Array
@@ -7,7 +7,7 @@ from aloft_core.genes.genome import ORIGIN
 
 _ENOUGH_GENES = 100
 _LEAST_MATCHED = 0.25
-"""Of any one real autosome, each source matches about two thirds of the genes or more."""
+"""On any real autosome, each source matches at least about two thirds of the genes."""
 
 
 def require_match(source: str, matched: Array, models: GeneModels, has_name: Array) -> None:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from aloft_builder.genes.fasta import Genome, layered
+from aloft_builder.genes.fasta import Genome, overlay
 from aloft_core.arrays import Array, Spans, expand
 from aloft_core.genes.gene_models import GeneModels
 from aloft_core.genes.genome import CONTIGS, SLOT
@@ -18,13 +18,13 @@ class Bases(NamedTuple):
     from_mrna: Spans
 
 
-def filled(genome: Genome, models: GeneModels, backup: Bases, where: Spans) -> tuple[Bases, Spans]:
-    """The genome's bases at the exons, with the backup's `where` the genome has none; and the genome's own spans."""
-    spare = backup.sequence.spans & where
+def with_gaps_filled(genome: Genome, models: GeneModels, fallback: Bases, where: Spans) -> tuple[Bases, Spans]:
+    """The genome's bases at the exons, and the spans that it knows. Inside `where`, the fallback fills its gaps."""
+    spare = fallback.sequence.spans & where
     own = genome.around_exons(models, spare)
     gaps = spare - own.spans
-    sequence = layered(own.spans | gaps, [layered(gaps, [backup.sequence]), own]) if len(gaps) else own
-    from_mrna = (genome.short_regions.spans - genome.chromosomes) | (gaps & backup.from_mrna)
+    sequence = overlay(own.spans | gaps, [overlay(gaps, [fallback.sequence]), own]) if len(gaps) else own
+    from_mrna = (genome.short_regions.spans - genome.chromosomes) | (gaps & fallback.from_mrna)
     return Bases(sequence, from_mrna), own.spans
 
 
@@ -36,9 +36,9 @@ class CodingBases:
         transcript, _ = expand(transcripts.first_exon[:-1], transcripts.first_exon[1:])
         low, high = coding_ends(models)
         start, end = np.maximum(exons.start, low[transcript]), np.minimum(exons.end, high[transcript])
-        # Each gene gets a line of its own, so that the exons of overlapping genes are not merged.
-        line = transcripts.gene[transcript].astype(np.int64) * _ALL_LOCI
-        merged = Spans.merging((line + start)[start < end], (line + end)[start < end])
+        # Each gene is shifted to its own range of coordinates, so that the exons of overlapping genes are not merged.
+        gene_offset = transcripts.gene[transcript].astype(np.int64) * _ALL_LOCI
+        merged = Spans.merging((gene_offset + start)[start < end], (gene_offset + end)[start < end])
         self._gene, self._start = np.divmod(merged.start, _ALL_LOCI)
         self._end = merged.end % _ALL_LOCI
         self.total = np.bincount(self._gene, self._end - self._start, len(models.genes.id))
@@ -50,13 +50,13 @@ class CodingBases:
 
 def coding_ends(models: GeneModels) -> tuple[Array, Array]:
     """The loci between which each transcript's whole codons lie, its stop codon included."""
-    transcripts, everyone = models.transcripts, np.arange(len(models.transcripts.id))
+    transcripts, every = models.transcripts, np.arange(len(models.transcripts.id))
     last = transcripts.cds_start + 3 * (transcripts.residues + transcripts.has_stop) - 1
-    ends = np.stack([models.locus_at(everyone, offset) for offset in (transcripts.cds_start, last)])
+    ends = np.stack([models.locus_at(every, offset) for offset in (transcripts.cds_start, last)])
     return ends.min(axis=0), ends.max(axis=0) + 1
 
 
 def masked_genes(models: GeneModels, coding: CodingBases, masked: Spans, known: Spans) -> dict[str, float]:
     """The genes with coding bases that are `masked` as N in the genome, each with the share of those that is known."""
-    lost, mended = coding.covered_by(masked), coding.covered_by(masked & known)
-    return {str(models.genes.symbol[gene]): round(float(mended[gene] / lost[gene]), 4) for gene in np.flatnonzero(lost)}
+    lost, filled = coding.covered_by(masked), coding.covered_by(masked & known)
+    return {str(models.genes.symbol[gene]): round(float(filled[gene] / lost[gene]), 4) for gene in np.flatnonzero(lost)}

@@ -58,7 +58,7 @@ def carried_regions(earlier: Regions, same: Array, models: GeneModels) -> Region
 
 
 def overlaid(upper: Regions, lower: Regions) -> Regions:
-    """For each protein and kind: the upper regions where their sources speak of that protein, and else the lower."""
+    """For each protein and kind: the upper regions if their sources cover that protein, and else the lower."""
     below = _as_rows(lower)
     below = below[~upper.known[below["transcript"], below["kind"]]]
     rows = pd.concat([_as_rows(upper), below.assign(name=below["name"] + len(upper.names))])
@@ -73,7 +73,7 @@ def _as_rows(regions: Regions) -> pd.DataFrame:
 
 
 def _from_rows(rows: pd.DataFrame, names: Array, known: Array) -> Regions:
-    """Names travel as indices into `names`, since a million copies of their texts would take a gigabyte."""
+    """Names are passed as indices into `names`, since a million copies of their texts would take a gigabyte."""
     kind, transcript, start, end, name = rows[["kind", "transcript", "start", "end", "name"]].to_numpy(np.int64).T
     distinct, number = np.unique(names, return_inverse=True)
     numbered = Regions.of(kind, transcript, start, end, number[name].astype(np.int32), known)
@@ -89,11 +89,11 @@ def _by_kind(
     gene = models.transcripts.gene
     for kind, of_kind in rows.groupby("kind"):
         regions = of_kind.merge(proteins)
-        regions[["start", "end"]] = regions[["start", "end"]].sub(regions["lead"], axis=0).clip(lower=0)
-        # A source lists only what it found. Its silence on a gene counts as "none" if UniProt knows that protein.
-        named = np.unique(regions.loc[~regions["is_uniprot"], "transcript"])
-        templates = np.union1d(named, canonical[~np.isin(gene[canonical], gene[named])])
-        yield _KINDS[str(kind)], regions, Alignment.to(templates, models) if len(named) else by_uniprot
+        regions[["start", "end"]] = regions[["start", "end"]].sub(regions["partial_codon"], axis=0).clip(lower=0)
+        # A source lists only what it found. A gene that it omits has none, if UniProt knows that protein.
+        listed = np.unique(regions.loc[~regions["is_uniprot"], "transcript"])
+        templates = np.union1d(listed, canonical[~np.isin(gene[canonical], gene[listed])])
+        yield _KINDS[str(kind)], regions, Alignment.to(templates, models) if len(listed) else by_uniprot
 
 
 def _proteins(rows: pd.DataFrame, sources: Sources, models: GeneModels) -> pd.DataFrame:
@@ -102,14 +102,14 @@ def _proteins(rows: pd.DataFrame, sources: Sources, models: GeneModels) -> pd.Da
     One whose protein ends before a region of that ID does is not the protein that was described, and is dropped.
     """
     transcripts = models.transcripts
-    # Only these two decide which isoform an accession means, so that it is the same with or without the others.
+    # Only Pfam and disorder decide which isoform an accession means, so that it is the same with or without the others.
     decisive = rows["kind"].isin(["pfam", "disorder"]) | rows["id"].str.startswith("ENS")
     furthest = rows[decisive].groupby("id")["end"].max()
     own = pd.DataFrame({"id": transcripts.id, "transcript": np.arange(len(transcripts.id)), "is_uniprot": False})
     own["gene_id"] = models.genes.id[transcripts.gene]
     # Ensembl writes an X for a partial codon at either end.
-    own["lead"] = (transcripts.phase > 0).astype(int)
-    own["length"] = own["lead"] + transcripts.residues + ~transcripts.has_stop
+    own["partial_codon"] = (transcripts.phase > 0).astype(int)
+    own["length"] = own["partial_codon"] + transcripts.residues + ~transcripts.has_stop
 
     proteins = [own, own.assign(id=np.strings.decode(transcripts.protein_id, "utf-8"))]
     if "uniprot_ids" in sources:
@@ -121,13 +121,13 @@ def _proteins(rows: pd.DataFrame, sources: Sources, models: GeneModels) -> pd.Da
     if "hgnc" not in sources:
         return table
     unmapped = own[~is_among(own["gene_id"], table.loc[table["is_uniprot"], "gene_id"])]
-    return pd.concat([table, _recognised_by_length(unmapped, sources.table("hgnc"), furthest)])
+    return pd.concat([table, _matched_by_length(unmapped, sources.table("hgnc"), furthest)])
 
 
-def _recognised_by_length(transcripts: pd.DataFrame, hgnc: pd.DataFrame, furthest: pd.Series) -> pd.DataFrame:
+def _matched_by_length(transcripts: pd.DataFrame, hgnc: pd.DataFrame, furthest: pd.Series) -> pd.DataFrame:
     """Canonical isoforms that the table of IDs lacks: those that end just where the last region of their gene does.
 
-    Many proteins end in a disordered tail, which gives away their length.
+    Many proteins end in a disordered tail, which reveals their length.
     """
     entries = hgnc[["gene_id"]].assign(id=hgnc["uniprot"].str.split("|")).explode("id").dropna()
     entries = entries.astype("str").merge(furthest.rename("length").reset_index())
@@ -161,13 +161,13 @@ class Alignment:
 
     def carry(self, regions: pd.DataFrame) -> pd.DataFrame:
         """The templates' regions on each isoform, from the first to the last of their residues that it has."""
-        leads = begins_run(self.target)
-        pairs = pd.DataFrame({"target": self.target[leads], "transcript": self.template[leads]})
+        is_first = begins_run(self.target)
+        pairs = pd.DataFrame({"target": self.target[is_first], "transcript": self.template[is_first]})
         regions = regions[["transcript", "name", "start", "end"]].drop_duplicates().merge(pairs)
         target, name, start, end = regions[["target", "name", "start", "end"]].to_numpy(np.int64).T
-        line = self.target * PROTEIN_ROOM
-        first = np.searchsorted(line + self.end, target * PROTEIN_ROOM + start, "right")
-        last = np.searchsorted(line + self.start, target * PROTEIN_ROOM + end) - 1
+        protein_offset = self.target * PROTEIN_ROOM
+        first = np.searchsorted(protein_offset + self.end, target * PROTEIN_ROOM + start, "right")
+        last = np.searchsorted(protein_offset + self.start, target * PROTEIN_ROOM + end) - 1
         shared = first <= last
         first, last = first[shared], last[shared]
         start = np.maximum(start[shared], self.start[first]) + self.shift[first]

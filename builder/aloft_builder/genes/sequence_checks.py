@@ -1,4 +1,4 @@
-"""Whether gene models fit a sequence. An unknown base neither fits nor misfits."""
+"""Check gene models against a sequence. Unknown bases are ignored."""
 
 from dataclasses import replace
 
@@ -18,11 +18,11 @@ _LEAST_FIT = 0.7
 _UNKNOWN_RESIDUE = "X"
 
 
-def checked_against(models: GeneModels, sequence: Sequence) -> GeneModels:
-    """The models with the flags that only sequence can give. Refuses a sequence that they do not fit."""
+def with_sequence_flags(models: GeneModels, sequence: Sequence) -> GeneModels:
+    """Flag internal stops and non-canonical splice sites. Raises if the sequence is of another assembly."""
     transcripts, exons = models.transcripts, models.exons
-    everyone = np.arange(len(transcripts.id))
-    starts, stops = everyone[transcripts.has_start], everyone[transcripts.has_stop]
+    every = np.arange(len(transcripts.id))
+    starts, stops = every[transcripts.has_start], every[transcripts.has_stop]
     first = residues_at(models, sequence, starts, np.zeros_like(starts))
     last = residues_at(models, sequence, stops, transcripts.residues[stops])
     before_intron, ends = _intron_ends(models, sequence)
@@ -31,7 +31,7 @@ def checked_against(models: GeneModels, sequence: Sequence) -> GeneModels:
     known = np.concatenate([first != _UNKNOWN_RESIDUE, last != _UNKNOWN_RESIDUE, (ends != UNKNOWN).all(axis=1)])
     # A selenoprotein may end in TGA too.
     fits = np.concatenate([first == "M", np.isin(last, [STOP, "U"]), ~noncanonical])
-    _refuse_misfit(locus[known] // SLOT, fits[known])
+    _refuse_wrong_assembly(locus[known] // SLOT, fits[known])
 
     exon_flags, flags = exons.flags & ~Flag.NONCANONICAL_SPLICE_FLANK, transcripts.flags & ~Flag.INTERNAL_STOP
     for flanked in (before_intron[noncanonical], before_intron[noncanonical] + 1):
@@ -50,10 +50,11 @@ def _intron_ends(models: GeneModels, sequence: Sequence) -> tuple[Array, Array]:
     return exon, np.where(forward[:, None], ends, COMPLEMENT[ends][:, ::-1])
 
 
-def _refuse_misfit(contig: Array, fits: Array) -> None:
+def _refuse_wrong_assembly(contig: Array, fits: Array) -> None:
     for index in np.unique(contig):
         here = fits[contig == index]
-        if here.mean() < _LEAST_FIT - 1 / np.sqrt(len(here)):
+        sampling_error = 1 / np.sqrt(len(here))
+        if here.mean() < _LEAST_FIT - sampling_error:
             raise SourceError(
                 f"the FASTA and the gene models seem to be of different assemblies: on chromosome {CONTIGS[index]}, "
                 f"only {here.sum():,} of {len(here):,} start codons, stop codons and splice sites fit the sequence"

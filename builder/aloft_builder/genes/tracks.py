@@ -1,4 +1,4 @@
-"""Values along the genome: segmental duplications, GERP, ancestral bases, and each gene's variation.
+"""Genomic tracks: segmental duplications, GERP, ancestral bases, and each gene's variation.
 
 Each function keeps only what lies at the models' exons, and gives the empty value where its source is not in use.
 """
@@ -30,6 +30,8 @@ from aloft_core.model.variation_columns import VARIATION_COLUMNS
 _AMINO_ACIDS = np.array([NUCLEAR_CODE[codon] for codon in CODONS])
 _ANCESTOR = re.compile(r"ANCESTOR_for_\w+:(?P<assembly>[^:]*):(?P<name>[^:]+):(?P<start>\d+):")
 _MOST_REF_MISMATCHES = 0.05
+_SUBSTITUTION_KEYS = 4 * 4
+"""At one locus: one for each REF and ALT."""
 _BLOCK = 1 << 22
 
 
@@ -47,7 +49,7 @@ def whole_exons_in(spans: Spans, models: GeneModels) -> Spans:
 
 
 def constrained(sources: Sources, models: GeneModels) -> Spans:
-    """The parts of transcripts in GERP elements, on the line of `Exons.before`."""
+    """The parts of transcripts in GERP elements, in the coordinates of `Exons.before`."""
     if "gerp_elements" not in sources:
         return Spans.empty()
     table = sources.table("gerp_elements")
@@ -127,7 +129,7 @@ def variation(
 
 
 def _coding_snps(models: GeneModels, sequence: Sequence, sites: Sites, genes: Array) -> pd.DataFrame:
-    """The SNPs in these genes' reference transcripts. One that makes a stop is of neither kind."""
+    """The SNPs in these genes' reference transcripts. A stop-gain is neither synonymous nor nonsynonymous."""
     reference = models.genes.first_transcript[genes]
     which, into = expand(np.zeros(len(genes), np.int64), 3 * models.transcripts.residues[reference])
     transcript = reference[which]
@@ -138,7 +140,7 @@ def _coding_snps(models: GeneModels, sequence: Sequence, sites: Sites, genes: Ar
 
     # At one locus, the keys of substitutions come before all others.
     lowest = substitution_key(locus, np.zeros_like(locus), np.zeros_like(locus))
-    base, site = expand(sites.key.searchsorted(lowest), sites.key.searchsorted(lowest + 4 * 4))
+    base, site = expand(sites.key.searchsorted(lowest), sites.key.searchsorted(lowest + _SUBSTITUTION_KEYS))
     _, ref, alt = key_bases(sites.key[site])
     readable = (codons[base // 3] != UNKNOWN).all(axis=1)
     agrees = readable & (ref == genomic[base])

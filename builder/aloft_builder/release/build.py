@@ -14,12 +14,12 @@ from typing import Any
 import aloft_builder
 import aloft_core
 import aloft_schema
-from aloft_builder.genes.annotation import Reading, read_sources, start_parsing_gtf
+from aloft_builder.genes.annotation import ReleaseData, read_sources, start_parsing_gtf
 from aloft_builder.model.trained_model import model_for_release
-from aloft_builder.release.publishing import Product, make_part, workshop
+from aloft_builder.release.publishing import OutputKind, make_part, staging_area
 from aloft_builder.release.summary import summary
 from aloft_builder.sources import Sources
-from aloft_builder.sources.arrivals import Arrivals
+from aloft_builder.sources.availability import AvailableSources
 from aloft_core.errors import ReleaseError
 from aloft_core.genes.annotation import Annotation
 from aloft_core.genes.genome import Assembly
@@ -32,7 +32,7 @@ from aloft_schema.release.reader import Release
 from aloft_schema.workers import Workers, in_order, wait_for, worker_processes
 
 _ARRAYS = [f"{layout.ARRAYS}/{part.name}{inner}.npy" for part in fields(Annotation) for inner in ("", ".*")]
-RELEASE = Product(
+RELEASE = OutputKind(
     "release",
     (layout.MANIFEST, layout.DATABASE, layout.STOPS, layout.STOPS_INDEX, layout.MODEL, *_ARRAYS),
     holds_release,
@@ -52,19 +52,20 @@ def build_release(
     """Build for these contigs, or else for all that both the genome and the gene models have."""
     model_file = model_file or SHIPPED_MODEL
     model = model_for_release(model_file, sources, offline)
-    arrivals = Arrivals(sources.for_release())
-    with workshop(out, RELEASE) as shop:
-        arrivals.gather(offline=offline)
+    available = AvailableSources(sources.for_release())
+    with staging_area(out, RELEASE) as staging:
+        available.fetch(offline=offline)
         built_in = built_in_release(sources.assembly)
         with worker_processes(workers) as pool:
-            gtf = start_parsing_gtf(arrivals.sources, contigs, pool)
-            provenance = arrivals.read(partial(_provenance, pool=pool))
+            gtf = start_parsing_gtf(available.sources, contigs, pool)
+            provenance = available.read(partial(_provenance, pool=pool))
             inputs = built_in.manifest.id, sorted(contigs), describe_file(model_file), provenance
-            base = shop.parts(_fingerprint(*inputs)) / "base"
-            read = partial(read_sources, arrivals, contigs, gtf, built_in, pool)
-            make_part(base, partial(_write_base, read, arrivals, built_in, provenance, model))
-            shop.publish(partial(_write_release, base, sources.assembly, pool))
-        return Manifest.read(shop.out)
+            base = staging.parts(_fingerprint(*inputs)) / "base"
+            read = partial(read_sources, available, contigs, gtf, built_in, pool)
+            make_part(base, partial(_write_base, read, available, built_in, provenance, model))
+            staging.publish(partial(_write_release, base, sources.assembly, pool))
+        available.delete_unusable_downloads()
+        return Manifest.read(staging.out)
 
 
 def _provenance(sources: Sources, pool: Workers) -> dict[str, Any]:
@@ -74,7 +75,7 @@ def _provenance(sources: Sources, pool: Workers) -> dict[str, Any]:
 
 
 def _fingerprint(*inputs: object) -> str:
-    """A checksum of all that decides a release's bytes: these inputs, our code, and its libraries."""
+    """A checksum of everything that determines a release's bytes: these inputs, our code, and its libraries."""
     digest = hashlib.sha256(json.dumps([inputs, sqlite3.sqlite_version, *map(version, _LIBRARIES)]).encode())
     for package in (aloft_core, aloft_schema, aloft_builder):
         for path in sorted(Path(package.__path__[0]).rglob("*")):
@@ -84,31 +85,34 @@ def _fingerprint(*inputs: object) -> str:
 
 
 def _write_base(
-    read: Callable[[], Reading],
-    arrivals: Arrivals,
+    read: Callable[[], ReleaseData],
+    available: AvailableSources,
     built_in: Release,
     provenance: dict[str, Any],
     model: TwoStageModel,
     folder: Path,
 ) -> None:
-    """All that a release holds besides its stops."""
+    """Write everything that a release holds besides its stops."""
     write_model(model, folder / layout.MODEL)
-    reading = read()
-    # A model of the user's own may read a source that has just failed.
-    model_for_release(folder / layout.MODEL, arrivals.sources)
-    annotation = replace(reading.annotation, training=model.trained_on.alleles_in(reading.annotation.models))
-    writer.write_base(folder, annotation, reading.names)
+    data = read()
+    # Check the model again: a custom one may need a source that has just failed.
+    model_for_release(folder / layout.MODEL, available.sources)
+    annotation = replace(data.annotation, training=model.trained_on.alleles_in(data.annotation.models))
+    writer.write_base(folder, annotation, data.names)
     used = {name: record | {"built_in": True} for name, record in built_in.manifest.sources.items()}
-    used |= {name: record for name, record in provenance.items() if name in arrivals.sources}
-    fields = summary(reading, built_in.assembly, used) | {
-        "failed": dict(sorted(arrivals.failed.items())),
+    used |= {name: record for name, record in provenance.items() if name in available.sources}
+    fields = summary(data, built_in.assembly, used) | {
+        "failed": dict(sorted(available.failed.items())),
         "model": describe_file(folder / layout.MODEL) | describe_model(model),
     }
     (folder / _SUMMARY).write_text(json.dumps(fields))
 
 
 def _write_release(base_folder: Path, assembly: Assembly, pool: Workers, folder: Path) -> None:
-    """Workers score the parts of the table of stops, while this process adds those that are done to the database."""
+    """Workers score the parts of the table of stops, while this process adds finished ones to the database.
+
+    The TSV is indexed as soon as scoring ends. The database takes the parts in another order, and finishes meanwhile.
+    """
     fields = json.loads((base_folder / _SUMMARY).read_bytes())
     base = stop_parts.Base(base_folder, assembly, tuple(fields["contigs"].items()))
     parts = {base_folder.with_name(f"stops-{loci[0]}"): loci for loci in base.part_ranges()}

@@ -1,4 +1,4 @@
-"""Make the built-in data: what a release holds besides its stops, from sources that the package may pass on."""
+"""Make the built-in data: what a release holds besides its stops, from sources that the package may redistribute."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -17,7 +17,7 @@ from aloft_builder.genes.regions import carried_regions
 from aloft_builder.genes.tracks import whole_exons_in
 from aloft_builder.release.summary import summary
 from aloft_builder.sources import Sources
-from aloft_builder.sources.arrivals import Arrivals
+from aloft_builder.sources.availability import AvailableSources
 from aloft_core.genes.gene_models import GeneModels, contig_at
 from aloft_core.genes.genome import CONTIGS, Assembly
 from aloft_schema.release.built_in import PARTS, built_in_release, part_file
@@ -36,21 +36,21 @@ def make_built_in(assembly: Assembly, sources_file: Path, out: Path) -> list[str
         refseq, liftover = refseq_parts(sources, other)
         genome = Genome(sources.path("fasta"), assembly, _NUCLEAR)
         mrnas = Genome(sources.path("mrna_regions"), assembly, _NUCLEAR).short_regions
-        newer = grch38.models if grch38 else None
-        models = models_with_mane(coding.result(), assembly, sources.table("mane"), refseq, newer)
-        # Its IDs are of GRCh38's transcripts.
-        arrivals = Arrivals(sources.without(["pfam_transcripts"]) if grch38 else sources)
-        reading = annotate(arrivals, models, genome, assembly.lengths, Bases(mrnas, mrnas.spans), None, pool)
+        grch38_models = grch38.models if grch38 else None
+        models = models_with_mane(coding.result(), assembly, sources.table("mane"), refseq, grch38_models)
+        # pfam_transcripts is keyed by GRCh38's transcripts, so GRCh37 takes its domains from GRCh38 below.
+        available = AvailableSources(sources.without(["pfam_transcripts"]) if grch38 else sources)
+        data = annotate(available, models, genome, assembly.lengths, Bases(mrnas, mrnas.spans), None, pool)
 
-    annotation = replace(reading.annotation, refseq=refseq, liftover=liftover)
+    annotation = replace(data.annotation, refseq=refseq, liftover=liftover)
     annotation = replace(annotation, segdups=whole_exons_in(annotation.segdups, models))
     if grch38:
         same = same_proteins(models, grch38.models, in_place=False)
         annotation = replace(annotation, regions=carried_regions(grch38.regions, same, models))
-    fields = summary(reading._replace(annotation=annotation, masked={}), assembly, sources.provenance())
+    fields = summary(data._replace(annotation=annotation, masked={}), assembly, sources.provenance())
     out.mkdir(parents=True, exist_ok=True)
     files = {part: part_file(out, assembly, part) for part in PARTS}
-    return write_parts(Packed(annotation, reading.names, fields | {"counts": _counts(models)}), files)
+    return write_parts(Packed(annotation, data.names, fields | {"counts": _counts(models)}), files)
 
 
 def _counts(models: GeneModels) -> dict[str, Any]:

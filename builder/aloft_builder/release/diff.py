@@ -24,7 +24,7 @@ _STOPS = """SELECT pos, ref, alt, gene_id, prediction
 
 
 def write_diff(old: Release, new: Release, out: TextIO, variants: bool = False) -> str:
-    """Write the changes as a TSV, for each gene or each variant, and sum them up in words."""
+    """Write the changes as a TSV, for each gene or each variant, and return a one-line summary."""
     contigs = changes(old, new)
     print(joined(VARIANT_COLUMNS if variants else GENE_COLUMNS), file=out)
     total: Counter[str] = Counter()
@@ -35,14 +35,14 @@ def write_diff(old: Release, new: Release, out: TextIO, variants: bool = False) 
         )
         total.update(changed.change.tolist(), genes=changed.gene_id.nunique())
     counts = ", ".join(f"{total[change]:,} {change}" for change in CHANGES)
-    words = f"From release {old.manifest.id} to {new.manifest.id}: {counts}, in {total['genes']:,} genes"
+    summary = f"From release {old.manifest.id} to {new.manifest.id}: {counts}, in {total['genes']:,} genes"
     if old.manifest.contigs.keys() != new.manifest.contigs.keys():
-        words += f". The old one covers {old.manifest.covered}, and the new one {new.manifest.covered}"
-    return words
+        summary += f". The old one covers {old.manifest.covered}, and the new one {new.manifest.covered}"
+    return summary
 
 
 def changes(old: Release, new: Release) -> Iterator[pd.DataFrame]:
-    """For each contig, `VARIANT_COLUMNS`: a row for each variant and gene whose prediction is new, gone or another."""
+    """For each contig, `VARIANT_COLUMNS`: a row for each variant and gene whose prediction is new, gone or changed."""
     if old.assembly != new.assembly:
         raise InputError(f"one release is on {old.assembly} and the other on {new.assembly}: positions do not compare")
     contigs = [contig for contig in CONTIGS if contig in old.manifest.contigs | new.manifest.contigs]
@@ -55,11 +55,11 @@ def by_gene(changed: pd.DataFrame) -> pd.DataFrame:
     genes = marked.groupby("gene_id", sort=False).agg(
         chrom=("chrom", "first"), gene=("gene", "first"), **{change: (change, "sum") for change in CHANGES}
     )
-    moves: dict[str, list[str]] = {}
+    transitions: dict[str, list[str]] = {}
     counted = marked[marked.reclassified].groupby(["gene_id", "old", "new"]).size().reset_index()
     for gene_id, before, after, count in counted.itertuples(index=False):
-        moves.setdefault(gene_id, []).append(f"{before}>{after}:{count}")
-    genes["reclassified_as"] = [",".join(moves.get(gene_id, [MISSING])) for gene_id in genes.index]
+        transitions.setdefault(gene_id, []).append(f"{before}>{after}:{count}")
+    genes["reclassified_as"] = [",".join(transitions.get(gene_id, [MISSING])) for gene_id in genes.index]
     return genes.reset_index()[list(GENE_COLUMNS)]
 
 

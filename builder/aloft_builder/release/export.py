@@ -12,7 +12,7 @@ import numpy as np
 import pyarrow as pa
 from pyarrow import parquet
 
-from aloft_builder.release.publishing import Product, workshop
+from aloft_builder.release.publishing import OutputKind, staging_area
 from aloft_core.columns import Column
 from aloft_core.consequence.variants import Variant
 from aloft_core.engine import Assessment
@@ -26,14 +26,14 @@ from aloft_schema.release.stop_parts import ARROW_TYPES
 from aloft_schema.release.writer import as_decimals
 from aloft_schema.workers import wait_for, worker_processes
 
-ABOUT = "aloft-export.json"
-EXPORT = Product(
+EXPORT_MANIFEST = "aloft-export.json"
+EXPORT = OutputKind(
     "export",
-    (ABOUT, "genes.parquet", "scores/chr*.parquet", "transcripts/chr*.parquet"),
-    lambda folder: (folder / ABOUT).exists(),
+    (EXPORT_MANIFEST, "genes.parquet", "scores/chr*.parquet", "transcripts/chr*.parquet"),
+    lambda folder: (folder / EXPORT_MANIFEST).exists(),
 )
 
-_OF_THE_VARIANT = [SCORE_COLUMNS[name] for name in (*Variant._fields, "gene", "gene_id")]
+_VARIANT_COLUMNS = [SCORE_COLUMNS[name] for name in (*Variant._fields, "gene", "gene_id")]
 _SCORES_AT_ONCE = 100_000
 
 Batch = Mapping[str, Any]
@@ -46,13 +46,13 @@ def export_release(
     release = Release(folder)
     if lacking := [contig for contig in contigs if contig not in release.manifest.contigs]:
         raise InputError(f"the release has {release.manifest.covered}, and not {', '.join(lacking)}")
-    with workshop(out, EXPORT) as shop:
-        shop.publish(partial(_write, release, transcripts, list(contigs or release.manifest.contigs), workers))
-        return dict(json.loads((shop.out / ABOUT).read_bytes())["rows"])
+    with staging_area(out, EXPORT) as staging:
+        staging.publish(partial(_write, release, transcripts, list(contigs or release.manifest.contigs), workers))
+        return dict(json.loads((staging.out / EXPORT_MANIFEST).read_bytes())["rows"])
 
 
 def _write(release: Release, transcripts: bool, contigs: list[str], workers: int | None, folder: Path) -> None:
-    # The contig is a column and not a partition, for whose names `chrom=1` engines would guess integers.
+    # The contig is a column, not a Hive partition: from a folder `chrom=1`, query engines would infer integers.
     tables = ({"transcripts": _write_transcripts} if transcripts else {}) | {"scores": _write_scores}
     with worker_processes(workers) as pool:
         tasks = {
@@ -60,14 +60,14 @@ def _write(release: Release, transcripts: bool, contigs: list[str], workers: int
             for table, write in tables.items()
         } | {"genes": [pool.start(_write_genes, release, contigs, folder / "genes.parquet")]}
         wait_for("Exporting", [task for each in tasks.values() for task in each])
-    about = {
+    manifest = {
         "release": release.manifest.id,
         "assembly": release.assembly,
         "contigs": contigs,
         "rows": {table: sum(task.result() for task in tasks[table]) for table in sorted(tasks)},
         "sources": release.manifest.sources,
     }
-    (folder / ABOUT).write_text(json.dumps(about, indent=2) + "\n", encoding="utf-8")
+    (folder / EXPORT_MANIFEST).write_text(json.dumps(manifest, indent=2) + "\n", encoding="utf-8")
 
 
 def _write_scores(release: Release, contig: str, path: Path) -> int:
@@ -79,7 +79,7 @@ def _write_scores(release: Release, contig: str, path: Path) -> int:
 def _write_transcripts(release: Release, contig: str, path: Path) -> int:
     stops = release.engine.stops(ORIGIN[contig], ORIGIN[contig] + SLOT)
     batches = (_by_transcript(found, contig) for found in stops if len(found.truncations))
-    return _write_parquet(path, [*_OF_THE_VARIANT, *TRANSCRIPT_COLUMNS.values()], batches)
+    return _write_parquet(path, [*_VARIANT_COLUMNS, *TRANSCRIPT_COLUMNS.values()], batches)
 
 
 def _by_transcript(found: Assessment, contig: str) -> Batch:
@@ -103,7 +103,7 @@ def _write_genes(release: Release, contigs: list[str], path: Path) -> int:
     ]
     table = _by_column(stored, rows)
     gene = np.array(table["id"])
-    # Names that SQL takes without quotes.
+    # Column names that need no quotes in SQL.
     tissues = [
         Column("_".join(["tpm", *re.findall("[a-z0-9]+", name.lower())]), float, f"Median TPM in {name} (GTEx)")
         for name in facts.tissues.tolist()

@@ -18,25 +18,26 @@ _AT_FDCWD, _RENAME_EXCHANGE = -100, 2
 
 
 @dataclass(frozen=True)
-class Product:
+class OutputKind:
     """A kind of folder that a command makes."""
 
     name: str
     files: tuple[str, ...]
     """Patterns for its own files. Any other file in the folder is the user's."""
     is_in: Callable[[Path], bool]
+    """Whether a folder holds an output of this kind."""
 
 
-class Workshop:
-    """The hidden folder in which one destination is made. Enter it through `workshop`."""
+class StagingArea:
+    """The hidden folder in which one destination is made. Enter it through `staging_area`."""
 
-    def __init__(self, out: Path, product: Product) -> None:
-        self.out, self._product = out, product
+    def __init__(self, out: Path, kind: OutputKind) -> None:
+        self.out, self._kind = out, kind
         self.folder = out.with_name(f".{out.name}.building")
         self._parts, self._incoming, self._outgoing = (self.folder / name for name in ("parts", "incoming", "outgoing"))
 
     def parts(self, fingerprint: str) -> Path:
-        """The folder of the finished parts that these very inputs gave. Those of other inputs are thrown away."""
+        """The folder of finished parts for these inputs. Parts made from other inputs are deleted."""
         (self._parts / fingerprint).mkdir(parents=True, exist_ok=True)
         for other in self._parts.iterdir():
             if other.name != fingerprint:
@@ -48,7 +49,7 @@ class Workshop:
         fresh = self.folder / "fresh"
         fresh.mkdir()
         fill(fresh)
-        _flush(fresh)
+        _fsync_all(fresh)
         self.check_destination()
         fresh.rename(self._incoming)
         if not _exchange(self._incoming, self.out):
@@ -58,37 +59,37 @@ class Workshop:
         shutil.rmtree(self._parts, ignore_errors=True)
 
     def check_destination(self) -> None:
-        out, name = self.out, self._product.name
+        out, name = self.out, self._kind.name
         if out.exists() and not out.is_dir():
             raise InputError(f"{out} is a file, not a folder")
-        if out.exists() and any(out.iterdir()) and not self._product.is_in(out):
+        if out.exists() and any(out.iterdir()) and not self._kind.is_in(out):
             raise InputError(f"{out} holds other files and no {name}: choose a new or empty folder")
         if out.is_mount() or out == Path.cwd():
             what = "a mount point" if out.is_mount() else "the current folder"
             raise InputError(f"{out} is {what}, and the {name} would replace it: choose a folder inside it")
 
-    def tidy(self) -> None:
-        """Clear away all but finished parts. It also mends what a kill in the middle of `publish` left."""
+    def clean_up(self) -> None:
+        """Delete all but finished parts, and recover from a kill in the middle of `publish`."""
         if self._outgoing.exists() and not self.out.exists():
             self._outgoing.rename(self.out)
         for old in (self._incoming, self._outgoing):
             if old.exists():
-                self._hand_back(old, old)
+                self._salvage_user_files(old, old)
         shutil.rmtree(self.folder / "fresh", ignore_errors=True)
         for folder in (*self._parts.glob("*"), self._parts):
             remove_abandoned_drafts(folder)
             with suppress(OSError):
                 folder.rmdir()
 
-    def _hand_back(self, folder: Path, top: Path) -> None:
-        """Delete the product's own files, and move the user's to the same place in the destination."""
+    def _salvage_user_files(self, folder: Path, top: Path) -> None:
+        """Delete the output's own files, and move the user's to the same place in the destination."""
         for path in sorted(folder.iterdir()):
             name, is_folder = path.relative_to(top).as_posix(), path.is_dir() and not path.is_symlink()
-            if is_folder and any(fnmatch(name, own.rpartition("/")[0]) for own in self._product.files):
-                self._hand_back(path, top)
-            elif not is_folder and any(fnmatch(name, own) for own in self._product.files):
+            if is_folder and any(fnmatch(name, own.rpartition("/")[0]) for own in self._kind.files):
+                self._salvage_user_files(path, top)
+            elif not is_folder and any(fnmatch(name, own) for own in self._kind.files):
                 path.unlink()
-            # What NFS calls a deleted file that is still open.
+            # NFS renames a deleted file to .nfsXXXX while it is still open.
             elif not path.name.startswith(".nfs"):
                 (self.out / name).parent.mkdir(parents=True, exist_ok=True)
                 path.rename(self.out / name)
@@ -97,19 +98,19 @@ class Workshop:
 
 
 @contextmanager
-def workshop(out: Path, product: Product) -> Iterator[Workshop]:
-    """One process at a time. Afterwards nothing is left but the finished parts of work that was not published."""
-    beside = out.resolve().parent
-    if beside == out.resolve() or (beside.exists() and not os.access(beside, os.W_OK)):
-        raise InputError(f"the {product.name} is made beside {out} and then renamed, but {beside} cannot be written to")
-    shop = Workshop(out.resolve(), product)
-    shop.check_destination()
-    with _locked(shop.folder, f"Waiting for another process that is writing to {out}"):
-        shop.tidy()
+def staging_area(out: Path, kind: OutputKind) -> Iterator[StagingArea]:
+    """Locks the destination. Afterwards only the finished parts of unpublished work remain, for resuming."""
+    parent = out.resolve().parent
+    if parent == out.resolve() or (parent.exists() and not os.access(parent, os.W_OK)):
+        raise InputError(f"the {kind.name} is made beside {out} and then renamed, but {parent} cannot be written to")
+    staging = StagingArea(out.resolve(), kind)
+    staging.check_destination()
+    with _locked(staging.folder, f"Waiting for another process that is writing to {out}"):
+        staging.clean_up()
         try:
-            yield shop
+            yield staging
         finally:
-            shop.tidy()
+            staging.clean_up()
 
 
 def make_part(part: Path, fill: Callable[[Path], object]) -> None:
@@ -119,12 +120,12 @@ def make_part(part: Path, fill: Callable[[Path], object]) -> None:
     with published(part) as draft:
         draft.mkdir()
         fill(draft)
-        _flush(draft)
+        _fsync_all(draft)
 
 
 @contextmanager
 def _locked(folder: Path, waiting: str) -> Iterator[None]:
-    """A POSIX lock, which ends with its process, is not passed on to workers, and holds over NFS."""
+    """A POSIX lock, which ends with its process, is not inherited by workers, and works over NFS."""
     path = folder / "lock"
     while True:
         folder.mkdir(parents=True, exist_ok=True)
@@ -135,7 +136,7 @@ def _locked(folder: Path, waiting: str) -> Iterator[None]:
             except (BlockingIOError, PermissionError):
                 print(waiting, file=sys.stderr)
                 fcntl.lockf(file, fcntl.LOCK_EX)
-            # Its last holder deletes the file, and a lock on a deleted file keeps nobody out.
+            # The previous holder may have deleted the file, and a lock on a deleted file excludes nobody: retry.
             if os.path.samestat(os.fstat(file.fileno()), path.stat()):
                 break
     try:
@@ -147,7 +148,7 @@ def _locked(folder: Path, waiting: str) -> Iterator[None]:
             folder.rmdir()
 
 
-def _flush(folder: Path) -> None:
+def _fsync_all(folder: Path) -> None:
     """Without this, a power cut could leave the new name on files that never reached the disk."""
     for path in (*folder.rglob("*"), folder):
         descriptor = os.open(path, os.O_RDONLY)

@@ -1,12 +1,12 @@
-"""What a manifest says of a release's sources and annotation, and what a build says of them at its end."""
+"""The manifest's summary of a release's sources and annotation, and the messages that end a build."""
 
 from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
 
-from aloft_builder.genes.annotation import Reading
-from aloft_builder.sources.arrivals import NOT_DOWNLOADED
+from aloft_builder.genes.annotation import ReleaseData
+from aloft_builder.sources.availability import NOT_DOWNLOADED
 from aloft_builder.sources.manifest import manifest
 from aloft_core.consequence.truncations import Truncations, substitution_key
 from aloft_core.genes.annotation import Annotation
@@ -15,20 +15,20 @@ from aloft_core.model.features import Features
 from aloft_core.model.variant_columns import VARIANT_COLUMNS
 from aloft_schema.release.manifest import Manifest
 
-_OF_SINGLE_ALLELES = ("allele_frequency", "homozygotes", "clinvar_pathogenic")
-_GENES_NAMED = 20
+_PER_ALLELE_FEATURES = ("allele_frequency", "homozygotes", "clinvar_pathogenic")
+_MOST_GENES_LISTED = 20
 
 
-def summary(reading: Reading, assembly: Assembly, provenance: Mapping[str, Any]) -> dict[str, Any]:
+def summary(data: ReleaseData, assembly: Assembly, provenance: Mapping[str, Any]) -> dict[str, Any]:
     """The fields of the manifest that depend on neither the model nor the stops."""
     return {
         "assembly": assembly,
-        "contigs": reading.contigs,
+        "contigs": data.contigs,
         "sources": dict(sorted(provenance.items())),
-        "coverage": _feature_coverage(reading.annotation),
-        "known_share": reading.known_share,
+        "coverage": _feature_coverage(data.annotation),
+        "known_share": data.known_share,
         "dates": _dates(assembly, provenance),
-        "masked": reading.masked,
+        "masked": data.masked,
     }
 
 
@@ -49,12 +49,12 @@ def _feature_coverage(annotation: Annotation) -> dict[str, float]:
     locus = models.locus_at(transcript, offset)
     allele = substitution_key(locus, np.zeros_like(locus), np.full_like(locus, 3))
     features = Features(annotation, Truncations.of_stops(models, np.arange(len(locus)), transcript, allele, offset))
-    names = [*annotation.facts.feature_names.tolist(), *(n for n in VARIANT_COLUMNS if n not in _OF_SINGLE_ALLELES)]
+    names = [*annotation.facts.feature_names.tolist(), *(n for n in VARIANT_COLUMNS if n not in _PER_ALLELE_FEATURES)]
     return {name: round(float(np.isfinite(features[name]).mean()), 4) for name in names}
 
 
 def failure_lines(failed: Mapping[str, Mapping[str, str]]) -> Iterator[str]:
-    """Each source that a release does without, once."""
+    """A line for each source that failed, and one for all that --offline skipped."""
     skipped = [name for name, failure in failed.items() if failure["cause"] == NOT_DOWNLOADED]
     for name, failure in failed.items():
         if name not in skipped:
@@ -66,13 +66,15 @@ def failure_lines(failed: Mapping[str, Mapping[str, str]]) -> Iterator[str]:
 def closing_lines(built: Manifest) -> Iterator[str]:
     """What a finished release lacks, and the age of what it has."""
     yield from failure_lines(built.failed)
-    for words, genes in (
+    for outcome, genes in (
         ("filled from the built-in sequence", [gene for gene, share in built.masked.items() if share == 1]),
         ("filled in part; the rest is unknown", [gene for gene, share in built.masked.items() if 0 < share < 1]),
         ("unknown", [gene for gene, share in built.masked.items() if share == 0]),
     ):
         if genes:
-            more = f" and {len(genes) - _GENES_NAMED:,} more (see manifest.json)" * (len(genes) > _GENES_NAMED)
-            yield f"Masked as N in the genome, and {words}: {', '.join(genes[:_GENES_NAMED])}{more}"
+            more = f" and {len(genes) - _MOST_GENES_LISTED:,} more (see manifest.json)" * (
+                len(genes) > _MOST_GENES_LISTED
+            )
+            yield f"Masked as N in the genome, and {outcome}: {', '.join(genes[:_MOST_GENES_LISTED])}{more}"
     if built.dates:
         yield "It has " + ", ".join(f"{name} of {day}" for name, day in built.dates.items())

@@ -24,15 +24,16 @@ _LINES_BETWEEN_PROBES = 500
 _LIVE_AT_ONCE = 5000
 
 
-class Finding(NamedTuple):
+class CheckResult(NamedTuple):
     passed: bool
-    words: str
+    detail: str
 
 
-def verify_release(folder: Path, sample: int, workers: int | None = None) -> dict[str, Finding]:
+def verify_release(folder: Path, sample: int, workers: int | None = None) -> dict[str, CheckResult]:
     """The outcome of every check. At least `sample` variants, evenly spread, are scored live.
 
-    The built-in data has no table of stops to check, and that of an earlier format follows earlier rules.
+    The built-in data has no table of stops to check. A table of an earlier format was scored by earlier rules, so it is
+    not compared with live scores.
     """
     release = Release(folder, verify=False)
     checks: dict[str, Callable[[Release], str]] = {"checksums": _checksums}
@@ -41,17 +42,17 @@ def verify_release(folder: Path, sample: int, workers: int | None = None) -> dic
     if release.has_table:
         checks["live"] = partial(_live, sample=sample)
     with worker_processes(workers) as pool:
-        tasks = {name: pool.start(_finding, check, release) for name, check in checks.items()}
+        tasks = {name: pool.start(_run_check, check, release) for name, check in checks.items()}
         wait_for("Verifying", tasks.values())
     return {name: tasks[name].result() for name in sorted(tasks)}
 
 
-def _finding(check: Callable[[Release], str], release: Release) -> Finding:
+def _run_check(check: Callable[[Release], str], release: Release) -> CheckResult:
     try:
-        return Finding(True, check(release))
+        return CheckResult(True, check(release))
     except Exception as error:
-        # Damage can surface in any library and as any error, and the other checks must still be heard.
-        return Finding(False, " ".join(str(error).split())[:300] or type(error).__name__)
+        # Damage can surface in any library and as any error, and the other checks must still run.
+        return CheckResult(False, " ".join(str(error).split())[:300] or type(error).__name__)
 
 
 def _checksums(release: Release) -> str:

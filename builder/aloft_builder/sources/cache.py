@@ -9,32 +9,32 @@ from aloft_schema.release.home import cache_folder
 
 
 def cached_address(source: Source) -> str | None:
-    """The first of a source's addresses whose files are all here."""
+    """The first of a source's addresses whose files are all cached."""
     return next((url for url in source.addresses if not missing(source, url)), None)
 
 
 def cached_files(source: Source) -> list[Path] | None:
     url = cached_address(source)
-    return [place(part) for part in source.each_part(url)] if url else None
+    return [path_for(part) for part in source.each_part(url)] if url else None
 
 
 def missing(source: Source, url: str) -> list[str]:
-    """The parts at one of a source's addresses that are not here, or have another checksum than they should."""
+    """The parts at one of a source's addresses that are not cached, or have the wrong checksum."""
     return [
         part
         for part in source.each_part(url)
-        if not place(part).is_file() or (source.sha256 and source.sha256 != checksum(place(part)))
+        if not path_for(part).is_file() or (source.sha256 and source.sha256 != checksum(path_for(part)))
     ]
 
 
-def place(url: str) -> Path:
-    """Where an address is kept. Publishers reuse file names, so each address has a folder of its own."""
+def path_for(url: str) -> Path:
+    """Where a URL's file is cached. Publishers reuse file names, so each URL has a folder of its own."""
     name = PurePosixPath(urlsplit(url).path).name or "index"
     return cache_folder() / hashlib.sha256(url.encode()).hexdigest()[:12] / name
 
 
-def public(url: str) -> str:
-    """An address without the password or token that it may hold, fit for a message or a release."""
+def without_credentials(url: str) -> str:
+    """A URL without any password or token, for use in a message or a release."""
     parts = urlsplit(url)
     return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"
 

@@ -10,9 +10,9 @@ from aloft_core.errors import SourceError
 from aloft_core.genes.genome import Assembly
 
 _KEYS: dict[str, type] = {"path": str, "url": str, "mirrors": list, "sha256": str, "use": bool, "optional": bool}
-_UNUSED = ("mane_gtf",)
-"""The built-in data has taken the place of these. A file may still name them."""
-_WORDS = {str: "quoted text", bool: "true or false", list: "a list of quoted addresses"}
+_RETIRED_SOURCES = ("mane_gtf",)
+"""The built-in data has replaced these. They are ignored if a file still names them."""
+_TYPE_NAMES = {str: "quoted text", bool: "true or false", list: "a list of quoted addresses"}
 
 
 def read_choices(file: Path, assembly: Assembly) -> dict[str, dict[str, Any]]:
@@ -21,7 +21,9 @@ def read_choices(file: Path, assembly: Assembly) -> dict[str, dict[str, Any]]:
         entries = tomllib.loads(file.read_text(encoding="utf-8-sig"))
     except (OSError, ValueError) as error:
         raise SourceError(f"cannot read the sources file {file}: {error}") from error
-    return {name: _choice(name, entry, assembly, file) for name, entry in entries.items() if name not in _UNUSED}
+    return {
+        name: _choice(name, entry, assembly, file) for name, entry in entries.items() if name not in _RETIRED_SOURCES
+    }
 
 
 def _choice(name: str, entry: Any, assembly: Assembly, file: Path) -> dict[str, Any]:
@@ -44,7 +46,7 @@ def _check_keys(name: str, keys: Mapping[str, Any], file: Path) -> None:
     for key, value in keys.items():
         check_known(key, [*_KEYS, *Assembly], f"key of {name}")
         if not isinstance(value, _KEYS.get(key, ())):
-            raise SourceError(f"{name}: in {file}, {key} must be {_WORDS.get(_KEYS.get(key, str))}")
+            raise SourceError(f"{name}: in {file}, {key} must be {_TYPE_NAMES.get(_KEYS.get(key, str))}")
     if "path" in keys and keys.keys() & {"url", "mirrors", "sha256"}:
         raise SourceError(f"{name}: in {file}, give either a path, or a url and its sha256")
     if "url" not in keys and (alone := sorted(keys.keys() & {"sha256", "mirrors"})):

@@ -23,11 +23,11 @@ from aloft_builder.sources.manifest import Source, UnusableSourceError
 from aloft_core.genes.genome import ORIGIN, contig_named
 from aloft_schema.io.damage import GZIP_DAMAGE
 
-_PREAMBLE = 5000
-"""The most lines that may stand above a header. gnomAD's VCFs have about a thousand."""
+_MOST_LINES_BEFORE_HEADER = 5000
+"""gnomAD's VCFs have about a thousand."""
 
 _MISSING = ["", "NA", "NaN", "\\N"]
-DAMAGE: tuple[Any, ...] = (
+READ_ERRORS: tuple[Any, ...] = (
     OSError,
     ValueError,
     csv.Error,
@@ -45,10 +45,10 @@ _VCF = {"chrom": 0, "pos": 1, "id": 2, "ref": 3, "alt": 4, "filter": 6, "info": 
 
 @contextmanager
 def reading(name: str, files: Sequence[Path]) -> Iterator[None]:
-    """Report a file that cannot be read as a fault of its source."""
+    """Report a file that cannot be read as an unusable source."""
     try:
         yield
-    except DAMAGE as error:
+    except READ_ERRORS as error:
         cause = " ".join(str(error).split())[:200]
         raise UnusableSourceError(name, cause, f"cannot read {', '.join(map(str, files))}: {cause}") from error
 
@@ -66,7 +66,7 @@ def opened(path: Path) -> Iterator[IO[bytes]]:
 
 def top_lines(path: Path) -> Iterator[str]:
     with opened(path) as stream:
-        for line in islice(TextIOWrapper(stream, "utf-8-sig", errors="replace"), _PREAMBLE):
+        for line in islice(TextIOWrapper(stream, "utf-8-sig", errors="replace"), _MOST_LINES_BEFORE_HEADER):
             yield line.rstrip("\n")
 
 
@@ -114,7 +114,7 @@ def from_workbook(source: Source, path: Path) -> pd.DataFrame:
 
 
 def find_columns(source: Source, header: Sequence[str]) -> dict[str, int] | None:
-    """Where each of the source's columns stands in a header, or None if a needed one is not there."""
+    """The index of each of the source's columns in a header, or None if a required one is missing."""
     places = {name.strip().lower(): place for place, name in enumerate(header)}
     found = {}
     for ours, theirs in source.columns.items():
@@ -179,7 +179,7 @@ def _batches(
             return "skip"
         if not max(map(names.index, wanted)) < row.actual_columns < len(names):
             return "error"
-        # HGNC leaves empty fields off the end of a row. Such rows are filled out, and read last.
+        # HGNC leaves empty fields off the end of a row. Such rows are padded, and read last.
         short_rows.append(row.text + delimiter * (len(names) - row.actual_columns))
         return "skip"
 
@@ -195,16 +195,18 @@ def _batches(
     with opened(path) as stream:
         if source.other_numbers:
             # Whether a column is numeric can be told only from the whole file.
-            yield _kept(source, pyarrow.csv.read_csv(stream, *options))
+            yield _trimmed_and_filtered(source, pyarrow.csv.read_csv(stream, *options))
         else:
             for batch in pyarrow.csv.open_csv(stream, *options):
                 # pa.table(batch) would keep every column in memory for as long as any one is.
-                yield _kept(source, pa.Table.from_batches([batch]))
+                yield _trimmed_and_filtered(source, pa.Table.from_batches([batch]))
     if short_rows:
-        yield _kept(source, pyarrow.csv.read_csv(BytesIO(("\n" * skip + "\n".join(short_rows)).encode()), *options))
+        yield _trimmed_and_filtered(
+            source, pyarrow.csv.read_csv(BytesIO(("\n" * skip + "\n".join(short_rows)).encode()), *options)
+        )
 
 
-def _kept(source: Source, table: pa.Table) -> pa.Table:
+def _trimmed_and_filtered(source: Source, table: pa.Table) -> pa.Table:
     """The rows that match the source's patterns, without the stray spaces that would make a join miss."""
     for place, column in enumerate(table.schema):
         if column.type == pa.string() and column.name != "info":

@@ -14,7 +14,7 @@ from filelock import FileLock
 from tqdm import tqdm
 
 from aloft_builder.sources import cache
-from aloft_builder.sources.delimited import DAMAGE
+from aloft_builder.sources.delimited import READ_ERRORS
 from aloft_builder.sources.genome_files import check_genome
 from aloft_builder.sources.manifest import Role, Source, UnusableSourceError
 from aloft_builder.sources.tidy import tidy_table
@@ -27,12 +27,12 @@ PAUSE = 0.5
 TIMEOUT = 15.0
 """Seconds of silence, where there is a mirror or the build can do without the source."""
 _LONG_TIMEOUT = (30, 300)
-"""Seconds to connect, and of silence, where there is no other way. BioMart thinks for minutes before it answers."""
-_SLOWEST = 2000
-"""Bytes a second. A server that sends less has as good as stalled."""
+"""Seconds to connect, and of silence, where there is no fallback. BioMart takes minutes to respond."""
+_LEAST_BYTES_PER_SECOND = 2000
+"""A server that sends less counts as stalled."""
 _CHUNK = 1 << 16
 _RETRY_IF_SMALLER = 50_000_000
-"""Bytes. A larger file that fails its checks is no error page, and would only come again."""
+"""Bytes. A larger file that fails its checks is not an error page, so a retry would only fetch it again."""
 
 _RETRIED_STATUSES = {
     HTTPStatus.REQUEST_TIMEOUT,
@@ -50,12 +50,12 @@ _SIGNATURES = {
 }
 
 
-class _BadAnswerError(ValueError):
+class _BadResponseError(ValueError):
     """An error page, or a small damaged file: another attempt may bring the data."""
 
 
 def download(sources: Collection[Source], *, renew: bool = False) -> list[UnusableSourceError]:
-    """Fetch sources side by side, so that dead servers cost the time of one. Gives the failures that do no harm."""
+    """Fetch sources in parallel, so that timeouts overlap. Returns the failures of optional sources."""
 
     def failure(source: Source) -> UnusableSourceError | None:
         try:
@@ -79,88 +79,93 @@ def fetch(source: Source, *, renew: bool = False) -> list[Path]:
     for url in source.addresses:
         try:
             for part in source.each_part(url):
-                cache.place(part).parent.mkdir(parents=True, exist_ok=True)
-                with FileLock(cache.place(part).with_name(".lock")):
+                cache.path_for(part).parent.mkdir(parents=True, exist_ok=True)
+                with FileLock(cache.path_for(part).with_name(".lock")):
                     if renew or cache.missing(source, part):
                         _retrieve(source, part)
-            return [cache.place(part) for part in source.each_part(url)]
-        except (*DAMAGE, urllib3.exceptions.HTTPError) as error:
-            causes[cache.public(url)] = _cause(error)
+            return [cache.path_for(part) for part in source.each_part(url)]
+        except (*READ_ERRORS, urllib3.exceptions.HTTPError) as error:
+            causes[cache.without_credentials(url)] = _cause(error)
             if url != source.addresses[-1]:
-                print(f"{source.name}: {cache.public(url)} failed ({_cause(error)}); trying a mirror", file=sys.stderr)
+                print(
+                    f"{source.name}: {cache.without_credentials(url)} failed ({_cause(error)}); trying a mirror",
+                    file=sys.stderr,
+                )
     tried = ", nor ".join(f"{url} ({cause})" for url, cause in causes.items())
     raise UnusableSourceError(source.name, "; ".join(causes.values()), f"cannot get {tried}. {_advice(source)}")
 
 
 def _retrieve(source: Source, url: str) -> None:
-    partial = cache.place(url).with_name(f"partial.{cache.place(url).name}")
+    partial = cache.path_for(url).with_name(f"partial.{cache.path_for(url).name}")
     version = partial.with_name(".version")
-    has_other_way = source.may_fail or bool(source.mirrors)
+    has_fallback = source.may_fail or bool(source.mirrors)
     attempts = tenacity.Retrying(
-        retry=tenacity.retry_if_exception(lambda error: _worth_retrying(error, has_other_way)),
+        retry=tenacity.retry_if_exception(lambda error: _worth_retrying(error, has_fallback)),
         stop=tenacity.stop_after_attempt(ATTEMPTS_IF_OPTIONAL if source.may_fail else ATTEMPTS),
         wait=tenacity.wait_exponential(PAUSE),
         reraise=True,
     )
     for attempt in attempts:
         with attempt:
-            _transfer(url, partial, version, source.name, has_other_way)
+            _transfer(url, partial, version, source.name, has_fallback)
             version.unlink()
             try:
                 _check(source, partial)
-                partial.replace(cache.place(url))
-            except DAMAGE as error:
-                raise _BadAnswerError(error) if partial.stat().st_size < _RETRY_IF_SMALLER else error from None
+                partial.replace(cache.path_for(url))
+            except READ_ERRORS as error:
+                raise _BadResponseError(error) if partial.stat().st_size < _RETRY_IF_SMALLER else error from None
             finally:
                 partial.unlink(missing_ok=True)
 
 
-def _transfer(url: str, partial: Path, version: Path, label: str, has_other_way: bool) -> None:
-    """Ask for the rest of a file. With If-Range, a server whose file has since changed sends all of it instead."""
+def _transfer(url: str, partial: Path, version: Path, label: str, has_fallback: bool) -> None:
+    """Download a file, or resume it. With If-Range, a server whose file has since changed sends all of it instead."""
     headers = {"Accept-Encoding": "identity"}
-    if partial.exists() and version.exists() and (begun := version.read_text()):
-        headers |= {"Range": f"bytes={partial.stat().st_size}-", "If-Range": begun}
-    with requests.get(url, headers=headers, stream=True, timeout=TIMEOUT if has_other_way else _LONG_TIMEOUT) as answer:
-        if answer.status_code == HTTPStatus.REQUESTED_RANGE_NOT_SATISFIABLE:
+    if partial.exists() and version.exists() and (validator := version.read_text()):
+        headers |= {"Range": f"bytes={partial.stat().st_size}-", "If-Range": validator}
+    with requests.get(
+        url, headers=headers, stream=True, timeout=TIMEOUT if has_fallback else _LONG_TIMEOUT
+    ) as response:
+        if response.status_code == HTTPStatus.REQUESTED_RANGE_NOT_SATISFIABLE:
             partial.unlink(missing_ok=True)
-        answer.raise_for_status()
-        resumed = answer.status_code == HTTPStatus.PARTIAL_CONTENT
+        response.raise_for_status()
+        resumed = response.status_code == HTTPStatus.PARTIAL_CONTENT
         with partial.open("ab" if resumed else "wb") as file:
             if not resumed:
-                version.write_text(_version(answer))
-            total = file.tell() + int(answer.headers.get("Content-Length", 0))
+                version.write_text(_validator_of(response))
+            total = file.tell() + int(response.headers.get("Content-Length", 0))
             with tqdm.wrapattr(file, "write", total, initial=file.tell(), desc=label, disable=None) as counted:
-                _copy(answer.raw, counted.write, _SLOWEST if has_other_way else 0)
+                _copy(response.raw, counted.write, _LEAST_BYTES_PER_SECOND if has_fallback else 0)
 
 
-def _copy(body: urllib3.HTTPResponse, write: Callable[[bytes], object], slowest: int) -> None:
-    """A trickle never times out, so the rate is checked after each stretch of `TIMEOUT` seconds."""
+def _copy(body: urllib3.HTTPResponse, write: Callable[[bytes], object], least_rate: int) -> None:
+    """A very slow transfer never times out, so the rate is checked every `TIMEOUT` seconds."""
     since, received = time.monotonic(), 0
     while chunk := body.read1(_CHUNK):
         write(chunk)
         received += len(chunk)
         if (seconds := time.monotonic() - since) > TIMEOUT:
-            if received < slowest * seconds:
+            if received < least_rate * seconds:
                 raise requests.Timeout(f"only {received:,} bytes came in {seconds:.0f} seconds")
             since, received = time.monotonic(), 0
 
 
-def _version(response: requests.Response) -> str:
+def _validator_of(response: requests.Response) -> str:
     """What identifies the file being sent. If-Range does not accept a weak ETag."""
     etag = response.headers.get("ETag", "")
     return etag if etag.startswith('"') else response.headers.get("Last-Modified", "")
 
 
-def _worth_retrying(error: BaseException, has_other_way: bool) -> bool:
+def _worth_retrying(error: BaseException, has_fallback: bool) -> bool:
     if isinstance(error, requests.HTTPError) and error.response is not None:
         return error.response.status_code >= 500 or error.response.status_code in _RETRIED_STATUSES
     if isinstance(error, requests.Timeout):
-        return not has_other_way
-    return isinstance(error, _BadAnswerError | requests.ConnectionError | urllib3.exceptions.HTTPError)
+        return not has_fallback
+    return isinstance(error, _BadResponseError | requests.ConnectionError | urllib3.exceptions.HTTPError)
 
 
 def _check(source: Source, path: Path) -> None:
-    """Refuse what is not the data, whatever status came with it."""
+    """Raise if the file is an error page or is damaged, whatever the HTTP status was."""
     with path.open("rb") as file:
         head = file.read(100)
         file.seek(max(0, path.stat().st_size - 100))
@@ -179,7 +184,7 @@ def _check(source: Source, path: Path) -> None:
 
 
 def _cause(error: BaseException) -> str:
-    """The reason alone: the texts of requests repeat the address, with any token in it."""
+    """The reason alone: the messages of `requests` repeat the URL, with any token in it."""
     if isinstance(error, requests.HTTPError) and error.response is not None:
         return f"HTTP {error.response.status_code} {error.response.reason}"
     while isinstance(error, requests.RequestException | urllib3.exceptions.HTTPError) and error.__context__:

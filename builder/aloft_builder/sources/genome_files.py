@@ -1,4 +1,4 @@
-"""Genomes as labs keep them, FASTA or 2bit, read as streams: no index is needed or written."""
+"""Stream a genome from FASTA or 2bit. No index is needed or written."""
 
 import hashlib
 import re
@@ -33,7 +33,7 @@ def genome_records(path: Path, label: str | None = None) -> Records:
 
 
 def fasta_records(text: Iterable[bytes]) -> Records:
-    """From blocks of whole lines."""
+    """Parse FASTA from blocks of whole lines."""
     for (_, name), pieces in groupby(_pieces(text), itemgetter(0, 1)):
         yield name, (_without_whitespace(lines) for *_, lines in pieces)
 
@@ -60,7 +60,7 @@ def _pieces(text: Iterable[bytes]) -> Iterator[tuple[int, str, bytes]]:
 def _two_bit_records(path: Path) -> Records:
     def blocks(name: str, length: int) -> Iterator[bytes]:
         try:
-            # py2bit notices a cut only in a read that begins past it.
+            # py2bit detects a truncated file only in a read that begins past its end.
             genome.sequence(name, max(length - 1, 0), length)
             for start in range(0, length, _BLOCK):
                 yield genome.sequence(name, start, min(start + _BLOCK, length)).encode()
@@ -96,7 +96,7 @@ def check_genome(path: Path, assembly: Assembly) -> None:
 
 
 def _md5s(blocks: Iterable[bytes]) -> set[str]:
-    """Of a sequence in capitals, as it is and with N for each other IUPAC code, as UCSC writes it."""
+    """Two MD5s of a sequence in capitals: as it is, and with N for each ambiguous base, as UCSC writes it."""
     as_it_is, with_n = hashlib.md5(usedforsecurity=False), hashlib.md5(usedforsecurity=False)
     for block in map(bytes.upper, blocks):
         as_it_is.update(block)

@@ -19,7 +19,7 @@ _LAST_GENCODE_ON_GRCH37 = 19
 
 
 class UnusableSourceError(SourceError):
-    """One source did not arrive, cannot be read or does not fit the genes. A build may go on without it."""
+    """A source could not be downloaded, cannot be read or does not match the genes. A build may go on without it."""
 
     def __init__(self, source: str, cause: str, message: str | None = None) -> None:
         """`cause` goes into a release, so it holds no local path. `message` says more, for a build that stops."""
@@ -41,7 +41,7 @@ class Role(StrEnum):
 
 @dataclass(frozen=True)
 class Source:
-    """One source on one assembly. The head of `sources.toml` explains the fields."""
+    """One source on one assembly. The comment at the top of `sources.toml` explains the fields."""
 
     name: str
     assembly: Assembly
@@ -95,7 +95,7 @@ class Source:
 
 
 def manifest(assembly: Assembly) -> dict[str, Source]:
-    """Every source, whether or not it can be had for this assembly."""
+    """Every source, whether or not it is available for this assembly."""
     entries = tomllib.loads("\n".join((files(__package__) / name).read_text(encoding="utf-8") for name in _FILES))
     for name, entry in entries.items():
         entry.update(name=name, assembly=assembly, role=Role(entry["role"]))

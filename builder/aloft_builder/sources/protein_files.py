@@ -45,7 +45,7 @@ def uniprot_regions(path: Path) -> pd.DataFrame:
 def ensembl_domains(files: Sequence[Path]) -> pd.DataFrame:
     """SMART and SUPERFAMILY matches by transcript, from protein_feature, translation, transcript and analysis."""
     features, translations, transcripts, analyses = files
-    # Columns come and go between releases, so these two are not always in one place, or there at all.
+    # The stable ID's column moves between Ensembl releases, and older ones have no description.
     stable_id = [field.startswith("ENST") for field in first_row(transcripts)[1]].index(True)
     description = {12: "description"} if len(first_row(features)[1]) > 12 else {}
     kinds = _dump(analyses, {0: "analysis", 2: "kind"})

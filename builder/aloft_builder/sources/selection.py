@@ -65,11 +65,11 @@ class Sources:
         return self.chosen[name]
 
     def for_release(self) -> "Sources":
-        """Those that a release reads, each at the address of today's file."""
+        """Those that a release reads, each at the URL of its latest version."""
         read = (s for s in self if s.role not in (Role.TRAINING, Role.PACKAGED))
         read = (s for s in read if s.role is not Role.BUILT_IN or s.named)
-        today = (replace(s, url=s.latest, sha256=None, replaced=True) if s.latest else s for s in read)
-        return Sources(self.assembly, {source.name: source for source in today})
+        latest = (replace(s, url=s.latest, sha256=None, replaced=True) if s.latest else s for s in read)
+        return Sources(self.assembly, {source.name: source for source in latest})
 
     def named(self) -> "Sources":
         """Only those that the user asked for."""
@@ -132,7 +132,7 @@ def _provenance(source: Source) -> dict[str, Any]:
     return {
         "file": ", ".join(path.name for path in files),
         "sha256": checksums[0] if len(files) == 1 else hashlib.sha256("".join(checksums).encode()).hexdigest(),
-        "url": url and cache.public(url),
+        "url": url and cache.without_credentials(url),
         "licence": source.licence,
         "citation": source.citation,
         "date": date,

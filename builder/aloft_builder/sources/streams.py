@@ -11,7 +11,7 @@ from isal import igzip_lib
 from tqdm import tqdm
 from xopen import xopen
 
-from aloft_builder.sources.delimited import DAMAGE
+from aloft_builder.sources.delimited import READ_ERRORS
 from aloft_core.errors import SourceError
 from aloft_schema.threads import in_threads
 
@@ -27,7 +27,7 @@ def text_blocks(path: Path, size: int, label: str | None = None) -> Iterator[byt
                 if bar is not None:
                     bar.update(raw.tell() - bar.n)
                 yield block
-    except DAMAGE as error:
+    except READ_ERRORS as error:
         raise SourceError(f"cannot read {path}: {error}") from error
 
 

@@ -16,7 +16,7 @@ _ALLELE = ["chrom", "pos", "ref", "alt", "locus"]
 
 
 def tidy_table(source: Source, files: Sequence[Path]) -> pd.DataFrame:
-    table = _READERS.get(source.name, _plain)(source, files)
+    table = _READERS.get(source.name, _as_described)(source, files)
     if table.empty:
         raise ValueError("it has no rows that ALoFT can use")
     if len(table) < source.least_rows:
@@ -24,7 +24,8 @@ def tidy_table(source: Source, files: Sequence[Path]) -> pd.DataFrame:
     return table.reset_index(drop=True)
 
 
-def _plain(source: Source, files: Sequence[Path]) -> pd.DataFrame:
+def _as_described(source: Source, files: Sequence[Path]) -> pd.DataFrame:
+    """The default reader, which follows the source's entry in the manifest."""
     path = files[0]
     batches = (
         delimited.by_position(source, path, source.positions) if source.positions else delimited.by_name(source, path)
@@ -41,18 +42,18 @@ def _plain(source: Source, files: Sequence[Path]) -> pd.DataFrame:
 
 
 def _g2p(source: Source, files: Sequence[Path]) -> pd.DataFrame:
-    table = _plain(source, files)
+    table = _as_described(source, files)
     return table.assign(hgnc_id="HGNC:" + table["hgnc_id"].str.removeprefix("HGNC:"))
 
 
 def _interactions(source: Source, files: Sequence[Path]) -> pd.DataFrame:
     """Each pair of different genes, once."""
-    table = _plain(source, files)
+    table = _as_described(source, files)
     a, b = table["symbol_a"].str.upper(), table["symbol_b"].str.upper()
     return pd.DataFrame({"symbol_a": a.where(a < b, b), "symbol_b": b.where(a < b, a)})[a != b].drop_duplicates()
 
 
-def _counted(table: pd.DataFrame, key: str, item: str, count: str) -> pd.DataFrame:
+def _counts_per_gene(table: pd.DataFrame, key: str, item: str, count: str) -> pd.DataFrame:
     """A count for each gene, from a table that has either the counts or the things to count."""
     if count in table:
         return table[[key, count]].astype({count: "int64"})
@@ -62,8 +63,8 @@ def _counted(table: pd.DataFrame, key: str, item: str, count: str) -> pd.DataFra
 
 
 def _mirna(source: Source, files: Sequence[Path]) -> pd.DataFrame:
-    table = delimited.from_workbook(source, files[0]) if files[0].suffix == ".xlsx" else _plain(source, files)
-    return _counted(table, "symbol", "mirna", "n_mirna")
+    table = delimited.from_workbook(source, files[0]) if files[0].suffix == ".xlsx" else _as_described(source, files)
+    return _counts_per_gene(table, "symbol", "mirna", "n_mirna")
 
 
 def _regions(table: pd.DataFrame, **constants: str) -> pd.DataFrame:
@@ -78,11 +79,11 @@ def _regions(table: pd.DataFrame, **constants: str) -> pd.DataFrame:
 
 def _protein_regions(source: Source, files: Sequence[Path]) -> pd.DataFrame:
     flat_file = next(delimited.top_lines(files[0]), "").startswith("ID   ")
-    return _regions(protein_files.uniprot_regions(files[0]) if flat_file else _plain(source, files))
+    return _regions(protein_files.uniprot_regions(files[0]) if flat_file else _as_described(source, files))
 
 
 def _domains(source: Source, files: Sequence[Path]) -> pd.DataFrame:
-    return _regions(protein_files.ensembl_domains(files) if len(files) > 1 else _plain(source, files))
+    return _regions(protein_files.ensembl_domains(files) if len(files) > 1 else _as_described(source, files))
 
 
 def _intervals(source: Source, files: Sequence[Path]) -> pd.DataFrame:
@@ -105,7 +106,7 @@ def _bed(source: Source, path: Path) -> pd.DataFrame:
 
 
 def _clinvar(source: Source, files: Sequence[Path]) -> pd.DataFrame:
-    """ClinVar has millions of rows, so its texts are categories."""
+    """ClinVar has millions of rows, so its text columns are categorical."""
     table = delimited.collect(delimited.vcf_batches(source, files[0]))
     table = delimited.on_primary_contigs(table[table["alt"] != "."]).rename(columns={"id": "variation_id"})
     table["consequence"] = table["consequence"].str.replace(r"SO:\d+\|", "", regex=True).astype("category")
@@ -116,7 +117,7 @@ def _homozygous(source: Source, files: Sequence[Path]) -> pd.DataFrame:
     if delimited.is_vcf(files[0]):
         table = delimited.collect(delimited.vcf_batches(source, files[0]))
     else:
-        variants = _plain(source, files)["variant"].drop_duplicates()
+        variants = _as_described(source, files)["variant"].drop_duplicates()
         table = variants.str.extract(r"(?P<chrom>\w+)-(?P<pos>\d+)-(?P<ref>\w+)-(?P<alt>\w+)")
         table = table.assign(homozygotes=None, study="gnomAD")
     return delimited.on_primary_contigs(table).astype({"homozygotes": float, "study": "str"})[[*_ALLELE, *source.info]]
@@ -125,17 +126,19 @@ def _homozygous(source: Source, files: Sequence[Path]) -> pd.DataFrame:
 _READERS: dict[str, Callable[[Source, Sequence[Path]], pd.DataFrame]] = {
     "clinvar": _clinvar,
     "clinvar_labels": _clinvar,
-    "disorder": lambda source, files: _regions(_plain(source, files), kind="disorder", name=""),
+    "disorder": lambda source, files: _regions(_as_described(source, files), kind="disorder", name=""),
     "domains": _domains,
     "g2p": _g2p,
     "gerp_elements": _intervals,
     "homozygous": _homozygous,
     "interactions": _interactions,
     "mirna": _mirna,
-    "paralogs": lambda source, files: _counted(_plain(source, files), "gene_id", "paralog", "n_paralogs"),
-    "pfam": lambda source, files: _regions(_plain(source, files), kind="pfam"),
-    "pfam_transcripts": lambda source, files: _regions(_plain(source, files)),
+    "paralogs": lambda source, files: _counts_per_gene(
+        _as_described(source, files), "gene_id", "paralog", "n_paralogs"
+    ),
+    "pfam": lambda source, files: _regions(_as_described(source, files), kind="pfam"),
+    "pfam_transcripts": lambda source, files: _regions(_as_described(source, files)),
     "protein_regions": _protein_regions,
-    "pseudogenes": lambda source, files: _plain(source, files).drop_duplicates(),
+    "pseudogenes": lambda source, files: _as_described(source, files).drop_duplicates(),
     "segdups": _intervals,
 }

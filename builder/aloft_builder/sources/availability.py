@@ -1,31 +1,34 @@
-"""Which sources a build has, and which it goes on without."""
+"""Track which sources a build can use, and which optional ones have failed."""
 
 import sys
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import date
+from pathlib import Path
 from typing import TypeVar
 
 from aloft_builder.sources import cache
 from aloft_builder.sources.manifest import Role, Source, UnusableSourceError
 from aloft_builder.sources.selection import Sources
 
-Layer = TypeVar("Layer")
+Outcome = TypeVar("Outcome")
 NOT_DOWNLOADED = "not downloaded, with --offline"
 
 
-class Arrivals:
-    """The sources that are still in use. One that fails is dropped and noted, unless the user named it."""
+class AvailableSources:
+    """The sources that are still in use. One that fails is dropped and recorded, unless it is required or named."""
 
     def __init__(self, sources: Sources) -> None:
         self.sources = sources
         self.failed: dict[str, dict[str, str]] = {}
-        """The `cause` of each failure, and what is `missing` for it."""
+        """The `cause` of each failure, and what is `missing` from the release as a result."""
+        self._unusable_downloads: list[Path] = []
 
-    def gather(self, *, offline: bool = False, refresh: bool = False) -> None:
-        """Fetch what the cache lacks. `refresh` renews what publishers replace, as ClinVar."""
+    def fetch(self, *, offline: bool = False, refresh: bool = False) -> None:
+        """Download what the cache lacks. `refresh` also renews the files that publishers update, such as ClinVar."""
         for source in self.sources:
             if source.path and not source.parts:
+                # Raises if the user's file does not exist.
                 self.sources.files(source.name)
         remote = [source for source in self.sources if source.url]
         wanted = [source for source in remote if (refresh and source.replaced) or not cache.cached_address(source)]
@@ -42,21 +45,25 @@ class Arrivals:
             failures = download(wanted, renew=refresh)
         for failure in sorted(failures, key=lambda failure: failure.source):
             self._drop(failure)
-        self._drop_useless()
+        self._drop_dependents()
 
-    def read(self, make: Callable[[Sources], Layer]) -> Layer:
-        """Make something from the sources, and make it again without each that turns out to be unusable."""
+    def read(self, make: Callable[[Sources], Outcome]) -> Outcome:
+        """Call `make` on the sources. If one turns out to be unusable, drop it and try again."""
         while True:
             try:
                 return make(self.sources)
             except UnusableSourceError as failure:
                 source = self.sources.chosen.get(failure.source)
                 self._drop(failure)
-                self._drop_useless()
-                # So that the next build fetches it anew. A cache may be read-only.
-                for path in (source and cache.cached_files(source)) or ():
-                    with suppress(OSError):
-                        path.unlink()
+                self._drop_dependents()
+                self._unusable_downloads += (source and cache.cached_files(source)) or ()
+
+    def delete_unusable_downloads(self) -> None:
+        """So that the next build fetches them again. Not while workers run: one might fetch them at once."""
+        for path in self._unusable_downloads:
+            # A cache may be read-only.
+            with suppress(OSError):
+                path.unlink()
 
     def _drop(self, failure: UnusableSourceError) -> None:
         source = self.sources.chosen.get(failure.source)
@@ -65,12 +72,12 @@ class Arrivals:
         self.sources = self.sources.without([source.name])
         self.failed[source.name] = {"cause": failure.cause, "missing": source.without or source.title}
 
-    def _drop_useless(self) -> None:
+    def _drop_dependents(self) -> None:
         for source in self.sources:
             if source.may_fail and (lacking := [name for name in source.needs if name not in self.sources]):
                 self._drop(UnusableSourceError(source.name, f"of no use without {lacking[0]}"))
 
 
 def _not_downloaded(source: Source) -> UnusableSourceError:
-    way = f"--{source.name} FILE" if source.role is Role.REQUIRED else "a path in --sources"
-    return UnusableSourceError(source.name, NOT_DOWNLOADED, f"it is not in the cache: give it with {way}, or go online")
+    how = f"--{source.name} FILE" if source.role is Role.REQUIRED else "a path in --sources"
+    return UnusableSourceError(source.name, NOT_DOWNLOADED, f"it is not in the cache: give it with {how}, or go online")
