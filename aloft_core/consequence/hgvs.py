@@ -11,6 +11,7 @@ from aloft_core.consequence.edits import Edit
 from aloft_core.consequence.stops import on_strand, residues_at
 from aloft_core.consequence.transcriptome import assuming_sites
 from aloft_core.consequence.truncations import NO_STOP, Truncations, key_bases
+from aloft_core.encoded import Encoded
 from aloft_core.flags import Flag
 from aloft_core.genes.codons import STOP, THREE_LETTERS, reverse_complement
 from aloft_core.genes.gene_models import GeneModels
@@ -20,8 +21,8 @@ from aloft_core.terms import Consequence
 
 _LONGEST_PEPTIDE = 30
 """More new residues than this are given by their number."""
-_SUBSTITUTIONS = dict(enumerate(f"c.{{}}{ref}>{alt}" for ref, alt in product(LETTERS.tolist(), repeat=2)))
-_RESIDUES = {ord(letter): name + "{}" for letter, name in THREE_LETTERS.items()}
+_SUBSTITUTIONS = dict(enumerate(f"c.%d{ref}>{alt}" for ref, alt in product(LETTERS.tolist(), repeat=2)))
+_RESIDUES = {ord(letter): f"{name}%d" for letter, name in THREE_LETTERS.items()}
 
 
 def coding_name(transcript: Transcript, edit: Edit) -> str:
@@ -43,21 +44,22 @@ def coding_name(transcript: Transcript, edit: Edit) -> str:
     return f"{span(start - 1, start + 1)}ins{alt}"
 
 
-def substitution_names(models: GeneModels, found: Truncations) -> list[str]:
+def substitution_names(models: GeneModels, found: Truncations) -> Encoded:
     """The c. names of substitutions within codons."""
     transcript, columns = found.transcript, models.transcripts
     number = found.offset - columns.cds_start[transcript] + columns.phase[transcript] + 1
     ref, alt = (on_strand(models, transcript, base) for base in key_bases(found.allele)[1:])
-    return list(_numbered(_SUBSTITUTIONS, ref * len(LETTERS) + alt, number))
+    return _numbered(_SUBSTITUTIONS, ref * len(LETTERS) + alt, number)
 
 
-def protein_names(models: GeneModels, sequence: Sequence, found: Truncations) -> list[str]:
+def protein_names(models: GeneModels, sequence: Sequence, found: Truncations) -> Encoded:
     """The p. name of each product. It is `p.?` where the residues are unknown, or nothing is known to change."""
     first, last, is_insertion = _named_residues(models, found)
-    spans, is_range = _residue_names(models, sequence, found.transcript, first), last > first
-    spans[is_range] += "_" + _residue_names(models, sequence, found.transcript[is_range], last[is_range])
+    spans, ranges = _residue_names(models, sequence, found.transcript, first), np.flatnonzero(last > first)
+    range_ends = _residue_names(models, sequence, found.transcript[ranges], last[ranges])
+    spans = spans.replaced(ranges, list(spans.array()[ranges] + "_" + range_ends.array()))
     columns = (
-        spans,
+        spans.array(),
         found.consequence,
         found.flags,
         found.stop,
@@ -66,10 +68,9 @@ def protein_names(models: GeneModels, sequence: Sequence, found: Truncations) ->
         found.peptide,
         is_insertion,
     )
-    names, is_stop = np.empty(len(found), object), found.stop == found.position
-    names[is_stop], others = "p." + spans[is_stop] + "Ter", np.flatnonzero(~is_stop)
-    names[others] = list(map(_protein_name, *(column[others].tolist() for column in columns)))
-    return list(names.tolist())
+    others = np.flatnonzero(found.stop != found.position)
+    other_names = list(map(_protein_name, *(column[others].tolist() for column in columns)))
+    return spans.map(lambda span: f"p.{span}Ter").replaced(others, other_names)
 
 
 def _named_residues(models: GeneModels, found: Truncations) -> tuple[Array, Array, Array]:
@@ -88,17 +89,20 @@ def _named_residues(models: GeneModels, found: Truncations) -> tuple[Array, Arra
     return first, last, is_insertion
 
 
-def _residue_names(models: GeneModels, sequence: Sequence, transcript: Array, position: Array) -> Array:
+def _residue_names(models: GeneModels, sequence: Sequence, transcript: Array, position: Array) -> Encoded:
     """Reference residues as HGVS writes them, such as Gln449."""
     letters = residues_at(models, sequence, transcript, np.maximum(position, 0))
     return _numbered(_RESIDUES, letters.view(np.uint32), models.residue_number(transcript, position))
 
 
-def _numbered(templates: Mapping[int, str], which: Array, number: Array) -> Array:
+def _numbered(templates: Mapping[int, str], which: Array, number: Array) -> Encoded:
     """Each number in its template. Most pairs recur, and each is formatted once."""
     limit = max(templates) + 1
-    keys, index = np.unique(number.astype(np.int64) * limit + which, return_inverse=True)
-    return np.array([templates[key % limit].format(key // limit) for key in keys.tolist()], object)[index]
+
+    def formatted(keys: Array) -> list[str]:
+        return [templates[key % limit] % (key // limit) for key in keys.tolist()]
+
+    return Encoded.of(number.astype(np.int64) * limit + which, formatted)
 
 
 def _protein_name(

@@ -50,7 +50,7 @@ class Judged:
             features = Features(annotation, found)
             self.nmd, self.flags = bool(features["nmd"][0]), set(flag_names(int(features.flags[0])))
             self.lost = features["residues_lost"][0]
-            [name] = protein_names(annotation.models, annotation.sequence, found)
+            [name] = protein_names(annotation.models, annotation.sequence, found).tolist()
             self.name = f"{CONSEQUENCES[self.hit.consequence]} {name}"
 
 

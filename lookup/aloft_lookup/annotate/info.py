@@ -8,6 +8,7 @@ import numpy as np
 from aloft_core.arrays import Array, begins_run
 from aloft_core.consequence.alleles import Alleles
 from aloft_core.consequence.truncations import NO_STOP
+from aloft_core.encoded import Encoded
 from aloft_core.model.features import Features
 from aloft_core.statuses import CODE, STATUSES, Status
 from aloft_core.terms import CONSEQUENCES
@@ -15,7 +16,6 @@ from aloft_lookup.engine.bulk import Results
 from aloft_lookup.engine.screening import assess_records
 from aloft_lookup.vcf.annotator import Tally
 from aloft_lookup.vcf.fields import escaped
-from aloft_schema.columns.encoded import Encoded
 from aloft_schema.columns.scores import four_decimals
 from aloft_schema.columns.vcf_fields import DETAIL, PER_ALLELE
 from aloft_schema.release.reader import Release

@@ -76,7 +76,7 @@ def unknown_substitutions(annotation: Annotation, keys: Array) -> dict[int, dict
     is_preferred = begins_run(variant, gene)
     rows, transcript, gene = rows[variant[is_preferred]], transcript[is_preferred], gene[is_preferred]
     offset = models.offset_at(transcript, key_locus(keys[rows]))
-    names = substitution_names(models, Truncations.of_stops(models, rows, transcript, keys[rows], offset))
+    names = substitution_names(models, Truncations.of_stops(models, rows, transcript, keys[rows], offset)).tolist()
     columns = rows, gene, transcript, models.transcripts.id[transcript], models.transcripts.refseq[transcript]
     changes = defaultdict[int, dict[int, Change]](dict)
     for row, number, index, id_, refseq, name in zip(*(each.tolist() for each in columns), names, strict=True):

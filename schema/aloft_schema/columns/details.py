@@ -86,8 +86,8 @@ def transcript_columns(found: Assessment) -> dict[str, Array | list[Any]]:
         "refseq": models.transcripts.refseq[truncations.transcript],
         "mane": np.array([mane.term or "" for mane in Mane])[models.transcripts.mane[truncations.transcript]],
         "consequence": np.array(CONSEQUENCES)[truncations.consequence],
-        "hgvs_c": coding_names(found, truncations),
-        "hgvs_p": protein_names(models, features.annotation.sequence, truncations),
+        "hgvs_c": coding_names(found, truncations).tolist(),
+        "hgvs_p": protein_names(models, features.annotation.sequence, truncations).tolist(),
         "protein_position": models.residue_number(truncations.transcript, truncations.position),
         "stop_position": np.where(
             truncations.stop == NO_STOP, np.nan, models.residue_number(truncations.transcript, truncations.stop)

@@ -9,11 +9,11 @@ import numpy as np
 from aloft_core.arrays import Array, take
 from aloft_core.consequence.hgvs import coding_name, protein_names, substitution_names
 from aloft_core.consequence.truncations import Truncations
+from aloft_core.encoded import Encoded
 from aloft_core.engine import Assessment
 from aloft_core.flags import flag_names
 from aloft_core.genes.genome import CONTIGS
 from aloft_core.terms import CLASSES, CONFIDENCES, CONSEQUENCES, NULL_ALLELES, PVS1_STRENGTHS, SCALE
-from aloft_schema.columns.encoded import Encoded
 from aloft_schema.columns.scores import ScoreRow
 
 
@@ -37,7 +37,9 @@ class ScoreColumns:
 
     def __getitem__(self, name: str) -> Encoded:
         if name not in self._computed:
-            self._computed[name] = self._column_functions[name]() if self._column_functions else _unshared([])
+            self._computed[name] = (
+                self._column_functions[name]() if self._column_functions else Encoded([], np.zeros(0, np.int64))
+            )
         return self._computed[name]
 
 
@@ -72,7 +74,7 @@ def _column_functions(assessment: Assessment) -> dict[str, Callable[[], Encoded]
         "inheritance": lambda: texts(annotation.facts.inheritance, gene),
         "flags": lambda: Encoded.of(scores.flags, flag_texts),
         "consequence": lambda: _terms(CONSEQUENCES, found.consequence),
-        "hgvs_p": lambda: _unshared(protein_names(models, annotation.sequence, found)),
+        "hgvs_p": lambda: protein_names(models, annotation.sequence, found),
         "protein_position": lambda: numbers(models.residue_number(transcript, found.position)),
         "protein_length": lambda: numbers(features["protein_length"]),
         "exon": lambda: numbers(features["exon"]),
@@ -81,7 +83,7 @@ def _column_functions(assessment: Assessment) -> dict[str, Callable[[], Encoded]
         "refseq": lambda: texts(models.transcripts.refseq, transcript),
         "clinvar": lambda: Encoded.of(features.clinvar, lambda rows: python_values(clinvar.significance_of(rows), str)),
         "allele_frequency": lambda: numbers(features["allele_frequency"], float),
-        "hgvs_c": lambda: _unshared(coding_names(assessment, found)),
+        "hgvs_c": lambda: coding_names(assessment, found),
         "null_allele": lambda: _terms(NULL_ALLELES, scores.doubtful),
         "pvs1": lambda: _terms(PVS1_STRENGTHS, scores.pvs1),
         "disease": lambda: Encoded.of(gene, lambda rows: python_values(annotation.curation.diseases(rows), str)),
@@ -92,14 +94,16 @@ def _column_functions(assessment: Assessment) -> dict[str, Callable[[], Encoded]
     }
 
 
-def coding_names(assessment: Assessment, found: Truncations) -> list[str]:
+def coding_names(assessment: Assessment, found: Truncations) -> Encoded:
     """The c. name of some of the assessment's truncations."""
-    names, has_edit = np.empty(len(found), object), np.isin(found.variant, assessment.edited)
-    names[~has_edit] = substitution_names(assessment.engine.annotation.models, found[~has_edit])
+    has_edit = np.isin(found.variant, assessment.edited)
+    substitutions = substitution_names(assessment.engine.annotation.models, found[~has_edit])
     transcripts = map(assessment.engine.transcriptome.transcript, found.transcript[has_edit].tolist())
     pairs = zip(found.variant[has_edit].tolist(), transcripts, strict=True)
-    names[has_edit] = [coding_name(transcript, assessment.edit_on(allele, transcript)) for allele, transcript in pairs]
-    return list(names)
+    edits = [coding_name(transcript, assessment.edit_on(allele, transcript)) for allele, transcript in pairs]
+    codes = np.zeros(len(found), np.int64)
+    codes[~has_edit] = substitutions.codes
+    return Encoded(substitutions.values, codes).replaced(has_edit, edits)
 
 
 def flag_texts(flags: Array) -> list[str | None]:
@@ -131,10 +135,6 @@ def _scrambled(numbers: Array) -> Array:
 
 def _terms(terms: Sequence[str], codes: Array) -> Encoded:
     return Encoded(terms, codes.astype(np.int64))
-
-
-def _unshared(values: list[Any]) -> Encoded:
-    return Encoded(values, np.arange(len(values)))
 
 
 def _of_strings(strings: list[str]) -> Encoded:

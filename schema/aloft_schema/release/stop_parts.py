@@ -16,10 +16,10 @@ from pyarrow import feather
 
 from aloft_core.arrays import begins_run
 from aloft_core.consequence.placement import Coverage
+from aloft_core.encoded import Encoded
 from aloft_core.engine import Assessment, Engine
 from aloft_core.genes.genome import CONTIGS, SLOT, Assembly
 from aloft_core.terms import CLASSES
-from aloft_schema.columns.encoded import Encoded
 from aloft_schema.columns.rows import ScoreColumns, flag_texts
 from aloft_schema.columns.scores import ScoreRow, text_column
 from aloft_schema.io.bgzf_blocks import compress

@@ -26,6 +26,16 @@ class Encoded(NamedTuple):
     def map(self, function: Callable[[Any], Any]) -> Self:
         return type(self)(list(map(function, self.values)), self.codes)
 
+    def replaced(self, rows: Array, values: Sequence[Any]) -> Self:
+        """With a new value for each of these rows.
+
+        >>> Encoded.of(np.array([7, 3, 7])).replaced(np.array([2]), [5]).tolist()
+        [7, 3, 5]
+        """
+        codes = self.codes.copy()
+        codes[rows] = len(self.values) + np.arange(len(values))
+        return type(self)([*self.values, *values], codes)
+
     def array(self) -> Array:
         """The decoded column, as an array of Python objects."""
         return np.fromiter(self.values, object, len(self.values)).take(self.codes)
