@@ -6,7 +6,7 @@ a spliced transcript.
 """
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -32,6 +32,14 @@ class Genes:
     """Has one more entry than there are genes."""
     isoforms: Array
     """How many distinct complete coding sequences count towards the fraction affected."""
+    former_symbol: Array = field(default_factory=lambda: np.zeros(0, str))
+    """The symbol in the annotation file, if the gene has since been renamed and no other gene has taken it."""
+    present_id: Array = field(default_factory=lambda: np.zeros(0, bytes))
+    """Today's Ensembl ID, in ASCII. A release of format 1 has neither of these two columns."""
+
+    def present_ids(self, genes: Array | slice = slice(None)) -> Array:
+        """Today's Ensembl IDs, where the release knows them, and else the annotation file's."""
+        return (self.present_id if len(self.present_id) else self.id)[genes].astype(str)
 
     @property
     def reference(self) -> Array:

@@ -76,7 +76,9 @@ class TwoStageModel:
 
     def _rows(self, features: Features) -> Array:
         genes, place = features.distinct_genes
-        return np.asarray(self.genes.rows_of(features.models.genes.id[genes])[place])
+        by_present_id = self.genes.rows_of(features.models.genes.present_ids(genes))
+        by_own_id = self.genes.rows_of(features.models.genes.id[genes])
+        return np.asarray(np.where(by_present_id >= 0, by_present_id, by_own_id)[place])
 
 
 def unless_spared(lost: Estimate, spares: Array) -> Estimate:

@@ -148,7 +148,7 @@ def test_a_heterozygote_is_no_carrier_where_the_mode_is_unsettled(found):
 def test_a_carrier_is_not_alarmed_by_a_read_through_gene(tmp_path):
     record = "3", 196033869, ".", "G", "A", ".", ".", ".", "GT", "0/1"
     rows = rows_of(report_of(write_vcf(tmp_path / "in.GRCh37.vcf", [record])))
-    assert columns(rows, "gene", "section") == [("TCTEX1D2", "carrier"), ("RP11-447L10.1", "other")]
+    assert columns(rows, "gene", "section") == [("DYNLT2B", "carrier"), ("RP11-447L10.1", "other")]
 
 
 def test_a_pathogenic_allele_is_never_set_apart_as_doubtful(reported):

@@ -9,6 +9,7 @@ import pandas as pd
 
 from aloft_builder.genes.fasta import Genome
 from aloft_builder.genes.gtf import read_annotation
+from aloft_builder.genes.present_genes import regrouped
 from aloft_core.arrays import Array, offsets
 from aloft_core.consequence.splicing import SMALL_INTRON
 from aloft_core.consequence.stops import all_codons, residues_at
@@ -65,8 +66,8 @@ def coding_from(transcripts: pd.DataFrame, parts: pd.DataFrame, origin: str) -> 
 def gene_models(coding: CodingTranscripts, assembly: Assembly, mane: pd.DataFrame | None = None) -> GeneModels:
     """A pseudoautosomal gene is kept once, on X.
 
-    `mane` has the columns `transcript`, `refseq` and `status`. Where it has `residues`, a transcript counts as MANE
-    only if its protein is that long.
+    `mane` has the columns `transcript`, `refseq`, `status` and `gene_id`. Where it has `residues`, a transcript
+    counts as MANE only if its protein is that long.
     """
     table = _kept(coding.table, assembly)
     if table.empty:
@@ -177,10 +178,13 @@ def _with_mane(table: pd.DataFrame, mane: pd.DataFrame | None) -> pd.DataFrame:
     if mane is None:
         return table.assign(mane=Mane.NONE, refseq="")
     listed = mane.drop_duplicates("transcript").set_index("transcript").reindex(table.id).set_axis(table.index)
-    listed = listed.reindex(columns=["refseq", "status", "residues"])
+    listed = listed.reindex(columns=["refseq", "status", "gene_id", "symbol", "residues", "aligned_locus"])
     counts = listed.status.notna() & (listed.residues.fillna(table.residues) == table.residues)
+    # Among near-identical genes, an ID can stand for another copy on GRCh37. RefSeq and the symbol then both disagree.
+    counts &= listed.aligned_locus.fillna(table.start).between(table.start, table.end) | (listed.symbol == table.symbol)
     rank = np.where(listed.status.str.contains("select", case=False, na=False), Mane.SELECT, Mane.PLUS_CLINICAL)
-    return table.assign(mane=np.where(counts, rank, Mane.NONE), refseq=listed.refseq.where(counts, ""))
+    table = table.assign(mane=np.where(counts, rank, Mane.NONE), refseq=listed.refseq.where(counts, ""))
+    return regrouped(table, listed.gene_id.astype("str").where(counts, table.get("namesake_gene")))
 
 
 def _in_order_of_preference(table: pd.DataFrame) -> pd.DataFrame:
@@ -238,6 +242,8 @@ def _as_arrays(table: pd.DataFrame, exons: pd.DataFrame) -> GeneModels:
             reach=genes.end.cummax().to_numpy(np.int64),
             first_transcript=offsets(genes.transcripts.to_numpy()),
             isoforms=(genes.isoforms + 1).to_numpy(np.int32),
+            former_symbol=np.full(len(genes), ""),
+            present_id=np.array(genes.id, bytes),
         ),
         Transcripts(
             id=np.array(table.id, str),

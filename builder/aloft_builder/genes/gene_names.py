@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from aloft_builder.genes.carrying import BuiltIn, index_in, unversioned
+from aloft_builder.genes.carrying import BuiltIn, index_in, is_among
 from aloft_builder.sources import Sources, gene_ids
 from aloft_core.arrays import Array
 from aloft_core.genes.gene_models import GeneModels
@@ -15,16 +15,16 @@ OWN, PRESENT, PREVIOUS, ALIAS = range(4)
 def gene_names(sources: Sources, models: GeneModels, built_in: BuiltIn | None = None) -> pd.DataFrame:
     """The table `gene_names`: `name` in capitals, `rank` and `gene`."""
     genes = models.genes
-    found = [_ranked(pd.Series(genes.id), OWN), _ranked(pd.Series(genes.symbol), OWN)]
+    found = [_ranked(pd.Series(names), OWN) for names in (genes.id, genes.symbol, genes.former_symbol)]
+    found.append(_ranked(pd.Series(genes.present_ids()), PRESENT))
     in_use: list[pd.Series] = []
     if built_in:
         here = pd.DataFrame({"here": np.arange(len(genes.id)), "gene": built_in.gene})
         carried = built_in.names.merge(here)
         found.append(carried.assign(gene=carried.pop("here"), rank=carried["rank"].clip(lower=PRESENT)))
     if "mane" in sources:
-        mane = sources.table("mane").reindex(columns=["gene_id", "refseq", "symbol"]).astype("str")
-        listed = mane_of_genes(mane, models)
-        found += [_ranked(listed[column], PRESENT) for column in ("gene_id", "symbol")]
+        mane = sources.table("mane").reindex(columns=["gene_id", "symbol"]).astype("str")
+        found.append(_ranked(mane_of_genes(mane, models).symbol, PRESENT))
         in_use.append(mane.symbol)
     if "hgnc" in sources:
         hgnc = sources.table("hgnc")
@@ -34,41 +34,37 @@ def gene_names(sources: Sources, models: GeneModels, built_in: BuiltIn | None = 
         in_use.append(hgnc.symbol)
     if "synonyms" in sources:
         synonyms = sources.table("synonyms").dropna()
-        found.append(_ranked(_successors(pd.Series(genes.symbol), synonyms, pd.concat(found)), PRESENT))
+        found.append(_ranked(_successors(synonyms, pd.concat(found)), PRESENT))
         bearers = genes_by_name(pd.concat(found).query(f"rank <= {PRESENT}"))
         of_genes = synonyms.assign(name=synonyms.symbol.str.upper()).merge(bearers)
         found.append(_ranked(of_genes.synonym.set_axis(of_genes.gene), ALIAS))
         in_use.append(synonyms.symbol)
     table = pd.concat(found)[["name", "rank", "gene"]]
     # A former name that another gene now bears means that gene, even in a release that lacks it.
-    taken = (table["rank"] > PRESENT) & table["name"].isin([name for names in in_use for name in names.str.upper()])
+    present = [name for names in in_use for name in names.str.upper().tolist()]
+    taken = (table["rank"] > PRESENT) & is_among(table["name"], present)
     table = table[(table["name"] != "") & ~taken].sort_values(["name", "rank", "gene"])
     return table.drop_duplicates(["name", "gene"], ignore_index=True)
 
 
-def _successors(symbols: pd.Series, synonyms: pd.DataFrame, names: pd.DataFrame) -> pd.Series:
-    """The present symbol of each gene that has none yet, where its own is a synonym of just one that no gene bears."""
+def _successors(synonyms: pd.DataFrame, names: pd.DataFrame) -> pd.Series:
+    """For genes that the table lacks: the symbol, borne by no gene, that alone lists theirs as a synonym."""
     present, former = synonyms.symbol.str.upper(), synonyms.synonym.str.upper()
-    is_free = ~former.duplicated(keep=False) & ~former.isin(present) & ~present.isin(names["name"])
-    symbols = symbols.drop(names["gene"][names["rank"] == PRESENT].unique())
-    return symbols.str.upper().map(present[is_free].set_axis(former[is_free]))
+    is_free = ~former.duplicated(keep=False) & ~is_among(former, present) & ~is_among(present, names["name"])
+    lacking = names[(names["rank"] == OWN) & ~names["gene"].isin(names["gene"][is_among(names["name"], present)])]
+    return lacking.set_index("gene")["name"].map(present[is_free].set_axis(former[is_free]))
 
 
 def mane_of_genes(mane: pd.DataFrame, models: GeneModels) -> pd.DataFrame:
-    """Each gene's row of MANE: by its ID, or by its first transcript where the ID has since been retired."""
-    by_id = index_in(mane.gene_id.to_numpy(), models.genes.id)
-    accessions = (
-        unversioned(mane.refseq).mask(mane.gene_id.isin(models.genes.id)),
-        unversioned(models.transcripts.refseq[models.genes.reference]),
-    )
-    row = np.where(by_id >= 0, by_id, index_in(*(each.to_numpy() for each in accessions)))
-    return mane.reindex(row).reset_index(drop=True)
+    """Each gene's row of MANE."""
+    return mane.reindex(index_in(mane.gene_id.to_numpy(), models.genes.present_ids())).reset_index(drop=True)
 
 
 def hgnc_of_genes(hgnc: pd.DataFrame, models: GeneModels, names: pd.DataFrame) -> pd.DataFrame:
     """Each gene's row of HGNC. An alias is too often the former name of another locus to stand for an ID."""
     hgnc = hgnc.dropna(subset="gene_id").drop_duplicates("gene_id", ignore_index=True)
-    row = rows_of_genes(hgnc[["gene_id"]], models, names)
+    row = index_in(hgnc.gene_id.to_numpy(), models.genes.present_ids())
+    row = np.where(row >= 0, row, rows_of_genes(hgnc[["gene_id"]], models, names))
     successor = gene_ids(pd.Series(models.genes.symbol), hgnc.assign(aliases=hgnc.symbol))
     row = np.where(row >= 0, row, index_in(hgnc.gene_id.to_numpy(), successor.to_numpy()))
     return hgnc.reindex(row).reset_index(drop=True)

@@ -10,7 +10,7 @@ from collections.abc import Collection
 import numpy as np
 import pandas as pd
 
-from aloft_builder.genes.carrying import on_contigs, same_genes, unversioned
+from aloft_builder.genes.carrying import is_among, on_contigs, same_genes, unversioned
 from aloft_builder.genes.fasta import Genome
 from aloft_builder.genes.gene_models import (
     CodingTranscripts,
@@ -20,6 +20,7 @@ from aloft_builder.genes.gene_models import (
     with_codons_read,
 )
 from aloft_builder.genes.gtf import no_coding_transcript
+from aloft_builder.genes.present_genes import namesake_genes, with_present_names
 from aloft_builder.sources import Sources
 from aloft_core.arrays import Array, expand, offsets
 from aloft_core.errors import SourceError
@@ -68,7 +69,8 @@ def _listed_mane(refseq: RefSeq, models: GeneModels) -> pd.DataFrame:
             "status": np.where(mane.is_select, "MANE Select", "MANE Plus Clinical"),
         }
     )
-    return table.assign(symbol=table.gene_id.map(pd.Series(models.genes.symbol, models.genes.id)))
+    symbols = pd.Series(models.genes.symbol, models.genes.present_ids())
+    return table.assign(symbol=table.gene_id.map(symbols[~symbols.index.duplicated()]))
 
 
 def models_with_mane(
@@ -83,19 +85,20 @@ def models_with_mane(
     else:
         lengths = pd.Series(grch38.transcripts.residues, unversioned(grch38.transcripts.refseq))
         mane["residues"] = mane.id.map(lengths[~lengths.index.duplicated()])
+        coding = coding._replace(table=coding.table.assign(namesake_gene=namesake_genes(coding.table, grch38)))
     listed = pd.concat([mane, mane.assign(transcript=mane.refseq)])
     models = gene_models(coding, assembly, listed)
 
-    lacking = mane[~mane.refseq.isin(models.transcripts.refseq) & ~mane.id.isin(models.transcripts.id)]
+    lacking = mane[~is_among(mane.refseq, models.transcripts.refseq) & ~is_among(mane.id, models.transcripts.id)]
     lacking = lacking[lacking.contig.isin(contigs_under(models.genes.start))]
     expected = lacking.residues.fillna(lacking.aligned_residues)
     lacking = lacking.assign(exact=lacking.exact.eq(True) & (lacking.aligned_residues == expected))
     lacking = lacking[lacking.exact | (lacking.aligned_residues >= _NEARLY_WHOLE * expected)]
     if lacking.empty:
-        return models
+        return with_present_names(models, mane)
     added = _in_their_genes(_transcripts(refseq, lacking.reset_index(drop=True)), assembly, models, mane)
     as_added = lacking.assign(transcript=lacking.id, refseq=lacking.aligned)[lacking.exact]
-    return gene_models(coding.plus(added), assembly, pd.concat([listed, as_added]))
+    return with_present_names(gene_models(coding.plus(added), assembly, pd.concat([listed, as_added])), mane)
 
 
 def _alignments(refseq: RefSeq, mane: pd.DataFrame) -> pd.DataFrame:
@@ -108,12 +111,21 @@ def _alignments(refseq: RefSeq, mane: pd.DataFrame) -> pd.DataFrame:
             "aligned": names,
             "row": np.arange(len(names)),
             "contig": contig_at(np.abs(refseq.start)),
+            "aligned_locus": np.abs(_middle_of_cds(refseq)),
             "aligned_residues": (refseq.coding_length - lacking) / 3 - 1,
             "exact": refseq.is_exact & (gaps == 0),
         }
     )
-    table = table.iloc[np.argsort(names.isin(mane.refseq), kind="stable")].drop_duplicates("id", keep="last")
+    table = table.iloc[np.argsort(is_among(names, mane.refseq), kind="stable")].drop_duplicates("id", keep="last")
     return table[table.aligned_residues % 1 == 0]
+
+
+def _middle_of_cds(refseq: RefSeq) -> Array:
+    """The coordinate of each alignment's middle coding base. A transcript's versions differ at their ends."""
+    along_mrna, introns = offsets(refseq.exon_length), offsets(refseq.intron_length)
+    first, offset = refseq.first_exon[:-1], refseq.cds_start + refseq.coding_length // 2
+    past = np.searchsorted(along_mrna, along_mrna[first] + offset, side="right")
+    return np.asarray(refseq.start + offset + introns[np.minimum(past, refseq.first_exon[1:])] - introns[first])
 
 
 def _transcripts(refseq: RefSeq, mane: pd.DataFrame) -> CodingTranscripts:
@@ -164,7 +176,7 @@ def _in_their_genes(
     has_mane = models.transcripts.mane[models.genes.reference] != Mane.NONE
     same = same_genes(own, models, taken=[*mane.gene_id, *models.genes.id[has_mane].tolist()])
     in_place = (models.genes.start[same] < own.genes.end) & (models.genes.end[same] > own.genes.start)
-    is_there = mane.gene_id.isin(models.genes.id).groupby(mane.contig).mean()
+    is_there = pd.Series(is_among(mane.gene_id, models.genes.id), mane.index).groupby(mane.contig).mean()
     is_new = (same < 0) & np.isin(contig_at(own.genes.start), is_there.index[is_there > 0.5])
     genes = pd.DataFrame(
         {

@@ -22,8 +22,13 @@ class Catalogue:
         return self.release.engine.transcriptome
 
     def gene(self, name: str) -> dict[str, Any]:
-        """The row of `genes` for a symbol, present or past, or an Ensembl ID."""
+        """The row of `genes` for a symbol, present or past, or an Ensembl ID.
+
+        Of two copies of a gene, it is the one with the MANE transcript.
+        """
         genes = self.release.genes_named(name)
+        if len(genes) > 1 and len({gene["gene"] for gene in genes}) == 1:
+            genes = [gene for gene in genes if self.release.transcripts_of(gene["id"])[0]["mane"]] or genes
         if len(genes) > 1:
             choices = ", ".join(f"{gene['gene_id']} ({gene['gene']})" for gene in genes)
             raise InputError(f"{printable(name)} can mean several genes: {choices}. Give one of these IDs")

@@ -72,7 +72,7 @@ _SCORES: dict[str, tuple[type, str, str]] = {
     "pos": (int, "stops.pos", "Position, from 1"),
     "ref": (str, "stops.ref", "Reference allele"),
     "alt": (str, "stops.alt", "Alternate allele"),
-    "gene": (str, "genes.gene", "Gene symbol, as in the gene models"),
+    "gene": (str, "genes.gene", "Gene symbol: MANE's, or else that of the gene models"),
     "gene_id": (str, "genes.gene_id", "Ensembl gene ID"),
     "transcript": (str, "transcripts.transcript", "ID of the transcript that was scored"),
     "transcripts": (str, "transcript_sets.transcripts", "All transcripts of the gene that are hit, comma-separated"),
