@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 
@@ -31,6 +32,54 @@ class Mane:
     ensembl_protein: Array = field(default_factory=_empty(np.int32))
 
 
+class Run(NamedTuple):
+    """From one c. number to another, both included."""
+
+    first: int
+    last: int
+    shift: int
+
+
+Runs = tuple[Run, ...]
+
+
+def shifts_at(runs: Runs, base: int) -> set[int]:
+    """The shift of the run that holds a c. number, or else those of the runs on each side of it.
+
+    >>> [shifts_at((Run(10, 20, 0), Run(50, 90, 3)), base) for base in (5, 15, 30, 100)]
+    [{0}, {0}, {0, 3}, {3}]
+    """
+    before, after = [run for run in runs if run.first <= base], [run for run in runs if base <= run.last]
+    return {run.shift for run in (*before[-1:], *after[:1])}
+
+
+@dataclass(frozen=True)
+class Renumbering:
+    """Runs of c. numbers whose shift on our alignment is known, by accession, version and place.
+
+    A version can move the start codon, and an alignment can hide a gap. Only accessions with some shift are listed.
+    """
+
+    number: Array = field(default_factory=_empty(np.int32))
+    version: Array = field(default_factory=_empty(np.int32))
+    first: Array = field(default_factory=_empty(np.int32))
+    last: Array = field(default_factory=_empty(np.int32))
+    shift: Array = field(default_factory=_empty(np.int32))
+    """What to add to that version's c. number, to get the alignment's."""
+
+    def runs_of(self, number: int, version: int, aligned_version: int) -> list[Runs]:
+        """The version's own runs. Without any, those of the known versions on each side of it: it may follow either."""
+        known: dict[int, Runs] = {}
+        for row in np.flatnonzero(self.number == number).tolist():
+            run = Run(self.first.item(row), self.last.item(row), self.shift.item(row))
+            known[self.version.item(row)] = (*known.get(self.version.item(row), ()), run)
+        if not known:
+            return []
+        known.setdefault(aligned_version, (Run(1, 1, 0),))
+        older, newer = [each for each in known if each <= version], [each for each in known if each >= version]
+        return [known[each] for each in sorted({*sorted(older)[-1:], *sorted(newer)[:1]})]
+
+
 @dataclass(frozen=True)
 class RefSeq:
     """Each NM_ transcript, by its number and then its version. Exons are in the order in which they are read."""
@@ -52,6 +101,7 @@ class RefSeq:
     gap: Array = field(default_factory=_empty(np.int16))
     """How many more bases each exon has in the mRNA than on the assembly, where the other assembly shows that."""
     mane: Mane = field(default_factory=Mane)
+    renumbering: Renumbering = field(default_factory=Renumbering)
 
 
 @dataclass(frozen=True)

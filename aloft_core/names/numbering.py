@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_right
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import accumulate, chain
 from operator import add
@@ -62,6 +62,10 @@ class Numbering:
         first = refseq.cds_start.item(row)
         beyond = first + refseq.coding_length.item(row)
         return cls(edges, junctions, first, beyond, first, genome, NUCLEAR_CODE, any(gaps))
+
+    def shifted(self, bases: int) -> Self:
+        """The numbering whose c.1 lies this many bases further on."""
+        return replace(self, first=self.first + bases, first_codon=self.first_codon + bases)
 
     @cached_property
     def mrna(self) -> str:

@@ -90,6 +90,31 @@ def test_a_version_that_is_lacking_is_read_only_where_the_bases_fit():
     )
 
 
+@pytest.mark.parametrize("assembly", ["GRCh37", "GRCh38"])
+@pytest.mark.parametrize(
+    ("name", "today"),
+    [
+        ("NM_017519.2:c.5000del", "NM_017519.3:c.5249del"),
+        ("NM_017519.1:c.5000dup", "NM_017519.3:c.5249dup"),
+        ("NM_000036.2:p.Gln45Ter", "AMPD1:c.34C>T"),
+        ("NM_015120.4:c.10775del", "ALMS1:c.10772del"),
+        ("NM_015120.4:c.11550+1G>A", "ALMS1:c.11547+1G>A"),
+    ],
+)
+def test_a_version_that_is_numbered_differently_gives_its_own_allele(assembly, name, today):
+    """ARID1B's and AMPD1's start codons have moved, and ALMS1's mRNA has a codon that GRCh38 lacks."""
+    assert read(name, assembly).variant == read(today, assembly).variant is not None
+
+
+def test_a_place_in_an_intron_may_be_counted_on_the_alignment():
+    assert read("NM_015120.4:c.11547+1G>A").variant == read("NM_015120.4:c.11550+1G>A").variant is not None
+
+
+def test_a_name_between_two_numberings_is_refused():
+    answer = read("NM_015120.4:c.100del")
+    assert (answer.status, "can mean two places" in answer.reason) == ("unsupported", True)
+
+
 @pytest.mark.parametrize(
     ("name", "same"),
     [

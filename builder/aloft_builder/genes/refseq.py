@@ -1,10 +1,12 @@
 """RefSeq's transcripts for reading names, and the stretches that they carry from one assembly to the other."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from aloft_builder.genes.renumbering import named_substitutions, renumbering
 from aloft_builder.sources import Sources
 from aloft_builder.sources.gene_pred import alignments
 from aloft_core.arrays import Array, begins_run, expand, offsets
@@ -30,11 +32,12 @@ class _Placed(NamedTuple):
 
 
 def refseq_parts(sources: Sources, other: Sources) -> tuple[RefSeq, Liftover]:
-    """From the sources `refseq` and `mane` of an assembly, and `refseq` of the other."""
+    """From the sources `refseq`, `mane` and `clinvar` of an assembly, and `refseq` of the other."""
     ours, theirs, mane = _placed(sources), _placed(other), sources.table("mane")
     exons = ours.exons.join(theirs.exons, how="inner", rsuffix="_there")
     exons = exons[exons["count"] == exons["count_there"]]
-    return _refseq(sources.assembly, ours, theirs, exons, mane), _liftover(exons)
+    refseq = _refseq(sources.assembly, ours, theirs, exons, mane)
+    return replace(refseq, renumbering=renumbering(refseq, named_substitutions(sources))), _liftover(exons)
 
 
 def _placed(sources: Sources) -> _Placed:

@@ -2,6 +2,7 @@
 
 import re
 from bisect import bisect_left, bisect_right
+from collections.abc import Sequence
 from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 
@@ -11,7 +12,7 @@ from aloft_core.arrays import Array
 from aloft_core.consequence.edits import Read
 from aloft_core.errors import InputError, UnsupportedNameError
 from aloft_core.genes.genome import ORIGIN
-from aloft_core.genes.refseq import RefSeq, accession
+from aloft_core.genes.refseq import RefSeq, Runs, accession
 from aloft_core.genes.transcript import Transcript
 from aloft_core.names.numbering import Numbering
 from aloft_lookup.engine.catalogue import Catalogue
@@ -34,6 +35,8 @@ class NamedTranscript(NamedTuple):
     """A gene without MANE stood for it. The same c. numbers may mean another variant on its other transcripts."""
     is_by_symbol: bool = False
     """Only its gene was named."""
+    renumbered: Sequence[Runs] = ()
+    """How the named version's numbers differ from `numbering`, where that is known. It may be in several ways."""
 
 
 class NamedTranscripts:
@@ -115,7 +118,8 @@ class NamedTranscripts:
         first, *others = self._release.transcripts_of(gene["id"])
         if first["mane"] == "select":
             return self._of_refseq(first["refseq"], first) or self._of_row(first)
-        mane, match = self._refseq.mane, _ACCESSION.fullmatch(gene["gene_id"])
+        present_id = self._release.annotation.models.genes.present_ids(np.array([gene["id"]])).item()
+        mane, match = self._refseq.mane, _ACCESSION.fullmatch(present_id)
         if match and (found := self._of_mane(mane.is_select & (mane.gene == int(match[2])))):
             return found
         note = f"{gene['gene']} has no MANE Select transcript, so the residue was counted on {first['transcript']}"
@@ -150,7 +154,8 @@ class NamedTranscripts:
         elif number not in self._in_mane:
             notes.append(f"{held} is not in MANE: it is not itself scored, and may not match the genome base for base")
         numbering = Numbering.of_refseq(refseq, rows[index], self._genome)
-        return NamedTranscript(numbering, paired[0]["transcript"] if paired else held, held, "; ".join(notes), is_other)
+        id_, runs = paired[0]["transcript"] if paired else held, refseq.renumbering.runs_of(number, wanted, version)
+        return NamedTranscript(numbering, id_, held, "; ".join(notes), is_other, renumbered=runs)
 
     def _of_row(self, row: dict[str, Any]) -> NamedTranscript:
         annotation = self._release.annotation

@@ -5,11 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property, partial
 
-import numpy as np
-
-from aloft_core.arrays import find
 from aloft_core.consequence.edits import Edit
-from aloft_core.consequence.truncations import allele_key
 from aloft_core.consequence.variants import (
     DELETION,
     DUPLICATION,
@@ -23,6 +19,7 @@ from aloft_core.consequence.variants import (
 from aloft_core.errors import InputError, MisfitError, NotCoveredError, UnsupportedNameError
 from aloft_core.genes.codons import reverse_complement
 from aloft_core.genes.genome import ORIGIN, contig_named, place
+from aloft_core.genes.refseq import shifts_at
 from aloft_core.names.coding_names import coding_change
 from aloft_core.names.dna_changes import Extent, Reference, dna_change
 from aloft_core.names.numbering import Numbering
@@ -33,7 +30,7 @@ from aloft_lookup.engine.answers import Pending
 from aloft_lookup.engine.assembly_fit import assembly_called
 from aloft_lookup.engine.catalogue import Catalogue
 from aloft_lookup.engine.named_transcripts import OF_LRG, NamedTranscript, NamedTranscripts
-from aloft_lookup.engine.reasons import how_to_know
+from aloft_lookup.engine.reasons import clinvar_row, how_to_know
 from aloft_schema.release.mapped_arrays import MappedSequence
 
 _LONGEST_NAME = 3 * LONGEST_ALLELE
@@ -167,7 +164,7 @@ class NameReader:
             lack = "this gene has no MANE Select transcript, so its c. numbering is ambiguous"
             raise UnsupportedNameError(f"{lack}: name the transcript that your source used, or give the position")
         numbering = transcript.numbering
-        changes, note = (self._across_gap if numbering.has_gaps else self._changes)(numbering, name)
+        changes, note = self._unambiguous_changes(transcript, name)
         alleles = [self._allele(change.oriented(numbering.forward)) for change in changes]
         if len(alleles) > 1:
             note = _joined(note, f"this name can mean {len(alleles)} changes: {', '.join(map(str, alleles))}") or ""
@@ -180,18 +177,27 @@ class NameReader:
         change, note = coding_change(numbering, name)
         return [change], note
 
-    def _across_gap(self, numbering: Numbering, name: Name) -> tuple[Sequence[Edit | Extent], str]:
-        """In an exon whose length differs on the assembly, a name must fit one way of counting it, and no other."""
+    def _unambiguous_changes(self, transcript: NamedTranscript, name: Name) -> tuple[Sequence[Edit | Extent], str]:
+        """Where the transcript can be counted in several ways, a name must fit one of them, and no other."""
+        if not (transcript.renumbered or transcript.numbering.has_gaps):
+            return self._changes(transcript.numbering, name)
         readings, errors = [], []
-        for gaps_first in (False, True):
+        for numbering in _possible_numberings(transcript, name):
             try:
-                readings.append(self._changes(replace(numbering, gaps_first=gaps_first), name))
+                changes, note = self._changes(numbering, name)
             except InputError as error:
                 errors.append(error)
+                continue
+            shift = numbering.first - transcript.numbering.first
+            renumbered = f"its numbers were moved by {shift:+} bases, as ClinVar's names of that version are"
+            readings.append((changes, _joined(note, renumbered if shift else None) or ""))
         if not readings:
             raise errors[0]
-        if readings[0] != readings[-1]:
+        if any(changes != readings[0][0] for changes, _ in readings):
             assembly = self._release.assembly
+            if transcript.renumbered:
+                cause = f"the numbering here differs between versions, or from {assembly}"
+                raise UnsupportedNameError(f"{cause}, so the name can mean two places: give the position")
             raise UnsupportedNameError(
                 f"this exon has another length on {assembly}, so the name can mean two places: give the position, "
                 f"or use --assembly {assembly.other}"
@@ -200,8 +206,7 @@ class NameReader:
 
     def _is_in_clinvar(self, numbering: Numbering, change: Edit) -> bool:
         start, _, ref, alt, _ = change.oriented(numbering.forward)
-        start, _, ref, alt, _ = Edit.of(self._genome, start, ref, alt)
-        return bool(find(self._release.annotation.clinvar.key, np.array(allele_key(start, ref, alt))) >= 0)
+        return clinvar_row(self._release, Edit.of(self._genome, start, ref, alt)) >= 0
 
     def _allele(self, change: Edit | Extent) -> Allele:
         """A change as a VCF has it: left-aligned, and with a base of padding where an allele would be empty."""
@@ -212,6 +217,19 @@ class NameReader:
         if change.ref == change.alt:
             raise InputError("that changes nothing")
         return as_variant(self._genome, change)
+
+
+def _possible_numberings(transcript: NamedTranscript, name: Name) -> list[Numbering]:
+    """By the known shifts around the name's first number, or with each exon's gap at either end of that exon."""
+    numbering = transcript.numbering
+    by_gaps = [replace(numbering, gaps_first=gaps_first) for gaps_first in (False, True)]
+    if not transcript.renumbered or not (place := re.search(r"(-?\d{1,9})([-+]\d)?", name.change)):
+        return by_gaps
+    base = int(place[1]) * (3 if name.kind == "P" else 1)
+    shifts = {shift for runs in transcript.renumbered for shift in shifts_at(runs, base)}
+    # Some sources count an intron's places on the alignment. Only a numbering with an exon's end there fits.
+    at_exon_ends = by_gaps if place[2] and not transcript.is_other_version else []
+    return [*at_exon_ends, *map(numbering.shifted, sorted(shifts, key=abs))]
 
 
 def _from_vep(chrom: str, first: str, last: str, ref: str, alt: str, strand: str | None) -> Variant:

@@ -4,15 +4,18 @@ from functools import cached_property
 
 import numpy as np
 
+from aloft_core.arrays import find
 from aloft_core.consequence.alleles import Alleles
 from aloft_core.consequence.edits import Edit
 from aloft_core.consequence.effects import EFFECT_WORDS, Effect
 from aloft_core.consequence.placement import place
 from aloft_core.consequence.splicing import is_beside_a_site
+from aloft_core.consequence.truncations import allele_key
 from aloft_core.consequence.variants import LONGEST_ALLELE, Allele, Variant
 from aloft_core.genes.codons import reverse_complement
 from aloft_core.genes.genome import ORIGIN
 from aloft_core.statuses import Obstacle, Status
+from aloft_core.terms import is_pathogenic_assertion
 from aloft_lookup.engine.releases import counterpart, how_to_cover
 from aloft_schema.io.text import printable
 from aloft_schema.release.reader import Release
@@ -91,16 +94,27 @@ class Reasons:
         if effect is not Effect.OUTSIDE:
             reason += f" in {models.genes.symbol[models.transcripts.gene[index]]} ({models.transcripts.id[index]})"
         if effect is Effect.UNKNOWN:
-            return f"{reason}. {how_to_know(self.release)}"
+            return f"{reason}{self._in_clinvar(edit)}. {how_to_know(self.release)}"
         transcripts = (transcriptome.transcript(index) for _, index in effects)
         beside = any(is_beside_a_site(transcript, edit.oriented(transcript.forward)) for transcript in transcripts)
         if beside and effect not in (Effect.SITE_RESTORED, Effect.GENE_DUPLICATED, Effect.UTR_EXON):
             reason += ", just beside a splice site"
         if beside or effect.may_harm:
             reason += f". {_NOT_ASSESSED}"
+        reason += self._in_clinvar(edit)
         if ref_unchecked:
             reason += ". REF is unchecked, since no sequence is stored there"
         return reason
+
+    def _in_clinvar(self, edit: Edit) -> str:
+        """A sentence to append if ClinVar calls the allele pathogenic, so that having no score does not look safe."""
+        clinvar = self.release.annotation.clinvar
+        if (row := clinvar_row(self.release, edit)) < 0:
+            return ""
+        assertion = clinvar.significances[clinvar.significance[row]]
+        source = f"ClinVar {self.release.manifest.dates.get('ClinVar', '')}".strip()
+        words = f". {source} has this allele as {assertion}, with {clinvar.stars[row]} of 4 stars"
+        return words if is_pathogenic_assertion(assertion) else ""
 
     def _not_covered(self, chrom: str) -> str:
         reason, other = f"chromosome {chrom} is not covered: {how_to_cover(self.release)}", self._counterpart
@@ -130,6 +144,11 @@ class Reasons:
     @cached_property
     def _counterpart(self) -> Release | None:
         return counterpart(self.release)
+
+
+def clinvar_row(release: Release, edit: Edit) -> int:
+    """Of a left-aligned edit, or -1."""
+    return int(find(release.annotation.clinvar.key, np.array(allele_key(edit.start, edit.ref, edit.alt))))
 
 
 def stored_ref(release: Release, variant: Variant) -> str:
