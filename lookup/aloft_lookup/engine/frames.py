@@ -17,6 +17,7 @@ from aloft_lookup.engine.assembly_fit import Evidence, by_queries
 from aloft_lookup.engine.query_reader import QueryReader
 from aloft_lookup.engine.row_results import AskedRows, assess_rows, release_name
 from aloft_schema.columns.vcf_fields import TABLE_COLUMNS
+from aloft_schema.io.copy_number_columns import CopyNumberColumns, query_columns
 from aloft_schema.io.sheets import columns_named
 from aloft_schema.io.stated_assembly import BUILD_HEADINGS, assembly_of_build, assembly_of_heading
 from aloft_schema.io.tables import NEEDED_COLUMNS
@@ -61,7 +62,7 @@ def _parts(reader: QueryReader, frame: pd.DataFrame, reason: Array) -> Iterator[
     headings = list(map(str, frame.columns))
     if positions := PositionColumns.find(headings, "the data frame"):
         return _by_position(reader, frame, positions, reason)
-    if names := NameColumns.find(headings, _texts(frame.head(_SAMPLED_ROWS))):
+    if names := query_columns(headings, _texts(frame.head(_SAMPLED_ROWS))):
         return _by_name(reader, frame, names, reason)
     raise InputError(f"the data frame needs {NEEDED_COLUMNS}")
 
@@ -98,10 +99,19 @@ def _by_position(reader: QueryReader, frame: pd.DataFrame, columns: PositionColu
         yield rows, AskedRows(len(rows), alleles.rows(rows), np.arange(len(rows)), chrom[rows].tolist(), {}, {})
 
 
-def _by_name(reader: QueryReader, frame: pd.DataFrame, columns: NameColumns, reason: Array) -> Iterator[Part]:
-    empty = InputError("the row has no variant")
+def _by_name(
+    reader: QueryReader, frame: pd.DataFrame, columns: NameColumns | CopyNumberColumns, reason: Array
+) -> Iterator[Part]:
+    def queries(cells: list[str]) -> list[str] | InputError:
+        try:
+            return columns.queries(cells) or InputError("the row has no variant")
+        except InputError as error:
+            return error
+
+    if (stated := assembly_of_heading(str(frame.columns[columns.indices[0]]))) is reader.assembly.other:
+        reason[reason == ""] = f"the rows are on {stated} (a heading says so): open that assembly"
     for rows in _batches(np.flatnonzero(reason == "")):
-        yield rows, AskedRows.read(reader, [columns.queries(cells) or empty for cells in _texts(frame.iloc[rows])])
+        yield rows, AskedRows.read(reader, list(map(queries, _texts(frame.iloc[rows]))))
 
 
 def _batches(rows: Array) -> list[Array]:

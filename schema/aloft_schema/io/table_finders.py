@@ -3,6 +3,7 @@
 import re
 from itertools import pairwise
 
+from aloft_schema.io.copy_number_columns import EXTENT_HEADINGS, CopyNumberColumns
 from aloft_schema.io.sheets import (
     ERROR_VALUE,
     WHOLE_LINE,
@@ -32,7 +33,7 @@ _NAME_HEADINGS = (*VARIANT_HEADINGS, *CODING_HEADINGS, *PROTEIN_HEADINGS, *GENE_
 
 def variant_finders(any_list: bool) -> list[Finder]:
     """The surest first. With `any_list`, text in which nothing looks like a variant is still a list."""
-    tables = [by_header(*POSITION_HEADINGS.values()), _by_position, _by_name_heading, _by_names_held]
+    tables = [by_header(*POSITION_HEADINGS.values()), _by_position, _by_extent, _by_name_heading, _by_names_held]
     return [*tables, _any_list if any_list else _list]
 
 
@@ -61,6 +62,12 @@ def _position_layout(cells: list[str]) -> tuple[str, ...] | None:
     if are_alleles(cells[3:5]) and (has_id or not are_alleles(cells[2:4])):
         return "chrom", "pos", "id", "ref", "alt"
     return tuple(POSITION_HEADINGS) if are_alleles(cells[2:4]) else None
+
+
+def _by_extent(lines: list[list[str]], delimiter: str) -> Start | None:
+    """A table of copy-number calls."""
+    start = by_header(*EXTENT_HEADINGS)(lines, delimiter)
+    return start if start and CopyNumberColumns.find(lines[start.line], lines[start.line + 1 :]) else None
 
 
 def _by_name_heading(lines: list[list[str]], delimiter: str) -> Start | None:

@@ -7,6 +7,7 @@ from itertools import chain, islice
 from aloft_core.consequence.variants import Allele, Variant
 from aloft_core.errors import InputError
 from aloft_core.genes.genome import Assembly, contig_named
+from aloft_schema.io.copy_number_columns import CopyNumberColumns, query_columns
 from aloft_schema.io.sheets import (
     ERROR_VALUE,
     WHOLE_LINE,
@@ -29,7 +30,10 @@ from aloft_schema.io.variant_columns import (
 )
 
 _SAMPLED_ROWS = 100
-NEEDED_COLUMNS = f"the columns {', '.join(POSITION_HEADINGS)}, a column of variants' names, or gene and cDNA columns"
+NEEDED_COLUMNS = (
+    f"the columns {', '.join(POSITION_HEADINGS)}, a column of variants' names, gene and cDNA columns, "
+    "or chrom, start, end and a type such as loss or gain"
+)
 
 
 RowQueries = list[Allele | str] | InputError
@@ -49,9 +53,9 @@ class Table(Sheet):
         self.builds = self.columns_named(*BUILD_HEADINGS)[:1]
         self._rows = super().__iter__()
         self._sampled = list(islice(self._rows, _SAMPLED_ROWS))
-        self.names = NameColumns([NameColumn(0)])
+        self.names: NameColumns | CopyNumberColumns = NameColumns([NameColumn(0)])
         if not self.positions and self.delimiter != WHOLE_LINE:
-            self.names = NameColumns.find(self.columns, [row.cells for row in self._sampled]) or self.names
+            self.names = query_columns(self.columns, [row.cells for row in self._sampled]) or self.names
         self._above_header = [
             row for number, line in enumerate(self.preamble, 1) if (row := self._as_row(number, line))
         ]
