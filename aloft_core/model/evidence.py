@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from aloft_core.consequence.truncations import NO_STOP
+from aloft_core.consequence.truncations import NMD_DISTANCE, NO_STOP
 from aloft_core.flags import KEEPS_C_TERMINUS, Flag
 from aloft_core.genes.regions import RegionKind
 from aloft_core.model.features import Features
@@ -87,7 +87,8 @@ def decay(features: Features, row: int) -> str:
     if features["exons"][row] == 1:
         return "the transcript has a single exon"
     subject = "the new stop is unknown; the variant" if unknown else "the new stop"
-    return f"{subject} is {abs(distance):,} nt {'before' if distance >= 0 else 'after'} the last junction"
+    place = f"{subject} is {abs(distance):,} nt {'before' if distance >= 0 else 'after'} the last junction"
+    return f"{place}: just enough for ClinGen, though not for the score" if distance == NMD_DISTANCE else place
 
 
 def critical_region(features: Features, row: int) -> str:

@@ -57,6 +57,9 @@ def with_inheritance(annotation: Annotation) -> Annotation:
     recessive_loss = has(Mode.RECESSIVE_LOSS) | (pseudoautosomal & has(Mode.HEMIZYGOUS))
     dominant, recessive = haploinsufficient | has(Mode.DOMINANT), recessive_loss | has(Mode.RECESSIVE)
 
+    # Where ClinGen has judged a gene's dosage to be recessive, G2P's dominant disease comes from particular alleles.
+    haploinsufficient &= curation.clingen_dosage != Mode.RECESSIVE_LOSS
+
     only_dominant = two_copies & dominant & ~recessive & ~haploinsufficient
     clustered = only_dominant & alleles.clustered
     dominant_loss = haploinsufficient | (only_dominant & alleles.often_truncated & ~clustered)
@@ -73,7 +76,9 @@ def with_inheritance(annotation: Annotation) -> Annotation:
         Inheritance.RECESSIVE: recessive & ~unsettled,
     }
     curated = dominant | recessive | (~two_copies & (modes != 0))
-    x_dominant = has(Mode.X_DOMINANT) | (curation.hpo == Mode.X_DOMINANT)
+    # HPO's mode says nothing of mechanism, so it needs the same evidence of loss as a dominant mode on an autosome.
+    x_dominant_by_hpo = (curation.hpo == Mode.X_DOMINANT) & (haploinsufficient | alleles.often_truncated)
+    x_dominant = has(Mode.X_DOMINANT) | x_dominant_by_hpo
     raised = {
         Flag.OTHER_DOMINANT_DISEASE: dominant & ~dominant_loss,
         Flag.CURATED_BY_HPO: by_hpo & curated,

@@ -13,6 +13,8 @@ from aloft_core.genes.known_alleles import AlleleKind
 from aloft_core.genes.regions import PROTEIN_ROOM
 
 NOT_CODING = -1
+_NEAR_A_SPLICE_SITE = 10
+"""How far within an exon a deletion that reaches its splice site is taken to begin, at most."""
 
 
 class PlacedAlleles(NamedTuple):
@@ -73,7 +75,16 @@ def clinvar_on(annotation: Annotation, transcripts: Array) -> PlacedAlleles:
     start, end = models.exons.start[exon] - SPLICE_SITE, models.exons.end[exon] + SPLICE_SITE
     holder, row = expand(np.searchsorted(key, lowest_key(start)), np.searchsorted(key, lowest_key(end)))
     transcript = transcripts[owner[holder]]
-    return PlacedAlleles(transcript, row, exon[holder], residue_at(models, transcript, key_locus(key[row])))
+    placed = PlacedAlleles(transcript, row, exon[holder], residue_at(models, transcript, key_locus(key[row])))
+    return placed.where(~_is_of_another_transcript(annotation, placed))
+
+
+def _is_of_another_transcript(annotation: Annotation, placed: PlacedAlleles) -> Array:
+    """A coding or splice allele deep in a UTR is another transcript's, as IDUA's are in the 3' UTR of SLC26A1."""
+    exons, clinvar = annotation.models.exons, annotation.clinvar
+    locus = key_locus(clinvar.key[placed.row])
+    is_deep = np.minimum(locus - exons.start[placed.exon], exons.end[placed.exon] - locus) > _NEAR_A_SPLICE_SITE
+    return np.asarray(is_deep & (placed.residue == NOT_CODING) & (clinvar.kind_of(placed.row) != AlleleKind.OTHER))
 
 
 def residue_at(models: GeneModels, transcript: Array, locus: Array) -> Array:

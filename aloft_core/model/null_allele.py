@@ -6,7 +6,9 @@ Some of those flags come with the consequence, such as a splice site in a UTR. T
 import numpy as np
 
 from aloft_core.arrays import Array, flags_where
+from aloft_core.consequence.truncations import NMD_DISTANCE
 from aloft_core.flags import KEEPS_C_TERMINUS, Flag
+from aloft_core.model.curated_mode import loss_causes_disease
 from aloft_core.model.features import Features
 from aloft_core.terms import Consequence, Mane
 
@@ -41,6 +43,14 @@ def on_small_intron(features: Features) -> Array:
     return np.asarray(features.truncations.is_splice & (features.truncations.flags & Flag.SMALL_INTRON > 0))
 
 
+def triggers_decay(features: Features) -> Array:
+    """By ClinGen's rule: the new stop lies before the last 50 bases of the penultimate exon.
+
+    The model's feature `nmd` follows the paper, which needs one base more.
+    """
+    return np.asarray(features.truncations.junction_distance >= NMD_DISTANCE)
+
+
 def keeps_c_terminus(features: Features) -> Array:
     """Whether the product keeps the frame or starts at a later ATG, so that it ends as the reference protein does."""
     return features.has(KEEPS_C_TERMINUS)
@@ -59,6 +69,7 @@ def _loses_little(features: Features) -> Array:
     domains = features["pfam_lost"]
     pathogenic = np.where(keeps_c_terminus(features), features["pathogenic_lost"], features["pathogenic_downstream"])
     limit = np.where(np.isnan(domains + pathogenic), MUCH_OF_THE_PROTEIN / 2, MUCH_OF_THE_PROTEIN)
-    survives = ~features["nmd"] & ~features.has(Flag.RESTART_UNKNOWN)
+    survives = ~triggers_decay(features) & ~features.has(Flag.RESTART_UNKNOWN)
     matters = (domains > 0) | (pathogenic > 0) | (features["pathogenic_skipping"] > 0)
+    matters |= features["clinvar_pathogenic"] & loss_causes_disease(features)
     return np.asarray(survives & (features["fraction_lost"] < limit) & ~matters)

@@ -6,8 +6,9 @@ from aloft_core.arrays import Array, flags_where, take
 from aloft_core.consequence.truncations import key_locus
 from aloft_core.flags import DOUBTS, OUTSIDE_TRAINING, UNRELIABLE, Flag
 from aloft_core.genes.genome import ORIGIN, SLOT
+from aloft_core.model.curated_mode import inherited_as, loss_causes_disease
 from aloft_core.model.features import Features
-from aloft_core.model.null_allele import keeps_c_terminus, loses_much
+from aloft_core.model.null_allele import keeps_c_terminus, loses_much, triggers_decay
 from aloft_core.terms import Inheritance, Prediction
 
 
@@ -50,21 +51,10 @@ def is_confident(features: Features, flags: Array, model_is_clear: Array) -> Arr
     """
     by_model = model_is_clear & (flags & OUTSIDE_TRAINING == 0)
     mode_is_fixed = ~inherited_as(features, Inheritance.UNKNOWN) & ~features.has(Flag.CURATED_BY_HPO)
-    by_curation = mode_is_fixed & (features["nmd"] | loses_much(features))
+    by_curation = mode_is_fixed & (triggers_decay(features) | loses_much(features) | features["clinvar_pathogenic"])
     is_recessive = inherited_as(features, Inheritance.RECESSIVE)
     both_modes = features.has(Flag.MODE_UNSETTLED) | (is_recessive & features.has(Flag.OTHER_DOMINANT_DISEASE))
     return np.asarray((by_model | by_curation) & ~both_modes & (flags & (DOUBTS | UNRELIABLE) == 0))
-
-
-def inherited_as(features: Features, *modes: Inheritance) -> Array:
-    """Whether the loss of each row's gene is curated as inherited in one of these ways."""
-    genes, gene_of_row = features.distinct_genes
-    return np.isin(features.annotation.facts.inheritance[genes], [mode.value for mode in modes])[gene_of_row]
-
-
-def loss_causes_disease(features: Features) -> Array:
-    """Whether the gene's loss is curated to cause disease, in any mode and on any chromosome."""
-    return np.asarray(~inherited_as(features, Inheritance.UNKNOWN) | features.has(Flag.MODE_UNSETTLED))
 
 
 def in_cluster(features: Features) -> Array:

@@ -14,9 +14,15 @@ import numpy as np
 from aloft_core.arrays import Array, expand
 from aloft_core.flags import Flag
 from aloft_core.model import evidence
+from aloft_core.model.curated_mode import loss_causes_disease
 from aloft_core.model.features import Features
-from aloft_core.model.null_allele import keeps_c_terminus, loses_much, on_minor_transcript, on_small_intron
-from aloft_core.model.prediction import loss_causes_disease
+from aloft_core.model.null_allele import (
+    keeps_c_terminus,
+    loses_much,
+    on_minor_transcript,
+    on_small_intron,
+    triggers_decay,
+)
 from aloft_core.terms import Consequence, Mane, Pvs1
 
 COMMON_FREQUENCY = 0.001
@@ -91,7 +97,7 @@ LOSS_IS_MECHANISM = Question(
 RELEVANT = Question(
     "A biologically relevant transcript is hit", lambda features: ~on_minor_transcript(features), evidence.transcript
 )
-DECAY = Question("Nonsense-mediated decay is expected", lambda features: features["nmd"], evidence.decay)
+DECAY = Question("Nonsense-mediated decay is expected", triggers_decay, evidence.decay)
 CRITICAL = Question("The lost region is critical to the protein", _loses_critical_region, evidence.critical_region)
 COMMON = Question(
     "Truncations of this exon are common in the population",

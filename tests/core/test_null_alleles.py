@@ -76,9 +76,23 @@ def test_a_short_tail_matters_if_it_holds_a_domain_or_a_pathogenic_truncation(g)
         assert judged(g, stop, known=[no_evidence]) == ("doubtful", "moderate")
 
 
-def test_an_allele_is_no_evidence_for_its_own_region(g):
+def test_an_alleles_own_record_lifts_the_doubt_of_a_small_loss_but_is_no_evidence_for_pvs1(g):
     for variant, kind in (g.frameshift(292), "frameshift_variant"), (g.start_loss(), "initiator_codon_variant"):
-        assert judged(g, variant, known=[pathogenic(variant, kind)]) == judged(g, variant)
+        known = [pathogenic(variant, kind)]
+        assert judged(g, variant, known=known) == ("likely", judged(g, variant)[1])
+        assert judged(g, variant, known=[pathogenic(variant, kind, status=NO_CRITERIA)]) == judged(g, variant)
+        # Where loss is no known mechanism, it may be pathogenic by what its protein still does.
+        assert g.row(variant, known=known).null_allele == "doubtful"
+
+
+@pytest.mark.parametrize(
+    ("between", "nmd", "pvs1"), [(49, 0, "strong"), (50, 0, "very_strong"), (51, 1, "very_strong")]
+)
+def test_pvs1_expects_decay_before_the_last_50_bases_and_the_paper_one_base_earlier(tmp_path, between, nmd, pvs1):
+    moved = between - 48
+    g = RuleGene(tmp_path, exons=[*EXONS[:5], EXONS[5] + EXONS[6][:moved], EXONS[6][moved:]])
+    row = g.row(g.stop(224), **CURATED)
+    assert (row.nmd, row.pvs1) == (nmd, pvs1)
 
 
 def test_an_exon_skipped_in_frame_is_critical_by_its_missense_and_splice_alleles(g):
@@ -88,7 +102,8 @@ def test_an_exon_skipped_in_frame_is_critical_by_its_missense_and_splice_alleles
     acceptor, splice = g.change(g.gene.exon_spans[2][0] - 1, "C"), "splice_donor_variant"
     for variant in (skip, g.exons(3, 3)):
         assert judged(g, variant, known=[pathogenic(acceptor, splice)]) == ("likely", "strong")
-    assert judged(g, skip, known=[pathogenic(g.donor(n), splice) for n in (2, 3, 4)]) == ("doubtful", "moderate")
+    assert judged(g, skip, known=[pathogenic(g.donor(n), splice) for n in (2, 4)]) == ("doubtful", "moderate")
+    assert judged(g, skip, known=[pathogenic(skip, splice)]) == ("likely", "moderate")
     beyond = [pathogenic(g.missense(60), missense), pathogenic(g.missense(72), missense), pathogenic(g.stop(202))]
     assert judged(g, skip, known=beyond) == ("doubtful", "moderate")
 

@@ -45,9 +45,9 @@ def test_curation_decides_for_a_likely_null_and_leaves_the_scores_alone(g, curat
 
 
 def test_a_doubtful_allele_may_be_benign_unless_it_is_pathogenic_and_is_never_confident(g):
-    stop = g.stop(292)
+    stop = g.donor(1)
     assert g.row(stop, BENIGN, **HAPLOINSUFFICIENT).prediction == "benign"
-    row = g.row(stop, BENIGN, known=[pathogenic(stop)], **HAPLOINSUFFICIENT)
+    row = g.row(stop, BENIGN, known=[pathogenic(stop, "splice_donor_variant")], **HAPLOINSUFFICIENT)
     assert (row.prediction, row.confidence, wording.is_pathogenic(row)) == ("dominant", "low", True)
     assert "clinvar_overrules" in row.flag_names
     assert wording.verdict(row).startswith("Doubtful null allele (dominant), low confidence:")
@@ -127,7 +127,7 @@ def test_hpo_counts_only_with_a_truncation_in_clinvar_and_where_no_graded_source
         (HAPLOINSUFFICIENT, "recessive", "Damaging, X-linked recessive, high"),
         ({"g2p": Mode.HEMIZYGOUS | Mode.X_DOMINANT}, "dominant", "Damaging, X-linked dominant, high"),
         (HAPLOINSUFFICIENT | {"hpo": Mode.X_DOMINANT}, "dominant", "Damaging, X-linked dominant, high"),
-        ({"hpo": Mode.X_DOMINANT}, "dominant", "Damaging, X-linked dominant, low"),
+        ({"hpo": Mode.X_DOMINANT}, "recessive", "Damaging, X-linked recessive, low"),
         ({"hpo": Mode.X_DOMINANT | Mode.HEMIZYGOUS}, "recessive", "Damaging, X-linked recessive, low"),
     ],
 )
@@ -136,6 +136,31 @@ def test_on_x_only_curation_makes_a_gene_dominant(tmp_path, modes, prediction, h
     row = g.row(g.stop(102), DOMINANT, known=alleles(g, [22]), **modes)
     assert row.prediction == prediction
     assert wording.verdict(row).startswith(heading)
+
+
+def test_hpos_dominant_mode_on_x_counts_where_truncations_are_a_real_share(tmp_path):
+    g = RuleGene(tmp_path, "X")
+    for missense, prediction in ([], "dominant"), (range(30, 50), "recessive"):
+        row = g.row(g.stop(102), known=alleles(g, [22, 32, 42], missense), hpo=Mode.X_DOMINANT)
+        assert row.prediction == prediction
+
+
+def test_clingens_recessive_dosage_outranks_g2p_and_a_heterozygote_is_no_mere_carrier(g):
+    row = g.row(g.stop(102), DOMINANT, g2p=Mode.DOMINANT | Mode.HAPLOINSUFFICIENT, **RECESSIVE_LOSS)
+    assert (row.prediction, row.inheritance, wording.one_copy_can_harm(row)) == ("recessive", "recessive", True)
+
+
+def test_an_overlapping_genes_truncation_in_the_utr_does_not_make_hpo_count(g):
+    assert g.row(g.stop(102), known=[pathogenic(g.stop(22))], hpo=Mode.RECESSIVE).inheritance == "recessive"
+    for kind in ("splice_donor_variant", "frameshift_variant"):
+        in_utr = g.change(g.gene.coding[-1] + 25, "G")
+        assert not g.row(g.stop(102), known=[pathogenic(in_utr, kind)], hpo=Mode.RECESSIVE).inheritance
+
+
+def test_a_pathogenic_allele_near_the_end_has_high_confidence_where_the_mode_is_fixed(g):
+    stop, further_on = g.stop(282), alleles(g, [292])
+    assert g.row(stop, UNCLEAR, known=further_on, **HAPLOINSUFFICIENT).confidence == "low"
+    assert g.row(stop, UNCLEAR, known=[*further_on, pathogenic(stop)], **HAPLOINSUFFICIENT).confidence == "high"
 
 
 def test_a_release_of_format_1_does_not_claim_to_know_the_mode_on_x(tmp_path):

@@ -53,6 +53,16 @@ def early_stop(lookup, gene):
         ("SMAD4:p.Leu551Ter", "GRCh38", ("SMAD4", "dominant", "low", "doubtful", "moderate")),
         ("SMAD4:c.955+1G>A", "GRCh38", ("SMAD4", "dominant", "low", "likely", "strong")),
         ("chr18:g.51059800_51060000del", "GRCh38", ("SMAD4", "dominant", "low", "likely", "strong")),
+        ("BRCA1:c.5266dup", "GRCh38", ("BRCA1", "dominant", "high", "likely", "strong")),
+        ("BRCA2:c.9924C>G", "GRCh38", ("BRCA2", "dominant", "high", "likely", "moderate")),
+        ("BRCA2:c.9976A>T", "GRCh38", ("BRCA2", "dominant", "low", "doubtful", "moderate")),
+        ("G6PD:c.1284C>A", "GRCh38", ("G6PD", "recessive", "high", "likely", "very_strong")),
+        ("PHEX:c.58C>T", "GRCh38", ("PHEX", "dominant", "high", "likely", "very_strong")),
+        ("UGT1A1:c.1021C>T", "GRCh37", ("UGT1A1", "recessive", "high", "likely", "very_strong")),
+        ("RPS17:c.201_202del", "GRCh37", ("RPS17", "dominant", "high", "likely", "very_strong")),
+        ("15:82823346:CCT:C", "GRCh37", ("RPS17", "dominant", "high", "likely", "very_strong")),
+        ("SDHD:c.64C>T", "GRCh37", ("SDHD", "dominant", "high", "likely", "very_strong")),
+        ("PARK2:c.155del", "GRCh37", ("PRKN", "recessive", "high", "likely", "very_strong")),
         ("SMAD4:c.2T>C", "GRCh38", ("SMAD4", "dominant", "low", "likely", "moderate")),
     ],
 )
@@ -187,3 +197,14 @@ def test_a_table_explains_a_class_that_is_not_the_highest_score(shown):
 @pytest.mark.parametrize("query", ["m.3243A>G", "SMN1:c.840C>T", "CFTR:c.3718-2477C>T"])
 def test_a_pathogenic_variant_that_truncates_nothing_does_not_look_safe(shown, query, copies):
     assert shown(*[query] * copies).count("Not truncating is not benign") == 1
+
+
+@pytest.mark.parametrize(
+    ("name", "status"),
+    [("CEP290:c.2991+1655A>G", "not_lof"), ("MLH1:c.1852_1854del", "not_lof"), ("GRN:c.1477C>T", "not_covered")],
+)
+def test_an_allele_without_a_score_is_said_to_be_pathogenic(lookups, name, status):
+    for lookup in lookups.values():
+        answer = lookup.one(name)
+        assert (answer.status, "ClinVar 2021-12-14 has this allele as Pathogenic" in answer.reason) == (status, True)
+    assert "ClinVar" not in lookups["GRCh38"].one("BRCA2:c.1114A>C").reason
