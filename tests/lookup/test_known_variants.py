@@ -57,6 +57,7 @@ def early_stop(lookup, gene):
         ("BRCA2:c.9924C>G", "GRCh38", ("BRCA2", "dominant", "high", "likely", "moderate")),
         ("BRCA2:c.9976A>T", "GRCh38", ("BRCA2", "dominant", "low", "doubtful", "moderate")),
         ("G6PD:c.1284C>A", "GRCh38", ("G6PD", "recessive", "high", "likely", "very_strong")),
+        ("C9:c.346C>T", "GRCh38", ("C9", "recessive", "low", "likely", "not_applicable")),
         ("PHEX:c.58C>T", "GRCh38", ("PHEX", "dominant", "high", "likely", "very_strong")),
         ("UGT1A1:c.1021C>T", "GRCh37", ("UGT1A1", "recessive", "high", "likely", "very_strong")),
         ("RPS17:c.201_202del", "GRCh37", ("RPS17", "dominant", "high", "likely", "very_strong")),

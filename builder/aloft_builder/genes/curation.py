@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from aloft_builder.genes.carrying import BuiltIn
-from aloft_builder.genes.diseases import HPO_MODES, disease_names
+from aloft_builder.genes.diseases import HPO_MODES, disease_names, without_risk_factors
 from aloft_builder.genes.gene_names import genes_by_name
 from aloft_builder.sources import Sources
 from aloft_core.arrays import Array, offsets, take
@@ -54,6 +54,7 @@ def curated(
         tables["hpo"] = read("hpo_genes", lambda table: table.assign(modes=table["term"].map(HPO_MODES)))
         any_graded = np.bitwise_or.reduce(list(graded.values()))
         diseases = disease_names(tables, sources.table("hpo_diseases"), any_graded)
+        tables["hpo"] = without_risk_factors(tables["hpo"], sources.table("hpo_diseases"))
     else:
         diseases = np.full(len(genes.id), "", object)
         diseases[same_gene >= 0] = earlier.listed_diseases(same_gene[same_gene >= 0])

@@ -24,6 +24,15 @@ HPO_MODES = {
 }
 
 
+def without_risk_factors(hpo: pd.DataFrame, diseases: pd.DataFrame) -> pd.DataFrame:
+    """HPO's rows, except those that call a susceptibility dominant.
+
+    That says nothing of the gene's loss: C9 deficiency is recessive, though one allele of C9 is a risk factor.
+    """
+    susceptibilities = diseases["disease_id"][diseases["name"].str.contains("susceptibility", case=False, na=False)]
+    return hpo[~((hpo["modes"] == Mode.DOMINANT) & hpo["disease_id"].isin(susceptibilities.unique()))]
+
+
 def disease_names(tables: dict[str, pd.DataFrame], diseases: pd.DataFrame, graded: Array) -> Array:
     """Each gene's diseases as one text. Those that its loss most probably causes come first.
 
