@@ -6,9 +6,9 @@ import pytest
 from rule_gene import RuleGene, pathogenic
 from source_files import local_sources, tsv
 
-from aloft_builder.genes.carrying import BuiltIn
 from aloft_builder.genes.clinvar import clinvar
 from aloft_builder.genes.curation import curated
+from aloft_builder.genes.matching import BuiltIn
 from aloft_core.flags import flag_names
 
 NAMES = pd.DataFrame({"name": ["G", "FORMER"], "rank": [0, 2], "gene": [0, 0]})

@@ -12,20 +12,22 @@ from genomes import Chromosome, gene, random_gene, read_gene_models
 
 from aloft_builder.genes import gtf
 from aloft_builder.genes.fasta import Genome
-from aloft_builder.genes.gene_models import coding_transcripts, gene_models, with_codons_read
+from aloft_builder.genes.gene_models import coding_transcripts, gene_models, with_codons_from_genome
+from aloft_builder.genes.pending_models import PendingModels
 from aloft_builder.genes.sequence_checks import with_sequence_flags
-from aloft_builder.sources import genome_files
+from aloft_builder.sources import Sources, genome_files
 from aloft_builder.sources.streams import text_blocks
 from aloft_core.errors import SourceError
 from aloft_core.flags import Flag
 from aloft_core.genes.genome import CONTIGS, ORIGIN, SLOT, Assembly
+from aloft_schema.workers import worker_processes
 
 GRCH37, GRCH38 = Assembly
 
 
 def read(gtf_path, genome, assembly=GRCH38):
     genome = genome if isinstance(genome, Genome) else Genome(genome, assembly)
-    coding = with_codons_read(coding_transcripts(gtf_path, list(genome.lengths)), genome, assembly)
+    coding = with_codons_from_genome(coding_transcripts(gtf_path, list(genome.lengths)), genome, assembly)
     models = gene_models(coding, assembly)
     return with_sequence_flags(models, genome.around_exons(models))
 
@@ -150,6 +152,15 @@ GENE_DIALECTS = {
 def test_every_dialect_gives_the_same_models(chromosome, dialect, tmp_path):
     path = written(tmp_path, "genes.txt.gz", GENE_DIALECTS[dialect](chromosome.gtf.read_text()))
     assert differences(read(path, chromosome.fasta), chromosome.models) == []
+
+
+def test_a_build_reads_a_gff3s_codons_from_the_genome_though_it_parses_the_file_first(chromosome, tmp_path):
+    path = written(tmp_path, "genes.gff3", ensembl_gff3(chromosome.gtf.read_text()))
+    with worker_processes(1) as pool:
+        pending = PendingModels(Sources.load(GRCH38, paths={"gtf": path}), ["7"], pool)
+        transcripts = pending.on(Genome(chromosome.fasta, GRCH38)).transcripts
+    assert transcripts.has_stop.tolist() == [each.has_stop for each in chromosome.genes]
+    assert transcripts.flags[-1] & Flag.SELENOPROTEIN
 
 
 def test_models_say_what_the_genes_were_made_with(chromosome):

@@ -9,11 +9,11 @@ import pytest
 from releases import chromosome_letters, small_release
 from source_files import gene_models, isoform, local_sources, tsv
 
-from aloft_builder.genes.carrying import same_genes
 from aloft_builder.genes.facts import gene_facts
 from aloft_builder.genes.gene_names import gene_names
 from aloft_builder.genes.interactions import network_facts
 from aloft_builder.genes.mane import load_gene_models
+from aloft_builder.genes.matching import same_genes
 from aloft_builder.release.build import build_release
 from aloft_builder.sources import Sources
 from aloft_builder.sources.gene_pred import alignments

@@ -35,6 +35,7 @@ from aloft_builder.release.verify import verify_release
 from aloft_core import engine
 from aloft_core.errors import AloftError, InputError, SourceError
 from aloft_core.genes.genome import ORIGIN
+from aloft_schema.release import stop_table
 from aloft_schema.release.built_in import SHIPPED_MODEL
 from aloft_schema.release.model_file import read_model, write_model
 from aloft_schema.release.reader import Release
@@ -347,3 +348,19 @@ def test_each_command_has_examples_and_its_options_are_in_the_manual(name):
     options = {option for parameter in command.params for option in parameter.opts if option.startswith("--")}
     assert f"aloft-build {name} " in command.help
     assert set(re.findall(r"--\w+", command.help)) <= options <= set(re.findall(r"--\w+", manual))
+
+
+def test_genes_on_chromosomes_that_the_genome_lacks_change_nothing(sources, built, tmp_path):
+    gtf = (
+        sources.with_name("gtf.txt").read_text() + Chromosome(tmp_path, [gene("ATG CAG CCC TAA")], "3").gtf.read_text()
+    )
+    assert build(toy_sources(tmp_path / "sources", gtf=gtf), tmp_path / "more").counts == Release(built).manifest.counts
+    with pytest.raises(SourceError, match=r"has no coding transcript on chromosome 4$"):
+        build(toy_sources(tmp_path / "other", fasta=">4\nACGT"), tmp_path / "none")
+
+
+def test_a_database_that_cannot_be_written_is_one_line(sources, tmp_path, monkeypatch):
+    monkeypatch.setattr(stop_table, "NO_JOURNAL", ["PRAGMA query_only = ON"])
+    with pytest.raises(AloftError, match=r"^cannot write .*aloft\.sqlite: .*readonly"):
+        build(sources, tmp_path / "release")
+    assert not (tmp_path / "release").exists()

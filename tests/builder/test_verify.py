@@ -33,7 +33,7 @@ def release(built, tmp_path):
 
 
 def failures(release):
-    return {name: finding.words for name, finding in verify_release(release, 5000, 1).items() if not finding.passed}
+    return {name: finding.detail for name, finding in verify_release(release, 5000, 1).items() if not finding.passed}
 
 
 def change_tsv(release, change, index=True):

@@ -31,7 +31,7 @@ GencodeOption = Annotated[
     str | None, typer.Option("--gencode", metavar="N", help="Another GENCODE release than 19 (GRCh37) or 41 (GRCh38).")
 ]
 WorkersOption = Annotated[
-    int | None, typer.Option("--workers", metavar="N", min=1, max=256, help="Processes. By default, one for each core.")
+    int | None, typer.Option("--workers", metavar="N", min=1, max=256, help="Processes. By default, about one a core.")
 ]
 ReleaseArgument = Annotated[Path, typer.Argument(metavar="DIR", help="The folder of a release.")]
 

@@ -2,7 +2,6 @@
 
 import sys
 from collections.abc import Collection, Mapping
-from concurrent.futures import Future
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -10,16 +9,15 @@ import numpy as np
 import pandas as pd
 
 from aloft_builder.genes import alleles, tracks
-from aloft_builder.genes.carrying import BuiltIn
 from aloft_builder.genes.clinvar import clinvar
 from aloft_builder.genes.curation import curated
 from aloft_builder.genes.facts import gene_facts
-from aloft_builder.genes.fasta import Genome, whole_contigs
-from aloft_builder.genes.gene_models import CodingTranscripts, coding_transcripts
+from aloft_builder.genes.fasta import Genome
 from aloft_builder.genes.gene_names import gene_names
 from aloft_builder.genes.joins import require_match
-from aloft_builder.genes.known_bases import Bases, CodingBases, masked_genes, with_gaps_filled
-from aloft_builder.genes.mane import load_gene_models
+from aloft_builder.genes.known_bases import Bases, CodingBases, known_bases, masked_genes
+from aloft_builder.genes.matching import BuiltIn
+from aloft_builder.genes.pending_models import PendingModels
 from aloft_builder.genes.regions import carried_regions, overlaid, protein_regions
 from aloft_builder.genes.sequence_checks import with_sequence_flags
 from aloft_builder.sources import Sources
@@ -48,17 +46,8 @@ class ReleaseData(NamedTuple):
     """These three are as in the manifest."""
 
 
-def start_parsing_gtf(sources: Sources, only: Collection[str], pool: Workers) -> Future[CodingTranscripts] | None:
-    """The user's GTF, if any. It takes as long as the genome, so it is read before the genome's contigs are known."""
-    return pool.start(coding_transcripts, sources.path("gtf"), only or CONTIGS) if "gtf" in sources.named() else None
-
-
 def read_sources(
-    available: AvailableSources,
-    only: Collection[str],
-    gtf: Future[CodingTranscripts] | None,
-    built_in: Release,
-    pool: Workers,
+    available: AvailableSources, only: Collection[str], pending: PendingModels, built_in: Release, pool: Workers
 ) -> ReleaseData:
     """Read the contigs in `only`, or else all that both the genome and the gene models have."""
     sources, packaged = available.sources, built_in.annotation
@@ -66,10 +55,12 @@ def read_sources(
     for note in genome.notes:
         print(note, file=sys.stderr)
     _require_contigs(only, genome.lengths, f"{genome.path} has no")
-    models = load_gene_models(sources, genome.lengths, genome, gtf.result() if gtf else None)
+    models = pending.on(genome)
     contigs = {contig: genome.lengths[contig] for contig in alleles.contigs_of(models)}
     _require_contigs(only, contigs, "the gene models have no coding transcript on")
-    return annotate(available, models, genome, contigs, Bases(packaged.sequence, packaged.from_mrna), built_in, pool)
+    bases = known_bases(genome, models, contigs, Bases(packaged.sequence, packaged.from_mrna))
+    del genome  # It takes 800 MB.
+    return annotate(available, models, contigs, bases, built_in, pool)
 
 
 def _require_contigs(wanted: Collection[str], found: Collection[str], problem: str) -> None:
@@ -80,22 +71,18 @@ def _require_contigs(wanted: Collection[str], found: Collection[str], problem: s
 def annotate(
     available: AvailableSources,
     models: GeneModels,
-    genome: Genome,
     contigs: dict[str, int],
-    fallback: Bases,
+    bases: Bases,
     release: Release | None,
     pool: Workers,
 ) -> ReleaseData:
-    """The fallback's bases fill the genome's gaps. The built-in `release` is None while it is itself being made."""
+    """Join the other sources to the gene models. The built-in `release` is None while it is itself being made."""
     at_start, built_in_clinvar = available.sources, release.annotation.clinvar if release else None
     regions_task = pool.start(protein_regions, at_start, models)
     clinvar_task = pool.start(clinvar, at_start, models, built_in_clinvar)
-    absent = whole_contigs({contig: length for contig, length in contigs.items() if contig not in genome.lengths})
-    fillable = (genome.chromosomes & whole_contigs(contigs)) | absent
-    bases, from_genome = with_gaps_filled(genome, models, fallback, fillable)
     flags_task = pool.start(with_sequence_flags, models, bases.sequence)
 
-    built_in = BuiltIn.under(models, release) if release else None
+    built_in = BuiltIn.matched_to(models, release) if release else None
     names = available.read(lambda sources: gene_names(sources, models, built_in))
     facts = available.read(lambda sources: gene_facts(sources, models, names, built_in))
 
@@ -121,7 +108,7 @@ def annotate(
         | {column: names[column].to_numpy(np.int32) for column in ("rank", "gene")},
         contigs,
         known_share=float(_share_rounded_down(known.sum(), coding.total.sum())),
-        masked=masked_genes(models, coding, genome.chromosomes - from_genome, bases.sequence.spans),
+        masked=masked_genes(models, coding, bases.masked, bases.sequence.spans),
     )
 
 

@@ -6,9 +6,9 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from aloft_builder.genes.carrying import BuiltIn
 from aloft_builder.genes.diseases import HPO_MODES, disease_names, without_risk_factors
 from aloft_builder.genes.gene_names import genes_by_name
+from aloft_builder.genes.matching import BuiltIn
 from aloft_builder.sources import Sources
 from aloft_core.arrays import Array, offsets, take
 from aloft_core.genes.annotation import Annotation

@@ -1,5 +1,6 @@
 """The sequence that a release keeps, extracted in one pass from a genome, or from a FASTA of regions."""
 
+import mmap
 import re
 from collections.abc import Collection, Iterable
 from pathlib import Path
@@ -11,7 +12,7 @@ from aloft_core.arrays import Array, Spans, expand
 from aloft_core.errors import SourceError
 from aloft_core.genes.gene_models import GeneModels
 from aloft_core.genes.genome import CONTIGS, ORIGIN, SLOT, Assembly, contig_named
-from aloft_core.genes.sequence import FLANK, UNKNOWN, Sequence, encode
+from aloft_core.genes.sequence import FLANK, Sequence, encode
 
 _HG19_MITOCHONDRION = 16571
 _CODE_OF_BYTE = encode(bytes(range(256))).tobytes()
@@ -107,9 +108,11 @@ def whole_contigs(lengths: dict[str, int]) -> Spans:
     return Spans.merging(origin, origin + np.array(list(lengths.values()), np.int64))
 
 
-def overlay(spans: Spans, layers: Iterable[Sequence]) -> Sequence:
+def overlay(spans: Spans, layers: list[Sequence]) -> Sequence:
     """The bases of some spans, each from the last sequence that knows it."""
-    codes = np.full(spans.before[-1], UNKNOWN, np.uint8)
+    starts, ends = zip(*((layer.spans.start, layer.spans.end) for layer in layers), strict=True)
+    spans &= Spans.merging(np.concatenate(starts), np.concatenate(ends))
+    codes = np.empty(spans.before[-1], np.uint8)
     for layer in layers:
         shared = layer.spans & spans
         for first in range(0, len(shared), _SPANS_AT_ONCE):
@@ -128,8 +131,17 @@ def _packed(blocks: Iterable[bytes], origin: int) -> tuple[list[Sequence], int]:
     packed, end = [], origin
     for letters in filter(None, blocks):
         start, end = end, end + len(letters)
-        packed.append(Sequence.packing(Spans.merging(np.array([start]), np.array([end])), _codes(letters)))
-    return [block for block in packed if len(block.packed)], end - origin
+        block = Sequence.packing(Spans.merging(np.array([start]), np.array([end])), _codes(letters))
+        if len(block.packed):
+            packed.append(Sequence(block.spans, _outside_heap(block.packed)))
+    return packed, end - origin
+
+
+def _outside_heap(packed: Array) -> Array:
+    """A copy in a memory map of its own. When it is freed, the system gets the memory back, which malloc would keep."""
+    copy = np.frombuffer(mmap.mmap(-1, len(packed), mmap.MAP_PRIVATE), np.uint8)
+    copy[:] = packed
+    return copy
 
 
 def _joined(regions: list[tuple[int, bytes]]) -> Sequence:

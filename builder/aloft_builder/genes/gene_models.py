@@ -28,7 +28,7 @@ _SELENOPROTEINS = (
 
 
 class CodingTranscripts(NamedTuple):
-    """What an annotation file says, before MANE puts it in order."""
+    """The coding transcripts of an annotation file, before they are ranked by MANE."""
 
     table: pd.DataFrame
     exons: pd.DataFrame
@@ -48,16 +48,16 @@ def coding_transcripts(gtf: Path, contigs: Collection[str]) -> CodingTranscripts
     return coding_from(*read_annotation(gtf, contigs), str(gtf))
 
 
-def coding_from(transcripts: pd.DataFrame, parts: pd.DataFrame, origin: str) -> CodingTranscripts:
-    """From the two tables of `read_annotation`. Errors name their `origin`."""
+def coding_from(transcripts: pd.DataFrame, parts: pd.DataFrame, source: str) -> CodingTranscripts:
+    """From the two tables of `read_annotation`. Errors name their `source`."""
     exons = _in_reading_order(parts[parts.feature == "exon"])
-    if len(bare := transcripts.id[~transcripts.index.isin(exons.transcript)]):
-        raise SourceError(f"{origin} has a CDS without exons, in {bare.iloc[0]}")
-    # The length of a row given twice would shift every codon after it.
+    if len(without_exons := transcripts.id[~transcripts.index.isin(exons.transcript)]):
+        raise SourceError(f"{source} has a CDS without exons, in {without_exons.iloc[0]}")
+    # A duplicated exon row would shift every codon after it.
     overlaps = (exons.transcript.diff() == 0) & (exons.start < exons.end.shift()) & (exons.end > exons.start.shift())
     if len(broken := exons.transcript[overlaps | (exons.length <= 0)]):
         raise SourceError(
-            f"{origin} has exons that overlap or end before they start, in {transcripts.id[broken.iloc[0]]}"
+            f"{source} has exons that overlap or end before they start, in {transcripts.id[broken.iloc[0]]}"
         )
     table = _with_coding_sequence(transcripts.join(_extents(exons)), exons, parts)
     return CodingTranscripts(table, exons[["transcript", "strand", "start", "end", "along"]])
@@ -69,28 +69,28 @@ def gene_models(coding: CodingTranscripts, assembly: Assembly, mane: pd.DataFram
     `mane` has the columns `transcript`, `refseq`, `status` and `gene_id`. Where it has `residues`, a transcript
     counts as MANE only if its protein is that long.
     """
-    table = _kept(coding.table, assembly)
+    table = _without_empty_or_par_y(coding.table, assembly)
     if table.empty:
         raise SourceError("the gene models have no coding transcript but Y's copies of genes that are kept on X")
-    table = _in_order_of_preference(_with_mane(_named_apart(table), mane))
+    table = _in_order_of_preference(_with_mane(_with_unique_ids(table), mane))
     return _as_arrays(table.assign(flags=_flags(table, assembly), isoform=_isoforms(table)), coding.exons)
 
 
-def with_codons_read(coding: CodingTranscripts, genome: Genome, assembly: Assembly) -> CodingTranscripts:
-    """Read from the genome what Ensembl's GFF3 does not say: start codons, stop codons and selenocysteines."""
+def with_codons_from_genome(coding: CodingTranscripts, genome: Genome, assembly: Assembly) -> CodingTranscripts:
+    """Read from the genome what Ensembl's GFF3 does not mark: start codons, stop codons and selenocysteines."""
     if not coding.table.unmarked.any():
         return coding
-    table = _kept(coding.table, assembly)
+    table = _without_empty_or_par_y(coding.table, assembly)
     guessed = gene_models(coding._replace(table=table), assembly)
     sequence = genome.around_exons(guessed)
-    transcript = pd.Index(guessed.transcripts.id).get_indexer(pd.Index(_named_apart(table).id))
+    transcript = pd.Index(guessed.transcripts.id).get_indexer(pd.Index(_with_unique_ids(table).id))
 
     first, last = (residues_at(guessed, sequence, transcript, at) for at in (0 * transcript, table.residues.to_numpy()))
     # After a UTR, a start codon need not be ATG.
     has_start = table.has_start & ((first == "M") | (table.cds_start > 0))
     has_stop = table.has_stop & (last == STOP)
-    holder, position = all_codons(guessed, transcript[table.symbol.str.fullmatch(_SELENOPROTEINS)])
-    with_stop = holder[residues_at(guessed, sequence, holder, position) == STOP]
+    selenoprotein, position = all_codons(guessed, transcript[table.symbol.str.fullmatch(_SELENOPROTEINS)])
+    with_stop = selenoprotein[residues_at(guessed, sequence, selenoprotein, position) == STOP]
     return coding._replace(
         table=table.assign(
             residues=table.residues + (table.has_stop & ~has_stop),
@@ -102,12 +102,12 @@ def with_codons_read(coding: CodingTranscripts, genome: Genome, assembly: Assemb
     )
 
 
-def _named_apart(table: pd.DataFrame) -> pd.DataFrame:
-    """An ID that is used on a second chromosome, as after a lift-over, takes that chromosome's name there."""
+def _with_unique_ids(table: pd.DataFrame) -> pd.DataFrame:
+    """An ID that is used on a second chromosome, as after a lift-over, gets that chromosome's name as a suffix."""
     slot = table.start // SLOT
     for column in ("id", "gene_id"):
-        again = slot != slot.groupby(table[column]).transform("min")
-        table = table.assign(**{column: table[column].mask(again, table[column] + "_" + np.array(CONTIGS)[slot])})
+        is_reused = slot != slot.groupby(table[column]).transform("min")
+        table = table.assign(**{column: table[column].mask(is_reused, table[column] + "_" + np.array(CONTIGS)[slot])})
     if len(twice := table.id[table.id.duplicated()]):
         raise SourceError(f"the gene models have two versions of transcript {twice.iloc[0]}")
     return table
@@ -143,16 +143,26 @@ def _with_coding_sequence(table: pd.DataFrame, exons: pd.DataFrame, parts: pd.Da
 
     five_prime = np.where(first.strand > 0, first.start, first.end - 1)
     base = exons.transcript.map(pd.Series(five_prime, table.index))
-    holding = exons[(exons.start <= base) & (base < exons.end)].assign(base=base).drop_duplicates("transcript")
-    into = np.where(holding.strand > 0, holding.base - holding.start, holding.end - 1 - holding.base)
-    cds_start = pd.Series((holding.before + into).to_numpy(), holding.transcript).reindex(table.index) + phase
+    first_coding_exon = (
+        exons[(exons.start <= base) & (base < exons.end)].assign(base=base).drop_duplicates("transcript")
+    )
+    into = np.where(
+        first_coding_exon.strand > 0,
+        first_coding_exon.base - first_coding_exon.start,
+        first_coding_exon.end - 1 - first_coding_exon.base,
+    )
+    cds_start = (
+        pd.Series((first_coding_exon.before + into).to_numpy(), first_coding_exon.transcript).reindex(table.index)
+        + phase
+    )
     if cds_start.isna().any():
         raise SourceError(f"the CDS of {table.id[cds_start.isna()].iloc[0]} begins outside its exons")
 
     residues = np.minimum(coding, table.length - cds_start) // 3 - (gff3 & has_stop)
     # Two coding sequences of one length are the same if their pieces begin at the same loci and the same offsets.
     sense = cds[cds.before < cds.transcript.map(3 * residues + phase)]
-    pieces = pd.util.hash_array((np.where(sense.strand > 0, sense.start, sense.end) << 20) + sense.before.to_numpy())
+    locus_and_offset = (np.where(sense.strand > 0, sense.start, sense.end) << 20) + sense.before.to_numpy()
+    pieces = pd.util.hash_array(locus_and_offset)
     signature = pd.Series(pieces).groupby(sense.transcript.to_numpy()).sum().reindex(table.index, fill_value=0)
     return table.assign(
         cds_start=cds_start.astype(int),
@@ -168,8 +178,8 @@ def _with_coding_sequence(table: pd.DataFrame, exons: pd.DataFrame, parts: pd.Da
     )
 
 
-def _kept(table: pd.DataFrame, assembly: Assembly) -> pd.DataFrame:
-    """Those with a residue, but not Y's copies of X's. One that runs on past where the two pair is no copy."""
+def _without_empty_or_par_y(table: pd.DataFrame, assembly: Assembly) -> pd.DataFrame:
+    """Drop transcripts with no residue, and those of Y that lie wholly in a pseudoautosomal region."""
     is_copy: pd.Series = assembly.is_paired("Y", table.start, table.end)
     return table[(table.residues > 0) & ~is_copy]
 
@@ -179,22 +189,24 @@ def _with_mane(table: pd.DataFrame, mane: pd.DataFrame | None) -> pd.DataFrame:
         return table.assign(mane=Mane.NONE, refseq="")
     listed = mane.drop_duplicates("transcript").set_index("transcript").reindex(table.id).set_axis(table.index)
     listed = listed.reindex(columns=["refseq", "status", "gene_id", "symbol", "residues", "aligned_locus"])
-    counts = listed.status.notna() & (listed.residues.fillna(table.residues) == table.residues)
+    is_mane = listed.status.notna() & (listed.residues.fillna(table.residues) == table.residues)
     # Among near-identical genes, an ID can stand for another copy on GRCh37. RefSeq and the symbol then both disagree.
-    counts &= listed.aligned_locus.fillna(table.start).between(table.start, table.end) | (listed.symbol == table.symbol)
+    is_mane &= listed.aligned_locus.fillna(table.start).between(table.start, table.end) | (
+        listed.symbol == table.symbol
+    )
     rank = np.where(listed.status.str.contains("select", case=False, na=False), Mane.SELECT, Mane.PLUS_CLINICAL)
-    table = table.assign(mane=np.where(counts, rank, Mane.NONE), refseq=listed.refseq.where(counts, ""))
-    return regrouped(table, listed.gene_id.astype("str").where(counts, table.get("namesake_gene")))
+    table = table.assign(mane=np.where(is_mane, rank, Mane.NONE), refseq=listed.refseq.where(is_mane, ""))
+    return regrouped(table, listed.gene_id.astype("str").where(is_mane, table.get("namesake_gene")))
 
 
 def _in_order_of_preference(table: pd.DataFrame) -> pd.DataFrame:
     """Genes along the genome. In each: MANE, then complete protein-coding transcripts, then the rest, longest first."""
     table = table.assign(
         gene_start=table.groupby("gene_id").start.transform("min"),
-        second_rate=~(table.complete & (table.biotype == "protein_coding")),
-        shortness=-table.residues,
+        is_fallback=~(table.complete & (table.biotype == "protein_coding")),
+        minus_length=-table.residues,
     )
-    table = table.sort_values(["gene_start", "gene_id", "mane", "second_rate", "shortness", "id"])
+    table = table.sort_values(["gene_start", "gene_id", "mane", "is_fallback", "minus_length", "id"])
     return table.assign(gene=pd.factorize(table.gene_id)[0])
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from aloft_builder.genes.carrying import BuiltIn, index_in, is_among
+from aloft_builder.genes.matching import BuiltIn, index_in, is_among
 from aloft_builder.sources import Sources, gene_ids
 from aloft_core.arrays import Array
 from aloft_core.genes.gene_models import GeneModels

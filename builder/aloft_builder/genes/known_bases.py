@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from aloft_builder.genes.fasta import Genome, overlay
+from aloft_builder.genes.fasta import Genome, overlay, whole_contigs
 from aloft_core.arrays import Array, Spans, expand
 from aloft_core.genes.gene_models import GeneModels
 from aloft_core.genes.genome import CONTIGS, SLOT
@@ -16,16 +16,19 @@ _ALL_LOCI = len(CONTIGS) * SLOT
 class Bases(NamedTuple):
     sequence: Sequence
     from_mrna: Spans
+    masked: Spans = Spans.empty()
+    """Where the genome has no stored base on a chromosome that it has whole. At an exon, that means N."""
 
 
-def with_gaps_filled(genome: Genome, models: GeneModels, fallback: Bases, where: Spans) -> tuple[Bases, Spans]:
-    """The genome's bases at the exons, and the spans that it knows. Inside `where`, the fallback fills its gaps."""
-    spare = fallback.sequence.spans & where
+def known_bases(genome: Genome, models: GeneModels, contigs: dict[str, int], fallback: Bases) -> Bases:
+    """The genome's bases at the exons. The fallback fills what is masked, and the contigs that the genome lacks."""
+    absent = whole_contigs({contig: length for contig, length in contigs.items() if contig not in genome.lengths})
+    spare = fallback.sequence.spans & ((genome.chromosomes & whole_contigs(contigs)) | absent)
     own = genome.around_exons(models, spare)
     gaps = spare - own.spans
     sequence = overlay(own.spans | gaps, [overlay(gaps, [fallback.sequence]), own]) if len(gaps) else own
     from_mrna = (genome.short_regions.spans - genome.chromosomes) | (gaps & fallback.from_mrna)
-    return Bases(sequence, from_mrna), own.spans
+    return Bases(sequence, from_mrna, genome.chromosomes - own.spans)
 
 
 class CodingBases:

@@ -10,16 +10,16 @@ from collections.abc import Collection
 import numpy as np
 import pandas as pd
 
-from aloft_builder.genes.carrying import is_among, on_contigs, same_genes, unversioned
 from aloft_builder.genes.fasta import Genome
 from aloft_builder.genes.gene_models import (
     CodingTranscripts,
     coding_from,
     coding_transcripts,
     gene_models,
-    with_codons_read,
+    with_codons_from_genome,
 )
 from aloft_builder.genes.gtf import no_coding_transcript
+from aloft_builder.genes.matching import is_among, on_contigs, same_genes, unversioned
 from aloft_builder.genes.present_genes import namesake_genes, with_present_names
 from aloft_builder.sources import Sources
 from aloft_core.arrays import Array, expand, offsets
@@ -54,7 +54,7 @@ def load_gene_models(
         raise no_coding_transcript(sources.path("gtf"), contigs)
     grch38 = built_in_release(Assembly.GRCH38).annotation.models
     mane = sources.table("mane") if "mane" in named else _listed_mane(built_in.refseq, grch38)
-    coding = with_codons_read(coding, genome, assembly) if genome else coding
+    coding = with_codons_from_genome(coding, genome, assembly) if genome else coding
     return models_with_mane(coding, assembly, mane, built_in.refseq, grch38)
 
 
@@ -77,7 +77,7 @@ def models_with_mane(
     coding: CodingTranscripts, assembly: Assembly, mane: pd.DataFrame, refseq: RefSeq, grch38: GeneModels | None
 ) -> GeneModels:
     """MANE is defined on GRCh38, whose models say how long each protein is: an older transcript of the same ID may
-    encode another. They are None while they are themselves being made.
+    encode another. `grch38` is None while those models are themselves being made.
     """
     mane = mane.assign(id=unversioned(mane.refseq)).merge(_alignments(refseq, mane), "left", "id")
     if grch38 is None:
@@ -133,14 +133,14 @@ def _transcripts(refseq: RefSeq, mane: pd.DataFrame) -> CodingTranscripts:
     row = mane.row.to_numpy(np.int64)
     owner, exon = expand(refseq.first_exon[row], refseq.first_exon[row + 1])
 
-    def through(lengths: Array) -> Array:
+    def cumulative(lengths: Array) -> Array:
         return pd.Series(lengths.astype(np.int64)).groupby(owner).cumsum().to_numpy()
 
     # Coordinates grow from 5' to 3', and are negative on the reverse strand.
     length = refseq.exon_length[exon]
-    end = refseq.start[row][owner] + through(length + refseq.intron_length[exon])
+    end = refseq.start[row][owner] + cumulative(length + refseq.intron_length[exon])
     start, strand = end - length, np.where(end > 0, 1, -1).astype(np.int8)
-    into_cds = through(length) - length - refseq.cds_start[row][owner]
+    into_cds = cumulative(length) - length - refseq.cds_start[row][owner]
     skipped = np.clip(-into_cds, 0, length)
     coding_end = start + np.clip(3 * (mane.aligned_residues.to_numpy(np.int64) + 1)[owner] - into_cds, 0, length)
 
@@ -170,14 +170,14 @@ def _in_their_genes(
 ) -> CodingTranscripts:
     """Give each transcript to the gene that the models have in its place, or else leave it a gene of its own.
 
-    New genes are added only where the models have most of a chromosome's, and are not a selection.
+    New genes are added only where the models have most of a chromosome's, and so are not a chosen subset.
     """
     own = gene_models(added, assembly)
     has_mane = models.transcripts.mane[models.genes.reference] != Mane.NONE
     same = same_genes(own, models, taken=[*mane.gene_id, *models.genes.id[has_mane].tolist()])
     in_place = (models.genes.start[same] < own.genes.end) & (models.genes.end[same] > own.genes.start)
-    is_there = pd.Series(is_among(mane.gene_id, models.genes.id), mane.index).groupby(mane.contig).mean()
-    is_new = (same < 0) & np.isin(contig_at(own.genes.start), is_there.index[is_there > 0.5])
+    share_present = pd.Series(is_among(mane.gene_id, models.genes.id), mane.index).groupby(mane.contig).mean()
+    is_new = (same < 0) & np.isin(contig_at(own.genes.start), share_present.index[share_present > 0.5])
     genes = pd.DataFrame(
         {
             "gene_id": np.where(is_new, own.genes.id, models.genes.id[same]),

@@ -10,7 +10,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from aloft_builder.genes.carrying import index_in, is_among, unversioned
+from aloft_builder.genes.matching import index_in, is_among, unversioned
 from aloft_core.arrays import Array
 from aloft_core.genes.gene_models import GeneModels
 from aloft_core.genes.genome import SLOT

@@ -1,4 +1,4 @@
-"""RefSeq's transcripts for reading names, and the stretches that they carry from one assembly to the other."""
+"""RefSeq's transcripts for parsing HGVS names, and the liftover between assemblies that their alignments give."""
 
 from dataclasses import replace
 from typing import NamedTuple
@@ -14,10 +14,10 @@ from aloft_core.genes.genome import Assembly
 from aloft_core.genes.refseq import SHORTEST_INTRON, Liftover, Mane, RefSeq
 
 _FLANK = 20
-"""The bases of an intron that are carried over with an exon."""
+"""The bases of an intron that are lifted over with an exon."""
 
 
-class _Placed(NamedTuple):
+class _Aligned(NamedTuple):
     transcripts: pd.DataFrame
     """By accession."""
     blocks: pd.DataFrame
@@ -33,17 +33,17 @@ class _Placed(NamedTuple):
 
 def refseq_parts(sources: Sources, other: Sources) -> tuple[RefSeq, Liftover]:
     """From the sources `refseq`, `mane` and `clinvar` of an assembly, and `refseq` of the other."""
-    ours, theirs, mane = _placed(sources), _placed(other), sources.table("mane")
+    ours, theirs, mane = _aligned(sources), _aligned(other), sources.table("mane")
     exons = ours.exons.join(theirs.exons, how="inner", rsuffix="_there")
     exons = exons[exons["count"] == exons["count_there"]]
     refseq = _refseq(sources.assembly, ours, theirs, exons, mane)
     return replace(refseq, renumbering=renumbering(refseq, named_substitutions(sources))), _liftover(exons)
 
 
-def _placed(sources: Sources) -> _Placed:
+def _aligned(sources: Sources) -> _Aligned:
     transcripts, blocks = alignments(sources.table("refseq"))
     transcripts = transcripts.assign(number=_number(transcripts.accession), version=_version(transcripts.accession))
-    # Of an accession's several places, the first whole one counts. That is X for the genes that Y shares.
+    # Of an accession's alignments, keep the first whole one. For pseudoautosomal genes, that is the one on X.
     transcripts = transcripts.sort_values(["number", "version", "whole", "start"], ascending=[True, True, False, True])
     transcripts = transcripts.drop_duplicates("accession")
     transcripts["row"] = np.arange(len(transcripts))
@@ -60,12 +60,12 @@ def _placed(sources: Sources) -> _Placed:
         intron=intron,
         exon=(intron >= SHORTEST_INTRON).groupby(blocks.row).cumsum(),
         coding=coding.end - coding.start,
-        leader=(blocks.end.clip(upper=blocks.coding_start) - blocks.start).clip(lower=0),
+        utr5=(blocks.end.clip(upper=blocks.coding_start) - blocks.start).clip(lower=0),
     )
-    return _Placed(transcripts.set_index("accession"), blocks)
+    return _Aligned(transcripts.set_index("accession"), blocks)
 
 
-def _refseq(assembly: Assembly, ours: _Placed, theirs: _Placed, exons: pd.DataFrame, mane: pd.DataFrame) -> RefSeq:
+def _refseq(assembly: Assembly, ours: _Aligned, theirs: _Aligned, exons: pd.DataFrame, mane: pd.DataFrame) -> RefSeq:
     """genePred does not say where an alignment has gaps. Comparing the two assemblies shows most of them."""
     transcripts, blocks = ours
     names, is_whole = transcripts.index, transcripts.whole.to_numpy()
@@ -78,15 +78,15 @@ def _refseq(assembly: Assembly, ours: _Placed, theirs: _Placed, exons: pd.DataFr
     is_mane, is_whole_there = names.isin(mane.refseq) & ~is_patched, there.whole.eq(True).to_numpy()
     is_right_here = is_whole & (~differs | ~is_whole_there | (is_mane & (assembly is Assembly.GRCH38)))
     is_right_there = is_whole_there & (~is_whole | (is_mane & (assembly is Assembly.GRCH37)))
-    mended = exons.index.get_level_values(0).isin(names[is_right_there])
+    corrected = exons.index.get_level_values(0).isin(names[is_right_there])
     gap = np.zeros(len(blocks), np.int16)
-    gap[exons.last_block[mended]] = lacking[mended].clip(-(2**15), 2**15 - 1)
+    gap[exons.last_block[corrected]] = lacking[corrected].clip(-(2**15), 2**15 - 1)
     first_exon = offsets(np.bincount(blocks.row))
     return RefSeq(
         number=transcripts.number.to_numpy(np.int32),
         version=transcripts.version.to_numpy(np.int8),
         start=blocks.start.to_numpy(np.int64)[first_exon[:-1]],
-        cds_start=np.bincount(blocks.row, blocks.leader).astype(np.int32),
+        cds_start=np.bincount(blocks.row, blocks.utr5).astype(np.int32),
         coding_length=np.bincount(blocks.row, blocks.coding + gap).astype(np.int32),
         is_exact=is_right_here & ~is_patched,
         first_exon=first_exon.astype(np.int32),
@@ -112,26 +112,26 @@ def _mane(table: pd.DataFrame) -> Mane:
 
 
 def _liftover(exons: pd.DataFrame) -> Liftover:
-    """Exons and introns that are as long on both assemblies, but for those on which two transcripts disagree."""
+    """Exons and introns that are as long on both assemblies, except those on which two transcripts disagree."""
     exons = exons[exons.end - exons.start == exons.end_there - exons.start_there].reset_index()
-    moved = exons.start_there - exons.start
-    follows = (exons.exon.diff() == 1) & (exons.accession == exons.accession.shift()) & (moved.diff() == 0)
+    shift = exons.start_there - exons.start
+    follows = (exons.exon.diff() == 1) & (exons.accession == exons.accession.shift()) & (shift.diff() == 0)
     start = np.where(follows, exons.end.shift(fill_value=0), exons.start - _FLANK)
-    stretches = np.stack([start, exons.end.to_numpy() + _FLANK, moved.to_numpy()])
-    on_forward_strand = np.where(start > 0, stretches, -stretches[[1, 0, 2]])
-    return _agreed(*np.unique(on_forward_strand, axis=1))
+    intervals = np.stack([start, exons.end.to_numpy() + _FLANK, shift.to_numpy()])
+    on_forward_strand = np.where(start > 0, intervals, -intervals[[1, 0, 2]])
+    return _consistent_intervals(*np.unique(on_forward_strand, axis=1))
 
 
-def _agreed(start: Array, end: Array, shift: Array) -> Liftover:
-    """Cut overlapping stretches into pieces, keep those with one shift, and join them again."""
-    cuts = np.union1d(start, end)
-    owner, piece = expand(np.searchsorted(cuts, start), np.searchsorted(cuts, end))
+def _consistent_intervals(start: Array, end: Array, shift: Array) -> Liftover:
+    """Split overlapping intervals into pieces, keep those with one shift, and join them again."""
+    boundaries = np.union1d(start, end)
+    owner, piece = expand(np.searchsorted(boundaries, start), np.searchsorted(boundaries, end))
     shifts = pd.Series(shift[owner]).groupby(piece).agg(["min", "max"])
     agreed = shifts["min"][shifts["min"] == shifts["max"]]
     piece, shift = agreed.index.to_numpy(), agreed.to_numpy()
     first = begins_run(piece - np.arange(len(piece)), shift)
-    start = cuts[piece[first]]
-    return Liftover(start, cuts[piece[np.roll(first, -1)] + 1], start + shift[first])
+    start = boundaries[piece[first]]
+    return Liftover(start, boundaries[piece[np.roll(first, -1)] + 1], start + shift[first])
 
 
 def _number(names: pd.Series) -> Array:

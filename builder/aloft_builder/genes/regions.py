@@ -11,7 +11,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from aloft_builder.genes.carrying import is_among
+from aloft_builder.genes.matching import is_among
 from aloft_builder.sources import Sources
 from aloft_core.arrays import Array, begins_run, expand
 from aloft_core.genes.gene_models import GeneModels, reading_key

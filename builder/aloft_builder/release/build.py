@@ -14,7 +14,8 @@ from typing import Any
 import aloft_builder
 import aloft_core
 import aloft_schema
-from aloft_builder.genes.annotation import ReleaseData, read_sources, start_parsing_gtf
+from aloft_builder.genes.annotation import ReleaseData, read_sources
+from aloft_builder.genes.pending_models import PendingModels
 from aloft_builder.model.trained_model import model_for_release
 from aloft_builder.release.publishing import OutputKind, make_part, staging_area
 from aloft_builder.release.summary import summary
@@ -22,13 +23,14 @@ from aloft_builder.sources import Sources
 from aloft_builder.sources.availability import AvailableSources
 from aloft_core.errors import ReleaseError
 from aloft_core.genes.annotation import Annotation
-from aloft_core.genes.genome import Assembly
+from aloft_core.genes.genome import CONTIGS, Assembly
 from aloft_core.model.two_stage import TwoStageModel
 from aloft_schema.release import layout, stop_parts, stop_table, writer
 from aloft_schema.release.built_in import SHIPPED_MODEL, built_in_release
 from aloft_schema.release.manifest import Manifest, describe_file, holds_release
 from aloft_schema.release.model_file import describe_model, write_model
 from aloft_schema.release.reader import Release
+from aloft_schema.threads import CORES
 from aloft_schema.workers import Workers, in_order, wait_for, worker_processes
 
 _ARRAYS = [f"{layout.ARRAYS}/{part.name}{inner}.npy" for part in fields(Annotation) for inner in ("", ".*")]
@@ -56,12 +58,13 @@ def build_release(
     with staging_area(out, RELEASE) as staging:
         available.fetch(offline=offline)
         built_in = built_in_release(sources.assembly)
-        with worker_processes(workers) as pool:
-            gtf = start_parsing_gtf(available.sources, contigs, pool)
+        # The extra worker keeps the cores busy while another waits for the disk.
+        with worker_processes(workers or CORES + 1) as pool:
+            models = PendingModels(available.sources, contigs or CONTIGS, pool)
             provenance = available.read(partial(_provenance, pool=pool))
             inputs = built_in.manifest.id, sorted(contigs), describe_file(model_file), provenance
             base = staging.parts(_fingerprint(*inputs)) / "base"
-            read = partial(read_sources, available, contigs, gtf, built_in, pool)
+            read = partial(read_sources, available, contigs, models, built_in, pool)
             make_part(base, partial(_write_base, read, available, built_in, provenance, model))
             staging.publish(partial(_write_release, base, sources.assembly, pool))
         available.delete_unusable_downloads()

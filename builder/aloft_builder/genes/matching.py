@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from aloft_builder.genes.known_bases import coding_ends
-from aloft_core.arrays import Array, offsets
+from aloft_core.arrays import Array, offsets, take
 from aloft_core.genes.annotation import Annotation
 from aloft_core.genes.gene_models import Exons, GeneModels, Genes, Transcripts, contig_at, exon_keys
 from aloft_schema.release.reader import Release
@@ -30,7 +30,7 @@ class BuiltIn:
     """For each transcript, the row of one with the same protein, or -1."""
 
     @classmethod
-    def under(cls, models: GeneModels, release: Release) -> Self:
+    def matched_to(cls, models: GeneModels, release: Release) -> Self:
         theirs = release.annotation.models
         names = pd.DataFrame(release.query("SELECT name, rank, gene FROM gene_names"), columns=["name", "rank", "gene"])
         return cls(release.annotation, names, same_genes(models, theirs), same_proteins(models, theirs, in_place=True))
@@ -38,8 +38,9 @@ class BuiltIn:
 
 def index_in(names: Array, wanted: Array) -> Array:
     """The first index of each wanted name in `names`, or -1."""
-    places = pd.Series(np.arange(len(names)), names)
-    return places[~places.index.duplicated()].reindex(wanted, fill_value=-1).to_numpy()
+    index = pd.Index(names, dtype=object)
+    first = np.flatnonzero(~index.duplicated())
+    return take(first, index[first].get_indexer(pd.Index(wanted, dtype=object)), -1)
 
 
 def is_among(names: pd.Series | Array, others: Collection[str]) -> Array:
@@ -57,7 +58,7 @@ def same_genes(ours: GeneModels, theirs: GeneModels, taken: Collection[str] = ()
     If its ID is not there, it matches an overlapping gene with its symbol, or else the gene that shares most of its
     codons. A gene there is not matched again if its ID is one of ours or is `taken`.
     """
-    same = index_in(theirs.genes.id, ours.genes.id).copy()
+    same = index_in(theirs.genes.id, ours.genes.id)
     is_free = ~is_among(theirs.genes.id, [*ours.genes.id.tolist(), *taken])
     unmatched = np.flatnonzero(same < 0)
     votes = _shared_codons(ours, unmatched, theirs)
