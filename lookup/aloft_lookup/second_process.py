@@ -104,7 +104,8 @@ class SecondProcess:
 
     def _serve(self, connection: socket.socket) -> NoReturn:
         try:
-            signal.signal(signal.SIGINT, signal.SIG_DFL)
+            # Ctrl-C reaches both processes. The first decides whether to stop, and this one follows it.
+            signal.signal(signal.SIGINT, signal.SIG_IGN)
             _release_files(but=connection.fileno())
             while True:
                 _send(connection, pickle.dumps(self._outcome(*_receive(connection))))

@@ -30,6 +30,7 @@ import aloft_lookup
 from aloft_core.consequence.variants import Variant
 from aloft_core.errors import InputError
 from aloft_core.statuses import CODE, Status
+from aloft_lookup.second_process import SecondProcess
 from aloft_lookup.vcf import batches, chunks, stream
 from aloft_lookup.vcf.assemblies import Options
 from aloft_lookup.vcf.fields import escaped
@@ -173,6 +174,16 @@ def test_large_deletions_fill_a_batch_sooner_than_small_variants(tmp_path):
     with stream.open_vcf(tmp_path / "in.vcf", Options(release=small_releases())) as opened:
         sizes = [int((batch.alleles.end > 0).sum()) for batch, _ in opened.batches()]
     assert sum(sizes) == 50 and max(sizes) <= 10
+
+
+@pytest.mark.parametrize("limit", ["text", "memory"])
+def test_a_file_with_nothing_to_score_comes_in_batches_too(limit, tmp_path, monkeypatch, small_batches):
+    text = vcf(*[INTERGENIC] * 100_000)
+    (tmp_path / "in").write_bytes(bgzipped(text) if limit == "text" else text.encode())
+    monkeypatch.setattr(batches, "_TEXT_IN_A_BATCH", 1 << 19 if limit == "text" else 1 << 30)
+    with stream.open_vcf(tmp_path / "in", Options(release=small_releases())) as opened:
+        found = opened.unassessed_batches(SecondProcess(wanted=False), most_memory=1 << 19)
+        assert max(sum(chunk.size for chunk in batch.chunks) for batch in found) < 1 << 20
 
 
 def test_records_are_streamed_with_their_samples(tmp_path):

@@ -1,5 +1,6 @@
 """Whatever goes wrong, no output is left half written and no input is harmed."""
 
+import gzip
 import os
 import resource
 import signal
@@ -55,8 +56,10 @@ def test_a_bad_line_is_named_by_number(line, fault, has_contigs, tmp_path, monke
         (vcf(record(STOP, ".", "GT", "0/1", "0/1"), samples="AB")[:-2], "line 4: the file is cut off"),
         (bgzf.compress(LONG.encode()), "cut off"),
         (bytes(range(256)) * 9, "not a VCF"),
+        (bgzf.compress(vcf().encode()) + gzip.compress(f"{record(STOP)}\n".encode()), "goes on as plain gzip"),
+        (vcf(STOP, record(STOP) + "\0" * 512, STOP), "line 5: it has a run of zero bytes"),
     ],
-    ids=range(8),
+    ids=range(10),
 )
 def test_damaged_files_are_refused(data, fault, tmp_path):
     with pytest.raises(InputError, match=fault):
@@ -108,6 +111,19 @@ def test_an_interrupted_run_leaves_nothing(interruption, tmp_path):
         assert process.wait(60) == 128 + interruption
         assert b"Traceback" not in process.stderr.read()
     assert not names(tmp_path)
+
+
+def test_a_signal_ends_a_run_that_waits_for_more_of_a_bcf(tmp_path):
+    (tmp_path / "in.vcf").write_text(vcf(*(f"21\t{pos}\t{'x' * 1000}\tA\tC\t.\t.\t." for pos in range(1, 16_000))))
+    pysam.bcftools.view("-Ob", "-o", str(tmp_path / "in.bcf"), str(tmp_path / "in.vcf"), catch_stdout=False)
+    with subprocess.Popen([*COMMAND, "-", "-o", tmp_path / "out.vcf"], stdin=subprocess.PIPE) as process:
+        process.stdin.write(content(tmp_path / "in.bcf"))
+        while not list(tmp_path.glob(".aloft-*/.lock-*")):
+            assert process.poll() is None
+            time.sleep(0.01)
+        process.terminate()
+        assert process.wait(30) == 128 + signal.SIGTERM
+    assert names(tmp_path) == ["in.bcf", "in.vcf"]
 
 
 def test_the_next_run_removes_the_draft_of_a_killed_run_but_not_of_a_running_one(tmp_path):

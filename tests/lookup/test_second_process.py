@@ -1,6 +1,7 @@
 """The second process does part of the work, changes no result, and never outlives the first."""
 
 import os
+import signal
 import subprocess
 import sys
 from itertools import islice
@@ -85,6 +86,15 @@ def test_its_death_is_an_error(waiting, text):
     second.kill()
     assert first.communicate(text)[1] == "aloft-lookup: the second process was killed, perhaps for lack of memory\n"
     assert first.returncode == 1
+
+
+def test_ctrl_c_is_left_to_the_first_process(waiting, text):
+    """A shell script's background job gets the terminal's Ctrl-C too, and ignores it."""
+    first, second = waiting
+    while os.readlink(f"/proc/{second.pid}/fd/0") != os.devnull:
+        assert second.is_running()
+    second.send_signal(signal.SIGINT)
+    assert "Scored" in first.communicate(text)[1] and first.returncode == 0
 
 
 def test_tasks_are_shared_in_order_and_errors_come_back():

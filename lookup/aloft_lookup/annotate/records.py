@@ -12,7 +12,7 @@ from aloft_lookup.annotate.info import Entries, info_entries
 from aloft_lookup.annotate.watching import Watch
 from aloft_lookup.second_process import SecondProcess
 from aloft_lookup.vcf import bcf_records, fields
-from aloft_lookup.vcf.batches import Batch
+from aloft_lookup.vcf.batches import MEMORY_OF_A_BATCH, Batch
 from aloft_lookup.vcf.chunks import Chunk
 from aloft_lookup.vcf.splices import recompressed, spliced
 from aloft_lookup.vcf.stream import VcfStream
@@ -34,8 +34,9 @@ class Rewriter:
     def pieces(self, second: SecondProcess, watch: Watch) -> Iterator[bytes]:
         """The annotated file: its header, and then each chunk."""
         yield self._header()
-        # Compression is worth sharing. Plain text takes longer to send to the second process than to rewrite here.
-        batches = self._vcf.unassessed_batches(second)
+        # Chunks go to the second process only to be compressed: plain text takes longer to send than to rewrite here.
+        # Sending copies them, so those batches are smaller.
+        batches = self._vcf.unassessed_batches(second, MEMORY_OF_A_BATCH // (2 if self._compressed else 1))
         tasks = ((batch, (batch if self._compressed else batch._replace(chunks=[]),)) for batch in batches)
         for batch, (entries, compressed_chunks) in second.map(self._assessed, tasks):
             self._vcf.annotator.add(entries.tally)

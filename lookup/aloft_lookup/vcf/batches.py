@@ -11,7 +11,9 @@ from aloft_core.consequence.alleles import Alleles
 from aloft_lookup.vcf.chunks import Chunk
 from aloft_lookup.vcf.text import line_end
 
-_BYTES_IN_A_BATCH = 24 << 20
+MEMORY_OF_A_BATCH = 24 << 20
+_TEXT_IN_A_BATCH = 512 << 20
+"""Progress and output come a batch at a time, and a cohort's genotypes may take little memory while compressed."""
 _WEIGHT_OF_A_BATCH = 10_000
 """An allele's weight is roughly the time that it takes, in single-base substitutions."""
 _INDEL_WEIGHT = 2
@@ -69,15 +71,16 @@ class Batch(NamedTuple):
         return text[start : line_end(text, start)]
 
 
-def in_batches(screened: Iterable[tuple[Chunk, NearExons]]) -> Iterator[Batch]:
-    parts, memory, weight = list[tuple[Chunk, NearExons]](), 0, 0
+def in_batches(screened: Iterable[tuple[Chunk, NearExons]], most_memory: int) -> Iterator[Batch]:
+    parts, memory, text, weight = list[tuple[Chunk, NearExons]](), 0, 0, 0
     for chunk, near in chain.from_iterable(starmap(_in_pieces, screened)):
         own_weight = int(near.weight.sum())
-        if parts and (memory >= _BYTES_IN_A_BATCH or weight + own_weight > 1.5 * _WEIGHT_OF_A_BATCH):
+        is_full = memory >= most_memory or text >= _TEXT_IN_A_BATCH or weight + own_weight > 1.5 * _WEIGHT_OF_A_BATCH
+        if parts and is_full:
             yield Batch.of(parts)
-            parts, memory, weight = [], 0, 0
+            parts, memory, text, weight = [], 0, 0, 0
         parts.append((chunk, near))
-        memory, weight = memory + chunk.memory, weight + own_weight
+        memory, text, weight = memory + chunk.memory, text + chunk.size, weight + own_weight
     yield Batch.of(parts)
 
 

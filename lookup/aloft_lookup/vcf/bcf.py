@@ -4,7 +4,7 @@ import subprocess
 import sys
 from collections import deque
 from collections.abc import Generator, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import FIRST_COMPLETED, Executor, ThreadPoolExecutor, wait
 from contextlib import suppress
 from itertools import chain
 from pathlib import Path
@@ -56,25 +56,45 @@ def _completed_header(vcf: Path) -> bytes | None:
 
 
 def _viewed(chunks: Iterable[Chunk], failure: str, *options: str) -> Iterator[bytes]:
+    """The output of `bcftools view`, given the chunks as its input."""
     command, pipe = [sys.executable, "-P", "-c", _VIEW, *options], subprocess.PIPE
-    with subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=pipe) as view, ThreadPoolExecutor(2) as threads:
+    with subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=pipe) as view, ThreadPoolExecutor(3) as threads:
         assert view.stdin and view.stdout and view.stderr
-        feeding, errors, read = (
-            threads.submit(_feed, chunks, view.stdin),
-            threads.submit(view.stderr.read),
-            view.stdout.read,
-        )
+        errors = threads.submit(view.stderr.read)
         try:
-            yield from iter(lambda: read(CHUNK), b"")
+            yield from _piped(chunks, view.stdin, view.stdout, threads)
             view.wait()
         finally:
             view.kill()
-        feeding.result()
+            with suppress(BrokenPipeError):
+                view.stdin.close()
         if view.returncode:
             last_lines = errors.result().decode(errors="replace").strip().splitlines()[-2:]
             raise InputError(f"{failure}: {printable(' '.join(last_lines))}")
 
 
-def _feed(chunks: Iterable[Chunk], pipe: IO[bytes]) -> None:
-    with suppress(BrokenPipeError), pipe:
-        pipe.writelines(chunk.text() for chunk in chunks)
+def _piped(chunks: Iterable[Chunk], stdin: IO[bytes], stdout: IO[bytes], threads: Executor) -> Iterator[bytes]:
+    """Write the chunks to a program, and yield its output as it comes.
+
+    Only the calling thread takes the next chunk. Another that waited for slow input could not be stopped by a signal.
+    """
+    reading = threads.submit(stdout.read, CHUNK)
+    for chunk in chunks:
+        writing = threads.submit(_write_chunk, chunk, stdin)
+        while reading in wait([reading, writing], return_when=FIRST_COMPLETED).done:
+            if not (output := reading.result()):
+                return
+            reading = threads.submit(stdout.read, CHUNK)
+            yield output
+        writing.result()
+    with suppress(BrokenPipeError):
+        stdin.close()
+    while output := reading.result():
+        reading = threads.submit(stdout.read, CHUNK)
+        yield output
+
+
+def _write_chunk(chunk: Chunk, pipe: IO[bytes]) -> None:
+    with suppress(BrokenPipeError):
+        pipe.write(chunk.text())
+        pipe.flush()

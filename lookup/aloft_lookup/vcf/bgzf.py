@@ -22,6 +22,7 @@ from aloft_schema.io.damage import GZIP_DAMAGE
 
 _LONGEST_BLOCK = 1 << 16
 """Compressed or not."""
+_GZIP_MAGIC = MAGIC[:3]
 _WITH_GZIP_HEADER = 16 + zlib.MAX_WBITS
 _uint16, _uint32 = struct.Struct("<H").unpack_from, struct.Struct("<I").unpack_from
 
@@ -117,7 +118,7 @@ def read_blocks(file: io.BufferedReader, name: str, size: int) -> Iterator[Block
         data_at, text_at = [at], [0]
         while text_at[-1] < size and at + len(END_OF_FILE) <= len(data):
             if not is_block(data, at):
-                raise zlib.error("a block of it is not BGZF")
+                raise _not_a_block(data[at:], name)
             if (end := at + _uint16(data, at + len(HEADER))[0] + 1) > len(data):
                 break
             if (text_size := _uint32(data, end - 4)[0]) > _LONGEST_BLOCK or end - at < len(END_OF_FILE):
@@ -130,3 +131,9 @@ def read_blocks(file: io.BufferedReader, name: str, size: int) -> Iterator[Block
         yield Blocks(name, text_at[-1], data[data_at[0] : at], np.array(text_at), np.array(data_at) - data_at[0])
     if at < len(data) or not has_end_marker:
         raise EOFError("it lacks the block that ends every BGZF file")
+
+
+def _not_a_block(data: bytes, name: str) -> Exception:
+    if data.startswith(_GZIP_MAGIC) and not data.startswith(MAGIC):
+        return InputError(f"{name} begins as BGZF and goes on as plain gzip. Pass it through zcat, or bgzip every part")
+    return zlib.error("a block of it is not BGZF")

@@ -22,7 +22,7 @@ from aloft_lookup.engine.screening import assess_records, overlaps
 from aloft_lookup.second_process import SecondProcess
 from aloft_lookup.vcf.annotator import Annotator, records_by_chrom
 from aloft_lookup.vcf.assemblies import Options, by_lengths
-from aloft_lookup.vcf.batches import Batch, NearExons, in_batches, weights
+from aloft_lookup.vcf.batches import MEMORY_OF_A_BATCH, Batch, NearExons, in_batches, weights
 from aloft_lookup.vcf.bcf_records import BcfRecords, reference_length
 from aloft_lookup.vcf.chunks import Chunk
 from aloft_lookup.vcf.inputs import Input, open_input
@@ -63,21 +63,21 @@ class VcfStream:
     def batches(self) -> Iterator[tuple[Batch, Results]]:
         """All of the file below its header, in order, with its text. There is at least one batch."""
         chunks = in_threads(Chunk.with_text, self._all_chunks())
-        for batch in self._batched((chunk, self._screen(chunk)) for chunk in chunks):
+        for batch in self._batched(((chunk, self._screen(chunk)) for chunk in chunks), MEMORY_OF_A_BATCH):
             results = assess_records(self.annotator.release, batch.alleles)
             self.annotator.count(results)
             yield batch, results
 
-    def unassessed_batches(self, second: SecondProcess) -> Iterator[Batch]:
+    def unassessed_batches(self, second: SecondProcess, most_memory: int) -> Iterator[Batch]:
         """The same, read by two processes, for a caller that assesses and counts them. Chunks may lack their text."""
         tasks = ((chunk.without_text(), (chunk,)) for chunk in self._all_chunks())
-        return self._batched(second.map(self._screen, tasks, most_pending=_MOST_PENDING))
+        return self._batched(second.map(self._screen, tasks, most_pending=_MOST_PENDING), most_memory)
 
     def _all_chunks(self) -> Iterator[Chunk]:
         return chain(_drained(self._read_ahead), self._chunks)
 
-    def _batched(self, screened: Iterable[tuple[Chunk, _Screened]]) -> Iterator[Batch]:
-        for batch in in_batches(self._admitted(screened)):
+    def _batched(self, screened: Iterable[tuple[Chunk, _Screened]], most_memory: int) -> Iterator[Batch]:
+        for batch in in_batches(self._admitted(screened), most_memory):
             self.annotator.check_ref(batch.alleles)
             yield batch
 

@@ -35,6 +35,8 @@ _META = re.compile(rb"(?:##.*\n|[ \t\r]*\n)*")
 _COLUMNS = re.compile(rb"#CHROM\tPOS\tID\tREF\tALT\tQUAL\tFILTER\tINFO(?:\t[^\r\n]*)?\r?(?:\n|\Z)", re.IGNORECASE)
 _UP_TO_INFO = re.compile(rb"[^\t]*+\t" * INFO + rb"([^\t\r\n]*+)").match
 _CHARACTERS = np.array([bytes([byte]).upper().decode("latin-1") for byte in range(256)], object)
+_DISK_SECTOR = 512
+"""A crash or a broken copy leaves whole sectors of zeros in a file, in place of the records that were there."""
 IS_SYMBOL = np.isin(np.arange(256), list(b"<[]."))
 
 
@@ -166,6 +168,8 @@ def line_end(data: bytes, start: int) -> int:
 
 def scan(text: bytes, columns: int) -> Records:
     """Find and check the records of a chunk, of which each has at least this many columns."""
+    if b"\0" in text[::_DISK_SECTOR] and (zeros := text.find(bytes(_DISK_SECTOR))) >= 0:
+        raise _bad_line(text, zeros, "it has a run of zero bytes, so the file is damaged")
     line_breaks, all_tabs = bitmaps(text, b"\n\t")
     start = np.append(0, set_bits(line_breaks) + 1)
     start = start[:-1] if start[-1] == len(text) else start
