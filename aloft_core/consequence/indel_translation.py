@@ -1,7 +1,7 @@
 """Translate many mRNAs at once, each with a short indel inside a coding exon.
 
-A *place* here is on the line of `Exons.before`, where all spliced transcripts lie end to end. A *position* is a residue
-of the edited protein. Codons are numbers, as in `stops`.
+A *place* is an offset into all spliced transcripts laid end to end, as in `Exons.before`. A *position* is the index of
+a residue in the edited protein. Codons are numbers, as in `stops`.
 """
 
 from itertools import pairwise
@@ -22,8 +22,8 @@ _RESIDUE = NUCLEAR_RESIDUE.astype("S1").view(np.uint8)
 _IS_UNKNOWN = NUCLEAR_RESIDUE == "X"
 _ENDS_READING = _IS_UNKNOWN | (NUCLEAR_RESIDUE == STOP)
 _NO_CODON = -1
-_SYNONYMOUS_CODONS = 8
-"""The most that are read past in search of the first residue that changes."""
+_MOST_SYNONYMOUS_CODONS = 8
+"""How far to look for the first residue that changes. An indel that needs more goes to the slow path."""
 
 
 class CodingIndels(NamedTuple):
@@ -37,7 +37,9 @@ class CodingIndels(NamedTuple):
     start: Array
     """The place where the edit begins if it stands as far 5' as it can."""
     slack: Array
+    """How many bases it can shift 3' within a repeat."""
     growth: Array
+    """Bases gained, or lost if negative."""
 
     def where(self, rows: Array) -> "CodingIndels":
         return CodingIndels(*(column[rows] for column in self))
@@ -58,7 +60,7 @@ class Translation(NamedTuple):
     """The first stop or unknown codon from there on, or `NO_STOP`. In frame, only a new codon counts."""
     is_unknown: Array
     """Whether that codon is unknown."""
-    is_plain: Array
+    is_supported: Array
     """Whether the change is inside the coding sequence and, if it keeps the frame, has no unknown codon."""
     needs_more: Array
     """Whether a frameshift meets no stop in the bases that were read, and the mRNA goes on."""
@@ -81,8 +83,8 @@ class EditedMrnas:
 
         reference, padding = _mrna_bases(models, sequence, windows), np.zeros(3, np.uint8)
         self.bases = np.concatenate([reference, padding, inserted.codes, COMPLEMENT[inserted.codes[::-1]]])
-        """The reference's bases in all windows, and then the inserted ones on either strand. What follows are indices
-        into these, for each indel."""
+        """The reference's bases in all windows, then the inserted bases, then their reverse complement. The attributes
+        below are indices into this array, one for each indel."""
         to_index = windows.before[own] - windows.start[own]
         self.cds_start = models.coding_origin(indels.transcript) + to_index
         self.cds_end = self.cds_start + 3 * models.transcripts.residues[indels.transcript]
@@ -101,15 +103,17 @@ class EditedMrnas:
 
     def translated(self) -> Translation:
         shifts_frame = self.indels.shifts_frame
-        position, first_codon, is_plain = self._first_change()
+        position, first_codon, is_supported = self._first_change()
         stop, codon = self._read_new_codons(position, first_codon)
-        is_plain &= self._is_in_mrna(stop)
-        rows = np.flatnonzero(is_plain & shifts_frame & (codon == _NO_CODON))
+        is_supported &= self._is_in_mrna(stop)
+        rows = np.flatnonzero(is_supported & shifts_frame & (codon == _NO_CODON))
         stop[rows], codon[rows] = self._read_shifted_frame(rows, stop[rows])
         stop[codon == _NO_CODON] = NO_STOP
         is_unknown = (codon != _NO_CODON) & _IS_UNKNOWN[codon]
-        needs_more = is_plain & shifts_frame & (stop == NO_STOP) & (self.window_end < self.mrna_end)
-        return Translation(position, first_codon, stop, is_unknown, is_plain & (shifts_frame | ~is_unknown), needs_more)
+        needs_more = is_supported & shifts_frame & (stop == NO_STOP) & (self.window_end < self.mrna_end)
+        return Translation(
+            position, first_codon, stop, is_unknown, is_supported & (shifts_frame | ~is_unknown), needs_more
+        )
 
     def peptides(self, rows: Array, first: Array, last: Array) -> list[str]:
         """For some rows: the edited protein from one position to another."""
@@ -121,7 +125,7 @@ class EditedMrnas:
         """The first residue that each indel changes or may change, its new codon, and whether it was found."""
         position = (self.last_place - self.cds_start) // 3
         rows, codon = np.arange(len(position)), np.zeros(len(position), np.int64)
-        for _ in range(_SYNONYMOUS_CODONS):
+        for _ in range(_MOST_SYNONYMOUS_CODONS):
             old = self.codons.take(self.cds_start[rows] + 3 * position[rows], mode="clip")
             codon[rows] = new = self._edited_codon(rows, position[rows])
             rows = rows[(_RESIDUE.take(new) == _RESIDUE.take(old)) & ~_IS_UNKNOWN.take(old)]
@@ -133,12 +137,13 @@ class EditedMrnas:
         return position, codon, is_found
 
     def _read_new_codons(self, position: Array, first_codon: Array) -> tuple[Array, Array]:
-        """Read on through the codons that hold a new base or the join, up to a stop or an unknown codon.
+        """Read on through the codons that the edit touches, up to a stop or an unknown codon.
 
         Gives the position that is reached, and the codon that ended the reading there, if one did.
         """
         position, codon = position.copy(), np.full(len(position), _NO_CODON)
-        past_new_codons = -((self.cds_start - self.edited_at - np.maximum(self.indels.growth, 0)) // 3)
+        bases_to_end_of_edit = self.edited_at + np.maximum(self.indels.growth, 0) - self.cds_start
+        past_new_codons = (bases_to_end_of_edit + 2) // 3
         rows = np.flatnonzero(position < past_new_codons)
         read = first_codon[rows]
         while len(rows):
@@ -161,6 +166,7 @@ class EditedMrnas:
         return np.asarray(self.cds_start + 3 * position + 3 <= self.mrna_end + self.indels.growth)
 
     def _edited_codon(self, rows: Array, position: Array) -> Array:
+        """The codon at a position of each edited mRNA. Each base comes from before, inside or after the edit."""
         growth, edited_at = self.indels.growth[rows], self.edited_at[rows]
         # One row for each base of the codon.
         into_edit = self.cds_start[rows] + 3 * position - edited_at + np.arange(3)[:, None]

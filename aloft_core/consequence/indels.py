@@ -1,6 +1,6 @@
 """Insertions and deletions inside an exon, with array operations. Nine in ten coding indels are of this kind.
 
-This is a short cut for `transcriptome.consequence_of`, which takes all that is left over here.
+This is a fast path. `transcriptome.consequence_of` takes every case that is not handled here.
 """
 
 import numpy as np
@@ -22,7 +22,7 @@ LONGEST = SHORTEST_COPY - 1
 _NONSTANDARD_CODE = Flag.MITOCHONDRIAL | Flag.SELENOPROTEIN | Flag.INTERNAL_STOP
 _RESIDUES = NUCLEAR_RESIDUE.astype(object)
 _FIRST_WINDOW = 150
-"""Bases after an indel in which its stop is sought first. Nine in ten are that near."""
+"""The new stop is first sought within this many bases after the indel. Nine in ten are that near."""
 _WINDOW_GROWTH = 8
 """Each further search reads this many times as far."""
 
@@ -56,28 +56,29 @@ def _room_to_slide(sequence: Sequence, unit: Bases, locus: Array, direction: int
 def indel_outcomes(
     models: GeneModels, sequence: Sequence, edits: Edits, variant: Array, transcript: Array
 ) -> tuple[Outcomes, Array]:
-    """The outcomes of the plain pairs of an edit and a transcript, and whether each pair is left over."""
+    """The outcomes of pairs of an edit and a transcript, and for each pair whether it is left to the slow path."""
     inserted = Bases(edits.alt)
     growth = inserted.length - (edits.end - edits.start)
-    # A long insertion may be a copy of what lies within its length.
+    # A long insertion may duplicate an exon that is up to its own length away.
     reach = np.where(inserted.length > LONGEST, inserted.length, 0)
     is_noncoding, indels = _located(models, edits, growth, reach, variant, transcript)
     indels = indels.where(_is_short_and_known(sequence, edits, inserted)[indels.variant])
-    is_left = ~is_noncoding
+    is_unhandled = ~is_noncoding
 
     parts, window = list[Outcomes](), _FIRST_WINDOW
     while not parts or len(indels.row):
         mrnas = EditedMrnas(models, sequence, indels, inserted, window)
-        read = mrnas.translated()
-        is_done = read.is_plain & ~read.needs_more
-        is_left[indels.row[is_done]] = False
-        truncates = indels.shifts_frame | (read.stop != NO_STOP)
+        translation = mrnas.translated()
+        is_done = translation.is_supported & ~translation.needs_more
+        is_unhandled[indels.row[is_done]] = False
+        truncates = indels.shifts_frame | (translation.stop != NO_STOP)
         hit, in_frame = np.flatnonzero(is_done & truncates), is_done & ~truncates
-        truncations = _truncations(models, edits, indels.where(hit), read.where(hit), _peptides(mrnas, read, hit))
+        peptides = _peptides(mrnas, translation, hit)
+        truncations = _truncations(models, edits, indels.where(hit), translation.where(hit), peptides)
         missense = np.array([indels.variant[in_frame], indels.transcript[in_frame]])
         parts.append(Outcomes(truncations, unknown=np.zeros((2, 0), np.int64), missense=missense))
-        indels, window = indels.where(read.needs_more), _WINDOW_GROWTH * window
-    return Outcomes.joined(parts), is_left
+        indels, window = indels.where(translation.needs_more), _WINDOW_GROWTH * window
+    return Outcomes.joined(parts), is_unhandled
 
 
 def _is_short_and_known(sequence: Sequence, edits: Edits, inserted: Bases) -> Array:
@@ -116,21 +117,22 @@ def _located(
     return is_upstream | is_past_exon | in_utr, indels.where(in_cds & has_standard_code)
 
 
-def _peptides(mrnas: EditedMrnas, read: Translation, rows: Array) -> Array:
-    """A frameshift's first new residue, and in frame all of them up to the stop."""
-    peptides, in_frame = _RESIDUES[read.codon[rows]], ~mrnas.indels.shifts_frame[rows]
+def _peptides(mrnas: EditedMrnas, translation: Translation, rows: Array) -> Array:
+    """The first new residue of a frameshift; for an in-frame indel, all new residues up to the stop."""
+    peptides, in_frame = _RESIDUES[translation.codon[rows]], ~mrnas.indels.shifts_frame[rows]
     rows = rows[in_frame]
-    peptides[in_frame] = mrnas.peptides(rows, read.position[rows], read.stop[rows])
+    peptides[in_frame] = mrnas.peptides(rows, translation.position[rows], translation.stop[rows])
     return np.asarray(peptides)
 
 
 def _truncations(
-    models: GeneModels, edits: Edits, indels: CodingIndels, read: Translation, peptide: Array
+    models: GeneModels, edits: Edits, indels: CodingIndels, translation: Translation, peptide: Array
 ) -> Truncations:
     hit, keys = distinct(indels.variant), np.zeros(len(edits.start), np.int64)
     keys[hit] = indel_keys(edits.start[hit], edits.ref[hit], edits.alt[hit])
     offset = indels.start + indels.slack - models.origin(indels.transcript)
-    junction_distance, stop_exon_length = _around_the_stop(models, indels, read)
+    junction_distance, stop_exon_length = _around_the_stop(models, indels, translation)
+    flags = np.select([translation.is_unknown, translation.stop == NO_STOP], [Flag.STOP_UNKNOWN, Flag.NO_NEW_STOP], 0)
     return Truncations(
         variant=indels.variant,
         transcript=indels.transcript,
@@ -139,19 +141,19 @@ def _truncations(
         consequence=np.where(indels.shifts_frame, Consequence.FRAMESHIFT, Consequence.STOP_GAINED).astype(np.int8),
         offset=offset,
         last_offset=offset,
-        position=read.position,
+        position=translation.position,
         resumes=models.transcripts.residues[indels.transcript],
-        stop=np.where(read.is_unknown, NO_STOP, read.stop),
+        stop=np.where(translation.is_unknown, NO_STOP, translation.stop),
         junction_distance=junction_distance,
         stop_exon_length=stop_exon_length,
-        flags=np.select([read.is_unknown, read.stop == NO_STOP], [Flag.STOP_UNKNOWN, Flag.NO_NEW_STOP], 0),
+        flags=flags,
         product=np.zeros(len(offset), np.int8),
         growth=indels.growth,
         peptide=peptide,
     )
 
 
-def _around_the_stop(models: GeneModels, indels: CodingIndels, read: Translation) -> tuple[Array, Array]:
+def _around_the_stop(models: GeneModels, indels: CodingIndels, translation: Translation) -> tuple[Array, Array]:
     """In each edited mRNA: the bases from the new stop to the last junction, and the length of the stop's exon."""
     transcript, growth, origin = indels.transcript, indels.growth, models.origin(indels.transcript)
     last_exon = models.transcripts.first_exon[transcript + 1] - 1
@@ -160,8 +162,9 @@ def _around_the_stop(models: GeneModels, indels: CodingIndels, read: Translation
         return np.asarray(models.exons.before[exon + 1] - origin + growth)
 
     # An unknown stop is taken to be at the variant, and a missing one at the end of the mRNA.
-    stop = models.transcripts.cds_start[transcript] + 3 * np.where(read.is_unknown, read.position, read.stop)
-    stop = np.where(read.stop == NO_STOP, edited_end(last_exon), stop)
+    stop_position = np.where(translation.is_unknown, translation.position, translation.stop)
+    stop = models.transcripts.cds_start[transcript] + 3 * stop_position
+    stop = np.where(translation.stop == NO_STOP, edited_end(last_exon), stop)
     in_later_exon = stop >= edited_end(indels.exon)
     exon = models.exon_at(transcript, np.where(in_later_exon, stop - growth, stop))
     exon = np.where(in_later_exon, exon, np.minimum(exon, indels.exon))

@@ -22,14 +22,14 @@ Outcome = TypeVar("Outcome")
 
 
 class SecondProcess:
-    """A fork of this process, made when there first is a task for it. It ends with the `with` block, or this process.
+    """A fork of this process, made at its first task. It exits after the `with` block, or when this process does.
 
     `ProcessPoolExecutor` is slow to import, and takes the GIL for each 64 KB of a result, so that its worker mostly
     waits. Here a message is one system call.
     """
 
     def __init__(self, *, wanted: bool = True) -> None:
-        """If it is not wanted, or has no core, this process does all. Only on Linux do all libraries allow a fork."""
+        """All tasks run in this process unless there is a second core, on Linux. Elsewhere a fork is not safe."""
         self._may_fork = wanted and sys.platform == "linux" and len(os.sched_getaffinity(0)) > 1
         self._functions: list[Callable[..., Any]] = []
         self._socket: socket.socket | None = None
@@ -51,8 +51,9 @@ class SecondProcess:
     ) -> Iterator[tuple[Label, Outcome]]:
         """Each task's label with `function(*arguments)`, in order.
 
-        A task is done here if the second process has enough of them. No more than `most_pending` outcomes wait for an
-        earlier one. The fork inherits the functions, so all calls must come before the first task.
+        A task is a label, which stays in this process, and arguments, which may be pickled. It runs here if the second
+        process is busy. At most `most_pending` outcomes are queued. The fork inherits the functions, so every call
+        of `map` must come before the first task.
         """
         if not self._may_fork:
             return ((label, function(*arguments)) for label, arguments in tasks)
@@ -67,28 +68,28 @@ class SecondProcess:
         for (label, arguments), following in _with_number_following(tasks, _BACKLOG):
             # The backlog shrinks towards the end, so that both finish together. A lone task needs no second process.
             if sum(not outcome.done() for _, outcome in pending) < following:
-                pending.append((label, self._done_there(function, arguments)))
+                pending.append((label, self._run_in_fork(function, arguments)))
             else:
-                pending.append((label, self._done_here(function, arguments)))
+                pending.append((label, self._run_here(function, arguments)))
             while pending and (pending[0][1].done() or len(pending) > most_pending):
                 label, outcome = pending.popleft()
-                yield label, _returned(outcome)
+                yield label, _outcome_or_raise(outcome)
         while pending:
             label, outcome = pending.popleft()
-            yield label, _returned(outcome)
+            yield label, _outcome_or_raise(outcome)
 
-    def _done_here(self, function: int, arguments: tuple[Any, ...]) -> Future[Any]:
+    def _run_here(self, function: int, arguments: tuple[Any, ...]) -> Future[Any]:
         outcome: Future[Any] = Future()
-        outcome.set_result(self._outcome(function, arguments))
+        outcome.set_result(self._outcome_or_error(function, arguments))
         return outcome
 
-    def _done_there(self, function: int, arguments: tuple[Any, ...]) -> Future[Any]:
+    def _run_in_fork(self, function: int, arguments: tuple[Any, ...]) -> Future[Any]:
         self._socket = self._socket or self._fork()
         self._sender.submit(_send, self._socket, pickle.dumps((function, arguments)))
-        return self._receiver.submit(_answer, self._socket)
+        return self._receiver.submit(_receive_outcome, self._socket)
 
-    def _outcome(self, function: int, arguments: tuple[Any, ...]) -> Any:
-        """An error is an outcome too, and is raised only in its turn."""
+    def _outcome_or_error(self, function: int, arguments: tuple[Any, ...]) -> Any:
+        """An error is returned, so that errors are raised in the order of the tasks."""
         try:
             return self._functions[function](*arguments)
         except Exception as error:
@@ -96,7 +97,7 @@ class SecondProcess:
 
     def _fork(self) -> socket.socket:
         ours, theirs = socket.socketpair()
-        gc.freeze()  # A search for garbage would touch, and so copy, all the pages that the two share.
+        gc.freeze()  # Garbage collection would touch, and so copy, all the pages that the two share.
         if not os.fork():
             self._serve(theirs)
         theirs.close()
@@ -106,14 +107,14 @@ class SecondProcess:
         try:
             # Ctrl-C reaches both processes. The first decides whether to stop, and this one follows it.
             signal.signal(signal.SIGINT, signal.SIG_IGN)
-            _release_files(but=connection.fileno())
+            _detach_inherited_files(but=connection.fileno())
             while True:
-                _send(connection, pickle.dumps(self._outcome(*_receive(connection))))
+                _send(connection, pickle.dumps(self._outcome_or_error(*_receive(connection))))
         finally:
             os._exit(0)
 
 
-def _returned(outcome: Future[Any]) -> Any:
+def _outcome_or_raise(outcome: Future[Any]) -> Any:
     if isinstance(value := outcome.result(), Exception):
         raise value
     return value
@@ -130,14 +131,14 @@ def _with_number_following(tasks: Iterable[Label], most: int) -> Iterator[tuple[
         yield ahead.popleft(), len(ahead)
 
 
-def _release_files(but: int) -> None:
-    """Point what was inherited at /dev/null. A pipe ends, and a lock is freed, only once every process has let go."""
-    nothing = os.open(os.devnull, os.O_RDWR)
+def _detach_inherited_files(but: int) -> None:
+    """Redirect them to /dev/null, or this process would keep the first one's pipes open and its locks held."""
+    null = os.open(os.devnull, os.O_RDWR)
     for descriptor in {*map(int, os.listdir("/proc/self/fd"))} - {but}:
-        os.dup2(nothing, descriptor)
+        os.dup2(null, descriptor)
 
 
-def _answer(connection: socket.socket) -> Any:
+def _receive_outcome(connection: socket.socket) -> Any:
     try:
         return _receive(connection)
     except (EOFError, OSError):

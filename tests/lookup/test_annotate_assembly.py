@@ -66,7 +66,7 @@ def test_wrong_refs_refute_the_assembly_that_was_named(tmp_path):
 
 def test_evidence_that_comes_late_still_counts(tmp_path, monkeypatch):
     monkeypatch.setattr(chunks, "CHUNK", 1000)
-    monkeypatch.setattr(stream, "_BYTES_AHEAD", 1000)
+    monkeypatch.setattr(stream, "_BYTES_TO_FIND_ASSEMBLY", 1000)
     assert "not on GRCh37" in refusal(tmp_path, vcf(*[INTERGENIC] * 200, *shifted(100), meta=[]), assembly="GRCh37")
 
 

@@ -75,7 +75,7 @@ def test_splices_anywhere_in_blocks_of_any_size(seed, monkeypatch, tmp_path):
     chunks, written, expected = chunks_of(packed + END_OF_FILE), b"", b""
     assert b"".join(chunk.text() for chunk in chunks) == text
     for chunk in chunks:
-        seams = [at for at in chunk.blocks.text_at.tolist() if 0 <= at <= chunk.size]
+        seams = [at for at in chunk.blocks.text_offsets.tolist() if 0 <= at <= chunk.size]
         places = sorted(rng.choice([*seams, *rng.choices(range(chunk.size), k=9)]) for _ in range(6))
         splices, edited = Splices(places[::2], places[1::2], [b"NEW"] * 3), bytearray(chunk.text())
         for start, end, new in reversed(list(zip(*splices, strict=True))):
@@ -109,7 +109,7 @@ def test_untouched_blocks_are_copied(tmp_path):
         file.write(b"".join(b"%d\n" % number for number in range(100_000)))
     (chunk,) = chunks_of(packed := (tmp_path / "in.gz").read_bytes())
     written = with_splices(chunk.blocks, Splices([0], [1], [b"zero"]))
-    assert written.endswith(packed[chunk.blocks.data_at[1] : -len(END_OF_FILE)])
+    assert written.endswith(packed[chunk.blocks.data_offsets[1] : -len(END_OF_FILE)])
 
 
 def test_text_that_does_not_compress_still_fits_its_blocks():

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING
 
 from aloft_core.errors import InputError
 from aloft_lookup.annotate import formats
+from aloft_lookup.annotate.callbacks import batch_callback
 from aloft_lookup.annotate.paper_tables import NAMES
 from aloft_lookup.annotate.records import Rewriter
-from aloft_lookup.annotate.watching import watcher
 from aloft_lookup.second_process import SecondProcess
 from aloft_lookup.vcf.annotator import Annotator
 from aloft_lookup.vcf.assemblies import Options
@@ -40,7 +40,7 @@ def annotate_file(
     as_bcf = formats.is_bcf(target)
     index_path = Path(f"{target}.{'csi' if as_bcf else 'tbi'}")
     table_paths = [tables / name for name in NAMES] if tables else []
-    for path in [target, *table_paths, *[index_path] * index]:
+    for path in [target, *table_paths, *([index_path] if index else [])]:
         outputs.refuse_same(source, path)
 
     # Nothing is published until every file is written and closed.
@@ -58,18 +58,19 @@ def annotate_file(
         table_drafts = [drafts.enter_context(outputs.published(path)) for path in table_paths]
 
         with ExitStack() as files:
-            watch = watcher(stream.annotator, table_drafts, files)
+            on_batch = batch_callback(stream.annotator, table_drafts, files)
             second = files.enter_context(SecondProcess(wanted=fork))
             compressed = as_bcf or formats.is_compressed(target)
             if isinstance(stream, VcfStream):
-                pieces = Rewriter(stream, compressed=compressed, lof_only=lof_only).pieces(second, watch)
+                pieces = Rewriter(stream, compressed=compressed, lof_only=lof_only).pieces(second, on_batch)
             else:
                 delimiter = "," if ".csv" in map(str.lower, target.suffixes[-2:]) else "\t"
-                pieces = stream.pieces(second, watch, delimiter, lof_only)
+                pieces = stream.pieces(second, on_batch, delimiter, lof_only)
                 pieces = map(compress, pieces) if compressed else pieces
             # If the first records are refused, not even the header should reach a pipe.
             first = list(islice(pieces, 2))
-            files.enter_context(outputs.opened(text)).writelines(chain(first, pieces, [END_OF_FILE] * compressed))
+            last = [END_OF_FILE] if compressed else []
+            files.enter_context(outputs.opened(text)).writelines(chain(first, pieces, last))
 
         if text != draft:
             from aloft_lookup.vcf.bcf import write_bcf

@@ -10,7 +10,8 @@ def is_compressed(path: Path) -> bool:
 
 
 def is_bcf(path: Path) -> bool:
-    return ".bcf" in (suffix.lower() for suffix in path.suffixes[-1 - is_compressed(path) :])
+    suffix = Path(path.stem).suffix if is_compressed(path) else path.suffix
+    return suffix.lower() == ".bcf"
 
 
 def write_index(path: Path, index: Path) -> None:

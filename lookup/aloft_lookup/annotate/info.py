@@ -31,7 +31,7 @@ class Entries(NamedTuple):
     texts: list[bytes]
     """Our part of that record's INFO."""
     is_lof: Array
-    """Of every allele."""
+    """For every allele of the batch."""
     tally: Tally
 
 

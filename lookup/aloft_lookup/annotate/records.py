@@ -8,8 +8,8 @@ from itertools import accumulate, pairwise
 import numpy as np
 
 from aloft_core.arrays import Array
+from aloft_lookup.annotate.callbacks import BatchCallback
 from aloft_lookup.annotate.info import Entries, info_entries
-from aloft_lookup.annotate.watching import Watch
 from aloft_lookup.second_process import SecondProcess
 from aloft_lookup.vcf import bcf_records, fields
 from aloft_lookup.vcf.batches import MEMORY_OF_A_BATCH, Batch
@@ -31,17 +31,17 @@ class Rewriter:
             self._splices = partial(bcf_records.info_splices, dictionary=vcf.dictionary)
             self._record_end = bcf_records.record_end
 
-    def pieces(self, second: SecondProcess, watch: Watch) -> Iterator[bytes]:
+    def pieces(self, second: SecondProcess, on_batch: BatchCallback) -> Iterator[bytes]:
         """The annotated file: its header, and then each chunk."""
         yield self._header()
         # Chunks go to the second process only to be compressed: plain text takes longer to send than to rewrite here.
         # Sending copies them, so those batches are smaller.
         batches = self._vcf.unassessed_batches(second, MEMORY_OF_A_BATCH // (2 if self._compressed else 1))
         tasks = ((batch, (batch if self._compressed else batch._replace(chunks=[]),)) for batch in batches)
-        for batch, (entries, compressed_chunks) in second.map(self._assessed, tasks):
+        for batch, (entries, compressed_chunks) in second.map(self._assess, tasks):
             self._vcf.annotator.add(entries.tally)
-            watch(batch.alleles.rows(entries.is_lof))
-            yield from compressed_chunks or self._chunks(batch, entries)
+            on_batch(batch.alleles.rows(entries.is_lof))
+            yield from compressed_chunks or self._rewritten_chunks(batch, entries)
 
     def _header(self) -> bytes:
         annotator, dictionary = self._vcf.annotator, self._vcf.dictionary
@@ -49,12 +49,16 @@ class Rewriter:
         header = bcf_records.packed_header(header, dictionary) if dictionary else header
         return compress(header) if self._compressed else header
 
-    def _assessed(self, batch: Batch) -> tuple[Entries, list[bytes]]:
-        """Its entries; and, if the output is compressed, its chunks in place of their texts."""
+    def _assess(self, batch: Batch) -> tuple[Entries, list[bytes]]:
+        """A batch's entries. For compressed output, the finished chunks too, so the entries' texts are dropped."""
         entries = info_entries(self._vcf.annotator.release, self._lof_only, batch.alleles, batch.number)
-        return (entries._replace(texts=[]), list(self._chunks(batch, entries))) if self._compressed else (entries, [])
+        return (
+            (entries._replace(texts=[]), list(self._rewritten_chunks(batch, entries)))
+            if self._compressed
+            else (entries, [])
+        )
 
-    def _chunks(self, batch: Batch, entries: Entries) -> Iterator[bytes]:
+    def _rewritten_chunks(self, batch: Batch, entries: Entries) -> Iterator[bytes]:
         bounds = np.searchsorted(batch.chunk[entries.allele], np.arange(len(batch.chunks) + 1)).tolist()
         for chunk, (first, last) in zip(batch.chunks, pairwise(bounds), strict=True):
             rows = entries.allele[first:last]
@@ -73,7 +77,7 @@ class Rewriter:
 
     def _only_records(self, chunk: Chunk, start: Array, end: Array) -> tuple[bytes, list[int]]:
         """Some records of a chunk, end to end, and where each begins."""
-        text = chunk.held
+        text = chunk.plain_text
         if chunk.blocks:
             text, _, start = chunk.blocks.excerpt(start, end)
         records = [text[at : self._record_end(text, at)] for at in start.tolist()]

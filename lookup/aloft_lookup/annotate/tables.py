@@ -12,7 +12,7 @@ from aloft_core.consequence.alleles import Alleles, split_alts
 from aloft_core.consequence.variants import parse_allele
 from aloft_core.errors import InputError
 from aloft_core.statuses import CODE, STATUSES, Status
-from aloft_lookup.annotate.watching import Watch
+from aloft_lookup.annotate.callbacks import BatchCallback
 from aloft_lookup.engine.assembly_fit import Evidence
 from aloft_lookup.engine.lists import table_evidence, with_refs_settled
 from aloft_lookup.engine.releases import find_release
@@ -36,7 +36,7 @@ _Batch = tuple[list[Row], list[RowQueries]]
 
 class _Added(NamedTuple):
     cells: list[str]
-    """For each row: ours, joined."""
+    """For each row: the cells that we add, joined by the delimiter."""
     is_lof: Array
     truncating: Alleles
     tally: Tally
@@ -49,29 +49,34 @@ class TableStream:
         self._stated: Evidence | None = None
         self._batches = self._read()
         self._read_ahead = list(islice(self._batches, 1))
-        self.annotator = Annotator(source.name, options, self._evidence(options), self._samples(), {})
-        # The columns of an earlier run give way to the new ones.
-        self._earlier = [index for index, name in enumerate(table.columns) if name in TABLE_COLUMNS][::-1]
+        self.annotator = Annotator(source.name, options, self._evidence(options), self._first_refs(), {})
+        # An earlier run's columns are replaced. They are listed from the right, so that each can be deleted by index.
+        self._earlier_columns = [index for index, name in enumerate(table.columns) if name in TABLE_COLUMNS][::-1]
 
     def _heading(self, delimiter: str) -> bytes:
         """The comments above the table, and its header. A title is dropped, unless it might be a row."""
         table = self.table
         above = [line for line in table.preamble if line.startswith("#") or not table.has_header]
         comments = "".join(line if line.startswith("#") else f"# {line}" for line in above if line.strip(" \t,;\n"))
-        return _encoded(comments + _joined([*self._own(list(table.columns)), *TABLE_COLUMNS], delimiter) + "\n")
+        return _encoded(
+            comments + _joined([*self._without_earlier_results(list(table.columns)), *TABLE_COLUMNS], delimiter) + "\n"
+        )
 
-    def pieces(self, second: SecondProcess, watch: Watch, delimiter: str, lof_only: bool) -> Iterator[bytes]:
+    def pieces(self, second: SecondProcess, on_batch: BatchCallback, delimiter: str, lof_only: bool) -> Iterator[bytes]:
         """The annotated table, a batch of rows at a time."""
         yield self._heading(delimiter)
-        work, tasks = partial(_added_cells, self.annotator.release, delimiter), self._admitted()
+        work, tasks = partial(_added_cells, self.annotator.release, delimiter), self._counted()
         for rows, added in second.map(work, ((rows, (asked,)) for rows, asked in tasks)):
             self.annotator.add(added.tally)
-            watch(added.truncating)
+            on_batch(added.truncating)
             kept = np.flatnonzero(added.is_lof | (not lof_only)).tolist()
-            lines = (f"{_joined(self._own(rows[row].cells), delimiter)}{delimiter}{added.cells[row]}\n" for row in kept)
+            lines = (
+                f"{_joined(self._without_earlier_results(rows[row].cells), delimiter)}{delimiter}{added.cells[row]}\n"
+                for row in kept
+            )
             yield _encoded("".join(lines))
 
-    def _admitted(self) -> Iterator[tuple[list[Row], AskedRows]]:
+    def _counted(self) -> Iterator[tuple[list[Row], AskedRows]]:
         """Each batch of rows with its alleles, once they are counted and found to be on the release."""
         annotator, release = self.annotator, self.annotator.release
         for rows, queries in chain(self._read_ahead, self._batches):
@@ -82,14 +87,14 @@ class TableStream:
             chrom = np.array([names.setdefault(name, len(names)) for name in asked.chrom], np.int64)
             alleles, first = asked.alleles._replace(contig=annotator.contigs(list(names))[chrom]), begins_run(asked.row)
             placed = alleles.on(release.assembly).contig
-            annotator.admit(records_by_chrom(list(names), chrom[first], alleles.contig[first], placed[first]))
+            annotator.count_records(records_by_chrom(list(names), chrom[first], alleles.contig[first], placed[first]))
             annotator.check_ref(split_alts(alleles)[2])
             annotator.records += len(rows) - int(first.sum())
             annotator.marks.update(status for status, _ in asked.refused.values())
             yield rows, asked._replace(alleles=alleles)
 
-    def _own(self, cells: list[str]) -> list[str]:
-        for index in self._earlier:
+    def _without_earlier_results(self, cells: list[str]) -> list[str]:
+        for index in self._earlier_columns:
             del cells[index]
         return cells
 
@@ -107,7 +112,7 @@ class TableStream:
             return Evidence(options.assembly, "as you said")
         return None if len(_by_position(queries).pos) else Evidence(release.assembly, "names fit either assembly")
 
-    def _samples(self) -> Iterator[Alleles]:
+    def _first_refs(self) -> Iterator[Alleles]:
         yield from (_by_position(queries) for _, queries in self._read_ahead)
         for batch in islice(self._batches, _BATCHES_AHEAD):
             self._read_ahead.append(batch)

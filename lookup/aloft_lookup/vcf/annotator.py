@@ -29,7 +29,7 @@ from aloft_lookup.vcf.assemblies import Options, by_ref, fit_of, refusal
 from aloft_schema.io.text import printable
 
 _ACCESSION = re.compile(r"NC_0(000|129)")
-_SHARED_WITH_X = "the pseudoautosomal part of Y"
+_Y_PAR = "the pseudoautosomal part of Y"
 _MARKS = {
     Status.REF_MISMATCH: "a REF that differs from the assembly's",
     Status.UNSUPPORTED: "a symbolic, ambiguous or very large change",
@@ -59,14 +59,14 @@ class Annotator:
         name: str,
         options: Options,
         stated: Evidence | None,
-        samples: Iterable[Alleles],
+        first_refs: Iterable[Alleles],
         lengths: Mapping[str, int],
     ) -> None:
-        """`stated` is what the file says of its assembly. Only without it are `samples` of its first records read."""
+        """`stated` is what the file says of its assembly. `first_refs` are read only if it says nothing."""
         self.name, self._options, self._lengths = name, options, lengths
         self._fit = Fit() if options.check_assembly and not stated else None
         if options.check_assembly:
-            evidence = stated or by_ref(name, samples, options)
+            evidence = stated or by_ref(name, first_refs, options)
             self.release, self._evidence = (
                 release_for(name, evidence, options.assembly, options.release),
                 evidence.words,
@@ -75,14 +75,14 @@ class Annotator:
             self.release, self._evidence = find_release(options.assembly, options.release), "unchecked"
         self.lookup = Lookup(self.release)
         self.records = self.elsewhere = 0
-        """`elsewhere` are those on unplaced, alt and decoy contigs."""
+        """`elsewhere` counts the records on unplaced, alt and decoy contigs."""
         self.records_on: Counter[str] = Counter()
         """Records on each primary contig, by our name for it."""
         self.uncovered: Counter[str] = Counter()
         """Records on each chromosome that the release lacks, by the file's name for it."""
         self.marks: Counter[Status] = Counter()
         self.unknown = 0
-        """Alleles that unknown bases may make a truncation."""
+        """Alleles that may truncate, but lie at bases that the release lacks."""
         self.scored: Counter[tuple[str, str]] = Counter()
         """Alleles by consequence and prediction."""
 
@@ -97,11 +97,11 @@ class Annotator:
         numbers[numbers == UCSC_MITOCHONDRION] = CONTIGS.index("MT")
         return np.where(list(map(self._is_other_mitochondrion, chroms)), OTHER_MITOCHONDRION, numbers)
 
-    def admit(self, records: Mapping[str, int]) -> None:
+    def count_records(self, records: Mapping[str, int]) -> None:
         """Count the records of each contig, and stop at one that is not covered."""
         for chrom, count in records.items():
             self.records += count
-            if contig := "X" if chrom == _SHARED_WITH_X else contig_named(chrom):
+            if contig := "X" if chrom == _Y_PAR else contig_named(chrom):
                 self.records_on[contig] += count
             if reason := self._why_uncovered(chrom):
                 if not (self._options.allow_partial or self._is_other_mitochondrion(chrom)):
@@ -158,7 +158,7 @@ class Annotator:
     def _why_uncovered(self, chrom: str) -> str | None:
         if self._is_other_mitochondrion(chrom):
             return reasons.OTHER_MITOCHONDRION
-        if contig := "X" if chrom == _SHARED_WITH_X else contig_named(chrom):
+        if contig := "X" if chrom == _Y_PAR else contig_named(chrom):
             return None if contig in self.release.manifest.contigs else how_to_cover(self.release)
         if _ACCESSION.match(chrom):
             return "that accession is of neither assembly"
@@ -183,7 +183,7 @@ class Annotator:
 
 
 def records_by_chrom(chroms: list[str], chrom: Array, written: Array, placed: Array) -> dict[str, int]:
-    """`chrom` is each record's index into the names. Those written on Y and placed on X are covered where X is."""
+    """Count records by contig name, which `chrom` indexes. Y's pseudoautosomal ones count apart: X covers them."""
     pseudoautosomal = (written == CONTIGS.index("Y")) & (placed != written)
     counts = np.bincount(np.where(pseudoautosomal, len(chroms), chrom), minlength=len(chroms) + 1).tolist()
-    return {name: count for name, count in zip([*chroms, _SHARED_WITH_X], counts, strict=True) if count}
+    return {name: count for name, count in zip([*chroms, _Y_PAR], counts, strict=True) if count}

@@ -16,7 +16,7 @@ from aloft_schema.io.stated_assembly import assembly_of_build
 from aloft_schema.io.text import printable
 from aloft_schema.release.reader import Release
 
-_TO_INSIST = "To annotate it all the same, add --no-assembly-check"
+_HOW_TO_OVERRIDE = "To annotate it all the same, add --no-assembly-check"
 
 
 class Options(NamedTuple):
@@ -39,7 +39,7 @@ def fit_of(release: Release, alleles: Alleles) -> Fit:
 
 def refusal(name: str, fit: Fit, assembly: Assembly) -> InputError:
     advice = f"If it is on {assembly.other}, use --assembly {assembly.other}"
-    return InputError(f"{name} is not on {assembly}: {fit.words(assembly)}. {advice}. {_TO_INSIST}")
+    return InputError(f"{name} is not on {assembly}: {fit.words(assembly)}. {advice}. {_HOW_TO_OVERRIDE}")
 
 
 def by_lengths(name: str, lengths: dict[str, int], options: Options) -> Evidence | None:
@@ -58,7 +58,7 @@ def by_lengths(name: str, lengths: dict[str, int], options: Options) -> Evidence
     known = " and ".join(f"{each.lengths[contig]:,} on {each}" for each in Assembly)
     raise InputError(
         f"{name} is on neither assembly: its header gives chromosome {contig} {stated[contig]:,} bases, against "
-        f"{known}. {_TO_INSIST} and --assembly"
+        f"{known}. {_HOW_TO_OVERRIDE} and --assembly"
     )
 
 
@@ -68,16 +68,16 @@ def by_build(name: str, line: int, build: str) -> Evidence | None:
         assembly = assembly_of_build(build)
     except InputError:
         fault = f"the build {printable(build[:40])!r} is neither GRCh37 nor GRCh38"
-        raise InputError(f"{name}, line {line}: {fault}. {_TO_INSIST} and --assembly") from None
+        raise InputError(f"{name}, line {line}: {fault}. {_HOW_TO_OVERRIDE} and --assembly") from None
     return Evidence(assembly, f"its build is given as {printable(build.strip())}") if assembly else None
 
 
-def by_ref(name: str, samples: Iterable[Alleles], options: Options) -> Evidence:
+def by_ref(name: str, first_refs: Iterable[Alleles], options: Options) -> Evidence:
     """What the first records say. No more of them are read than are needed."""
     releases = available_releases(options.assembly, options.release)
     releases += filter(None, [counterpart(releases[0])] if len(releases) == 1 else [])
     fits, records = {release.assembly: Fit() for release in releases}, 0
-    for alleles in samples:
+    for alleles in first_refs:
         records += len(alleles.pos)
         fits = {release.assembly: fits[release.assembly].plus(fit_of(release, alleles)) for release in releases}
         settled = [fit for fit in fits.values() if fit.checked >= ENOUGH]

@@ -18,15 +18,15 @@ _WEIGHT_OF_A_BATCH = 10_000
 """An allele's weight is roughly the time that it takes, in single-base substitutions."""
 _INDEL_WEIGHT = 2
 _SYMBOLIC_WEIGHT = 40
-_BASES_LIKE_A_SUBSTITUTION = 10_000
-"""A deletion or duplication of exons weighs one more for each such stretch."""
+_BASES_PER_WEIGHT = 10_000
+"""The weight of a symbolic deletion or duplication grows by one for every so many bases."""
 
 
 class NearExons(NamedTuple):
-    """Every ALT of those records of a chunk that lie near an exon."""
+    """The records of a chunk that lie near an exon, with one row for each ALT."""
 
     start: Array
-    """For each allele, as are the others: where its record begins in the chunk."""
+    """Where the allele's record begins in the chunk."""
     end: Array
     """Where the next record begins."""
     number: Array
@@ -35,13 +35,13 @@ class NearExons(NamedTuple):
     weight: Array
 
     def rows(self, rows: slice, origin: int) -> "NearExons":
-        """Some of them, in a chunk that begins at `origin` of this one."""
+        """A slice of the rows, with offsets counted from byte `origin` of the chunk."""
         start, end = self.start[rows] - origin, self.end[rows] - origin
         return NearExons(start, end, self.number[rows], self.alleles.rows(rows), self.weight[rows])
 
 
 def weights(alleles: Alleles, is_substitution: Array) -> Array:
-    symbolic = _SYMBOLIC_WEIGHT + (alleles.end - alleles.pos) // _BASES_LIKE_A_SUBSTITUTION
+    symbolic = _SYMBOLIC_WEIGHT + (alleles.end - alleles.pos) // _BASES_PER_WEIGHT
     return np.where(alleles.end > 0, symbolic, np.where(is_substitution, 1, _INDEL_WEIGHT))
 
 

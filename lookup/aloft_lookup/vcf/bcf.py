@@ -4,11 +4,11 @@ import subprocess
 import sys
 from collections import deque
 from collections.abc import Generator, Iterable, Iterator
-from concurrent.futures import FIRST_COMPLETED, Executor, ThreadPoolExecutor, wait
+from concurrent.futures import FIRST_COMPLETED, Executor, Future, ThreadPoolExecutor, wait
 from contextlib import suppress
 from itertools import chain
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 from aloft_core.errors import InputError
 from aloft_lookup.vcf.chunks import CHUNK, Chunk, read_chunks, whole_lines
@@ -78,9 +78,9 @@ def _piped(chunks: Iterable[Chunk], stdin: IO[bytes], stdout: IO[bytes], threads
 
     Only the calling thread takes the next chunk. Another that waited for slow input could not be stopped by a signal.
     """
-    reading = threads.submit(stdout.read, CHUNK)
+    reading: Future[Any] = threads.submit(stdout.read, CHUNK)
     for chunk in chunks:
-        writing = threads.submit(_write_chunk, chunk, stdin)
+        writing: Future[Any] = threads.submit(_write_chunk, chunk, stdin)
         while reading in wait([reading, writing], return_when=FIRST_COMPLETED).done:
             if not (output := reading.result()):
                 return

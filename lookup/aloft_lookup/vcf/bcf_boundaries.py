@@ -1,8 +1,8 @@
 """Find where the records of a BCF begin. Nothing marks that: each record only says how long it is.
 
-Stepping through millions of records in Python is slow. So a few hundred starts are guessed by their look, and NumPy
-steps forward from all of them at once. A walk counts only if it begins where a true one ended, so a wrong guess costs
-time and never changes the result.
+Stepping through millions of records in Python is slow. So a few hundred starts are guessed from their byte pattern,
+and NumPy walks forward from all of them at once. A walk is used only if it begins where a confirmed one ended, so a
+wrong guess costs time and never changes the result.
 """
 
 import re
@@ -27,7 +27,7 @@ def whole_records(chunks: Iterable[Chunk], name: str) -> Iterator[Chunk]:
     unfinished: list[Chunk] = []
     for chunk in chunks:
         chunk = Chunk.joined([*unfinished, chunk]).with_text()
-        starts, end = record_starts(chunk.held)
+        starts, end = record_starts(chunk.plain_text)
         yield replace(chunk.between(0, end), starts=starts)
         unfinished = [chunk.between(end)] if end < chunk.size else []
         if chunk.size - end > LONGEST_LINE:
@@ -46,14 +46,14 @@ def record_starts(data: bytes) -> tuple[Array, int]:
         # Each walk goes on past the next guess. It ends at its first step that is not before that.
         is_under_way = steps < guesses[1:]
         ends = steps[np.minimum(is_under_way.sum(axis=0), len(steps) - 1), np.arange(len(guesses) - 1)]
-        is_true = []
+        is_confirmed = []
         for guess, end in zip(guesses.tolist(), ends.tolist(), strict=False):
             if at < guess:
                 stepped, at = _step(data, at, guess)
                 parts.append(stepped)
-            is_true.append(at == guess and end < len(data) - _FIXED_FIELDS)
-            at = end if is_true[-1] else at
-        parts.append(steps.T[(steps < ends * is_true).T])
+            is_confirmed.append(at == guess and end < len(data) - _FIXED_FIELDS)
+            at = end if is_confirmed[-1] else at
+        parts.append(steps.T[(steps < ends * is_confirmed).T])
     last, at = _step(data, at, len(data))
     return np.sort(np.concatenate([*parts, last]), kind="stable"), at
 

@@ -22,6 +22,8 @@ from aloft_lookup.vcf.text import IS_SYMBOL, REF, Header, are_reference_blocks, 
 from aloft_schema.columns.vcf_fields import DETAIL, PER_ALLELE
 
 MAGIC = b"BCF\2"
+_HEADER_TEXT = 9
+"""The offset of the header's text, after the magic bytes, the minor version and the text's length."""
 _FIXED_FIELDS = np.dtype(
     {
         "names": ["site", "samples", "chrom", "pos", "length", "quality", "entries", "alleles", "sample_counts"],
@@ -48,13 +50,14 @@ class Dictionary(NamedTuple):
 
 
 def read_header(first: Chunk) -> tuple[Header, Dictionary, Chunk] | None:
-    """The header and the rest of the first chunk; or None, if the file is one that must go through text.
+    """The header and the rest of the first chunk; or None, if the file must be converted to text.
 
-    That is so where INFO has to be read, for SVLEN or for an earlier run's results, or where `IDX` is left out.
+    That is so if INFO has to be parsed (for SVLEN, or an earlier run's results), if `IDX` is left out, or if the header
+    is longer than the chunk.
     """
     text = first.text()
-    end = 9 + int.from_bytes(text[5:9], "little")
-    meta, found, columns = text[9:end].rstrip(b"\0").partition(b"\n#CHROM")
+    end = _HEADER_TEXT + int.from_bytes(text[_HEADER_TEXT - 4 : _HEADER_TEXT], "little")
+    meta, found, columns = text[_HEADER_TEXT:end].rstrip(b"\0").partition(b"\n#CHROM")
     header, declared = Header(meta + b"\n", b"#CHROM" + columns), _DECLARED.findall(meta)
     if end > len(text) or not found or is_annotated(header):
         return None

@@ -28,13 +28,13 @@ _uint16, _uint32 = struct.Struct("<H").unpack_from, struct.Struct("<I").unpack_f
 
 
 class Excerpt(NamedTuple):
-    """The text of some blocks, with others left out."""
+    """The inflated text of only some blocks, end to end."""
 
     text: bytes
-    text_at: Array
+    text_offsets: Array
     """As in `Blocks`. A block that is left out has no length."""
     start: Array
-    """Where the stretches that were asked for begin in it."""
+    """Where each stretch given to `Blocks.excerpt` begins in this text."""
 
 
 class Blocks(NamedTuple):
@@ -44,51 +44,55 @@ class Blocks(NamedTuple):
     size: int
     """Of the text."""
     data: bytes
-    text_at: Array
-    """Where each block begins in the text, and the last one ends. The first and last may reach beyond the text."""
-    data_at: Array
-    """The same places in `data`."""
+    """The compressed blocks."""
+    text_offsets: Array
+    """Where each block begins in the text, and the last one ends. Where the stretch begins or ends inside a block, the
+    first offset is negative, or the last exceeds `size`."""
+    data_offsets: Array
+    """The same boundaries in `data`."""
 
     @classmethod
     def joined(cls, parts: Sequence["Blocks"]) -> "Blocks":
-        """Of stretches that follow each other, and that meet where a block ends."""
-        text_at = parts[0].text_at[0] + offsets(np.concatenate([np.diff(part.text_at) for part in parts]))
-        data_at = offsets(np.concatenate([np.diff(part.data_at) for part in parts]))
+        """Join consecutive stretches. They must meet at block boundaries."""
+        text_offsets = parts[0].text_offsets[0] + offsets(
+            np.concatenate([np.diff(part.text_offsets) for part in parts])
+        )
+        data_offsets = offsets(np.concatenate([np.diff(part.data_offsets) for part in parts]))
         size, data = sum(part.size for part in parts), b"".join(part.data for part in parts)
-        return cls(parts[0].file_name, size, data, text_at, data_at)
+        return cls(parts[0].file_name, size, data, text_offsets, data_offsets)
 
     def between(self, start: int, end: int) -> "Blocks":
-        """An empty block at a cut stays with the text after it. It must be inflated too, since it may be damaged."""
-        first = min(self.text_at.searchsorted(start), self.text_at.searchsorted(start, "right") - 1)
-        past = self.text_at.searchsorted(end) if end < self.size else len(self.text_at) - 1
-        text_at, data_at = self.text_at[first : past + 1], self.data_at[first : past + 1]
-        data = self.data[data_at[0] : data_at[-1]]
-        return Blocks(self.file_name, end - start, data, text_at - start, data_at - data_at[0])
+        """A slice of the text. An empty block goes with the text after it, so that its checksum is still verified."""
+        first = min(self.text_offsets.searchsorted(start), self.text_offsets.searchsorted(start, "right") - 1)
+        past = self.text_offsets.searchsorted(end) if end < self.size else len(self.text_offsets) - 1
+        text_offsets, data_offsets = self.text_offsets[first : past + 1], self.data_offsets[first : past + 1]
+        data = self.data[data_offsets[0] : data_offsets[-1]]
+        return Blocks(self.file_name, end - start, data, text_offsets - start, data_offsets - data_offsets[0])
 
     def text(self) -> bytes:
-        # One call inflates all blocks, so that the GIL is given up once. Reading to the end checks every checksum.
+        # One call inflates all blocks, so that the GIL is released once. Reading to the end verifies every checksum.
         with damage_reported(self.file_name), igzip.IGzipFile(fileobj=io.BytesIO(self.data)) as file:  # type: ignore[no-untyped-call]
-            file.read(-self.text_at.item(0))
+            file.read(-self.text_offsets.item(0))
             text: bytes = file.read(self.size)
             file.read()
         return text
 
     def excerpt(self, start: Array, end: Array) -> "Excerpt":
-        """Inflate only the blocks that touch some stretches of the text, and those that reach beyond it."""
-        begins, ends = self.text_at[:-1], self.text_at[1:]
+        """Inflate only the blocks that touch the given stretches, and a partial block at either end."""
+        begins, ends = self.text_offsets[:-1], self.text_offsets[1:]
         first = ends.searchsorted(start, "right")
         is_kept = (begins < 0) | (ends > self.size)
         is_kept[expand(first, begins.searchsorted(end, "right"))[1]] = True
         left_out_before = offsets(np.where(is_kept, 0, ends - begins))
-        data = b"".join([self.data[a:b] for a, b in compress(pairwise(self.data_at.tolist()), is_kept)])
+        data = b"".join([self.data[a:b] for a, b in compress(pairwise(self.data_offsets.tolist()), is_kept)])
         text = self._replace(size=self.size - left_out_before.item(-1), data=data).text()
-        return Excerpt(text, self.text_at - left_out_before, start - left_out_before[first])
+        return Excerpt(text, self.text_offsets - left_out_before, start - left_out_before[first])
 
-    def last_line_end(self) -> int:
-        """Where the text after the last line break begins, or 0. Blocks are inflated from the end until it is found."""
-        for block in reversed(range(len(self.text_at) - 1)):
-            first: int = self.text_at.item(block)
-            data = self.data[self.data_at[block] : self.data_at[block + 1]]
+    def end_of_whole_lines(self) -> int:
+        """The offset just past the last line break, or 0. Blocks are inflated from the end until it is found."""
+        for block in reversed(range(len(self.text_offsets) - 1)):
+            first: int = self.text_offsets.item(block)
+            data = self.data[self.data_offsets[block] : self.data_offsets[block + 1]]
             with damage_reported(self.file_name):
                 text = isal_zlib.decompress(data, _WITH_GZIP_HEADER)
             if end := text.rfind(b"\n", max(-first, 0), self.size - first) + 1:
@@ -115,20 +119,26 @@ def read_blocks(file: io.BufferedReader, name: str, size: int) -> Iterator[Block
     while True:
         if len(data) - at < buffered:
             data, at = data[at:] + file.read(buffered), 0
-        data_at, text_at = [at], [0]
-        while text_at[-1] < size and at + len(END_OF_FILE) <= len(data):
+        data_offsets, text_offsets = [at], [0]
+        while text_offsets[-1] < size and at + len(END_OF_FILE) <= len(data):
             if not is_block(data, at):
                 raise _not_a_block(data[at:], name)
             if (end := at + _uint16(data, at + len(HEADER))[0] + 1) > len(data):
                 break
             if (text_size := _uint32(data, end - 4)[0]) > _LONGEST_BLOCK or end - at < len(END_OF_FILE):
                 raise zlib.error("a block of it has an impossible size")
-            data_at.append(at := end)
-            text_at.append(text_at[-1] + text_size)
+            data_offsets.append(at := end)
+            text_offsets.append(text_offsets[-1] + text_size)
             has_end_marker = text_size == 0
-        if len(data_at) == 1:
+        if len(data_offsets) == 1:
             break
-        yield Blocks(name, text_at[-1], data[data_at[0] : at], np.array(text_at), np.array(data_at) - data_at[0])
+        yield Blocks(
+            name,
+            text_offsets[-1],
+            data[data_offsets[0] : at],
+            np.array(text_offsets),
+            np.array(data_offsets) - data_offsets[0],
+        )
     if at < len(data) or not has_end_marker:
         raise EOFError("it lacks the block that ends every BGZF file")
 

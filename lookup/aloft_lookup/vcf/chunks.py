@@ -20,9 +20,10 @@ LONGEST_LINE = 1 << 28
 
 @dataclass(frozen=True)
 class Chunk:
-    """A stretch of a file. One of a BGZF file has its blocks, and need not hold their text."""
+    """A stretch of a file's text. That of a BGZF file keeps its compressed blocks, and is inflated on demand."""
 
-    held: bytes = b""
+    plain_text: bytes = b""
+    """Empty where the blocks are not inflated. `text()` works either way."""
     blocks: Blocks | None = None
     starts: Array = field(default_factory=lambda: np.zeros(0, np.int64))
     """Where records begin in a BCF, which has no line ends."""
@@ -32,37 +33,37 @@ class Chunk:
         if len(parts) == 1:
             return parts[0]
         blocks = [part.blocks for part in parts if part.blocks]
-        return cls(blocks=Blocks.joined(blocks)) if blocks else cls(b"".join(part.held for part in parts))
+        return cls(blocks=Blocks.joined(blocks)) if blocks else cls(b"".join(part.plain_text for part in parts))
 
     @property
     def size(self) -> int:
-        return self.blocks.size if self.blocks else len(self.held)
+        return self.blocks.size if self.blocks else len(self.plain_text)
 
     @property
     def memory(self) -> int:
-        return len(self.held) + (len(self.blocks.data) if self.blocks else 0)
+        return len(self.plain_text) + (len(self.blocks.data) if self.blocks else 0)
 
     def text(self) -> bytes:
-        return self.held or (self.blocks.text() if self.blocks else b"")
+        return self.plain_text or (self.blocks.text() if self.blocks else b"")
 
     def with_text(self) -> "Chunk":
-        return replace(self, held=self.text())
+        return replace(self, plain_text=self.text())
 
     def without_text(self) -> "Chunk":
         """The same chunk in less memory, if it has blocks."""
-        return replace(self, held=b"") if self.blocks else self
+        return replace(self, plain_text=b"") if self.blocks else self
 
     def between(self, start: int, end: int | None = None) -> "Chunk":
         end = self.size if end is None else end
-        return Chunk(self.held[start:end], self.blocks.between(start, end) if self.blocks else None)
+        return Chunk(self.plain_text[start:end], self.blocks.between(start, end) if self.blocks else None)
 
-    def last_line_end(self) -> int:
-        """Where the text after the last line break begins, or 0."""
-        return self.blocks.last_line_end() if self.blocks else self.held.rfind(b"\n") + 1
+    def end_of_whole_lines(self) -> int:
+        """The offset just past the last line break, or 0."""
+        return self.blocks.end_of_whole_lines() if self.blocks else self.plain_text.rfind(b"\n") + 1
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """Another process inflates blocks sooner than it receives their text."""
-        return Chunk, (self.without_text().held, self.blocks, self.starts)
+        """Pickle the blocks without their text: inflating it again is quicker than sending it to another process."""
+        return Chunk, (self.without_text().plain_text, self.blocks, self.starts)
 
 
 def read_chunks(file: io.BufferedReader, name: str) -> Generator[Chunk, None, None]:
@@ -78,7 +79,7 @@ def whole_lines(chunks: Iterable[Chunk], name: str) -> Iterator[Chunk]:
     """The same text, cut only at the ends of lines."""
     unfinished: list[Chunk] = []
     for chunk in chunks:
-        if end := chunk.last_line_end():
+        if end := chunk.end_of_whole_lines():
             yield Chunk.joined([*unfinished, chunk.between(0, end)])
             unfinished = []
         elif sum(part.size for part in unfinished) > LONGEST_LINE:

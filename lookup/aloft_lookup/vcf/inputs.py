@@ -22,7 +22,7 @@ class Input(NamedTuple):
     chunks: Iterator[Chunk]
     """Whole lines, from below the header on; or whole records, if there is a dictionary."""
     dictionary: Dictionary | None = None
-    """That of a BCF which is not turned into text."""
+    """Only for a BCF that is read as binary records, without conversion to text."""
 
 
 @contextmanager
@@ -34,12 +34,12 @@ def open_input(path: Path, *, for_bcf: bool = False) -> Iterator[Input]:
         file = stack.enter_context(open(sys.stdin.fileno() if is_piped else path, "rb", closefd=not is_piped))
         chunks: Iterator[Chunk] = stack.enter_context(closing(read_chunks(file, name)))
         first = next(chunks, Chunk()).with_text()
-        if for_bcf and first.held.startswith(bcf_records.MAGIC) and (found := bcf_records.read_header(first)):
+        if for_bcf and first.plain_text.startswith(bcf_records.MAGIC) and (found := bcf_records.read_header(first)):
             header, dictionary, first = found
             yield Input(name, header, whole_records(chain([first], chunks), name), dictionary)
             return
         chunks = chain([first], chunks)
-        if first.held.startswith(bcf_records.MAGIC):
+        if first.plain_text.startswith(bcf_records.MAGIC):
             from aloft_lookup.vcf.bcf import as_text
 
             chunks = stack.enter_context(closing(as_text(chunks, name)))

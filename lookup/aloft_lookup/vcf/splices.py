@@ -9,7 +9,7 @@ from aloft_schema.io.bgzf_blocks import compress
 
 
 class Splices(NamedTuple):
-    """Stretches of a text, in order, and what takes the place of each."""
+    """Stretches of a text, in order, and the replacement for each. These are text edits, unrelated to RNA splicing."""
 
     start: list[int]
     end: list[int]
@@ -32,16 +32,20 @@ def spliced(text: bytes, splices: Splices, start: int = 0, end: int | None = Non
 
 
 def recompressed(blocks: Blocks, excerpt: Excerpt, splices: Splices) -> bytes:
-    """Blocks with the splices of an excerpt of them. A block that is whole, untouched and not empty is copied."""
-    begins, ends = blocks.text_at[:-1], blocks.text_at[1:]
-    splices_before = np.searchsorted(splices.start, excerpt.text_at[1:])
-    is_untouched = splices_before == np.searchsorted(splices.end, excerpt.text_at[:-1])
+    """The edited text as BGZF. Splices are offsets into the excerpt. Whole, unedited, non-empty blocks are copied."""
+    begins, ends = blocks.text_offsets[:-1], blocks.text_offsets[1:]
+    splices_before = np.searchsorted(splices.start, excerpt.text_offsets[1:])
+    is_untouched = splices_before == np.searchsorted(splices.end, excerpt.text_offsets[:-1])
     is_copied = is_untouched & (begins >= 0) & (begins < ends) & (ends <= blocks.size)
     runs_to_copy = np.flatnonzero(np.diff(is_copied, prepend=False, append=False)).reshape(-1, 2).tolist()
-    text_at, data_at, before = excerpt.text_at.tolist(), blocks.data_at.tolist(), splices_before.tolist()
+    text_offsets, data_offsets, before = (
+        excerpt.text_offsets.tolist(),
+        blocks.data_offsets.tolist(),
+        splices_before.tolist(),
+    )
     parts, at, done = list[bytes | memoryview](), 0, 0
     for first, past in runs_to_copy:
-        parts.append(compress(spliced(excerpt.text, splices.between(done, before[first]), at, text_at[first])))
-        parts.append(memoryview(blocks.data)[data_at[first] : data_at[past]])
-        at, done = text_at[past], before[first]
+        parts.append(compress(spliced(excerpt.text, splices.between(done, before[first]), at, text_offsets[first])))
+        parts.append(memoryview(blocks.data)[data_offsets[first] : data_offsets[past]])
+        at, done = text_offsets[past], before[first]
     return b"".join([*parts, compress(spliced(excerpt.text, splices.between(done, len(splices.new)), at))])

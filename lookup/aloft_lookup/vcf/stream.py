@@ -30,10 +30,9 @@ from aloft_lookup.vcf.text import ALT, FORMAT, REF, BadLineError, Records, info_
 from aloft_schema.io.symbolic_alleles import last_base
 from aloft_schema.threads import in_threads
 
-_BYTES_AHEAD = 64 << 20
-"""The most that is read to find the assembly."""
-_MOST_PENDING = 12
-"""Chunks. One takes a tenth as long as a batch, behind which it may have to wait in the second process."""
+_BYTES_TO_FIND_ASSEMBLY = 64 << 20
+_MOST_PENDING_CHUNKS = 12
+"""In the second process a chunk may queue behind a batch, which takes ten times as long."""
 
 
 class _Screened(NamedTuple):
@@ -54,7 +53,7 @@ class VcfStream:
         self._lines_above = self.header.meta.count(b"\n") + 1
         self._read_ahead: list[Chunk] = []
         stated = by_lengths(self.name, self.header.lengths, options)
-        self.annotator = Annotator(self.name, options, stated, self._samples(), self.header.lengths)
+        self.annotator = Annotator(self.name, options, stated, self._first_refs(), self.header.lengths)
         release = self.annotator.release
         self._covered, self._lengths = release.engine.coverage.is_covered, release.engine.coverage.length
         self.other_regions = Spans.empty()
@@ -69,29 +68,30 @@ class VcfStream:
             yield batch, results
 
     def unassessed_batches(self, second: SecondProcess, most_memory: int) -> Iterator[Batch]:
-        """The same, read by two processes, for a caller that assesses and counts them. Chunks may lack their text."""
+        """`batches` for a caller that assesses and counts them itself. Both processes screen; BGZF stays compressed."""
         tasks = ((chunk.without_text(), (chunk,)) for chunk in self._all_chunks())
-        return self._batched(second.map(self._screen, tasks, most_pending=_MOST_PENDING), most_memory)
+        return self._batched(second.map(self._screen, tasks, most_pending=_MOST_PENDING_CHUNKS), most_memory)
 
     def _all_chunks(self) -> Iterator[Chunk]:
         return chain(_drained(self._read_ahead), self._chunks)
 
     def _batched(self, screened: Iterable[tuple[Chunk, _Screened]], most_memory: int) -> Iterator[Batch]:
-        for batch in in_batches(self._admitted(screened), most_memory):
+        for batch in in_batches(self._counted(screened), most_memory):
             self.annotator.check_ref(batch.alleles)
             yield batch
 
-    def _admitted(self, screened: Iterable[tuple[Chunk, _Screened]]) -> Iterator[tuple[Chunk, NearExons]]:
+    def _counted(self, screened: Iterable[tuple[Chunk, _Screened]]) -> Iterator[tuple[Chunk, NearExons]]:
         lines_above = self._lines_above
         try:
             for chunk, (near, lines, records_by_contig) in screened:
-                self.annotator.admit(records_by_contig)
+                self.annotator.count_records(records_by_contig)
                 lines_above += lines
                 yield chunk, near
         except BadLineError as error:
             raise self._at_line(lines_above, error) from None
 
-    def _samples(self) -> Iterator[Alleles]:
+    def _first_refs(self) -> Iterator[Alleles]:
+        """The REF alleles of the first chunks, to tell the assembly by. The chunks are kept for the batches."""
         lines, size = self._lines_above, 0
         for chunk in map(Chunk.with_text, self._chunks):
             self._read_ahead.append(chunk)
@@ -102,7 +102,7 @@ class VcfStream:
             ref = records.alleles(REF)
             yield Alleles.spelled_out(contig_numbers(records.chroms)[records.chrom], records.pos, ref, ref)
             lines += records.lines
-            if (size := size + chunk.size) >= _BYTES_AHEAD:
+            if (size := size + chunk.size) >= _BYTES_TO_FIND_ASSEMBLY:
                 return
 
     def _scan(self, chunk: Chunk) -> Records | BcfRecords:
@@ -114,7 +114,7 @@ class VcfStream:
         return InputError(f"{self.name}, line {lines_above + error.line + 1}: {error.fault}")
 
     def _screen(self, chunk: Chunk) -> _Screened:
-        """It changes nothing, since it may run in the second process."""
+        """Find the records near an exon. It may run in the second process, so it must have no side effects."""
         records = self._scan(chunk)
         written = self.annotator.contigs(records.chroms).take(records.chrom)
         contig, pos = placed_on(self.annotator.release.assembly, written, records.pos)
@@ -132,14 +132,15 @@ class VcfStream:
         return _Screened(NearExons(near.start[row], end[row], number, alleles, weight), records.lines, counts)
 
     def _near_an_exon(self, records: Records | BcfRecords, contig: Array, pos: Array) -> tuple[Array, Array]:
-        """The records for the engine, and those with a symbolic allele."""
+        """The rows of the records to assess, and of those with a symbolic allele."""
         locus, (blocks, symbolic) = loci(contig, pos), records.blocks_and_symbolic()
-        # REF is checked as far from an exon as a release has sequence, and a long insertion may be a copy of one.
+        # A release has sequence, and so checks REF, up to FLANK bases from an exon.
         start, end = locus - (FLANK + 1), locus + records.width(REF) + (FLANK + 1)
         exonic = self.annotator.release.annotation.models.exonic_on(contig[begins_run(contig)].tolist())
         wanted = overlaps(exonic, start, end) | overlaps(self.other_regions, start, end)
+        # A long insertion may duplicate an exon that is further away.
         wanted[records.with_long_alt(FLANK)] = True
-        # A VCF may put a telomere one base past the end.
+        # Positions past the contig's end are marked invalid. A VCF may put a telomere one base past it.
         wanted |= pos > (self._lengths + 1).take(contig)
         wanted[symbolic] = True
         wanted = wanted & self._covered.take(contig) | (contig == OTHER_MITOCHONDRION)
@@ -147,7 +148,7 @@ class VcfStream:
         return np.flatnonzero(wanted), symbolic
 
     def _last_base(self, text: bytes, start: int, pos: int, alt: str, number: int) -> int:
-        """Of a symbolic allele of the record that begins at `start`; 0 if the record does not say."""
+        """The end of a symbolic allele, by END or SVLEN of the record at `start`; 0 if it has neither."""
         if self.dictionary:
             info = f"END={pos + reference_length(text, start) - 1}"
         else:

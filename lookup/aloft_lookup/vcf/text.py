@@ -33,6 +33,8 @@ CHROM, POS, ID, REF, ALT, QUAL, FILTER, INFO, FORMAT = range(9)
 
 _META = re.compile(rb"(?:##.*\n|[ \t\r]*\n)*")
 _COLUMNS = re.compile(rb"#CHROM\tPOS\tID\tREF\tALT\tQUAL\tFILTER\tINFO(?:\t[^\r\n]*)?\r?(?:\n|\Z)", re.IGNORECASE)
+_CLAIMS_TO_BE_VCF = re.compile(rb'\s*"?##fileformat=VCF(?!.*\n(?:##.*\n)*#CHROM\tPOS\tID\tREF\tALT\r?\n)')
+"""A file with only the first five columns does not match: it is read as a table."""
 _UP_TO_INFO = re.compile(rb"[^\t]*+\t" * INFO + rb"([^\t\r\n]*+)").match
 _CHARACTERS = np.array([bytes([byte]).upper().decode("latin-1") for byte in range(256)], object)
 _DISK_SECTOR = 512
@@ -60,16 +62,16 @@ def read_header(chunks: Iterator[Chunk], name: str) -> tuple[Header | None, Iter
     above: list[Chunk] = []
     for chunk in chunks:
         chunk = chunk.with_text()
-        chunk = chunk.between(len(BOM_UTF8)) if not above and chunk.held.startswith(BOM_UTF8) else chunk
+        chunk = chunk.between(len(BOM_UTF8)) if not above and chunk.plain_text.startswith(BOM_UTF8) else chunk
         above.append(chunk)
-        if (meta := _META.match(chunk.held)) and meta.end() < chunk.size:
-            if columns := _COLUMNS.match(chunk.held, meta.end()):
-                header = Header(b"".join([*(each.held for each in above[:-1]), meta[0]]), columns[0])
+        if (meta := _META.match(chunk.plain_text)) and meta.end() < chunk.size:
+            if columns := _COLUMNS.match(chunk.plain_text, meta.end()):
+                header = Header(b"".join([*(each.plain_text for each in above[:-1]), meta[0]]), columns[0])
                 return header, chain([chunk.between(columns.end())], chunks)
             break
     if not above:
         raise InputError(f"{name} is empty")
-    if re.match(rb'\s*"?##fileformat=VCF(?!.*\n(?:##.*\n)*#CHROM\tPOS\tID\tREF\tALT\r?\n)', above[0].held):
+    if _CLAIMS_TO_BE_VCF.match(above[0].plain_text):
         raise InputError(
             f"{name} begins as a VCF, but its ## lines are not followed by #CHROM, POS, ID, REF, ALT, QUAL, FILTER and "
             "INFO with tabs between them. It is cut off, or was changed by an editor or a spreadsheet"
@@ -191,7 +193,7 @@ def scan(text: bytes, columns: int) -> Records:
 
 
 def _ends_in_half_a_genotype(line: bytes) -> bool:
-    """`0/1` cut to `0` would read as haploid, which no call on an autosome is."""
+    """Detect a truncated last genotype: `0/`, or a haploid `0` on an autosome."""
     cells = line.decode(errors="replace").split("\t")
     if len(cells) <= FORMAT + 1 or not cells[FORMAT].startswith("GT"):
         return False

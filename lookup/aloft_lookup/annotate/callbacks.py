@@ -1,4 +1,4 @@
-"""What happens beside the output as each batch goes by: the paper's tables are filled, and progress is shown."""
+"""The callback for each batch: it fills the paper's tables and updates the progress bar."""
 
 import sys
 from collections.abc import Callable
@@ -10,11 +10,11 @@ from aloft_lookup.annotate.paper_tables import PaperTables
 from aloft_lookup.vcf.annotator import Annotator
 from aloft_schema.io import outputs
 
-Watch = Callable[[Alleles], None]
+BatchCallback = Callable[[Alleles], None]
 """Is called with the loss-of-function alleles of each batch."""
 
 
-def watcher(annotator: Annotator, table_paths: list[Path], files: ExitStack) -> Watch:
+def batch_callback(annotator: Annotator, table_paths: list[Path], files: ExitStack) -> BatchCallback:
     """Without paths there are no tables, and progress is shown only on a terminal."""
     table_files = [files.enter_context(outputs.opened(path)) for path in table_paths]
     tables, bar = PaperTables(annotator.lookup, table_files) if table_files else None, None
@@ -23,10 +23,10 @@ def watcher(annotator: Annotator, table_paths: list[Path], files: ExitStack) -> 
 
         bar = files.enter_context(tqdm(desc="Annotating", unit=" records", unit_scale=True, delay=1, leave=False))
 
-    def watch(truncating: Alleles) -> None:
+    def on_batch(truncating: Alleles) -> None:
         if tables:
             tables.add(truncating)
         if bar is not None:
             bar.update(annotator.records - bar.n)
 
-    return watch
+    return on_batch
