@@ -98,8 +98,8 @@ def all_codons(models: GeneModels, transcripts: Array) -> tuple[Array, Array]:
 
 def stop_alleles(models: GeneModels, sequence: Sequence, transcripts: Array) -> Array:
     """The sorted keys of all substitutions that make a stop in any of these transcripts."""
-    transcript, position = _distinct_codons(models, transcripts)
-    code, codon = _genetic_code(models, transcript), _codon(models, sequence, transcript, position)
+    transcript, position, codon = _distinct_codons(models, sequence, transcripts)
+    code = _genetic_code(models, transcript)
     near = np.flatnonzero(_ONE_BASE_FROM_STOP[code, codon])
     row, base, alt = np.nonzero(_MAKES_STOP[code[near], codon[near]])
     transcript, position = transcript[near[row]], position[near[row]]
@@ -111,8 +111,8 @@ def with_internal_stop(models: GeneModels, sequence: Sequence) -> Array:
     """The transcripts that have a stop codon among their residues."""
     transcripts, found = models.transcripts, []
     for batch in np.array_split(np.arange(len(transcripts.id)), transcripts.residues.sum() // _CODONS_AT_ONCE + 1):
-        transcript, position = _distinct_codons(models, batch)
-        is_stop = residues_at(models, sequence, transcript, position) == STOP
+        transcript, position, codon = _distinct_codons(models, sequence, batch)
+        is_stop = _RESIDUE[_genetic_code(models, transcript), codon] == STOP
         transcript, position = transcript[is_stop], position[is_stop]
         found.append(models.locus_at(transcript, transcripts.cds_start[transcript] + 3 * position))
     # Other transcripts may share these codons.
@@ -121,8 +121,8 @@ def with_internal_stop(models: GeneModels, sequence: Sequence) -> Array:
     return distinct(transcript[residues_at(models, sequence, transcript, position) == STOP])
 
 
-def _distinct_codons(models: GeneModels, transcripts: Array) -> tuple[Array, Array]:
-    """As `all_codons`, with fewer repeats.
+def _distinct_codons(models: GeneModels, sequence: Sequence, transcripts: Array) -> tuple[Array, Array, Array]:
+    """As `all_codons`, with each codon's number and fewer repeats, in no order.
 
     Where transcripts read an exon the same way, all but one give only its last codon, which may span the junction.
     """
@@ -137,8 +137,14 @@ def _distinct_codons(models: GeneModels, transcripts: Array) -> tuple[Array, Arr
     order = np.lexsort(reading)
     repeats = order[~begins_run(*(column[order] for column in reading))]
     first[repeats] = np.maximum(first, end - 1)[repeats]
-    which, position = expand(first, end)
-    return transcript[which], position
+    # All but the last of an exon's codons lie wholly in it, and are read as one stretch.
+    length, is_reverse = 3 * np.maximum(end - 1 - first, 0), columns.strand[transcript] < 0
+    start = np.where(is_reverse, locus + 1 - length, locus)
+    inner = codon_numbers(*sequence.stretches(start, start + length, is_reverse).reshape(-1, 3).T)
+    which, position = expand(first, end - 1)
+    of_last, last = transcript[first < end], end[first < end] - 1
+    codon = np.append(inner, _codon(models, sequence, of_last, last))
+    return np.append(transcript[which], of_last), np.append(position, last), codon
 
 
 def substitution_outcomes(models: GeneModels, sequence: Sequence, allele: Array) -> tuple[Outcomes, Array]:

@@ -34,7 +34,7 @@ def test_a_file_that_is_half_zeroed_at_its_old_size_and_date_is_refused(copy, na
 def test_a_verified_copy_is_neither_read_again_nor_written_to(copy, monkeypatch):
     files = sorted(copy.rglob("*"))
     Release(copy)
-    monkeypatch.setattr(checksums, "describe_file", lambda path: pytest.fail(f"{path} was read again"))
+    monkeypatch.setattr(checksums, "describe_files", lambda folder, _: pytest.fail(f"{folder} was read again"))
     Release(copy)
     assert sorted(copy.rglob("*")) == files
 

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from aloft_core.errors import ReleaseError
 from aloft_schema.release.home import cache_folder
-from aloft_schema.release.manifest import Manifest, describe_file
+from aloft_schema.release.manifest import Manifest, describe_files
 
 _BYTES_WORTH_A_NOTICE = 500_000_000
 
@@ -37,11 +37,8 @@ def remember_as_verified(folder: Path, manifest: Manifest) -> None:
 
 
 def changed_files(folder: Path, manifest: Manifest) -> list[str]:
-    from concurrent.futures import ThreadPoolExecutor
-
-    with ThreadPoolExecutor(4) as threads:
-        found = threads.map(describe_file, (folder / name for name in manifest.files))
-        return [name for (name, listed), actual in zip(manifest.files.items(), found, strict=True) if actual != listed]
+    found = describe_files(folder, manifest.files)
+    return [name for name, listed in manifest.files.items() if found[name] != listed]
 
 
 def _fingerprint(folder: Path, manifest: Manifest) -> bytes:

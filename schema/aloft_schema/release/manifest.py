@@ -1,7 +1,7 @@
 """`manifest.json`: what a release is, and what it was made from."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -101,6 +101,13 @@ def describe_file(path: Path) -> dict[str, Any]:
 
     with path.open("rb") as file:
         return {"bytes": path.stat().st_size, "sha256": hashlib.file_digest(file, "sha256").hexdigest()}
+
+
+def describe_files(folder: Path, names: Collection[str]) -> dict[str, dict[str, Any]]:
+    from concurrent.futures import ThreadPoolExecutor
+
+    with ThreadPoolExecutor(4) as threads:
+        return dict(zip(names, threads.map(describe_file, (folder / name for name in names)), strict=True))
 
 
 def release_id(files: dict[str, dict[str, Any]]) -> str:

@@ -21,7 +21,7 @@ from aloft_schema.release import layout
 from aloft_schema.release.array_files import write_annotation
 from aloft_schema.release.checksums import remember_as_verified
 from aloft_schema.release.database import Table, insert, opened
-from aloft_schema.release.manifest import Manifest, describe_file, release_id
+from aloft_schema.release.manifest import Manifest, describe_files, release_id
 
 _INDEXED = {"transcripts": ("refseq", "gene"), "genes": ("gene",)}
 
@@ -65,7 +65,7 @@ def copy_arrays(base: Path, folder: Path) -> None:
 def write_manifest(folder: Path, **fields: Any) -> None:
     """The last step. `fields` are those that cannot be read off the folder."""
     paths = sorted(path for path in folder.rglob("*") if path.is_file())
-    files = {path.relative_to(folder).as_posix(): describe_file(path) for path in paths}
+    files = describe_files(folder, [path.relative_to(folder).as_posix() for path in paths])
     manifest = Manifest(layout.FORMAT, __version__, release_id(files), files=files, **fields)
     manifest.write(folder)
     remember_as_verified(folder, manifest)
