@@ -141,3 +141,9 @@ def test_a_missing_file_is_named(release):
 
 def test_a_real_release_passes(sample_release):
     assert failures(sample_release("GRCh38")) == {}
+
+
+def test_the_index_finds_rows_with_accents_as_in_the_names_of_diseases(release):
+    change_tsv(release, lambda lines: [line.replace("stop_gained", "Sjögren") for line in lines])
+    reseal(release)
+    assert failures(release).keys() == {"tsv"}

@@ -93,7 +93,8 @@ def _index(release: Release) -> str:
     """Ask the index for some of the lines, among them the first and the last of each contig."""
     probes = 0
     pysam.set_verbosity(0)
-    with pysam.TabixFile(str(release.folder / layout.STOPS), index=str(release.folder / layout.STOPS_INDEX)) as tabix:
+    path, index = (str(release.folder / name) for name in (layout.STOPS, layout.STOPS_INDEX))
+    with pysam.TabixFile(path, index=index, encoding="utf-8") as tabix:
         for contig, group in groupby(islice(_lines(release), 1, None), lambda line: line[: line.find("\t")]):
             lines = list(group)
             for line in [*lines[::_LINES_BETWEEN_PROBES], lines[-1]]:
