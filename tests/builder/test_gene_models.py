@@ -10,7 +10,7 @@ import pysam
 import pytest
 from genomes import Chromosome, gene, random_gene, read_gene_models
 
-from aloft_builder.genes import gtf
+from aloft_builder.genes import gtf, pending_models
 from aloft_builder.genes.fasta import Genome
 from aloft_builder.genes.gene_models import coding_transcripts, gene_models, with_codons_from_genome
 from aloft_builder.genes.pending_models import PendingModels
@@ -154,10 +154,12 @@ def test_every_dialect_gives_the_same_models(chromosome, dialect, tmp_path):
     assert differences(read(path, chromosome.fasta), chromosome.models) == []
 
 
-def test_a_build_reads_a_gff3s_codons_from_the_genome_though_it_parses_the_file_first(chromosome, tmp_path):
+@pytest.mark.parametrize("whole_from", [0, 10**9], ids=["parsed beside the genome", "parsed after it"])
+def test_a_build_reads_a_gff3s_codons_from_the_genome(chromosome, tmp_path, monkeypatch, whole_from):
+    monkeypatch.setattr(pending_models, "_SMALLEST_WHOLE_GENOME", whole_from)
     path = written(tmp_path, "genes.gff3", ensembl_gff3(chromosome.gtf.read_text()))
     with worker_processes(1) as pool:
-        pending = PendingModels(Sources.load(GRCH38, paths={"gtf": path}), ["7"], pool)
+        pending = PendingModels(Sources.load(GRCH38, paths={"gtf": path, "fasta": chromosome.fasta}), ["7"], pool)
         transcripts = pending.on(Genome(chromosome.fasta, GRCH38)).transcripts
     assert transcripts.has_stop.tolist() == [each.has_stop for each in chromosome.genes]
     assert transcripts.flags[-1] & Flag.SELENOPROTEIN

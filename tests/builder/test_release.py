@@ -26,6 +26,7 @@ from toy_build import build, contents, toy_sources
 from typer.main import get_command
 
 from aloft_builder.cli.main import app
+from aloft_builder.genes import pending_models
 from aloft_builder.release import build as release
 from aloft_builder.release import publishing
 from aloft_builder.release.build import RELEASE
@@ -350,7 +351,10 @@ def test_each_command_has_examples_and_its_options_are_in_the_manual(name):
     assert set(re.findall(r"--\w+", command.help)) <= options <= set(re.findall(r"--\w+", manual))
 
 
-def test_genes_on_chromosomes_that_the_genome_lacks_change_nothing(sources, built, tmp_path):
+def test_a_gtf_read_beside_the_genome_gives_the_same_genes_even_if_it_has_more(sources, built, tmp_path, monkeypatch):
+    monkeypatch.setattr(pending_models, "_SMALLEST_WHOLE_GENOME", 0)
+    build(sources, tmp_path / "same")
+    assert contents(tmp_path / "same") == contents(built)
     gtf = (
         sources.with_name("gtf.txt").read_text() + Chromosome(tmp_path, [gene("ATG CAG CCC TAA")], "3").gtf.read_text()
     )
