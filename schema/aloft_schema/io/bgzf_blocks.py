@@ -10,11 +10,12 @@ END_OF_FILE = HEADER + b"\x1b\0\x03" + bytes(9)
 _TEXT_IN_A_BLOCK = 0xFF00
 
 
-def compress(text: bytes | memoryview) -> bytes:
+def compress(text: bytes | memoryview, *, reproducibly: bool = False) -> bytes:
+    """ISA-L's level 2 is three times as fast as level 3, but its bytes vary now and then from process to process."""
     view, parts = memoryview(text), list[bytes]()
     for start in range(0, len(text), _TEXT_IN_A_BLOCK):
         piece = view[start : start + _TEXT_IN_A_BLOCK]
-        packed = isal_zlib.compress(piece, 2, -15)
+        packed = isal_zlib.compress(piece, 3 if reproducibly else 2, -15)
         sizes = struct.pack("<H", len(packed) + 25), struct.pack("<II", isal_zlib.crc32(piece), len(piece))
         parts += HEADER, sizes[0], packed, sizes[1]
     return b"".join(parts)

@@ -66,7 +66,7 @@ def write_part(base: Base, loci: LocusRange, folder: Path, with_tsv: bool = True
         for name, table in _tables(found, columns).items():
             feather.write_feather(table, folder / f"{name}.arrow", compression="uncompressed")
         if with_tsv:
-            (folder / layout.STOPS).write_bytes(compress(_tsv(columns)))
+            (folder / layout.STOPS).write_bytes(compress(_tsv(columns), reproducibly=True))
     (folder / _COUNTS).write_text(json.dumps([_contig_of(loci), _counts(found, columns, loci)]))
 
 

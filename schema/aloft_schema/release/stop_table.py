@@ -51,7 +51,7 @@ def write_tsv(parts: Iterable[Path], folder: Path) -> None:
     import pysam
 
     with (folder / layout.STOPS).open("wb") as file:
-        file.write(compress(("#" + "\t".join(SCORE_COLUMNS) + "\n").encode()))
+        file.write(compress(("#" + "\t".join(SCORE_COLUMNS) + "\n").encode(), reproducibly=True))
         file.writelines((part / layout.STOPS).read_bytes() for part in filter(_has_rows, parts))
         file.write(END_OF_FILE)
     pysam.tabix_index(str(folder / layout.STOPS), seq_col=0, start_col=1, end_col=1)
