@@ -112,13 +112,22 @@ def is_block(data: bytes, at: int = 0) -> bool:
     return data.startswith(MAGIC, at) and data.startswith(SUBFIELD, at + 10)
 
 
+def read_interruptibly(file: io.BufferedIOBase, size: int) -> bytes:
+    """`file.read(size)`. That would put off a signal that comes between two pieces, for as long as a pipe stalls."""
+    pieces = []
+    while size and (piece := file.read1(size)):
+        pieces.append(piece)
+        size -= len(piece)
+    return b"".join(pieces)
+
+
 def read_blocks(file: io.BufferedReader, name: str, size: int) -> Iterator[Blocks]:
     """Runs of whole blocks, each with about `size` bytes of text."""
     data, at, has_end_marker = b"", 0, False
     buffered = max(size // 4, _LONGEST_BLOCK)
     while True:
         if len(data) - at < buffered:
-            data, at = data[at:] + file.read(buffered), 0
+            data, at = data[at:] + read_interruptibly(file, buffered), 0
         data_offsets, text_offsets = [at], [0]
         while text_offsets[-1] < size and at + len(END_OF_FILE) <= len(data):
             if not is_block(data, at):

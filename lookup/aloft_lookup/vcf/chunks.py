@@ -10,7 +10,7 @@ from isal import igzip
 
 from aloft_core.arrays import Array
 from aloft_core.errors import InputError
-from aloft_lookup.vcf.bgzf import Blocks, damage_reported, is_block, read_blocks
+from aloft_lookup.vcf.bgzf import Blocks, damage_reported, is_block, read_blocks, read_interruptibly
 from aloft_schema.io.bgzf_blocks import HEADER, MAGIC
 
 CHUNK = 1 << 22
@@ -72,7 +72,7 @@ def read_chunks(file: io.BufferedReader, name: str) -> Generator[Chunk, None, No
             yield from (Chunk(blocks=blocks) for blocks in read_blocks(file, name, CHUNK))
         else:
             text = igzip.open(file) if file.peek(1).startswith(MAGIC[:1]) else file  # type: ignore[no-untyped-call]
-            yield from map(Chunk, iter(lambda: text.read(CHUNK), b""))
+            yield from map(Chunk, iter(lambda: read_interruptibly(text, CHUNK), b""))
 
 
 def whole_lines(chunks: Iterable[Chunk], name: str) -> Iterator[Chunk]:
