@@ -43,7 +43,7 @@ def vcfanno(release: Path) -> str:
 
 
 def compare(work: str, ours: str, peer: str, theirs: str, runs: int = 3, **target: float) -> None:
-    us, them = side_by_side(ours, theirs, runs=runs)
+    us, them = side_by_side(ours, theirs, runs=runs, outputs="out.*")
     row(work, us.seconds, peer, them.seconds, **target)
 
 

@@ -52,6 +52,7 @@ def main() -> None:
         ours, theirs = side_by_side(
             f"aloft-lookup annotate --release {release.folder} {files}",
             f"bcftools csq -l -f {FOLDER}/chr18.fa -g {FOLDER}/chr18.gff3 {files}",
+            outputs=f"{FOLDER}/out.vcf",
         )
         row(f"{count:,} synthetic coding indels", ours.seconds, "`bcftools csq -l`", theirs.seconds, faster=2)
 

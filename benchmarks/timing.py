@@ -48,9 +48,17 @@ def with_all_memory(command: str, every: float = 0.5) -> Timing:
     return Timing(running.result().seconds, memory / 1e6)
 
 
-def side_by_side(*commands: str, runs: int = 5) -> list[Timing]:
-    """The best time of each command. They take turns, so that a busy moment slows them alike."""
-    rounds = [[shell(command) for command in commands] for _ in range(runs)]
+def side_by_side(*commands: str, runs: int = 5, outputs: str = "") -> list[Timing]:
+    """The best time of each command. They take turns, so that a busy moment slows them alike.
+
+    `outputs` are removed before each run, so that no command pays for deleting another's.
+    """
+
+    def timed(command: str) -> Timing:
+        shell(f"rm -f {outputs}")
+        return shell(command)
+
+    rounds = [list(map(timed, commands)) for _ in range(runs)]
     return [
         Timing(min(t.seconds for t in timings), max(t.megabytes for t in timings))
         for timings in zip(*rounds, strict=True)
