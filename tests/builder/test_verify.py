@@ -51,6 +51,12 @@ def overwrite(path, at, data):
         file.write(data)
 
 
+def test_an_assembly_names_its_installed_release(release, run, tmp_path, monkeypatch):
+    release.rename(tmp_path / "GRCh38")
+    monkeypatch.setenv("ALOFT_HOME", str(tmp_path))
+    assert f"The release in {tmp_path / 'GRCh38'} passed" in run("aloft-build", "verify", "hg38").stderr
+
+
 def test_a_copy_passes_and_is_not_written_to(release, built, run):
     done = run("aloft-build", "verify", release)
     checks = ["checksums", "database", "index", "live", "tsv"]

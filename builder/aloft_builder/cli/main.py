@@ -27,7 +27,7 @@ app = new_app("""Build ALoFT's releases and models.
 \b
 Examples:
   aloft-build release GRCh38
-  aloft-build verify ~/.local/share/aloft/GRCh38
+  aloft-build verify GRCh38
 """)
 
 
@@ -133,7 +133,7 @@ def verify(
 
     \b
     Examples:
-      aloft-build verify ~/.local/share/aloft/GRCh38
+      aloft-build verify GRCh38
       aloft-build verify /shared/aloft/GRCh37 --sample 100000
     """
     from aloft_builder.release.verify import verify_release
@@ -179,8 +179,8 @@ def export(
 
     \b
     Examples:
-      aloft-build export ~/.local/share/aloft/GRCh38
-      aloft-build export GRCh38 --transcripts --contig 18 --out chr18-parquet
+      aloft-build export GRCh38
+      aloft-build export /shared/aloft/GRCh38 --transcripts --contig 18 --out chr18-parquet
     """
     contigs = contigs_named(contig or [])
     from aloft_builder.release.export import export_release

@@ -1,11 +1,14 @@
 """The options that several commands of `aloft-build` share."""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from aloft_core.errors import InputError
 from aloft_core.genes.genome import CONTIGS, Assembly, contig_named
+from aloft_schema.release.home import installed_folder
 from aloft_schema.running import assembly_named
 
 AssemblyArgument = Annotated[
@@ -33,7 +36,20 @@ GencodeOption = Annotated[
 WorkersOption = Annotated[
     int | None, typer.Option("--workers", metavar="N", min=1, max=256, help="Processes. By default, about one a core.")
 ]
-ReleaseArgument = Annotated[Path, typer.Argument(metavar="DIR", help="The folder of a release.")]
+
+
+def _release_folder(text: str) -> Path:
+    """A folder that exists comes before the assembly of that name."""
+    if not Path(text).exists():
+        with suppress(InputError):
+            return installed_folder(Assembly.named(text))
+    return Path(text)
+
+
+ReleaseArgument = Annotated[
+    Path,
+    typer.Argument(parser=_release_folder, metavar="DIR", help="A release's folder, or an installed one's assembly."),
+]
 
 
 def contigs_named(names: list[str]) -> list[str]:
