@@ -160,7 +160,9 @@ def distinct_in_runs(values: Array) -> tuple[Array, Array]:
 
 def info_spans(text: bytes, starts: list[int]) -> list[tuple[int, int]]:
     """Where INFO lies in the records that begin at `starts`."""
-    return [match.span(1) for match in map(_UP_TO_INFO, repeat(text), starts) if match]
+    spans = [match.span(1) for match in map(_UP_TO_INFO, repeat(text), starts) if match]
+    assert len(spans) == len(starts)
+    return spans
 
 
 def line_end(data: bytes, start: int) -> int:
