@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from aloft_core.arrays import Array, expand, find, offsets
+from aloft_lookup.vcf.byte_scans import at_every_byte
 
 MANY = 200
 """From this many samples on, arrays pay."""
@@ -78,7 +79,7 @@ def cells_of(line: bytes, start: int, count: int, begin_with_gt: bool) -> FewCel
         cells = line[start:].rstrip(b"\r\n").split(b"\t", count)
         return None if b"".join(cells[count:]).strip() else FewCells(cells[:count], begin_with_gt)
     data = np.frombuffer(line, np.uint8, offset=start)
-    four_bytes_at = np.ndarray(len(data) - 3, "<u4", data, strides=(1,))
+    four_bytes_at = at_every_byte(data, "<u4")
     if len(data) == 4 * count and ((first_bytes := data[:-4].view("<u4")) >> 24 == _TAB).all():
         # Every fourth byte is a tab: all cells are like `0/1`, and there is no need to search for their ends.
         bounds = _multiples(4, count + 1)

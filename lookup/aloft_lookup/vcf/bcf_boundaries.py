@@ -14,6 +14,7 @@ import numpy as np
 
 from aloft_core.arrays import Array
 from aloft_core.errors import InputError
+from aloft_lookup.vcf.byte_scans import at_every_byte
 from aloft_lookup.vcf.chunks import LONGEST_LINE, Chunk
 
 _FIXED_FIELDS = 32
@@ -82,7 +83,7 @@ def _guess_starts(data: bytes, at: int, stride: int) -> Array:
 
 def _step_together(data: bytes, guesses: Array) -> Array:
     """A row for each step and a column for each walk, until all have reached the next guess, or for long enough."""
-    lengths = np.ndarray(len(data) - 7, "<u8", data, strides=(1,))
+    lengths = at_every_byte(data, "<u8")
     steps = np.empty((2 * _RECORDS_IN_A_WALK, len(guesses) - 1), np.int64)
     steps[0] = at = guesses[:-1]
     for number in range(1, len(steps)):

@@ -15,6 +15,7 @@ import numpy as np
 
 from aloft_core.arrays import Array
 from aloft_core.errors import InputError
+from aloft_lookup.vcf.byte_scans import at_every_byte
 from aloft_lookup.vcf.chunks import Chunk
 from aloft_lookup.vcf.fields import is_annotated
 from aloft_lookup.vcf.splices import Splices
@@ -91,7 +92,7 @@ class BcfRecords:
     @classmethod
     def of(cls, chunk: Chunk, dictionary: Dictionary, name: str) -> "BcfRecords":
         data = chunk.text()
-        fixed = _at_every_byte(data, _ID)[chunk.starts].view(_FIXED_FIELDS)
+        fixed = at_every_byte(data, f"V{_ID}")[chunk.starts].view(_FIXED_FIELDS)
         examples, chrom = distinct_in_runs(fixed["chrom"].copy())
         numbers = fixed["chrom"][examples]
         if not dictionary.contigs.keys() >= set(numbers.tolist()) or (fixed["site"] < _ID - 4).any():
@@ -201,11 +202,6 @@ def _packed_entry(dictionary: Dictionary, entry: bytes) -> bytes:
         kind, count, value = _FLOAT, len(numbers), b"".join(numbers)
     typed = bytes([min(count, _LENGTH_FOLLOWS) << 4 | kind]) + _integer(count) * (count >= _LENGTH_FOLLOWS)
     return _integer(dictionary.keys[key]) + typed + value
-
-
-def _at_every_byte(data: bytes, size: int) -> Array:
-    """A view with an item of this size at each place, so that one copy fetches several fields of a record."""
-    return np.ndarray(max(len(data) - size + 1, 0), f"V{size}", data, strides=(1,))
 
 
 def _integer(number: int) -> bytes:

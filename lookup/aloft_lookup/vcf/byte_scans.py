@@ -51,6 +51,11 @@ def first_tabs(tabs: Array, start: Array, wanted: int) -> tuple[Array, Array]:
     return count, np.array([_pop_lowest_bit(window) for _ in range(wanted)], np.int32)
 
 
+def at_every_byte(data: bytes | Array, dtype: str) -> Array:
+    """A view with one item that begins at each byte, as far as whole items fit."""
+    return np.ndarray(max(len(data) - np.dtype(dtype).itemsize + 1, 0), dtype, data, strides=(1,))
+
+
 def words_at(text: bytes, start: Array) -> Array:
     """The word that begins at each place. Of the text's last seven bytes, any may be read wrong.
 

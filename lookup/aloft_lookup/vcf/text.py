@@ -18,6 +18,7 @@ from aloft_core.genes.genome import contig_named
 from aloft_lookup.vcf.byte_scans import (
     EACH_BYTE,
     WINDOW,
+    at_every_byte,
     bitmaps,
     first_tabs,
     keep_first_bytes,
@@ -146,8 +147,7 @@ def are_reference_blocks(data: bytes, start: Array, length: Array) -> Array:
     is_block = np.zeros(len(start), bool)
     for spelling in (b"<NON_REF>", b"<*>"):
         rows = np.flatnonzero(length == len(spelling))
-        there = np.ndarray(max(len(data) - len(spelling) + 1, 0), f"S{len(spelling)}", data, strides=(1,))
-        is_block[rows] = there[start[rows]] == spelling
+        is_block[rows] = at_every_byte(data, f"S{len(spelling)}")[start[rows]] == spelling
     return is_block
 
 
