@@ -12,6 +12,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any, NoReturn, Self, TypeVar
 
 from aloft_core.errors import AloftError
+from aloft_schema.threads import CORES
 
 _BACKLOG = 2
 """Tasks of one function that the second process may hold: one to work on, and the next."""
@@ -30,7 +31,7 @@ class SecondProcess:
 
     def __init__(self, *, wanted: bool = True) -> None:
         """All tasks run in this process unless there is a second core, on Linux. Elsewhere a fork is not safe."""
-        self._may_fork = wanted and sys.platform == "linux" and len(os.sched_getaffinity(0)) > 1
+        self._may_fork = wanted and sys.platform == "linux" and CORES > 1
         self._functions: list[Callable[..., Any]] = []
         self._socket: socket.socket | None = None
         self._sender, self._receiver = ThreadPoolExecutor(1), ThreadPoolExecutor(1)

@@ -9,7 +9,6 @@ from aloft_core.arrays import Array, begins_run
 from aloft_core.consequence.alleles import Alleles
 from aloft_core.consequence.truncations import NO_STOP
 from aloft_core.encoded import Encoded
-from aloft_core.model.features import Features
 from aloft_core.statuses import CODE, STATUSES, Status
 from aloft_core.terms import CONSEQUENCES
 from aloft_lookup.engine.bulk import Results
@@ -94,8 +93,8 @@ def _entry_starts(per_allele: list[str], record: Array) -> Array:
 
 def _subfields(results: Results, values: dict[str, Array], alt: Array, number: Array) -> list[Array]:
     """Each truncation's entry in `ALOFT`, in pieces, in the order of `PER_TRANSCRIPT`."""
-    found, annotation = results.truncations, results.assessment.engine.annotation
-    models, scored = annotation.models, results.assessment.features.rows
+    found, models = results.truncations, results.assessment.engine.annotation.models
+    scored = results.assessment.features.rows
     score = np.cumsum(found.scored(models)) - 1
     stop = np.where(found.stop == NO_STOP, 0, models.residue_number(found.transcript, found.stop))
 
@@ -105,7 +104,7 @@ def _subfields(results: Results, values: dict[str, Array], alt: Array, number: A
         return [f"|{escaped(name)}|{CONSEQUENCES[index]}" for name, index in pairs]
 
     # All entries end in the gene's result. The scored one has the protein change before it, and the disease after.
-    nmd, gene_result = Features(annotation, found)["nmd"].astype(int), _joined(*(values[n] for n in _GENE_RESULT))
+    nmd, gene_result = found.nmd.astype(int), _joined(*(values[n] for n in _GENE_RESULT))
     nmd_and_scored, rest = Encoded(("|0|0||", "|1|0||"), nmd).array(), (gene_result + "|")[score]
     nmd_and_scored[scored] = Encoded(("|0|1|", "|1|1|"), nmd[scored]).array()
     rest[scored] = _joined(values["hgvs_p"], gene_result, values["disease"])

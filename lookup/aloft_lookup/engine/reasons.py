@@ -10,7 +10,7 @@ from aloft_core.consequence.edits import Edit
 from aloft_core.consequence.effects import EFFECT_WORDS, Effect
 from aloft_core.consequence.placement import place
 from aloft_core.consequence.splicing import is_beside_a_site
-from aloft_core.consequence.truncations import allele_key
+from aloft_core.consequence.transcriptome import edit_key
 from aloft_core.consequence.variants import LONGEST_ALLELE, Allele, Variant
 from aloft_core.genes.codons import reverse_complement
 from aloft_core.genes.genome import ORIGIN
@@ -148,7 +148,7 @@ class Reasons:
 
 def clinvar_row(release: Release, edit: Edit) -> int:
     """Of a left-aligned edit, or -1."""
-    return int(find(release.annotation.clinvar.key, np.array(allele_key(edit.start, edit.ref, edit.alt))))
+    return int(find(release.annotation.clinvar.key, np.array(edit_key(edit))))
 
 
 def stored_ref(release: Release, variant: Variant) -> str:

@@ -122,7 +122,7 @@ def of_person(personal: Personal) -> Iterator[str]:
 def _general(report: Report) -> Iterator[str]:
     release = report.annotator.release
     clinvar, as_of = release.annotation.clinvar, wording.dated("ClinVar", release.manifest.dates)
-    if len(clinvar.kind):
+    if clinvar.has_all_kinds:
         yield (
             f"Missense and other changes count only if pathogenic in {as_of}, with criteria and no conflict. "
             "Any other is not assessed, even if it is de novo or well known."

@@ -5,10 +5,11 @@ from functools import cached_property
 
 import numpy as np
 
-from aloft_core.arrays import Array, distinct
+from aloft_core.arrays import distinct
+from aloft_core.consequence.alleles import Bases
 from aloft_core.consequence.truncations import substitution_key
 from aloft_core.genes.genome import CONTIGS
-from aloft_core.genes.sequence import UNKNOWN, encode
+from aloft_core.genes.sequence import UNKNOWN
 from aloft_core.statuses import CODE, Obstacle, Status
 from aloft_lookup.engine.bulk import Results
 from aloft_lookup.report.cells import MANY
@@ -26,7 +27,8 @@ class Rows:
         alleles, self.results = batch.alleles, results
         self.batch, self._first, self._samples = batch, first, len(vcf.header.samples)
         self.start = alleles.on(vcf.annotator.release.assembly).locus
-        self.width, self.length = _lengths(alleles.ref), _lengths(alleles.alt)
+        refs, alts = Bases(alleles.ref), Bases(alleles.alt)
+        self.width, self.length = refs.length, alts.length
         self.end = self.start + np.maximum(self.width, alleles.end - alleles.pos + 1)
         self.is_marked = (results.status != CODE[Status.NOT_LOF]) & (alleles.contig < len(CONTIGS))
         """It is scored, or could not be."""
@@ -34,7 +36,7 @@ class Rows:
         """It was assessed, and truncates nothing."""
 
         single = (self.width == 1) & (self.length == 1)
-        ref, alt = (encode("".join(each[single]).encode("ascii", "replace")) for each in (alleles.ref, alleles.alt))
+        ref, alt = refs.first_base(single), alts.first_base(single)
         self.substitution = np.full(len(single), -1)
         """The `allele_key` of a single-base substitution, and -1 for any other allele."""
         self.substitution[single] = np.where((ref | alt) < UNKNOWN, substitution_key(self.start[single], ref, alt), -1)
@@ -78,7 +80,3 @@ class Rows:
         assessment = self.results.assessment
         hit = distinct(assessment.truncations.transcript)
         return dict(zip(assessment.engine.annotation.models.transcripts.id[hit].tolist(), hit.tolist(), strict=True))
-
-
-def _lengths(texts: Array) -> Array:
-    return np.fromiter(map(len, texts), np.int64, len(texts))

@@ -2,17 +2,14 @@
 
 from typing import Any
 
-import numpy as np
-
-from aloft_core.arrays import find
 from aloft_core.consequence.alleles import Alleles
 from aloft_core.consequence.edits import Edit
-from aloft_core.consequence.transcriptome import edit_key
 from aloft_core.consequence.variants import Allele
 from aloft_core.statuses import Status
 from aloft_lookup.engine.answers import Answer
 from aloft_lookup.engine.changes import change_in
 from aloft_lookup.engine.lookups import Lookup
+from aloft_lookup.engine.reasons import clinvar_row
 from aloft_lookup.render.formats import Format, answer_lines
 from aloft_lookup.render.wording import AT_ONE_CODON, main_parts, mane_change
 from aloft_lookup.site.classes import DAMAGING, classes_among, classes_of, score_for, with_damaging
@@ -88,11 +85,11 @@ def _edit(lookup: Lookup, variant: Allele) -> Edit:
 
 
 def _clinvar_record(lookup: Lookup, edit: Edit) -> dict[str, Any] | None:
-    clinvar = lookup.release.annotation.clinvar
-    if (row := find(clinvar.key, np.array([edit_key(edit)]))) < 0:
+    if (row := clinvar_row(lookup.release, edit)) < 0:
         return None
-    columns = {"assertion": clinvar.significance_of(row), "stars": clinvar.stars[row], "id": clinvar.variation_id[row]}
-    return {name: column.item() for name, column in columns.items()}
+    clinvar = lookup.release.annotation.clinvar
+    assertion = clinvar.significances.item(clinvar.significance.item(row))
+    return {"assertion": assertion, "stars": clinvar.stars.item(row), "id": clinvar.variation_id.item(row)}
 
 
 def _non_truncating_change(lookup: Lookup, edit: Edit, gene: int | None = None) -> dict[str, Any]:
