@@ -66,8 +66,9 @@ class Rewriter:
 
     def _rewritten(self, chunk: Chunk, start: Array, end: Array, entries: list[bytes]) -> bytes:
         if self._was_annotated and not self._lof_only:
-            start, entries = _with_stale_records(text := chunk.text(), start.tolist(), entries)
-            end = np.array([line_end(text, at) for at in start.tolist()], np.int64)
+            chunk = chunk.with_text()
+            start, entries = _with_stale_records(chunk.plain_text, start.tolist(), entries)
+            end = np.array([line_end(chunk.plain_text, at) for at in start.tolist()], np.int64)
         if self._compressed and chunk.blocks and not self._lof_only:
             excerpt = chunk.blocks.excerpt(start, end)
             return recompressed(chunk.blocks, excerpt, self._splices(excerpt.text, excerpt.start.tolist(), entries))

@@ -5,7 +5,7 @@ Others are kept as their context: those in the codon of a new stop, and those th
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -61,8 +61,7 @@ def survey(vcf: VcfStream, people: list[Person], panel: list[int] | None = None)
         rows = Rows(vcf, batch, results, alleles)
         surveyor.add_alleles(rows)
         # A stop's neighbour may have gone by in the batch before.
-        for each in filter(None, (previous, rows)):
-            surveyor.add_stop_neighbours(each)
+        surveyor.add_stop_neighbours(filter(None, (previous, rows)))
         previous, alleles = rows, alleles + len(rows.start)
     return surveyor.finish()
 
@@ -111,8 +110,12 @@ class _Surveyor:
         if self._has_people:
             self._keep_protein_changes(rows, np.flatnonzero(rows.is_plain & ~is_wanted))
 
-    def add_stop_neighbours(self, rows: Rows) -> None:
+    def add_stop_neighbours(self, batches: Iterable[Rows]) -> None:
         codons = np.array(sorted(self._stop_codons), np.int64)
+        for rows in batches:
+            self._add_alleles_in(codons, rows)
+
+    def _add_alleles_in(self, codons: Array, rows: Rows) -> None:
         first, last = np.searchsorted(codons, rows.start), np.searchsorted(codons, rows.start + rows.width)
         for row in np.flatnonzero(rows.is_plain & (first < last)).tolist():
             genes = {gene for locus in codons[first[row] : last[row]].tolist() for gene in self._stop_codons[locus]}
@@ -223,7 +226,7 @@ class _Surveyor:
         if status is Status.LOF or not (site.is_pathogenic or status is Status.NOT_COVERED):
             return harmed
         # Of overlapping genes, ClinVar's assertion is about the one with a disease.
-        in_disease_genes = [each for each in harmed or spared if each.gene.has_disease]
+        in_disease_genes = [each for each in harmed if each.gene.has_disease]
         if site.is_pathogenic and (chosen := in_disease_genes or [each for each in spared if each.gene.has_disease]):
             return chosen
         return harmed or spared or [GeneAllele(site, Gene(), Change("outside the coding genes"))]
