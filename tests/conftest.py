@@ -12,6 +12,7 @@ from filelock import FileLock
 from site_browser import as_new, chromium, tab
 
 ROOT = Path(__file__).parent.parent
+CASES = ROOT / "tests" / "cases"
 SAMPLE_SOURCES = ROOT / "tests" / "sample-sources.toml"
 
 

@@ -4,7 +4,7 @@ import random
 
 import pytest
 import slow
-from conftest import ROOT
+from conftest import CASES
 from genomes import reverse_complement
 from variant_files import annotate, infos
 
@@ -12,8 +12,6 @@ from aloft_core.consequence.variants import StructuralVariant, Variant
 from aloft_core.genes.genome import ORIGIN
 from aloft_lookup import open_release
 from aloft_schema.columns.vcf_fields import PER_TRANSCRIPT
-
-CASES = ROOT / "tests" / "cases"
 
 
 @pytest.fixture(scope="module")
@@ -124,7 +122,7 @@ def test_a_deletion_of_one_genes_utr_can_take_its_neighbours_last_exon(aloft):
     assert (row.gene, row.consequence, row.exon, row.exons) == ("RMC1", "exon_deletion", 20, 20)
 
 
-def test_a_deletion_of_megabases_lists_its_genes_gravest_first(aloft):
+def test_a_deletion_of_megabases_lists_its_genes_most_severe_first(aloft):
     genes = aloft.one("18-45000000-80000000-DEL").genes
     assert len(genes) > 100
     assert {"SMAD4", "TCF4"} <= {row.gene for row in genes[:10]}

@@ -4,17 +4,15 @@ import json
 import random
 from functools import cache
 from importlib import import_module
-from pathlib import Path
 
 import pytest
-from conftest import ROOT
+from conftest import CASES, ROOT
 from releases import small_release
 
 import aloft_lookup
 from aloft_core.consequence.variants import Variant
 from aloft_core.genes.genome import ORIGIN, Assembly
 
-CASES = Path(__file__).parents[1] / "cases"
 SMAD4 = "18:51076674:C:T"
 on = cache(aloft_lookup.open_release)
 

@@ -11,11 +11,11 @@ from collections import Counter
 from datetime import date
 
 import pytest
-from conftest import ROOT
+from conftest import CASES, ROOT
 from playwright.sync_api import expect
 from pypdf import PdfReader
 from releases import small_release
-from report_files import CASES, FIRST, KNOWN_STOP, LAST, SECOND, THIRD, TOLERATED, Toy, write_vcf
+from report_files import FIRST, KNOWN_STOP, LAST, SECOND, THIRD, TOLERATED, Toy, write_vcf
 
 from aloft_core.genes.genome import Assembly
 from aloft_lookup.report.findings import Category, Section

@@ -3,7 +3,8 @@
 from itertools import product
 
 import pytest
-from report_files import CASES, columns, real, report_of, rows_of, write_vcf
+from conftest import CASES
+from report_files import columns, real, report_of, rows_of, write_vcf
 
 from aloft_core.errors import InputError
 from aloft_lookup.report.cautions import cautions_of

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from conftest import ROOT
-from report_files import CASES, columns, findings_of, real, report_of, rows_of, variant, write_vcf
+from conftest import CASES, ROOT
+from report_files import columns, findings_of, real, report_of, rows_of, variant, write_vcf
 
 from aloft_core.errors import InputError
 from aloft_core.genes.genome import Assembly

@@ -4,14 +4,13 @@ import csv
 import io
 import json
 import pickle
-from pathlib import Path
 
 import pandas as pd
 import pytest
+from conftest import CASES
 
 import aloft_lookup
 
-CASES = Path(__file__).parents[1] / "cases"
 STOPS_37 = ["18:48603032:C:T", "13:32914437:GT:G", "7:117227832:G:T", "X:31496447:G:A"]
 
 
@@ -86,7 +85,7 @@ def test_no_row_vanishes(piped, annotated):
     assert "'2.35E+07' is not a whole number" in out[2]["aloft_reason"]
 
 
-def test_the_gravest_of_a_tumours_two_alleles(lookup, annotated):
+def test_the_most_severe_of_a_tumours_two_alleles(lookup, annotated):
     path = CASES / "two_tumour_alleles.GRCh38.maf"
     answers = map(json.loads, lookup("-f", "json", input=path.read_text()).stdout.splitlines())
     assert [answer["status"] for answer in answers] == ["lof"] * 3

@@ -4,9 +4,9 @@ import csv
 import re
 from collections import Counter
 from itertools import combinations
-from pathlib import Path
 
 import pytest
+from conftest import CASES
 from playwright.sync_api import expect
 from site_browser import PHONE, downloaded, printed, score_list, search, tab, table_rows, width
 from site_server import started
@@ -14,7 +14,6 @@ from site_server import started
 from aloft_lookup import Variant, open_release
 from aloft_lookup.site.pasted import MAX_BODY_BYTES
 
-CASES = Path(__file__).parent.with_name("cases")
 STOP, FRAMESHIFT = "18:51076674:C:T", "18:51067120:TAGAC:T"
 
 

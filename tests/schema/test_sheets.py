@@ -2,10 +2,10 @@
 
 import gzip
 import io
-from pathlib import Path
 
 import openpyxl
 import pytest
+from conftest import CASES
 
 from aloft_core.errors import InputError
 from aloft_core.genes.genome import Assembly
@@ -14,7 +14,6 @@ from aloft_schema.io.decoding import open_text
 from aloft_schema.io.sheets import Sheet, by_header, by_position
 from aloft_schema.io.tables import Table
 
-CASES = Path(__file__).parents[1] / "cases"
 SMAD4, NPC1 = "SMAD4:c.1345C>T", "NPC1:c.3175C>T"
 
 

@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 from functools import cache
-from pathlib import Path
 
 from genomes import Chromosome, gene
 from source_files import assertion, tsv, vcf
@@ -19,7 +18,6 @@ from aloft_lookup.report.reports import report_on
 from aloft_lookup.vcf.assemblies import Options
 from aloft_lookup.vcf.stream import open_vcf
 
-CASES = Path(__file__).parents[1] / "cases"
 PLAIN = gene(["cc ATG GCC CAA GCC CGA GCC TGG GCC CAG GTA AGC GCC C", "AA GCC GCC CAA GCC GCC TAA cc"])
 FIRST, SECOND, THIRD, SPLIT = ((index, "C", "T") for index in (8, 14, 26, 38))
 """Stops, as changes of the unspliced transcript. The codon of the last one spans the intron."""

@@ -47,7 +47,7 @@ class VariantList(Queries):
             answers = lookup.many(chain.from_iterable(each for each in asked if isinstance(each, list)), **options)
             for row, queries in zip(batch, asked, strict=True):
                 if isinstance(queries, list):
-                    found = self._gravest_of_a_tumour(list(islice(answers, len(queries))))
+                    found = self._most_severe_of_a_tumour(list(islice(answers, len(queries))))
                 else:
                     text = " ".join(filter(None, row.cells))
                     found = [Answer(text, lookup.assembly, None, Status.INVALID, str(queries))]
@@ -72,7 +72,7 @@ class VariantList(Queries):
             each for query in queries for each in (one_by_one([query]) if isinstance(query, str) else _by_alt(query))
         ]
 
-    def _gravest_of_a_tumour(self, answers: list[Answer]) -> list[Answer]:
+    def _most_severe_of_a_tumour(self, answers: list[Answer]) -> list[Answer]:
         """A row of a MAF has one answer. Where both of its alleles differ from REF, the other is an alternative."""
         return [most_severe_of(answers)] if self._table.is_maf and len(answers) > 1 else answers
 

@@ -77,7 +77,7 @@ def assess_rows(release: Release, asked: AskedRows) -> RowResults:
     if len(source) > len(asked.row):
         alleles.alt[alleles.alt == "-"] = ""
     results, row = assess(release, alleles), asked.row[source]
-    chosen = _gravest(results, alleles, row)
+    chosen = _most_severe_alleles(results, alleles, row)
     status = np.full(asked.rows, CODE[Status.NOT_LOF])
     status[row[chosen]] = results.status[chosen]
 
@@ -107,7 +107,7 @@ def release_name(manifest: Manifest) -> str:
     return f"{manifest.assembly}:{manifest.id}"
 
 
-def _gravest(results: Results, alleles: Alleles, row: Array) -> Array:
+def _most_severe_alleles(results: Results, alleles: Alleles, row: Array) -> Array:
     """One allele of each row."""
     if begins_run(row).all():
         return np.arange(len(row))

@@ -188,7 +188,7 @@ def _of_cohort(report: Report) -> dict[str, Any]:
         "genes": genes,
         "classes": classes,
         "plot": burden_plot(_burdens(report, classes), classes, with_links=is_listed),
-        "listed": sorted(people, key=_gravest_first) if is_listed else [],
+        "listed": sorted(people, key=_most_severe_first) if is_listed else [],
         "most_people": MOST_PEOPLE,
     }
 
@@ -214,6 +214,6 @@ def _burdens(report: Report, classes: list[str]) -> list[tuple[tuple[int, ...], 
     return [(tuple(counts[each.person.number]), each.person) for each in report.people]
 
 
-def _gravest_first(personal: Personal) -> tuple[object, ...]:
+def _most_severe_first(personal: Personal) -> tuple[object, ...]:
     sections = [finding.section for finding in personal.findings]
     return not personal.person.is_affected, *(-sections.count(section) for section in Section)
