@@ -20,16 +20,16 @@ from aloft_core.consequence.stops import known_stops, stop_alleles, substitution
 from aloft_core.consequence.transcriptome import Transcriptome
 from aloft_core.consequence.truncations import Outcomes, Truncations, key_bases, key_locus, substitution_key
 from aloft_core.flags import Flag
-from aloft_core.genes.annotation import Annotation
 from aloft_core.genes.gene_models import GeneModels
 from aloft_core.genes.genome import ORIGIN, SLOT
 from aloft_core.genes.sequence import LETTERS, UNKNOWN
 from aloft_core.genes.transcript import Transcript
+from aloft_core.knowledge.annotation import Annotation
 from aloft_core.model.features import Features
 from aloft_core.model.model import Model
-from aloft_core.model.scores import Scores, score
 from aloft_core.statuses import CODE, Obstacle, Status
 from aloft_core.terms import Mane
+from aloft_core.verdict.scores import Scores, score
 
 _STATUS = np.array([CODE[obstacle.status] for obstacle in Obstacle])
 _RESIDUES_IN_A_BATCH = 400_000
@@ -106,10 +106,13 @@ class Assessment:
 class Engine:
     def __init__(self, annotation: Annotation, model: Model, coverage: Coverage) -> None:
         self.annotation, self.model, self.coverage = annotation, model, coverage
-        self.transcriptome = Transcriptome(annotation)
+        self.transcriptome = Transcriptome(annotation.models, annotation.sequence)
+
+    def place(self, alleles: Alleles) -> Placed:
+        return place(self.annotation.sequence, self.annotation.from_mrna, self.coverage, alleles)
 
     def assess(self, alleles: Alleles) -> Assessment:
-        placed = place(self.annotation, self.coverage, alleles)
+        placed = self.place(alleles)
         locus, ref, alt = placed.alleles.locus, placed.ref, placed.alt
         rows = np.flatnonzero(placed.obstacle == Obstacle.NONE)
         # In the order of the genome, searches are quicker, and each transcript is spliced once.

@@ -10,7 +10,7 @@ import pandas as pd
 from aloft_core.consequence.alleles import Alleles
 from aloft_core.engine import Engine
 from aloft_core.genes.genome import Assembly
-from aloft_core.model.inheritance import with_inheritance
+from aloft_core.knowledge.inheritance import with_inheritance
 from aloft_core.terms import PVS1_STRENGTHS
 from aloft_lookup import Lookup, Variant
 from aloft_schema.columns.rows import score_rows

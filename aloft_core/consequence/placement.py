@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from aloft_core.arrays import Array, expand
+from aloft_core.arrays import Array, Spans, expand
 from aloft_core.consequence.alleles import (
     CONTIG_NUMBERS,
     NO_SUCH_CONTIG,
@@ -16,9 +16,8 @@ from aloft_core.consequence.alleles import (
     Bases,
 )
 from aloft_core.consequence.variants import LONGEST_ALLELE
-from aloft_core.genes.annotation import Annotation
 from aloft_core.genes.genome import CONTIGS, SLOT, Assembly
-from aloft_core.genes.sequence import UNKNOWN
+from aloft_core.genes.sequence import UNKNOWN, Sequence
 from aloft_core.statuses import Obstacle
 
 is_deletion = re.compile(r"<(?:DEL(?::.+)?|CN0)>").fullmatch
@@ -45,7 +44,7 @@ class Coverage:
         self.is_covered = np.array([*(contig in contigs for contig in CONTIGS), *[False] * others])
 
 
-def place(annotation: Annotation, coverage: Coverage, alleles: Alleles) -> Placed:
+def place(sequence: Sequence, from_mrna: Spans, coverage: Coverage, alleles: Alleles) -> Placed:
     alleles = alleles.on(coverage.assembly)
     contig, pos, ref, alt = alleles.contig, alleles.pos, Bases(alleles.ref), Bases(alleles.alt)
     bad_ref = ref.having((ref.codes == UNKNOWN) & (ref.letters != ord("N")))
@@ -69,7 +68,7 @@ def place(annotation: Annotation, coverage: Coverage, alleles: Alleles) -> Place
         Obstacle.TOO_LONG: np.minimum(ref.length, alt.length) > LONGEST_ALLELE,
     }
     placed = Placed(alleles, ref, alt, np.select(list(obstacles.values()), list(obstacles), Obstacle.NONE))
-    _check_ref(annotation, placed, np.flatnonzero((placed.obstacle == Obstacle.NONE) & ~has_extent))
+    _check_ref(sequence, from_mrna, placed, np.flatnonzero((placed.obstacle == Obstacle.NONE) & ~has_extent))
     return placed
 
 
@@ -83,14 +82,14 @@ def _kinds_of_alt(alleles: Alleles, alt: Bases) -> tuple[Array, Array, Array]:
     return has_extent, is_symbolic, is_invalid
 
 
-def _check_ref(annotation: Annotation, placed: Placed, rows: Array) -> None:
+def _check_ref(sequence: Sequence, from_mrna: Spans, placed: Placed, rows: Array) -> None:
     """Mark the rows whose REF differs from the stored bases. A base that is not stored agrees with any."""
     ref, alt, locus = placed.ref, placed.alt, placed.alleles.locus
     owner, at = expand(ref.first[rows], ref.first[rows] + ref.length[rows])
-    stored = annotation.sequence.codes((locus - ref.first)[rows][owner] + at)
+    stored = sequence.codes((locus - ref.first)[rows][owner] + at)
     wrong = rows[owner[(stored != ref.codes[at]) & (stored != UNKNOWN)]]
     placed.obstacle[wrong] = Obstacle.REF_MISMATCH
 
     wrong = wrong[(ref.length[wrong] == 1) & (alt.length[wrong] == 1)]
-    is_alt = annotation.sequence.codes(locus[wrong]) == alt.first_base(wrong)
-    placed.obstacle[wrong[is_alt & (annotation.from_mrna.index(locus[wrong]) >= 0)]] = Obstacle.ALT_IS_IN_THE_MRNA
+    is_alt = sequence.codes(locus[wrong]) == alt.first_base(wrong)
+    placed.obstacle[wrong[is_alt & (from_mrna.index(locus[wrong]) >= 0)]] = Obstacle.ALT_IS_IN_THE_MRNA

@@ -1,7 +1,7 @@
 """From edits of the genome to truncations, one transcript at a time. This can describe any edit."""
 
 from bisect import bisect_left
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator
 from functools import lru_cache, partial
 
 import numpy as np
@@ -14,39 +14,41 @@ from aloft_core.consequence.translation import translate
 from aloft_core.consequence.truncations import Outcomes, Truncations, allele_key
 from aloft_core.consequence.variants import LONGEST_ALLELE
 from aloft_core.flags import Flag
-from aloft_core.genes.annotation import Annotation
+from aloft_core.genes.gene_models import GeneModels
+from aloft_core.genes.sequence import Sequence
 from aloft_core.genes.transcript import Transcript
 from aloft_core.terms import Consequence
 
 
 class Transcriptome:
-    def __init__(self, annotation: Annotation) -> None:
-        self.annotation = annotation
-        self.transcript = lru_cache(maxsize=4096)(partial(Transcript, annotation.models, annotation.sequence))
+    def __init__(self, models: GeneModels, sequence: Sequence) -> None:
+        self.models = models
+        self.sequence = sequence
+        self.transcript = lru_cache(maxsize=4096)(partial(Transcript, models, sequence))
 
     def edit(self, locus: int, ref: str, alt: str) -> Edit:
         """The edit that an allele stands for, however it is padded or aligned."""
-        read = self.annotation.sequence.text
+        read = self.sequence.text
         return copy_number.as_duplication(read, Edit.of(read, locus, ref, alt))
 
     def deletion(self, start: int, end: int) -> Edit:
         """The edit that deletes the bases between two loci, known or not."""
         if end - start > LONGEST_ALLELE:
             return Edit(start, end, "", "")
-        return self.edit(start, self.annotation.sequence.text(start, end), "")
+        return self.edit(start, self.sequence.text(start, end), "")
 
     def duplication(self, start: int, end: int) -> Edit:
         """The edit that repeats them in tandem."""
         if end - start > LONGEST_ALLELE:
             return Edit(start, start, "", "", end - start)
-        read = self.annotation.sequence.text
+        read = self.sequence.text
         return Edit(start, start, "", read(start, end), end - start).aligned(read)
 
     def transcripts_near(self, edits: Edits) -> tuple[Array, Array]:
         """Each pair of an edit and a transcript of a gene that it touches, in order."""
-        return self.annotation.models.transcripts_over(edits.start - 1, edits.end + edits.slack + 1)
+        return self.models.transcripts_over(edits.start - 1, edits.end + edits.slack + 1)
 
-    def effects(self, edits: Sequence[Edit], truncated: Collection[int] = ()) -> list[tuple[Effect, int]]:
+    def effects(self, edits: list[Edit], truncated: Collection[int] = ()) -> list[tuple[Effect, int]]:
         """What edits do to each transcript nearby that they do not truncate: the most severe first, and then MANE's.
 
         Naming those that are known to be `truncated` only saves time.
@@ -55,9 +57,9 @@ class Transcriptome:
         is_other = [index not in truncated for index in transcript.tolist()]
         outcomes = self._consequences(edits, variant[is_other], transcript[is_other])
         effects = [(outcome, transcript) for _, transcript, outcome in outcomes if isinstance(outcome, Effect)]
-        return sorted(effects, key=lambda each: (each[0], self.annotation.models.transcripts.mane.item(each[1])))
+        return sorted(effects, key=lambda each: (each[0], self.models.transcripts.mane.item(each[1])))
 
-    def outcomes(self, edits: Sequence[Edit], variant: Array, transcript: Array) -> Outcomes:
+    def outcomes(self, edits: list[Edit], variant: Array, transcript: Array) -> Outcomes:
         """For pairs of an index into the edits and a transcript."""
         hits, unknown, missense = list[tuple[int, int, Hit]](), list[tuple[int, int]](), list[tuple[int, int]]()
         for number, index, outcome in self._consequences(edits, variant, transcript):
@@ -70,14 +72,14 @@ class Transcriptome:
         return Outcomes(self._as_truncations(edits, hits), _as_two_rows(unknown), _as_two_rows(missense))
 
     def _consequences(
-        self, edits: Sequence[Edit], variant: Array, transcript: Array
+        self, edits: list[Edit], variant: Array, transcript: Array
     ) -> Iterator[tuple[int, int, Hit | Effect]]:
         mirrored = lru_cache(maxsize=1)(Edit.mirrored)
         for number, index in zip(variant.tolist(), transcript.tolist(), strict=True):
             model, edit = self.transcript(index), edits[number]
             yield number, index, consequence_of(model, edit if model.forward else mirrored(edit))
 
-    def _as_truncations(self, edits: Sequence[Edit], found: list[tuple[int, int, Hit]]) -> Truncations:
+    def _as_truncations(self, edits: list[Edit], found: list[tuple[int, int, Hit]]) -> Truncations:
         """From triples of an index into the edits, a transcript and a hit."""
         *numeric_fields, _peptide = Hit._fields
         names = ["variant", "transcript", *numeric_fields]
@@ -95,7 +97,7 @@ class Transcriptome:
     def _is_ref_known(self, start: Array, end: Array) -> Array:
         """An insertion has no bases of its own to check, and counts as checked if a base beside it is known."""
         margin = np.where(start == end, 1, 0)
-        known = self.annotation.sequence.spans.covered(start - margin, end + margin)
+        known = self.sequence.spans.covered(start - margin, end + margin)
         return np.asarray(known >= np.maximum(end - start, 1))
 
 

@@ -1,1 +1,1 @@
-"""What is known before a variant is seen: the genome, gene models, sequence and annotation."""
+"""The genome, gene models and sequence."""

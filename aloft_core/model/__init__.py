@@ -1,1 +1,1 @@
-"""From truncations to features, scores and predictions."""
+"""From truncations to features and the three scores."""

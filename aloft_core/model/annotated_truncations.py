@@ -8,9 +8,9 @@ import numpy as np
 from aloft_core.arrays import Array, find, flags_where
 from aloft_core.consequence.truncations import NO_STOP, Truncations, key_bases, key_locus
 from aloft_core.flags import KEEPS_C_TERMINUS, Flag
-from aloft_core.genes.annotation import Annotation
 from aloft_core.genes.regions import RegionKind, residue_key
-from aloft_core.model.known_pathogenic import OtherPathogenic
+from aloft_core.knowledge.annotation import Annotation
+from aloft_core.knowledge.known_pathogenic import OtherPathogenic
 from aloft_core.terms import Consequence
 
 NMD_ESCAPE_START = 150

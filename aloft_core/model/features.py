@@ -6,7 +6,7 @@ import numpy as np
 
 from aloft_core.arrays import Array
 from aloft_core.consequence.truncations import Truncations
-from aloft_core.genes.annotation import Annotation
+from aloft_core.knowledge.annotation import Annotation
 from aloft_core.model.annotated_truncations import AnnotatedTruncations
 from aloft_core.model.variant_columns import FEATURE_FUNCTIONS
 

@@ -1,7 +1,7 @@
 """The paper's features of a whole gene. Training computes them, and a release of format 1 stores them."""
 
 from aloft_core.columns import Column
-from aloft_core.genes.fact_columns import FACT_COLUMNS
+from aloft_core.knowledge.fact_columns import FACT_COLUMNS
 
 
 def _facts(*names: str) -> list[tuple[str, type, str]]:

@@ -9,7 +9,7 @@ from aloft_core.arrays import Array, find
 from aloft_core.consequence.stops import on_strand
 from aloft_core.consequence.truncations import Truncations, key_bases, substitution_key
 from aloft_core.genes.gene_models import GeneModels
-from aloft_core.genes.known_alleles import AlleleValues
+from aloft_core.knowledge.known_alleles import AlleleValues
 from aloft_core.terms import Mane
 
 

@@ -13,9 +13,9 @@ from aloft_core.columns import Column
 from aloft_core.consequence.truncations import NO_STOP, key_bases, key_locus
 from aloft_core.flags import Flag
 from aloft_core.genes.genome import ORIGIN
-from aloft_core.genes.known_alleles import AlleleKind
 from aloft_core.genes.regions import RegionKind
 from aloft_core.genes.sequence import UNKNOWN
+from aloft_core.knowledge.known_alleles import AlleleKind
 from aloft_core.model.annotated_truncations import AnnotatedTruncations
 from aloft_core.terms import Consequence, SpliceProduct
 

@@ -7,7 +7,7 @@ from aloft_builder.genes import alleles
 from aloft_builder.genes.clinvar import clinvar
 from aloft_core.consequence.truncations import allele_key
 from aloft_core.errors import SourceError
-from aloft_core.genes.known_alleles import AlleleKind
+from aloft_core.knowledge.known_alleles import AlleleKind
 
 
 @pytest.fixture

@@ -8,8 +8,8 @@ import pytest
 from sklearn.metrics import roc_auc_score
 from toy_training import genes_of, labelled_sources
 
-from aloft_builder.model.evaluation.metrics import Sample, within_genes
-from aloft_builder.model.evaluation.single_stage import paper_sample
+from aloft_builder.training.evaluation.metrics import Sample, within_genes
+from aloft_builder.training.evaluation.single_stage import paper_sample
 from aloft_core.terms import CLASSES
 
 

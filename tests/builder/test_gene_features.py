@@ -9,13 +9,13 @@ from sklearn.metrics import roc_auc_score
 from source_files import tsv
 from toy_build import toy_sources
 
-from aloft_builder.model.gene_classes import gene_classes
-from aloft_builder.model.gene_data import GeneData
-from aloft_builder.model.gene_index import GeneIndex
-from aloft_builder.model.labels import Label, label_of_genes
-from aloft_builder.model.network import GeneSets, Network
-from aloft_builder.model.resemblance import Resemblance
 from aloft_builder.sources import Sources
+from aloft_builder.training.gene_classes import gene_classes
+from aloft_builder.training.gene_data import GeneData
+from aloft_builder.training.gene_index import GeneIndex
+from aloft_builder.training.labels import Label, label_of_genes
+from aloft_builder.training.network import GeneSets, Network
+from aloft_builder.training.resemblance import Resemblance
 from aloft_core.genes.gene_models import Genes
 
 

@@ -5,7 +5,7 @@ import io
 
 import pytest
 
-from aloft_builder.model.predict import predict
+from aloft_builder.training.predict import predict
 from aloft_core.errors import InputError
 from aloft_core.genes.genome import SLOT, Assembly
 from aloft_lookup import open_release

@@ -16,17 +16,17 @@ from source_files import tsv
 from toy_build import build, toy_sources
 from toy_training import labelled_sources, rows
 
-from aloft_builder.model.allele_keys import substitution_keys
-from aloft_builder.model.evaluation.folds import HeldOut, folds_of_genes, two_stage
-from aloft_builder.model.evaluation.single_stage import SingleStage
-from aloft_builder.model.gene_features import GROUPS, GeneFeatures
-from aloft_builder.model.gene_stage import Settings
-from aloft_builder.model.labels import Label, read_labels
-from aloft_builder.model.trained_model import model_for_release
-from aloft_builder.model.training import added_features, fit, train
-from aloft_builder.model.training_data import TrainingData
-from aloft_builder.model.variant_fitting import FREQUENCY
 from aloft_builder.sources import Sources
+from aloft_builder.training.allele_keys import substitution_keys
+from aloft_builder.training.evaluation.folds import HeldOut, folds_of_genes, two_stage
+from aloft_builder.training.evaluation.single_stage import SingleStage
+from aloft_builder.training.gene_features import GROUPS, GeneFeatures
+from aloft_builder.training.gene_stage import Settings
+from aloft_builder.training.labels import Label, read_labels
+from aloft_builder.training.trained_model import model_for_release
+from aloft_builder.training.training import added_features, fit, train
+from aloft_builder.training.training_data import TrainingData
+from aloft_builder.training.variant_fitting import FREQUENCY
 from aloft_core.errors import InputError, SourceError
 from aloft_core.genes.genome import ORIGIN, Assembly
 from aloft_core.terms import CLASSES, SCALE

@@ -10,7 +10,7 @@ from genomes import Chromosome, gene, random_gene
 from aloft_core.consequence.edits import Edit, Edits
 from aloft_core.consequence.effects import Effect, Hit
 from aloft_core.consequence.hgvs import coding_name, protein_names
-from aloft_core.consequence.transcriptome import consequence_of
+from aloft_core.consequence.transcriptome import Transcriptome, consequence_of
 from aloft_core.flags import flag_names
 from aloft_core.model.features import Features
 from aloft_core.names.coding_names import coding_change
@@ -39,9 +39,10 @@ def change(request, tmp_path):
 
 class Judged:
     def __init__(self, chromosome, position, ref, alt):
-        transcriptome = chromosome.transcriptome()
+        annotation = chromosome.annotation()
+        transcriptome = Transcriptome(annotation.models, annotation.sequence)
         edit, transcript = transcriptome.edit(chromosome.origin + position, ref, alt), transcriptome.transcript(0)
-        own, annotation = edit.oriented(transcript.forward), transcriptome.annotation
+        own = edit.oriented(transcript.forward)
         outcome = consequence_of(transcript, own)
         self.hit, self.effect = (outcome, None) if isinstance(outcome, Hit) else (None, outcome)
         self.c = coding_name(transcript, own)
@@ -220,7 +221,7 @@ def test_overlapping_genes_are_each_read_in_their_own_frame(tmp_path, strand):
     transcriptome = chromosome.transcriptome()
     edit = transcriptome.edit(*chromosome.genes[0].allele(13, "C", "T"))
     found = truncations_of(transcriptome, edit)
-    names = transcriptome.annotation.models.transcripts.id
+    names = transcriptome.models.transcripts.id
     # CAC becomes CAT in one frame, and CAA becomes TAA in the other.
     assert (names[found.transcript].tolist(), found.stop[0]) == (["INNER"], 2)
     assert [(effect, names[index]) for effect, index in transcriptome.effects([edit])] == [(Effect.SYNONYMOUS, "OUTER")]
@@ -321,7 +322,7 @@ def test_random_edits_agree_with_editing_splicing_and_translating(tmp_path, seed
 
             if transcript.edges[0] < own.start and own.end + own.slack < transcript.edges[-1]:
                 name = split_name(f"GENE:{coding_name(transcript, own)}")
-                named, note = coding_change(Numbering.of(transcript, transcriptome.annotation.sequence.text), name)
+                named, note = coding_change(Numbering.of(transcript, transcriptome.sequence.text), name)
                 if isinstance(named, Extent):
                     assert named[:2] == own.rightmost()[:2]
                 elif "spans an intron" not in note:

@@ -11,9 +11,9 @@ from rule_gene import EXONS, INTRON, NO_CRITERIA, SECOND_ATG, RuleGene, pathogen
 from aloft_builder.genes.fasta import Genome
 from aloft_core.arrays import Spans
 from aloft_core.consequence.truncations import allele_key
-from aloft_core.genes.curation import Curation, Mode
 from aloft_core.genes.genome import Assembly
-from aloft_core.genes.known_alleles import AlleleValues
+from aloft_core.knowledge.curation import Curation, Mode
+from aloft_core.knowledge.known_alleles import AlleleValues
 from aloft_lookup.render import wording
 
 CURATED = {"clingen_dosage": Mode.HAPLOINSUFFICIENT}

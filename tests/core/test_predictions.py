@@ -6,7 +6,7 @@ from itertools import product
 import pytest
 from rule_gene import BENIGN, DOMINANT, NO_CRITERIA, RECESSIVE, UNCLEAR, RuleGene, pathogenic
 
-from aloft_core.genes.curation import Curation, Mode
+from aloft_core.knowledge.curation import Curation, Mode
 from aloft_lookup.render import wording
 
 HAPLOINSUFFICIENT = {"clingen_dosage": Mode.HAPLOINSUFFICIENT}

@@ -12,7 +12,6 @@ from aloft_core.consequence import indels
 from aloft_core.consequence.alleles import Alleles
 from aloft_core.consequence.edits import Edits
 from aloft_core.consequence.placement import Coverage
-from aloft_core.consequence.transcriptome import Transcriptome
 from aloft_core.consequence.variants import Variant
 from aloft_core.engine import Engine
 from aloft_core.genes.genome import Assembly
@@ -32,7 +31,7 @@ def engine_of(chromosome, unknown):
     for start in rng.integers(len(codes), size=int(unknown * len(codes) / 20)):
         codes[start : start + rng.integers(1, 40)] = UNKNOWN
     sequence = Sequence.packing(Spans.merging(np.array([0]), np.array([len(codes)])), codes)
-    annotation = replace(chromosome.transcriptome().annotation, sequence=sequence)
+    annotation = replace(chromosome.annotation(), sequence=sequence)
     return Engine(annotation, None, Coverage(Assembly.GRCH38, {"1": len(codes)}))
 
 
@@ -52,7 +51,7 @@ def small_changes(bases, count, longest=11):
 def test_both_ways_give_the_same_truncations(chromosome, unknown, monkeypatch):
     monkeypatch.setattr(indels, "_FIRST_WINDOW", 40)
     engine, variants = engine_of(chromosome, unknown), list(small_changes(chromosome.bases, 12_000, 30))
-    quick, slow = engine.assess(Alleles.of(variants)), Transcriptome(engine.annotation)
+    quick, slow = engine.assess(Alleles.of(variants)), engine.transcriptome
     edits = [slow.edit(pos - 1, ref, alt) for _, pos, ref, alt in variants]
     assert [quick.edit(index) for index in range(len(edits))] == edits
 

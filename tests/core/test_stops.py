@@ -24,7 +24,7 @@ def enumerated(annotation):
     """Every stop in every transcript, also where the base is a splice site or a start codon of another."""
     keys = stop_alleles(annotation.models, annotation.sequence, np.arange(len(annotation.models.transcripts.id)))
     found, special = substitution_outcomes(annotation.models, annotation.sequence, keys)
-    transcriptome = Transcriptome(annotation)
+    transcriptome = Transcriptome(annotation.models, annotation.sequence)
     edits = [transcriptome.edit(*allele) for allele in alleles(keys[special])]
     others = (
         transcriptome.outcomes(edits, *transcriptome.transcripts_near(Edits.of(edits))).numbered(special).truncations
@@ -38,7 +38,7 @@ def alleles(keys):
 
 
 def found_in(chromosome):
-    annotation = chromosome.transcriptome().annotation
+    annotation = chromosome.annotation()
     found = enumerated(annotation)
     rows = zip(annotation.models.transcripts.id[found.transcript], alleles(found.allele), strict=True)
     return sorted(
@@ -74,7 +74,7 @@ def test_selenocysteine_is_a_sense_codon_and_a_broken_stop_is_not(tmp_path, stra
 def test_stops_among_all_substitutions_are_the_enumerated_ones(tmp_path):
     rng = random.Random(3)
     chromosome = Chromosome(tmp_path, [random_gene(rng, incomplete=0.2) for _ in range(40)])
-    annotation = chromosome.transcriptome().annotation
+    annotation = chromosome.annotation()
     locus, alt = np.divmod(np.arange(4 * len(chromosome.bases)), 4)
     ref = annotation.sequence.codes(locus)
     keys = substitution_key(locus, ref & 3, alt)[(ref < 4) & (ref != alt)]
@@ -143,7 +143,7 @@ def test_snpeff_finds_our_stops_but_for_those_in_nmd_transcripts(sample_release,
 def test_stops_found_with_arrays_are_those_of_the_edited_mrna(sample_release, assembly):
     """Features and scores are functions of the truncations alone, so they are the same too."""
     annotation = Release(sample_release(assembly)).annotation
-    expected, transcriptome = enumerated(annotation), Transcriptome(annotation)
+    expected, transcriptome = enumerated(annotation), Transcriptome(annotation.models, annotation.sequence)
     expected = expected[expected.variant % 20 == 0]
     edits = [transcriptome.edit(*allele) for allele in alleles(np.unique(expected.allele))]
     live = transcriptome.outcomes(edits, *transcriptome.transcripts_near(Edits.of(edits))).truncations
@@ -161,7 +161,7 @@ def test_internal_stops_are_found_in_every_transcript_that_shares_them(tmp_path)
         cds = "".join(filter(str.isupper, each.unspliced))[each.phase : -3 if each.has_stop else None]
         return any(cds[first : first + 3] in STOPS for first in range(0, len(cds), 3))
 
-    transcripts = chromosome.transcriptome().annotation.models.transcripts
+    transcripts = chromosome.annotation().models.transcripts
     flagged = set(transcripts.id[transcripts.flags & Flag.INTERNAL_STOP > 0])
     assert flagged == {each.name for each in chromosome.genes if has_stop(each)}
     assert 20 < len(flagged) < 100

@@ -14,9 +14,9 @@ from aloft_core.consequence.truncations import allele_key
 from aloft_core.engine import Engine
 from aloft_core.flags import Flag
 from aloft_core.genes.genome import Assembly
-from aloft_core.model.scores import stands_clear
 from aloft_core.model.training_stops import TrainingStops
 from aloft_core.terms import SCALE, Consequence, Prediction
+from aloft_core.verdict.scores import stands_clear
 from aloft_schema.release.built_in import SHIPPED_MODEL
 from aloft_schema.release.model_file import read_model
 

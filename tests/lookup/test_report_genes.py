@@ -10,7 +10,7 @@ from report_files import columns, findings_of, real, report_of, rows_of, variant
 
 from aloft_core.errors import InputError
 from aloft_core.genes.genome import Assembly
-from aloft_core.genes.known_alleles import AlleleValues
+from aloft_core.knowledge.known_alleles import AlleleValues
 from aloft_lookup.report.cautions import cautions_of
 from aloft_lookup.report.frequencies import FileFrequencies, is_population_frequency
 from aloft_lookup.report.genotypes import Limits

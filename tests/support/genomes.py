@@ -9,9 +9,9 @@ from aloft_builder.genes.fasta import Genome
 from aloft_builder.genes.gene_models import coding_transcripts, gene_models
 from aloft_builder.genes.sequence_checks import with_sequence_flags
 from aloft_core.consequence.transcriptome import Transcriptome
-from aloft_core.genes.annotation import Annotation, GeneFacts
 from aloft_core.genes.genome import CONTIGS, ORIGIN, Assembly
 from aloft_core.genes.regions import Regions
+from aloft_core.knowledge.annotation import Annotation, GeneFacts
 
 STOPS = {"TAA", "TAG", "TGA"}
 MITOCHONDRIAL_STOPS = {"TAA", "TAG", "AGA", "AGG"}
@@ -142,7 +142,7 @@ class Chromosome:
         self.gtf.write_text("".join(row for each in self.genes for row in each.gtf(name)))
         self.origin = ORIGIN[name]
 
-    def transcriptome(self):
+    def annotation(self):
         """The gene models and sequence, read back from the files, with no other source."""
         models = read_gene_models(self.gtf, Assembly.GRCH38)
         sequence = Genome(self.fasta, Assembly.GRCH38).around_exons(models)
@@ -150,4 +150,8 @@ class Chromosome:
         blank, nothing = np.full(count, ""), np.zeros((count, 0))
         facts = GeneFacts(blank.astype(bytes), blank, np.zeros(count, int), no_names, nothing, no_names, nothing)
         regions = Regions.empty(len(models.transcripts.id))
-        return Transcriptome(Annotation(with_sequence_flags(models, sequence), facts, regions, sequence))
+        return Annotation(with_sequence_flags(models, sequence), facts, regions, sequence)
+
+    def transcriptome(self):
+        annotation = self.annotation()
+        return Transcriptome(annotation.models, annotation.sequence)

@@ -13,14 +13,14 @@ from aloft_core.consequence.alleles import Alleles
 from aloft_core.consequence.placement import Coverage
 from aloft_core.consequence.variants import StructuralVariant, Variant
 from aloft_core.engine import Engine
-from aloft_core.genes.curation import Curation
 from aloft_core.genes.genome import Assembly
 from aloft_core.genes.regions import RegionKind, Regions
-from aloft_core.model import pvs1
-from aloft_core.model.evidence import product
-from aloft_core.model.inheritance import with_inheritance
+from aloft_core.knowledge.curation import Curation
+from aloft_core.knowledge.inheritance import with_inheritance
 from aloft_core.model.model import Estimate
 from aloft_core.terms import Mane
+from aloft_core.verdict import pvs1
+from aloft_core.verdict.evidence import product
 from aloft_schema.columns.rows import score_rows
 
 BENIGN, RECESSIVE, DOMINANT, UNCLEAR = (0.9, 0.07, 0.03), (0.03, 0.9, 0.07), (0.03, 0.07, 0.9), (0.3, 0.36, 0.34)
@@ -58,7 +58,7 @@ class RuleGene:
         self.folder, self.contig = folder, contig
         main = gene(exons, introns or [INTRON] * 6, name="MAIN", gene_name="G", **options)
         self.chromosome = Chromosome(folder, [main, *(replace(each, gene_name="G") for each in isoforms)], contig)
-        self.gene, self.bare = self.chromosome.genes[0], self.chromosome.transcriptome().annotation
+        self.gene, self.bare = self.chromosome.genes[0], self.chromosome.annotation()
 
     def change(self, index, alt, length=1):
         """Of bases of the unspliced transcript."""

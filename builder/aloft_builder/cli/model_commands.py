@@ -37,18 +37,18 @@ def train(
       aloft-build train --out model.npz
       aloft-build train GRCh37 --labels hgmd.tsv --feature gerp --sources mine.toml
     """
-    from aloft_builder.model.labels import read_labels
-    from aloft_builder.model.trained_model import needing_train_extra
     from aloft_builder.sources import Sources
+    from aloft_builder.training.labels import read_labels
+    from aloft_builder.training.trained_model import needing_train_extra
     from aloft_schema.release.model_file import read_model, write_model
 
     with needing_train_extra("train"):
         from threadpoolctl import threadpool_limits
 
-        from aloft_builder.model import training
-        from aloft_builder.model.gene_stage import Settings
-        from aloft_builder.model.training_data import TrainingData
-        from aloft_builder.model.variant_fitting import FREQUENCY
+        from aloft_builder.training import training
+        from aloft_builder.training.gene_stage import Settings
+        from aloft_builder.training.training_data import TrainingData
+        from aloft_builder.training.variant_fitting import FREQUENCY
 
     added = training.added_features([*(feature or []), *([FREQUENCY] if frequency else [])])
     if not (labels or public):
@@ -95,12 +95,12 @@ def predict(
     Examples:
       aloft-build predict GRCh38 stops.tsv > scored.tsv
     """
-    from aloft_builder.model.predict import predict as predict_table
+    from aloft_builder.training.predict import predict as predict_table
 
     user_model = model_sources = None
     if model:
-        from aloft_builder.model.trained_model import model_for_release
         from aloft_builder.sources import Sources
+        from aloft_builder.training.trained_model import model_for_release
 
         model_sources = Sources.load(assembly, sources)
         user_model = model_for_release(model, model_sources)
@@ -123,13 +123,13 @@ def evaluate(
     Examples:
       aloft-build evaluate --sources tests/sample-sources.toml --studies ../shared/data/studies
     """
-    from aloft_builder.model.trained_model import needing_train_extra
     from aloft_builder.sources import Sources
+    from aloft_builder.training.trained_model import needing_train_extra
 
     with needing_train_extra("evaluate"):
         from threadpoolctl import threadpool_limits
 
-        from aloft_builder.model.evaluation.report import REPORT, write_report
+        from aloft_builder.training.evaluation.report import REPORT, write_report
 
     if out.exists() and any(out.iterdir()) and not (out / REPORT).exists():
         raise InputError(f"{out} holds other files and no report: choose a new or empty folder")

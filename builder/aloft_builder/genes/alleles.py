@@ -13,8 +13,8 @@ from aloft_core.consequence.stops import known_stops
 from aloft_core.consequence.truncations import allele_key, key_bases, key_locus, substitution_key
 from aloft_core.genes.gene_models import SPLICE_SITE, GeneModels, contigs_under
 from aloft_core.genes.genome import SLOT
-from aloft_core.genes.known_alleles import AlleleValues
 from aloft_core.genes.sequence import FLANK, encode
+from aloft_core.knowledge.known_alleles import AlleleValues
 
 _BATCH = 200_000
 

@@ -24,12 +24,12 @@ from aloft_builder.sources import Sources
 from aloft_builder.sources.availability import AvailableSources
 from aloft_core.arrays import Array, Spans
 from aloft_core.errors import SourceError
-from aloft_core.genes.annotation import Annotation, GeneFacts
-from aloft_core.genes.fact_columns import SEQUENCE_KNOWN
 from aloft_core.genes.gene_models import GeneModels
 from aloft_core.genes.genome import CONTIGS
-from aloft_core.genes.known_alleles import ClinVar
 from aloft_core.genes.regions import RegionKind, Regions
+from aloft_core.knowledge.annotation import Annotation, GeneFacts
+from aloft_core.knowledge.fact_columns import SEQUENCE_KNOWN
+from aloft_core.knowledge.known_alleles import ClinVar
 from aloft_schema.release.reader import Release
 from aloft_schema.workers import Workers, wait_for
 

@@ -9,8 +9,8 @@ from aloft_core.arrays import Array, Spans
 from aloft_core.consequence.truncations import key_locus
 from aloft_core.genes.gene_models import GeneModels
 from aloft_core.genes.genome import ORIGIN, SLOT
-from aloft_core.genes.known_alleles import AlleleKind, ClinVar
 from aloft_core.genes.sequence import FLANK
+from aloft_core.knowledge.known_alleles import AlleleKind, ClinVar
 from aloft_core.terms import is_pathogenic_assertion
 
 _STARS = {

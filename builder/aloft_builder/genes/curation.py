@@ -11,9 +11,9 @@ from aloft_builder.genes.gene_names import genes_by_name
 from aloft_builder.genes.matching import BuiltIn
 from aloft_builder.sources import Sources
 from aloft_core.arrays import Array, offsets, take
-from aloft_core.genes.annotation import Annotation
-from aloft_core.genes.curation import Curation, Mode
-from aloft_core.model.inheritance import with_inheritance
+from aloft_core.knowledge.annotation import Annotation
+from aloft_core.knowledge.curation import Curation, Mode
+from aloft_core.knowledge.inheritance import with_inheritance
 
 _MODERATE_OR_BETTER = ("moderate", "strong", "definitive")
 _DOSAGE_CODES = {"3": Mode.HAPLOINSUFFICIENT, "30": Mode.RECESSIVE_LOSS}

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from aloft_core.arrays import Array
-from aloft_core.genes.curation import Mode
+from aloft_core.knowledge.curation import Mode
 from aloft_core.terms import DISEASE_SEPARATOR
 
 HPO_MODES = {

@@ -12,9 +12,9 @@ from aloft_builder.genes.matching import BuiltIn
 from aloft_builder.sources import Sources
 from aloft_core.arrays import Array
 from aloft_core.flags import Flag
-from aloft_core.genes.annotation import GeneFacts
-from aloft_core.genes.fact_columns import FACT_COLUMNS
 from aloft_core.genes.gene_models import GeneModels
+from aloft_core.knowledge.annotation import GeneFacts
+from aloft_core.knowledge.fact_columns import FACT_COLUMNS
 from aloft_core.terms import Inheritance
 
 GNOMAD_2 = {

@@ -9,8 +9,8 @@ import pandas as pd
 
 from aloft_builder.genes.known_bases import coding_ends
 from aloft_core.arrays import Array, offsets, take
-from aloft_core.genes.annotation import Annotation
 from aloft_core.genes.gene_models import Exons, GeneModels, Genes, Transcripts, contig_at, exon_keys
+from aloft_core.knowledge.annotation import Annotation
 from aloft_schema.release.reader import Release
 
 Columns = TypeVar("Columns", Genes, Transcripts, Exons)

@@ -16,14 +16,14 @@ import aloft_core
 import aloft_schema
 from aloft_builder.genes.annotation import ReleaseData, read_sources
 from aloft_builder.genes.pending_models import PendingModels
-from aloft_builder.model.trained_model import model_for_release
 from aloft_builder.release.publishing import OutputKind, make_part, staging_area
 from aloft_builder.release.summary import summary
 from aloft_builder.sources import Sources
 from aloft_builder.sources.availability import AvailableSources
+from aloft_builder.training.trained_model import model_for_release
 from aloft_core.errors import ReleaseError
-from aloft_core.genes.annotation import Annotation
 from aloft_core.genes.genome import CONTIGS, Assembly
+from aloft_core.knowledge.annotation import Annotation
 from aloft_core.model.two_stage import TwoStageModel
 from aloft_schema.release import layout, stop_parts, stop_table, writer
 from aloft_schema.release.built_in import SHIPPED_MODEL, built_in_release

@@ -9,8 +9,8 @@ from aloft_builder.genes.annotation import ReleaseData
 from aloft_builder.sources.availability import NOT_DOWNLOADED
 from aloft_builder.sources.manifest import manifest
 from aloft_core.consequence.truncations import Truncations, substitution_key
-from aloft_core.genes.annotation import Annotation
 from aloft_core.genes.genome import Assembly
+from aloft_core.knowledge.annotation import Annotation
 from aloft_core.model.features import Features
 from aloft_core.model.variant_columns import VARIANT_COLUMNS
 from aloft_schema.release.manifest import Manifest

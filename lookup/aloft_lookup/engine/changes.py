@@ -15,9 +15,9 @@ from aloft_core.consequence.hgvs import coding_name, substitution_names
 from aloft_core.consequence.stops import substitution_outcomes
 from aloft_core.consequence.transcriptome import Transcriptome, consequence_of
 from aloft_core.consequence.truncations import Truncations, key_locus
-from aloft_core.genes.annotation import Annotation
 from aloft_core.genes.codons import THREE_LETTERS
 from aloft_core.genes.transcript import Transcript, ends_exon
+from aloft_core.knowledge.annotation import Annotation
 
 CODON = 3
 EFFECTS = EFFECT_WORDS | {
@@ -45,7 +45,7 @@ def change_in(transcriptome: Transcriptome, gene: int, edit: Edit) -> tuple[Effe
     effect, transcript = next(harmful, preferred)
     if transcript is None:
         return effect, Change(EFFECTS[effect])
-    columns, own = transcriptome.annotation.models.transcripts, edit.oriented(transcript.forward)
+    columns, own = transcriptome.models.transcripts, edit.oriented(transcript.forward)
     in_exon = on_mrna(transcript, own.rightmost()) if effect in (Effect.MISSENSE, Effect.IN_FRAME) else None
     return effect, Change(
         consequence=EFFECTS[effect],
@@ -58,7 +58,7 @@ def change_in(transcriptome: Transcriptome, gene: int, edit: Edit) -> tuple[Effe
 
 
 def _effects(transcriptome: Transcriptome, gene: int, edit: Edit) -> Iterator[tuple[Effect, Transcript | None]]:
-    first = transcriptome.annotation.models.genes.first_transcript
+    first = transcriptome.models.genes.first_transcript
     for transcript in map(transcriptome.transcript, range(first.item(gene), first.item(gene + 1))):
         outcome = consequence_of(transcript, edit.oriented(transcript.forward))
         if isinstance(outcome, Effect) and outcome is not Effect.OUTSIDE:

@@ -9,10 +9,10 @@ import numpy as np
 from aloft_core.arrays import Array
 from aloft_core.columns import Column
 from aloft_core.engine import Assessment
-from aloft_core.model import pvs1
-from aloft_core.model.evidence import product
-from aloft_core.model.scores import INTERVAL
 from aloft_core.terms import CLASSES, SCALE
+from aloft_core.verdict import pvs1
+from aloft_core.verdict.evidence import product
+from aloft_core.verdict.scores import INTERVAL
 from aloft_lookup.engine.explanations import explanation
 from aloft_schema.columns.details import TRANSCRIPT_COLUMNS, gene_columns, transcript_columns
 from aloft_schema.columns.rows import python_values

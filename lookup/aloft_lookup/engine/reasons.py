@@ -8,7 +8,6 @@ from aloft_core.arrays import find
 from aloft_core.consequence.alleles import Alleles
 from aloft_core.consequence.edits import Edit
 from aloft_core.consequence.effects import EFFECT_WORDS, Effect
-from aloft_core.consequence.placement import place
 from aloft_core.consequence.splicing import is_beside_a_site
 from aloft_core.consequence.transcriptome import edit_key
 from aloft_core.consequence.variants import LONGEST_ALLELE, Allele, Variant
@@ -49,7 +48,7 @@ class Reasons:
     def unplaced(self, chrom: str, pos: int) -> tuple[Status, str]:
         """For a position that is on no contig of the release."""
         variant = Variant(chrom, pos, "N", "A")
-        placed = place(self.release.annotation, self.release.engine.coverage, Alleles.of([variant]))
+        placed = self.release.engine.place(Alleles.of([variant]))
         obstacle = Obstacle(placed.obstacle.item())
         return obstacle.status, self.obstacle(obstacle, variant)
 

@@ -5,9 +5,9 @@ import numpy as np
 from aloft_core.arrays import Array, Spans, distinct
 from aloft_core.consequence.alleles import OTHER_MITOCHONDRION, Alleles, loci
 from aloft_core.consequence.variants import NO_ALLELE
-from aloft_core.genes.annotation import Annotation
 from aloft_core.genes.gene_models import SPLICE_SITE
 from aloft_core.genes.genome import SLOT
+from aloft_core.knowledge.annotation import Annotation
 from aloft_core.statuses import CODE, Obstacle, Status
 from aloft_lookup.engine.bulk import Results, assess
 from aloft_schema.release.reader import Release

@@ -8,8 +8,8 @@ import numpy as np
 
 from aloft_core.arrays import Array, take
 from aloft_core.flags import Flag
-from aloft_core.genes.annotation import Annotation
-from aloft_core.genes.known_alleles import AlleleKind
+from aloft_core.knowledge.annotation import Annotation
+from aloft_core.knowledge.known_alleles import AlleleKind
 from aloft_core.terms import Inheritance
 from aloft_lookup.engine.changes import Change
 from aloft_lookup.render import wording

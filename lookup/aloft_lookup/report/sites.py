@@ -11,7 +11,7 @@ from aloft_core.consequence.edits import Edit
 from aloft_core.consequence.placement import is_deletion, is_duplication
 from aloft_core.consequence.truncations import allele_key
 from aloft_core.genes.genome import SLOT, place
-from aloft_core.genes.known_alleles import AlleleKind
+from aloft_core.knowledge.known_alleles import AlleleKind
 from aloft_lookup.report.alleles import STRUCTURAL, Assertion, Site
 from aloft_lookup.report.frequencies import FileFrequencies, Frequency
 from aloft_lookup.report.genotypes import Record, failed_filters

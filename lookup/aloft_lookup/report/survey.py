@@ -14,7 +14,7 @@ from aloft_core.arrays import Array, Spans, distinct, expand, find
 from aloft_core.consequence.effects import Effect
 from aloft_core.consequence.truncations import key_bases, key_locus
 from aloft_core.genes.gene_models import SPLICE_SITE, GeneModels
-from aloft_core.genes.known_alleles import AlleleKind
+from aloft_core.knowledge.known_alleles import AlleleKind
 from aloft_core.statuses import STATUSES, Obstacle, Status
 from aloft_core.terms import Consequence
 from aloft_lookup.engine.changes import CODON, EFFECTS, Change, change_in, unknown_substitutions

@@ -10,9 +10,9 @@ import numpy as np
 from aloft_core.consequence.truncations import NMD_DISTANCE, allele_key
 from aloft_core.flags import Flag
 from aloft_core.genes.genome import ORIGIN
-from aloft_core.genes.known_alleles import AlleleKind
 from aloft_core.genes.regions import RegionKind
-from aloft_core.model.known_pathogenic import NOT_CODING, clinvar_on
+from aloft_core.knowledge.known_alleles import AlleleKind
+from aloft_core.knowledge.known_pathogenic import NOT_CODING, clinvar_on
 from aloft_lookup.engine.lookups import Lookup
 from aloft_schema.columns.scores import ScoreRow
 

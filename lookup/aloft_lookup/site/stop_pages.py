@@ -7,8 +7,8 @@ from typing import Any
 
 from aloft_core.errors import InputError
 from aloft_core.flags import MEANINGS, QUIET, Flag, flag_names
-from aloft_core.genes.fact_columns import SEQUENCE_KNOWN
-from aloft_core.model.inheritance import GENE_FLAGS
+from aloft_core.knowledge.fact_columns import SEQUENCE_KNOWN
+from aloft_core.knowledge.inheritance import GENE_FLAGS
 from aloft_core.names.spelling import cleaned
 from aloft_lookup.engine.answers import row_as_dict
 from aloft_lookup.engine.lookups import Lookup

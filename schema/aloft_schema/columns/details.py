@@ -12,8 +12,8 @@ from aloft_core.consequence.hgvs import protein_names
 from aloft_core.consequence.truncations import NO_STOP
 from aloft_core.engine import Assessment
 from aloft_core.flags import Flag, flag_names
-from aloft_core.genes.fact_columns import FACT_COLUMNS, SEQUENCE_KNOWN
 from aloft_core.genes.regions import RegionKind
+from aloft_core.knowledge.fact_columns import FACT_COLUMNS, SEQUENCE_KNOWN
 from aloft_core.model.features import Features
 from aloft_core.model.gene_columns import GENE_COLUMNS
 from aloft_core.model.variant_columns import KNOWN_ALREADY, REGION_WORDS, VARIANT_COLUMNS

@@ -12,7 +12,7 @@ import numpy as np
 
 from aloft_core.arrays import Array
 from aloft_core.errors import ReleaseError
-from aloft_core.genes.annotation import Annotation
+from aloft_core.knowledge.annotation import Annotation
 
 Record = TypeVar("Record")
 _NPY_HEADER = re.compile(

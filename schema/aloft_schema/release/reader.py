@@ -19,7 +19,7 @@ from aloft_schema.release.manifest import Manifest
 
 if TYPE_CHECKING:
     from aloft_core.engine import Engine
-    from aloft_core.genes.annotation import Annotation
+    from aloft_core.knowledge.annotation import Annotation
     from aloft_core.model.model import Model
 
 _score_row: Callable[[Any], ScoreRow] = partial(tuple.__new__, ScoreRow)

@@ -12,9 +12,9 @@ from sqlite_utils import Database
 
 from aloft_core import __version__
 from aloft_core.arrays import Array
-from aloft_core.genes.annotation import Annotation
 from aloft_core.genes.gene_models import contig_at
 from aloft_core.genes.genome import SLOT
+from aloft_core.knowledge.annotation import Annotation
 from aloft_core.terms import Mane
 from aloft_schema.columns.rows import flag_texts, python_values
 from aloft_schema.release import layout

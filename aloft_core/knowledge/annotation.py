@@ -1,0 +1,57 @@
+"""All that is known before a variant is seen. A release stores it; features are read from it."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from aloft_core.arrays import Array, Spans
+from aloft_core.genes.gene_models import GeneModels
+from aloft_core.genes.refseq import Liftover, RefSeq
+from aloft_core.genes.regions import Regions
+from aloft_core.genes.sequence import Sequence
+from aloft_core.knowledge.curation import Curation
+from aloft_core.knowledge.known_alleles import AlleleValues, ClinVar
+
+
+@dataclass(frozen=True)
+class GeneFacts:
+    """One row for each gene of the gene models."""
+
+    name: Array
+    """The gene's full name, in UTF-8."""
+    inheritance: Array
+    """A value of `Inheritance`."""
+    flags: Array
+    feature_names: Array
+    features: Array
+    """Genes by features, NaN where unknown."""
+    tissues: Array
+    expression: Array
+    """Genes by tissues: the median TPM, NaN where unknown."""
+
+
+@dataclass(frozen=True)
+class Annotation:
+    """What a source did not supply is empty, and the features that need it are missing."""
+
+    models: GeneModels
+    facts: GeneFacts
+    regions: Regions
+    sequence: Sequence = field(default_factory=Sequence.empty)
+    from_mrna: Spans = field(default_factory=Spans.empty)
+    """Where `sequence` is that of RefSeq's mRNAs, which differ from the genome at a few common variants."""
+    ancestral: Sequence = field(default_factory=Sequence.empty)
+    gerp_spans: Spans = field(default_factory=Spans.empty)
+    gerp: Array = field(default_factory=lambda: np.zeros(0, np.float16))
+    """The score of each base that `gerp_spans` covers."""
+    constrained: Spans = field(default_factory=Spans.empty)
+    """The parts of transcripts in GERP elements, on the line of `Exons.before`."""
+    segdups: Spans = field(default_factory=Spans.empty)
+    curation: Curation = field(default_factory=Curation)
+    clinvar: ClinVar = field(default_factory=ClinVar)
+    frequency: AlleleValues = field(default_factory=AlleleValues)
+    homozygotes: AlleleValues = field(default_factory=AlleleValues)
+    training: AlleleValues = field(default_factory=AlleleValues)
+    """The class under which the model saw each allele."""
+    refseq: RefSeq = field(default_factory=RefSeq)
+    liftover: Liftover = field(default_factory=Liftover)

@@ -1,0 +1,203 @@
+"""The strength of ACMG's criterion PVS1, by ClinGen's decision tree.
+
+The tree is that of Abou Tayoun et al. 2018 (Hum Mutat 39:1517), with Walker et al. 2023 (Am J Hum Genet 110:1046) for
+splicing. It is written once, from its leaves up: `strength` sends arrays through it, and `paths` says which way each
+row went. An unknown answer takes the branch for "no", and is reported as unknown.
+"""
+
+from collections.abc import Callable, Iterator
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from aloft_core.arrays import Array, expand
+from aloft_core.flags import Flag
+from aloft_core.model.features import Features
+from aloft_core.terms import Consequence, Mane, Pvs1
+from aloft_core.verdict import evidence
+from aloft_core.verdict.curated_mode import loss_causes_disease
+from aloft_core.verdict.null_allele import (
+    keeps_c_terminus,
+    loses_much,
+    on_minor_transcript,
+    on_small_intron,
+    triggers_decay,
+)
+
+COMMON_FREQUENCY = 0.001
+"""The tree's limit for a truncation that is frequent in the general population."""
+
+
+class Question(NamedTuple):
+    text: str
+    answer: Callable[[Features], Array]
+    """For all rows: true or 1 for yes, false or 0 for no, and NaN where it is unknown."""
+    evidence: Callable[[Features, int], str]
+    """For one row."""
+
+
+class Fork(NamedTuple):
+    question: Question
+    yes: "Fork | Pvs1"
+    no: "Fork | Pvs1"
+
+
+class Step(NamedTuple):
+    """One question on one variant's way through the tree."""
+
+    question: str
+    answer: bool | None
+    """None where it is unknown."""
+    evidence: str
+
+
+def _yes_or_unknown(yes: Array) -> Array:
+    """For a question where the absence of evidence means unknown, and not no."""
+    return np.where(yes, 1, np.nan)
+
+
+def _loses_critical_region(features: Features) -> Array:
+    """A region is shown to matter by a pathogenic allele that spares the rest of the protein, or spares more of it.
+
+    That is a missense allele in the region, a splice allele that skips the same exon, or a truncation further on.
+    """
+    truncations_further_on = ~keeps_c_terminus(features) & (features["pathogenic_downstream"] > 0)
+    return _yes_or_unknown(
+        truncations_further_on | (features["pathogenic_missense_lost"] > 0) | (features["pathogenic_skipping"] > 0)
+    )
+
+
+def _splicing_changes_protein(features: Features) -> Array:
+    only_in_utr = features.has(Flag.UTR_INTRON) & (features["residues_lost"] == 0)
+    return np.asarray(
+        ~(only_in_utr | features.has(Flag.ALT_CANONICAL_SITE | Flag.NONCANONICAL_SITE) | on_small_intron(features))
+    )
+
+
+def _has_another_start(features: Features) -> Array:
+    """Only MANE's transcripts are taken as functional: nearly every gene has some isoform that starts elsewhere."""
+    models, first = features.models, features.models.genes.first_transcript
+    row, other = expand(first[features.gene], first[features.gene + 1])
+    in_mane = models.transcripts.mane[other] != Mane.NONE
+    row, other = row[in_mane], other[in_mane]
+
+    def start_codon(transcript: Array) -> Array:
+        return models.locus_at(transcript, models.transcripts.cds_start[transcript])
+
+    differs = start_codon(features.transcript[row]) != start_codon(other)
+    return np.bincount(row[differs], minlength=len(features)) > 0
+
+
+LOSS_IS_MECHANISM = Question(
+    "Loss of function is a known mechanism",
+    lambda features: _yes_or_unknown(loss_causes_disease(features)),
+    evidence.mechanism,
+)
+RELEVANT = Question(
+    "A biologically relevant transcript is hit", lambda features: ~on_minor_transcript(features), evidence.transcript
+)
+DECAY = Question("Nonsense-mediated decay is expected", triggers_decay, evidence.decay)
+CRITICAL = Question("The lost region is critical to the protein", _loses_critical_region, evidence.critical_region)
+COMMON = Question(
+    "Truncations of this exon are common in the population",
+    lambda features: _yes_or_unknown(features["allele_frequency"] > COMMON_FREQUENCY),
+    evidence.frequency,
+)
+MUCH_LOST = Question(
+    "More than 10% of the protein is lost",
+    lambda features: np.where(features.has(Flag.RESTART_UNKNOWN), np.nan, loses_much(features)),
+    evidence.residues_lost,
+)
+LOSES_START = Question("The start codon is lost", lambda rows: rows.has(Flag.START_CODON_LOST), evidence.lost_start)
+KEEPS_FRAME = Question("The product keeps the reading frame", keeps_c_terminus, evidence.frame)
+SPLICING_HARMS = Question("The likely splice product changes the protein", _splicing_changes_protein, evidence.splicing)
+WHOLE_GENE = Question(
+    "The whole gene is deleted",
+    lambda features: features.truncations.consequence == Consequence.GENE_DELETION,
+    evidence.exons,
+)
+WITHIN_GENE = Question(
+    "The duplication lies within the gene", lambda features: ~features.has(Flag.WHOLE_GENE_REMAINS), evidence.exons
+)
+IN_TANDEM = Question(
+    "The duplication is proven to be in tandem",
+    lambda features: _yes_or_unknown(~features.has(Flag.TANDEM_ASSUMED)),
+    evidence.tandem,
+)
+OTHER_START = Question("Another MANE transcript has another start codon", _has_another_start, lambda *_: "")
+PATHOGENIC_BEFORE_ATG = Question(
+    "A pathogenic allele lies before the next ATG in frame",
+    lambda features: np.sign(features["pathogenic_lost"]),
+    evidence.next_start,
+)
+
+ALTERED_PROTEIN = Fork(
+    CRITICAL,
+    yes=Pvs1.STRONG,
+    no=Fork(COMMON, yes=Pvs1.NOT_APPLICABLE, no=Fork(MUCH_LOST, yes=Pvs1.STRONG, no=Pvs1.MODERATE)),
+)
+TRUNCATION = Fork(DECAY, yes=Pvs1.VERY_STRONG, no=ALTERED_PROTEIN)
+EXONS_LOST = Fork(LOSES_START, yes=ALTERED_PROTEIN, no=Fork(KEEPS_FRAME, yes=ALTERED_PROTEIN, no=TRUNCATION))
+SPLICE_SITE = Fork(SPLICING_HARMS, yes=EXONS_LOST, no=Pvs1.NOT_APPLICABLE)
+DELETION = Fork(WHOLE_GENE, yes=Pvs1.VERY_STRONG, no=EXONS_LOST)
+DUPLICATION = Fork(
+    WITHIN_GENE,
+    yes=Fork(DECAY, yes=Fork(IN_TANDEM, yes=Pvs1.VERY_STRONG, no=Pvs1.STRONG), no=Pvs1.NOT_APPLICABLE),
+    no=Pvs1.NOT_APPLICABLE,
+)
+START_CODON = Fork(
+    OTHER_START,
+    yes=Pvs1.NOT_APPLICABLE,
+    no=Fork(PATHOGENIC_BEFORE_ATG, yes=Pvs1.MODERATE, no=Pvs1.SUPPORTING),
+)
+
+TREES = {
+    consequence: Fork(LOSS_IS_MECHANISM, yes=Fork(RELEVANT, yes=branch, no=Pvs1.NOT_APPLICABLE), no=Pvs1.NOT_APPLICABLE)
+    for consequence, branch in {
+        Consequence.STOP_GAINED: TRUNCATION,
+        Consequence.FRAMESHIFT: TRUNCATION,
+        Consequence.SPLICE_DONOR: SPLICE_SITE,
+        Consequence.SPLICE_ACCEPTOR: SPLICE_SITE,
+        Consequence.START_LOST: START_CODON,
+        Consequence.EXON_DELETION: DELETION,
+        Consequence.EXON_DUPLICATION: DUPLICATION,
+        Consequence.GENE_DELETION: DELETION,
+    }.items()
+}
+
+
+def strength(features: Features) -> Array:
+    """The `Pvs1` of each row."""
+    strengths = np.empty(len(features), np.int8)
+    for node, rows, _ in _descent(features):
+        if isinstance(node, Pvs1):
+            strengths[rows] = node
+    return strengths
+
+
+def paths(features: Features) -> list[list[Step]]:
+    """For each row, the questions that lead to its strength."""
+    steps: list[list[Step]] = [[] for _ in range(len(features))]
+    for node, rows, answers in _descent(features):
+        if isinstance(node, Fork):
+            for row, answer in zip(rows.tolist(), answers.tolist(), strict=True):
+                known = None if np.isnan(answer) else bool(answer)
+                steps[row].append(Step(node.question.text, known, node.question.evidence(features, row)))
+    return steps
+
+
+def _descent(features: Features) -> Iterator[tuple[Fork | Pvs1, Array, Array]]:
+    """Each fork and leaf that any row reaches, from the root down, with those rows and their answers at a fork."""
+    answers_to = cache(lambda question: question.answer(features))
+    waiting: list[tuple[Fork | Pvs1, Array]] = [
+        (tree, np.flatnonzero(features.truncations.consequence == consequence)) for consequence, tree in TREES.items()
+    ]
+    while waiting:
+        node, rows = waiting.pop()
+        if isinstance(node, Pvs1):
+            yield node, rows, np.zeros(0)
+        elif len(rows):
+            answers = answers_to(node.question)[rows]
+            yield node, rows, answers
+            waiting += [(node.yes, rows[answers == 1]), (node.no, rows[answers != 1])]
