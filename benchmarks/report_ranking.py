@@ -31,8 +31,8 @@ from aloft_lookup.report.genotypes import Limits
 from aloft_lookup.report.pedigree import people_of
 from aloft_lookup.report.people import Sex
 from aloft_lookup.report.reports import report_on
-from aloft_lookup.vcf.assemblies import Options
-from aloft_lookup.vcf.stream import open_vcf
+from aloft_lookup.resolve.file_assembly import Options
+from aloft_lookup.resolve.vcf_stream import open_vcf
 from aloft_schema.release.built_in import built_in_release
 from aloft_schema.release.reader import Release
 
@@ -59,7 +59,10 @@ def drawn(data: Path, count: int, seed: int) -> list[tuple[Variant, str]]:
 
 
 def findings_in(exome: str, release: Release) -> list[Finding]:
-    with tempfile.TemporaryDirectory() as folder, patch("aloft_lookup.vcf.annotator.find_release", lambda *_: release):
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        patch("aloft_lookup.resolve.annotator.find_release", lambda *_: release),
+    ):
         (path := Path(folder) / "exome.vcf").write_text(exome)
         with open_vcf(path, Options(check_assembly=False)) as vcf:
             return report_on(vcf, people_of(vcf.header.samples, [], Sex.FEMALE), Limits()).people[0].findings

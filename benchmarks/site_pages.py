@@ -24,8 +24,8 @@ from timing import heading, row
 
 from aloft_core.genes.genome import Assembly
 from aloft_lookup import Lookup, ScoreRow, open_release
+from aloft_lookup.outputs.cached_stops import cached_stops
 from aloft_schema.release.built_in import built_in_release
-from aloft_schema.release.cached_stops import cached_stops
 
 ROUNDS = 300
 LONGEST_GENE_EVERY = 10

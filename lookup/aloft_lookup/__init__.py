@@ -7,9 +7,9 @@ from aloft_core.consequence.variants import Variant
 from aloft_core.errors import AloftError
 from aloft_core.genes.genome import Assembly
 from aloft_core.statuses import Status
-from aloft_lookup.engine.answers import Answer
-from aloft_lookup.engine.lookups import Lookup
-from aloft_lookup.engine.releases import find_release, named_folder
+from aloft_lookup.resolve.answers import Answer
+from aloft_lookup.resolve.lookups import Lookup
+from aloft_lookup.resolve.releases import find_release, named_folder
 from aloft_schema.columns.scores import ScoreRow
 
 __all__ = ["AloftError", "Answer", "Lookup", "ScoreRow", "Status", "Variant", "open_release"]

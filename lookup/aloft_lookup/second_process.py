@@ -12,7 +12,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any, NoReturn, Self, TypeVar
 
 from aloft_core.errors import AloftError
-from aloft_schema.threads import CORES
+from aloft_lookup.threads import CORES
 
 _BACKLOG = 2
 """Tasks of one function that the second process may hold: one to work on, and the next."""

@@ -1,1 +1,1 @@
-"""Formats: the release, its one writer and one reader, VCF fields, and the reader of users' tables."""
+"""What a release and an answer hold: their columns, and the release's format, reader and writer."""

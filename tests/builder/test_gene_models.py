@@ -20,7 +20,7 @@ from aloft_builder.sources.streams import text_blocks
 from aloft_core.errors import SourceError
 from aloft_core.flags import Flag
 from aloft_core.genes.genome import CONTIGS, ORIGIN, SLOT, Assembly
-from aloft_schema.workers import worker_processes
+from aloft_lookup.workers import worker_processes
 
 GRCH37, GRCH38 = Assembly
 

@@ -36,18 +36,18 @@ from aloft_builder.release.verify import verify_release
 from aloft_core import engine
 from aloft_core.errors import AloftError, InputError, SourceError
 from aloft_core.genes.genome import ORIGIN
-from aloft_schema.release import stop_table
+from aloft_lookup.outputs import stop_table
+from aloft_lookup.workers import worker_processes
 from aloft_schema.release.built_in import SHIPPED_MODEL
 from aloft_schema.release.model_file import read_model, write_model
 from aloft_schema.release.reader import Release
-from aloft_schema.workers import worker_processes
 
 ALOFT_BUILD = str(Path(sys.executable).with_name("aloft-build"))
 STALLING = """
 import pathlib, sys, time
 from aloft_builder.cli import main as cli
 from aloft_core.genes.genome import ORIGIN
-from aloft_schema.release import stop_parts
+from aloft_lookup.outputs import stop_parts
 write_part, stalled = stop_parts.write_part, pathlib.Path(sys.argv.pop(1))
 def stall_on_x(base, stretch, folder):
     write_part(base, stretch, folder)

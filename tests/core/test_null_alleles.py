@@ -14,7 +14,7 @@ from aloft_core.consequence.truncations import allele_key
 from aloft_core.genes.genome import Assembly
 from aloft_core.knowledge.curation import Curation, Mode
 from aloft_core.knowledge.known_alleles import AlleleValues
-from aloft_lookup.render import wording
+from aloft_lookup.outputs import wording
 
 CURATED = {"clingen_dosage": Mode.HAPLOINSUFFICIENT}
 

@@ -7,7 +7,7 @@ import pytest
 from rule_gene import BENIGN, DOMINANT, NO_CRITERIA, RECESSIVE, UNCLEAR, RuleGene, pathogenic
 
 from aloft_core.knowledge.curation import Curation, Mode
-from aloft_lookup.render import wording
+from aloft_lookup.outputs import wording
 
 HAPLOINSUFFICIENT = {"clingen_dosage": Mode.HAPLOINSUFFICIENT}
 RECESSIVE_LOSS = {"clingen_dosage": Mode.RECESSIVE_LOSS}

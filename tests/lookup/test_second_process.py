@@ -14,9 +14,9 @@ from variant_files import annotate, record, starter, vcf
 from xopen import xopen
 
 from aloft_core.consequence.variants import Variant
-from aloft_lookup.annotate.files import annotate_file
-from aloft_lookup.render.formats import Format, answer_lines
-from aloft_lookup.vcf.assemblies import Options
+from aloft_lookup.outputs.annotate.files import annotate_file
+from aloft_lookup.outputs.formats import Format, answer_lines
+from aloft_lookup.resolve.file_assembly import Options
 from aloft_lookup.vcf.chunks import CHUNK
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux" or len(os.sched_getaffinity(0)) < 2, reason="needs two cores")

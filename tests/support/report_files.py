@@ -15,8 +15,8 @@ from aloft_lookup.report.panel import read_panel
 from aloft_lookup.report.pedigree import people_of
 from aloft_lookup.report.people import Sex
 from aloft_lookup.report.reports import report_on
-from aloft_lookup.vcf.assemblies import Options
-from aloft_lookup.vcf.stream import open_vcf
+from aloft_lookup.resolve.file_assembly import Options
+from aloft_lookup.resolve.vcf_stream import open_vcf
 
 PLAIN = gene(["cc ATG GCC CAA GCC CGA GCC TGG GCC CAG GTA AGC GCC C", "AA GCC GCC CAA GCC GCC TAA cc"])
 FIRST, SECOND, THIRD, SPLIT = ((index, "C", "T") for index in (8, 14, 26, 38))

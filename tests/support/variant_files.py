@@ -10,8 +10,8 @@ from releases import small_releases
 import aloft_lookup
 from aloft_core.consequence.variants import Variant
 from aloft_core.genes.genome import ORIGIN, Assembly, place
-from aloft_lookup.annotate.files import annotate_file
-from aloft_lookup.vcf.assemblies import Options
+from aloft_lookup.outputs.annotate.files import annotate_file
+from aloft_lookup.resolve.file_assembly import Options
 
 STOP = Variant("21", 38877745, "C", "T")
 """DYRK1A p.Arg467Ter on GRCh37."""

@@ -20,7 +20,7 @@ from aloft_builder.cli.options import (
     contigs_named,
 )
 from aloft_core.errors import ReleaseError
-from aloft_schema.running import new_app, raise_glibc_mmap_threshold, run
+from aloft_lookup.cli.running import new_app, raise_glibc_mmap_threshold, run
 
 app = new_app("""Build ALoFT's releases and models.
 

@@ -10,7 +10,7 @@ from aloft_builder.cli.options import AssemblyArgument, ModelOption, SourcesOpti
 from aloft_core.errors import InputError, ReleaseError
 from aloft_core.genes.genome import Assembly
 from aloft_core.terms import Prediction
-from aloft_schema.io.outputs import clean_up_on_signals, draft_folder, published
+from aloft_schema.release.drafts import clean_up_on_signals, draft_folder, published
 
 SeedOption = Annotated[int, typer.Option(min=0, metavar="N", help="The same seed and sources give the same result.")]
 

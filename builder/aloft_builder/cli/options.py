@@ -8,8 +8,8 @@ import typer
 
 from aloft_core.errors import InputError
 from aloft_core.genes.genome import CONTIGS, Assembly, contig_named
+from aloft_lookup.cli.running import assembly_named
 from aloft_schema.release.home import installed_folder
-from aloft_schema.running import assembly_named
 
 AssemblyArgument = Annotated[
     Assembly, typer.Argument(parser=assembly_named, metavar="ASSEMBLY", help="GRCh37 (hg19) or GRCh38 (hg38).")

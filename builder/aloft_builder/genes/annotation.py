@@ -30,8 +30,8 @@ from aloft_core.genes.regions import RegionKind, Regions
 from aloft_core.knowledge.annotation import Annotation, GeneFacts
 from aloft_core.knowledge.fact_columns import SEQUENCE_KNOWN
 from aloft_core.knowledge.known_alleles import ClinVar
+from aloft_lookup.workers import Workers, wait_for
 from aloft_schema.release.reader import Release
-from aloft_schema.workers import Workers, wait_for
 
 
 class ReleaseData(NamedTuple):

@@ -7,7 +7,7 @@ from aloft_builder.genes.gene_models import CodingTranscripts, coding_transcript
 from aloft_builder.genes.mane import load_gene_models
 from aloft_builder.sources import Sources
 from aloft_core.genes.gene_models import GeneModels
-from aloft_schema.workers import Workers
+from aloft_lookup.workers import Workers
 
 _SMALLEST_WHOLE_GENOME = 500_000_000
 """Bytes, however it is compressed. For a smaller file it is quicker to read just the GTF's rows on its contigs."""

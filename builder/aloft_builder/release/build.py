@@ -25,13 +25,14 @@ from aloft_core.errors import ReleaseError
 from aloft_core.genes.genome import CONTIGS, Assembly
 from aloft_core.knowledge.annotation import Annotation
 from aloft_core.model.two_stage import TwoStageModel
-from aloft_schema.release import layout, stop_parts, stop_table, writer
+from aloft_lookup.outputs import stop_parts, stop_table
+from aloft_lookup.threads import CORES
+from aloft_lookup.workers import Workers, in_order, wait_for, worker_processes
+from aloft_schema.release import layout, writer
 from aloft_schema.release.built_in import SHIPPED_MODEL, built_in_release
 from aloft_schema.release.manifest import Manifest, describe_file, holds_release
 from aloft_schema.release.model_file import describe_model, write_model
 from aloft_schema.release.reader import Release
-from aloft_schema.threads import CORES
-from aloft_schema.workers import Workers, in_order, wait_for, worker_processes
 
 _ARRAYS = [f"{layout.ARRAYS}/{part.name}{inner}.npy" for part in fields(Annotation) for inner in ("", ".*")]
 RELEASE = OutputKind(

@@ -20,9 +20,9 @@ from aloft_builder.sources import Sources
 from aloft_builder.sources.availability import AvailableSources
 from aloft_core.genes.gene_models import GeneModels, contig_at
 from aloft_core.genes.genome import CONTIGS, Assembly
+from aloft_lookup.workers import worker_processes
 from aloft_schema.release.built_in import PARTS, built_in_release, part_file
 from aloft_schema.release.packing import Packed, write_parts
-from aloft_schema.workers import worker_processes
 
 _NUCLEAR = CONTIGS[:-1]
 

@@ -11,7 +11,7 @@ from tqdm import tqdm
 from aloft_core.errors import InputError
 from aloft_core.genes.genome import CONTIGS
 from aloft_core.terms import CLASSES
-from aloft_schema.io.delimited import MISSING, joined
+from aloft_lookup.outputs.delimited import MISSING, joined
 from aloft_schema.release.reader import Release
 
 CHANGES = ("gained", "lost", "reclassified")

@@ -18,13 +18,13 @@ from aloft_core.consequence.variants import Variant
 from aloft_core.engine import Assessment
 from aloft_core.errors import InputError
 from aloft_core.genes.genome import ORIGIN, SLOT
+from aloft_lookup.outputs.stop_parts import ARROW_TYPES
+from aloft_lookup.workers import wait_for, worker_processes
 from aloft_schema.columns.details import TRANSCRIPT_COLUMNS, gene_columns, transcript_columns
 from aloft_schema.columns.scores import SCORE_COLUMNS
 from aloft_schema.release import layout
 from aloft_schema.release.reader import Release
-from aloft_schema.release.stop_parts import ARROW_TYPES
 from aloft_schema.release.writer import as_decimals
-from aloft_schema.workers import wait_for, worker_processes
 
 EXPORT_MANIFEST = "aloft-export.json"
 EXPORT = OutputKind(

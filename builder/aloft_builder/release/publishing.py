@@ -12,7 +12,7 @@ from fnmatch import fnmatch
 from pathlib import Path
 
 from aloft_core.errors import InputError
-from aloft_schema.io.outputs import published, remove_abandoned_drafts
+from aloft_schema.release.drafts import published, remove_abandoned_drafts
 
 _AT_FDCWD, _RENAME_EXCHANGE = -100, 2
 

@@ -12,13 +12,14 @@ from aloft_builder.sources.streams import text_blocks
 from aloft_core.consequence.alleles import Alleles
 from aloft_core.consequence.variants import Variant
 from aloft_core.errors import ReleaseError
+from aloft_lookup.outputs.score_cells import tsv_lines
+from aloft_lookup.workers import wait_for, worker_processes
 from aloft_schema.columns.rows import score_rows
-from aloft_schema.columns.scores import ScoreRow, tsv_lines
+from aloft_schema.columns.scores import ScoreRow
 from aloft_schema.release import layout
 from aloft_schema.release.checksums import changed_files
 from aloft_schema.release.manifest import release_id
 from aloft_schema.release.reader import Release
-from aloft_schema.workers import wait_for, worker_processes
 
 _LINES_BETWEEN_PROBES = 500
 _LIVE_AT_ONCE = 5000

@@ -13,7 +13,7 @@ from xopen import xopen
 
 from aloft_builder.sources.delimited import READ_ERRORS
 from aloft_core.errors import SourceError
-from aloft_schema.threads import in_threads
+from aloft_lookup.threads import in_threads
 
 _GZIP = b"\x1f\x8b"
 _COMPRESSED_BLOCK = 1 << 19

@@ -18,10 +18,10 @@ from aloft_core.flags import OUTSIDE_TRAINING
 from aloft_core.genes.gene_models import GeneModels
 from aloft_core.genes.genome import ORIGIN, Assembly
 from aloft_core.terms import Prediction
-from aloft_schema.io.decoding import open_text
-from aloft_schema.io.sheets import Row
-from aloft_schema.io.tables import Table
-from aloft_schema.io.text import printable
+from aloft_lookup.inputs.decoding import open_text
+from aloft_lookup.inputs.sheets import Row
+from aloft_lookup.inputs.tables import Table
+from aloft_lookup.text import printable
 
 
 class Label(IntEnum):

@@ -11,11 +11,11 @@ from aloft_core.errors import InputError
 from aloft_core.genes.genome import Assembly
 from aloft_core.model.model import Model
 from aloft_core.statuses import STATUSES
+from aloft_lookup.inputs.decoding import open_text
+from aloft_lookup.inputs.tables import Table
+from aloft_lookup.outputs.delimited import joined
 from aloft_schema.columns.rows import score_rows
 from aloft_schema.columns.scores import ScoreRow, severity_rank
-from aloft_schema.io.decoding import open_text
-from aloft_schema.io.delimited import joined
-from aloft_schema.io.tables import Table
 from aloft_schema.release.built_in import built_in_release
 from aloft_schema.release.home import installed_folder
 from aloft_schema.release.reader import Release

@@ -10,13 +10,13 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from aloft_core.genes.genome import Assembly
-from aloft_lookup.annotate.formats import is_bcf, is_compressed
 from aloft_lookup.cli.options import AssemblyOption, ReleaseOption
-from aloft_schema.io.outputs import STANDARD, clean_up_on_signals, is_stream
-from aloft_schema.running import raise_glibc_mmap_threshold
+from aloft_lookup.cli.running import raise_glibc_mmap_threshold
+from aloft_lookup.outputs.annotate.formats import is_bcf, is_compressed
+from aloft_schema.release.drafts import STANDARD, clean_up_on_signals, is_stream
 
 if TYPE_CHECKING:
-    from aloft_lookup.vcf.assemblies import Options
+    from aloft_lookup.resolve.file_assembly import Options
 
 AllowPartialOption = Annotated[
     bool, typer.Option("--allow-partial", help="Let records on chromosomes that the release lacks pass unscored.")
@@ -67,7 +67,7 @@ def annotate(
     if index and (is_stream(output) or not (is_compressed(output) or is_bcf(output))):
         raise typer.BadParameter("--index needs --output with a file named .vcf.gz or .bcf")
     options = streaming_options(assembly, release, allow_partial, no_assembly_check)
-    from aloft_lookup.annotate.files import annotate_file
+    from aloft_lookup.outputs.annotate.files import annotate_file
 
     annotator = annotate_file(source, output, options, index=index, tables=tables, lof_only=lof_only, fork=True)
     print(*annotator.summary(), sep="\n", file=sys.stderr)
@@ -79,7 +79,7 @@ def streaming_options(
     """The options for reading one file, in a process that is set up for it."""
     if no_assembly_check and not (assembly or release):
         raise typer.BadParameter("--no-assembly-check needs --assembly or --release")
-    from aloft_lookup.vcf.assemblies import Options
+    from aloft_lookup.resolve.file_assembly import Options
 
     _prepare_to_stream()
     return Options(assembly, release, allow_partial, not no_assembly_check)

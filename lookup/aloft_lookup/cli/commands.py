@@ -15,12 +15,12 @@ import typer
 from aloft_core.genes.genome import Assembly
 from aloft_core.statuses import Status
 from aloft_lookup.cli.options import AssemblyOption, FormatOption, ReleaseOption
-from aloft_lookup.engine.answers import Answer
-from aloft_lookup.engine.assembly_fit import release_for
-from aloft_lookup.engine.lookups import Lookup
-from aloft_lookup.engine.queries import Queries
-from aloft_lookup.engine.releases import available_releases, find_release
-from aloft_lookup.render.formats import Format, answer_lines, score_lines
+from aloft_lookup.outputs.formats import Format, answer_lines, score_lines
+from aloft_lookup.resolve.answers import Answer
+from aloft_lookup.resolve.assembly_fit import release_for
+from aloft_lookup.resolve.lookups import Lookup
+from aloft_lookup.resolve.queries import Queries
+from aloft_lookup.resolve.releases import available_releases, find_release
 
 
 def variants(
@@ -55,8 +55,8 @@ def variants(
     with ExitStack() as stack:
         asked = Queries(queries or [])
         if not queries or queries == ["-"]:
-            from aloft_lookup.engine.lists import VariantList
-            from aloft_schema.io.decoding import open_text
+            from aloft_lookup.inputs.decoding import open_text
+            from aloft_lookup.resolve.lists import VariantList
 
             asked = VariantList(stack.enter_context(open_text(Path("-"))), "the list")
         lookup = _lookup_for(asked, assembly, release)
@@ -90,7 +90,7 @@ def gene(
     lookup = Lookup(find_release(assembly, release))
     found = lookup.gene(symbol)
     if form is Format.TABLE:
-        from aloft_lookup.render.terminal import gene_summary
+        from aloft_lookup.outputs.terminal import gene_summary
 
         _print(gene_summary(found, lookup.release))
     _print(score_lines(lookup.stops_in_gene(symbol), lookup.assembly, form))
@@ -124,7 +124,7 @@ def info(assembly: AssemblyOption = None, release: ReleaseOption = None, form: F
       aloft-lookup info
       aloft-lookup info --assembly GRCh38 --format json
     """
-    from aloft_lookup.render.terminal import release_summary
+    from aloft_lookup.outputs.terminal import release_summary
 
     if form is Format.TSV:
         raise typer.BadParameter("info needs --format table or json")
@@ -151,7 +151,7 @@ def _lookup_for(asked: Queries, assembly: Assembly | None, folder: Path | None) 
 
 
 def _warn_of_unknown_bases(genes: list[str], lookup: Lookup) -> None:
-    from aloft_lookup.engine.reasons import how_to_know, some_genes
+    from aloft_lookup.resolve.reasons import how_to_know, some_genes
 
     print(f"Stops may be missing in {some_genes(genes)}. {how_to_know(lookup.release)}.", file=sys.stderr)
 

@@ -6,8 +6,8 @@ from functools import partial
 from itertools import islice
 
 from aloft_core.statuses import Status
-from aloft_lookup.engine.lookups import QUERIES_AT_ONCE, Lookup
-from aloft_lookup.render.formats import Format, answer_lines
+from aloft_lookup.outputs.formats import Format, answer_lines
+from aloft_lookup.resolve.lookups import QUERIES_AT_ONCE, Lookup
 from aloft_lookup.second_process import SecondProcess
 
 

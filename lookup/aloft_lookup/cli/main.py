@@ -47,7 +47,7 @@ def main() -> None:
     # Start-up is most of a lookup. Imports make no garbage to collect, and NumPy's pool of threads would go unused.
     gc.set_threshold(200_000)
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    from aloft_schema.running import new_app, run
+    from aloft_lookup.cli.running import new_app, run
 
     arguments, app = with_command_first(sys.argv[1:]), new_app(_SUMMARY)
     called = arguments[0] if sys.argv[1:] else None

@@ -6,8 +6,8 @@ from typing import Annotated
 import typer
 
 from aloft_core.genes.genome import Assembly
-from aloft_lookup.render.formats import Format
-from aloft_schema.running import assembly_named
+from aloft_lookup.cli.running import assembly_named
+from aloft_lookup.outputs.formats import Format
 
 AssemblyOption = Annotated[
     Assembly | None,

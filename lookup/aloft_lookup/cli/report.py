@@ -11,11 +11,11 @@ from typing import Annotated
 
 import typer
 
-from aloft_lookup.annotate.formats import is_compressed
 from aloft_lookup.cli.annotate import AllowPartialOption, NoAssemblyCheckOption, output_option, streaming_options
 from aloft_lookup.cli.options import AssemblyOption, ReleaseOption
+from aloft_lookup.outputs.annotate.formats import is_compressed
 from aloft_lookup.report.people import Sex
-from aloft_schema.io.outputs import STANDARD, is_stream, opened, published, refuse_same
+from aloft_schema.release.drafts import STANDARD, is_stream, opened, published, refuse_same
 
 
 class Form(StrEnum):
@@ -95,7 +95,7 @@ def report(
     from aloft_lookup.report.groups import FILES, group_files
     from aloft_lookup.report.pedigree import people_of
     from aloft_lookup.report.reports import report_on
-    from aloft_lookup.vcf.stream import open_vcf
+    from aloft_lookup.resolve.vcf_stream import open_vcf
 
     group_paths = [groups / name for name in FILES] if groups else []
     targets = [output, *group_paths, *filter(None, [gene_table])]

@@ -11,10 +11,10 @@ from aloft_core.flags import Flag
 from aloft_core.knowledge.annotation import Annotation
 from aloft_core.knowledge.known_alleles import AlleleKind
 from aloft_core.terms import Inheritance
-from aloft_lookup.engine.changes import Change
-from aloft_lookup.render import wording
+from aloft_lookup.outputs import wording
 from aloft_lookup.report.frequencies import Frequency
 from aloft_lookup.report.genotypes import Call
+from aloft_lookup.resolve.changes import Change
 from aloft_schema.columns.scores import ScoreRow
 
 STRUCTURAL = 50

@@ -5,7 +5,7 @@ from itertools import groupby
 
 from markupsafe import Markup
 
-from aloft_lookup.render import svg
+from aloft_lookup.outputs import svg
 from aloft_lookup.report.people import Person
 
 _CAPTION, _BARS, _GAP = 22, 60, 14

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from aloft_core.flags import Flag, flag_names
-from aloft_lookup.render import wording
-from aloft_lookup.render.html import clinvar_address
+from aloft_lookup.outputs import wording
+from aloft_lookup.outputs.html import clinvar_address
 from aloft_lookup.report import notes
 from aloft_lookup.report.alleles import GeneAllele, Site
 from aloft_lookup.report.findings import Finding, Partner, Zygosity

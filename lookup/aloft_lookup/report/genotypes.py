@@ -10,8 +10,8 @@ from typing import NamedTuple
 from aloft_core.arrays import Array
 from aloft_core.errors import InputError
 from aloft_lookup.report.cells import NO_CELLS, cells_of
+from aloft_lookup.text import printable
 from aloft_lookup.vcf.text import ALT, CHROM, FILTER, FORMAT, POS
-from aloft_schema.io.text import printable
 
 _GENOTYPE = re.compile(r"[/|]?(?:\d{1,9}|\.)(?:[/|](?:\d{1,9}|\.))*", re.ASCII)
 _FIXED_COLUMNS = re.compile(rb"(?:[^\t\n]*\t){,8}[^\t\r\n]*").match

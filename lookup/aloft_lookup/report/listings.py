@@ -7,7 +7,7 @@ from operator import itemgetter
 from typing import Any
 
 from aloft_core import __version__
-from aloft_lookup.engine.answers import row_as_dict
+from aloft_lookup.outputs.delimited import MISSING, cell, joined, tsv_line
 from aloft_lookup.report import notes
 from aloft_lookup.report.alleles import GeneAllele
 from aloft_lookup.report.cautions import Cautions, exome_share, frequency_sources, of_person
@@ -17,7 +17,7 @@ from aloft_lookup.report.genotypes import Phase
 from aloft_lookup.report.headings import SET_APART
 from aloft_lookup.report.people import Person
 from aloft_lookup.report.reports import Personal, Report
-from aloft_schema.io.delimited import MISSING, cell, joined, tsv_line
+from aloft_lookup.resolve.answers import row_as_dict
 
 COLUMNS = (
     *("sample", "sex", "category", "set_apart", "gene", "gene_id", "inheritance", "zygosity"),

@@ -12,7 +12,7 @@ from jinja2.bccache import Bucket, FileSystemBytecodeCache
 from markupsafe import Markup
 
 from aloft_core import __version__
-from aloft_lookup.render import html
+from aloft_lookup.outputs import html
 from aloft_lookup.report import headings, notes
 from aloft_lookup.report.alleles import Site
 from aloft_lookup.report.burden_plot import burden_plot

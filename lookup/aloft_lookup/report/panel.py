@@ -10,10 +10,10 @@ from typing import Any, NamedTuple
 from aloft_core.errors import InputError
 from aloft_core.names.spelling import cleaned
 from aloft_core.plurals import counted
+from aloft_lookup.inputs.decoding import open_text
+from aloft_lookup.inputs.sheets import DELIMITERS, NotATableError, Sheet, by_header, is_comment
 from aloft_lookup.report.people import some_of
-from aloft_schema.io.decoding import open_text
-from aloft_schema.io.sheets import DELIMITERS, NotATableError, Sheet, by_header, is_comment
-from aloft_schema.io.text import printable
+from aloft_lookup.text import printable
 from aloft_schema.release.reader import Release
 
 _HEADINGS = (

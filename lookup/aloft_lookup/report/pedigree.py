@@ -6,6 +6,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from aloft_core.errors import InputError
+from aloft_lookup.inputs.decoding import open_text
+from aloft_lookup.inputs.sheets import Sheet, by_header, by_position
 from aloft_lookup.report.people import (
     PEDIGREE_COLUMNS,
     SAMPLE_HEADINGS,
@@ -19,9 +21,7 @@ from aloft_lookup.report.people import (
     sex_named,
     some_of,
 )
-from aloft_schema.io.decoding import open_text
-from aloft_schema.io.sheets import Sheet, by_header, by_position
-from aloft_schema.io.text import printable
+from aloft_lookup.text import printable
 
 _HEADINGS = {
     "family": ("fid", "family", "family_id", "fam", "fam_id", "kindred", "kindred_id", "pedigree", "pedigree_id"),

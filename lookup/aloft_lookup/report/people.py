@@ -9,9 +9,9 @@ from typing import NamedTuple
 from unicodedata import normalize
 
 from aloft_core.errors import InputError
-from aloft_schema.io.decoding import open_text
-from aloft_schema.io.sheets import Sheet, Start, by_header, is_comment
-from aloft_schema.io.text import printable
+from aloft_lookup.inputs.decoding import open_text
+from aloft_lookup.inputs.sheets import Sheet, Start, by_header, is_comment
+from aloft_lookup.text import printable
 
 
 class Sex(StrEnum):

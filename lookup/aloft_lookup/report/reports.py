@@ -18,8 +18,8 @@ from aloft_lookup.report.people import Person, Sex
 from aloft_lookup.report.ranking import ordered, rank_of
 from aloft_lookup.report.rescue import Haplotypes
 from aloft_lookup.report.survey import Survey, survey
-from aloft_lookup.vcf.annotator import Annotator
-from aloft_lookup.vcf.stream import VcfStream
+from aloft_lookup.resolve.annotator import Annotator
+from aloft_lookup.resolve.vcf_stream import VcfStream
 
 if TYPE_CHECKING:
     from aloft_lookup.report.panel import Panel

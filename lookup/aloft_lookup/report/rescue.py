@@ -13,9 +13,9 @@ from aloft_core.consequence.edits import Edit, reader
 from aloft_core.consequence.effects import Effect
 from aloft_core.consequence.transcriptome import Transcriptome
 from aloft_core.consequence.translation import translate
-from aloft_lookup.engine.changes import CODON, on_mrna
 from aloft_lookup.report.alleles import GeneAllele, Site
 from aloft_lookup.report.genotypes import Call, Phase
+from aloft_lookup.resolve.changes import CODON, on_mrna
 
 _RESCUABLE = ("stop_gained", "frameshift")
 _FULL_LENGTH = (

@@ -11,12 +11,12 @@ from aloft_core.consequence.truncations import substitution_key
 from aloft_core.genes.genome import CONTIGS
 from aloft_core.genes.sequence import UNKNOWN
 from aloft_core.statuses import CODE, Obstacle, Status
-from aloft_lookup.engine.bulk import Results
 from aloft_lookup.report.cells import MANY
 from aloft_lookup.report.genotypes import Record
 from aloft_lookup.report.sites import Alt
+from aloft_lookup.resolve.bulk import Results
+from aloft_lookup.resolve.vcf_stream import VcfStream
 from aloft_lookup.vcf.batches import Batch
-from aloft_lookup.vcf.stream import VcfStream
 from aloft_lookup.vcf.text import ID
 from aloft_schema.columns.scores import ScoreRow
 

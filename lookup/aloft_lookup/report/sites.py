@@ -16,8 +16,8 @@ from aloft_lookup.report.alleles import STRUCTURAL, Assertion, Site
 from aloft_lookup.report.frequencies import FileFrequencies, Frequency
 from aloft_lookup.report.genotypes import Record, failed_filters
 from aloft_lookup.report.people import Person
+from aloft_lookup.vcf.symbolic_alleles import last_base
 from aloft_lookup.vcf.text import ALT, CHROM, FILTER, ID, INFO, POS, REF
-from aloft_schema.io.symbolic_alleles import last_base
 from aloft_schema.release.reader import Release
 
 is_spelled_out = re.compile("[ACGT]+", re.IGNORECASE).fullmatch

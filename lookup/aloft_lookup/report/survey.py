@@ -17,13 +17,13 @@ from aloft_core.genes.gene_models import SPLICE_SITE, GeneModels
 from aloft_core.knowledge.known_alleles import AlleleKind
 from aloft_core.statuses import STATUSES, Obstacle, Status
 from aloft_core.terms import Consequence
-from aloft_lookup.engine.changes import CODON, EFFECTS, Change, change_in, unknown_substitutions
-from aloft_lookup.engine.screening import overlaps
 from aloft_lookup.report.alleles import STRUCTURAL, Gene, GeneAllele, Site, disease_genes, genes_at, recessive_genes
 from aloft_lookup.report.people import Person
 from aloft_lookup.report.rows import Rows
 from aloft_lookup.report.sites import Alt, SiteReader, is_spelled_out
-from aloft_lookup.vcf.stream import VcfStream
+from aloft_lookup.resolve.changes import CODON, EFFECTS, Change, change_in, unknown_substitutions
+from aloft_lookup.resolve.screening import overlaps
+from aloft_lookup.resolve.vcf_stream import VcfStream
 
 _LONGEST_SHIFT = 1000
 """How far an indel is looked for among ClinVar's, to the left of where the file has it."""

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 
 from aloft_core.terms import CLASSES
-from aloft_lookup.render.wording import is_autosomal
+from aloft_lookup.outputs.wording import is_autosomal
 from aloft_schema.columns.scores import ScoreRow
 
 DAMAGING = "damaging"

@@ -11,10 +11,10 @@ from datasette.database import Database
 
 from aloft_core.errors import ReleaseError
 from aloft_core.flags import flag_names
-from aloft_lookup.engine.lookups import Lookup
+from aloft_lookup.outputs.cached_stops import cached_stops
+from aloft_lookup.resolve.lookups import Lookup
 from aloft_lookup.site import descriptions, saved_queries
 from aloft_lookup.site.views import added_views
-from aloft_schema.release.cached_stops import cached_stops
 from aloft_schema.release.layout import DATABASE
 from aloft_schema.release.reader import read_only_uri
 

@@ -7,7 +7,7 @@ from markupsafe import Markup
 
 from aloft_core.columns import Column
 from aloft_core.terms import CLASSES
-from aloft_lookup.render.wording import DISCLAIMER, dated, known_sequence
+from aloft_lookup.outputs.wording import DISCLAIMER, dated, known_sequence
 from aloft_lookup.site.views import added_views, feature_columns
 from aloft_schema.columns.scores import SCORE_COLUMNS
 from aloft_schema.release.layout import TABLES

@@ -6,8 +6,8 @@ from logging.handlers import BufferingHandler
 from typing import Any, NamedTuple
 from urllib.parse import parse_qsl
 
-from aloft_schema.io.decoding import lines_of
-from aloft_schema.io.text import printable
+from aloft_lookup.inputs.decoding import lines_of
+from aloft_lookup.text import printable
 
 _MAX_WARNINGS = 100
 

@@ -9,7 +9,7 @@ from urllib.parse import urlencode
 from aloft_core.errors import InputError
 from aloft_core.flags import KEEPS_C_TERMINUS
 from aloft_core.terms import CONFIDENCES, NULL_ALLELES, PVS1_STRENGTHS, is_pathogenic_assertion
-from aloft_lookup.render.wording import has, headline
+from aloft_lookup.outputs.wording import has, headline
 from aloft_lookup.site.classes import ALL_CLASSES, classes_among, score_for
 from aloft_schema.columns.scores import ScoreRow
 

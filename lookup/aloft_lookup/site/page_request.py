@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 from aloft_core.errors import InputError
 from aloft_core.genes.genome import Assembly
 from aloft_core.statuses import Status
-from aloft_lookup.engine.lookups import Lookup
-from aloft_lookup.render import html
+from aloft_lookup.outputs import html
+from aloft_lookup.resolve.lookups import Lookup
 from aloft_lookup.site import classes
 from aloft_lookup.site.links import Links
 from aloft_lookup.site.listing import nmd_word

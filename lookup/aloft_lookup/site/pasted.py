@@ -8,10 +8,10 @@ from itertools import islice
 
 from aloft_core.errors import InputError
 from aloft_core.statuses import Status
-from aloft_lookup.engine.answers import Answer
-from aloft_lookup.engine.lists import VariantList
-from aloft_lookup.render.formats import Format, answer_lines
-from aloft_lookup.render.wording import cautions, headline, mane_change
+from aloft_lookup.outputs.formats import Format, answer_lines
+from aloft_lookup.outputs.wording import cautions, headline, mane_change
+from aloft_lookup.resolve.answers import Answer
+from aloft_lookup.resolve.lists import VariantList
 from aloft_lookup.site.classes import classes_among
 from aloft_lookup.site.forms import read_form
 from aloft_lookup.site.page_request import STATUS_WORDS, PageRequest, Reply

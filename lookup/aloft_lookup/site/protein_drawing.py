@@ -11,8 +11,8 @@ from markupsafe import Markup
 
 from aloft_core.arrays import Array
 from aloft_core.plurals import counted
-from aloft_lookup.render import svg
-from aloft_lookup.render.wording import AT_ONE_CODON, is_pathogenic
+from aloft_lookup.outputs import svg
+from aloft_lookup.outputs.wording import AT_ONE_CODON, is_pathogenic
 from aloft_lookup.site.classes import DAMAGING
 from aloft_lookup.site.links import Links
 from aloft_lookup.site.protein import Protein

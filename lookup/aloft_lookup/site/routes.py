@@ -15,7 +15,7 @@ from markupsafe import Markup
 
 from aloft_core.consequence.variants import Variant
 from aloft_core.errors import AloftError, InputError, ReleaseError
-from aloft_lookup.render.html import STYLE_SHEET
+from aloft_lookup.outputs.html import STYLE_SHEET
 from aloft_lookup.site import privacy
 from aloft_lookup.site.home import examples, home_page
 from aloft_lookup.site.links import Links

@@ -8,7 +8,7 @@ from aloft_core.errors import InputError
 from aloft_core.genes.genome import contig_named
 from aloft_core.names.spelling import cleaned
 from aloft_core.statuses import Status
-from aloft_lookup.engine.lookups import Lookup
+from aloft_lookup.resolve.lookups import Lookup
 from aloft_lookup.site.page_request import PageRequest, Reply
 
 _TRANSCRIPT = re.compile(r"(ENST|[NX][MR]_)\w+(\.\d+)?", re.IGNORECASE)

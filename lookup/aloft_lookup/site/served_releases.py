@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from aloft_core.genes.genome import Assembly
-from aloft_lookup.engine.lookups import Lookup
+from aloft_lookup.resolve.lookups import Lookup
 from aloft_lookup.site.database import ReleaseDatabase
 from aloft_lookup.site.links import Links
 from aloft_lookup.site.stop_table_job import StopTableJob

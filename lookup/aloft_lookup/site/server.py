@@ -12,7 +12,7 @@ from datasette.app import Datasette
 
 from aloft_core.errors import InputError
 from aloft_lookup.site.plugin import site_of
-from aloft_schema.io.text import printable
+from aloft_lookup.text import printable
 from aloft_schema.release.layout import DATABASE
 from aloft_schema.release.reader import Release
 

@@ -10,10 +10,10 @@ from aloft_core.flags import MEANINGS, QUIET, Flag, flag_names
 from aloft_core.knowledge.fact_columns import SEQUENCE_KNOWN
 from aloft_core.knowledge.inheritance import GENE_FLAGS
 from aloft_core.names.spelling import cleaned
-from aloft_lookup.engine.answers import row_as_dict
-from aloft_lookup.engine.lookups import Lookup
-from aloft_lookup.render.formats import Format, score_lines
-from aloft_lookup.render.wording import headline, is_autosomal
+from aloft_lookup.outputs.formats import Format, score_lines
+from aloft_lookup.outputs.wording import headline, is_autosomal
+from aloft_lookup.resolve.answers import row_as_dict
+from aloft_lookup.resolve.lookups import Lookup
 from aloft_lookup.site.links import external_gene_links
 from aloft_lookup.site.listing import Listing
 from aloft_lookup.site.page_request import PageRequest, Reply

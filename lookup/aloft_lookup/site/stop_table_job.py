@@ -4,9 +4,9 @@ import asyncio
 import sys
 
 from aloft_core.errors import AloftError, ReleaseError
+from aloft_lookup.outputs.cached_stops import make_stops, share_made
 from aloft_lookup.site.page_request import PageRequest, Reply
 from aloft_lookup.site.worker import Worker
-from aloft_schema.release.cached_stops import make_stops, share_made
 from aloft_schema.release.reader import Release
 
 _SECONDS_BETWEEN_REFRESHES = 2

@@ -6,12 +6,12 @@ from aloft_core.consequence.alleles import Alleles
 from aloft_core.consequence.edits import Edit
 from aloft_core.consequence.variants import Allele
 from aloft_core.statuses import Status
-from aloft_lookup.engine.answers import Answer
-from aloft_lookup.engine.changes import change_in
-from aloft_lookup.engine.lookups import Lookup
-from aloft_lookup.engine.reasons import clinvar_row
-from aloft_lookup.render.formats import Format, answer_lines
-from aloft_lookup.render.wording import AT_ONE_CODON, main_parts, mane_change
+from aloft_lookup.outputs.formats import Format, answer_lines
+from aloft_lookup.outputs.wording import AT_ONE_CODON, main_parts, mane_change
+from aloft_lookup.resolve.answers import Answer
+from aloft_lookup.resolve.changes import change_in
+from aloft_lookup.resolve.lookups import Lookup
+from aloft_lookup.resolve.reasons import clinvar_row
 from aloft_lookup.site.classes import DAMAGING, classes_among, classes_of, score_for, with_damaging
 from aloft_lookup.site.links import external_gene_links, external_variant_links
 from aloft_lookup.site.page_request import PageRequest, Reply

@@ -14,9 +14,9 @@ from urllib.parse import parse_qsl
 from datasette import Response
 from datasette.utils import escape_sqlite, sqlite_timelimit
 
+from aloft_lookup.outputs.delimited import joined
 from aloft_lookup.site.descriptions import LABELS
 from aloft_lookup.site.privacy import Send
-from aloft_schema.io.delimited import joined
 from aloft_schema.release.layout import REFERENCES
 
 EXTENSION = "wholecsv"

@@ -12,7 +12,7 @@ from contextlib import suppress
 from typing import Any, ParamSpec, TypeVar
 
 from aloft_core.errors import AloftError
-from aloft_schema.io.outputs import clean_up_on_signals
+from aloft_schema.release.drafts import clean_up_on_signals
 
 Arguments = ParamSpec("Arguments")
 Outcome = TypeVar("Outcome")

@@ -11,9 +11,9 @@ from pathlib import Path
 from typing import IO, Any
 
 from aloft_core.errors import InputError
+from aloft_lookup.text import printable
 from aloft_lookup.vcf.chunks import CHUNK, Chunk, read_chunks, whole_lines
 from aloft_lookup.vcf.text import read_header
-from aloft_schema.io.text import printable
 
 _VIEW = """
 import sys, pysam.bcftools

@@ -11,7 +11,7 @@ from isal import igzip
 from aloft_core.arrays import Array
 from aloft_core.errors import InputError
 from aloft_lookup.vcf.bgzf import Blocks, damage_reported, is_block, read_blocks, read_interruptibly
-from aloft_schema.io.bgzf_blocks import HEADER, MAGIC
+from aloft_lookup.vcf.bgzf_blocks import HEADER, MAGIC
 
 CHUNK = 1 << 22
 """Bytes of text: enough to hide the cost of a call to NumPy, and few enough to stay in the processor's cache."""

@@ -7,12 +7,12 @@ from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
+from aloft_lookup.text import printable
 from aloft_lookup.vcf import bcf_records
 from aloft_lookup.vcf.bcf_boundaries import whole_records
 from aloft_lookup.vcf.bcf_records import Dictionary
 from aloft_lookup.vcf.chunks import Chunk, read_chunks, whole_lines
 from aloft_lookup.vcf.text import Header, read_header
-from aloft_schema.io.text import printable
 
 
 class Input(NamedTuple):

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from aloft_lookup.vcf.bgzf import Blocks, Excerpt
-from aloft_schema.io.bgzf_blocks import compress
+from aloft_lookup.vcf.bgzf_blocks import compress
 
 
 class Splices(NamedTuple):

@@ -15,6 +15,7 @@ import numpy as np
 from aloft_core.arrays import Array, begins_run, expand
 from aloft_core.errors import InputError
 from aloft_core.genes.genome import contig_named
+from aloft_lookup.text import printable
 from aloft_lookup.vcf.byte_scans import (
     EACH_BYTE,
     WINDOW,
@@ -27,8 +28,7 @@ from aloft_lookup.vcf.byte_scans import (
     words_at,
 )
 from aloft_lookup.vcf.chunks import Chunk
-from aloft_schema.io.stated_assembly import contig_lengths
-from aloft_schema.io.text import printable
+from aloft_lookup.vcf.stated_assembly import contig_lengths
 
 CHROM, POS, ID, REF, ALT, QUAL, FILTER, INFO, FORMAT = range(9)
 

@@ -1,16 +1,9 @@
 """The columns of a score: one variant in one gene."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from functools import cache
-from itertools import islice
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from aloft_core.columns import Column
 from aloft_core.terms import CLASSES, CONFIDENCES, CONSEQUENCES, NULL_ALLELES, PVS1_STRENGTHS, SCALE
-from aloft_schema.io.delimited import MISSING, escaped_column
-
-ROWS_AT_ONCE = 256
-"""Rows are formatted a column at a time, in batches that fit the processor's cache."""
 
 
 class ScoreRow(NamedTuple):
@@ -121,28 +114,3 @@ CROSS JOIN transcript_sets ON transcript_sets.id = stops.transcript_set
 CROSS JOIN transcripts ON transcripts.id = transcript_sets.transcript
 CROSS JOIN flag_sets ON flag_sets.id = stops.flag_set"""
 """`CROSS JOIN` makes SQLite read `stops` first, by its key, so that rows come in the order of the genome."""
-
-
-def text_column(name: str, values: Sequence[Any]) -> Sequence[str]:
-    """The values of one column as the cells of a TSV."""
-    if name.startswith("p_"):
-        return list(map(four_decimals, values))
-    if SCORE_COLUMNS[name].type is str:
-        return escaped_column([text or MISSING for text in values])
-    return [MISSING if number is None else f"{number}" for number in values]
-
-
-def text_columns(rows: Sequence[Sequence[Any]]) -> list[Sequence[str]]:
-    """Rows as columns of TSV cells. Rows of a release of format 1 lack the last columns."""
-    return list(map(text_column, ScoreRow._fields, zip(*rows, strict=True)))
-
-
-@cache
-def four_decimals(score: float | None) -> str:
-    return MISSING if score is None else f"{score:.4f}"
-
-
-def tsv_lines(rows: Iterable[Sequence[Any]]) -> Iterator[str]:
-    rows = iter(rows)
-    while batch := list(islice(rows, ROWS_AT_ONCE)):
-        yield from map("\t".join, zip(*text_columns(batch), strict=True))

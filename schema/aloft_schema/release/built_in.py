@@ -49,7 +49,7 @@ def _unpacked(files: list[Path], folder: Path) -> Release:
     with FileLock(folder.with_suffix(".lock")):
         with suppress(ReleaseError, OSError):
             return Release(folder)
-        from aloft_schema.io.outputs import published
+        from aloft_schema.release.drafts import published
         from aloft_schema.release.packing import unpack
 
         if sys.stderr.isatty():

@@ -17,9 +17,9 @@ from aloft_core.arrays import Array
 from aloft_core.errors import ReleaseError
 from aloft_core.genes.gene_models import exon_keys
 from aloft_core.knowledge.annotation import Annotation
-from aloft_schema.io.outputs import published
 from aloft_schema.release import layout, writer
 from aloft_schema.release.array_files import arrays_of, record_from
+from aloft_schema.release.drafts import published
 from aloft_schema.release.manifest import describe_file
 from aloft_schema.release.model_file import describe_model, read_model
 

@@ -17,8 +17,8 @@ from aloft_core.consequence.truncations import key_locus
 from aloft_core.errors import InputError
 from aloft_core.genes.genome import ORIGIN, Assembly
 from aloft_core.terms import Prediction
-from aloft_schema.io.decoding import open_text
-from aloft_schema.io.tables import Table
+from aloft_lookup.inputs.decoding import open_text
+from aloft_lookup.inputs.tables import Table
 
 _COMMON = 0.01
 _MATCHED_DRAWS = 200

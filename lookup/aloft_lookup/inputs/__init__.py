@@ -1,0 +1,1 @@
+"""Read users' variants: names, sheets and data frames."""

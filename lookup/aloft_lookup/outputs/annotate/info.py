@@ -1,0 +1,143 @@
+"""Our entries for the INFO column. They are built for a whole batch at once, one column at a time."""
+
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from aloft_core.arrays import Array, begins_run
+from aloft_core.consequence.alleles import Alleles
+from aloft_core.consequence.truncations import NO_STOP
+from aloft_core.encoded import Encoded
+from aloft_core.statuses import CODE, STATUSES, Status
+from aloft_core.terms import CONSEQUENCES
+from aloft_lookup.outputs.score_cells import four_decimals
+from aloft_lookup.resolve.annotator import Tally
+from aloft_lookup.resolve.bulk import Results
+from aloft_lookup.resolve.screening import assess_records
+from aloft_lookup.vcf.fields import escaped
+from aloft_schema.columns.vcf_fields import DETAIL, PER_ALLELE
+from aloft_schema.release.reader import Release
+
+_PER_ALLELE_FORMAT = "\n" + "".join(f"{key}=%s;" for key in PER_ALLELE) + f"{DETAIL}="
+_MARKS = np.array(["." if status.is_answered else status.value for status in STATUSES], object)
+_GENE_RESULT = ("p_benign", "p_recessive", "p_dominant", "prediction", "confidence", "flags", "null_allele", "pvs1")
+
+
+class Entries(NamedTuple):
+    allele: Array
+    """The first allele of each record that is scored or marked."""
+    texts: list[bytes]
+    """Our part of that record's INFO."""
+    is_lof: Array
+    """For every allele of the batch."""
+    tally: Tally
+
+
+def info_entries(release: Release, lof_only: bool, alleles: Alleles, number: Array) -> Entries:
+    """Assess the alleles of some records. `number` says which ALT of its record each is, from 0."""
+    results = assess_records(release, alleles)
+    status, record = results.status, np.cumsum(number == 0) - 1
+    is_lof = status == CODE[Status.LOF]
+    has_score = np.bincount(record, is_lof)[record] > 0
+    rows = np.flatnonzero(has_score if lof_only else np.bincount(record, status != CODE[Status.NOT_LOF])[record])
+    first = rows[number[rows] == 0]
+
+    texts, marked = np.empty(len(first), object), rows[~has_score[rows]]
+    texts[~has_score[first]] = [f"ALOFT_CSQ={m}".encode() for m in _by_record(_MARKS[status[marked]], number[marked])]
+    if has_score.any():
+        values = _values(results)
+        per_allele = _per_allele(values, results.leading, status[has_score], number[has_score])
+        pieces = [
+            _entry_starts(per_allele, record[results.truncations.variant]),
+            *_subfields(results, values, alleles.alt, number),
+        ]
+        # One join for the whole batch. Each record's text begins with a line break.
+        text = "".join(np.stack(pieces, axis=1).ravel().tolist())
+        texts[has_score[first]] = np.array(text.encode().split(b"\n")[1:], object)
+    return Entries(first, texts.tolist(), is_lof, Tally.of(results))
+
+
+def _values(results: Results) -> dict[str, Array]:
+    """The fields of each score, as they are written."""
+    columns = results.columns
+    values = {
+        **{name: columns[name].map(escaped) for name in ("gene", "gene_id")},
+        **{name: columns[name] for name in ("consequence", "prediction", "confidence", "null_allele", "pvs1")},
+        **{name: columns[name].map(four_decimals) for name in ("p_benign", "p_recessive", "p_dominant")},
+        "hgvs_p": columns["hgvs_p"],
+        "disease": columns["disease"].map(lambda names: escaped(names or "")),
+        "flags": columns["flags"].map(lambda flags: (flags or "").replace(",", "&")),
+    }
+    return {name: column.array() for name, column in values.items()}
+
+
+def _per_allele(values: dict[str, Array], leading: Array, status: Array, number: Array) -> list[str]:
+    """For each record that has a score: the keys with a value for each ALT, and then the start of `ALOFT`."""
+    is_lof, columns = status == CODE[Status.LOF], []
+    for column in PER_ALLELE.values():
+        cells = _MARKS[status] if column.name == "consequence" else _repeated(".", len(status))
+        cells[is_lof] = values[column.name][leading]
+        if column.name == "flags":
+            cells[cells == ""] = "."
+        columns.append(_by_record(cells, number))
+    return list(map(_PER_ALLELE_FORMAT.__mod__, zip(*columns, strict=True)))
+
+
+def _entry_starts(per_allele: list[str], record: Array) -> Array:
+    """What stands before each truncation's entry: the other keys if it is its record's first, and else a comma."""
+    starts = _repeated(",", len(record))
+    starts[begins_run(record)] = np.array(per_allele, object)
+    return starts
+
+
+def _subfields(results: Results, values: dict[str, Array], alt: Array, number: Array) -> list[Array]:
+    """Each truncation's entry in `ALOFT`, in pieces, in the order of `PER_TRANSCRIPT`."""
+    found, models = results.truncations, results.assessment.engine.annotation.models
+    scored = results.assessment.features.rows
+    score = np.cumsum(found.scored(models)) - 1
+    stop = np.where(found.stop == NO_STOP, 0, models.residue_number(found.transcript, found.stop))
+
+    def transcript_and_consequence(keys: Array) -> list[str]:
+        transcript, consequence = np.divmod(keys, len(CONSEQUENCES))
+        pairs = zip(models.transcripts.id[transcript].tolist(), consequence.tolist(), strict=True)
+        return [f"|{escaped(name)}|{CONSEQUENCES[index]}" for name, index in pairs]
+
+    # All entries end in the gene's result. The scored one has the protein change before it, and the disease after.
+    nmd, gene_result = found.nmd.astype(int), _joined(*(values[n] for n in _GENE_RESULT))
+    nmd_and_scored, rest = Encoded(("|0|0||", "|1|0||"), nmd).array(), (gene_result + "|")[score]
+    nmd_and_scored[scored] = Encoded(("|0|1|", "|1|1|"), nmd[scored]).array()
+    rest[scored] = _joined(values["hgvs_p"], gene_result, values["disease"])
+
+    allele_number = Encoded.of(number[results.allele] + 1).map(str).array()
+    return [
+        _joined(alt[results.allele], allele_number, values["gene"], values["gene_id"])[score],
+        Encoded.of(found.transcript * len(CONSEQUENCES) + found.consequence, transcript_and_consequence).array(),
+        Encoded.of(models.residue_number(found.transcript, found.position)).map(_subfield).array(),
+        Encoded.of(stop).map(_subfield).array(),
+        nmd_and_scored,
+        rest,
+    ]
+
+
+def _by_record(values: Array, number: Array) -> list[str]:
+    """The values of each record's alleles, with commas between them."""
+    first = np.flatnonzero(number == 0)
+    end, texts = np.append(first[1:], len(number)), values[first].tolist()
+    for record in np.flatnonzero(end - first > 1).tolist():
+        texts[record] = ",".join(values[first[record] : end[record]])
+    return list(texts)
+
+
+def _joined(*columns: Array) -> Array:
+    return np.fromiter(map("|".join, zip(*(column.tolist() for column in columns), strict=True)), object)
+
+
+def _repeated(text: str, count: int) -> Array:
+    """Unlike `np.full`, it does not make a new string for each row."""
+    return np.array([text], object).repeat(count)
+
+
+@cache
+def _subfield(number: int) -> str:
+    return f"|{number or ''}"

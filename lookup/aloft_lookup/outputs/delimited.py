@@ -1,0 +1,70 @@
+"""The one writer of TSV and CSV. Lines come without their line end."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+from aloft_lookup.text import printable
+
+MISSING = "."
+"""An empty cell of a TSV, as tabix, bcftools and vcfanno expect it."""
+
+_FORMULA_SIGNS = ("=", "+", "-", "@")
+_SIGNED_DATA = re.compile(
+    r"""[-+] [\d.,]+ ([eE][-+]?\d+)? %?  # a number
+      | [-+]+ (/[\w*+-]*)?               # a strand, an empty allele, or a change such as -/A
+      | [-+] [ACGTN]+                    # an indel, as VarScan writes it""",
+    re.VERBOSE,
+)
+_MAY_NEED_ESCAPING = {
+    "\t": re.compile(r'\t\s*(?:[=@"]|[-+][^\t])').search,
+    ",": re.compile(r'"|,\s*(?:[=@]|[-+][^,])').search,
+}
+
+
+def tsv_line(values: Iterable[object]) -> str:
+    """Values of any type, as one line.
+
+    >>> tsv_line(["=1+1", None, True, ["a", "b"], -2.5]).split("\\t")
+    ["'=1+1", '.', '1', 'a,b', '-2.5']
+    """
+    return joined([cell(value) for value in values])
+
+
+def cell(value: object) -> str:
+    """A value as text on one line. None and empty text are `MISSING`, a boolean is 1 or 0, and a list has commas."""
+    if isinstance(value, list):
+        value = ",".join(value)
+    if isinstance(value, str):
+        return printable(value) or MISSING
+    return MISSING if value is None else str(int(value) if isinstance(value, bool) else value)
+
+
+def joined(cells: Sequence[str], delimiter: str = "\t", *, keep_formulas: bool = False) -> str:
+    """Join cells of text. Each is changed only if a spreadsheet would run it as a formula or split it."""
+    line = delimiter.join(cells)
+    if _is_plain(line, len(cells), delimiter):
+        return line
+    return delimiter.join([escaped(text, delimiter, keep_formulas=keep_formulas) for text in cells])
+
+
+def escaped_column(cells: list[str]) -> list[str]:
+    """The same for a column of a TSV, for a writer that joins many rows at once."""
+    return cells if _is_plain("\t".join(cells), len(cells), "\t") else list(map(escaped, cells))
+
+
+def escaped(text: str, delimiter: str = "\t", *, keep_formulas: bool = False) -> str:
+    """One cell. A formula gets a leading apostrophe, and quotes are added as in RFC 4180."""
+    stripped = text.strip()
+    if stripped.startswith(_FORMULA_SIGNS) and not (keep_formulas or _SIGNED_DATA.fullmatch(stripped)):
+        text = f"'{text}"
+    # Most readers of TSV know nothing of quotes, so there a quote inside a cell is left alone.
+    has_quote = stripped.startswith('"') if delimiter == "\t" else '"' in text
+    if has_quote or delimiter in text or "\n" in text or "\r" in text:
+        return '"' + text.replace('"', '""') + '"'
+    return text
+
+
+def _is_plain(line: str, cells: int, delimiter: str) -> bool:
+    """A quick test that none of some joined cells needs escaping."""
+    would_split = line.count(delimiter) >= cells or "\n" in line or "\r" in line
+    return not (would_split or _MAY_NEED_ESCAPING[delimiter](delimiter + line))

@@ -1,0 +1,99 @@
+"""Answers and scores as lines, in each of the three formats."""
+
+import json
+from collections.abc import Iterable, Iterator
+from enum import StrEnum
+from functools import cache
+from itertools import chain, islice
+from operator import attrgetter
+
+from aloft_core.consequence.variants import Allele, Variant
+from aloft_lookup.outputs.delimited import MISSING, cell, escaped_column, joined, tsv_line
+from aloft_lookup.outputs.score_cells import ROWS_AT_ONCE, text_columns, tsv_lines
+from aloft_lookup.resolve.answers import Answer, row_as_dict
+from aloft_lookup.resolve.lookups import Lookup
+from aloft_lookup.text import printable
+from aloft_schema.columns.scores import ScoreRow
+
+_SCORE_BEFORE_QUERY = ScoreRow._fields.index("hgvs_c")
+_OF_THE_QUERY = ("query", "assembly", "status", "source", "reason")
+ANSWER_COLUMNS = (
+    *ScoreRow._fields[:_SCORE_BEFORE_QUERY],
+    *_OF_THE_QUERY,
+    *ScoreRow._fields[_SCORE_BEFORE_QUERY:],
+    "end",
+)
+"""Columns keep their places from version to version, so the newer ones of a score come after those of the query."""
+_NO_ROW = (None,) * len(ScoreRow._fields)
+
+
+class Format(StrEnum):
+    TABLE = "table"
+    JSON = "json"
+    TSV = "tsv"
+
+
+def answer_lines(answers: Iterator[Answer], lookup: Lookup, form: Format, explain: bool = False) -> Iterator[str]:
+    if form is Format.JSON:
+        return (json.dumps(answer.as_dict()) for answer in answers)
+    every = (each for answer in answers for each in (answer, *_alternatives(answer)))
+    if form is Format.TSV:
+        return _tsv(every)
+    from aloft_lookup.outputs import terminal
+
+    return terminal.cards_or_table(every, lookup, explain)
+
+
+def score_lines(rows: Iterable[ScoreRow], assembly: str, form: Format) -> Iterator[str]:
+    if form is Format.JSON:
+        return (json.dumps({"assembly": assembly} | row_as_dict(row)) for row in rows)
+    if form is Format.TSV:
+        return chain([joined(ScoreRow._fields)], tsv_lines(rows))
+    from aloft_lookup.outputs import terminal
+
+    return terminal.table(rows, assembly)
+
+
+def _alternatives(answer: Answer) -> Iterable[Answer]:
+    return [each._replace(cells=answer.cells) for each in answer.alternatives] if answer.cells else answer.alternatives
+
+
+def _tsv(answers: Iterator[Answer]) -> Iterator[str]:
+    """A sheet's own columns come last."""
+    batch = list(islice(answers, ROWS_AT_ONCE))
+    own = [f"input_{name}" if name.lower() in ANSWER_COLUMNS else name for name in (batch and batch[0].cells) or ()]
+    yield joined([*ANSWER_COLUMNS, *map(cell, own)])
+    while batch:
+        yield from _answer_lines(batch)
+        batch = list(islice(answers, ROWS_AT_ONCE))
+
+
+def _answer_lines(answers: list[Answer]) -> Iterator[str]:
+    """A line for each gene, or one with empty scores. They are made a column at a time."""
+    rows = [
+        row if row and row.ref and row.alt else _with_variant(answer.variant, row)
+        for answer in answers
+        for row in answer.genes or (None,)
+    ]
+    answers = [answer for answer in answers for _ in answer.genes or (None,)]
+    scores = text_columns(rows)
+    of_the_query = [
+        escaped_column([printable(answer.query) or MISSING for answer in answers]),
+        *(map(attrgetter(name), answers) for name in ("assembly", "status", "source")),
+        map(cache(_reason), map(attrgetter("reason", "note"), answers)),
+    ]
+    last = [[str(answer.variant.end) if answer.variant else MISSING for answer in answers]]
+    if answers[0].cells:
+        last.append([tsv_line((answer.cells or {}).values()) for answer in answers])
+    columns = [*scores[:_SCORE_BEFORE_QUERY], *of_the_query, *scores[_SCORE_BEFORE_QUERY:], *last]
+    return map("\t".join, zip(*columns, strict=True))
+
+
+def _with_variant(variant: Allele | None, row: ScoreRow | None) -> tuple[object, ...]:
+    """A row, or an empty one, with the variant as it is typed: an empty allele is a dash."""
+    typed = map(cell, str(Variant._make(variant[:4])).split(":", 3)) if variant else _NO_ROW[:4]
+    return (*typed, *(row or _NO_ROW)[4:])
+
+
+def _reason(sentences: tuple[str | None, ...]) -> str:
+    return tsv_line([". ".join(filter(None, sentences))])

@@ -1,0 +1,96 @@
+"""The table of stops: what the engine says of every substitution that makes a stop, kept in SQLite and as a TSV.
+
+Both are put together from the parts that `stop_parts` writes.
+"""
+
+import shutil
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+import adbc_driver_manager as adbc
+import adbc_driver_sqlite
+import pyarrow as pa
+import pyarrow.compute as pc
+from sqlite_utils import Database
+
+from aloft_core.errors import ReleaseError
+from aloft_core.genes.genome import CONTIGS
+from aloft_lookup.outputs.stop_parts import read_counts, read_table
+from aloft_lookup.vcf.bgzf_blocks import END_OF_FILE, compress
+from aloft_schema.columns.scores import SCORE_COLUMNS, SCORES_VIEW
+from aloft_schema.release import layout
+from aloft_schema.release.database import NO_JOURNAL, create_table_sql, opened, writable_uri
+
+
+def counts(parts: Iterable[Path]) -> dict[str, Any]:
+    """For the manifest."""
+    total, by_contig = Counter[str](), dict[str, Counter[str]]()
+    for contig, counted in map(read_counts, parts):
+        total.update(counted)
+        by_contig.setdefault(contig, Counter()).update(counted)
+    return {**total, "contigs": {contig: dict(by_contig[contig]) for contig in CONTIGS if contig in by_contig}}
+
+
+def write_database(base: Path, parts: Iterable[Path], folder: Path) -> None:
+    """The base's database with the stops and the view `scores`. The parts come in the order of `part_ranges`."""
+    path = Path(shutil.copyfile(base / layout.DATABASE, folder / layout.DATABASE))
+    with opened(path) as database:
+        for table in layout.STOP_TABLES:
+            database.execute(create_table_sql(table, layout.TABLES[table]))
+        Database(database, execute_plugins=False).create_view("scores", SCORES_VIEW)
+    try:
+        _append(path, _rows(filter(_has_rows, parts)))
+    except adbc.Error as error:
+        raise ReleaseError(f"cannot write {path}: {error}") from None
+
+
+def write_tsv(parts: Iterable[Path], folder: Path) -> None:
+    """With its tabix index, from parts in the order of the genome. Their BGZF blocks are simply concatenated."""
+    import pysam
+
+    with (folder / layout.STOPS).open("wb") as file:
+        file.write(compress(("#" + "\t".join(SCORE_COLUMNS) + "\n").encode(), reproducibly=True))
+        file.writelines((part / layout.STOPS).read_bytes() for part in filter(_has_rows, parts))
+        file.write(END_OF_FILE)
+    pysam.tabix_index(str(folder / layout.STOPS), seq_col=0, start_col=1, end_col=1)
+
+
+def _has_rows(part: Path) -> bool:
+    return read_counts(part)[1]["rows"] > 0
+
+
+def _append(path: Path, batches: Iterable[tuple[str, pa.Table]]) -> None:
+    """ADBC inserts from Arrow's columns, in half the time that sqlite3 takes with a Python object for each cell.
+
+    Its DB-API layer is not used, because that swallows Ctrl-C.
+    """
+    with adbc_driver_sqlite.connect(writable_uri(path)) as database, adbc.AdbcConnection(database) as connection:
+        for pragma in NO_JOURNAL:
+            with adbc.AdbcStatement(connection) as statement:
+                statement.set_sql_query(pragma)
+                statement.execute_update()
+        for table, rows in batches:
+            with adbc.AdbcStatement(connection) as statement:
+                statement.set_options(
+                    **{adbc.INGEST_OPTION_TARGET_TABLE: table, adbc.INGEST_OPTION_MODE: adbc.INGEST_OPTION_MODE_APPEND}
+                )
+                statement.bind_stream(rows)
+                statement.execute_update()
+
+
+def _rows(parts: Iterable[Path]) -> Iterator[tuple[str, pa.Table]]:
+    """The rows to append to each table. Transcript sets are numbered on from part to part, and flags listed once."""
+    sets_before, flags_before = 0, set[int]()
+    for part in parts:
+        stops, sets, flags = (read_table(part, name) for name in ("stops", "transcript_sets", "flag_sets"))
+        yield "stops", _increased(stops, "transcript_set", sets_before)
+        yield "transcript_sets", _increased(sets, "id", sets_before)
+        yield "flag_sets", flags.filter([bits not in flags_before for bits in flags["id"].to_pylist()])
+        sets_before += len(sets)
+        flags_before.update(flags["id"].to_pylist())
+
+
+def _increased(table: pa.Table, column: str, amount: int) -> pa.Table:
+    return table.set_column(table.column_names.index(column), column, pc.add(table[column], amount))

@@ -1,0 +1,298 @@
+"""Answers for people to read, in 80 columns."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain, islice
+from textwrap import fill
+from typing import Any
+
+from aloft_core.consequence.variants import Allele, Variant
+from aloft_core.genes.genome import Assembly
+from aloft_core.statuses import Status
+from aloft_core.terms import CLASSES, DISEASE_SEPARATOR
+from aloft_lookup.outputs import wording
+from aloft_lookup.outputs.wording import value_words
+from aloft_lookup.resolve.answers import Answer
+from aloft_lookup.resolve.lookups import Lookup
+from aloft_lookup.text import printable
+from aloft_schema.columns.scores import ScoreRow
+from aloft_schema.release.reader import Release
+
+WIDTH = 80
+_MOST_CARDS = 4
+"""More variants than this, or more genes of one variant, are shown as a table."""
+_LABEL = 13
+_LONGEST_NAME = 60
+_VARIANT = 17
+"""The width of a table's first column."""
+_ROW = "{:<17} {:<9} {:<15} {:<11} {:<4} {:>6} {:>6} {:>5}"
+_GENE_FEATURES = {"loeuf": "LOEUF", "pli": "pLI", "s_het": "s_het"}
+_MARKS = {
+    "?": "a doubtful null allele: the gene may keep its function. Look the variant up for the reason",
+    "*": f"the gene has a dominant disease, so {wording.ONE_COPY}",
+}
+_NOT_LOF = "Not truncating is not benign: effects on splicing, expression and RNA genes are not predicted."
+_OVERRULED = "Where the class is not the highest score, the gene's curation or ClinVar decided."
+_SHORT_CONSEQUENCES = {"exon_deletion": "del", "exon_duplication": "dup"}
+
+
+def _wrapped(text: str, indent: str = "", hanging: int | None = None) -> str:
+    later = " " * (len(indent) if hanging is None else hanging)
+    return fill(printable(text), WIDTH, initial_indent=indent, subsequent_indent=later, break_on_hyphens=False)
+
+
+def _field(label: str, text: object) -> str:
+    return _wrapped(str(text), f"  {label:<{_LABEL}}")
+
+
+def _shortened(text: str, width: int) -> str:
+    return text if len(text) <= width else text[: width - 3] + "..."
+
+
+def _allele_name(allele: Allele) -> str:
+    """A long allele is given by its lengths, since its first bases say nothing."""
+    if len(str(allele)) <= _LONGEST_NAME:
+        return str(allele)
+    ref, alt = ((bases or "-") if len(bases) <= 1 else f"[{len(bases):,} bases]" for bases in (allele.ref, allele.alt))
+    return _shortened(f"{allele.chrom}:{allele.pos}:{ref}:{alt}", _LONGEST_NAME)
+
+
+def _transcript_name(transcript: str, refseq: str | None) -> str:
+    """With its RefSeq accession, or that alone for a transcript that only RefSeq has."""
+    if not refseq:
+        return transcript
+    return refseq if refseq.startswith(transcript) else f"{transcript} ({refseq})"
+
+
+def cards_or_table(answers: Iterator[Answer], lookup: Lookup, explain: bool = False) -> Iterator[str]:
+    """A few answers in full, and many as a table."""
+    first = list(islice(answers, _MOST_CARDS + 1))
+    if len(first) > _MOST_CARDS and not explain:
+        yield from table(chain(first, answers), lookup.assembly)
+        return
+    for answer in chain(first, answers):
+        lifted = answer if explain else lookup.with_other_assembly(answer)
+        yield from card(_with_products(lifted, lookup), lookup.release.manifest.dates)
+
+
+def _with_products(answer: Answer, lookup: Lookup) -> Answer:
+    """A row says all there is to say of a stop or a frameshift. The product of any other variant is in its details."""
+    is_plain = all(row.consequence in wording.AT_ONE_CODON for row in answer.genes)
+    if answer.details or answer.variant is None or is_plain or len(answer.genes) > _MOST_CARDS:
+        return answer
+    return answer._replace(details=lookup.one(answer.variant).details)
+
+
+def card(answer: Answer, dates: Mapping[str, str]) -> Iterator[str]:
+    """One answer in full."""
+    shown = _allele_name(answer.variant) if answer.variant else _shortened(answer.query, _LONGEST_NAME)
+    yield _wrapped(f"{shown}  ({answer.assembly})")
+    if answer.named_transcript:
+        transcript = _transcript_name(answer.named_transcript, answer.named_refseq)
+        yield _field("Named", f"{_shortened(answer.query, 200)}, read on {transcript}")
+    if answer.other_assembly:
+        yield _field(f"On {Assembly(answer.assembly).other}", _shortened(str(answer.other_assembly), 60))
+    if answer.cells:
+        yield _field("Row", _row_of(answer))
+    if answer.note:
+        yield _field("Note", answer.note)
+    if answer.reason:
+        yield _field(answer.status, answer.reason)
+    if answer.status is Status.NOT_LOF:
+        yield _field("", _NOT_LOF)
+    details = answer.details or [{}] * len(answer.genes)
+    if len(answer.genes) > _MOST_CARDS and "explanation" not in details[0]:
+        yield f"  {len(answer.genes):,} genes, the most severe first\n"
+        yield from _gene_list(answer.genes)
+    else:
+        for row, detail in zip(answer.genes, details, strict=True):
+            yield from _gene_card(row, detail.get("product"), dates)
+            if "explanation" in detail:
+                yield from _explanation(detail["explanation"], row)
+    yield ""
+
+
+def _row_of(answer: Answer) -> str:
+    return _shortened("  ".join(filter(None, (answer.cells or {}).values())), 200)
+
+
+def _gene_card(row: ScoreRow, product: str | None, dates: Mapping[str, str]) -> Iterator[str]:
+    change = " ".join(_shortened(name, 50) for name in (row.hgvs_c, row.hgvs_p) if name and name != "p.?")
+    change = ", ".join(filter(None, (change, row.consequence.replace("_", " "))))
+    if on_mane := wording.mane_change(row):
+        yield _wrapped(f"{row.gene}: {on_mane}", "  ")
+        yield _wrapped(f"On a minor isoform: {change}", "  ")
+    else:
+        yield _wrapped(f"{row.gene} {change}", "  ")
+    hit = row.transcripts.count(",") + 1
+    among = f", one of {hit} that are hit" if hit > 1 else ""
+    fields: dict[str, Sequence[str | None]] = {
+        "Prediction": [wording.verdict(row)],
+        "Null allele": [". ".join([row.null_allele, *wording.doubts(row)])],
+        "Why low": [] if wording.is_doubtful(row) else wording.why_low(row),
+        "PVS1": [wording.pvs1_words(row)],
+        "Scores": [f"benign {row.p_benign:.4f}, recessive {row.p_recessive:.4f}, dominant {row.p_dominant:.4f}"],
+        "Disease": [row.disease and wording.disease_words(row.disease, dates)],
+        "Inheritance": [wording.inheritance_words(row.inheritance, row.flag_names, dates)],
+        "Transcript": [_transcript_name(row.transcript, row.refseq) + among],
+        "Position": [wording.position_words(row)],
+        "Product": [product],
+        "ClinVar": [wording.clinvar_words(row, dates)],
+        "Frequency": [] if row.allele_frequency is None else [f"{row.allele_frequency:.3g} in gnomAD"],
+        "Flags": [f"{name}: {meaning}" for name, meaning in wording.cautions(row).items()],
+    }
+    for label, texts in fields.items():
+        for number, text in enumerate(filter(None, texts)):
+            yield _field("" if number else label, text)
+
+
+def _explanation(explanation: dict[str, Any], row: ScoreRow) -> Iterator[str]:
+    def line(words: str, values: Iterable[float], sign: str = "+") -> Iterator[str]:
+        first, *rest = fill(words, 50, initial_indent="    ", subsequent_indent="      ").splitlines()
+        yield f"{first:<50}" + "".join(f"{value:>{sign}10.4f}" for value in values)
+        yield from rest
+
+    yield f"\n  {'What moved the scores':<48}" + "".join(f"{name:>10}" for name in CLASSES)
+    yield from line("Before any feature is read", explanation["baseline"].values(), "")
+    for part in wording.main_parts(explanation["parts"]):
+        value = f": {value_words(part['value'])}" if part.get("value") is not None else ""
+        yield from line(part["meaning"] + value, (part[name] for name in CLASSES))
+    yield from line("The scores", (row.p_benign, row.p_recessive, row.p_dominant), "")
+    yield "\n  The path through ClinGen's tree for ACMG PVS1"
+    for item in explanation["pvs1"]:
+        evidence = f" ({item['evidence']})" if item["evidence"] else ""
+        yield _wrapped(f"{item['question']}: {value_words(item['answer'])}{evidence}", "    ", 6)
+    yield f"    PVS1: {wording.pvs1_words(row)}"
+
+
+class _Legend:
+    """Counts the classes and marks of a table, and then says what they mean."""
+
+    def __init__(self) -> None:
+        self.counts = Counter[tuple[str, str]]()
+        self._has_overruled = False
+
+    def marked(self, row: ScoreRow) -> str:
+        """The class of a row, with its marks."""
+        marks = ("?" if wording.is_doubtful(row) else "") + ("*" if wording.one_copy_can_harm(row) else "")
+        headline = wording.headline(row)
+        self.counts.update([(headline, wording.meaning(row)), *((mark, _MARKS[mark]) for mark in marks)])
+        self._has_overruled |= headline in CLASSES and headline != wording.highest_class(row)
+        return headline + marks
+
+    def lines(self, beside_scores: bool) -> Iterator[str]:
+        order = [*wording.HEADLINE_WORDS, *_MARKS]
+        yield ""
+        for (name, meaning), count in sorted(self.counts.most_common(), key=lambda item: order.index(item[0][0])):
+            yield _wrapped(f"{name} ({count:,}): {meaning}", hanging=2)
+        if beside_scores and self._has_overruled:
+            yield _wrapped(_OVERRULED, hanging=2)
+
+
+def table(items: Iterable[Answer | ScoreRow], assembly: str) -> Iterator[str]:
+    """A line for each score, and what the classes and marks in it mean."""
+    legend, has_not_lof = _Legend(), False
+    yield _ROW.format(f"Variant ({assembly})", "Gene", "Change", "Class", "Conf", "Benign", "Reces.", "Dom.")
+    for item in items:
+        if isinstance(item, ScoreRow):
+            yield from _table_rows(Variant(*item[:4]), [item], legend)
+        else:
+            has_not_lof |= item.status is Status.NOT_LOF
+            yield from _answer_rows(item, legend)
+    yield from legend.lines(beside_scores=True)
+    if not legend.counts:
+        yield "No loss-of-function variant was scored."
+    if has_not_lof:
+        yield _wrapped(_NOT_LOF, hanging=2)
+
+
+def _answer_rows(answer: Answer, legend: _Legend) -> Iterator[str]:
+    if answer.cells:
+        yield _wrapped(_shortened(_row_of(answer), WIDTH))
+    if answer.variant and answer.genes:
+        if answer.named_transcript and not answer.cells:
+            yield _wrapped(_shortened(answer.query, WIDTH))
+        yield from _table_rows(answer.variant, answer.genes, legend)
+    else:
+        query = printable(_shortened(answer.query, 40))
+        yield _wrapped(f"{answer.status}: {answer.reason}", f"{query:<{_VARIANT}} ", _VARIANT + 1)
+    if answer.note:
+        yield _table_note(answer.note)
+
+
+def _table_rows(allele: Allele, rows: Sequence[ScoreRow], legend: _Legend) -> Iterator[str]:
+    """The rows of one variant."""
+    variant = _allele_name(allele)
+    if len(variant) > _VARIANT:
+        yield printable(variant)
+        variant = ""
+    for row in rows:
+        scores = (f"{score:.3f}" for score in (row.p_benign, row.p_recessive, row.p_dominant))
+        change = _shortened(_short_change(row), 15)
+        yield _ROW.format(variant, _shortened(row.gene, 9), change, legend.marked(row), row.confidence, *scores)
+        if row.flags and (on_mane := wording.mane_change(row)):
+            yield _table_note(f"{on_mane}; the row is a minor isoform's")
+        if row.clinvar and wording.conflicts_with_clinvar(row):
+            yield _table_note(wording.clinvar_words(row, {}))
+
+
+def _table_note(note: str | None) -> str:
+    return _wrapped(f"note: {note}", " " * (_VARIANT + 1))
+
+
+def _gene_list(rows: Sequence[ScoreRow]) -> Iterator[str]:
+    """The genes of one large variant."""
+    legend, line = _Legend(), "  {:<10} {:<15} {:<11} {:<4} {:<14} {}"
+    yield line.format("Gene", "Change", "Class", "Conf", "PVS1", "Disease")
+    for row in rows:
+        names = (_shortened(row.gene, 10), _shortened(_short_change(row), 15), legend.marked(row), row.confidence)
+        disease = _shortened(printable(row.disease or "").split(DISEASE_SEPARATOR)[0], 19)
+        yield line.format(*names, wording.pvs1_words(row), disease).rstrip()
+    yield from legend.lines(beside_scores=False)
+
+
+def _short_change(row: ScoreRow) -> str:
+    if kind := _SHORT_CONSEQUENCES.get(row.consequence):
+        exons = row.exon if row.last_exon == row.exon else f"{row.exon}-{row.last_exon}"
+        return f"exon {exons} {kind}"
+    if row.consequence not in wording.AT_ONE_CODON or row.hgvs_p == "p.?":
+        return row.consequence
+    return re.sub(r"(?<=\d)\D+fs(Ter.*)?$", "fs", row.hgvs_p)
+
+
+def gene_summary(gene: dict[str, Any], release: Release) -> Iterator[str]:
+    transcripts, dates = release.transcripts_of(gene["id"]), release.manifest.dates
+    first = transcripts[0]
+    yield _wrapped(f"{gene['gene']}  {gene['gene_id']}  {gene['name'] or ''}")
+    yield _field("Place", f"{gene['chrom']}:{gene['start']}-{gene['end']}, {gene['strand']} strand")
+    if disease := gene.get("disease"):
+        yield _field("Disease", wording.disease_words(disease, dates))
+    flags = (gene.get("flags") or "").split(",")
+    yield _field("Inheritance", wording.inheritance_words(gene["inheritance"], flags, dates))
+    known = [f"{word} {value_words(gene[name])}" for name, word in _GENE_FEATURES.items() if gene.get(name) is not None]
+    yield _field("Constraint", ", ".join(known) or "unknown")
+    main = _transcript_name(first["transcript"], first["refseq"])
+    yield _field("Transcripts", f"{len(transcripts)}, first {main}: {first['protein_length']:,} residues")
+    if (share := gene.get("sequence_known")) is not None:
+        yield _field("Sequence", wording.known_sequence(share))
+    yield ""
+
+
+def release_summary(release: Release) -> Iterator[str]:
+    manifest = release.manifest
+    yield f"{manifest.assembly} {'built-in data' if manifest.built_in else 'release'} {manifest.id}"
+    yield f"  {'Folder':<{_LABEL}}{release.folder}"
+    yield _field("Covers", manifest.covered)
+    yield _field("Sequence", wording.known_sequence(manifest.known_share))
+    for label, names in {"Holds": ("variants", "genes", "transcripts"), "Predictions": CLASSES}.items():
+        if counted := [f"{manifest.counts[name]:,} {name}" for name in names if name in manifest.counts]:
+            yield _field(label, ", ".join(counted))
+    if manifest.dates:
+        yield _field("Dates", ", ".join(wording.dated(name, manifest.dates) for name in manifest.dates))
+    yield _field("Model", manifest.model["sha256"][:12])
+    yield _field("Built by", f"ALoFT {manifest.aloft_version}, in format {manifest.format_version}")
+    yield _field("Sources", ", ".join(manifest.sources))
+    for number, (name, failure) in enumerate(manifest.failed.items()):
+        yield _field("" if number else "Failed", f"{name}: {failure['missing']}")
+    yield ""

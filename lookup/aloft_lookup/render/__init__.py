@@ -1,1 +1,0 @@
-"""Answers as text, TSV and JSON."""

@@ -1,0 +1,169 @@
+"""Stream a VCF or BCF, and assess the few records that lie near an exon.
+
+with open_vcf(path, Options()) as vcf:
+    for batch, results in vcf.batches():
+        ...
+"""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from itertools import chain
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from aloft_core.arrays import Array, Spans, begins_run
+from aloft_core.consequence.alleles import OTHER_MITOCHONDRION, Alleles, contig_numbers, loci, placed_on, split_alts
+from aloft_core.errors import InputError
+from aloft_core.genes.sequence import FLANK
+from aloft_lookup.resolve.annotator import Annotator, records_by_chrom
+from aloft_lookup.resolve.bulk import Results
+from aloft_lookup.resolve.file_assembly import Options, by_lengths
+from aloft_lookup.resolve.screening import assess_records, overlaps
+from aloft_lookup.second_process import SecondProcess
+from aloft_lookup.threads import in_threads
+from aloft_lookup.vcf.batches import MEMORY_OF_A_BATCH, Batch, NearExons, in_batches, weights
+from aloft_lookup.vcf.bcf_records import BcfRecords, reference_length
+from aloft_lookup.vcf.chunks import Chunk
+from aloft_lookup.vcf.inputs import Input, open_input
+from aloft_lookup.vcf.symbolic_alleles import last_base
+from aloft_lookup.vcf.text import ALT, FORMAT, REF, BadLineError, Records, info_spans, scan
+
+_BYTES_TO_FIND_ASSEMBLY = 64 << 20
+_MOST_PENDING_CHUNKS = 12
+"""In the second process a chunk may queue behind a batch, which takes ten times as long."""
+
+
+class _Screened(NamedTuple):
+    near: NearExons
+    lines: int
+    records_by_contig: dict[str, int]
+
+
+class VcfStream:
+    """A file that is read once, in batches. `annotator` has the release, and at the end the counts."""
+
+    def __init__(self, source: Input, options: Options) -> None:
+        if source.header is None:
+            raise InputError(f"{source.name} is not a VCF or BCF: it has no line that begins #CHROM, POS, ID")
+        self.name, self.header, self._chunks = source.name, source.header, source.chunks
+        self.dictionary = source.dictionary
+        self._columns = FORMAT + (len(self.header.samples) + 1 if self.header.samples else 0)
+        self._lines_above = self.header.meta.count(b"\n") + 1
+        self._read_ahead: list[Chunk] = []
+        stated = by_lengths(self.name, self.header.lengths, options)
+        self.annotator = Annotator(self.name, options, stated, self._first_refs(), self.header.lengths)
+        release = self.annotator.release
+        self._covered, self._lengths = release.engine.coverage.is_covered, release.engine.coverage.length
+        self.other_regions = Spans.empty()
+        """Records near these reach the batches too, if a caller sets them before it asks for the first."""
+
+    def batches(self) -> Iterator[tuple[Batch, Results]]:
+        """All of the file below its header, in order, with its text. There is at least one batch."""
+        chunks = in_threads(Chunk.with_text, self._all_chunks())
+        for batch in self._batched(((chunk, self._screen(chunk)) for chunk in chunks), MEMORY_OF_A_BATCH):
+            results = assess_records(self.annotator.release, batch.alleles)
+            self.annotator.count(results)
+            yield batch, results
+
+    def unassessed_batches(self, second: SecondProcess, most_memory: int) -> Iterator[Batch]:
+        """`batches` for a caller that assesses and counts them itself. Both processes screen; BGZF stays compressed."""
+        tasks = ((chunk.without_text(), (chunk,)) for chunk in self._all_chunks())
+        return self._batched(second.map(self._screen, tasks, most_pending=_MOST_PENDING_CHUNKS), most_memory)
+
+    def _all_chunks(self) -> Iterator[Chunk]:
+        return chain(_drained(self._read_ahead), self._chunks)
+
+    def _batched(self, screened: Iterable[tuple[Chunk, _Screened]], most_memory: int) -> Iterator[Batch]:
+        for batch in in_batches(self._counted(screened), most_memory):
+            self.annotator.check_ref(batch.alleles)
+            yield batch
+
+    def _counted(self, screened: Iterable[tuple[Chunk, _Screened]]) -> Iterator[tuple[Chunk, NearExons]]:
+        lines_above = self._lines_above
+        try:
+            for chunk, (near, lines, records_by_contig) in screened:
+                self.annotator.count_records(records_by_contig)
+                lines_above += lines
+                yield chunk, near
+        except BadLineError as error:
+            raise self._at_line(lines_above, error) from None
+
+    def _first_refs(self) -> Iterator[Alleles]:
+        """The REF alleles of the first chunks, to tell the assembly by. The chunks are kept for the batches."""
+        lines, size = self._lines_above, 0
+        for chunk in map(Chunk.with_text, self._chunks):
+            self._read_ahead.append(chunk)
+            try:
+                records = self._scan(chunk)
+            except BadLineError as error:
+                raise self._at_line(lines, error) from None
+            ref = records.alleles(REF)
+            yield Alleles.spelled_out(contig_numbers(records.chroms)[records.chrom], records.pos, ref, ref)
+            lines += records.lines
+            if (size := size + chunk.size) >= _BYTES_TO_FIND_ASSEMBLY:
+                return
+
+    def _scan(self, chunk: Chunk) -> Records | BcfRecords:
+        if self.dictionary:
+            return BcfRecords.of(chunk, self.dictionary, self.name)
+        return scan(chunk.text(), self._columns)
+
+    def _at_line(self, lines_above: int, error: BadLineError) -> InputError:
+        return InputError(f"{self.name}, line {lines_above + error.line + 1}: {error.fault}")
+
+    def _screen(self, chunk: Chunk) -> _Screened:
+        """Find the records near an exon. It may run in the second process, so it must have no side effects."""
+        records = self._scan(chunk)
+        written = self.annotator.contigs(records.chroms).take(records.chrom)
+        contig, pos = placed_on(self.annotator.release.assembly, written, records.pos)
+        rows, symbolic = self._near_an_exon(records, contig, pos)
+        near = records[rows]
+        row, number, alleles = split_alts(
+            Alleles.spelled_out(written[rows], near.pos, near.alleles(REF), near.alleles(ALT))
+        )
+        for index in np.flatnonzero(np.isin(rows, symbolic)[row]).tolist():
+            start, pos_of_allele, alt = near.start.item(row[index]), alleles.pos.item(index), alleles.alt[index]
+            alleles.end[index] = self._last_base(records.data, start, pos_of_allele, alt, number.item(index))
+        counts = records_by_chrom(records.chroms, records.chrom, written, contig)
+        end = np.append(records.start, chunk.size)[rows + 1]
+        weight = weights(alleles, near.are_substitutions()[row])
+        return _Screened(NearExons(near.start[row], end[row], number, alleles, weight), records.lines, counts)
+
+    def _near_an_exon(self, records: Records | BcfRecords, contig: Array, pos: Array) -> tuple[Array, Array]:
+        """The rows of the records to assess, and of those with a symbolic allele."""
+        locus, (blocks, symbolic) = loci(contig, pos), records.blocks_and_symbolic()
+        # A release has sequence, and so checks REF, up to FLANK bases from an exon.
+        start, end = locus - (FLANK + 1), locus + records.width(REF) + (FLANK + 1)
+        exonic = self.annotator.release.annotation.models.exonic_on(contig[begins_run(contig)].tolist())
+        wanted = overlaps(exonic, start, end) | overlaps(self.other_regions, start, end)
+        # A long insertion may duplicate an exon that is further away.
+        wanted[records.with_long_alt(FLANK)] = True
+        # Positions past the contig's end are marked invalid. A VCF may put a telomere one base past it.
+        wanted |= pos > (self._lengths + 1).take(contig)
+        wanted[symbolic] = True
+        wanted = wanted & self._covered.take(contig) | (contig == OTHER_MITOCHONDRION)
+        wanted[blocks] = False
+        return np.flatnonzero(wanted), symbolic
+
+    def _last_base(self, text: bytes, start: int, pos: int, alt: str, number: int) -> int:
+        """The end of a symbolic allele, by END or SVLEN of the record at `start`; 0 if it has neither."""
+        if self.dictionary:
+            info = f"END={pos + reference_length(text, start) - 1}"
+        else:
+            info = text[slice(*info_spans(text, [start])[0])].decode(errors="replace")
+        return end if (end := last_base(pos, alt, number, info)) > pos else 0
+
+
+def _drained(chunks: list[Chunk]) -> Iterable[Chunk]:
+    """Empties the list, so that each chunk is freed after use."""
+    while chunks:
+        yield chunks.pop(0)
+
+
+@contextmanager
+def open_vcf(path: Path, options: Options) -> Iterator[VcfStream]:
+    """A VCF or BCF, compressed or not, or standard input for `-`, with the release of its assembly."""
+    with open_input(path) as source:
+        yield VcfStream(source, options)

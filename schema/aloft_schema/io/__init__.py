@@ -1,1 +1,0 @@
-"""Users' files: reading tables, and writing outputs."""
