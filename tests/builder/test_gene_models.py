@@ -10,17 +10,16 @@ import pysam
 import pytest
 from genomes import Chromosome, gene, random_gene, read_gene_models
 
-from aloft_builder.genes import gtf, pending_models
+from aloft_builder.genes import gtf
 from aloft_builder.genes.fasta import Genome
 from aloft_builder.genes.gene_models import coding_transcripts, gene_models, with_codons_from_genome
-from aloft_builder.genes.pending_models import PendingModels
+from aloft_builder.genes.mane import load_gene_models
 from aloft_builder.genes.sequence_checks import with_sequence_flags
 from aloft_builder.sources import Sources, genome_files
 from aloft_builder.sources.streams import text_blocks
 from aloft_core.errors import SourceError
 from aloft_core.flags import Flag
 from aloft_core.genes.genome import CONTIGS, ORIGIN, SLOT, Assembly
-from aloft_lookup.workers import worker_processes
 
 GRCH37, GRCH38 = Assembly
 
@@ -154,13 +153,10 @@ def test_every_dialect_gives_the_same_models(chromosome, dialect, tmp_path):
     assert differences(read(path, chromosome.fasta), chromosome.models) == []
 
 
-@pytest.mark.parametrize("whole_from", [0, 10**9], ids=["parsed beside the genome", "parsed after it"])
-def test_a_build_reads_a_gff3s_codons_from_the_genome(chromosome, tmp_path, monkeypatch, whole_from):
-    monkeypatch.setattr(pending_models, "_SMALLEST_WHOLE_GENOME", whole_from)
+def test_a_build_reads_a_gff3s_codons_from_the_genome(chromosome, tmp_path):
     path = written(tmp_path, "genes.gff3", ensembl_gff3(chromosome.gtf.read_text()))
-    with worker_processes(1) as pool:
-        pending = PendingModels(Sources.load(GRCH38, paths={"gtf": path, "fasta": chromosome.fasta}), ["7"], pool)
-        transcripts = pending.on(Genome(chromosome.fasta, GRCH38)).transcripts
+    sources = Sources.load(GRCH38, paths={"gtf": path, "fasta": chromosome.fasta})
+    transcripts = load_gene_models(sources, ["7"], Genome(chromosome.fasta, GRCH38)).transcripts
     assert transcripts.has_stop.tolist() == [each.has_stop for each in chromosome.genes]
     assert transcripts.flags[-1] & Flag.SELENOPROTEIN
 

@@ -26,12 +26,10 @@ from toy_build import build, contents, toy_sources
 from typer.main import get_command
 
 from aloft_builder.cli.main import app
-from aloft_builder.genes import pending_models
-from aloft_builder.release import build as release
 from aloft_builder.release import publishing
-from aloft_builder.release.build import RELEASE
+from aloft_builder.release.build import RELEASE, publish_release
 from aloft_builder.release.export import export_release
-from aloft_builder.release.publishing import make_part, staging_area
+from aloft_builder.release.publishing import published_folder
 from aloft_builder.release.verify import verify_release
 from aloft_core import engine
 from aloft_core.errors import AloftError, InputError, SourceError
@@ -165,7 +163,7 @@ def test_batches_do_not_change_the_rows(sources, built, tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGINT])
-def test_a_killed_build_harms_nothing_and_goes_on(sources, built, in_use, tmp_path, capsys, how):
+def test_a_killed_build_harms_nothing_and_the_next_clears_up(sources, built, in_use, tmp_path, how):
     stalled = tmp_path / "stalled"
     arguments = ["release", "GRCh38", "--sources", sources, "--out", in_use, "--workers", "1"]
     with subprocess.Popen([sys.executable, "-c", STALLING, stalled, *arguments], stderr=subprocess.PIPE) as command:
@@ -177,25 +175,9 @@ def test_a_killed_build_harms_nothing_and_goes_on(sources, built, in_use, tmp_pa
     until(lambda: not any(map(is_running, workers)))
     assert contents(in_use) == contents(built)
 
-    if how == signal.SIGKILL:
-        build(sources, in_use)
-        assert "2 of 3 parts are done" in capsys.readouterr().err
-        assert contents(in_use) == contents(built)
-    else:
-        build(toy_sources(tmp_path / "other", clinvar=vcf(("2", 126, "C", "T", assertion("Benign")))), in_use)
-        assert capsys.readouterr().err == "", "parts of other inputs must not be used"
-        assert stop_at(Release(in_use), "2", 126, "T").clinvar == "Benign"
+    build(toy_sources(tmp_path / "other", clinvar=vcf(("2", 126, "C", "T", assertion("Benign")))), in_use)
+    assert stop_at(Release(in_use), "2", 126, "T").clinvar == "Benign"
     assert list(in_use.parent.iterdir()) == [in_use]
-
-
-def test_parts_of_other_code_are_not_used(tmp_path, monkeypatch):
-    before = release._fingerprint("inputs")
-    copy = shutil.copytree(release.aloft_core.__path__[0], tmp_path / "core")
-    monkeypatch.setattr(release.aloft_core, "__path__", [copy])
-    assert release._fingerprint("inputs") == before
-    rules = copy / "consequence/truncations.py"
-    rules.write_text(rules.read_text().replace("NMD_DISTANCE = 50", "NMD_DISTANCE = 55"))
-    assert release._fingerprint("inputs") != before
 
 
 def test_a_killed_worker_is_one_line():
@@ -203,21 +185,30 @@ def test_a_killed_worker_is_one_line():
         pool.start(signal.raise_signal, signal.SIGKILL).result()
 
 
-def test_a_second_build_waits_for_the_first(sources, built, tmp_path):
+def test_two_builds_at_once_do_not_mix(sources, built, run, tmp_path):
     out = tmp_path / "release"
-    with staging_area(out, RELEASE) as first:
-        command = [ALOFT_BUILD, "release", "GRCh38", "--sources", sources, "--out", out]
-        second = subprocess.Popen(command, stderr=subprocess.PIPE, text=True)
-        assert second.stderr.readline().startswith("Waiting for another process")
-        first.publish(lambda folder: (folder / "aloft.sqlite").write_text("the first"))
-    assert second.communicate()[1].splitlines()[-1].startswith("Built")
-    assert contents(out) == contents(built)
+    with published_folder(out, RELEASE) as first:
+        (first / "aloft.sqlite").write_text("the first to start, and the last to end")
+        run("aloft-build", "release", "GRCh38", "--sources", sources, "--out", out)
+        assert contents(out) == contents(built)
+    assert contents(out) == {"aloft.sqlite": b"the first to start, and the last to end"}
     assert list(tmp_path.iterdir()) == [out]
 
 
+def test_a_release_may_be_published_without_its_stops(built, tmp_path):
+    whole = Release(built)
+    described = {name: getattr(whole.manifest, name) for name in ("assembly", "contigs", "sources", "coverage")}
+    names = {"name": ["G2X0"], "rank": [0], "gene": [0]}
+    publish_release(tmp_path / "lean", whole.annotation, names, built / "model.npz", described, with_stops=False)
+    lean = Release(tmp_path / "lean")
+    assert not lean.manifest.has_stops
+    assert (lean.manifest.model, lean.manifest.counts["genes"]) == (whole.manifest.model, 12)
+    assert stop_at(lean, "2", 126, "T") == stop_at(whole, "2", 126, "T")
+
+
 def publish(out, text):
-    with staging_area(out, RELEASE) as staging:
-        staging.publish(lambda folder: (folder / "aloft.sqlite").write_text(text))
+    with published_folder(out, RELEASE) as folder:
+        (folder / "aloft.sqlite").write_text(text)
 
 
 @pytest.mark.parametrize("can_exchange", [True, False])
@@ -236,19 +227,12 @@ def test_the_users_own_files_stay(in_use, monkeypatch, can_exchange):
     assert set(in_use.parent.iterdir()) == {link, in_use}
 
 
-@pytest.mark.parametrize("moment", ["between two renames", "after the exchange"])
-def test_a_kill_while_publishing_is_mended(in_use, moment):
+def test_a_kill_between_two_renames_loses_none_of_the_users_files(in_use):
     (in_use / "notes.txt").write_text("mine")
-    expected, hidden = contents(in_use), in_use.with_name(".release.building")
-    hidden.mkdir()
-    in_use.rename(hidden / ("outgoing" if moment == "between two renames" else "incoming"))
-    new = hidden / "incoming" if moment == "between two renames" else in_use
-    new.mkdir()
-    (new / "aloft.sqlite").write_text("new")
-    with staging_area(in_use, RELEASE):
-        pass
-    assert contents(in_use) == ({"aloft.sqlite": b"new", "notes.txt": b"mine"} if new == in_use else expected)
-    assert not hidden.exists()
+    in_use.rename(in_use.with_name(".release.replaced"))
+    publish(in_use, "new")
+    assert contents(in_use) == {"aloft.sqlite": b"new", "notes.txt": b"mine"}
+    assert list(in_use.parent.iterdir()) == [in_use]
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="needs a file system that can exchange two folders")
@@ -267,12 +251,6 @@ def test_there_is_no_moment_without_a_release(tmp_path):
     stop.set()
     watcher.join()
     assert not gaps
-
-
-def test_a_failed_part_is_not_kept(tmp_path):
-    with pytest.raises(ZeroDivisionError), staging_area(tmp_path / "release", RELEASE) as staging:
-        make_part(staging.parts("inputs") / "part", lambda folder: (folder / "half").touch() or 1 / 0)
-    assert not list(tmp_path.iterdir())
 
 
 def test_a_folder_of_other_files_is_refused(sources, tmp_path, monkeypatch):
@@ -351,10 +329,7 @@ def test_each_command_has_examples_and_its_options_are_in_the_manual(name):
     assert set(re.findall(r"--\w+", command.help)) <= options <= set(re.findall(r"--\w+", manual))
 
 
-def test_a_gtf_read_beside_the_genome_gives_the_same_genes_even_if_it_has_more(sources, built, tmp_path, monkeypatch):
-    monkeypatch.setattr(pending_models, "_SMALLEST_WHOLE_GENOME", 0)
-    build(sources, tmp_path / "same")
-    assert contents(tmp_path / "same") == contents(built)
+def test_a_gtf_may_have_more_chromosomes_than_the_genome(sources, built, tmp_path):
     gtf = (
         sources.with_name("gtf.txt").read_text() + Chromosome(tmp_path, [gene("ATG CAG CCC TAA")], "3").gtf.read_text()
     )

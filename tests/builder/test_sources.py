@@ -94,10 +94,6 @@ def test_each_dated_source_gives_its_date(shared):
     }
 
 
-def test_a_file_that_names_a_retired_source_still_loads(tmp_path):
-    assert "mane_gtf" not in choosing(tmp_path, 'mane_gtf.path = "x"', "GRCh37")
-
-
 def test_a_file_chooses_by_assembly_and_options_win(tmp_path):
     text = 'mane.path = "both.tsv"\nmane.GRCh37.path = "old.tsv"\ngerp.GRCh37.path = "g.bw"\nmirna.use = false'
     old, new = choosing(tmp_path, text, "hg19"), choosing(tmp_path, text)

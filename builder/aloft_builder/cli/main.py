@@ -50,7 +50,7 @@ def release(
 
     It needs only the genome, which it downloads unless you give it. Today's ClinVar, curation and the paper's
     annotations override the built-in data where they are available. The release is installed where aloft-lookup
-    finds it. A build that was interrupted resumes where it stopped.
+    finds it.
 
     \b
     Examples:

@@ -16,8 +16,8 @@ from aloft_builder.genes.fasta import Genome
 from aloft_builder.genes.gene_names import gene_names
 from aloft_builder.genes.joins import require_match
 from aloft_builder.genes.known_bases import Bases, CodingBases, known_bases, masked_genes
+from aloft_builder.genes.mane import load_gene_models
 from aloft_builder.genes.matching import BuiltIn
-from aloft_builder.genes.pending_models import PendingModels
 from aloft_builder.genes.regions import carried_regions, overlaid, protein_regions
 from aloft_builder.genes.sequence_checks import with_sequence_flags
 from aloft_builder.sources import Sources
@@ -46,16 +46,14 @@ class ReleaseData(NamedTuple):
     """These three are as in the manifest."""
 
 
-def read_sources(
-    available: AvailableSources, only: Collection[str], pending: PendingModels, built_in: Release, pool: Workers
-) -> ReleaseData:
+def read_sources(available: AvailableSources, only: Collection[str], built_in: Release, pool: Workers) -> ReleaseData:
     """Read the contigs in `only`, or else all that both the genome and the gene models have."""
     sources, packaged = available.sources, built_in.annotation
     genome = Genome(sources.path("fasta"), sources.assembly, only or CONTIGS)
     for note in genome.notes:
         print(note, file=sys.stderr)
     _require_contigs(only, genome.lengths, f"{genome.path} has no")
-    models = pending.on(genome)
+    models = load_gene_models(sources, genome.lengths, genome)
     contigs = {contig: genome.lengths[contig] for contig in alleles.contigs_of(models)}
     _require_contigs(only, contigs, "the gene models have no coding transcript on")
     bases = known_bases(genome, models, contigs, Bases(packaged.sequence, packaged.from_mrna))

@@ -2,9 +2,6 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
-
-import numpy as np
 
 from aloft_builder.genes.annotation import annotate
 from aloft_builder.genes.fasta import Genome
@@ -18,11 +15,11 @@ from aloft_builder.genes.tracks import whole_exons_in
 from aloft_builder.release.summary import summary
 from aloft_builder.sources import Sources
 from aloft_builder.sources.availability import AvailableSources
-from aloft_core.genes.gene_models import GeneModels, contig_at
 from aloft_core.genes.genome import CONTIGS, Assembly
 from aloft_lookup.workers import worker_processes
 from aloft_schema.release.built_in import PARTS, built_in_release, part_file
 from aloft_schema.release.packing import Packed, write_parts
+from aloft_schema.release.writer import gene_counts
 
 _NUCLEAR = CONTIGS[:-1]
 
@@ -51,13 +48,4 @@ def make_built_in(assembly: Assembly, sources_file: Path, out: Path) -> list[str
     fields = summary(data._replace(annotation=annotation, masked={}), assembly, sources.provenance())
     out.mkdir(parents=True, exist_ok=True)
     files = {part: part_file(out, assembly, part) for part in PARTS}
-    return write_parts(Packed(annotation, data.names, fields | {"counts": _counts(models)}), files)
-
-
-def _counts(models: GeneModels) -> dict[str, Any]:
-    contig, transcripts = contig_at(models.genes.start), np.diff(models.genes.first_transcript)
-    by_contig = {
-        name: {"genes": int((contig == name).sum()), "transcripts": int(transcripts[contig == name].sum())}
-        for name in dict.fromkeys(contig.tolist())
-    }
-    return {"genes": len(contig), "transcripts": int(transcripts.sum()), "contigs": by_contig}
+    return write_parts(Packed(annotation, data.names, fields | {"counts": gene_counts(models)}), files)

@@ -3,7 +3,6 @@
 import json
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -12,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 from pyarrow import parquet
 
-from aloft_builder.release.publishing import OutputKind, staging_area
+from aloft_builder.release.publishing import OutputKind, published_folder
 from aloft_core.columns import Column
 from aloft_core.consequence.variants import Variant
 from aloft_core.engine import Assessment
@@ -46,12 +45,13 @@ def export_release(
     release = Release(folder)
     if lacking := [contig for contig in contigs if contig not in release.manifest.contigs]:
         raise InputError(f"the release has {release.manifest.covered}, and not {', '.join(lacking)}")
-    with staging_area(out, EXPORT) as staging:
-        staging.publish(partial(_write, release, transcripts, list(contigs or release.manifest.contigs), workers))
-        return dict(json.loads((staging.out / EXPORT_MANIFEST).read_bytes())["rows"])
+    with published_folder(out, EXPORT) as draft:
+        return _write(release, transcripts, list(contigs or release.manifest.contigs), workers, draft)
 
 
-def _write(release: Release, transcripts: bool, contigs: list[str], workers: int | None, folder: Path) -> None:
+def _write(
+    release: Release, transcripts: bool, contigs: list[str], workers: int | None, folder: Path
+) -> dict[str, int]:
     # The contig is a column, not a Hive partition: from a folder `chrom=1`, query engines would infer integers.
     tables = ({"transcripts": _write_transcripts} if transcripts else {}) | {"scores": _write_scores}
     with worker_processes(workers) as pool:
@@ -60,14 +60,16 @@ def _write(release: Release, transcripts: bool, contigs: list[str], workers: int
             for table, write in tables.items()
         } | {"genes": [pool.start(_write_genes, release, contigs, folder / "genes.parquet")]}
         wait_for("Exporting", [task for each in tasks.values() for task in each])
+    rows = {table: sum(task.result() for task in tasks[table]) for table in sorted(tasks)}
     manifest = {
         "release": release.manifest.id,
         "assembly": release.assembly,
         "contigs": contigs,
-        "rows": {table: sum(task.result() for task in tasks[table]) for table in sorted(tasks)},
+        "rows": rows,
         "sources": release.manifest.sources,
     }
     (folder / EXPORT_MANIFEST).write_text(json.dumps(manifest, indent=2) + "\n", encoding="utf-8")
+    return rows
 
 
 def _write_scores(release: Release, contig: str, path: Path) -> int:

@@ -10,8 +10,6 @@ from aloft_core.errors import SourceError
 from aloft_core.genes.genome import Assembly
 
 _KEYS: dict[str, type] = {"path": str, "url": str, "mirrors": list, "sha256": str, "use": bool, "optional": bool}
-_RETIRED_SOURCES = ("mane_gtf",)
-"""The built-in data has replaced these. They are ignored if a file still names them."""
 _TYPE_NAMES = {str: "quoted text", bool: "true or false", list: "a list of quoted addresses"}
 
 
@@ -21,9 +19,7 @@ def read_choices(file: Path, assembly: Assembly) -> dict[str, dict[str, Any]]:
         entries = tomllib.loads(file.read_text(encoding="utf-8-sig"))
     except (OSError, ValueError) as error:
         raise SourceError(f"cannot read the sources file {file}: {error}") from error
-    return {
-        name: _choice(name, entry, assembly, file) for name, entry in entries.items() if name not in _RETIRED_SOURCES
-    }
+    return {name: _choice(name, entry, assembly, file) for name, entry in entries.items()}
 
 
 def _choice(name: str, entry: Any, assembly: Assembly, file: Path) -> dict[str, Any]:

@@ -66,12 +66,13 @@ def _write(release: Release, scratch: Path, folder: Path) -> None:
 
     base = stop_parts.Base(release.folder, release.assembly, tuple(release.manifest.contigs.items()))
     parts = {scratch / str(loci[0]): loci for loci in base.part_ranges()}
-    for path in (folder, *parts):
-        path.mkdir(parents=True)
+    scratch.mkdir()
+    folder.mkdir()
+    shutil.copyfile(release.folder / DATABASE, folder / DATABASE)
     with worker_processes() as pool:
         tasks = {part: pool.start(stop_parts.write_part, base, parts[part], part, with_tsv=False) for part in parts}
         scored = in_order(f"Stops of {release.assembly}", tasks)
-        stop_table.write_database(release.folder, _recording_progress(scored, len(parts), scratch), folder)
+        stop_table.add_to_database(folder, _recording_progress(scored, len(parts), scratch))
     # Or a power cut could leave a summary that vouches for rows that never reached the disk.
     with (folder / DATABASE).open("rb") as database:
         os.fsync(database.fileno())

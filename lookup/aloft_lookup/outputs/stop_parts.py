@@ -60,6 +60,7 @@ class Base(NamedTuple):
 
 
 def write_part(base: Base, loci: LocusRange, folder: Path, with_tsv: bool = True) -> None:
+    folder.mkdir()
     engine = _engine(base)
     found = engine.assess(engine.stop_alleles(*loci))
     columns = ScoreColumns(found)

@@ -3,7 +3,6 @@
 Both are put together from the parts that `stop_parts` writes.
 """
 
-import shutil
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -33,9 +32,9 @@ def counts(parts: Iterable[Path]) -> dict[str, Any]:
     return {**total, "contigs": {contig: dict(by_contig[contig]) for contig in CONTIGS if contig in by_contig}}
 
 
-def write_database(base: Path, parts: Iterable[Path], folder: Path) -> None:
-    """The base's database with the stops and the view `scores`. The parts come in the order of `part_ranges`."""
-    path = Path(shutil.copyfile(base / layout.DATABASE, folder / layout.DATABASE))
+def add_to_database(folder: Path, parts: Iterable[Path]) -> None:
+    """Add the stops and the view `scores` to the folder's database. The parts come in the order of `part_ranges`."""
+    path = folder / layout.DATABASE
     with opened(path) as database:
         for table in layout.STOP_TABLES:
             database.execute(create_table_sql(table, layout.TABLES[table]))

@@ -21,6 +21,7 @@ Table = Mapping[str, Array | list[Any]]
 
 @contextmanager
 def opened(path: Path) -> Iterator[sqlite3.Connection]:
+    path.touch()  # SQLite would make it 0644 at most, whatever the umask allows the group.
     try:
         with closing(sqlite3.connect(writable_uri(path), uri=True)) as database:
             database.executescript(";".join(NO_JOURNAL))

@@ -37,11 +37,6 @@ def read_model(path: Path) -> Model:
         raise ReleaseError(f"{path} is damaged, or is not an ALoFT model") from None
 
 
-def describe_model(model: Model) -> dict[str, Any]:
-    """What a release's manifest says of its model, beside the file's size and checksum."""
-    return {"features": model.features.tolist()}
-
-
 def _kind_of(file_format: int, path: Path) -> type[Model]:
     if file_format > MODEL_FORMAT:
         raise ReleaseError(f"the model {path} has a newer format than this ALoFT reads: upgrade ALoFT")

@@ -2,11 +2,9 @@
 
 import json
 import lzma
-import shutil
 import zipfile
 from collections.abc import Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
 from io import BytesIO
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -17,11 +15,9 @@ from aloft_core.arrays import Array
 from aloft_core.errors import ReleaseError
 from aloft_core.genes.gene_models import exon_keys
 from aloft_core.knowledge.annotation import Annotation
-from aloft_schema.release import layout, writer
+from aloft_schema.release import writer
 from aloft_schema.release.array_files import arrays_of, record_from
 from aloft_schema.release.drafts import published
-from aloft_schema.release.manifest import describe_file
-from aloft_schema.release.model_file import describe_model, read_model
 
 _PART_OF = {
     "sequence": "sequence",
@@ -75,9 +71,8 @@ def unpack(files: Iterable[Path], model_file: Path, folder: Path) -> None:
     """Write a release of the parts and a model."""
     annotation, names, summary = read_parts(files)
     folder.mkdir()
-    model = read_model(Path(shutil.copyfile(model_file, folder / layout.MODEL)))
-    writer.write_base(folder, replace(annotation, training=model.trained_on.alleles_in(annotation.models)), names)
-    writer.write_manifest(folder, model=describe_file(model_file) | describe_model(model), built_in=True, **summary)
+    writer.write_base(folder, annotation, names, model_file)
+    writer.write_manifest(folder, built_in=True, **summary)
 
 
 def read_parts(files: Iterable[Path]) -> Packed:

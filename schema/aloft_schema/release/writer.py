@@ -4,6 +4,7 @@ This writes the *base*, which is all but the table of stops. `stop_table` adds t
 """
 
 import shutil
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,7 @@ from sqlite_utils import Database
 
 from aloft_core import __version__
 from aloft_core.arrays import Array
-from aloft_core.genes.gene_models import contig_at
+from aloft_core.genes.gene_models import GeneModels, contig_at
 from aloft_core.genes.genome import SLOT
 from aloft_core.knowledge.annotation import Annotation
 from aloft_core.terms import Mane
@@ -22,12 +23,15 @@ from aloft_schema.release.array_files import write_annotation
 from aloft_schema.release.checksums import remember_as_verified
 from aloft_schema.release.database import Table, insert, opened
 from aloft_schema.release.manifest import Manifest, describe_files, release_id
+from aloft_schema.release.model_file import read_model
 
 _INDEXED = {"transcripts": ("refseq", "gene"), "genes": ("gene",)}
 
 
-def write_base(folder: Path, annotation: Annotation, names: Table) -> None:
-    """Add to a folder that has the model. `names` has the columns of the table `gene_names`."""
+def write_base(folder: Path, annotation: Annotation, names: Table, model_file: Path) -> None:
+    """`names` has the columns of the table `gene_names`."""
+    shutil.copyfile(model_file, folder / layout.MODEL)
+    annotation = replace(annotation, training=read_model(model_file).trained_on.alleles_in(annotation.models))
     write_annotation(annotation, folder / layout.ARRAYS)
     tables = {"genes": _genes(annotation), "transcripts": _transcripts(annotation), "gene_names": names}
     with opened(folder / layout.DATABASE) as connection:
@@ -55,20 +59,26 @@ def _write_table(database: Database, name: str, columns: Table) -> None:
         table.create_index([column])
 
 
-def copy_arrays(base: Path, folder: Path) -> None:
-    """The annotation's arrays, and the model."""
-    (folder / layout.ARRAYS).mkdir()
-    for path in (base / layout.MODEL, *(base / layout.ARRAYS).iterdir()):
-        shutil.copyfile(path, folder / path.relative_to(base))
-
-
-def write_manifest(folder: Path, **fields: Any) -> None:
+def write_manifest(folder: Path, **fields: Any) -> Manifest:
     """The last step. `fields` are those that cannot be read off the folder."""
     paths = sorted(path for path in folder.rglob("*") if path.is_file())
     files = describe_files(folder, [path.relative_to(folder).as_posix() for path in paths])
-    manifest = Manifest(layout.FORMAT, __version__, release_id(files), files=files, **fields)
+    model = files[layout.MODEL] | {"features": read_model(folder / layout.MODEL).features.tolist()}
+    manifest = Manifest(layout.FORMAT, __version__, release_id(files), files=files, model=model, **fields)
     manifest.write(folder)
     remember_as_verified(folder, manifest)
+    return manifest
+
+
+def gene_counts(models: GeneModels) -> dict[str, Any]:
+    """The manifest's `counts`, for a release without the table of stops."""
+    contig = contig_at(models.genes.start)
+    transcripts = np.diff(models.genes.first_transcript)
+    by_contig = {
+        name: {"genes": int((contig == name).sum()), "transcripts": int(transcripts[contig == name].sum())}
+        for name in dict.fromkeys(contig.tolist())
+    }
+    return {"genes": len(contig), "transcripts": int(transcripts.sum()), "contigs": by_contig}
 
 
 def as_decimals(values: Array) -> Array:
