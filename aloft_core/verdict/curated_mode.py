@@ -3,7 +3,7 @@
 import numpy as np
 
 from aloft_core.arrays import Array
-from aloft_core.flags import Flag
+from aloft_core.knowledge import gene
 from aloft_core.model.features import Features
 from aloft_core.terms import Inheritance
 
@@ -16,4 +16,6 @@ def inherited_as(features: Features, *modes: Inheritance) -> Array:
 
 def loss_causes_disease(features: Features) -> Array:
     """Whether the gene's loss is curated to cause disease, in any mode and on any chromosome."""
-    return np.asarray(~inherited_as(features, Inheritance.UNKNOWN) | features.has(Flag.MODE_UNSETTLED))
+    genes, gene_of_row = features.distinct_genes
+    facts = features.annotation.facts
+    return np.asarray(gene.loss_causes_disease(facts.inheritance[genes], facts.flags[genes])[gene_of_row])

@@ -31,7 +31,7 @@ def test_without_curation_the_highest_score_decides_and_a_variant_only_resembles
     assert [row.confidence for row in rows] == ["high", "high", "high", "low"]
     assert "resembles" in wording.verdict(rows[2])
     assert "cause" not in wording.verdict(rows[2])
-    assert not wording.has_known_disease(rows[2])
+    assert not wording.gene_of(rows[2]).has_disease
 
 
 @pytest.mark.parametrize(("curation", "mode"), [(HAPLOINSUFFICIENT, "dominant"), (RECESSIVE_LOSS, "recessive")])

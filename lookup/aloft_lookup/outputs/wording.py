@@ -4,9 +4,11 @@ All of it is read from a row of scores alone. `dates` is a manifest's, and is em
 """
 
 from collections.abc import Mapping
+from functools import cache
 from typing import Any
 
 from aloft_core.flags import DOUBTS, KEEPS_C_TERMINUS, MEANINGS, OUTSIDE_TRAINING, QUIET, UNRELIABLE, Flag, flag_names
+from aloft_core.knowledge.gene import Gene
 from aloft_core.terms import CLASSES, DISEASE_SEPARATOR, Inheritance, exon_words, is_pathogenic_assertion
 from aloft_schema.columns.scores import ScoreRow
 
@@ -48,7 +50,12 @@ _SAID_ELSEWHERE = (
 
 def has(row: ScoreRow, flags: int) -> bool:
     """Whether the row has any of these flags."""
-    return bool(_named(row, flags))
+    return bool(_flag_bits(row.flags) & flags)
+
+
+@cache
+def _flag_bits(names: str | None) -> int:
+    return sum(flag for flag in Flag if flag.name.lower() in (names or "").split(","))
 
 
 def _named(row: ScoreRow, flags: int) -> list[str]:
@@ -78,14 +85,10 @@ def is_pathogenic(row: ScoreRow) -> bool:
     return bool(row.clinvar_stars) and is_pathogenic_assertion(row.clinvar or "")
 
 
-def loss_causes_disease(row: ScoreRow) -> bool:
-    """Whether the gene's loss is curated to cause disease."""
-    return bool(row.inheritance) or has(row, Flag.MODE_UNSETTLED)
-
-
-def has_known_disease(row: ScoreRow) -> bool:
-    """Whether the gene has a curated disease, by any mechanism."""
-    return loss_causes_disease(row) or bool(row.disease) or has(row, Flag.OTHER_DOMINANT_DISEASE)
+def gene_of(row: ScoreRow) -> Gene:
+    """As much of the gene as a row of scores tells."""
+    flags = _flag_bits(row.flags)
+    return Gene(-1, row.gene, row.gene_id, row.inheritance, flags, row.disease, is_curated=bool(row.disease))
 
 
 def one_copy_can_harm(row: ScoreRow) -> bool:
@@ -111,7 +114,7 @@ def verdict(row: ScoreRow) -> str:
         heading = f"{on_mane}. On a minor isoform, a {heading}"
         body = "the scores are for that isoform alone, and say nothing of the change in the main protein"
     if one_copy_can_harm(row):
-        if loss_causes_disease(row):
+        if gene_of(row).loss_causes_disease:
             body += ". The gene has a dominant disease, so a heterozygote may be affected"
         else:
             body += ". The gene has a dominant disease, though it is not known to come from loss"
@@ -122,10 +125,10 @@ def meaning(row: ScoreRow) -> str:
     """What the prediction means. It speaks of causing disease only where the gene or the allele is known to."""
     if row.prediction == "benign":
         return CLASS_WORDS["benign"] if is_autosomal(row) else "predicted tolerated (this is not ACMG's benign)"
-    if not (loss_causes_disease(row) or is_pathogenic(row) or has(row, Flag.TRUNCATION_CLUSTER)):
+    if not (gene_of(row).loss_causes_disease or is_pathogenic(row) or has(row, Flag.TRUNCATION_CLUSTER)):
         kind = row.prediction if is_autosomal(row) else "a"
         unknown = (
-            "the gene's loss is not known to cause one" if has_known_disease(row) else "none is curated for this gene"
+            "the gene's loss is not known to cause one" if gene_of(row).has_disease else "none is curated for this gene"
         )
         return f"a variant that resembles those of {kind} disease, but {unknown}"
     if is_autosomal(row):
@@ -155,7 +158,7 @@ def why_low(row: ScoreRow) -> list[str]:
     """Why confidence is low, likewise. There is always a reason if it is."""
     if row.confidence != "low":
         return []
-    both_modes = loss_causes_disease(row) and has(row, Flag.OTHER_DOMINANT_DISEASE)
+    both_modes = gene_of(row).loss_causes_disease and has(row, Flag.OTHER_DOMINANT_DISEASE)
     decisive = ["The null allele is doubtful"] if is_doubtful(row) else []
     if both_modes:
         decisive.append("The gene has both dominant and recessive diseases, and is not known to be haploinsufficient")

@@ -9,8 +9,8 @@ import numpy as np
 from aloft_core.arrays import Array, take
 from aloft_core.flags import Flag
 from aloft_core.knowledge.annotation import Annotation
+from aloft_core.knowledge.gene import RECESSIVE_MODES, Gene, loss_causes_disease
 from aloft_core.knowledge.known_alleles import AlleleKind
-from aloft_core.terms import Inheritance
 from aloft_lookup.outputs import wording
 from aloft_lookup.report.frequencies import Frequency
 from aloft_lookup.report.genotypes import Call
@@ -21,44 +21,6 @@ STRUCTURAL = 50
 """A variant of this many bases is structural."""
 _SAME_EVENT = 0.5
 """The reciprocal overlap from which two structural calls are taken for one event."""
-
-
-class Gene(NamedTuple):
-    number: int = -1
-    """Its index in the gene models, or -1 for an allele outside all genes."""
-    symbol: str = ""
-    id: str = ""
-    inheritance: str | None = None
-    """How its loss causes disease."""
-    flags: int = 0
-    diseases: str | None = None
-    is_curated: bool = False
-
-    @property
-    def is_haploinsufficient(self) -> bool:
-        is_dominant = self.inheritance in (Inheritance.DOMINANT, Inheritance.BOTH)
-        return is_dominant or bool(self.flags & Flag.X_LINKED_DOMINANT)
-
-    @property
-    def has_other_dominant_disease(self) -> bool:
-        """One that is not shown to come from loss."""
-        return bool(self.flags & Flag.OTHER_DOMINANT_DISEASE)
-
-    @property
-    def has_recessive_disease(self) -> bool:
-        return self.inheritance in _RECESSIVE or bool(self.flags & Flag.MODE_UNSETTLED)
-
-    @property
-    def loss_causes_disease(self) -> bool:
-        return bool(self.inheritance or self.flags & Flag.MODE_UNSETTLED)
-
-    @property
-    def has_disease(self) -> bool:
-        """By any mechanism."""
-        return self.is_curated or self.loss_causes_disease or self.has_other_dominant_disease
-
-
-_RECESSIVE = (Inheritance.RECESSIVE, Inheritance.BOTH, Inheritance.X_LINKED)
 
 
 def genes_at(annotation: Annotation, index: Array) -> list[Gene]:
@@ -78,15 +40,15 @@ def genes_at(annotation: Annotation, index: Array) -> list[Gene]:
 def recessive_genes(annotation: Annotation) -> Array:
     """`Gene.has_recessive_disease` for every gene."""
     facts = annotation.facts
-    return np.asarray(np.isin(facts.inheritance, _RECESSIVE) | (facts.flags & Flag.MODE_UNSETTLED > 0))
+    return np.asarray(np.isin(facts.inheritance, RECESSIVE_MODES) | (facts.flags & Flag.MODE_UNSETTLED > 0))
 
 
 def disease_genes(annotation: Annotation) -> Array:
     """`Gene.has_disease` for every gene."""
     facts = annotation.facts
     is_curated = take(annotation.curation.curated, np.arange(len(facts.flags)), False)
-    is_flagged = facts.flags & (Flag.MODE_UNSETTLED | Flag.OTHER_DOMINANT_DISEASE) > 0
-    return np.asarray(is_curated | is_flagged | (facts.inheritance != ""))
+    has_other_dominant_disease = facts.flags & Flag.OTHER_DOMINANT_DISEASE > 0
+    return np.asarray(is_curated | has_other_dominant_disease | loss_causes_disease(facts.inheritance, facts.flags))
 
 
 class Assertion(NamedTuple):

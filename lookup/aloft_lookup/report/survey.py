@@ -14,10 +14,11 @@ from aloft_core.arrays import Array, Spans, distinct, expand, find
 from aloft_core.consequence.effects import Effect
 from aloft_core.consequence.truncations import key_bases, key_locus
 from aloft_core.genes.gene_models import SPLICE_SITE, GeneModels
+from aloft_core.knowledge.gene import Gene
 from aloft_core.knowledge.known_alleles import AlleleKind
 from aloft_core.statuses import STATUSES, Obstacle, Status
 from aloft_core.terms import Consequence
-from aloft_lookup.report.alleles import STRUCTURAL, Gene, GeneAllele, Site, disease_genes, genes_at, recessive_genes
+from aloft_lookup.report.alleles import STRUCTURAL, GeneAllele, Site, disease_genes, genes_at, recessive_genes
 from aloft_lookup.report.people import Person
 from aloft_lookup.report.rows import Rows
 from aloft_lookup.report.sites import Alt, SiteReader, is_spelled_out

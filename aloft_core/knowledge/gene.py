@@ -1,0 +1,52 @@
+"""A gene's diseases, and every question about them. It needs no NumPy, so that a stored stop is worded quickly."""
+
+from typing import Any, NamedTuple
+
+from aloft_core.flags import Flag
+from aloft_core.terms import Inheritance
+
+RECESSIVE_MODES = (Inheritance.RECESSIVE, Inheritance.BOTH, Inheritance.X_LINKED)
+
+
+def loss_causes_disease(inheritance: Any, flags: Any) -> Any:
+    """Whether a gene's loss is curated to cause disease, in any mode. It takes one gene's values, or arrays of them.
+
+    >>> loss_causes_disease("recessive", 0), loss_causes_disease("", Flag.MODE_UNSETTLED), loss_causes_disease("", 0)
+    (True, True, False)
+    """
+    return (inheritance != Inheritance.UNKNOWN.value) | (flags & Flag.MODE_UNSETTLED > 0)
+
+
+class Gene(NamedTuple):
+    number: int = -1
+    """Its index in the gene models, or -1 for an allele outside all genes."""
+    symbol: str = ""
+    id: str = ""
+    inheritance: str | None = None
+    """How its loss causes disease."""
+    flags: int = 0
+    diseases: str | None = None
+    is_curated: bool = False
+
+    @property
+    def is_haploinsufficient(self) -> bool:
+        is_dominant = self.inheritance in (Inheritance.DOMINANT, Inheritance.BOTH)
+        return is_dominant or bool(self.flags & Flag.X_LINKED_DOMINANT)
+
+    @property
+    def has_other_dominant_disease(self) -> bool:
+        """One that is not shown to come from loss."""
+        return bool(self.flags & Flag.OTHER_DOMINANT_DISEASE)
+
+    @property
+    def has_recessive_disease(self) -> bool:
+        return self.inheritance in RECESSIVE_MODES or bool(self.flags & Flag.MODE_UNSETTLED)
+
+    @property
+    def loss_causes_disease(self) -> bool:
+        return bool(loss_causes_disease(self.inheritance or "", self.flags))
+
+    @property
+    def has_disease(self) -> bool:
+        """By any mechanism."""
+        return self.is_curated or self.loss_causes_disease or self.has_other_dominant_disease
