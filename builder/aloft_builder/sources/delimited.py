@@ -21,7 +21,7 @@ from xopen import xopen
 
 from aloft_builder.sources.manifest import Source, UnusableSourceError
 from aloft_core.genes.genome import ORIGIN, contig_named
-from aloft_lookup.vcf.damage import GZIP_DAMAGE
+from aloft_lookup.vcf.compression import GZIP_DAMAGE
 
 _MOST_LINES_BEFORE_HEADER = 5000
 """gnomAD's VCFs have about a thousand."""

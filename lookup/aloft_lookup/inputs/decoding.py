@@ -29,7 +29,7 @@ def open_text(path: Path) -> Iterator[Iterable[str]]:
     """The lines of a file, compressed or not, or of standard input for `-`."""
     from xopen import xopen
 
-    from aloft_lookup.vcf.damage import GZIP_DAMAGE
+    from aloft_lookup.vcf.compression import GZIP_DAMAGE
 
     is_piped = str(path) == "-"
     name = "standard input" if is_piped else printable(str(path))

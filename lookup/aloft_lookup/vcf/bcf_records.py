@@ -18,7 +18,7 @@ from aloft_core.errors import InputError
 from aloft_lookup.vcf.byte_scans import at_every_byte
 from aloft_lookup.vcf.chunks import Chunk
 from aloft_lookup.vcf.fields import is_annotated
-from aloft_lookup.vcf.splices import Splices
+from aloft_lookup.vcf.patches import Patches
 from aloft_lookup.vcf.text import IS_SYMBOL, REF, Header, are_reference_blocks, distinct_in_runs, texts_at
 from aloft_schema.columns.vcf_fields import DETAIL, PER_ALLELE
 
@@ -182,16 +182,16 @@ def record_end(data: bytes, start: int) -> int:
     return start + 8 + sum(_LENGTHS(data, start))
 
 
-def info_splices(data: bytes, starts: list[int], entries: list[bytes], dictionary: Dictionary) -> Splices:
+def info_patches(data: bytes, starts: list[int], entries: list[bytes], dictionary: Dictionary) -> Patches:
     """Add our entries, given as in a VCF, to the records that begin at `starts`."""
-    splices, packed = Splices([], [], []), cache(partial(_packed_entry, dictionary))
+    patches, packed = Patches([], [], []), cache(partial(_packed_entry, dictionary))
     for start, ours in zip(starts, entries, strict=True):
         parts = list(map(packed, ours.split(b";")))
         added, (site, middle, count) = b"".join(parts), _UP_TO_ALLELES.unpack_from(data, start)
-        splices.start.extend((start, start + 8 + site))
-        splices.end.extend((start + _ALLELES, start + 8 + site))
-        splices.new.extend((_UP_TO_ALLELES.pack(site + len(added), middle, count + len(parts)), added))
-    return splices
+        patches.start.extend((start, start + 8 + site))
+        patches.end.extend((start + _ALLELES, start + 8 + site))
+        patches.new.extend((_UP_TO_ALLELES.pack(site + len(added), middle, count + len(parts)), added))
+    return patches
 
 
 def _packed_entry(dictionary: Dictionary, entry: bytes) -> bytes:

@@ -18,7 +18,7 @@ from isal import igzip, isal_zlib
 from aloft_core.arrays import Array, expand, offsets
 from aloft_core.errors import InputError
 from aloft_lookup.vcf.bgzf_blocks import END_OF_FILE, HEADER, MAGIC, SUBFIELD
-from aloft_lookup.vcf.damage import GZIP_DAMAGE
+from aloft_lookup.vcf.compression import GZIP_DAMAGE
 
 _LONGEST_BLOCK = 1 << 16
 """Compressed or not."""

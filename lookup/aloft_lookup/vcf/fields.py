@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 
 from aloft_core import __version__
-from aloft_lookup.vcf.splices import Splices
+from aloft_lookup.vcf.patches import Patches
 from aloft_lookup.vcf.text import Header, info_spans
 from aloft_schema.columns.vcf_fields import DETAIL, PER_ALLELE, PER_TRANSCRIPT
 from aloft_schema.release.manifest import Manifest
@@ -34,12 +34,12 @@ def annotated_header(header: Header, manifest: Manifest, covered: list[str]) -> 
     return _OUR_LINES.sub(b"", header.meta) + (ending.join(lines) + ending).encode() + header.columns
 
 
-def info_splices(text: bytes, starts: list[int], entries: list[bytes]) -> Splices:
+def info_patches(text: bytes, starts: list[int], entries: list[bytes]) -> Patches:
     """Add our entries to the records that begin at `starts`."""
     spans = info_spans(text, starts)
     first, last = [first for first, _ in spans], [last for _, last in spans]
     infos = [text[first:last] for first, last in spans]
-    return Splices(first, last, list(map(annotated_info, infos, entries)))
+    return Patches(first, last, list(map(annotated_info, infos, entries)))
 
 
 def annotated_info(info: bytes, ours: bytes) -> bytes:

@@ -14,14 +14,14 @@ from aloft_core.errors import InputError
 from aloft_lookup.vcf.bcf_boundaries import record_starts
 from aloft_lookup.vcf.bgzf_blocks import END_OF_FILE, compress
 from aloft_lookup.vcf.chunks import read_chunks, whole_lines
-from aloft_lookup.vcf.splices import Splices, recompressed
+from aloft_lookup.vcf.patches import Patches, recompressed
 from aloft_lookup.vcf.text import ALT, REF, BadLineError, scan
 
 
-def with_splices(blocks, splices):
-    start, end = np.array(splices.start), np.array(splices.end)
+def with_patches(blocks, patches):
+    start, end = np.array(patches.start), np.array(patches.end)
     excerpt = blocks.excerpt(start, end)
-    moved = Splices(excerpt.start.tolist(), (excerpt.start + end - start).tolist(), splices.new)
+    moved = Patches(excerpt.start.tolist(), (excerpt.start + end - start).tolist(), patches.new)
     return recompressed(blocks, excerpt, moved)
 
 
@@ -66,7 +66,7 @@ def test_a_position_must_be_digits(pos):
 
 
 @pytest.mark.parametrize("seed", range(10))
-def test_splices_anywhere_in_blocks_of_any_size(seed, monkeypatch, tmp_path):
+def test_patches_anywhere_in_blocks_of_any_size(seed, monkeypatch, tmp_path):
     monkeypatch.setattr("aloft_lookup.vcf.chunks.CHUNK", 1 << 18)
     rng = random.Random(seed)
     text = b"".join(rng.choice((b"ACGT", b"0|1\t")) * rng.choice((1, 20, 20, 80_000)) + b"\n" for _ in range(30))
@@ -77,10 +77,10 @@ def test_splices_anywhere_in_blocks_of_any_size(seed, monkeypatch, tmp_path):
     for chunk in chunks:
         seams = [at for at in chunk.blocks.text_offsets.tolist() if 0 <= at <= chunk.size]
         places = sorted(rng.choice([*seams, *rng.choices(range(chunk.size), k=9)]) for _ in range(6))
-        splices, edited = Splices(places[::2], places[1::2], [b"NEW"] * 3), bytearray(chunk.text())
-        for start, end, new in reversed(list(zip(*splices, strict=True))):
+        patches, edited = Patches(places[::2], places[1::2], [b"NEW"] * 3), bytearray(chunk.text())
+        for start, end, new in reversed(list(zip(*patches, strict=True))):
             edited[start:end] = new
-        written, expected = written + with_splices(chunk.blocks, splices), expected + edited
+        written, expected = written + with_patches(chunk.blocks, patches), expected + edited
     (tmp_path / "out.gz").write_bytes(written + END_OF_FILE)
     with pysam.BGZFile(str(tmp_path / "out.gz"), "rb") as file:
         assert file.read() == expected
@@ -108,7 +108,7 @@ def test_untouched_blocks_are_copied(tmp_path):
     with pysam.BGZFile(str(tmp_path / "in.gz"), "wb") as file:
         file.write(b"".join(b"%d\n" % number for number in range(100_000)))
     (chunk,) = chunks_of(packed := (tmp_path / "in.gz").read_bytes())
-    written = with_splices(chunk.blocks, Splices([0], [1], [b"zero"]))
+    written = with_patches(chunk.blocks, Patches([0], [1], [b"zero"]))
     assert written.endswith(packed[chunk.blocks.data_offsets[1] : -len(END_OF_FILE)])
 
 

@@ -16,7 +16,7 @@ from aloft_lookup.vcf import bcf_records, fields
 from aloft_lookup.vcf.batches import MEMORY_OF_A_BATCH, Batch
 from aloft_lookup.vcf.bgzf_blocks import compress
 from aloft_lookup.vcf.chunks import Chunk
-from aloft_lookup.vcf.splices import recompressed, spliced
+from aloft_lookup.vcf.patches import patched, recompressed
 from aloft_lookup.vcf.text import line_end
 
 _MAY_BE_OURS = re.compile(rb"ALOFT[^\n]*")
@@ -26,9 +26,9 @@ class Rewriter:
     def __init__(self, vcf: VcfStream, *, compressed: bool, lof_only: bool) -> None:
         self._vcf, self._compressed, self._lof_only = vcf, compressed, lof_only
         self._was_annotated = fields.is_annotated(vcf.header)
-        self._splices, self._record_end = fields.info_splices, line_end
+        self._patches, self._record_end = fields.info_patches, line_end
         if vcf.dictionary:
-            self._splices = partial(bcf_records.info_splices, dictionary=vcf.dictionary)
+            self._patches = partial(bcf_records.info_patches, dictionary=vcf.dictionary)
             self._record_end = bcf_records.record_end
 
     def pieces(self, second: SecondProcess, on_batch: BatchCallback) -> Iterator[bytes]:
@@ -71,9 +71,9 @@ class Rewriter:
             end = np.array([line_end(chunk.plain_text, at) for at in start.tolist()], np.int64)
         if self._compressed and chunk.blocks and not self._lof_only:
             excerpt = chunk.blocks.excerpt(start, end)
-            return recompressed(chunk.blocks, excerpt, self._splices(excerpt.text, excerpt.start.tolist(), entries))
+            return recompressed(chunk.blocks, excerpt, self._patches(excerpt.text, excerpt.start.tolist(), entries))
         text, starts = self._only_records(chunk, start, end) if self._lof_only else (chunk.text(), start.tolist())
-        text = spliced(text, self._splices(text, starts, entries))
+        text = patched(text, self._patches(text, starts, entries))
         return compress(text) if self._compressed else text
 
     def _only_records(self, chunk: Chunk, start: Array, end: Array) -> tuple[bytes, list[int]]:
