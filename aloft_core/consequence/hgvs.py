@@ -9,7 +9,8 @@ import numpy as np
 from aloft_core.arrays import Array
 from aloft_core.consequence.edits import Edit
 from aloft_core.consequence.stops import on_strand, residues_at
-from aloft_core.consequence.transcriptome import assuming_sites
+from aloft_core.consequence.transcriptome import Transcriptome, assuming_sites
+from aloft_core.consequence.translation import product_of
 from aloft_core.consequence.truncations import NO_STOP, Truncations, key_bases
 from aloft_core.encoded import Encoded
 from aloft_core.flags import Flag
@@ -73,6 +74,19 @@ def protein_names(models: GeneModels, sequence: Sequence, found: Truncations) ->
     return spans.map(lambda span: f"p.{span}Ter").replaced(others, other_names)
 
 
+def in_frame_name(transcriptome: Transcriptome, transcript: Transcript, edit: Edit) -> str | None:
+    """The p. name of an edit of the mRNA that keeps the frame and makes no stop.
+
+    None if a residue is unknown, or if the change lies against the stop codon.
+    """
+    product = product_of(transcript, edit, transcript.junctions)
+    if not product.flags & Flag.IN_FRAME_PRODUCT or "X" in product.peptide:
+        return None
+    found = transcriptome.as_truncations([edit], [(0, transcript.index, product)])
+    name: str = protein_names(transcriptome.models, transcriptome.sequence, found).tolist()[0]
+    return None if name == "p.?" else name
+
+
 def _named_residues(models: GeneModels, found: Truncations) -> tuple[Array, Array, Array]:
     """The first and last reference residue that each p. name gives, and whether the change replaces none."""
     position, growth = found.position, found.growth.astype(int)
@@ -122,6 +136,8 @@ def _protein_name(
     if not peptide:
         return f"p.{span}{'dup' if growth > 0 else 'del'}"
     new = "".join(map(THREE_LETTERS.__getitem__, peptide)) if len(peptide) <= _LONGEST_PEPTIDE else f"X[{len(peptide)}]"
+    if len(peptide) == 1 and not growth:
+        return f"p.{span}{new}"
     return f"p.{span}{'ins' if is_insertion else 'delins'}{new}"
 
 

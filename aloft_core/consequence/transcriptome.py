@@ -69,7 +69,7 @@ class Transcriptome:
                 unknown.append((number, index))
             elif outcome in (Effect.MISSENSE, Effect.IN_FRAME):
                 missense.append((number, index))
-        return Outcomes(self._as_truncations(edits, hits), _as_two_rows(unknown), _as_two_rows(missense))
+        return Outcomes(self.as_truncations(edits, hits), _as_two_rows(unknown), _as_two_rows(missense))
 
     def _consequences(
         self, edits: list[Edit], variant: Array, transcript: Array
@@ -79,7 +79,7 @@ class Transcriptome:
             model, edit = self.transcript(index), edits[number]
             yield number, index, consequence_of(model, edit if model.forward else mirrored(edit))
 
-    def _as_truncations(self, edits: list[Edit], found: list[tuple[int, int, Hit]]) -> Truncations:
+    def as_truncations(self, edits: list[Edit], found: list[tuple[int, int, Hit]]) -> Truncations:
         """From triples of an index into the edits, a transcript and a hit."""
         *numeric_fields, _peptide = Hit._fields
         names = ["variant", "transcript", *numeric_fields]

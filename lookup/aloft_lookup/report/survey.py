@@ -33,7 +33,7 @@ _NOT_SCORED = {
     Status.REF_MISMATCH: "REF differs from the assembly",
     Status.INVALID: "impossible position or spelling",
 }
-_OF_UNKNOWN_CODONS = (EFFECTS[Effect.UNKNOWN], EFFECTS[Effect.MISSENSE_OR_SYNONYMOUS])
+_OF_UNKNOWN_CODONS = (Effect.UNKNOWN, Effect.MISSENSE_OR_SYNONYMOUS)
 _BY_CLINVAR: dict[AlleleKind | None, str] = {
     AlleleKind.MISSENSE: "missense, according to ClinVar",
     AlleleKind.TRUNCATION: "nonsense, according to ClinVar",
@@ -263,7 +263,7 @@ def _apply_clinvar(alleles: list[GeneAllele]) -> None:
     for each in alleles:
         site = each.site
         each.is_bystander = hits_a_disease_gene and not each.gene.has_disease
-        is_unknown_codon = each.change.consequence in _OF_UNKNOWN_CODONS and len(site.ref) == len(site.alt) == 1
+        is_unknown_codon = each.change.effect in _OF_UNKNOWN_CODONS and len(site.ref) == len(site.alt) == 1
         if is_unknown_codon and site.clinvar and site.clinvar.kind in _BY_CLINVAR and not each.is_bystander:
             each.change = each.change._replace(consequence=_BY_CLINVAR[site.clinvar.kind])
 

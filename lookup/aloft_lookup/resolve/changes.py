@@ -9,13 +9,12 @@ from typing import NamedTuple
 import numpy as np
 
 from aloft_core.arrays import Array, begins_run
-from aloft_core.consequence.edits import Edit, shared_prefix
+from aloft_core.consequence.edits import Edit
 from aloft_core.consequence.effects import EFFECT_WORDS, Effect
-from aloft_core.consequence.hgvs import coding_name, substitution_names
+from aloft_core.consequence.hgvs import coding_name, in_frame_name, substitution_names
 from aloft_core.consequence.stops import substitution_outcomes
 from aloft_core.consequence.transcriptome import Transcriptome, consequence_of
 from aloft_core.consequence.truncations import Truncations, key_locus
-from aloft_core.genes.codons import THREE_LETTERS
 from aloft_core.genes.transcript import Transcript, ends_exon
 from aloft_core.knowledge.annotation import Annotation
 
@@ -35,6 +34,8 @@ class Change(NamedTuple):
     refseq: str | None = None
     hgvs_c: str | None = None
     hgvs_p: str | None = None
+    effect: Effect | None = None
+    """The code that `consequence` puts in words, if it is one."""
 
 
 def change_in(transcriptome: Transcriptome, gene: int, edit: Edit) -> tuple[Effect, Change]:
@@ -44,7 +45,7 @@ def change_in(transcriptome: Transcriptome, gene: int, edit: Edit) -> tuple[Effe
     harmful = (each for each in chain([preferred], effects) if each[0].may_harm)
     effect, transcript = next(harmful, preferred)
     if transcript is None:
-        return effect, Change(EFFECTS[effect])
+        return effect, Change(EFFECTS[effect], effect=effect)
     columns, own = transcriptome.models.transcripts, edit.oriented(transcript.forward)
     in_exon = on_mrna(transcript, own.rightmost()) if effect in (Effect.MISSENSE, Effect.IN_FRAME) else None
     return effect, Change(
@@ -53,7 +54,8 @@ def change_in(transcriptome: Transcriptome, gene: int, edit: Edit) -> tuple[Effe
         transcript_id=columns.id.item(transcript.index),
         refseq=columns.refseq.item(transcript.index) or None,
         hgvs_c=coding_name(transcript, own) if own.ref or own.alt else None,
-        hgvs_p=protein_name(transcript, in_exon) if in_exon else None,
+        hgvs_p=in_frame_name(transcriptome, transcript, in_exon) if in_exon else None,
+        effect=effect,
     )
 
 
@@ -80,7 +82,7 @@ def unknown_substitutions(annotation: Annotation, keys: Array) -> dict[int, dict
     columns = rows, gene, transcript, models.transcripts.id[transcript], models.transcripts.refseq[transcript]
     changes = defaultdict[int, dict[int, Change]](dict)
     for row, number, index, id_, refseq, name in zip(*(each.tolist() for each in columns), names, strict=True):
-        changes[row][number] = Change(EFFECTS[Effect.UNKNOWN], index, id_, refseq or None, name)
+        changes[row][number] = Change(EFFECTS[Effect.UNKNOWN], index, id_, refseq or None, name, effect=Effect.UNKNOWN)
     return changes
 
 
@@ -94,37 +96,3 @@ def on_mrna(transcript: Transcript, edit: Edit) -> Edit | None:
     if end + shift <= transcript.cds_start or start + shift >= transcript.cds_end + CODON:
         return None
     return Edit(start + shift, end + shift, ref, alt)
-
-
-def protein_name(transcript: Transcript, edit: Edit) -> str | None:
-    """The p. name of an edit of the mRNA that keeps the frame and makes no stop. None if a residue is unknown."""
-    first = max(edit.start - transcript.cds_start, 0) // CODON
-    offset, mrna = transcript.cds_start + CODON * first, transcript.mrna
-    edited = mrna[: edit.start] + edit.alt + mrna[edit.end :]
-    codons = range(offset, transcript.cds_end + CODON + edit.growth, CODON)
-    old = "".join(
-        transcript.code.get(mrna[at : at + CODON], "X") for at in range(offset, transcript.cds_end + 1, CODON)
-    )
-    new = "".join(transcript.code.get(edited[at : at + CODON], "X") for at in codons)
-    # HGVS places a change as far towards the C terminus as it can stand.
-    same = shared_prefix(old, new)
-    position, old, new = first + same, old[same:], new[same:]
-    same = shared_prefix(old[::-1], new[::-1])
-    old, new = old[: len(old) - same], new[: len(new) - same]
-
-    def span(start: int, end: int) -> str:
-        ends = sorted({start, end - 1})
-        return "_".join(f"{THREE_LETTERS[transcript.residue(at)]}{transcript.residue_number(at)}" for at in ends)
-
-    inserted, before = "".join(THREE_LETTERS[each] for each in new), range(max(position - len(new), 0), position)
-    if not (old or (new and position)):
-        return None
-    if len(old) == len(new) == 1:
-        name = span(position, position + 1) + inserted
-    elif old:
-        name = f"{span(position, position + len(old))}del" + (f"ins{inserted}" if new else "")
-    elif new == "".join(map(transcript.residue, before)):
-        name = f"{span(before.start, position)}dup"
-    else:
-        name = f"{span(position - 1, position + 1)}ins{inserted}"
-    return None if "Xaa" in name else f"p.{name}"
