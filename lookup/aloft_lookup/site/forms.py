@@ -1,40 +1,72 @@
 """The fields of a form that was sent by POST. An uploaded file becomes text, as it does on the command line."""
 
+import io
 import logging
-from email import message_from_bytes
 from logging.handlers import BufferingHandler
-from typing import Any, NamedTuple
+from typing import NamedTuple
 from urllib.parse import parse_qsl
 
+from python_multipart.multipart import Field, File, create_form_parser
+
+from aloft_core.errors import InputError
 from aloft_lookup.inputs.decoding import lines_of
 from aloft_lookup.text import printable
 
 _MAX_WARNINGS = 100
+# Its complaints quote what was sent, and reach the visitor as errors.
+logging.getLogger("python_multipart").setLevel(logging.CRITICAL)
 
 
-class Form(NamedTuple):
+class PostedForm(NamedTuple):
     fields: dict[str, str]
     warnings: list[str]
     """Such as that only the first sheet of a workbook was read."""
 
 
-def read_form(body: bytes, content_type: str) -> Form:
+class _Part(NamedTuple):
+    field: bytes | None
+    content: bytes
+    file_name: bytes | None = None
+
+
+def read_form(body: bytes, content_type: str) -> PostedForm:
     if not content_type.startswith("multipart/"):
-        return Form(dict(parse_qsl(body.decode(errors="replace"))), [])
-    message: Any = message_from_bytes(f"Content-Type: {content_type}\r\n\r\n".encode() + body)
-    logger, warnings = logging.getLogger("aloft"), BufferingHandler(_MAX_WARNINGS)
+        return PostedForm(dict(parse_qsl(body.decode(errors="replace"))), [])
+    logger = logging.getLogger("aloft")
+    warnings = BufferingHandler(_MAX_WARNINGS)
     logger.addHandler(warnings)
     try:
-        fields = {
-            part.get_param("name", header="content-disposition"): _text(part)
-            for part in message.walk()
-            if not part.is_multipart()
-        }
+        fields = {_decoded(part.field): _text(part) for part in _parts(body, content_type)}
     finally:
         logger.removeHandler(warnings)
-    return Form(fields, [record.getMessage() for record in warnings.buffer])
+    return PostedForm(fields, [record.getMessage() for record in warnings.buffer])
 
 
-def _text(part: Any) -> str:
-    name = printable(part.get_filename() or "the list")
-    return "".join(lines_of(iter([part.get_payload(decode=True)]), name))
+def _parts(body: bytes, content_type: str) -> list[_Part]:
+    parts = []
+
+    def add_field(field: Field) -> None:
+        parts.append(_Part(field.field_name, field.value or b""))
+
+    def add_file(file: File) -> None:
+        assert isinstance(file.file_object, io.BytesIO)
+        parts.append(_Part(file.field_name, file.file_object.getvalue(), file.file_name))
+
+    try:
+        # A list is kept nowhere, so no upload may spill into a temporary file.
+        headers = {"Content-Type": content_type.encode(errors="replace")}
+        parser = create_form_parser(headers, add_field, add_file, config={"MAX_MEMORY_FILE_SIZE": len(body)})
+        parser.write(body)
+        parser.finalize()
+    except ValueError as error:
+        raise InputError(f"the form cannot be read: {printable(str(error))}") from None
+    return parts
+
+
+def _text(part: _Part) -> str:
+    name = printable(_decoded(part.file_name)) or "the list"
+    return "".join(lines_of(iter([part.content]), name))
+
+
+def _decoded(name: bytes | None) -> str:
+    return (name or b"").decode(errors="replace")
