@@ -1,6 +1,7 @@
 """Delimited text and VCF, read by the columns that the manifest names. Large files stream through in batches."""
 
 import csv
+import io
 import re
 import tarfile
 import zipfile
@@ -16,12 +17,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 from pybigtools import BBIReadError
-from python_calamine import CalamineError
 from xopen import xopen
 
 from aloft_builder.sources.manifest import Source, UnusableSourceError
+from aloft_core.errors import InputError
 from aloft_core.genes.genome import ORIGIN, contig_named
-from aloft_lookup.vcf.compression import GZIP_DAMAGE
+from aloft_lookup.inputs.decoding import open_text
+from aloft_lookup.vcf.bgzf_blocks import GZIP_DAMAGE
 
 _MOST_LINES_BEFORE_HEADER = 5000
 """gnomAD's VCFs have about a thousand."""
@@ -35,7 +37,7 @@ READ_ERRORS: tuple[Any, ...] = (
     zipfile.BadZipFile,
     *GZIP_DAMAGE,
     BBIReadError,
-    CalamineError,
+    InputError,
 )
 _BLOCK = 1 << 22
 """Bytes in a batch. Arrow reads dozens of them ahead."""
@@ -106,7 +108,8 @@ def by_name(source: Source, path: Path) -> Iterator[pa.Table]:
 
 def from_workbook(source: Source, path: Path) -> pd.DataFrame:
     """Read the first sheet of an Excel workbook."""
-    sheet = pd.read_excel(path, engine="calamine", dtype="str")
+    with open_text(path) as lines:
+        sheet = pd.read_csv(io.StringIO("".join(lines)), sep="\t", dtype="str")
     positions = find_columns(source, list(map(str, sheet.columns)))
     if positions is None:
         raise ValueError(f"found no header with the columns {expected_header(source)}")

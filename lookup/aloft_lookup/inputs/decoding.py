@@ -3,18 +3,19 @@
 import codecs
 import csv
 import io
-import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import Any
 
 from aloft_core.errors import InputError
 from aloft_lookup.text import printable
+from aloft_lookup.vcf.compression import name_of, open_binary, read_pieces
 
-_XLSX, _XLS = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
+_XLSX = b"PK\x03\x04"
+_XLS = b"\xd0\xcf\x11\xe0"
+_BYTES_AT_ONCE = 1 << 18
 
 
 def _as_windows_1252(error: Any) -> tuple[str, int]:
@@ -27,17 +28,10 @@ codecs.register_error("windows-1252", _as_windows_1252)
 @contextmanager
 def open_text(path: Path) -> Iterator[Iterable[str]]:
     """The lines of a file, compressed or not, or of standard input for `-`."""
-    from xopen import xopen
-
-    from aloft_lookup.vcf.compression import GZIP_DAMAGE
-
-    is_piped = str(path) == "-"
-    name = "standard input" if is_piped else printable(str(path))
-    try:
-        with xopen(sys.stdin.buffer if is_piped else path, "rb", threads=0) as file:
-            yield lines_of(iter(partial(file.read, 1 << 16), b""), name)
-    except GZIP_DAMAGE as error:
-        raise InputError(f"{name} is cut off or damaged: {error}") from None
+    name = name_of(path)
+    with open_binary(path) as file:
+        pieces = read_pieces(file, name, _BYTES_AT_ONCE)
+        yield lines_of((piece if isinstance(piece, bytes) else piece.text() for piece in pieces), name)
 
 
 def lines_of(chunks: Iterator[bytes], name: str) -> Iterable[str]:
@@ -54,7 +48,7 @@ def lines_of(chunks: Iterator[bytes], name: str) -> Iterable[str]:
 
 
 def _workbook_lines(data: bytes, name: str) -> Iterable[str]:
-    """Of the first sheet that is visible and not empty. openpyxl keeps error values such as #N/A; calamine does not."""
+    """Of the first sheet that is visible and not empty. Error values such as #N/A are kept."""
     import logging
     import warnings
 

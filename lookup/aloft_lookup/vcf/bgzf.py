@@ -8,7 +8,6 @@ import io
 import struct
 import zlib
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
 from itertools import compress, pairwise
 from typing import NamedTuple
 
@@ -17,8 +16,7 @@ from isal import igzip, isal_zlib
 
 from aloft_core.arrays import Array, expand, offsets
 from aloft_core.errors import InputError
-from aloft_lookup.vcf.bgzf_blocks import END_OF_FILE, HEADER, MAGIC, SUBFIELD
-from aloft_lookup.vcf.compression import GZIP_DAMAGE
+from aloft_lookup.vcf.bgzf_blocks import END_OF_FILE, HEADER, MAGIC, damage_reported, is_block, read_interruptibly
 
 _LONGEST_BLOCK = 1 << 16
 """Compressed or not."""
@@ -98,27 +96,6 @@ class Blocks(NamedTuple):
             if end := text.rfind(b"\n", max(-first, 0), self.size - first) + 1:
                 return first + end
         return 0
-
-
-@contextmanager
-def damage_reported(file_name: str) -> Iterator[None]:
-    try:
-        yield
-    except GZIP_DAMAGE as error:
-        raise InputError(f"{file_name} is cut off or damaged: {error}") from None
-
-
-def is_block(data: bytes, at: int = 0) -> bool:
-    return data.startswith(MAGIC, at) and data.startswith(SUBFIELD, at + 10)
-
-
-def read_interruptibly(file: io.BufferedIOBase, size: int) -> bytes:
-    """`file.read(size)`. That would put off a signal that comes between two pieces, for as long as a pipe stalls."""
-    pieces = []
-    while size and (piece := file.read1(size)):
-        pieces.append(piece)
-        size -= len(piece)
-    return b"".join(pieces)
 
 
 def read_blocks(file: io.BufferedReader, name: str, size: int) -> Iterator[Blocks]:

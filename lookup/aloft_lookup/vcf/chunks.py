@@ -6,12 +6,11 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
-from isal import igzip
 
 from aloft_core.arrays import Array
 from aloft_core.errors import InputError
-from aloft_lookup.vcf.bgzf import Blocks, damage_reported, is_block, read_blocks, read_interruptibly
-from aloft_lookup.vcf.bgzf_blocks import HEADER, MAGIC
+from aloft_lookup.vcf.bgzf import Blocks
+from aloft_lookup.vcf.compression import read_pieces
 
 CHUNK = 1 << 22
 """Bytes of text: enough to hide the cost of a call to NumPy, and few enough to stay in the processor's cache."""
@@ -67,12 +66,8 @@ class Chunk:
 
 
 def read_chunks(file: io.BufferedReader, name: str) -> Generator[Chunk, None, None]:
-    with damage_reported(name):
-        if is_block(file.peek(len(HEADER))):
-            yield from (Chunk(blocks=blocks) for blocks in read_blocks(file, name, CHUNK))
-        else:
-            text = igzip.open(file) if file.peek(1).startswith(MAGIC[:1]) else file  # type: ignore[no-untyped-call]
-            yield from map(Chunk, iter(lambda: read_interruptibly(text, CHUNK), b""))
+    for piece in read_pieces(file, name, CHUNK):
+        yield Chunk(piece) if isinstance(piece, bytes) else Chunk(blocks=piece)
 
 
 def whole_lines(chunks: Iterable[Chunk], name: str) -> Iterator[Chunk]:

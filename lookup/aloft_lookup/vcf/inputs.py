@@ -1,17 +1,16 @@
 """Open a VCF, a BCF or a table, whichever its content shows it to be."""
 
-import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
-from aloft_lookup.text import printable
 from aloft_lookup.vcf import bcf_records
 from aloft_lookup.vcf.bcf_boundaries import whole_records
 from aloft_lookup.vcf.bcf_records import Dictionary
 from aloft_lookup.vcf.chunks import Chunk, read_chunks, whole_lines
+from aloft_lookup.vcf.compression import name_of, open_binary
 from aloft_lookup.vcf.text import Header, read_header
 
 
@@ -28,10 +27,9 @@ class Input(NamedTuple):
 @contextmanager
 def open_input(path: Path, *, for_bcf: bool = False) -> Iterator[Input]:
     """`-` is standard input. Where the output is to be BCF too, a BCF is left as it is if it can be."""
-    is_piped = str(path) == "-"
-    name = "standard input" if is_piped else printable(str(path))
+    name = name_of(path)
     with ExitStack() as stack:
-        file = stack.enter_context(open(sys.stdin.fileno() if is_piped else path, "rb", closefd=not is_piped))
+        file = stack.enter_context(open_binary(path))
         chunks: Iterator[Chunk] = stack.enter_context(closing(read_chunks(file, name)))
         first = next(chunks, Chunk()).with_text()
         if for_bcf and first.plain_text.startswith(bcf_records.MAGIC) and (found := bcf_records.read_header(first)):

@@ -1,7 +1,9 @@
 """The one reader of users' tables, on files as people save them."""
 
+import bz2
 import gzip
 import io
+import lzma
 
 import openpyxl
 import pytest
@@ -13,6 +15,7 @@ from aloft_lookup.inputs.decoding import open_text
 from aloft_lookup.inputs.sheets import Sheet, by_header, by_position
 from aloft_lookup.inputs.tables import Table
 from aloft_lookup.report.people import read_sexes
+from aloft_lookup.vcf.bgzf_blocks import END_OF_FILE, compress
 
 SMAD4, NPC1 = "SMAD4:c.1345C>T", "NPC1:c.3175C>T"
 
@@ -159,3 +162,9 @@ def test_an_accented_sample_is_found_and_an_unknown_one_is_reported():
     sexes, cautions = read_sexes(CASES / "accented_sample.windows1252.csv", ["Échantillon1", "S2"])
     assert sexes == {"Échantillon1": "female", "S2": "male"}
     assert cautions == ["No sample matches S3 in accented_sample.windows1252.csv."]
+
+
+@pytest.mark.parametrize("pack", [bz2.compress, lzma.compress, lambda data: compress(data) + END_OF_FILE])
+def test_any_common_compression_is_read(tmp_path, pack):
+    (path := tmp_path / "list").write_bytes(pack(f"{SMAD4}\n{NPC1}\n".encode()))
+    assert read(path)[1] == [[SMAD4], [NPC1]]
