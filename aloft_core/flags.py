@@ -1,11 +1,14 @@
 """Flags: the cautions that go with a score.
 
-A release stores flags as bits, so a new flag goes at the end, and none is ever taken out.
+A release stores flags as bits, so a new flag goes at the end, and the bit of one that is removed stays unused.
 """
 
 from enum import IntEnum
 from functools import cache
 from typing import Self
+
+_BITS = (bit for bit in range(63) if bit not in (31, 33))
+"""Those of a signed 64-bit integer, less the unused ones."""
 
 
 class Flag(IntEnum):
@@ -14,8 +17,9 @@ class Flag(IntEnum):
     meaning: str
 
     def __new__(cls, meaning: str) -> Self:
-        flag = int.__new__(cls, 1 << len(cls.__members__))
-        flag._value_, flag.meaning = int(flag), meaning
+        flag = int.__new__(cls, 1 << next(_BITS))
+        flag._value_ = int(flag)
+        flag.meaning = meaning
         return flag
 
     PARALOGS = "The gene has paralogs, as most genes do"
@@ -49,11 +53,9 @@ class Flag(IntEnum):
     NAGNAG = "Another acceptor lies three bases away and may take over"
     IN_FRAME_PRODUCT = "The product keeps the reading frame, and has no new stop"
     UTR_INTRON = "The intron is in an untranslated region, so the protein may be unharmed"
-    ALSO_SPLICE_SITE = "This stop-gain also changes another transcript's splice site. A lookup weighs that too"
     OTHER_DOMINANT_DISEASE = (
         "The gene has a curated dominant disease that is not shown to come from loss, so one copy may still harm"
     )
-    ALSO_DELETES_CDS = "The variant also deletes much or all of another coding sequence, which is not scored"
     REF_UNCHECKED = "The release does not have the bases here, so REF is unchecked and coordinates alone decided"
     STOP_UNKNOWN = "The release lacks bases further on, so the new stop is unknown and decay is judged at the variant"
     START_CODON_LOST = "The start codon is lost. The protein can start only at a later ATG, if there is one"
@@ -74,7 +76,6 @@ class Flag(IntEnum):
     MODE_UNSETTLED = "The gene has dominant and recessive diseases, and curators do not say which one its loss causes"
     X_LINKED_DOMINANT = "The gene is on X, and losing one copy of two causes disease"
     TRUNCATION_CLUSTER = "In a stretch where truncations escape decay and cause a dominant disease, though not by loss"
-    X_MODE_UNKNOWN = "The release is too old to say whether a gene on X is dominant or recessive"
 
 
 DOUBTS = (
@@ -90,14 +91,7 @@ DOUBTS = (
 )
 """With any of these, a null allele is doubtful."""
 
-UNRELIABLE = (
-    Flag.INTERNAL_STOP
-    | Flag.FRAME_GAP
-    | Flag.UNKNOWN_GENE
-    | Flag.CLINVAR_DISAGREES
-    | Flag.TRUNCATION_CLUSTER
-    | Flag.X_MODE_UNKNOWN
-)
+UNRELIABLE = Flag.INTERNAL_STOP | Flag.FRAME_GAP | Flag.UNKNOWN_GENE | Flag.CLINVAR_DISAGREES | Flag.TRUNCATION_CLUSTER
 """With any of these, or any of `DOUBTS`, confidence is low."""
 
 OUTSIDE_TRAINING = (
@@ -119,9 +113,6 @@ KEEPS_C_TERMINUS = Flag.IN_FRAME_PRODUCT | Flag.START_CODON_LOST
 
 QUIET = Flag.PARALOGS | Flag.TRAINING_VARIANT
 """These are in the data, but are no cause for caution, and are not shown to people."""
-
-RETIRED = Flag.ALSO_SPLICE_SITE | Flag.ALSO_DELETES_CDS
-"""Only a release of format 1 has these."""
 
 MEANINGS = {flag.name.lower(): flag.meaning for flag in Flag}
 

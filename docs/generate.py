@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from aloft_core.columns import Column
-from aloft_core.flags import DOUBTS, RETIRED, UNRELIABLE, Flag
+from aloft_core.flags import DOUBTS, UNRELIABLE, Flag
 from aloft_schema.columns.details import GENE_FEATURE_COLUMNS, TRANSCRIPT_COLUMNS
 from aloft_schema.columns.scores import SCORE_COLUMNS
 from aloft_schema.release.layout import TABLES
@@ -36,7 +36,7 @@ def effect(flag: Flag) -> str:
 
 
 def dictionary() -> str:
-    flags = (f"| `{flag.name.lower()}` | {flag.meaning} | {effect(flag)} |" for flag in Flag if not flag & RETIRED)
+    flags = (f"| `{flag.name.lower()}` | {flag.meaning} | {effect(flag)} |" for flag in Flag)
     described = set[tuple[str, str]]()
     parts = [
         "# Columns and flags",

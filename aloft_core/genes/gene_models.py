@@ -35,11 +35,10 @@ class Genes:
     former_symbol: Array = field(default_factory=lambda: np.zeros(0, str))
     """The symbol in the annotation file, if the gene has since been renamed and no other gene has taken it."""
     present_id: Array = field(default_factory=lambda: np.zeros(0, bytes))
-    """Today's Ensembl ID, in ASCII. A release of format 1 has neither of these two columns."""
+    """Today's Ensembl ID, in ASCII, or the annotation file's where that is unknown."""
 
     def present_ids(self, genes: Array | slice = slice(None)) -> Array:
-        """Today's Ensembl IDs, where the release knows them, and else the annotation file's."""
-        return (self.present_id if len(self.present_id) else self.id)[genes].astype(str)
+        return self.present_id[genes].astype(str)
 
     @property
     def reference(self) -> Array:

@@ -17,14 +17,14 @@ class RegionKind(IntEnum):
     TRANSMEMBRANE = 4
     DISORDER = 5
     MODIFIED_RESIDUE = 6
-    PATHOGENIC_TRUNCATION = 7
-    """Only format 1 has these. ClinVar's alleles are now placed on proteins when they are needed."""
 
 
 PROTEIN_ROOM = 1 << 16
 """More residues than any protein has."""
 KINDS_ROOM = 16
 """More than there are kinds of region."""
+KNOWN_COLUMNS = 8
+"""Of `Regions.known`: one for each kind, and one to spare."""
 
 
 def residue_key(kind: int | Array, transcript: Array, residue: int | Array) -> Array:
@@ -58,7 +58,7 @@ class Regions:
 
     @classmethod
     def empty(cls, transcripts: int) -> Self:
-        nothing, known = np.zeros(0, np.int64), np.zeros((transcripts, len(RegionKind)), bool)
+        nothing, known = np.zeros(0, np.int64), np.zeros((transcripts, KNOWN_COLUMNS), bool)
         return cls.of(nothing, nothing, nothing, nothing, np.zeros(0, str), known)
 
     def ending_after(self, kind: RegionKind, transcript: Array, residue: int | Array) -> tuple[Array, Array]:

@@ -28,7 +28,7 @@ class Mode(IntEnum):
 
 @dataclass(frozen=True)
 class Curation:
-    """One row for each gene of the gene models, or none in a release of format 1."""
+    """One row for each gene of the gene models."""
 
     clingen_dosage: Array = field(default_factory=lambda: np.zeros(0, np.int8))
     clingen_validity: Array = field(default_factory=lambda: np.zeros(0, np.int8))

@@ -7,8 +7,7 @@ _GROUPS: dict[str, list[tuple[str, type, str]]] = {
         (
             "loeuf",
             float,
-            "LOEUF: the upper bound of observed over expected loss-of-function variants in gnomAD 2.1 "
-            "(gnomAD 4 in a release of format 1)",
+            "LOEUF: the upper bound of observed over expected loss-of-function variants in gnomAD 2.1",
         ),
         ("pli", float, "Probability that the gene does not tolerate the loss of one copy (pLI, gnomAD 2.1)"),
         ("loeuf_v4", float, "LOEUF in gnomAD 4, which leaves out X and Y"),

@@ -112,7 +112,7 @@ def _spectrum(annotation: Annotation) -> Spectrum:
     models, clinvar = annotation.models, annotation.clinvar
     placed = clinvar_on(annotation, models.genes.reference)
     placed = placed.where(clinvar.calls_pathogenic(placed.row))
-    transcript, residue, kind = placed.transcript, placed.residue, clinvar.kind_of(placed.row)
+    transcript, residue, kind = placed.transcript, placed.residue, clinvar.kind[placed.row]
     gene, genes = models.transcripts.gene[transcript], len(models.genes.id)
 
     def count(where: Array) -> Array:

@@ -46,7 +46,7 @@ class ClinVar:
     pathogenic: Array = field(default_factory=lambda: np.zeros(0, bool))
     """Pathogenic or likely pathogenic, with criteria and no conflict."""
     kind: Array = field(default_factory=lambda: np.zeros(0, np.int8))
-    """An `AlleleKind`. Format 1 has none."""
+    """An `AlleleKind`."""
 
     def __len__(self) -> int:
         return len(self.key)
@@ -54,14 +54,6 @@ class ClinVar:
     def __getitem__(self, rows: Array) -> "ClinVar":
         columns = {name: column[rows] for name, column in vars(self).items() if name != "significances"}
         return ClinVar(significances=self.significances, **columns)
-
-    @property
-    def has_all_kinds(self) -> bool:
-        """False for a release of format 1, which holds only alleles that may truncate."""
-        return len(self.kind) > 0
-
-    def kind_of(self, row: Array) -> Array:
-        return take(self.kind, row, AlleleKind.TRUNCATION)
 
     def significance_of(self, row: Array) -> Array:
         """The assertion in each row, and empty text for row -1."""

@@ -60,7 +60,7 @@ class OtherPathogenic:
         return np.bincount(variant[placed.row[found] != self.own_row[variant]], minlength=len(first))
 
     def _of(self, kinds: Sequence[AlleleKind]) -> PlacedAlleles:
-        return self.placed.where(np.isin(self.clinvar.kind_of(self.placed.row), kinds))
+        return self.placed.where(np.isin(self.clinvar.kind[self.placed.row], kinds))
 
 
 def _residue_key(transcript: Array, residue: Array) -> Array:
@@ -84,7 +84,7 @@ def _is_of_another_transcript(annotation: Annotation, placed: PlacedAlleles) -> 
     exons, clinvar = annotation.models.exons, annotation.clinvar
     locus = key_locus(clinvar.key[placed.row])
     is_deep = np.minimum(locus - exons.start[placed.exon], exons.end[placed.exon] - locus) > _NEAR_A_SPLICE_SITE
-    return np.asarray(is_deep & (placed.residue == NOT_CODING) & (clinvar.kind_of(placed.row) != AlleleKind.OTHER))
+    return np.asarray(is_deep & (placed.residue == NOT_CODING) & (clinvar.kind[placed.row] != AlleleKind.OTHER))
 
 
 def residue_at(models: GeneModels, transcript: Array, locus: Array) -> Array:

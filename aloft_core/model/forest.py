@@ -1,4 +1,4 @@
-"""The model of format 1: forests held as arrays, which read the gene features that a release of that format stores.
+"""The paper's kind of model: one stage of forests, held as arrays, on the features of the gene and of the variant.
 
 A tree has at most 64 leaves, numbered from left to right, so that a set of them is one 64-bit word. A split that
 sends a row to the right rules out the leaves on its left, and the row ends in the lowest leaf that no split has ruled
@@ -8,10 +8,11 @@ trees is one row of a table. Features that are constant along a gene prune the t
 
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 
-from aloft_core.arrays import Array
+from aloft_core.arrays import Array, find
 from aloft_core.model.features import Features
 from aloft_core.model.gene_columns import GENE_COLUMNS
 from aloft_core.model.model import Estimate, Part, feature_part
@@ -32,6 +33,34 @@ def to_bins(values: Array, fill: Array, edges: Array) -> Array:
     for feature, column in enumerate(np.where(np.isnan(values), fill, values).T):
         bins[:, feature] = edges[feature].searchsorted(column)
     return bins
+
+
+@dataclass(frozen=True)
+class GeneValues:
+    """The features of each gene. The model holds them, so that no later download changes a score."""
+
+    id: Array
+    """Ensembl IDs in ASCII, sorted."""
+    names: Array
+    values: Array
+    """Genes by features, NaN where unknown."""
+
+    @classmethod
+    def of(cls, ids: Array, names: list[str], values: Array) -> Self:
+        """From genes in any order."""
+        encoded = np.strings.encode(ids)
+        order = np.argsort(encoded)
+        return cls(encoded[order], np.array(names, str), values[order].astype(np.float32))
+
+    @classmethod
+    def empty(cls) -> Self:
+        return cls.of(np.zeros(0, str), [], np.zeros((0, 0)))
+
+    def columns(self, ids: Array) -> dict[str, Array]:
+        """Each feature of these genes. All features of a gene that is not here are unknown."""
+        row = find(self.id, np.strings.encode(ids))
+        values = np.where(row[:, None] >= 0, self.values[row], np.nan)
+        return dict(zip(self.names.tolist(), values.T, strict=True))
 
 
 @dataclass(frozen=True)
@@ -58,14 +87,15 @@ class Ensemble:
     confident_above: Array
     """For each class, the least score that a call of high confidence needs."""
     trained_on: TrainingStops = field(default_factory=TrainingStops)
+    genes: GeneValues = field(default_factory=GeneValues.empty)
 
     def evaluate(self, features: Features) -> Estimate:
-        mean, spread = self.predict(features.matrix(self.features.tolist()))
+        mean, spread = self.predict(self._matrix(features))
         return Estimate(mean, spread, np.zeros(len(features), bool))
 
     def explain(self, features: Features, row: int) -> tuple[Array, list[Part]]:
         names = self.features.tolist()
-        values = features.matrix(names)[row]
+        values = self._matrix(features)[row]
         baseline, moves = self.contributions(values)
         return baseline, [
             feature_part(name, _COLUMNS[name].type, _COLUMNS[name].meaning, value, move)
@@ -96,6 +126,13 @@ class Ensemble:
         taken = moves.take(2 * split + (leaf[split // (LEAVES - 1)] >= self.middle_leaf.take(split)), axis=1)
         parts = [np.bincount(self.split_feature.take(split), move, len(self.features)) for move in taken]
         return baseline, np.array(parts).T / len(leaf)
+
+    def _matrix(self, features: Features) -> Array:
+        """Rows by the model's features."""
+        genes, place = features.distinct_genes
+        of_gene = self.genes.columns(features.models.genes.id[genes])
+        columns = [of_gene[name][place] if name in of_gene else features[name] for name in self.features.tolist()]
+        return np.array(columns, np.float32).T
 
     def _leaves(self, bins: Array) -> Array:
         """Rows by trees: the leaf that each ends in."""

@@ -1,4 +1,4 @@
-"""The paper's features of a whole gene. Training computes them, and a release of format 1 stores them."""
+"""The paper's features of a whole gene. Training computes them."""
 
 from aloft_core.columns import Column
 from aloft_core.knowledge.fact_columns import FACT_COLUMNS

@@ -1,4 +1,4 @@
-"""What scoring asks of a model. `two_stage` is today's, and `forest` that of a release of format 1."""
+"""What scoring asks of a model. `two_stage` is the one that `train` makes, and `forest` is the paper's."""
 
 from math import isnan
 from typing import NamedTuple, Protocol

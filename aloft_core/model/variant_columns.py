@@ -229,13 +229,13 @@ def pathogenic_missense_lost(rows: AnnotatedTruncations) -> Array:
 def pathogenic_skipping(rows: AnnotatedTruncations) -> Array:
     is_skipped = rows.truncations.product == SpliceProduct.EXON_SKIPPING
     is_deleted = rows.truncations.consequence == Consequence.EXON_DELETION
-    applies = (is_skipped | is_deleted) & rows.has(Flag.IN_FRAME_PRODUCT) & rows.annotation.clinvar.has_all_kinds
+    applies = (is_skipped | is_deleted) & rows.has(Flag.IN_FRAME_PRODUCT) & bool(rows.annotation.clinvar)
     count = rows.other_pathogenic.at_splice_sites(rows.exon, np.where(applies, rows.last_exon, -1))
     return np.where(applies, count, np.nan)
 
 
 def _pathogenic_in_lost_residues(rows: AnnotatedTruncations, kinds: Sequence[AlleleKind]) -> Array:
-    """NaN where the next ATG is unknown, and in place of 0 where the release has only truncating alleles."""
+    """NaN where the next ATG is unknown, or the release has none of ClinVar."""
     count = rows.other_pathogenic.within(rows.truncations.position, rows.truncations.resumes, kinds)
-    is_known = ((count > 0) | rows.annotation.clinvar.has_all_kinds) & ~rows.has(Flag.RESTART_UNKNOWN)
+    is_known = ~rows.has(Flag.RESTART_UNKNOWN) & bool(rows.annotation.clinvar)
     return np.where(is_known, count, np.nan)

@@ -24,8 +24,7 @@ def predict(features: Features, points: Array, doubtful: Array) -> tuple[Array, 
 
     dominant_loss = inherited_as(features, Inheritance.DOMINANT, Inheritance.BOTH)
     dominant = dominant_loss | features.has(Flag.X_LINKED_DOMINANT) | clustered
-    on_x, knows_x_modes = _on_non_par_x(features), np.bool_(len(features.annotation.curation.curated) > 0)
-    not_dominant = inherited_as(features, Inheritance.RECESSIVE) | (on_x & knows_x_modes) | _gene_has_cluster(features)
+    not_dominant = inherited_as(features, Inheritance.RECESSIVE) | _on_non_par_x(features) | _gene_has_cluster(features)
     prediction = np.select(
         [benign, dominant, not_dominant],
         [Prediction.BENIGN, Prediction.DOMINANT, Prediction.RECESSIVE],
@@ -38,7 +37,6 @@ def predict(features: Features, points: Array, doubtful: Array) -> tuple[Array, 
         Flag.CURATION_OVERRULES: looks_benign & null_in_disease_gene,
         Flag.INHERITANCE_CURATED: ~benign & (prediction != likelier_mode),
         Flag.TRUNCATION_CLUSTER: clustered,
-        Flag.X_MODE_UNKNOWN: on_x & ~knows_x_modes & ~benign,
         Flag.CLINVAR_DISAGREES: np.where(benign, clinvar.calls_pathogenic(record), clinvar.calls_benign(record)),
     }
     return prediction, flags_where(raised)

@@ -21,7 +21,8 @@ from aloft_core.genes.genome import SLOT, Assembly
 from aloft_core.genes.refseq import Liftover, RefSeq
 from aloft_core.genes.regions import RegionKind
 from aloft_schema.release.array_files import arrays_of
-from aloft_schema.release.built_in import PARTS, built_in_release, part_file
+from aloft_schema.release.built_in import built_in_release
+from aloft_schema.release.layout import part_files
 from aloft_schema.release.packing import Packed, read_parts, write_parts
 from aloft_schema.release.reader import Release
 
@@ -172,8 +173,8 @@ def test_gene_pred_tells_a_whole_coding_sequence(tmp_path):
 def test_packing_loses_nothing_and_rewrites_only_the_part_that_changed(tmp_path):
     annotation = replace(Release(small_release("GRCh37")).annotation, refseq=RefSeq(), liftover=Liftover())
     packed = Packed(annotation, {"name": np.array(["A"]), "gene": np.array([7])}, {"assembly": "GRCh37"})
-    files = {part: part_file(tmp_path, Assembly.GRCH37, part) for part in PARTS}
-    assert write_parts(packed, files) == list(PARTS)
+    files = part_files(Assembly.GRCH37, tmp_path)
+    assert write_parts(packed, files) == list(files)
     read = read_parts(files.values())
     assert (read.summary, read.names["gene"].tolist()) == (packed.summary, [7])
     for (name, one), (_, other) in zip(arrays_of(read.annotation), arrays_of(annotation), strict=True):

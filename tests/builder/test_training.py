@@ -1,4 +1,4 @@
-"""`train`, and the conversion of a model of format 1. Most tests run on a synthetic chromosome."""
+"""`train`. Most tests run on a synthetic chromosome."""
 
 import io
 import subprocess
@@ -10,7 +10,6 @@ import numpy as np
 import pandas as pd
 import pybigtools
 import pytest
-from conftest import SAMPLE_SOURCES
 from released import format_1_model
 from source_files import tsv
 from toy_build import build, toy_sources
@@ -235,26 +234,8 @@ def test_what_needs_the_train_extra_names_it(toy, tmp_path, command):
     assert "Traceback" not in done.stderr
 
 
-def test_a_model_of_format_1_still_builds_a_release(toy, run, tmp_path):
-    options = "--sources", toy[0], "--offline", "--workers", 1, "--model", format_1_model(tmp_path)
-    assert "earlier ALoFT" in run("aloft-build", "release", "GRCh38", *options, "--out", tmp_path / "release").stderr
-    stops = toy[1].groupby("gene").nth(2)
-    found = looked_up(tmp_path / "release", stops)
-    assert not any("unknown_gene" in row.flag_names for row in found)
-    assert len(np.unique(scores_of(found), axis=0)) > 100
-    assert read_model(tmp_path / "release" / "model.npz").genes.groups.tolist() == ["Gene"]
-
-
-def test_converting_offline_names_the_source_that_is_missing(tmp_path):
+def test_offline_a_model_of_format_1_names_the_source_that_is_missing(tmp_path):
     file = toy_sources(tmp_path / "toy")
     file.write_text(file.read_text().replace('dnds_mouse.path = "dnds_mouse.txt"', ""))
     with pytest.raises(SourceError, match=r"earlier ALoFT.*dnds_mouse"):
         model_for_release(format_1_model(tmp_path), Sources.load("GRCh38", file), offline=True)
-
-
-def test_a_converted_model_scores_real_genes_as_it_did(shared, tmp_path):
-    sources = Sources.load("GRCh38", SAMPLE_SOURCES).without(["gtf", "mane"])
-    genes = model_for_release(format_1_model(tmp_path), sources).genes
-    # ALoFT 0.1.0's scores of SMAD4 p.Gln449Ter, and of NPC1 p.Arg1059Ter.
-    then = {"ENSG00000141646": [0.0050, 0.0488, 0.9462], "ENSG00000141458": [0.0631, 0.8307, 0.1062]}
-    assert genes.at(genes.rows_of(np.array(list(then)))).mean == pytest.approx(np.array([*then.values()]), abs=0.03)

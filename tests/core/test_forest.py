@@ -4,13 +4,13 @@ import numpy as np
 import pytest
 from released import format_1_model
 
-from aloft_core.model.forest import to_bins
-from aloft_schema.release.model_file import read_model
+from aloft_core.model.forest import GeneValues, to_bins
+from aloft_schema.release.old_formats import present_model
 
 
 @pytest.fixture(scope="module")
 def model(tmp_path_factory):
-    return read_model(format_1_model(tmp_path_factory.mktemp("released")))
+    return present_model(format_1_model(tmp_path_factory.mktemp("released")), lambda names: GeneValues.empty())
 
 
 def synthetic_rows(model, count):

@@ -12,7 +12,7 @@ from aloft_builder.genes.fasta import Genome
 from aloft_core.arrays import Spans
 from aloft_core.consequence.truncations import allele_key
 from aloft_core.genes.genome import Assembly
-from aloft_core.knowledge.curation import Curation, Mode
+from aloft_core.knowledge.curation import Mode
 from aloft_core.knowledge.known_alleles import AlleleValues
 from aloft_lookup.outputs import wording
 
@@ -213,13 +213,3 @@ def test_counts_of_pathogenic_alleles_agree_with_a_plain_count(g):
         further, lost = sum(n > residue for n in stops), sum(n >= residue for n in missense)
         counts = [features[f"pathogenic_{name}"][0] for name in ("downstream", "missense_lost", "lost")]
         assert counts == [further, lost, further + lost]
-
-
-def test_a_release_of_format_1_has_no_missense_alleles_so_their_absence_says_nothing(g):
-    annotation = g.knowing(known=[pathogenic(g.stop(283))], **CURATED)
-    older = replace(annotation, curation=Curation(), clinvar=replace(annotation.clinvar, kind=np.zeros(0, np.int8)))
-    row = g.row(g.stop(282), annotation=older)
-    assert (row.null_allele, row.pvs1, row.prediction, row.disease) == ("likely", "strong", "dominant", None)
-    last = g.path(g.start_loss(), annotation=older)[-1]
-    assert last.answer is None
-    assert last.evidence.endswith("are unknown")

@@ -1,12 +1,11 @@
 """Inheritance, the prediction and its confidence, and their words, on a synthetic gene with fixed scores."""
 
-from dataclasses import replace
 from itertools import product
 
 import pytest
 from rule_gene import BENIGN, DOMINANT, NO_CRITERIA, RECESSIVE, UNCLEAR, RuleGene, pathogenic
 
-from aloft_core.knowledge.curation import Curation, Mode
+from aloft_core.knowledge.curation import Mode
 from aloft_lookup.outputs import wording
 
 HAPLOINSUFFICIENT = {"clingen_dosage": Mode.HAPLOINSUFFICIENT}
@@ -161,14 +160,6 @@ def test_a_pathogenic_allele_near_the_end_has_high_confidence_where_the_mode_is_
     stop, further_on = g.stop(282), alleles(g, [292])
     assert g.row(stop, UNCLEAR, known=further_on, **HAPLOINSUFFICIENT).confidence == "low"
     assert g.row(stop, UNCLEAR, known=[*further_on, pathogenic(stop)], **HAPLOINSUFFICIENT).confidence == "high"
-
-
-def test_a_release_of_format_1_does_not_claim_to_know_the_mode_on_x(tmp_path):
-    g = RuleGene(tmp_path, "X")
-    row = g.row(g.stop(102), DOMINANT, replace(g.knowing(**HAPLOINSUFFICIENT), curation=Curation()))
-    assert row.prediction == "dominant"
-    assert wording.verdict(row).startswith("Damaging, low confidence")
-    assert "too old" in wording.why_low(row)[0]
 
 
 def test_a_likely_null_on_y_is_not_benign_and_has_no_second_copy(tmp_path):

@@ -18,7 +18,8 @@ from aloft_core.errors import ReleaseError
 from aloft_core.flags import Flag
 from aloft_core.genes.genome import CONTIGS, ORIGIN, Assembly
 from aloft_core.genes.regions import RegionKind
-from aloft_schema.release.built_in import PACKAGED, built_in_release
+from aloft_schema.release.built_in import built_in_release
+from aloft_schema.release.layout import PACKAGED
 
 ALOFT_LOOKUP = Path(sys.executable).with_name("aloft-lookup")
 FAMOUS = {

@@ -14,7 +14,7 @@ from aloft_core.consequence.placement import Coverage
 from aloft_core.consequence.variants import StructuralVariant, Variant
 from aloft_core.engine import Engine
 from aloft_core.genes.genome import Assembly
-from aloft_core.genes.regions import RegionKind, Regions
+from aloft_core.genes.regions import KNOWN_COLUMNS, RegionKind, Regions
 from aloft_core.knowledge.curation import Curation
 from aloft_core.knowledge.inheritance import with_inheritance
 from aloft_core.model.model import Estimate
@@ -100,7 +100,7 @@ class RuleGene:
         models = self.bare.models
         found = clinvar(local_sources(self.folder, clinvar=vcf(*rows)), models)
         start, end = np.array(domains or [], int).reshape(-1, 2).T
-        is_known = np.full((len(models.transcripts.id), len(RegionKind)), domains is not None)
+        is_known = np.full((len(models.transcripts.id), KNOWN_COLUMNS), domains is not None)
         regions = Regions.of(0 * start + RegionKind.PFAM, 0 * start, start - 1, end, np.full(len(end), "Toy"), is_known)
         standing = np.where(np.isin(models.transcripts.id, mane), Mane.SELECT, Mane.NONE)
         curation = Curation(

@@ -162,7 +162,7 @@ def diff(
     from aloft_builder.release.diff import write_diff
     from aloft_schema.release.reader import Release
 
-    _say(write_diff(Release(old), Release(new), sys.stdout, variants))
+    _say(write_diff(Release(old, migrate=False), Release(new, migrate=False), sys.stdout, variants))
 
 
 @app.command()

@@ -40,7 +40,7 @@ def train(
     from aloft_builder.sources import Sources
     from aloft_builder.training.labels import read_labels
     from aloft_builder.training.trained_model import needing_train_extra
-    from aloft_schema.release.model_file import read_model, write_model
+    from aloft_schema.release.model_file import model_format, write_model
 
     with needing_train_extra("train"):
         from threadpoolctl import threadpool_limits
@@ -55,7 +55,7 @@ def train(
         raise typer.BadParameter("--no-public needs --labels")
     if out.exists():
         try:
-            read_model(out)
+            model_format(out)
         except ReleaseError:
             raise InputError(f"{out} exists and is not a model: choose another --out") from None
     by_assembly = {each: Sources.load(each, sources) for each in Assembly}

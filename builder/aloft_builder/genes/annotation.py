@@ -46,19 +46,24 @@ class ReleaseData(NamedTuple):
     """These three are as in the manifest."""
 
 
-def read_sources(available: AvailableSources, only: Collection[str], built_in: Release, pool: Workers) -> ReleaseData:
-    """Read the contigs in `only`, or else all that both the genome and the gene models have."""
+def read_sources(
+    available: AvailableSources, only: Collection[str], built_in: Release, pool: Workers, as_given: bool = False
+) -> ReleaseData:
+    """Read the contigs in `only`, or else all that both the genome and the gene models have.
+
+    Gene models and domains that are taken `as_given` are not completed from the built-in data.
+    """
     sources, packaged = available.sources, built_in.annotation
     genome = Genome(sources.path("fasta"), sources.assembly, only or CONTIGS)
     for note in genome.notes:
         print(note, file=sys.stderr)
     _require_contigs(only, genome.lengths, f"{genome.path} has no")
-    models = load_gene_models(sources, genome.lengths, genome)
+    models = load_gene_models(sources, genome.lengths, genome, as_given)
     contigs = {contig: genome.lengths[contig] for contig in alleles.contigs_of(models)}
     _require_contigs(only, contigs, "the gene models have no coding transcript on")
     bases = known_bases(genome, models, contigs, Bases(packaged.sequence, packaged.from_mrna))
     del genome  # It takes 800 MB.
-    return annotate(available, models, contigs, bases, built_in, pool)
+    return annotate(available, models, contigs, bases, built_in, pool, as_given)
 
 
 def _require_contigs(wanted: Collection[str], found: Collection[str], problem: str) -> None:
@@ -73,6 +78,7 @@ def annotate(
     bases: Bases,
     release: Release | None,
     pool: Workers,
+    as_given: bool = False,
 ) -> ReleaseData:
     """Join the other sources to the gene models. The built-in `release` is None while it is itself being made."""
     at_start, built_in_clinvar = available.sources, release.annotation.clinvar if release else None
@@ -87,7 +93,7 @@ def annotate(
     # The workers' results are out of date if a source has been dropped since they started.
     def regions_from(sources: Sources) -> Regions:
         fresh = regions_task.result() if sources is at_start else protein_regions(sources, models)
-        return _regions(fresh, sources, models, facts, built_in)
+        return _regions(fresh, sources, models, facts, None if as_given and "pfam" in sources else built_in)
 
     def clinvar_from(sources: Sources) -> ClinVar:
         return clinvar_task.result() if "clinvar" in sources else clinvar(sources, models, built_in_clinvar)

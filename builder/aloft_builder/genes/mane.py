@@ -33,10 +33,13 @@ from aloft_schema.release.built_in import built_in_release
 _NEARLY_WHOLE = 0.9
 
 
-def load_gene_models(sources: Sources, contigs: Collection[str] = CONTIGS, genome: Genome | None = None) -> GeneModels:
+def load_gene_models(
+    sources: Sources, contigs: Collection[str] = CONTIGS, genome: Genome | None = None, as_given: bool = False
+) -> GeneModels:
     """The built-in gene models, unless the user named a GTF or GFF3.
 
-    The genome supplies the start and stop codons that Ensembl's GFF3 does not mark.
+    The genome supplies the start and stop codons that Ensembl's GFF3 does not mark. A file that is taken
+    `as_given` gets none of RefSeq's transcripts added.
     """
     assembly, named = sources.assembly, sources.named()
     built_in = built_in_release(assembly).annotation
@@ -50,7 +53,7 @@ def load_gene_models(sources: Sources, contigs: Collection[str] = CONTIGS, genom
     grch38 = built_in_release(Assembly.GRCH38).annotation.models
     mane = sources.table("mane") if "mane" in named else _listed_mane(built_in.refseq, grch38)
     coding = with_codons_from_genome(coding, genome, assembly) if genome else coding
-    return models_with_mane(coding, assembly, mane, built_in.refseq, grch38)
+    return models_with_mane(coding, assembly, mane, RefSeq() if as_given else built_in.refseq, grch38)
 
 
 def _listed_mane(refseq: RefSeq, models: GeneModels) -> pd.DataFrame:

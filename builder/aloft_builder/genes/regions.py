@@ -15,7 +15,7 @@ from aloft_builder.genes.matching import is_among
 from aloft_builder.sources import Sources
 from aloft_core.arrays import Array, begins_run, expand
 from aloft_core.genes.gene_models import GeneModels, reading_key
-from aloft_core.genes.regions import KINDS_ROOM, PROTEIN_ROOM, RegionKind, Regions
+from aloft_core.genes.regions import KINDS_ROOM, KNOWN_COLUMNS, PROTEIN_ROOM, RegionKind, Regions
 
 _SOURCES = ("pfam_transcripts", "pfam", "disorder", "protein_regions", "domains")
 _KINDS = {
@@ -31,7 +31,7 @@ _KINDS = {
 
 def protein_regions(sources: Sources, models: GeneModels) -> Regions:
     """The regions of every transcript, of every kind that the sources have."""
-    known = np.zeros((len(models.transcripts.id), len(RegionKind)), bool)
+    known = np.zeros((len(models.transcripts.id), KNOWN_COLUMNS), bool)
     if not (tables := [sources.table(name) for name in _SOURCES if name in sources]):
         return Regions.empty(len(known))
     rows = pd.concat(tables).drop_duplicates()

@@ -12,7 +12,7 @@ from aloft_builder.release.publishing import OutputKind, check_destination, publ
 from aloft_builder.release.summary import summary
 from aloft_builder.sources import Sources
 from aloft_builder.sources.availability import AvailableSources
-from aloft_builder.training.trained_model import model_for_release
+from aloft_builder.training.trained_model import model_for_release, reads_sources_as_given
 from aloft_core.errors import ReleaseError
 from aloft_core.genes.genome import Assembly
 from aloft_core.knowledge.annotation import Annotation
@@ -49,7 +49,7 @@ def build_release(
     built_in = built_in_release(sources.assembly)
     with worker_processes(workers) as pool:
         provenance = available.read(partial(_provenance, pool=pool))
-        data = read_sources(available, contigs, built_in, pool)
+        data = read_sources(available, contigs, built_in, pool, as_given=reads_sources_as_given(model))
 
     used = {name: record | {"built_in": True} for name, record in built_in.manifest.sources.items()}
     used |= {name: record for name, record in provenance.items() if name in available.sources}

@@ -17,7 +17,8 @@ from aloft_builder.sources import Sources
 from aloft_builder.sources.availability import AvailableSources
 from aloft_core.genes.genome import CONTIGS, Assembly
 from aloft_lookup.workers import worker_processes
-from aloft_schema.release.built_in import PARTS, built_in_release, part_file
+from aloft_schema.release.built_in import built_in_release
+from aloft_schema.release.layout import part_files
 from aloft_schema.release.packing import Packed, write_parts
 from aloft_schema.release.writer import gene_counts
 
@@ -47,5 +48,5 @@ def make_built_in(assembly: Assembly, sources_file: Path, out: Path) -> list[str
         annotation = replace(annotation, regions=carried_regions(grch38.regions, same, models))
     fields = summary(data._replace(annotation=annotation, masked={}), assembly, sources.provenance())
     out.mkdir(parents=True, exist_ok=True)
-    files = {part: part_file(out, assembly, part) for part in PARTS}
+    files = part_files(assembly, out)
     return write_parts(Packed(annotation, data.names, fields | {"counts": gene_counts(models)}), files)

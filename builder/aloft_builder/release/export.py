@@ -98,7 +98,7 @@ def _by_transcript(found: Assessment, contig: str) -> Batch:
 
 def _write_genes(release: Release, contigs: list[str], path: Path) -> int:
     facts = release.annotation.facts
-    stored = {name: column for name, column in layout.TABLES["genes"].items() if name in release.columns("genes")}
+    stored = layout.TABLES["genes"]
     names = ", ".join(f'"{name}"' for name in stored)
     rows = [
         row for c in contigs for row in release.query(f"SELECT {names} FROM genes WHERE chrom = ? ORDER BY id", [c])

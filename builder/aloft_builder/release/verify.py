@@ -36,11 +36,11 @@ def verify_release(folder: Path, sample: int, workers: int | None = None) -> dic
     The built-in data has no table of stops to check. A table of an earlier format was scored by earlier rules, so it is
     not compared with live scores.
     """
-    release = Release(folder, verify=False)
+    release = Release(folder, verify=False, migrate=False)
     checks: dict[str, Callable[[Release], str]] = {"checksums": _checksums}
     if release.manifest.has_stops:
         checks = {"tsv": _tsv, "index": _index, "database": _database} | checks
-    if release.has_table:
+    if release.manifest.has_stops and release.manifest.is_current:
         checks["live"] = partial(_live, sample=sample)
     with worker_processes(workers) as pool:
         tasks = {name: pool.start(_run_check, check, release) for name, check in checks.items()}

@@ -1,4 +1,4 @@
-"""Each gene's class and the paper's gene features. A model of format 1 reads those, and the gene stage reads some."""
+"""Each gene's class and the paper's gene features. The paper's forest reads those, and the gene stage some."""
 
 from functools import cached_property
 
@@ -14,6 +14,7 @@ from aloft_builder.training.network import GeneSets, Network
 from aloft_builder.training.resemblance import Resemblance, expression_profile
 from aloft_core.arrays import Array
 from aloft_core.genes.gene_models import Genes
+from aloft_core.model.forest import GeneValues
 from aloft_core.model.gene_columns import GENE_COLUMNS
 
 _GNOMAD_2 = GNOMAD_2 | {
@@ -81,6 +82,12 @@ class GeneData:
         either = (classes.dominant | classes.recessive).to_numpy(float)
         features["disease_resemblance"] = self._resemblance.leave_one_out(either).clip(0, 1)
         return self.measured.assign(**features)[list(GENE_COLUMNS)]
+
+    def gene_values(self, names: list[str], annotated: Genes) -> GeneValues:
+        """Some of the paper's features, under each gene's ID in the index and in the `annotated` genes."""
+        features = self.paper_features(np.zeros(len(self.index), bool))
+        rows = self.index.rows_under_all_ids([annotated])
+        return GeneValues.of(rows.index.to_numpy(str), names, features[names].to_numpy(float)[rows.to_numpy()])
 
     @cached_property
     def _resemblance(self) -> Resemblance:

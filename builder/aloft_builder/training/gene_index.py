@@ -1,5 +1,7 @@
 """One row for each known gene, whichever assembly or release of Ensembl names it."""
 
+from collections.abc import Iterable
+
 import numpy as np
 import pandas as pd
 
@@ -30,6 +32,12 @@ class GeneIndex:
         return np.where(
             rows >= 0, rows, self.rows_by_id(pd.Series(np.strings.upper(genes.symbol)).map(self._by_symbol))
         )
+
+    def rows_under_all_ids(self, annotated: Iterable[Genes]) -> pd.Series:
+        """Each gene's row, under its ID here and under any other ID that the `annotated` genes have for it."""
+        own = pd.Series(range(len(self)), self.ids)
+        rows = pd.concat([own, *(pd.Series(self.rows_of(genes), genes.id) for genes in annotated)])
+        return rows[(rows >= 0) & ~rows.index.duplicated()]
 
     def rows_named(self, names: pd.Series) -> Array:
         """The row of each symbol or HGNC ID, or -1."""

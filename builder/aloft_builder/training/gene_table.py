@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Mapping
 
 import numpy as np
-import pandas as pd
 
 from aloft_builder.training.gene_index import GeneIndex
 from aloft_core.arrays import Array
@@ -21,10 +20,7 @@ def gene_table(
     spread: Array,
 ) -> GeneTable:
     """A gene gets a row under its ID in the index, and under any other ID that the `annotated` genes have."""
-    rows = pd.concat(
-        [pd.Series(range(len(index)), index.ids), *(pd.Series(index.rows_of(genes), genes.id) for genes in annotated)]
-    )
-    rows = rows[(rows >= 0) & ~rows.index.duplicated()]
+    rows = index.rows_under_all_ids(annotated)
     ids = np.strings.encode(rows.index.to_numpy(str))
     order = np.argsort(ids)
     row = rows.to_numpy()[order]

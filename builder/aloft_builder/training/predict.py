@@ -60,15 +60,14 @@ def _engine(assembly: Assembly, model: Model | None, sources: "Sources | None") 
     """The installed release's engine if it has all chromosomes, or else the built-in data's, with this model."""
     folder = installed_folder(assembly)
     installed = Release(folder) if folder.exists() else None
-    engine = (installed if installed and installed.manifest.is_whole else built_in_release(assembly)).engine
-    if model is None:
-        return engine
-    annotation = replace(engine.annotation, training=model.trained_on.alleles_in(engine.annotation.models))
-    if sources:
-        from aloft_builder.training.variant_sources import with_features
+    release = installed if installed and installed.manifest.is_whole else built_in_release(assembly)
+    if model is None or sources is None:
+        return release.engine
+    from aloft_builder.training.trained_model import annotation_for
 
-        annotation = with_features(annotation, model.features.tolist(), sources)
-    return Engine(annotation, model, engine.coverage)
+    annotation = annotation_for(model, sources, release)
+    annotation = replace(annotation, training=model.trained_on.alleles_in(annotation.models))
+    return Engine(annotation, model, release.engine.coverage)
 
 
 def _added_cells(engine: Engine, alleles: Alleles) -> list[dict[str, str]]:

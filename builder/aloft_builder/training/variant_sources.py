@@ -13,13 +13,15 @@ from aloft_core.errors import SourceError
 from aloft_core.genes.gene_models import GeneModels
 from aloft_core.genes.regions import Regions
 from aloft_core.knowledge.annotation import Annotation, GeneFacts
+from aloft_core.model.gene_columns import GENE_COLUMNS
 from aloft_core.model.variant_columns import VARIANT_COLUMNS
+from aloft_core.model.variation_columns import VARIATION_COLUMNS
 
 _NEEDED_FOR = {
     "gerp": "(.*_)?gerp",
     "gerp_elements": ".*constrained.*",
     "ancestral": "lof_anc",
-    "gnomad_sites": "allele_frequency",
+    "gnomad_sites": "allele_frequency|(non)?synonymous_.*",
     "domains": "(smart|scop)_.*",
     "protein_regions": "(signal_peptide|transmembrane|modified_residue)_.*",
     "disorder": "disorder_.*",
@@ -61,7 +63,7 @@ def with_features(annotation: Annotation, names: Collection[str], sources: Sourc
 
 def check_feature_sources(names: Collection[str], sources: Sources) -> None:
     """Refuse a model that needs a feature for which the build has no source."""
-    if unknown := [name for name in names if name not in VARIANT_COLUMNS]:
+    if unknown := [name for name in names if name not in VARIANT_COLUMNS | VARIATION_COLUMNS | GENE_COLUMNS]:
         raise SourceError(f"the model needs {', '.join(unknown)}, which this ALoFT does not compute: train it again")
     for source in _NEEDED_FOR:
         if source not in sources and source not in _BUILT_IN and (needed := _needing(source, names)):

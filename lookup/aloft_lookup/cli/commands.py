@@ -129,7 +129,7 @@ def info(assembly: AssemblyOption = None, release: ReleaseOption = None, form: F
     if form is Format.TSV:
         raise typer.BadParameter("info needs --format table or json")
     for each in available_releases(assembly, release):
-        as_json = json.dumps({"folder": str(each.folder)} | each.manifest._asdict())
+        as_json = json.dumps({"folder": str(each.origin)} | each.origin_manifest._asdict())
         _print([as_json] if form is Format.JSON else release_summary(each))
 
 

@@ -22,7 +22,7 @@ def text_column(name: str, values: Sequence[Any]) -> Sequence[str]:
 
 
 def text_columns(rows: Sequence[Sequence[Any]]) -> list[Sequence[str]]:
-    """Rows as columns of TSV cells. Rows of a release of format 1 lack the last columns."""
+    """Rows as columns of TSV cells. Rows that an earlier ALoFT stored lack the last columns."""
     return list(map(text_column, ScoreRow._fields, zip(*rows, strict=True)))
 
 

@@ -280,9 +280,9 @@ def gene_summary(gene: dict[str, Any], release: Release) -> Iterator[str]:
 
 
 def release_summary(release: Release) -> Iterator[str]:
-    manifest = release.manifest
+    manifest = release.origin_manifest
     yield f"{manifest.assembly} {'built-in data' if manifest.built_in else 'release'} {manifest.id}"
-    yield f"  {'Folder':<{_LABEL}}{release.folder}"
+    yield f"  {'Folder':<{_LABEL}}{release.origin}"
     yield _field("Covers", manifest.covered)
     yield _field("Sequence", wording.known_sequence(manifest.known_share))
     for label, names in {"Holds": ("variants", "genes", "transcripts"), "Predictions": CLASSES}.items():

@@ -1,6 +1,6 @@
 """What a score means, in words. The terminal, the site and the report all say it the same way.
 
-All of it is read from a row of scores alone. `dates` is a manifest's, and is empty in a release of format 1.
+All of it is read from a row of scores alone. `dates` is a manifest's, and may lack any source.
 """
 
 from collections.abc import Mapping
@@ -43,7 +43,6 @@ _SAID_ELSEWHERE = (
     | Flag.MODE_UNSETTLED
     | Flag.X_LINKED_DOMINANT
     | Flag.CLINVAR_DISAGREES
-    | Flag.X_MODE_UNKNOWN
 )
 """Flags that `doubts`, `verdict`, `position_words`, `inheritance_words` and `clinvar_words` put in words."""
 
@@ -104,7 +103,7 @@ def headline(row: ScoreRow) -> str:
 def verdict(row: ScoreRow) -> str:
     """The prediction as a heading, a colon and what it means."""
     label = headline(row)
-    if label == "damaging" and row.inheritance == Inheritance.X_LINKED and not has(row, Flag.X_MODE_UNKNOWN):
+    if label == "damaging" and row.inheritance == Inheritance.X_LINKED:
         label += f", X-linked {row.prediction}"
     heading = f"doubtful null allele ({label})" if is_doubtful(row) else label
     heading += f", {row.confidence} confidence" + (f", but {ONE_COPY}" if one_copy_can_harm(row) else "")

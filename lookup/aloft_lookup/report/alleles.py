@@ -59,8 +59,7 @@ class Assertion(NamedTuple):
     stars: int
     is_pathogenic: bool
     """Or likely pathogenic, with criteria and no conflict."""
-    kind: AlleleKind | None
-    """None in a release that does not have it."""
+    kind: AlleleKind
 
 
 @dataclass(eq=False)

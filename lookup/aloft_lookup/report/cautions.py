@@ -122,13 +122,11 @@ def of_person(personal: Personal) -> Iterator[str]:
 def _general(report: Report) -> Iterator[str]:
     release = report.annotator.release
     clinvar, as_of = release.annotation.clinvar, wording.dated("ClinVar", release.manifest.dates)
-    if clinvar.has_all_kinds:
+    if len(clinvar):
         yield (
             f"Missense and other changes count only if pathogenic in {as_of}, with criteria and no conflict. "
             "Any other is not assessed, even if it is de novo or well known."
         )
-    elif len(clinvar):
-        yield "This release has only those of ClinVar's alleles that may truncate. Pathogenic missense ones are missed."
     else:
         yield "This release has none of ClinVar's alleles, so pathogenic missense ones are missed."
     yield "A place that was not sequenced, or is not in the file, looks the same as one without a variant."

@@ -121,7 +121,7 @@ class SiteReader:
             variation_id=known.variation_id.item(row),
             stars=known.stars.item(row),
             is_pathogenic=known.pathogenic.item(row),
-            kind=AlleleKind(known.kind.item(row)) if known.has_all_kinds else None,
+            kind=AlleleKind(known.kind.item(row)),
         )
 
     def _frequency(self, key: int) -> Frequency | None:

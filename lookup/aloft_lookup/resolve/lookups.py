@@ -114,7 +114,7 @@ class Lookup(QueryReader):
         for index, reading in named.items():
             if isinstance(reading, list) and len(reading) == 1:
                 alleles[index] = reading[0].allele
-        stored = self._stored(alleles) if self.release.has_table and not details else {}
+        stored = self._stored(alleles) if self.release.manifest.has_stops and not details else {}
 
         answers: list[Any] = [None] * len(queries)
         waiting: dict[int, list[Pending]] = {}

@@ -43,7 +43,7 @@ def named_folder() -> Path | None:
 def counterpart(release: Release) -> Release | None:
     """A release of the other assembly, to tell whether a query was meant for that."""
     other = release.assembly.other
-    for folder in (release.folder.parent / other, installed_folder(other)):
+    for folder in (release.origin.parent / other, installed_folder(other)):
         with suppress(ReleaseError):
             return find_release(other, folder)
     with suppress(ReleaseError):

@@ -10,13 +10,11 @@ from typing import Any
 from datasette.database import Database
 
 from aloft_core.errors import ReleaseError
-from aloft_core.flags import flag_names
 from aloft_lookup.outputs.cached_stops import cached_stops
 from aloft_lookup.resolve.lookups import Lookup
 from aloft_lookup.site import descriptions, saved_queries
 from aloft_lookup.site.views import added_views
-from aloft_schema.release.layout import DATABASE
-from aloft_schema.release.reader import read_only_uri
+from aloft_schema.release.layout import DATABASE, read_only_uri
 
 _LONGEST_VALUE = 1_000_000
 _STEPS_BETWEEN_CHECKS = 100_000
@@ -58,7 +56,6 @@ class ReleaseDatabase(Database):  # type: ignore[misc]
         # The time limit cannot stop a single step that builds a gigabyte of text.
         connection.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, _LONGEST_VALUE)
         connection.create_function("listed_names", 1, saved_queries.listed_names, deterministic=True)
-        connection.create_function("gene_flags", 1, self._gene_flags, deterministic=True)
         for name, view in self.views.items():
             connection.execute(f"CREATE TEMP VIEW {name} AS {view.sql}")
         self.ds._prepare_connection(connection, self.name)
@@ -106,7 +103,3 @@ class ReleaseDatabase(Database):  # type: ignore[misc]
             if table not in counts:
                 counts[table] = (await self.execute(f"SELECT count(*) FROM [{table}]")).single_value()
         return counts
-
-    def _gene_flags(self, gene: int) -> str | None:
-        """For a release of format 1, whose table `genes` has no column of flags."""
-        return ",".join(flag_names(self.release.annotation.facts.flags.item(gene))) or None

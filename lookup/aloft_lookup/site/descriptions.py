@@ -26,10 +26,6 @@ _DESCRIPTIONS = {
 }
 _HIDDEN_TABLES = ("gene_names", "transcript_sets", "flag_sets")
 _PAGE_SIZE = 50
-_FORMAT_1_NOTE = (
-    " An earlier ALoFT stored these rows, with the predictions and flags of its own rules. The pages of variants and "
-    "genes give the same stops by today's."
-)
 
 
 def metadata(release: Release, counts: Mapping[str, Any], address: str) -> dict[str, Any]:
@@ -46,7 +42,6 @@ def metadata(release: Release, counts: Mapping[str, Any], address: str) -> dict[
         for name, columns in stored.items()
     }
     tables |= {name: described(view.description, view.columns) for name, view in added_views(release).items()}
-    tables["stops"]["columns"]["residue"] = "In format 1: the amino acid that becomes a stop, in one letter"
     tables["scores"] = described(_scores_description(release, counts), SCORE_COLUMNS.values())
     manifest = release.manifest
     dates = "".join(f"; {dated(source, manifest.dates)}" for source in manifest.dates)
@@ -67,5 +62,4 @@ def _scores_description(release: Release, counts: Mapping[str, Any]) -> str:
         + f"In release {manifest.id}, {known_sequence(manifest.known_share)}. "
         + "On X, Y and MT, the site's pages call both recessive and dominant damaging. To count, facet or sort a large "
         + "release, first filter by gene, gene_id or transcript, or by chrom and a range of pos."
-        + (_FORMAT_1_NOTE if manifest.format_version == 1 else "")
     )

@@ -57,7 +57,7 @@ class Protein:
     def pathogenic(self) -> list[PathogenicTruncation]:
         """ClinVar's pathogenic truncations on this transcript, of any review status."""
         clinvar, placed = self._annotation.clinvar, clinvar_on(self._annotation, np.array([self.transcript.index]))
-        truncates = (clinvar.kind_of(placed.row) == AlleleKind.TRUNCATION) & (placed.residue != NOT_CODING)
+        truncates = (clinvar.kind[placed.row] == AlleleKind.TRUNCATION) & (placed.residue != NOT_CODING)
         kept = truncates & clinvar.calls_pathogenic(placed.row)
         row, residue = placed.row[kept], placed.residue[kept]
         return list(

@@ -6,7 +6,7 @@ from typing import Any
 
 from aloft_core.names.spelling import cleaned
 from aloft_core.terms import CLASSES
-from aloft_lookup.site.views import column_list, constraint_columns, gene_column_sql
+from aloft_lookup.site.views import column_list, constraint_columns
 from aloft_schema.release.reader import Release
 
 # The stops are stored by position, so a gene's are found through its span.
@@ -18,8 +18,7 @@ _STOPS_OF_GENE = f"""FROM genes AS wanted
 WHERE wanted.id IN (SELECT gene FROM json_each(listed_names(:gene)) AS typed
   JOIN gene_names AS named ON {_NAME_MATCHES.format("typed.value")})"""
 _STOP_COLUMNS = """scores.chrom, pos, ref, alt, scores.gene, hgvs_p, transcript, prediction, confidence,
-  p_benign, p_recessive, p_dominant, nmd, clinvar, scores.flags"""
-_SINCE_FORMAT_2 = ("hgvs_c", "null_allele", "pvs1", "clinvar_stars")
+  p_benign, p_recessive, p_dominant, nmd, clinvar, scores.flags, hgvs_c, null_allele, pvs1, clinvar_stars"""
 _AUTOSOMAL = "(scores.chrom NOT IN ('X', 'Y', 'MT') OR coalesce(scores.flags, '') LIKE '%pseudoautosomal%')"
 _CLASS_COUNTS = f"""count(*) AS stops, sum(prediction = 'benign') AS benign,
   sum(prediction = 'recessive' AND {_AUTOSOMAL}) AS recessive,
@@ -29,12 +28,11 @@ _MEAN_SCORES = ",\n  ".join(f"round(avg(p_{name}), 3) AS mean_{name}" for name i
 
 
 def saved_queries(release: Release) -> dict[str, dict[str, Any]]:
-    columns = ", ".join([_STOP_COLUMNS, *(name for name in _SINCE_FORMAT_2 if release.manifest.format_version > 1)])
     queries = {
         "gene_panel": (
             "How are the stops of a panel of genes predicted?",
             "Type the symbols, with commas or spaces between them. Each gets a row, in the order that they are typed.",
-            _gene_panel(release),
+            _gene_panel(),
         ),
         "scores_by_exon": (
             "How do a gene's scores differ between exons?",
@@ -46,12 +44,12 @@ def saved_queries(release: Release) -> dict[str, dict[str, Any]]:
         "stops_in_clinvar": (
             "Which of a gene's stops are in ClinVar?",
             "Type a gene's symbol.",
-            f"SELECT {columns}\n{_STOPS_OF_GENE}\n  AND clinvar IS NOT NULL\nORDER BY pos",
+            f"SELECT {_STOP_COLUMNS}\n{_STOPS_OF_GENE}\n  AND clinvar IS NOT NULL\nORDER BY pos",
         ),
         "stops_escaping_nmd": (
             "Which of a gene's stops escape nonsense-mediated decay?",
             "Type a gene's symbol. Mitochondria have no such decay, so their genes give no rows.",
-            f"SELECT {columns}\n{_STOPS_OF_GENE}\n  AND NOT nmd AND scores.chrom != 'MT'\nORDER BY pos",
+            f"SELECT {_STOP_COLUMNS}\n{_STOPS_OF_GENE}\n  AND NOT nmd AND scores.chrom != 'MT'\nORDER BY pos",
         ),
     }
     if "loeuf" in release.columns("genes"):
@@ -73,8 +71,7 @@ def listed_names(text: object) -> str:
     return json.dumps(list({name.upper(): name for name in names}.values()))
 
 
-def _gene_panel(release: Release) -> str:
-    known = gene_column_sql(release, "sequence_known")
+def _gene_panel() -> str:
     return f"""WITH panel AS (
   SELECT typed.key AS place, typed.value AS typed, named.gene AS id FROM json_each(listed_names(:genes)) AS typed
   LEFT JOIN gene_names AS named ON {_NAME_MATCHES.format("typed.value")}
@@ -88,7 +85,7 @@ def _gene_panel(release: Release) -> str:
 SELECT coalesce(genes.gene, typed) AS gene, inheritance, stops, benign, recessive, dominant, damaging, typed,
   CASE WHEN genes.id IS NULL THEN 'no such gene in this release'
     WHEN count(*) OVER (PARTITION BY place) > 1 THEN 'this name can mean several genes'
-    WHEN stops IS NULL AND {known} < 1 THEN 'its sequence is unknown'
+    WHEN stops IS NULL AND genes.sequence_known < 1 THEN 'its sequence is unknown'
     WHEN upper(typed) NOT IN (upper(genes.gene), gene_id) THEN 'another name of this gene' END AS note,
-  {gene_column_sql(release, "disease")} AS disease, CASE WHEN genes.id IS NOT NULL THEN {known} END AS sequence_known
+  genes.disease, genes.sequence_known
 FROM panel LEFT JOIN genes USING (id) LEFT JOIN tally USING (id) ORDER BY place"""

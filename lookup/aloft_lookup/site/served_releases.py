@@ -46,7 +46,7 @@ class ServedReleases:
             for database in self.databases:
                 if database.release.is_replaced:
                     self._replace_database(
-                        database.name, Lookup(await asyncio.to_thread(Release, database.release.folder))
+                        database.name, Lookup(await asyncio.to_thread(Release, database.release.origin))
                     )
 
     async def with_stops(self, database: ReleaseDatabase, seconds: float | None) -> ReleaseDatabase | None:

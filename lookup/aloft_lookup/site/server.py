@@ -34,7 +34,7 @@ def listen(host: str, port: int) -> socket.socket:
 
 
 def run_site(releases: list[Release], listener: socket.socket, host: str, announce: Callable[[], None]) -> None:
-    files = [str(release.folder / DATABASE) for release in releases]
+    files = [str(release.origin / DATABASE) for release in releases]
     datasette = Datasette(immutables=files, settings=_SETTINGS)
     site = site_of(datasette)
     assert site is not None

@@ -6,7 +6,6 @@ from typing import NamedTuple
 from aloft_core.columns import Column
 from aloft_core.flags import MEANINGS
 from aloft_schema.columns.details import gene_columns
-from aloft_schema.columns.scores import SCORE_COLUMNS
 from aloft_schema.release.layout import TABLES
 from aloft_schema.release.reader import Release
 
@@ -18,12 +17,6 @@ class View(NamedTuple):
 
 
 _CONSTRAINT = ("loeuf", "s_het", "pli")
-_FORMAT_1_GENES = {"disease": "NULL", "flags": "gene_flags(genes.id)", "sequence_known": "1.0"}
-
-
-def gene_column_sql(release: Release, column: str) -> str:
-    """SQL for a column of `genes`, or for its substitute in a release of format 1, which lacks the column."""
-    return f"genes.{column}" if column in release.columns("genes") else _FORMAT_1_GENES[column]
 
 
 def constraint_columns(release: Release) -> list[Column]:
@@ -41,12 +34,11 @@ def added_views(release: Release) -> dict[str, View]:
     gene_fields += constraint_columns(release)
     transcript_fields = [transcripts[name] for name in ("transcript", "refseq", "mane", "protein_length", "exons")]
     meanings = ", ".join("('{}', '{}')".format(name, meaning.replace("'", "''")) for name, meaning in MEANINGS.items())
-    disease, flags = gene_column_sql(release, "disease"), gene_column_sql(release, "flags")
-    added = {
+    return {
         "disease_genes": View(
             "The genes with a curated disease. Where inheritance is empty, loss of function is not a known mechanism.",
-            f"SELECT {column_list(gene_fields)}, {disease} AS disease, {flags} AS flags FROM genes\n"
-            f"WHERE inheritance IS NOT NULL OR {disease} IS NOT NULL OR {flags} LIKE '%other_dominant_disease%'\n"
+            f"SELECT {column_list(gene_fields)}, disease, flags FROM genes\n"
+            "WHERE inheritance IS NOT NULL OR disease IS NOT NULL OR flags LIKE '%other_dominant_disease%'\n"
             "ORDER BY gene",
             [*gene_fields, genes["disease"], genes["flags"]],
         ),
@@ -62,14 +54,6 @@ def added_views(release: Release) -> dict[str, View]:
             [Column("flag", str, "Its name, as in flags"), Column("meaning", str, "The caution in words")],
         ),
     }
-    return added | {"scores": _numeric_scores(release)} if release.manifest.format_version == 1 else added
-
-
-def _numeric_scores(release: Release) -> View:
-    """Format 1's view does not cast its scores, so SQLite would compare them with a parameter as text."""
-    columns = [SCORE_COLUMNS[name] for name in release.columns("scores")]
-    cells = (f"CAST({each.name} AS REAL) AS {each.name}" if each.type is float else each.name for each in columns)
-    return View("", f"SELECT {', '.join(cells)} FROM main.scores", columns)
 
 
 def feature_columns(release: Release) -> list[Column]:

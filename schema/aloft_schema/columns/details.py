@@ -54,7 +54,7 @@ _NOT_FEATURES = [
     Column("clinvar_stars", int, "ClinVar's review status, from 0 to 4 stars", KNOWN_ALREADY),
     Column("training_variant", bool, "The model was trained on this variant", KNOWN_ALREADY),
 ]
-_SINCE_FORMAT_2 = [
+_AT_THE_END = [
     *(
         VARIANT_COLUMNS[name]
         for name in ("last_exon", "pathogenic_lost", "pathogenic_missense_lost", "pathogenic_skipping")
@@ -62,8 +62,9 @@ _SINCE_FORMAT_2 = [
     *(SCORE_COLUMNS[name] for name in ("null_allele", "pvs1")),
     Column("next_start", int, "After a lost start codon: the residue number of the next ATG in frame", "Transcript"),
 ]
-_OF_FORMAT_1 = [column for column in (*_NOT_FEATURES, *VARIANT_COLUMNS.values()) if column not in _SINCE_FORMAT_2]
-TRANSCRIPT_COLUMNS = {column.name: column for column in (*_OF_FORMAT_1, *_SINCE_FORMAT_2)}
+"""Programs may read columns by position, so a new one goes here, whatever its group."""
+_AT_THE_START = [column for column in (*_NOT_FEATURES, *VARIANT_COLUMNS.values()) if column not in _AT_THE_END]
+TRANSCRIPT_COLUMNS = {column.name: column for column in (*_AT_THE_START, *_AT_THE_END)}
 """What is given for each transcript that a variant hits. New columns go at the end."""
 
 

@@ -2,7 +2,7 @@
 
 import mmap
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import nullcontext, suppress
 from dataclasses import MISSING, fields, is_dataclass
 from pathlib import Path
@@ -68,4 +68,17 @@ def record_from(kind: type[Record], load: Callable[[str], Array], prefix: str = 
         # A release of an earlier format lacks some parts. The manifest's check has ruled out lost files.
         with suppress(FileNotFoundError) if field.default_factory is not MISSING else nullcontext():
             parts[field.name] = part(prefix + field.name, field.type)
+    return kind(**parts)
+
+
+def record_with_defaults(kind: type[Record], arrays: Mapping[str, Array], prefix: str = "") -> Record:
+    """The same from arrays that may leave out a field, which then has its default."""
+    parts = {}
+    for field in fields(kind):  # type: ignore[arg-type]
+        name = prefix + field.name
+        part_kind: Any = field.type
+        if name in arrays:
+            parts[field.name] = np.asarray(arrays[name])
+        elif any(stored.startswith(f"{name}.") for stored in arrays):
+            parts[field.name] = record_with_defaults(part_kind, arrays, f"{name}.")
     return kind(**parts)

@@ -1,10 +1,12 @@
 """What a release holds: its files, its tables and their columns. Each column is described here and nowhere else."""
 
+from pathlib import Path
+
 from aloft_core.columns import Column
 from aloft_core.terms import CLASSES, SCALE
 from aloft_schema.columns.scores import SCORE_COLUMNS
 
-FORMAT = 2
+FORMAT = 3
 
 MANIFEST = "manifest.json"
 DATABASE = "aloft.sqlite"
@@ -12,6 +14,19 @@ STOPS = "stops.tsv.gz"
 STOPS_INDEX = STOPS + ".tbi"
 MODEL = "model.npz"
 ARRAYS = "arrays"
+
+PACKAGED = Path(__file__).parent.with_name("built_in")
+_PARTS = ("sequence", "genes", "refseq", "clinvar", "facts")
+
+
+def part_files(assembly: str, folder: Path = PACKAGED) -> dict[str, Path]:
+    """The file of each part of the built-in data."""
+    return {part: folder / f"{assembly}.{part}.npz.xz" for part in _PARTS}
+
+
+def read_only_uri(database: Path) -> str:
+    """The URI that makes SQLite open a finished file without writing to it or taking locks."""
+    return f"{database.absolute().as_uri()}?mode=ro&immutable=1"
 
 
 def _columns(*columns: str | tuple[str, type, str]) -> dict[str, Column]:

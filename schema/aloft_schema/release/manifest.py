@@ -33,11 +33,16 @@ class Manifest(NamedTuple):
     known_share: float = 1.0
     """The share of the genes' coding bases whose sequence is stored."""
     dates: Mapping[str, str] = {}
-    """The ISO date of ClinVar, ClinGen, G2P and HPO, under those names. A release of format 1 has none."""
+    """The ISO date of ClinVar, ClinGen, G2P and HPO, under those names."""
     failed: Mapping[str, Mapping[str, str]] = {}
     """For each source that could not be fetched or read, the `cause`, and what is `missing` without it."""
     masked: Mapping[str, float] = {}
     """For each gene with N among its coding bases in the FASTA, the share of those that built-in sequence filled."""
+
+    @property
+    def is_current(self) -> bool:
+        """Whether the release has the present format."""
+        return self.format_version == FORMAT
 
     @property
     def has_stops(self) -> bool:

@@ -14,16 +14,14 @@ _HEADER = re.compile(rb"\x93NUMPY\x01\x00..\{'descr': '(\|u1|<i8)'.*?\n", re.DOT
 
 
 def mapped(release: Release, name: str) -> Sequence[int]:
-    """One of a release's arrays. It is empty if the release's format lacks it."""
+    """One of a release's arrays."""
     try:
         with open(release.folder / ARRAYS / f"{name}.npy", "rb") as file:
             data = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
         if header := _HEADER.match(data):
             values = memoryview(data)[header.end() :]
             return values.cast("q") if header[1] == b"<i8" else values
-    except FileNotFoundError:
-        return ()
-    except (ValueError, TypeError):
+    except (FileNotFoundError, ValueError, TypeError):
         pass
     raise ReleaseError(f"the release in {release.folder} is damaged: {name}.npy cannot be read")
 

@@ -16,7 +16,7 @@ from aloft_core.errors import ReleaseError
 from aloft_core.genes.gene_models import exon_keys
 from aloft_core.knowledge.annotation import Annotation
 from aloft_schema.release import writer
-from aloft_schema.release.array_files import arrays_of, record_from
+from aloft_schema.release.array_files import arrays_of, record_with_defaults
 from aloft_schema.release.drafts import published
 
 _PART_OF = {
@@ -70,7 +70,6 @@ def write_parts(packed: Packed, files: Mapping[str, Path]) -> list[str]:
 def unpack(files: Iterable[Path], model_file: Path, folder: Path) -> None:
     """Write a release of the parts and a model."""
     annotation, names, summary = read_parts(files)
-    folder.mkdir()
     writer.write_base(folder, annotation, names, model_file)
     writer.write_manifest(folder, built_in=True, **summary)
 
@@ -79,14 +78,8 @@ def read_parts(files: Iterable[Path]) -> Packed:
     with ThreadPoolExecutor() as pool:
         arrays = {name: array for part in pool.map(_read, files) for name, array in part.items()}
     _restore_derived(arrays)
-
-    def load(name: str) -> Array:
-        if name not in arrays:
-            raise FileNotFoundError(name)
-        return arrays[name]
-
     names = {name.removeprefix(_NAMES): column for name, column in arrays.items() if name.startswith(_NAMES)}
-    return Packed(record_from(Annotation, load), names, json.loads(arrays[_SUMMARY].tobytes()))
+    return Packed(record_with_defaults(Annotation, arrays), names, json.loads(arrays[_SUMMARY].tobytes()))
 
 
 def _read(path: Path) -> dict[str, Array]:

@@ -14,7 +14,7 @@ from aloft_core.errors import ReleaseError
 from aloft_core.genes.genome import ORIGIN, SLOT
 from aloft_schema.columns.scores import ScoreRow
 from aloft_schema.release.checksums import verify_once
-from aloft_schema.release.layout import ARRAYS, DATABASE, FORMAT, MANIFEST, MODEL
+from aloft_schema.release.layout import ARRAYS, DATABASE, MANIFEST, MODEL, read_only_uri
 from aloft_schema.release.manifest import Manifest
 
 if TYPE_CHECKING:
@@ -26,26 +26,33 @@ _score_row: Callable[[Any], ScoreRow] = partial(tuple.__new__, ScoreRow)
 """`ScoreRow._make` without its check of the length, for speed."""
 
 
-def read_only_uri(database: Path) -> str:
-    """The URI that makes SQLite open a finished file without writing to it or taking locks."""
-    return f"{database.absolute().as_uri()}?mode=ro&immutable=1"
-
-
 class Release:
     """An open release. Threads can share it, and it can be sent to other processes."""
 
-    def __init__(self, folder: Path, verify: bool = True) -> None:
-        self.folder = folder.absolute()
-        self.manifest = Manifest.read(folder)
+    def __init__(self, folder: Path, verify: bool = True, migrate: bool = True) -> None:
+        """Without `migrate`, a release of an earlier format shows its tables as they are stored, and has no engine."""
+        self.origin = folder.absolute()
+        """The folder that was opened."""
+        self.origin_manifest = Manifest.read(folder)
+        self._origin_mtime = (folder / MANIFEST).stat().st_mtime_ns
         if verify:
-            verify_once(folder, self.manifest)
+            verify_once(folder, self.origin_manifest)
+
+        self.folder = self.origin
+        """Where the files are read from: the origin, or its copy in the present format."""
+        self.manifest = self.origin_manifest
+        if migrate and not self.manifest.is_current:
+            from aloft_schema.release.old_formats import migrated
+
+            self.folder = migrated(self.origin, self.origin_manifest)
+            self.manifest = Manifest.read(self.folder)
+
         self.assembly = self.manifest.assembly
-        self._manifest_mtime = (folder / MANIFEST).stat().st_mtime_ns
         self._local = threading.local()
         self._columns: dict[str, tuple[str, ...]] = {}
 
-    def __reduce__(self) -> tuple[type, tuple[Path, bool]]:
-        return Release, (self.folder, False)
+    def __reduce__(self) -> tuple[type, tuple[Path, bool, bool]]:
+        return Release, (self.origin, False, self.folder != self.origin)
 
     @cached_property
     def annotation(self) -> "Annotation":
@@ -67,15 +74,10 @@ class Release:
         return Engine(self.annotation, self.model, Coverage(self.assembly, self.manifest.contigs))
 
     @property
-    def has_table(self) -> bool:
-        """Whether the table of stops can answer for the engine. An earlier format's cannot: its rules differ."""
-        return self.manifest.has_stops and self.manifest.format_version == FORMAT
-
-    @property
     def is_replaced(self) -> bool:
         """Whether the folder has been rebuilt or removed since this was opened."""
         try:
-            return (self.folder / MANIFEST).stat().st_mtime_ns != self._manifest_mtime
+            return (self.origin / MANIFEST).stat().st_mtime_ns != self._origin_mtime
         except FileNotFoundError:
             return True
 
@@ -87,7 +89,7 @@ class Release:
             raise ReleaseError(f"the release in {self.folder} is damaged: {error}") from None
 
     def columns(self, table: str) -> tuple[str, ...]:
-        """The column names of a table or view. They depend on the release's format and sources."""
+        """The column names of a table or view. Those of `genes` depend on the release's sources."""
         if table not in self._columns:
             rows = self.query("SELECT name FROM pragma_table_info(?)", (table,))
             self._columns[table] = tuple(name for (name,) in rows)
@@ -101,7 +103,7 @@ class Release:
 
     def stops_between(self, chrom: str, first: int, last: int) -> Iterator[ScoreRow]:
         """The scores of all substitutions that make a stop, from one 1-based position to another, in order."""
-        if not self.has_table:
+        if not self.manifest.has_stops:
             from aloft_schema.columns.rows import score_rows
 
             start, end = (ORIGIN[chrom] + min(max(at, 0), SLOT) for at in (first - 1, last))
@@ -140,5 +142,5 @@ class Release:
 
     def _path(self, name: str) -> Path:
         if self.is_replaced:
-            raise ReleaseError(f"the release in {self.folder} was replaced while it was open: start again")
+            raise ReleaseError(f"the release in {self.origin} was replaced while it was open: start again")
         return self.folder / name

@@ -38,6 +38,8 @@ def plain(tmp_path_factory):
     options = ["--metadata", folder / "metadata.json", "--setting", "base_url", "/lab/", "--setting", "max_csv_mb", 2]
     with started(folder, "datasette", *files, *options, ALOFT_HOSTS="lab.example") as server:
         server.base_url = f"{server.address}/lab"
+        # JSON waits for the migrated release's table of stops, where a page would show its progress.
+        assert server.get("/aloft_3/scores.json").status_code == 200
         yield server
 
 
