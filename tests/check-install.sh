@@ -17,9 +17,9 @@ check() {
 python3 -m venv env
 env/bin/pip install --quiet "git+file://$checkout"
 check env/bin/aloft-lookup 8471
-(env/bin/aloft-build train 2>&1 || true) | grep -F 'aloft[train]'
+(env/bin/aloft-build train 2>&1 || true) | grep -F '.[train]'
 
 env/bin/pip wheel --quiet --no-deps "git+file://$checkout"
-pipx install --python "$(command -v python3)" ./aloft-*.whl
+pipx install --python "$(command -v python3)" ./aloft_lof-*.whl
 check bin/aloft-lookup 8472
 echo "Both installations work."

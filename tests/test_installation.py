@@ -35,8 +35,8 @@ def test_the_wheel_has_our_four_packages_and_all_their_files(wheel):
 def test_the_wheel_is_at_most_50_mb_and_names_the_licences_of_its_data(wheel):
     assert wheel.stat().st_size <= 50_000_000
     with zipfile.ZipFile(wheel) as archive:
-        metadata = archive.read(f"aloft-{__version__}.dist-info/METADATA").decode()
-        licences = archive.read(f"aloft-{__version__}.dist-info/licenses/LICENSE-DATA.md").decode()
+        metadata = archive.read(f"aloft_lof-{__version__}.dist-info/METADATA").decode()
+        licences = archive.read(f"aloft_lof-{__version__}.dist-info/licenses/LICENSE-DATA.md").decode()
     named = re.search("(?m)^License-Expression: MIT AND (.*)", metadata)[1].split(" AND ")
     assert sorted(named) == sorted(re.findall(r"(?m)^\| `(.*?)`", licences))
     assert all(f"`{name}`" in licences for name in tomllib.loads((ROOT / "built-in-sources.toml").read_text()))

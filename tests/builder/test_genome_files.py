@@ -15,6 +15,7 @@ from aloft_builder.genes.sequence_checks import with_sequence_flags
 from aloft_builder.release.build import build_release
 from aloft_builder.release.summary import closing_lines
 from aloft_builder.sources import Sources, streams
+from aloft_builder.sources.two_bit import two_bit_records
 from aloft_core.arrays import Spans
 from aloft_core.errors import SourceError
 from aloft_core.flags import Flag
@@ -165,3 +166,11 @@ def test_a_release_from_regions_has_their_stops_and_no_others(tmp_path):
     assert list(release.query(stops, [0, 10**9])) == list(release.query(stops, [start, end]))
     assert (release.annotation.from_mrna.before[-1], release.manifest.masked) == (len(letters), {})
     assert 0 < release.genes_named("SMAD4")[0]["sequence_known"] < 0.1
+
+
+@pytest.mark.parametrize("block_length", [4, 8, 64])
+def test_a_2bit_files_gaps_may_cross_blocks(tmp_path, block_length):
+    bases = "NNACGTANNNNNNNNNNNCCATGNGTN"
+    (tmp_path / "genome").write_bytes(two_bit("1", bases))
+    records = [(name, b"".join(blocks)) for name, blocks in two_bit_records(tmp_path / "genome", block_length)]
+    assert records == [("1", bases.encode())]

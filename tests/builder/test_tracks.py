@@ -2,9 +2,8 @@ import random
 import tarfile
 
 import numpy as np
-import pybigtools
 import pytest
-from source_files import gene_models, isoform, local_sources, tsv, vcf
+from source_files import big_file, gene_models, isoform, local_sources, tsv, vcf
 
 from aloft_builder.genes import alleles, tracks
 from aloft_core.arrays import Spans
@@ -23,9 +22,7 @@ def models(tmp_path):
 
 
 def big_wig(path, scores, length=CHR1):
-    pybigtools.open(str(path), "w").write(
-        {"chr1": length}, [("chr1", at, at + 1, score) for at, score in scores.items()]
-    )
+    big_file(path, {"chr1": length}, [("chr1", at, at + 1, score) for at, score in scores.items()])
     return path
 
 
@@ -51,7 +48,7 @@ def test_constrained_elements_land_on_the_same_bases_of_the_transcripts(tmp_path
 
 
 def test_elements_may_be_a_big_bed(tmp_path, models):
-    pybigtools.open(str(tmp_path / "elements.bb"), "w").write({"1": CHR1}, [("1", 1003, 1009, "")])
+    big_file(tmp_path / "elements.bb", {"1": CHR1}, [("1", 1003, 1009, "")])
     spans = tracks.constrained(local_sources(tmp_path, gerp_elements=tmp_path / "elements.bb"), models)
     assert (spans.start.tolist(), spans.end.tolist()) == ([3], [9])
 

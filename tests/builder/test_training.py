@@ -8,10 +8,9 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
-import pybigtools
 import pytest
 from released import format_1_model
-from source_files import tsv
+from source_files import big_file, tsv
 from toy_build import build, toy_sources
 from toy_training import labelled_sources, rows
 
@@ -111,7 +110,7 @@ def test_a_users_own_tracks_can_feed_a_model_which_then_needs_them(toy, tmp_path
     stops, end = toy[1], int(toy[1].pos.max())
     unconserved = set(stops.pos[stops.kind == "dominant"].groupby(stops.gene).nth(-1))
     scores = [("21", pos - 1, pos, -3.0 if pos in unconserved else pos % 5.0) for pos in sorted(set(stops.pos))]
-    pybigtools.open(str(tmp_path / "gerp.bw"), "w").write({"21": Assembly.GRCH37.lengths["21"]}, scores)
+    big_file(tmp_path / "gerp.bw", {"21": Assembly.GRCH37.lengths["21"]}, scores)
     (tmp_path / "elements.bed").write_text(tsv(*(("21", start, start + 90) for start in range(0, end, 200))))
     paths = {"gerp": tmp_path / "gerp.bw", "gerp_elements": tmp_path / "elements.bed"}
     data = load(toy, paths, added=added_features(["gerp", "coding_constrained", "dominant_distance", "pli"]))
@@ -132,7 +131,7 @@ def test_predict_reads_the_source_of_a_feature_that_was_added(run, tmp_path):
     write_model(replace(shipped, variants=variants), tmp_path / "model")
     stops = [("18", 51076674, "C", "T"), ("18", 51058190, "C", "T")]
     scores = [("18", 51076673, 51076674, -3.0)]
-    pybigtools.open(str(tmp_path / "gerp.bw"), "w").write({"18": Assembly.GRCH38.lengths["18"]}, scores)
+    big_file(tmp_path / "gerp.bw", {"18": Assembly.GRCH38.lengths["18"]}, scores)
     (tmp_path / "sources.toml").write_text('gerp.path = "gerp.bw"')
     options = "--model", tmp_path / "model", "--sources", tmp_path / "sources.toml"
     scored = run(
@@ -230,7 +229,7 @@ def without_training_libraries(*arguments):
 def test_what_needs_the_train_extra_names_it(toy, tmp_path, command):
     old_model = ["GRCh38", "--offline", "--model", format_1_model(tmp_path)] * (command == "release")
     done = without_training_libraries(command, *old_model, "--sources", toy[0], "--out", tmp_path / "out")
-    assert (done.returncode, "pip install 'aloft[train]'" in done.stderr) == (1, True)
+    assert (done.returncode, "pip install '.[train]'" in done.stderr) == (1, True)
     assert "Traceback" not in done.stderr
 
 

@@ -1,5 +1,6 @@
 """Small synthetic sources and gene models, for the tests of the readers and of what is made from them."""
 
+import pytest
 from genomes import read_gene_models
 
 from aloft_builder.sources import Sources
@@ -57,3 +58,9 @@ def gene_models(folder, *isoforms):
     path = folder / "genes.gtf"
     path.write_text("".join(isoforms))
     return read_gene_models(path, Assembly.GRCH38)
+
+
+def big_file(path, lengths, rows):
+    """A bigWig or bigBed, by its suffix, as another program writes it."""
+    pytest.importorskip("pybigtools").open(str(path), "w").write(lengths, rows)
+    return path

@@ -10,10 +10,10 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import pybigtools
 
 from aloft_builder.genes.alleles import Sites, around_exons, contigs_of
 from aloft_builder.sources import Sources
+from aloft_builder.sources.big_wig import BIG_WIG, BigFile
 from aloft_builder.sources.delimited import opened, reading
 from aloft_builder.sources.genome_files import fasta_records
 from aloft_builder.sources.streams import blocks_of
@@ -71,17 +71,17 @@ def gerp(sources: Sources, models: GeneModels) -> tuple[Spans, Array]:
         return Spans.empty(), np.zeros(0, np.float16)
     spans, path = around_exons(models, SPLICE_SITE), sources.path("gerp")
     scores = np.full(spans.before[-1], np.nan, np.float16)
-    with reading("gerp", [path]), path.open("rb") as file:
-        track = pybigtools.open(file)
-        for name, length in track.chroms().items():
-            contig = contig_named(name)
+    with reading("gerp", [path]):
+        track = BigFile(path, BIG_WIG)
+        for chromosome in track.chromosomes:
+            contig, length = contig_named(chromosome.name), chromosome.length
             # UCSC's hg19 has another mitochondrial sequence.
             if contig is None or (contig == "MT" and length != sources.assembly.lengths["MT"]):
                 continue
             if length == sources.assembly.other.lengths[contig] != sources.assembly.lengths[contig]:
                 raise ValueError(f"it is on {sources.assembly.other}, not {sources.assembly}")
             for start, end, before in _on_contig(spans, contig):
-                scores[before : before + end - start] = track.values(name, start, end, fillna=None)
+                scores[before : before + end - start] = track.values(chromosome, start, end)
     return spans, scores
 
 

@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import struct
 import tarfile
 import zipfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -16,7 +17,6 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
-from pybigtools import BBIReadError
 from xopen import xopen
 
 from aloft_builder.sources.manifest import Source, UnusableSourceError
@@ -36,7 +36,7 @@ READ_ERRORS: tuple[Any, ...] = (
     tarfile.TarError,
     zipfile.BadZipFile,
     *GZIP_DAMAGE,
-    BBIReadError,
+    struct.error,
     InputError,
 )
 _BLOCK = 1 << 22

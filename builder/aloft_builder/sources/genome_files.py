@@ -4,14 +4,12 @@ import hashlib
 import re
 import tomllib
 from collections.abc import Iterable, Iterator
-from contextlib import closing
 from importlib.resources import files
 from itertools import groupby
 from operator import itemgetter
 from pathlib import Path
 
-import py2bit
-
+from aloft_builder.sources import two_bit
 from aloft_builder.sources.cache import checksum
 from aloft_builder.sources.streams import text_blocks
 from aloft_core.errors import SourceError
@@ -22,14 +20,13 @@ Records = Iterator[tuple[str, Iterator[bytes]]]
 
 _BLOCK = 1 << 21
 """Bases that are handled at once: few enough to stay in the processor's cache."""
-_TWO_BIT = b"\x43\x27\x41\x1a"
 _AMBIGUOUS_TO_N = bytes.maketrans(b"BDHKMRSVWY", b"N" * 10)
 
 
 def genome_records(path: Path, label: str | None = None) -> Records:
     with path.open("rb") as file:
-        is_two_bit = file.read(len(_TWO_BIT)) == _TWO_BIT
-    return _two_bit_records(path) if is_two_bit else fasta_records(text_blocks(path, _BLOCK, label))
+        is_two_bit = file.read(len(two_bit.MAGIC)) == two_bit.MAGIC
+    return two_bit.two_bit_records(path, _BLOCK) if is_two_bit else fasta_records(text_blocks(path, _BLOCK, label))
 
 
 def fasta_records(text: Iterable[bytes]) -> Records:
@@ -55,26 +52,6 @@ def _pieces(text: Iterable[bytes]) -> Iterator[tuple[int, str, bytes]]:
             first_word = "".join(header.decode(errors="replace").split()[:1])
             number, name = number + 1, first_word.rstrip("|").rpartition("|")[2]
             yield number, name, rest
-
-
-def _two_bit_records(path: Path) -> Records:
-    def blocks(name: str, length: int) -> Iterator[bytes]:
-        try:
-            # py2bit detects a truncated file only in a read that begins past its end.
-            genome.sequence(name, max(length - 1, 0), length)
-            for start in range(0, length, _BLOCK):
-                yield genome.sequence(name, start, min(start + _BLOCK, length)).encode()
-        except RuntimeError:
-            raise damaged from None
-
-    damaged = SourceError(f"cannot read {path}: the 2bit file is damaged or cut off")
-    try:
-        genome = py2bit.open(str(path))
-    except RuntimeError:
-        raise damaged from None
-    with closing(genome):
-        for name, length in genome.chroms().items():
-            yield name, blocks(name, length)
 
 
 def check_genome(path: Path, assembly: Assembly) -> None:

@@ -7,9 +7,9 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import pandas as pd
-import pybigtools
 
 from aloft_builder.sources import delimited, protein_files
+from aloft_builder.sources.big_wig import BIG_BED, BigFile
 from aloft_builder.sources.manifest import Source
 
 _ALLELE = ["chrom", "pos", "ref", "alt", "locus"]
@@ -92,8 +92,8 @@ def _intervals(source: Source, files: Sequence[Path]) -> pd.DataFrame:
 
 
 def _big_bed(path: Path) -> pd.DataFrame:
-    with pybigtools.open(str(path)) as track:
-        rows = [(chrom, *record[:2]) for chrom in track.chroms() for record in track.records(chrom)]
+    track = BigFile(path, BIG_BED)
+    rows = [(chrom.name, start, end) for chrom in track.chromosomes for start, end in track.intervals(chrom)]
     return pd.DataFrame(rows, columns=["chrom", "start", "end"])
 
 

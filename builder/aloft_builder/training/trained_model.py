@@ -66,4 +66,5 @@ def needing_train_extra(task: str) -> Iterator[None]:
     try:
         yield
     except ModuleNotFoundError as error:
-        raise SourceError(f"{task} needs {error.name}, from the train extra: pip install 'aloft[train]'") from None
+        advice = "in your clone of aloft-lof, run pip install '.[train]', or pipx install --force '.[train]'"
+        raise SourceError(f"{task} needs {error.name}, from the train extra: {advice}") from None
