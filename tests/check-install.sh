@@ -22,4 +22,13 @@ check env/bin/aloft-lookup 8471
 env/bin/pip wheel --quiet --no-deps "git+file://$checkout"
 pipx install --python "$(command -v python3)" ./aloft_lof-*.whl
 check bin/aloft-lookup 8472
-echo "Both installations work."
+
+# Wheels alone must do. pip takes only the platform tags that it is given, and Linux has several.
+for platform in "manylinux_2_28_x86_64 manylinux2014_x86_64" "manylinux_2_28_aarch64 manylinux2014_aarch64" \
+  macosx_14_0_arm64 macosx_14_0_x86_64; do
+  for python in 3.11 3.12 3.13 3.14; do
+    env/bin/pip download --quiet --dest wheels --only-binary=:all: --python-version "$python" \
+      $(printf -- '--platform %s ' $platform) "$(echo ./aloft_lof-*.whl)[train]"
+  done
+done
+echo "Both installations work, and every library has wheels."

@@ -136,8 +136,8 @@ def test_twenty_processes_unpack_it_once_though_the_first_is_killed(tmp_path):
 def test_it_answers_where_the_cache_cannot_be_written_and_mends_a_damaged_copy(tmp_path):
     (tmp_path / "file").touch()
     expected = built_in_release(Assembly.GRCH37)
-    copy = shutil.copytree(expected.folder, tmp_path / f"aloft-{os.getuid()}" / expected.folder.name)
-    copy.parent.chmod(0o700)
+    copy = shutil.copytree(expected.folder, tmp_path / f"aloft-{os.getuid()}" / "built-in" / expected.folder.name)
+    copy.parents[1].chmod(0o700)
     (copy / "arrays/sequence.packed.npy").unlink()
     assert opening(tmp_path / "file" / "cache", TMPDIR=str(tmp_path)).communicate()[0].strip() == expected.manifest.id
     assert (copy / "arrays/sequence.packed.npy").exists()

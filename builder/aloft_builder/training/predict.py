@@ -17,7 +17,7 @@ from aloft_lookup.outputs.delimited import joined
 from aloft_schema.columns.rows import score_rows
 from aloft_schema.columns.scores import ScoreRow, severity_rank
 from aloft_schema.release.built_in import built_in_release
-from aloft_schema.release.home import installed_folder
+from aloft_schema.release.home import find_installed
 from aloft_schema.release.reader import Release
 
 if TYPE_CHECKING:
@@ -58,8 +58,8 @@ def predict(assembly: Assembly, model: Model | None, path: Path, out: TextIO, so
 
 def _engine(assembly: Assembly, model: Model | None, sources: "Sources | None") -> Engine:
     """The installed release's engine if it has all chromosomes, or else the built-in data's, with this model."""
-    folder = installed_folder(assembly)
-    installed = Release(folder) if folder.exists() else None
+    folder = find_installed(assembly)
+    installed = Release(folder) if folder else None
     release = installed if installed and installed.manifest.is_whole else built_in_release(assembly)
     if model is None or sources is None:
         return release.engine

@@ -5,13 +5,15 @@ import io
 import os
 import sys
 from collections.abc import Callable
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from aloft_core import __version__
 from aloft_core.errors import AloftError
 from aloft_core.genes.genome import Assembly
+
+_STANDARD_ERROR = 2
 
 
 def new_app(summary: str) -> typer.Typer:
@@ -40,7 +42,27 @@ def _show_version(wanted: bool) -> None:
         raise typer.Exit
 
 
+class _Messages(io.FileIO):
+    """Standard error. A message that cannot be written is lost, and the work goes on."""
+
+    def write(self, data: Any, /) -> int:
+        try:
+            return super().write(data) or 0
+        except OSError:
+            return len(data)
+
+
+def _survive_closed_standard_error() -> None:
+    if sys.stderr is None:
+        # Or the next file to be opened would take its number, and get the messages of libraries.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), _STANDARD_ERROR)
+        os.set_inheritable(_STANDARD_ERROR, True)
+    messages = _Messages(_STANDARD_ERROR, "w", closefd=False)
+    sys.stderr = io.TextIOWrapper(messages, errors="backslashreplace", write_through=True)
+
+
 def run(program: str, command: Callable[[], object]) -> None:
+    _survive_closed_standard_error()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:

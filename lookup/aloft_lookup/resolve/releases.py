@@ -7,7 +7,7 @@ from pathlib import Path
 from aloft_core.errors import ReleaseError
 from aloft_core.genes.genome import Assembly
 from aloft_schema.release.built_in import built_in_release
-from aloft_schema.release.home import installed_folder
+from aloft_schema.release.home import find_installed
 from aloft_schema.release.layout import MANIFEST
 from aloft_schema.release.reader import Release
 
@@ -16,8 +16,8 @@ def find_release(assembly: Assembly | None = None, folder: Path | None = None) -
     """`folder` is a release, or holds one named after each assembly. Where nothing says which, it is GRCh38."""
     folder = folder or named_folder()
     if folder is None:
-        folder = installed_folder(assembly or Assembly.GRCH38)
-        if not folder.exists():
+        folder = find_installed(assembly or Assembly.GRCH38)
+        if folder is None:
             return built_in_release(assembly or Assembly.GRCH38)
     if not (folder / MANIFEST).exists() and (folder / (assembly or Assembly.GRCH38)).is_dir():
         folder /= assembly or Assembly.GRCH38
@@ -43,8 +43,8 @@ def named_folder() -> Path | None:
 def counterpart(release: Release) -> Release | None:
     """A release of the other assembly, to tell whether a query was meant for that."""
     other = release.assembly.other
-    for folder in (release.origin.parent / other, installed_folder(other)):
-        with suppress(ReleaseError):
+    for folder in filter(None, (release.origin.parent / other, find_installed(other))):
+        with suppress(ReleaseError, PermissionError):
             return find_release(other, folder)
     with suppress(ReleaseError):
         return built_in_release(other)

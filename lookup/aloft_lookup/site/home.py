@@ -9,6 +9,7 @@ from aloft_core.consequence.variants import Variant
 from aloft_core.genes.genome import Assembly
 from aloft_core.knowledge.inheritance import GENE_FLAGS
 from aloft_core.statuses import Status
+from aloft_lookup.outputs.cached_stops import share_made
 from aloft_lookup.outputs.wording import is_pathogenic
 from aloft_lookup.resolve.lookups import Lookup
 from aloft_lookup.site.page_request import PageRequest, Reply
@@ -57,3 +58,9 @@ def _example_stop(lookup: Lookup, inheritance: str) -> ScoreRow | None:
     rows = list(lookup.stops_in_gene(genes.id.item(best)))
     rows = [row for row in rows if is_pathogenic(row)] or rows
     return rows[len(rows) // 2] if rows else None
+
+
+def progress_page(request: PageRequest) -> Reply:
+    """Shown in place of a page that needs the table of stops. It reloads until that is made."""
+    page = request.html("progress", 503, share=share_made(request.lookup.release))
+    return page._replace(headers={"Refresh": "2", "Retry-After": "2"})

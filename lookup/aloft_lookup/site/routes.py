@@ -17,7 +17,7 @@ from aloft_core.consequence.variants import Variant
 from aloft_core.errors import AloftError, InputError, ReleaseError
 from aloft_lookup.outputs.html import STYLE_SHEET
 from aloft_lookup.site import privacy
-from aloft_lookup.site.home import examples, home_page
+from aloft_lookup.site.home import examples, home_page, progress_page
 from aloft_lookup.site.links import Links
 from aloft_lookup.site.middleware import DATASETTE_PATH, PROGRESS_PATH, Middleware
 from aloft_lookup.site.page_request import PageRequest, Reply
@@ -25,9 +25,8 @@ from aloft_lookup.site.pasted import MAX_BODY_BYTES, TOO_LARGE, paste_page, scor
 from aloft_lookup.site.search import search_page
 from aloft_lookup.site.served_releases import ServedReleases
 from aloft_lookup.site.stop_pages import gene_page, region_page, transcript_page
-from aloft_lookup.site.stop_table_job import progress_page
 from aloft_lookup.site.variant_page import variant_page
-from aloft_lookup.site.worker import Worker
+from aloft_lookup.workers import Workers
 
 Page = Callable[[PageRequest], Reply]
 
@@ -58,7 +57,8 @@ class Site(ServedReleases):
         self.hosts = privacy.AllowedHosts()
         # One thread, since pages are made in Python: several would only contend for the GIL.
         self._page_thread = ThreadPoolExecutor(1)
-        self._list_worker = Worker()
+        # In a thread, a long list would hold the GIL and stall the pages.
+        self._list_worker = Workers(1, of_server=True)
 
     def start(self) -> None:
         privacy.keep_queries_out_of_logs()

@@ -1,14 +1,17 @@
 """The releases that a Datasette serves. Each request is answered from one release, even if that is being rebuilt."""
 
 import asyncio
+import sys
 from pathlib import Path
 from typing import Any
 
+from aloft_core.errors import AloftError, ReleaseError
 from aloft_core.genes.genome import Assembly
+from aloft_lookup.outputs.cached_stops import make_stops
 from aloft_lookup.resolve.lookups import Lookup
 from aloft_lookup.site.database import ReleaseDatabase
 from aloft_lookup.site.links import Links
-from aloft_lookup.site.stop_table_job import StopTableJob
+from aloft_lookup.workers import Workers
 from aloft_schema.release.reader import Release
 
 
@@ -17,7 +20,7 @@ class ServedReleases:
         """`folders` maps the name of each database to the folder of its release."""
         self.datasette = datasette
         self.links = Links(datasette.urls.instance())
-        self._jobs: dict[Path, StopTableJob] = {}
+        self._making_stops: dict[Path, asyncio.Task[None]] = {}
         self._reopening = asyncio.Lock()
         for name, folder in folders.items():
             self._replace_database(name, Lookup(Release(folder)))
@@ -52,17 +55,19 @@ class ServedReleases:
     async def with_stops(self, database: ReleaseDatabase, seconds: float | None) -> ReleaseDatabase | None:
         """The database once it has its table of stops, or None if that takes longer."""
         folder = database.release.folder
-        job = self._jobs[folder] = self._jobs.get(folder) or StopTableJob(database.release)
-        if not await job.wait(seconds):
+        task = self._making_stops.get(folder) or asyncio.create_task(_make_stops(database.release))
+        self._making_stops[folder] = task
+        await asyncio.wait([task], timeout=seconds)
+        if not task.done():
             return None
         # After a failure, the next request tries again.
-        self._jobs.pop(folder, None)
-        job.raise_if_failed()
+        self._making_stops.pop(folder, None)
+        task.result()
         return self._replace_database(database.name, database.lookup)
 
     def stop(self) -> None:
-        for job in self._jobs.values():
-            job.stop()
+        for task in self._making_stops.values():
+            task.cancel()
 
     def _replace_database(self, name: str, lookup: Lookup) -> ReleaseDatabase:
         """Replace Datasette's database of this name, keeping the order of the databases."""
@@ -70,3 +75,18 @@ class ServedReleases:
         database.name = database.route = name
         self.datasette.databases = {**self.datasette.databases, name: database}
         return database
+
+
+async def _make_stops(release: Release) -> None:
+    """In a worker, so that all other pages go on meanwhile."""
+    print(f"Making the table of stops of {release.assembly} for SQL, once", file=sys.stderr)
+    worker = Workers(1, of_server=True)
+    try:
+        await worker.run(make_stops, release)
+    except (OSError, AloftError) as error:
+        raise ReleaseError(
+            f"cannot make the table of stops in {release.folder}: {getattr(error, 'strerror', None) or error}. "
+            "Only SQL needs it. Set ALOFT_CACHE to a folder that can be written and has 2 GB free"
+        ) from None
+    finally:
+        worker.stop()

@@ -1,7 +1,6 @@
 """Releases that are derived from other files, once, and kept in the user's cache."""
 
 import os
-import stat
 import sys
 import zlib
 from collections.abc import Callable, Iterable, Iterator
@@ -11,7 +10,7 @@ from pathlib import Path
 from aloft_core import __version__
 from aloft_core.errors import ReleaseError
 from aloft_schema.release.checksums import verify_once
-from aloft_schema.release.home import cache_folder
+from aloft_schema.release.home import cache_folder, temporary_cache
 from aloft_schema.release.manifest import Manifest
 
 _TAIL_BYTES = 1 << 14
@@ -53,7 +52,7 @@ def _write_once(folder: Path, write: Callable[[Path], object], task: str) -> Non
     with FileLock(folder.with_suffix(".lock")):
         if _is_sound(folder):
             return
-        if sys.stderr.isatty():
+        if sys.stderr and sys.stderr.isatty():
             print(f"Taking a moment, once, to {task} into {folder}", file=sys.stderr)
         # A copy that is there but not sound is damaged, as by a cache cleaner.
         shutil.rmtree(folder, ignore_errors=True)
@@ -73,13 +72,6 @@ def _checksum(files: Iterable[Path]) -> str:
 
 
 def _candidate_folders(name: str) -> Iterator[Path]:
-    """The cache; and in case that cannot be written, a temporary folder that no other user can write to."""
     yield cache_folder() / name
-    import tempfile
-
     with suppress(OSError):
-        own = Path(tempfile.gettempdir()) / f"aloft-{os.getuid()}"
-        own.mkdir(0o700, exist_ok=True)
-        status = own.lstat()
-        if status.st_uid == os.getuid() and not status.st_mode & (stat.S_IWGRP | stat.S_IWOTH):
-            yield own / Path(name).name
+        yield temporary_cache() / name
