@@ -15,12 +15,11 @@ from toy_build import build, toy_sources
 from toy_training import labelled_sources, rows
 
 from aloft_builder.sources import Sources
-from aloft_builder.training.allele_keys import substitution_keys
 from aloft_builder.training.evaluation.folds import HeldOut, folds_of_genes, two_stage
 from aloft_builder.training.evaluation.single_stage import SingleStage
 from aloft_builder.training.gene_features import GROUPS, GeneFeatures
 from aloft_builder.training.gene_stage import Settings
-from aloft_builder.training.labels import Label, read_labels
+from aloft_builder.training.labels import Label, read_labels, substitution_keys
 from aloft_builder.training.trained_model import model_for_release
 from aloft_builder.training.training import added_features, fit, train
 from aloft_builder.training.training_data import TrainingData

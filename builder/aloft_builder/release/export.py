@@ -85,7 +85,8 @@ def _write_transcripts(release: Release, contig: str, path: Path) -> int:
 
 
 def _by_transcript(found: Assessment, contig: str) -> Batch:
-    features, genes = found.transcript_features, found.engine.annotation.models.genes
+    features = found.transcript_features
+    genes = found.engine.annotation.models.genes
     alleles = found.alleles.rows(found.truncations.variant)
     return {
         "chrom": np.full(len(features), contig),

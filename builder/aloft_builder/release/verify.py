@@ -76,7 +76,8 @@ def _database(release: Release) -> str:
 
 
 def _tsv(release: Release) -> str:
-    found, number = _lines(release), 1
+    found = _lines(release)
+    number = 1
     if next(found, None) != "#" + "\t".join(release.columns("scores")):
         raise ReleaseError(f"{layout.STOPS} has the wrong header")
     for contig in release.manifest.contigs:
@@ -99,14 +100,16 @@ def _index(release: Release) -> str:
         for contig, group in groupby(islice(_lines(release), 1, None), lambda line: line[: line.find("\t")]):
             lines = list(group)
             for line in [*lines[::_LINES_BETWEEN_PROBES], lines[-1]]:
-                pos, probes = int(line.split("\t")[1]), probes + 1
+                pos = int(line.split("\t")[1])
+                probes = probes + 1
                 if line not in tabix.fetch(contig, pos - 1, pos):
                     raise ReleaseError(f"{layout.STOPS_INDEX} does not find the row at {contig}:{pos}")
     return f"tabix finds each of {probes:,} rows"
 
 
 def _live(release: Release, sample: int) -> str:
-    step, checked = max(release.manifest.counts["variants"] // sample, 1), 0
+    step = max(release.manifest.counts["variants"] // sample, 1)
+    checked = 0
     alleles = release.query("SELECT chrom, pos, ref, alt FROM stops GROUP BY chrom, pos, alt")
     chosen = map(Variant._make, islice(alleles, 0, None, step))
     while variants := list(islice(chosen, _LIVE_AT_ONCE)):

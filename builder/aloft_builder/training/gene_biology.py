@@ -42,7 +42,8 @@ class Biology:
 
     @classmethod
     def load(cls, sources: Sources, gene_data: GeneData) -> Self:
-        index, mice = gene_data.index, sources.table("mouse_systems")
+        index = gene_data.index
+        mice = sources.table("mouse_systems")
         detailed = mice[["symbol", "mouse_gene"]].merge(sources.table("mouse_phenotypes"))
         go = sources.table("gene_ontology")
         go = go[go.qualifier.isna() & ~go.evidence.isin(_LEAKY_EVIDENCE_CODES)]
@@ -105,7 +106,9 @@ def _orthologues(pairs: pd.DataFrame, index: GeneIndex) -> pd.DataFrame:
 
 def gene_structure(models: GeneModels) -> pd.DataFrame:
     """Each gene's numbers of isoforms and transcripts, and the length of its 3' UTR."""
-    genes, transcripts, reference = models.genes, models.transcripts, models.genes.reference
+    genes = models.genes
+    transcripts = models.transcripts
+    reference = models.genes.reference
     length = models.exons.before[transcripts.first_exon[reference + 1]] - models.origin(reference)
     return pd.DataFrame(
         {

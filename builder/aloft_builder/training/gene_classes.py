@@ -10,7 +10,8 @@ from aloft_builder.training.gene_index import GeneIndex
 from aloft_core.arrays import Array
 
 _MODERATE_OR_BETTER = ("moderate", "strong", "definitive")
-_HAPLOINSUFFICIENT, _RECESSIVE = "3", "30"
+_HAPLOINSUFFICIENT = "3"
+_RECESSIVE = "30"
 """Two of ClinGen's dosage codes."""
 _MONOALLELIC = "monoallelic_(autosomal|PAR)"
 

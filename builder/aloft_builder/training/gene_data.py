@@ -40,7 +40,8 @@ class GeneData:
     """The gene-level sources, read once and joined by gene."""
 
     def __init__(self, sources: Sources) -> None:
-        constraint, pairs = sources.table("constraint"), sources.table("interactions")
+        constraint = sources.table("constraint")
+        pairs = sources.table("interactions")
         self.index = index = GeneIndex(sources.table("hgnc"), constraint)
         self.classes = gene_classes(sources, index)
         self.network = Network(index.rows_named(pairs.symbol_a), index.rows_named(pairs.symbol_b), len(index))
@@ -70,7 +71,8 @@ class GeneData:
 
     def paper_features(self, hidden: Array) -> pd.DataFrame:
         """The table of `GENE_COLUMNS`, computed as if the `hidden` genes had no disease."""
-        classes, features = self.classes.mul(~hidden, axis=0), {}
+        classes = self.classes.mul(~hidden, axis=0)
+        features = {}
         for mode in _MODES:
             in_class = classes[mode].to_numpy(float)
             features[f"{mode}_partners"] = self.network.share(in_class)

@@ -53,8 +53,13 @@ class GeneFeatures:
         without: str = "",
     ) -> None:
         """`extra` has measured features by group. `added` names more of `GENE_COLUMNS`. `without` drops a group."""
-        self.gene_data, self.biology, self.extra, self.added, self.without = gene_data, biology, extra, added, without
-        systems, tissues = biology.mouse_systems.members.toarray(), expression_profile(gene_data.expression)
+        self.gene_data = gene_data
+        self.biology = biology
+        self.extra = extra
+        self.added = added
+        self.without = without
+        systems = biology.mouse_systems.members.toarray()
+        tissues = expression_profile(gene_data.expression)
         scalars = self._rank_normalised(
             [
                 *((GENE_COLUMNS[name].group, gene_data.measured[[name]]) for name in MEASURED),

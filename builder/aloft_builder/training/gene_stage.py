@@ -57,10 +57,13 @@ def training_examples(stops: pd.DataFrame) -> pd.DataFrame:
 class GeneStage:
     def __init__(self, features: pd.DataFrame, genes: pd.DataFrame, settings: Settings) -> None:
         """Fit to some `training_examples`. Each forest reweighs them (a Bayesian bootstrap), to give an interval."""
-        self._features, self._values = features.columns, features.to_numpy(np.float32)
-        values, label = self._values[genes.gene], genes.label.to_numpy()
+        self._features = features.columns
+        self._values = features.to_numpy(np.float32)
+        values = self._values[genes.gene]
+        label = genes.label.to_numpy()
         random = np.random.default_rng(settings.seed)
-        self._forests, self._regressions = [], []
+        self._forests = []
+        self._regressions = []
         for _ in range(settings.forests):
             weight = genes.weight.to_numpy() * random.exponential(size=len(genes))
             weight *= (np.array(settings.class_weights) / np.bincount(label, weight))[label]
@@ -89,7 +92,8 @@ class GeneStage:
         """The prior scores; and as genes by groups by classes, what each group of features adds to them."""
         group = pd.Index(groups).get_indexer(self._features.get_level_values(0))
         in_group = np.eye(len(groups))[group]
-        prior, contributions = np.zeros(3), np.zeros((len(self._values), len(groups), 3))
+        prior = np.zeros(3)
+        contributions = np.zeros((len(self._values), len(groups), 3))
         for forest, regression in zip(self._forests, self._regressions, strict=True):
             for start, contribution in (
                 _forest_contributions(forest, self._values, in_group),
@@ -104,7 +108,8 @@ def _forest_contributions(forest: ExtraTreesClassifier, values: Array, in_group:
     """Saabas's method: each split on a gene's path is credited with the change that it makes to the scores."""
     steps = []
     for tree in (estimator.tree_ for estimator in forest):
-        inner, value = np.flatnonzero(tree.children_left >= 0), tree.value[:, 0]
+        inner = np.flatnonzero(tree.children_left >= 0)
+        value = tree.value[:, 0]
         step = np.zeros((tree.node_count, in_group.shape[1], 3))
         for child in (tree.children_left[inner], tree.children_right[inner]):
             step[child] = in_group[tree.feature[inner], :, None] * (value[child] - value[inner])[:, None]

@@ -1,6 +1,7 @@
 """The classes of known stop-gains: what the model is trained and tested on."""
 
 import re
+from collections.abc import Sequence
 from enum import IntEnum
 from pathlib import Path
 
@@ -8,15 +9,16 @@ import numpy as np
 import pandas as pd
 
 from aloft_builder.sources import Sources
-from aloft_builder.training.allele_keys import substitution_keys, variant_keys
 from aloft_core.arrays import Array, begins_run
 from aloft_core.consequence.stops import known_stops
-from aloft_core.consequence.truncations import Truncations, key_locus
+from aloft_core.consequence.truncations import Truncations, key_locus, substitution_key
 from aloft_core.consequence.variants import Variant
 from aloft_core.errors import InputError
 from aloft_core.flags import OUTSIDE_TRAINING
+from aloft_core.genes.codons import BASES
 from aloft_core.genes.gene_models import GeneModels
-from aloft_core.genes.genome import ORIGIN, Assembly
+from aloft_core.genes.genome import ORIGIN, SLOT, Assembly
+from aloft_core.genes.sequence import UNKNOWN, encode
 from aloft_core.terms import Prediction
 from aloft_lookup.inputs.decoding import open_text
 from aloft_lookup.inputs.sheets import Row
@@ -111,7 +113,8 @@ def label_stops(labels: pd.Series, models: GeneModels, classes: pd.DataFrame) ->
     labels = labels[(labels.index >= 0) & (key_locus(labels.index.to_numpy()) < ORIGIN["X"])].sort_index()
     truncations = known_stops(models, labels.index.to_numpy())
     row = np.flatnonzero(truncations.scored(models))
-    gene, given = models.transcripts.gene[truncations.transcript[row]], labels.to_numpy()[truncations.variant[row]]
+    gene = models.transcripts.gene[truncations.transcript[row]]
+    given = labels.to_numpy()[truncations.variant[row]]
     label = np.where(given == Label.PATHOGENIC, label_of_genes(classes)[gene], given)
     table = pd.DataFrame({"allele": truncations.allele[row], "gene": gene, "label": label, "row": row})
     best = one_gene_each(models, truncations[row], rank=label == Label.PATHOGENIC)
@@ -126,3 +129,20 @@ def one_gene_each(models: GeneModels, truncations: Truncations, rank: Array | in
     is_unfit = models.transcripts.flags[truncations.transcript] & OUTSIDE_TRAINING > 0
     order = np.lexsort(np.broadcast_arrays(is_unfit, rank, truncations.variant))
     return np.asarray(order[begins_run(truncations.variant[order])])
+
+
+def substitution_keys(variants: pd.DataFrame) -> Array:
+    """The key of each row's `locus`, `ref` and `alt`, or -1 if it is not a single-base substitution."""
+    bases = (variants[side].where(variants[side].isin(list(BASES)), "N") for side in ("ref", "alt"))
+    ref, alt = (encode(side.to_numpy("S1")) for side in bases)
+    keys = substitution_key(variants.locus.to_numpy(), ref, alt)
+    return np.where((ref != UNKNOWN) & (alt != UNKNOWN) & (ref != alt), keys, -1)
+
+
+def variant_keys(variants: Sequence[Variant]) -> Array:
+    """The same for `Variant`s. One that is not on a primary contig is -1 too."""
+    placed = [
+        (ORIGIN[chrom] + pos - 1, ref, alt) if chrom in ORIGIN and 0 < pos <= SLOT else (0, "", "")
+        for chrom, pos, ref, alt in variants
+    ]
+    return substitution_keys(pd.DataFrame(placed, columns=["locus", "ref", "alt"]))

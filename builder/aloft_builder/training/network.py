@@ -44,7 +44,8 @@ class Network:
     def second_degree_share(self, in_class: Array) -> Array:
         """The same among the partners' partners, other than the gene itself."""
         weight = 1 / np.maximum(self.degree, 1)
-        root, return_weight = np.sqrt(weight), self.links @ weight
+        root = np.sqrt(weight)
+        return_weight = self.links @ weight
 
         def two_steps_away(values: Array) -> Array:
             return np.asarray(self.links @ (weight * (self.links @ (root * values))) - return_weight * root * values)
@@ -68,7 +69,8 @@ class GeneSets:
 
     def largest(self) -> Array:
         """The size of each gene's largest set, or 0."""
-        size, (gene, gene_set) = np.zeros(self.members.shape[0]), self.members.tocoo().coords
+        size = np.zeros(self.members.shape[0])
+        gene, gene_set = self.members.tocoo().coords
         np.maximum.at(size, gene, self.size[gene_set])
         return size
 
@@ -83,13 +85,15 @@ class GeneSets:
 
     def smoothed_share(self, in_class: Array) -> Array:
         """The same, cross-fitted. Small sets weigh more, and a gene in few sets gets about the overall share."""
-        fold, (gene, gene_set) = inner_folds(len(in_class)), self.members.tocoo().coords
+        fold = inner_folds(len(in_class))
+        gene, gene_set = self.members.tocoo().coords
         weight = (self.informative * 10 * (self.size + 3) ** -1.7)[gene_set]
 
         def weighted_count(counted: Array) -> Array:
             in_other_folds = sum_outside_each_fold(self.members, counted, fold)[fold[gene], gene_set]
             return np.bincount(gene, weight * in_other_folds, len(in_class))
 
-        members, others = weighted_count(in_class), weighted_count(np.ones(len(in_class)))
+        members = weighted_count(in_class)
+        others = weighted_count(np.ones(len(in_class)))
         overall = sum_outside_each_fold(np.ones((len(in_class), 1)), in_class, fold)[fold, 0] / len(in_class)
         return np.asarray((members + _PRIOR_WEIGHT * overall) / (others + _PRIOR_WEIGHT))

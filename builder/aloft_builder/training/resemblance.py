@@ -33,12 +33,14 @@ class Resemblance:
 
     def leave_one_out(self, in_class: Array, among: Array | bool = True) -> Array:
         """Each gene's leave-one-out prediction: about the share of the genes like it that are in the class."""
-        fitted, leverage = (self._basis @ in_class) @ self._basis, self._leverage * among
+        fitted = (self._basis @ in_class) @ self._basis
+        leverage = self._leverage * among
         return np.asarray(((fitted - leverage * in_class) / (1 - leverage)).round(5))
 
     def cross_fitted(self, in_class: Array) -> Array:
         """The same by cross-fitting, for where many genes have equal points."""
-        fold, fitted = inner_folds(len(in_class)), np.empty(len(in_class))
+        fold = inner_folds(len(in_class))
+        fitted = np.empty(len(in_class))
         for each, coefficients in enumerate(sum_outside_each_fold(self._basis.T, in_class, fold)):
             fitted[fold == each] = self._basis.T[fold == each] @ coefficients
         return fitted.round(5)

@@ -1,26 +1,27 @@
 """From training data to a model."""
 
 import difflib
-from collections.abc import Collection
+from collections.abc import Collection, Iterable, Mapping
 
 import numpy as np
 import pandas as pd
 
 from aloft_builder.training.gene_features import GROUPS, MEASURED
+from aloft_builder.training.gene_index import GeneIndex
 from aloft_builder.training.gene_stage import GeneStage, Settings, training_examples
-from aloft_builder.training.gene_table import gene_table
 from aloft_builder.training.labels import Label
 from aloft_builder.training.training_data import TrainingData
 from aloft_builder.training.variant_fitting import fit_variant_stage
 from aloft_core.arrays import Array
 from aloft_core.errors import InputError
+from aloft_core.genes.gene_models import Genes
 from aloft_core.model.gene_columns import GENE_COLUMNS
 from aloft_core.model.training_stops import TrainingStops
-from aloft_core.model.two_stage import TwoStageModel
+from aloft_core.model.two_stage import GeneTable, TwoStageModel
 from aloft_core.model.variant_columns import KNOWN_ALREADY, VARIANT_COLUMNS
 from aloft_core.model.variant_stage import SIGNS, VariantStage
 from aloft_core.model.variation_columns import VARIATION_COLUMNS
-from aloft_core.terms import Prediction
+from aloft_core.terms import SCALE, Prediction
 
 _COLUMNS = GENE_COLUMNS | VARIATION_COLUMNS | VARIANT_COLUMNS
 _FEWEST_GENES = 10
@@ -52,14 +53,15 @@ def fit(data: TrainingData, stops: pd.DataFrame, hidden: Array, settings: Settin
 def train(data: TrainingData, settings: Settings) -> TwoStageModel:
     """Train on all of the data, and score every gene."""
     _check_enough(data)
-    stops, index = data.stops.table, data.gene_data.index
+    stops = data.stops.table
+    index = data.gene_data.index
     genes, variants = fit(data, stops, np.zeros(len(index), bool), settings)
     prior, contributions = genes.contributions(list(GROUPS))
     _, spread = genes.scores(np.arange(len(index)))
     label = stops[stops.label != Label.OTHER_DOMINANT].set_index("allele").label
     seen = data.stops.truncations[np.isin(data.stops.truncations.allele, label.index)]
     return TwoStageModel(
-        genes=gene_table(
+        genes=_gene_table(
             index, (models.genes for models in data.models.values()), GROUPS, prior, contributions, spread
         ),
         variants=variants,
@@ -74,3 +76,34 @@ def _check_enough(data: TrainingData) -> None:
         if (count := (genes.label == label).sum()) < _FEWEST_GENES:
             advice = " (public benign labels exist on GRCh37 only)" if label is Prediction.BENIGN else ""
             raise InputError(f"training needs {label.name.lower()} stops in {_FEWEST_GENES} genes, not {count}{advice}")
+
+
+def _gene_table(
+    index: GeneIndex,
+    annotated: Iterable[Genes],
+    groups: Mapping[str, str],
+    prior: Array,
+    contributions: Array,
+    spread: Array,
+) -> GeneTable:
+    """A gene gets a row under its ID in the index, and under any other ID that the `annotated` genes have."""
+    rows = index.rows_under_all_ids(annotated)
+    ids = np.strings.encode(rows.index.to_numpy(str))
+    order = np.argsort(ids)
+    row = rows.to_numpy()[order]
+    # The running totals are rounded, so that the rounded contributions still add up to the rounded scores.
+    running = _as_integers(prior + np.pad(contributions, ((0, 0), (1, 0), (0, 0))).cumsum(axis=1))[row]
+    return GeneTable(
+        id=ids[order],
+        scores=running[:, -1],
+        spread=np.rint(spread[row] * SCALE).astype(np.int16),
+        prior=_as_integers(prior),
+        groups=np.array(list(groups)),
+        meanings=np.array(list(groups.values())),
+        moves=np.diff(running, axis=1),
+    )
+
+
+def _as_integers(scores: Array) -> Array:
+    """Scores of the three classes, as whole numbers that add up to `SCALE`."""
+    return np.asarray(np.diff(np.rint(scores.cumsum(axis=-1) * SCALE), prepend=0).astype(np.int16))

@@ -137,7 +137,8 @@ def _within_gene_stops(
     frequency = population_stops(public) if public else pd.Series([], pd.Index([], int), float)
     frequency = frequency.drop(labels.index, errors="ignore")
     stops = labelled_stops(pd.concat([labels, pd.Series(Label.BENIGN, frequency.index, int)]), annotation, gene_data)
-    table, classes = stops.table, gene_data.classes.iloc[stops.table.gene].set_axis(stops.table.index)
+    table = stops.table
+    classes = gene_data.classes.iloc[stops.table.gene].set_axis(stops.table.index)
     rare = table.allele.map(frequency) <= _TOO_COMMON_FOR_RECESSIVE
     table = in_genes_with_both_labels(table[classes.haploinsufficient | (classes.recessive & ~rare)])
     return replace(stops, table=table).with_training_columns(added).table
@@ -150,7 +151,8 @@ def with_frequency(stops: Stops, sources: Sources) -> Stops:
     """
     if len(stops.annotation.frequency.key) or "plof_frequency" not in sources:
         return stops
-    sites, keys = sources.table("plof_frequency"), stops.table.allele.to_numpy()
+    sites = sources.table("plof_frequency")
+    keys = stops.table.allele.to_numpy()
     by_locus = sites[sites.consequence == "stop_gained"].groupby("locus").af.max()
     frequency = AlleleValues(keys, by_locus.reindex(key_locus(keys)).to_numpy(np.float32))
     return replace(stops, annotation=replace(stops.annotation, frequency=frequency))
@@ -158,7 +160,8 @@ def with_frequency(stops: Stops, sources: Sources) -> Stops:
 
 def _variation(sources: Sources, annotation: Annotation) -> pd.DataFrame:
     """`VARIATION_COLUMNS`. The genome is read only to tell gnomAD's synonymous sites from the rest."""
-    models, sites = annotation.models, alleles.read_sites(sources, annotation.models)
+    models = annotation.models
+    sites = alleles.read_sites(sources, annotation.models)
     sequence = (
         _exon_sequence(Genome(sources.path("fasta"), sources.assembly), models) if len(sites.key) else Bases.empty()
     )

@@ -81,7 +81,8 @@ def _nonnegative_regression(intercepts: Array, terms: Array, offset: Array, outc
     is_term = np.arange(design.shape[1]) >= intercepts.shape[1]
 
     def loss(coefficients: Array) -> tuple[float, Array]:
-        log_odds, penalty_gradient = design @ coefficients + offset, _RIDGE_PENALTY * is_term * coefficients
+        log_odds = design @ coefficients + offset
+        penalty_gradient = _RIDGE_PENALTY * is_term * coefficients
         value = weight @ (np.logaddexp(0, log_odds) - outcome * log_odds) + penalty_gradient @ coefficients / 2
         return float(value), design.T @ (weight * (expit(log_odds) - outcome)) + penalty_gradient
 

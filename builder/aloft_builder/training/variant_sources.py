@@ -36,7 +36,9 @@ _BUILT_IN = ("pfam", "segdups")
 def bare_annotation(models: GeneModels) -> Annotation:
     """Gene models, and nothing else."""
     genes = len(models.genes.id)
-    text, no_names, no_values = np.full(genes, ""), np.zeros(0, str), np.zeros((genes, 0), np.float32)
+    text = np.full(genes, "")
+    no_names = np.zeros(0, str)
+    no_values = np.zeros((genes, 0), np.float32)
     facts = GeneFacts(text.astype(bytes), text, np.zeros(genes, np.int64), no_names, no_values, no_names, no_values)
     return Annotation(models, facts, Regions.empty(len(models.transcripts.id)))
 

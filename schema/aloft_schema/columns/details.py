@@ -75,8 +75,11 @@ def gene_columns(names: Iterable[str]) -> list[Column]:
 
 def transcript_columns(found: Assessment) -> dict[str, Array | list[Any]]:
     """The `TRANSCRIPT_COLUMNS` of each truncation. What is missing is NaN or empty text in an array, None in a list."""
-    features, scores = found.transcript_features, found.transcript_scores
-    truncations, models, clinvar = features.truncations, features.models, features.annotation.clinvar
+    features = found.transcript_features
+    scores = found.transcript_scores
+    truncations = features.truncations
+    models = features.models
+    clinvar = features.annotation.clinvar
     skips = truncations.is_splice & (truncations.flags & Flag.IN_FRAME_PRODUCT > 0)
     domains = _names_lost(features, RegionKind.PFAM)
     restarts = (
@@ -114,12 +117,11 @@ def transcript_columns(found: Assessment) -> dict[str, Array | list[Any]]:
 
 
 def _names_lost(features: Features, kind: RegionKind) -> list[list[str] | None]:
-    regions, truncations = features.annotation.regions, features.truncations
+    regions = features.annotation.regions
+    truncations = features.truncations
     row, region = regions.overlapping(kind, truncations.transcript, truncations.position, truncations.resumes)
-    names, bounds = (
-        regions.names[regions.name[region]].tolist(),
-        row.searchsorted(np.arange(len(truncations) + 1)).tolist(),
-    )
+    names = regions.names[regions.name[region]].tolist()
+    bounds = row.searchsorted(np.arange(len(truncations) + 1)).tolist()
     return [
         list(filter(None, dict.fromkeys(names[start:end]))) if known else None
         for (start, end), known in zip(

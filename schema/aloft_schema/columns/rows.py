@@ -44,9 +44,15 @@ class ScoreColumns:
 
 
 def _column_functions(assessment: Assessment) -> dict[str, Callable[[], Encoded]]:
-    features, scores, annotation = assessment.features, assessment.scores, assessment.engine.annotation
-    found, gene, transcript = features.truncations, features.gene, features.transcript
-    alleles, models, clinvar = assessment.alleles.rows(found.variant), annotation.models, annotation.clinvar
+    features = assessment.features
+    scores = assessment.scores
+    annotation = assessment.engine.annotation
+    found = features.truncations
+    gene = features.gene
+    transcript = features.transcript
+    alleles = assessment.alleles.rows(found.variant)
+    models = annotation.models
+    clinvar = annotation.clinvar
 
     def texts(column: Array, rows: Array) -> Encoded:
         return Encoded.of(rows, lambda distinct: python_values(column[distinct], str))
@@ -117,12 +123,14 @@ def _flag_text(bits: int) -> str | None:
 
 def _transcripts_hit(assessment: Assessment) -> Encoded:
     """The IDs of the transcripts that each row hits, the scored one first."""
-    transcript, first = assessment.truncations.transcript, assessment.features.rows
+    transcript = assessment.truncations.transcript
+    first = assessment.features.rows
     # Neighbours mostly share a set. The sum of its members' hashes identifies it, so each is joined only once.
     hashes = _scrambled(transcript)
     sums = np.add.reduceat(hashes ^ hashes >> np.uint64(32), first)
     _, example, numbers = np.unique(sums + hashes[first], return_index=True, return_inverse=True)
-    ids, ends = assessment.engine.annotation.models.transcripts.id, np.append(first[1:], len(transcript))
+    ids = assessment.engine.annotation.models.transcripts.id
+    ends = np.append(first[1:], len(transcript))
     runs = zip(first[example].tolist(), ends[example].tolist(), strict=True)
     return Encoded([",".join(ids[transcript[a:b]].tolist()) for a, b in runs], numbers)
 

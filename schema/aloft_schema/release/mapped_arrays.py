@@ -39,7 +39,8 @@ class MappedSequence:
             return "N"
         index = self._before[span] + locus - self._start[span]
         # A byte holds four bases of two bits each, with the first in its highest bits.
-        byte, shift = self._packed[index // 4], 6 - 2 * (index % 4)
+        byte = self._packed[index // 4]
+        shift = 6 - 2 * (index % 4)
         return BASES[(byte >> shift) & 0b11]
 
     def text(self, start: int, end: int) -> str:

@@ -145,7 +145,8 @@ def _facts_renamed(facts: GeneFacts) -> GeneFacts:
 
 def _clinvar_completed(annotation: Annotation, old: _OldRelease) -> ClinVar:
     """The release's own records, each with a kind, and the built-in records of the alleles that it lacks."""
-    own, built_in = annotation.clinvar, old.built_in.clinvar
+    own = annotation.clinvar
+    built_in = old.built_in.clinvar
     in_exon = annotation.models.exonic.index(key_locus(own.key)) >= 0
     by_place = np.where(in_exon, AlleleKind.TRUNCATION, AlleleKind.SPLICE_SITE)
     own = replace(own, kind=take(built_in.kind, find(built_in.key, own.key), by_place).astype(np.int8))
@@ -159,7 +160,8 @@ def _clinvar_completed(annotation: Annotation, old: _OldRelease) -> ClinVar:
 
 def _with_curation(annotation: Annotation, old: _OldRelease) -> Annotation:
     """The built-in curation. A gene's own inheritance stays, and then the built-in flags hold only if they agree."""
-    facts, built_in = annotation.facts, old.built_in
+    facts = annotation.facts
+    built_in = old.built_in
     built_in_inheritance = old.from_built_in(built_in.facts.inheritance, "")
     inheritance = np.where(facts.inheritance != "", facts.inheritance, built_in_inheritance)
     agrees = inheritance == built_in_inheritance

@@ -32,7 +32,8 @@ _PART_OF = {
 """The part that holds each field of the annotation. All else is in `facts`."""
 _PRESET = 2
 """xz's compression level. Higher ones take five times as long, and save a twentieth of the size."""
-_NAMES, _SUMMARY = "gene_names.", "summary"
+_NAMES = "gene_names."
+_SUMMARY = "summary"
 
 
 class Packed(NamedTuple):

@@ -88,7 +88,8 @@ def as_decimals(values: Array) -> Array:
 
 
 def _genes(annotation: Annotation) -> dict[str, Array]:
-    genes, facts = annotation.models.genes, annotation.facts
+    genes = annotation.models.genes
+    facts = annotation.facts
     return {
         "id": np.arange(len(genes.id)),
         "gene": genes.symbol,

@@ -46,7 +46,8 @@ def errors_and_calibration(experiment: Experiment, page: Page) -> None:
     with page.plot("calibration", "Calibration of each score, and its distribution in each class", 2) as (left, right):
         left.plot([0, 1], [0, 1], ":", color="grey")
         for label, (name, colour) in enumerate(zip(CLASSES, COLOURS, strict=True)):
-            scores, own = sample.scores[:, label], sample.label == label
+            scores = sample.scores[:, label]
+            own = sample.label == label
             decile = np.minimum(scores * 10, 9).astype(int)
             points = [[sample.mean(x, decile == each).value for each in np.unique(decile)] for x in (scores, own)]
             left.plot(*points, "o-", color=colour, label=name)
@@ -61,7 +62,8 @@ def errors_and_calibration(experiment: Experiment, page: Page) -> None:
 
 def _error_rates(stops: pd.DataFrame, by_gene: bool = True) -> Iterator[tuple[str, Measure]]:
     classed = in_classes(stops)
-    sample, confident = Sample(classed, by_gene), classed.confident.to_numpy()
+    sample = Sample(classed, by_gene)
+    confident = classed.confident.to_numpy()
     right = sample.call == sample.label
     yield "Pathogenic stops called benign", sample.called_benign()
     for label in (Label.RECESSIVE, Label.DOMINANT):
@@ -107,7 +109,8 @@ def _change(auc: Measure, reference: Measure, same_stops: bool) -> str:
 
 
 def _baselines_and_ablations(experiment: Experiment) -> Iterator[tuple[str, pd.DataFrame]]:
-    data, stops = experiment.data, experiment.data.stops
+    data = experiment.data
+    stops = experiment.data.stops
 
     def validate(data: TrainingData, learner: Learner = two_stage) -> pd.DataFrame:
         return HeldOut(data, learner, experiment.folds, experiment.size.reduced).score(data.stops)
@@ -133,12 +136,14 @@ def _baselines_and_ablations(experiment: Experiment) -> Iterator[tuple[str, pd.D
 
 def _on_random_isoform(stops: Stops, random: np.random.Generator) -> Array:
     """For each stop, one of its truncations in its gene. They are a run of rows that begins with the scored one."""
-    run, first = np.cumsum(stops.truncations.scored(stops.annotation.models)), stops.table.row
+    run = np.cumsum(stops.truncations.scored(stops.annotation.models))
+    first = stops.table.row
     return np.asarray(random.integers(first, run.searchsorted(run[first], "right")))
 
 
 def importance(experiment: Experiment, page: Page) -> None:
-    table, variants = experiment.model.genes, experiment.model.variants
+    table = experiment.model.genes
+    variants = experiment.model.variants
     page.add("## What moves the scores", "The weight of each sign in the variant stage:")
     page.table(["Feature", "Weight"], zip(variants.signs, (f"{w:.2f}" for w in variants.weights), strict=True))
     moves = pd.Series(np.abs(table.moves / SCALE).sum(axis=2).mean(axis=0) / 2, table.groups).sort_values()

@@ -3,11 +3,10 @@
 import numpy as np
 import pandas as pd
 
-from aloft_builder.training.allele_keys import substitution_keys, variant_keys
 from aloft_builder.training.evaluation.experiment import Experiment, Scored
 from aloft_builder.training.evaluation.markdown import COLOURS, Page
 from aloft_builder.training.evaluation.metrics import Sample
-from aloft_builder.training.labels import Label, pathogenic_in_clinvar
+from aloft_builder.training.labels import Label, pathogenic_in_clinvar, substitution_keys, variant_keys
 from aloft_core.arrays import Array
 from aloft_core.consequence.variants import Variant
 from aloft_core.genes.gene_models import contig_at
@@ -29,13 +28,15 @@ def called_pathogenic(scored: Scored) -> list[str]:
 
 def _random_loci(experiment: Experiment, transcripts: Array, per_transcript: int) -> Array:
     """Random coding loci of these transcripts. They probe the model, and nothing is trained or tested on them."""
-    models, transcript = experiment.data.stops.annotation.models, np.repeat(transcripts, per_transcript)
+    models = experiment.data.stops.annotation.models
+    transcript = np.repeat(transcripts, per_transcript)
     offset = experiment.random().integers(3 * models.transcripts.residues[transcript])
     return np.unique(models.locus_at(transcript, models.transcripts.cds_start[transcript] + offset))
 
 
 def position_effect(experiment: Experiment, page: Page) -> None:
-    models, stops = experiment.data.stops.annotation.models, experiment.data.stops.table
+    models = experiment.data.stops.annotation.models
+    stops = experiment.data.stops.table
     mode = stops[stops.label.isin([Label.RECESSIVE, Label.DOMINANT])].groupby("gene").label.first()
     of_disease = np.isin(experiment.index.rows_of(models.genes), mode.index)
     reference = _random_loci(experiment, models.genes.reference[of_disease], _LOCI_PER_GENE)

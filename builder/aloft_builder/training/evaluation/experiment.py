@@ -63,7 +63,8 @@ class Scored(NamedTuple):
 
 class Experiment:
     def __init__(self, sources: Mapping[Assembly, Sources], size: RunSize) -> None:
-        self.sources, self.size = sources, size
+        self.sources = sources
+        self.size = size
         data = TrainingData.load(sources, Assembly.GRCH37, contigs=size.contigs)
         self.annotations = {
             Assembly.GRCH37: with_features(
@@ -84,7 +85,8 @@ class Experiment:
 
     def stops(self, truncations: Truncations, assembly: Assembly = Assembly.GRCH37) -> Stops:
         """A row for each variant whose gene the model knows."""
-        annotation, models = self.annotations[assembly], self.data.models[assembly]
+        annotation = self.annotations[assembly]
+        models = self.data.models[assembly]
         rows = np.flatnonzero(truncations.scored(models))
         rows = rows[one_gene_each(models, truncations[rows])]
         features = Features(annotation, truncations, rows)

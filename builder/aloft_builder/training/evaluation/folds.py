@@ -77,7 +77,9 @@ class HeldOut:
         always_hidden: Array | bool = False,
     ) -> None:
         """The genes that are `always_hidden` are left out of every fold's training."""
-        self.folds, self.settings, self._scorers = folds, settings, {}
+        self.folds = folds
+        self.settings = settings
+        self._scorers = {}
         stops = data.stops.table
         for fold in np.unique(folds[folds >= 0]):
             hidden = (folds == fold) | always_hidden
@@ -95,7 +97,9 @@ class HeldOut:
 
 def paper_protocol(data: TrainingData, learner: Learner, settings: Settings, folds: int, draws: int) -> pd.DataFrame:
     """The paper's samples of stops, scored in folds that may share genes."""
-    stops, random, tested = data.stops.table, np.random.default_rng(settings.seed), []
+    stops = data.stops.table
+    random = np.random.default_rng(settings.seed)
+    tested = []
     for _ in range(draws):
         sample = stops.iloc[paper_sample(stops, random)]
         classed = in_classes(sample)

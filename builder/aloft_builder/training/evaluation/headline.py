@@ -56,7 +56,8 @@ def headline(experiment: Experiment, page: Page) -> None:
 
 
 def _protocols(experiment: Experiment) -> Iterator[tuple[str, list[Sample]]]:
-    data, size = experiment.data, experiment.size
+    data = experiment.data
+    size = experiment.size
     stops = with_frequency(data.stops, experiment.sources[Assembly.GRCH37]).with_training_columns([FREQUENCY])
     variations = {
         "AUC by the paper's protocol": data,
@@ -75,10 +76,12 @@ def _time_split(experiment: Experiment) -> Iterator[tuple[str, list[Measure]]]:
 
     No model sees those genes' diseases, or any mouse phenotype from after 2018.
     """
-    sources, data = experiment.sources[Assembly.GRCH37], experiment.data
+    sources = experiment.sources[Assembly.GRCH37]
+    data = experiment.data
     if "diseases_2018" not in sources or "mouse_systems_2018" not in sources:
         return
-    stops, known = data.stops.table, experiment.index.among(sources.table("diseases_2018").symbol)
+    stops = data.stops.table
+    known = experiment.index.among(sources.table("diseases_2018").symbol)
     new = data.gene_data.classes.disease.to_numpy() & ~known
     biology_2018 = replace(
         data.gene_features.biology,
@@ -133,7 +136,8 @@ def _within_genes(experiment: Experiment) -> Iterator[tuple[str, list[Measure]]]
 
 def _scored_in_haploinsufficient(experiment: Experiment, models: HeldOut) -> pd.DataFrame:
     """GRCh37's stops: the labelled ones, gnomAD 2's alleles, and its sites at which ClinVar has no allele."""
-    sources, stops = experiment.sources[Assembly.GRCH37], _with_population(experiment, Assembly.GRCH37)
+    sources = experiment.sources[Assembly.GRCH37]
+    stops = _with_population(experiment, Assembly.GRCH37)
     groups = [stops]
     if "plof_frequency" in sources:
         sites = sources.table("plof_frequency")

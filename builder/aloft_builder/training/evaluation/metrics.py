@@ -36,7 +36,8 @@ class Sample:
     """
 
     def __init__(self, stops: pd.DataFrame, by_gene: bool = True, resamples: int = RESAMPLES) -> None:
-        self.label, self.scores = stops.label.to_numpy(), stops[list(CLASSES)].to_numpy()
+        self.label = stops.label.to_numpy()
+        self.scores = stops[list(CLASSES)].to_numpy()
         self.call = self.scores.argmax(axis=1)
         genes, gene = np.unique(stops.gene, return_inverse=True)
         # The seed is fixed so that two samples of the same genes are resampled alike, and can be subtracted.
@@ -64,7 +65,9 @@ class Sample:
         ours, theirs = self.label == label, np.flatnonzero(self.label == other)
         theirs = theirs[np.argsort(self.scores[theirs, label])]
         below = np.pad(self.weights[:, theirs].cumsum(axis=1), ((0, 0), (1, 0)))
-        ranked, scores, weights = self.scores[theirs, label], self.scores[ours, label], self.weights[:, ours]
+        ranked = self.scores[theirs, label]
+        scores = self.scores[ours, label]
+        weights = self.weights[:, ours]
         # Twice the weight of the other class's stops that each of ours outscores, so that a tie counts half.
         beaten = below[:, ranked.searchsorted(scores, "left")] + below[:, ranked.searchsorted(scores, "right")]
         return Measure(ratio((weights * beaten).sum(axis=1) / 2, weights.sum(axis=1) * below[:, -1]))
@@ -79,7 +82,8 @@ class Sample:
 
 def within_genes(stops: pd.DataFrame) -> Measure:
     """The chance that a gene's benign stop has a higher benign score than its pathogenic one, averaged over genes."""
-    benign, rank = stops.label == 0, stops.benign.round(9).groupby(stops.gene).rank()
+    benign = stops.label == 0
+    rank = stops.benign.round(9).groupby(stops.gene).rank()
     count, others, ranks = (each.groupby(stops.gene).sum() for each in (benign, ~benign, rank * benign))
     # The Mann-Whitney U of each gene, over its number of pairs.
     aucs = ((ranks - count * (count + 1) / 2) / (count * others)).dropna().to_numpy()

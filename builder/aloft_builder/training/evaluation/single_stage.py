@@ -56,7 +56,8 @@ class SingleStage:
         of_gene: Sequence[str] = GENE_FEATURES,
         of_variant: Sequence[str] = VARIANT_FEATURES,
     ) -> None:
-        stops, random = stops[stops.label <= Label.BOTH_MODES], np.random.default_rng(settings.seed)
+        stops = stops[stops.label <= Label.BOTH_MODES]
+        random = np.random.default_rng(settings.seed)
         self._genes = data.gene_data.paper_features(hidden)[list(of_gene)].to_numpy(np.float32)
         self._of_variant = [*of_variant, *data.added]
         values = self._values(data.stops.features(stops), stops.gene.to_numpy())
@@ -67,7 +68,8 @@ class SingleStage:
         weights = np.where(may_spare_disease_gene(stops, disease_genes), _SPARING_WEIGHT, 1.0)
         self._forests = []
         for rows in draws:
-            label, either = stops.label.to_numpy()[rows], random.choice([Label.RECESSIVE, Label.DOMINANT], len(rows))
+            label = stops.label.to_numpy()[rows]
+            either = random.choice([Label.RECESSIVE, Label.DOMINANT], len(rows))
             label = np.where(label == Label.BOTH_MODES, either, label)
             weight = weights[rows] * (_CLASS_WEIGHTS / np.bincount(label, weights[rows]))[label]
             forest = ExtraTreesClassifier(
@@ -87,7 +89,8 @@ class SingleStage:
 
 def _medians_and_bin_edges(values: Array) -> tuple[Array, Array]:
     """Each feature's median, which fills its missing values, and the edges of its quantile bins."""
-    fill, edges = np.zeros(values.shape[1], np.float32), np.full((values.shape[1], _BINS - 1), np.inf, np.float32)
+    fill = np.zeros(values.shape[1], np.float32)
+    edges = np.full((values.shape[1], _BINS - 1), np.inf, np.float32)
     for feature, column in enumerate(values.T):
         known = column[~np.isnan(column)]
         if len(known):

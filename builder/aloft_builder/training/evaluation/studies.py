@@ -7,11 +7,10 @@ import numpy as np
 import pandas as pd
 from scipy.stats import mannwhitneyu
 
-from aloft_builder.training.allele_keys import variant_keys
 from aloft_builder.training.evaluation.checks import BOTH_WAYS, called_pathogenic
 from aloft_builder.training.evaluation.experiment import Experiment, Scored
 from aloft_builder.training.evaluation.markdown import Page
-from aloft_builder.training.labels import Label, label_of_genes
+from aloft_builder.training.labels import Label, label_of_genes, variant_keys
 from aloft_core.arrays import Array
 from aloft_core.consequence.truncations import key_locus
 from aloft_core.errors import InputError
@@ -28,10 +27,8 @@ _FEWEST_MUTATIONS = 5
 
 class Studies:
     def __init__(self, folder: Path) -> None:
-        self.clinvar, self.leukaemia = (
-            _read(folder / "clinvar_new_by_2024.GRCh38.tsv.gz"),
-            _read(folder / "tcga_laml.maf.gz"),
-        )
+        self.clinvar = _read(folder / "clinvar_new_by_2024.GRCh38.tsv.gz")
+        self.leukaemia = _read(folder / "tcga_laml.maf.gz")
         self.autism = _read(folder / "autism_de_novo.GRCh37.tsv.gz", "consequence", "stop_gained")
         self.tumours = _read(folder / "tcga_mc3_plof.GRCh37.tsv.gz", "Variant_Classification", "Nonsense_Mutation")
         self.suppressors = pd.Series((folder / "tumour_suppressors.txt").read_text().split())
@@ -91,7 +88,8 @@ class Studies:
                 axes.set(ylim=(0, 1), ylabel="Dominant score")
 
     def cancer(self, experiment: Experiment, page: Page) -> None:
-        models, stops = experiment.data.models[Assembly.GRCH37], experiment.data.stops.table
+        models = experiment.data.models[Assembly.GRCH37]
+        stops = experiment.data.stops.table
         somatic = self._stops(experiment, self.tumours[self.tumours.FILTER.isin(["PASS", ""])])
         suppressors = np.flatnonzero(experiment.index.among(self.suppressors))
         residues = pd.DataFrame({"residues": models.transcripts.residues[models.genes.reference]})
@@ -189,5 +187,6 @@ def _length_matched(genes: Array, length: Array, random: np.random.Generator) ->
 
 def _enrichment(hit: pd.Series, genes: Array, matched: list[Array]) -> str:
     share = hit.value_counts(normalize=True)
-    ours, chance = share.reindex(genes).sum(), np.mean([share.reindex(each).sum() for each in matched])
+    ours = share.reindex(genes).sum()
+    chance = np.mean([share.reindex(each).sum() for each in matched])
     return f"{ours:.1%} against {chance:.1%} ({ours / chance:.2f} times)"
