@@ -49,6 +49,8 @@ class Assessment:
     edited: Array
     """The allele of each of `edits`: all that were placed, except substitutions away from splice sites and starts."""
     edits: Edits
+    outcomes: Outcomes
+    """They say on which transcripts an allele that truncates nothing is missense, or unknown."""
     scores_every_transcript: bool = False
     """Set it where `transcript_scores` will be read too. `scores` are then taken from those, and not computed again."""
 
@@ -129,7 +131,7 @@ class Engine:
         truncations = _checked_against_main_transcript(self.annotation.models, outcomes)
         unknown, _ = outcomes.unknown
         placed.obstacle[unknown[find(truncations.variant, unknown) < 0]] = Obstacle.UNKNOWN_BASES
-        return Assessment(self, placed.alleles, placed.obstacle, truncations, edited, edits)
+        return Assessment(self, placed.alleles, placed.obstacle, truncations, edited, edits, outcomes)
 
     def trusting_stops(self, found: Assessment) -> Assessment:
         """Score the substitutions in unknown codons, on the user's word that they make a stop."""

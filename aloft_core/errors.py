@@ -21,6 +21,10 @@ class NotCoveredError(InputError):
     """A sound name that needs a gene, or bases, that the release lacks."""
 
 
+class OtherAssemblyError(InputError):
+    """A name or a row says that it is on the other assembly."""
+
+
 class ReleaseError(AloftError):
     """A release or model is missing, damaged or of a newer format."""
 

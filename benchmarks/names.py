@@ -17,6 +17,7 @@ from timing import SAMPLE_DATA, WORK, heading, row, side_by_side
 from aloft_core.consequence.edits import Edit
 from aloft_core.genes.genome import ORIGIN, Assembly
 from aloft_lookup import Lookup, Variant
+from aloft_lookup.releases import Basis
 from aloft_schema.release.built_in import built_in_release
 
 REFERENCE = SAMPLE_DATA / "reference"
@@ -49,7 +50,7 @@ def name_outcomes(assembly: Assembly, records: list[Record]) -> Counter[str]:
         edit = Edit.of(read, start, variant.ref, variant.alt)
         if "N" in read(start - 1, max(start + len(variant.ref), edit.end + edit.slack) + 1):
             continue
-        if not isinstance(readings := lookup.read(name), list):
+        if (readings := lookup.reader.read(name))[0].error:
             outcomes["refused"] += 1
         elif readings[0].allele == variant:
             outcomes["ClinVar's allele"] += 1
@@ -78,7 +79,7 @@ def lift_outcomes(assembly: Assembly, ours: dict[str, Record], theirs: dict[str,
 
 def wrong_assembly_outcomes(assembly: Assembly, others: list[Record]) -> Counter[str]:
     """Stops of the other assembly, asked one at a time with no assembly named."""
-    lookup = Lookup(built_in_release(assembly), is_assumed=True)
+    lookup = Lookup(built_in_release(assembly), Basis.ASSUMED)
     answers = (lookup.one(record.variant, details=False) for record in others if record.is_nonsense)
     return Counter(
         "noticed" if (answer.reason or "").startswith(f"on {assembly.other}") else answer.status.value
@@ -88,7 +89,7 @@ def wrong_assembly_outcomes(assembly: Assembly, others: list[Record]) -> Counter
 
 def false_alarms(assembly: Assembly, count: int) -> int:
     """Of random substitutions on this assembly, asked in the same way: those that are taken for the other's."""
-    lookup, rng = Lookup(built_in_release(assembly), is_assumed=True), random.Random(0)
+    lookup, rng = Lookup(built_in_release(assembly), Basis.ASSUMED), random.Random(0)
     lengths, read = assembly.lengths, lookup.release.annotation.sequence.text
     alarms = 0
     for chrom in rng.choices(list(lengths), list(lengths.values()), k=count):

@@ -25,13 +25,13 @@ from aloft_core.consequence.alleles import Alleles
 from aloft_core.consequence.transcriptome import edit_key
 from aloft_core.consequence.variants import Variant
 from aloft_core.genes.genome import Assembly
+from aloft_lookup.releases import Options
 from aloft_lookup.report.alleles import genes_at
 from aloft_lookup.report.findings import Finding, Section
 from aloft_lookup.report.genotypes import Limits
 from aloft_lookup.report.pedigree import people_of
 from aloft_lookup.report.people import Sex
 from aloft_lookup.report.reports import report_on
-from aloft_lookup.resolve.file_assembly import Options
 from aloft_lookup.resolve.vcf_stream import open_vcf
 from aloft_schema.release.built_in import built_in_release
 from aloft_schema.release.reader import Release
@@ -61,7 +61,7 @@ def drawn(data: Path, count: int, seed: int) -> list[tuple[Variant, str]]:
 def findings_in(exome: str, release: Release) -> list[Finding]:
     with (
         tempfile.TemporaryDirectory() as folder,
-        patch("aloft_lookup.resolve.annotator.find_release", lambda *_: release),
+        patch("aloft_lookup.resolve.assembly.find_release", lambda *_: release),
     ):
         (path := Path(folder) / "exome.vcf").write_text(exome)
         with open_vcf(path, Options(check_assembly=False)) as vcf:

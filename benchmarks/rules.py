@@ -13,8 +13,9 @@ from aloft_core.genes.genome import Assembly
 from aloft_core.knowledge.inheritance import with_inheritance
 from aloft_core.terms import PVS1_STRENGTHS
 from aloft_lookup import Lookup, Variant
+from aloft_lookup.resolve.severity import severity_rank
 from aloft_schema.columns.rows import score_rows
-from aloft_schema.columns.scores import ScoreRow, severity_rank
+from aloft_schema.columns.scores import ScoreRow
 from aloft_schema.release.built_in import built_in_release
 
 DATA = Path(__file__).parents[2] / "shared" / "data"

@@ -14,7 +14,8 @@ from aloft_core.terms import Consequence, SpliceProduct
 
 SMALL_INTRON = 15
 """A shorter intron is probably an error of annotation."""
-_BESIDE_IN_EXON, _BESIDE_IN_INTRON = 3, 8
+BESIDE_IN_EXON = 3
+BESIDE_IN_INTRON = 8
 _LONGEST_RETAINED = 1000
 """So much of a retained intron is read. A stop comes far sooner."""
 
@@ -29,9 +30,9 @@ class Spliced(NamedTuple):
 
 def is_beside_a_site(transcript: Transcript, edit: Edit) -> bool:
     """Whether an edit touches the three exonic or eight intronic bases at a junction."""
-    for edge in transcript.sites_near(edit.start, edit.end + edit.slack, _BESIDE_IN_INTRON):
+    for edge in transcript.sites_near(edit.start, edit.end + edit.slack, BESIDE_IN_INTRON):
         is_donor = ends_exon(edge)
-        before, after = (_BESIDE_IN_EXON, _BESIDE_IN_INTRON) if is_donor else (_BESIDE_IN_INTRON, _BESIDE_IN_EXON)
+        before, after = (BESIDE_IN_EXON, BESIDE_IN_INTRON) if is_donor else (BESIDE_IN_INTRON, BESIDE_IN_EXON)
         if edit.start < transcript.edges[edge] + after and edit.end + edit.slack > transcript.edges[edge] - before:
             return True
     return False

@@ -1,4 +1,4 @@
-"""The same random alleles get the same answer through every interface."""
+"""The same random alleles get the same answer, and the same reason, through every interface."""
 
 import csv
 import gzip
@@ -45,6 +45,11 @@ def summary(status, *fields):
     return "lof", gene, consequence, prediction, confidence, round(float(benign), 4), null_allele, pvs1, flags
 
 
+def reasons_of(answers):
+    """Each reason and note, as one cell of a table."""
+    return [". ".join(filter(None, (answer.reason, answer.note))) or "." for answer in answers]
+
+
 class Trial:
     def __init__(self, assembly, folder, scratch):
         self.aloft, self.options, rng = open_release(assembly, folder), ["--assembly", assembly], random.Random(1)
@@ -58,6 +63,7 @@ class Trial:
         self.expected = [
             summary(a.status, *(a.genes and [getattr(a.genes[0], f) for f in FIELDS])) for a in self.answers
         ]
+        self.reasons = reasons_of(self.aloft.many(self.alleles))
         records = (record(a, f"END={a.end}" if "<" in a.alt else ".", "GT", "0/1") for a in self.alleles)
         lengths = self.aloft.release.manifest.contigs
         declared = [f"##contig=<ID={name},length={length}>" for name, length in lengths.items()]
@@ -88,6 +94,10 @@ def of_answer_rows(rows):
     ]
 
 
+def reasons_in(rows):
+    return list({row["query"]: row["reason"] for row in rows}.values())
+
+
 def of_vcf(text):
     marks = ((info.get("ALOFT_CSQ", "not_lof"), info) for info in infos(text))
     return [
@@ -100,6 +110,17 @@ def test_the_alleles_are_of_every_kind(trial):
     assert len({row.consequence for answer in trial.answers for row in answer.genes}) == 8
 
 
+def test_every_allele_without_a_score_has_a_reason(trial):
+    assert [answer.reason is None for answer in trial.answers] == [answer.status == "lof" for answer in trial.answers]
+    assert len(set(trial.reasons)) > 100
+
+
+def test_the_table_of_stops_answers_as_the_engine_does(trial):
+    stops = [stop for stop in trial.stops if stop.chrom != "MT"]
+    by_the_engine = list(trial.aloft.many([*stops, "one query that is no stop"]))[:-1]
+    assert list(trial.aloft.many(stops)) == by_the_engine
+
+
 def test_the_api_without_details_and_one_at_a_time(trial):
     expected = [(answer.status, list(answer.genes)) for answer in trial.answers]
     assert [(answer.status, list(answer.genes)) for answer in trial.aloft.many(trial.alleles)] == expected
@@ -109,6 +130,7 @@ def test_the_api_without_details_and_one_at_a_time(trial):
 def test_standard_input(trial, lookup):
     done = lookup(*trial.options, "--format", "tsv", input="\n".join(map(str, trial.alleles)), status=1)
     assert of_answer_rows(rows_of(done.stdout)) == trial.expected
+    assert reasons_in(rows_of(done.stdout)) == trial.reasons
 
 
 def test_vcf_and_bcf(trial, lookup, tmp_path):
@@ -122,6 +144,7 @@ def test_tables_and_data_frames(trial, lookup):
     text = lookup("annotate", "-", *trial.options, input=trial.frame.to_csv(index=False)).stdout
     for rows in (rows_of(text), trial.aloft.annotate(trial.frame).to_dict("records")):
         assert [summary(*(row[f"aloft_{name}"] for name in ("status", *FIELDS))) for row in rows] == trial.expected
+        assert [row["aloft_reason"] if isinstance(row["aloft_reason"], str) else "." for row in rows] == trial.reasons
 
 
 def test_the_report(trial, lookup):
@@ -138,6 +161,7 @@ def test_the_sites_list(trial, tmp_path):
     with started(tmp_path, "aloft-lookup", "serve", *trial.options) as server:
         text = server.paste("\n".join(map(str, trial.alleles)), ".tsv").text
     assert of_answer_rows(rows_of(text)) == trial.expected
+    assert reasons_in(rows_of(text)) == trial.reasons
 
 
 def test_predict(trial, run):
@@ -164,6 +188,38 @@ def test_listings_of_stops(trial):
     for stop in trial.stops:
         listed = [row for row in trial.aloft.stops_in_region(f"{stop.chrom}:{stop.pos}") if row.alt == stop.alt]
         assert set(listed) == set(answers[stop].genes)
+
+
+@pytest.fixture(scope="module", params=["a lone stop of GRCh37", "deletions", "mostly GRCh38", "both, evenly"])
+def unnamed(request):
+    """Alleles of which nothing says which assembly they are on."""
+    rng = random.Random(2)
+    on_37, on_38 = open_release("GRCh37"), open_release("GRCh38")
+    stops_37, stops_38 = ([Variant(*row[:4]) for row in each.stops_in_gene("NPC1")] for each in (on_37, on_38))
+    deletions = [each for aloft in (on_37, on_38) for each in large_changes(aloft, 60, rng) if "<" in each.alt]
+    return {
+        "a lone stop of GRCh37": stops_37[:1],
+        "deletions": deletions,
+        "mostly GRCh38": list(dict.fromkeys([*random_variants(on_38, 300, seed=2), *stops_37[:20], *deletions])),
+        "both, evenly": [stops_37[0], stops_37[99], stops_38[0]._replace(pos=1000), *deletions[:5]],
+    }[request.param]
+
+
+def test_inputs_that_name_no_assembly(unnamed, run):
+    answers = list(open_release().many(unnamed))
+    expected = list(zip((answer.status for answer in answers), reasons_of(answers), strict=True))
+    assert any("on GRCh37 this is" in reason for _, reason in expected)
+
+    frame = pd.DataFrame([(*each[:4], each.end) for each in unnamed], columns=[*Variant._fields, "end"])
+    for table in (frame, pd.DataFrame({"variant": map(str, unnamed)})):
+        annotated = open_release().annotate(table).fillna({"aloft_reason": "."})
+        assert list(zip(annotated["aloft_status"], annotated["aloft_reason"], strict=True)) == expected
+        text = table.to_csv(index=False)
+        rows = rows_of(run("aloft-lookup", "annotate", "-", input=text).stdout)
+        assert [(row["aloft_status"], row["aloft_reason"]) for row in rows] == expected
+        status = int(not all(answer.status.is_answered for answer in answers))
+        rows = rows_of(run("aloft-lookup", "--format", "tsv", input=text, status=status).stdout)
+        assert list({row["query"]: (row["status"], row["reason"]) for row in rows}.values()) == expected
 
 
 @pytest.mark.parametrize("variant", ["18:23556614:C:A", "18:5419878:C:A"])

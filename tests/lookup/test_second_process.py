@@ -16,7 +16,7 @@ from xopen import xopen
 from aloft_core.consequence.variants import Variant
 from aloft_lookup.outputs.annotate.files import annotate_file
 from aloft_lookup.outputs.formats import Format, answer_lines
-from aloft_lookup.resolve.file_assembly import Options
+from aloft_lookup.releases import Options
 from aloft_lookup.vcf.chunks import CHUNK
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux" or len(os.sched_getaffinity(0)) < 2, reason="needs two cores")
@@ -78,7 +78,7 @@ def test_a_long_list_gets_the_answers_of_one_process(lookup):
     stops = [str(Variant(*row[:4])) for row in islice(starter().stops_in_region("21"), 10_000)]
     queries = [*stops[:5000], "21:38877745:CG:C", "DYRK1A:p.Arg467Ter", "nonsense", *stops[5000:]]
     done = lookup("--release", starter().release.folder, "--format", "tsv", input="\n".join(queries), status=1)
-    assert done.stdout.splitlines() == list(answer_lines(starter().many(queries), starter(), Format.TSV))
+    assert done.stdout.splitlines() == list(answer_lines(starter().many(queries), Format.TSV))
 
 
 def test_its_death_is_an_error(waiting, text):

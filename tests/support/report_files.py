@@ -9,13 +9,13 @@ from toy_build import build, toy_sources
 
 import aloft_lookup
 from aloft_core.genes.genome import Assembly
+from aloft_lookup.releases import Options
 from aloft_lookup.report.genotypes import Limits
 from aloft_lookup.report.listings import fields
 from aloft_lookup.report.panel import read_panel
 from aloft_lookup.report.pedigree import people_of
 from aloft_lookup.report.people import Sex
 from aloft_lookup.report.reports import report_on
-from aloft_lookup.resolve.file_assembly import Options
 from aloft_lookup.resolve.vcf_stream import open_vcf
 
 PLAIN = gene(["cc ATG GCC CAA GCC CGA GCC TGG GCC CAG GTA AGC GCC C", "AA GCC GCC CAA GCC GCC TAA cc"])

@@ -11,7 +11,7 @@ import aloft_lookup
 from aloft_core.consequence.variants import Variant
 from aloft_core.genes.genome import ORIGIN, Assembly, place
 from aloft_lookup.outputs.annotate.files import annotate_file
-from aloft_lookup.resolve.file_assembly import Options
+from aloft_lookup.releases import Options
 
 STOP = Variant("21", 38877745, "C", "T")
 """DYRK1A p.Arg467Ter on GRCh37."""

@@ -46,8 +46,7 @@ _LABEL_NAMED = {
 
 def variants_on(assembly: Assembly, table: Table, rows: list[Row]) -> list[Variant]:
     """The variants of a user's table, with pseudoautosomal ones moved to X. Refuse a table of the other assembly."""
-    for row in (None, *rows):
-        table.check_assembly(assembly, row)
+    table.check_assembly(assembly, rows)
     return [Variant(*assembly.on_x(chrom, pos), ref, alt) for chrom, pos, ref, alt in map(table.variant, rows)]
 
 

@@ -16,7 +16,7 @@ from aloft_lookup.outputs.annotate.formats import is_bcf, is_compressed
 from aloft_schema.release.drafts import STANDARD, clean_up_on_signals, is_stream
 
 if TYPE_CHECKING:
-    from aloft_lookup.resolve.file_assembly import Options
+    from aloft_lookup.releases import Options
 
 AllowPartialOption = Annotated[
     bool, typer.Option("--allow-partial", help="Let records on chromosomes that the release lacks pass unscored.")
@@ -79,7 +79,7 @@ def streaming_options(
     """The options for reading one file, in a process that is set up for it."""
     if no_assembly_check and not (assembly or release):
         raise typer.BadParameter("--no-assembly-check needs --assembly or --release")
-    from aloft_lookup.resolve.file_assembly import Options
+    from aloft_lookup.releases import Options
 
     _prepare_to_stream()
     return Options(assembly, release, allow_partial, not no_assembly_check)

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from aloft_lookup.cli.options import AssemblyOption, ReleaseOption
-from aloft_lookup.resolve.releases import available_releases
+from aloft_lookup.releases import available_releases
 
 
 def serve(

@@ -1,13 +1,14 @@
 """A table or list of variants: a lab's sheet, a MAF, a VCF's first columns, PLINK's .bim, or one variant a line."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import chain, islice
 
 from aloft_core.consequence.variants import Allele, Variant
 from aloft_core.errors import InputError
-from aloft_core.genes.genome import Assembly, contig_named
+from aloft_core.genes.genome import ORIGIN, SLOT, Assembly, contig_named
 from aloft_lookup.inputs.copy_number_columns import CopyNumberColumns, query_columns
+from aloft_lookup.inputs.readings import RowQueries
 from aloft_lookup.inputs.sheets import (
     ERROR_VALUE,
     WHOLE_LINE,
@@ -27,17 +28,22 @@ from aloft_lookup.inputs.variant_columns import (
     is_variant,
     position_in,
 )
-from aloft_lookup.vcf.stated_assembly import BUILD_HEADINGS, assembly_of_build, assembly_of_header, assembly_of_heading
+from aloft_lookup.vcf.stated_assembly import (
+    BUILD_HEADINGS,
+    AssemblyEvidence,
+    assembly_of_header,
+    assembly_of_heading,
+    first_build,
+    row_error,
+)
+from aloft_schema.release.mapped_arrays import MappedSequence
+from aloft_schema.release.reader import Release
 
 _SAMPLED_ROWS = 100
 NEEDED_COLUMNS = (
     f"the columns {', '.join(POSITION_HEADINGS)}, a column of variants' names, gene and cDNA columns, "
     "or chrom, start, end and a type such as loss or gain"
 )
-
-
-RowQueries = list[Allele | str] | InputError
-"""The variants of a row or their names, or else why it has none."""
 
 
 class Table(Sheet):
@@ -50,7 +56,7 @@ class Table(Sheet):
         """PLINK does not say which allele is REF. It is read as A2, until the sequence settles it."""
         self.positions = PositionColumns(0, 3, 5, 4) if self.is_bim else PositionColumns.find(self.columns, name)
         self.is_maf = self.positions is not None and self.positions.second_alt is not None
-        self.builds = self.columns_named(*BUILD_HEADINGS)[:1]
+        self._build_columns = self.columns_named(*BUILD_HEADINGS)
         self._rows = super().__iter__()
         self._sampled = list(islice(self._rows, _SAMPLED_ROWS))
         self.names: NameColumns | CopyNumberColumns = NameColumns([NameColumn(0)])
@@ -67,30 +73,45 @@ class Table(Sheet):
         return chain(self._above_header, self._sampled, self._rows)
 
     def queries(self, row: Row) -> RowQueries:
+        """Each ALT of a row, or each of its names."""
         try:
             if self.positions:
-                return [self.positions.variant(row.cells)]
-            if len(row.cells) > len(self.columns) and any(
-                map(is_variant, map(str.strip, row.cells[len(self.columns) :]))
-            ):
-                return InputError("the row has a variant beyond its last column: put a cell that holds two in quotes")
-            if names := self.names.queries(row.cells):
-                return [*names]
-            raise InputError("the row has no variant")
+                return _by_alt(self.positions.variant(row.cells))
         except InputError as error:
-            # The lines of a list need not all be written in the same way.
-            text = (" " if self.delimiter == "\t" else self.delimiter).join(filter(None, map(str.strip, row.cells)))
-            return [text] if content_of(text) in (Content.NAME, Content.PROTEIN_NAME) else error.with_traceback(None)
+            return self._as_one_name(row) or error.with_traceback(None)
+        if any(map(is_variant, map(str.strip, row.cells[len(self.columns) :]))):
+            return InputError("the row has a variant beyond its last column: put a cell that holds two in quotes")
+        names = named_in(self.names, row.cells)
+        return (self._as_one_name(row) or names) if isinstance(names, InputError) else names
+
+    def on_release(
+        self, release: Release, rows: list[Row], queries: list[RowQueries], check_assembly: bool = True
+    ) -> list[RowQueries]:
+        """The queries of some rows, once it is known which release answers. A row of another assembly has none."""
+        if self.is_bim:
+            queries = _with_refs_settled(release, queries)
+        if check_assembly:
+            builds = self.builds(rows)
+            errors = {build: row_error(build, self._in_header, release.assembly) for build in set(builds)}
+            queries = [errors[build] or own for build, own in zip(builds, queries, strict=True)]
+        return queries
+
+    def _as_one_name(self, row: Row) -> list[Allele | str]:
+        """The lines of a list need not all be written in the same way."""
+        text = (" " if self.delimiter == "\t" else self.delimiter).join(filter(None, map(str.strip, row.cells)))
+        return [text] if content_of(text) in (Content.NAME, Content.PROTEIN_NAME) else []
 
     def variant(self, row: Row) -> Variant:
         """The variant of a row that must give one by position. Of a MAF's two alleles, it is Tumor_Seq_Allele2."""
         queries = self.queries(row)
         if isinstance(queries, InputError):
-            raise self._error_at(row, queries)
+            raise self.error_at(row, queries)
         variant = Variant.parse(queries[0]) if isinstance(queries[0], str) else Variant._make(queries[0][:4])
         if variant is None:
-            raise self._error_at(row, "give the variant by its chromosome, position and alleles")
-        return variant._replace(alt=variant.alt.partition(",")[0]) if self.is_maf else variant
+            raise self.error_at(row, "give the variant by its chromosome, position and alleles")
+        if len(queries) > 1 and self.positions and not self.is_maf:
+            return variant._replace(alt=row.cells[self.positions.alt].strip().upper())
+        return variant
 
     def own_cells(self, row: Row) -> dict[str, str]:
         """A row's cells by column name, to echo in its answer. Empty for a VCF, or for a table of variants alone."""
@@ -104,23 +125,30 @@ class Table(Sheet):
         names = [column.strip() for column in self.columns]
         return [name if name and name not in names[:n] else f"column_{n + 1}" for n, name in enumerate(names)]
 
-    def stated_assembly(self, row: Row | None = None) -> Assembly | None:
-        """What a row's build column says, or without a row, what the heading or the comments above the table do."""
-        if row is None:
-            column = self.positions.pos if self.positions else self.names.indices[0]
-            in_heading = assembly_of_heading(self.columns[column]) if self.has_header else None
-            return in_heading or assembly_of_header("".join(self.preamble))
-        try:
-            return assembly_of_build(row.cells[self.builds[0]]) if self.builds else None
-        except InputError as error:
-            raise self._error_at(row, error) from None
+    def builds(self, rows: list[Row]) -> list[str]:
+        """Each row's cell in a column such as NCBI_Build. It is empty if there is no such column."""
+        return [row.cells[self._build_columns[0]] for row in rows] if self._build_columns else [""] * len(rows)
 
-    def check_assembly(self, assembly: Assembly, row: Row | None = None) -> None:
-        """Refuse a table, or a row of it, that says that it is on the other assembly."""
-        if (other := self.stated_assembly(row)) is assembly.other:
-            raise InputError(f"{self.name} says that it is on {other}, not {assembly}: name the assembly {other}")
+    def stated_assembly(self, rows: list[Row]) -> AssemblyEvidence | None:
+        """What the heading or the comments above the table say, or else the build of the first of these rows."""
+        if self._in_header:
+            return AssemblyEvidence(self._in_header, "its header says so")
+        stated = first_build(dict.fromkeys(self.builds(rows)))
+        return AssemblyEvidence(stated, f"its build is given as {stated}") if stated else None
 
-    def _error_at(self, row: Row, fault: object) -> InputError:
+    def check_assembly(self, assembly: Assembly, rows: list[Row]) -> None:
+        """For a table that must be read whole: refuse it if any of these rows is said to be on another assembly."""
+        for row, build in zip(rows, self.builds(rows), strict=True):
+            if error := row_error(build, self._in_header, assembly):
+                raise self.error_at(row, error)
+
+    @cached_property
+    def _in_header(self) -> Assembly | None:
+        column = self.positions.pos if self.positions else self.names.indices[0]
+        in_heading = assembly_of_heading(self.columns[column]) if self.has_header else None
+        return in_heading or assembly_of_header("".join(self.preamble))
+
+    def error_at(self, row: Row, fault: object) -> InputError:
         return InputError(f"{self.name}, line {row.line}: {fault}")
 
     def _is_comment(self, cells: list[str]) -> bool:
@@ -129,7 +157,8 @@ class Table(Sheet):
             return False
         if not self.positions:
             return not any(map(is_variant, cells[1:]))
-        starts_with_chrom, is_short = self.positions.chrom == 0, len(cells) < len(self.columns)
+        starts_with_chrom = self.positions.chrom == 0
+        is_short = len(cells) < len(self.columns)
         return starts_with_chrom or is_short or not position_in(cells[self.positions.pos])
 
     def _as_row(self, number: int, line: str) -> Row | None:
@@ -143,3 +172,32 @@ class Table(Sheet):
         if not self.positions and not any(cells[1:]):
             cells = [""] * self.names.indices[0] + cells[:1]
         return Row(number, cells + [""] * (len(self.columns) - len(cells)))
+
+
+def named_in(columns: NameColumns | CopyNumberColumns, cells: Sequence[str]) -> RowQueries:
+    """The queries of a row that has no columns for REF and ALT."""
+    try:
+        return [*columns.queries(cells)] or InputError("the row has no variant")
+    except InputError as error:
+        return error.with_traceback(None)
+
+
+def _by_alt(allele: Allele) -> list[Allele | str]:
+    """An empty ALT in a list is a missing allele, and not a deletion."""
+    if "," not in allele.alt:
+        return [allele]
+    return [allele._replace(alt="" if alt == "-" else alt or ".") for alt in allele.alt.split(",")]
+
+
+def _with_refs_settled(release: Release, rows: list[RowQueries]) -> list[RowQueries]:
+    """For alleles in no order, REF is the one that the sequence has. Where both fit, or neither, it stays."""
+    read = MappedSequence(release).text
+
+    def settled(query: Allele | str) -> Allele | str:
+        if not isinstance(query, Variant) or query.chrom not in ORIGIN or not 0 < query.pos < SLOT:
+            return query
+        locus = ORIGIN[query.chrom] + query.pos - 1
+        ref_fits, alt_fits = (read(locus, locus + len(allele)) == allele for allele in (query.ref, query.alt))
+        return query._replace(ref=query.alt, alt=query.ref) if alt_fits and not ref_fits else query
+
+    return [list(map(settled, row)) if isinstance(row, list) else row for row in rows]

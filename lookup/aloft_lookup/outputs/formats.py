@@ -3,7 +3,6 @@
 import json
 from collections.abc import Iterable, Iterator
 from enum import StrEnum
-from functools import cache
 from itertools import chain, islice
 from operator import attrgetter
 
@@ -11,7 +10,7 @@ from aloft_core.consequence.variants import Allele, Variant
 from aloft_lookup.outputs.delimited import MISSING, cell, escaped_column, joined, tsv_line
 from aloft_lookup.outputs.score_cells import ROWS_AT_ONCE, text_columns, tsv_lines
 from aloft_lookup.resolve.answers import Answer, row_as_dict
-from aloft_lookup.resolve.lookups import Lookup
+from aloft_lookup.resolve.reasons import reason_and_notes
 from aloft_lookup.text import printable
 from aloft_schema.columns.scores import ScoreRow
 
@@ -33,15 +32,11 @@ class Format(StrEnum):
     TSV = "tsv"
 
 
-def answer_lines(answers: Iterator[Answer], lookup: Lookup, form: Format, explain: bool = False) -> Iterator[str]:
+def answer_lines(answers: Iterable[Answer], form: Format) -> Iterator[str]:
+    """As JSON or TSV. `terminal` has the format for people."""
     if form is Format.JSON:
         return (json.dumps(answer.as_dict()) for answer in answers)
-    every = (each for answer in answers for each in (answer, *_alternatives(answer)))
-    if form is Format.TSV:
-        return _tsv(every)
-    from aloft_lookup.outputs import terminal
-
-    return terminal.cards_or_table(every, lookup, explain)
+    return _tsv(with_alternatives(answers))
 
 
 def score_lines(rows: Iterable[ScoreRow], assembly: str, form: Format) -> Iterator[str]:
@@ -54,8 +49,12 @@ def score_lines(rows: Iterable[ScoreRow], assembly: str, form: Format) -> Iterat
     return terminal.table(rows, assembly)
 
 
-def _alternatives(answer: Answer) -> Iterable[Answer]:
-    return [each._replace(cells=answer.cells) for each in answer.alternatives] if answer.cells else answer.alternatives
+def with_alternatives(answers: Iterable[Answer]) -> Iterator[Answer]:
+    """Each answer, and then its alternatives as answers of the same row."""
+    for answer in answers:
+        yield answer
+        for alternative in answer.alternatives:
+            yield alternative._replace(cells=answer.cells)
 
 
 def _tsv(answers: Iterator[Answer]) -> Iterator[str]:
@@ -80,7 +79,7 @@ def _answer_lines(answers: list[Answer]) -> Iterator[str]:
     of_the_query = [
         escaped_column([printable(answer.query) or MISSING for answer in answers]),
         *(map(attrgetter(name), answers) for name in ("assembly", "status", "source")),
-        map(cache(_reason), map(attrgetter("reason", "note"), answers)),
+        map(_reason, answers),
     ]
     last = [[str(answer.variant.end) if answer.variant else MISSING for answer in answers]]
     if answers[0].cells:
@@ -95,5 +94,5 @@ def _with_variant(variant: Allele | None, row: ScoreRow | None) -> tuple[object,
     return (*typed, *(row or _NO_ROW)[4:])
 
 
-def _reason(sentences: tuple[str | None, ...]) -> str:
-    return tsv_line([". ".join(filter(None, sentences))])
+def _reason(answer: Answer) -> str:
+    return tsv_line([reason_and_notes(answer.why, answer.notes)]) if answer.why or answer.notes else MISSING

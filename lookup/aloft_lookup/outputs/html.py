@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from markupsafe import Markup, escape
 
 from aloft_core.flags import MEANINGS
 from aloft_core.plurals import counted
@@ -43,8 +44,12 @@ def clinvar_address(variation_id: int) -> str:
     return f"https://www.ncbi.nlm.nih.gov/clinvar/variation/{variation_id}/"
 
 
-def sentence(message: str) -> str:
-    """With a capital letter and a full stop. A name such as c.1A>G or chr18 keeps its small letter."""
-    return re.sub(r"^[a-z](?=[a-z]*\b(?!\.\S))", lambda first: first[0].upper(), message) + "." * (
-        message[-1:] not in ".?"
-    )
+def sentence(message: str) -> Markup:
+    """With a capital letter and a full stop, and with `commands` as code.
+
+    A name such as c.1A>G or chr18 keeps its small letter.
+    """
+    text = re.sub(r"^[a-z](?=[a-z]*\b(?!\.\S))", lambda first: first[0].upper(), message)
+    if not text.endswith((".", "?")):
+        text += "."
+    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", escape(text)))

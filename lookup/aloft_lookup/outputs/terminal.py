@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import chain, islice
 from textwrap import fill
 from typing import Any
@@ -12,15 +12,15 @@ from aloft_core.genes.genome import Assembly
 from aloft_core.statuses import Status
 from aloft_core.terms import CLASSES, DISEASE_SEPARATOR
 from aloft_lookup.outputs import wording
+from aloft_lookup.outputs.card import card_of, card_of_gene, transcript_name
 from aloft_lookup.outputs.wording import value_words
 from aloft_lookup.resolve.answers import Answer
-from aloft_lookup.resolve.lookups import Lookup
 from aloft_lookup.text import printable
 from aloft_schema.columns.scores import ScoreRow
 from aloft_schema.release.reader import Release
 
 WIDTH = 80
-_MOST_CARDS = 4
+MOST_CARDS = 4
 """More variants than this, or more genes of one variant, are shown as a table."""
 _LABEL = 13
 _LONGEST_NAME = 60
@@ -58,30 +58,19 @@ def _allele_name(allele: Allele) -> str:
     return _shortened(f"{allele.chrom}:{allele.pos}:{ref}:{alt}", _LONGEST_NAME)
 
 
-def _transcript_name(transcript: str, refseq: str | None) -> str:
-    """With its RefSeq accession, or that alone for a transcript that only RefSeq has."""
-    if not refseq:
-        return transcript
-    return refseq if refseq.startswith(transcript) else f"{transcript} ({refseq})"
+def cards_or_table(
+    answers: Iterator[Answer], release: Release, lifted: Callable[[Answer], Answer] | None
+) -> Iterator[str]:
+    """A few answers in full, and many as a table.
 
-
-def cards_or_table(answers: Iterator[Answer], lookup: Lookup, explain: bool = False) -> Iterator[str]:
-    """A few answers in full, and many as a table."""
-    first = list(islice(answers, _MOST_CARDS + 1))
-    if len(first) > _MOST_CARDS and not explain:
-        yield from table(chain(first, answers), lookup.assembly)
+    `lifted` adds the other assembly to an answer. Without it, the answers are explained, and all are shown in full.
+    """
+    first = list(islice(answers, MOST_CARDS + 1))
+    if lifted and len(first) > MOST_CARDS:
+        yield from table(chain(first, answers), release.assembly)
         return
     for answer in chain(first, answers):
-        lifted = answer if explain else lookup.with_other_assembly(answer)
-        yield from card(_with_products(lifted, lookup), lookup.release.manifest.dates)
-
-
-def _with_products(answer: Answer, lookup: Lookup) -> Answer:
-    """A row says all there is to say of a stop or a frameshift. The product of any other variant is in its details."""
-    is_plain = all(row.consequence in wording.AT_ONE_CODON for row in answer.genes)
-    if answer.details or answer.variant is None or is_plain or len(answer.genes) > _MOST_CARDS:
-        return answer
-    return answer._replace(details=lookup.one(answer.variant).details)
+        yield from card(lifted(answer) if lifted else answer, release.manifest.dates)
 
 
 def card(answer: Answer, dates: Mapping[str, str]) -> Iterator[str]:
@@ -89,7 +78,7 @@ def card(answer: Answer, dates: Mapping[str, str]) -> Iterator[str]:
     shown = _allele_name(answer.variant) if answer.variant else _shortened(answer.query, _LONGEST_NAME)
     yield _wrapped(f"{shown}  ({answer.assembly})")
     if answer.named_transcript:
-        transcript = _transcript_name(answer.named_transcript, answer.named_refseq)
+        transcript = transcript_name(answer.named_transcript, answer.named_refseq)
         yield _field("Named", f"{_shortened(answer.query, 200)}, read on {transcript}")
     if answer.other_assembly:
         yield _field(f"On {Assembly(answer.assembly).other}", _shortened(str(answer.other_assembly), 60))
@@ -102,7 +91,7 @@ def card(answer: Answer, dates: Mapping[str, str]) -> Iterator[str]:
     if answer.status is Status.NOT_LOF:
         yield _field("", _NOT_LOF)
     details = answer.details or [{}] * len(answer.genes)
-    if len(answer.genes) > _MOST_CARDS and "explanation" not in details[0]:
+    if len(answer.genes) > MOST_CARDS and "explanation" not in details[0]:
         yield f"  {len(answer.genes):,} genes, the most severe first\n"
         yield from _gene_list(answer.genes)
     else:
@@ -125,26 +114,12 @@ def _gene_card(row: ScoreRow, product: str | None, dates: Mapping[str, str]) -> 
         yield _wrapped(f"On a minor isoform: {change}", "  ")
     else:
         yield _wrapped(f"{row.gene} {change}", "  ")
-    hit = row.transcripts.count(",") + 1
-    among = f", one of {hit} that are hit" if hit > 1 else ""
-    fields: dict[str, Sequence[str | None]] = {
-        "Prediction": [wording.verdict(row)],
-        "Null allele": [". ".join([row.null_allele, *wording.doubts(row)])],
-        "Why low": [] if wording.is_doubtful(row) else wording.why_low(row),
-        "PVS1": [wording.pvs1_words(row)],
-        "Scores": [f"benign {row.p_benign:.4f}, recessive {row.p_recessive:.4f}, dominant {row.p_dominant:.4f}"],
-        "Disease": [row.disease and wording.disease_words(row.disease, dates)],
-        "Inheritance": [wording.inheritance_words(row.inheritance, row.flag_names, dates)],
-        "Transcript": [_transcript_name(row.transcript, row.refseq) + among],
-        "Position": [wording.position_words(row)],
-        "Product": [product],
-        "ClinVar": [wording.clinvar_words(row, dates)],
-        "Frequency": [] if row.allele_frequency is None else [f"{row.allele_frequency:.3g} in gnomAD"],
-        "Flags": [f"{name}: {meaning}" for name, meaning in wording.cautions(row).items()],
-    }
-    for label, texts in fields.items():
-        for number, text in enumerate(filter(None, texts)):
-            yield _field("" if number else label, text)
+    for term, text, *_ in card_of(row, dates, product).values():
+        # The doubts are the reason, and stand just above.
+        if not (term == "Why low" and wording.is_doubtful(row)):
+            yield _field(term, text)
+    for number, (name, meaning) in enumerate(wording.cautions(row).items()):
+        yield _field("" if number else "Flags", f"{name}: {meaning}")
 
 
 def _explanation(explanation: dict[str, Any], row: ScoreRow) -> Iterator[str]:
@@ -262,17 +237,15 @@ def _short_change(row: ScoreRow) -> str:
 
 
 def gene_summary(gene: dict[str, Any], release: Release) -> Iterator[str]:
-    transcripts, dates = release.transcripts_of(gene["id"]), release.manifest.dates
+    transcripts = release.transcripts_of(gene["id"])
     first = transcripts[0]
     yield _wrapped(f"{gene['gene']}  {gene['gene_id']}  {gene['name'] or ''}")
     yield _field("Place", f"{gene['chrom']}:{gene['start']}-{gene['end']}, {gene['strand']} strand")
-    if disease := gene.get("disease"):
-        yield _field("Disease", wording.disease_words(disease, dates))
-    flags = (gene.get("flags") or "").split(",")
-    yield _field("Inheritance", wording.inheritance_words(gene["inheritance"], flags, dates))
+    for term, text, *_ in card_of_gene(wording.gene_in(gene), release.manifest.dates).values():
+        yield _field(term, text)
     known = [f"{word} {value_words(gene[name])}" for name, word in _GENE_FEATURES.items() if gene.get(name) is not None]
     yield _field("Constraint", ", ".join(known) or "unknown")
-    main = _transcript_name(first["transcript"], first["refseq"])
+    main = transcript_name(first["transcript"], first["refseq"])
     yield _field("Transcripts", f"{len(transcripts)}, first {main}: {first['protein_length']:,} residues")
     if (share := gene.get("sequence_known")) is not None:
         yield _field("Sequence", wording.known_sequence(share))

@@ -5,7 +5,7 @@ All of it is read from a row of scores alone. `dates` is a manifest's, and may l
 
 from collections.abc import Mapping
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 from aloft_core.flags import DOUBTS, KEEPS_C_TERMINUS, MEANINGS, OUTSIDE_TRAINING, QUIET, UNRELIABLE, Flag, flag_names
 from aloft_core.knowledge.gene import Gene
@@ -34,7 +34,7 @@ ONE_COPY = "one copy can cause disease"
 AT_ONE_CODON = ("stop_gained", "frameshift")
 """The consequences that leave the exons as they are, so that the reference's NMD boundary holds."""
 _PARTS_SHOWN = 8
-_DISEASES_SHOWN = 5
+DISEASES_SHOWN = 5
 _SAID_ELSEWHERE = (
     DOUBTS
     | KEEPS_C_TERMINUS
@@ -49,11 +49,12 @@ _SAID_ELSEWHERE = (
 
 def has(row: ScoreRow, flags: int) -> bool:
     """Whether the row has any of these flags."""
-    return bool(_flag_bits(row.flags) & flags)
+    return bool(flag_bits(row.flags) & flags)
 
 
 @cache
-def _flag_bits(names: str | None) -> int:
+def flag_bits(names: str | None) -> int:
+    """From the names of flags, with commas between them."""
     return sum(flag for flag in Flag if flag.name.lower() in (names or "").split(","))
 
 
@@ -86,8 +87,14 @@ def is_pathogenic(row: ScoreRow) -> bool:
 
 def gene_of(row: ScoreRow) -> Gene:
     """As much of the gene as a row of scores tells."""
-    flags = _flag_bits(row.flags)
+    flags = flag_bits(row.flags)
     return Gene(-1, row.gene, row.gene_id, row.inheritance, flags, row.disease, is_curated=bool(row.disease))
+
+
+def gene_in(record: Mapping[str, Any]) -> Gene:
+    """From a row of the table `genes`."""
+    names = record["gene"], record["gene_id"]
+    return Gene(record["id"], *names, record["inheritance"], flag_bits(record["flags"]), record["disease"])
 
 
 def one_copy_can_harm(row: ScoreRow) -> bool:
@@ -100,8 +107,17 @@ def headline(row: ScoreRow) -> str:
     return row.prediction if is_autosomal(row) or row.prediction == "benign" else "damaging"
 
 
+class Verdict(NamedTuple):
+    heading: str
+    meaning: str
+
+
 def verdict(row: ScoreRow) -> str:
     """The prediction as a heading, a colon and what it means."""
+    return "{}: {}.".format(*verdict_parts(row))
+
+
+def verdict_parts(row: ScoreRow) -> Verdict:
     label = headline(row)
     if label == "damaging" and row.inheritance == Inheritance.X_LINKED:
         label += f", X-linked {row.prediction}"
@@ -117,7 +133,7 @@ def verdict(row: ScoreRow) -> str:
             body += ". The gene has a dominant disease, so a heterozygote may be affected"
         else:
             body += ". The gene has a dominant disease, though it is not known to come from loss"
-    return f"{heading[0].upper()}{heading[1:]}: {body}."
+    return Verdict(heading[0].upper() + heading[1:], body)
 
 
 def meaning(row: ScoreRow) -> str:
@@ -205,7 +221,7 @@ def inheritance_words(inheritance: str | None, flags: list[str], dates: Mapping[
     return f"{words} ({', '.join(dated(name, dates) for name in curators)})"
 
 
-def disease_words(disease: str, dates: Mapping[str, str], most: int = _DISEASES_SHOWN) -> str:
+def disease_words(disease: str, dates: Mapping[str, str], most: int = DISEASES_SHOWN) -> str:
     """The first of a gene's diseases, with HPO's version."""
     names = disease.split(DISEASE_SEPARATOR)
     more = [f"and {len(names) - most} more"] if len(names) > most else []

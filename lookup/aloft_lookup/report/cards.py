@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from aloft_core.flags import Flag, flag_names
 from aloft_lookup.outputs import wording
+from aloft_lookup.outputs.card import Fact, card_of, card_of_gene
 from aloft_lookup.outputs.html import clinvar_address
 from aloft_lookup.report import notes
 from aloft_lookup.report.alleles import GeneAllele, Site
@@ -17,13 +18,6 @@ _DISEASES_SHOWN = 6
 _LONGEST_NAME = 60
 """A c. name spells out what is inserted, which can be thousands of bases."""
 _NOT_WORTH_A_LINE = Flag.OTHER_DOMINANT_DISEASE | Flag.SEX_CHROMOSOME | Flag.INHERITANCE_CURATED | Flag.IN_FRAME_PRODUCT
-
-
-class Fact(NamedTuple):
-    term: str
-    text: str
-    detail: str = ""
-    link: str = ""
 
 
 class Cards(NamedTuple):
@@ -90,17 +84,15 @@ class Cards(NamedTuple):
 
     def of_gene(self, allele: GeneAllele) -> Iterator[Fact]:
         gene, score = allele.gene, allele.score
-        if gene.diseases:
-            yield Fact("Disease", self.diseases(allele))
         if gene.id:
-            flags = list(flag_names(gene.flags))
-            yield Fact("Inheritance", wording.inheritance_words(gene.inheritance, flags, self.dates))
+            yield from card_of_gene(gene, self.dates, _DISEASES_SHOWN).values()
         unlisted = "not looked up for a symbolic allele" if allele.site.is_symbolic else "not listed as pathogenic"
         yield self.clinvar(allele) or Fact("ClinVar", unlisted, wording.dated("ClinVar", self.dates))
         if score:
-            yield Fact("PVS1", wording.pvs1_words(score))
-            scores = f"benign {score.p_benign:.2f}, recessive {score.p_recessive:.2f}, dominant {score.p_dominant:.2f}"
-            yield Fact("Prediction", wording.verdict(score), ". ".join([scores, *wording.why_low(score)]))
+            card = card_of(score, self.dates)
+            yield card["PVS1"]
+            detail = ". ".join(card[term].text for term in ("Scores", "Why low") if term in card)
+            yield card["Prediction"]._replace(detail=detail)
 
     def clinvar(self, allele: GeneAllele) -> Fact | None:
         if not (assertion := allele.site.clinvar):

@@ -8,12 +8,12 @@ from aloft_core.consequence.alleles import contig_numbers
 from aloft_core.genes.genome import CONTIGS
 from aloft_core.plurals import counted, noun_for
 from aloft_lookup.outputs import wording
+from aloft_lookup.releases import how_to_know
 from aloft_lookup.report.findings import Section
 from aloft_lookup.report.notes import full_name
 from aloft_lookup.report.origins import Origin
 from aloft_lookup.report.people import Sex, some_of
 from aloft_lookup.report.reports import Personal, Report
-from aloft_lookup.resolve.reasons import how_to_know
 from aloft_lookup.text import printable
 from aloft_schema.release.manifest import Manifest
 

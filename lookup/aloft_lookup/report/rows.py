@@ -14,7 +14,7 @@ from aloft_core.statuses import CODE, Obstacle, Status
 from aloft_lookup.report.cells import MANY
 from aloft_lookup.report.genotypes import Record
 from aloft_lookup.report.sites import Alt
-from aloft_lookup.resolve.bulk import Results
+from aloft_lookup.resolve.results import Results
 from aloft_lookup.resolve.vcf_stream import VcfStream
 from aloft_lookup.vcf.batches import Batch
 from aloft_lookup.vcf.text import ID

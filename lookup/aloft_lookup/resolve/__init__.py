@@ -1,1 +1,1 @@
-"""From queries to answers, one at a time or in bulk."""
+"""From `Queries` to `Results`: the assembly, the engine, the order of severity and the reasons. Start at `results`."""

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from itertools import product
 from typing import NamedTuple, Self
 
@@ -20,12 +20,11 @@ from aloft_core.genes.genome import CONTIGS, Assembly, contig_named
 from aloft_core.plurals import counted
 from aloft_core.statuses import CODE, Obstacle, Status
 from aloft_core.terms import CLASSES, CONSEQUENCES
-from aloft_lookup.resolve import reasons
-from aloft_lookup.resolve.assembly_fit import ENOUGH, Evidence, Fit, release_for
-from aloft_lookup.resolve.bulk import Results
-from aloft_lookup.resolve.file_assembly import Options, by_ref, fit_of, refusal
-from aloft_lookup.resolve.lookups import Lookup
-from aloft_lookup.resolve.releases import counterpart, find_release, how_to_cover
+from aloft_lookup.releases import Options, counterpart, how_to_cover, how_to_know
+from aloft_lookup.resolve.assembly import ENOUGH, Clues, RefConcordance, choose_release, refuse_if_refuted
+from aloft_lookup.resolve.reasons import Code, in_words
+from aloft_lookup.resolve.remarks import may_fit_other_assembly
+from aloft_lookup.resolve.results import Results
 from aloft_lookup.text import printable
 
 _ACCESSION = re.compile(r"NC_0(000|129)")
@@ -33,7 +32,7 @@ _Y_PAR = "the pseudoautosomal part of Y"
 _MARKS = {
     Status.REF_MISMATCH: "a REF that differs from the assembly's",
     Status.UNSUPPORTED: "a symbolic, ambiguous or very large change",
-    Status.INVALID: "an impossible position or spelling",
+    Status.INVALID: "an impossible position or spelling, or one that fits the other assembly",
 }
 
 
@@ -46,36 +45,25 @@ class Tally(NamedTuple):
 
     @classmethod
     def of(cls, results: Results) -> Self:
-        consequence, prediction = (results.columns[name].codes for name in ("consequence", "prediction"))
+        consequence, prediction = (results.scores[name].codes for name in ("consequence", "prediction"))
         counts = np.bincount((consequence * len(CLASSES) + prediction)[results.leading]).tolist()
         scored = {kind: count for kind, count in zip(product(CONSEQUENCES, CLASSES), counts, strict=False) if count}
         marks = {status: int((results.status == CODE[status]).sum()) for status in _MARKS}
-        return cls(scored, marks, int((results.obstacle == Obstacle.UNKNOWN_BASES).sum()))
+        is_unknown = (results.obstacle == Obstacle.UNKNOWN_BASES) & (results.status == CODE[Status.NOT_COVERED])
+        return cls(scored, marks, int(is_unknown.sum()))
 
 
 class Annotator:
-    def __init__(
-        self,
-        name: str,
-        options: Options,
-        stated: Evidence | None,
-        first_refs: Iterable[Alleles],
-        lengths: Mapping[str, int],
-    ) -> None:
-        """`stated` is what the file says of its assembly. `first_refs` are read only if it says nothing."""
-        self.name, self._options, self._lengths = name, options, lengths
-        self._fit = Fit() if options.check_assembly and not stated else None
-        if options.check_assembly:
-            evidence = stated or by_ref(name, first_refs, options)
-            self.release, self._evidence = (
-                release_for(name, evidence, options.assembly, options.release),
-                evidence.words,
-            )
-        else:
-            self.release, self._evidence = find_release(options.assembly, options.release), "unchecked"
-        self.lookup = Lookup(self.release)
-        self.records = self.elsewhere = 0
-        """`elsewhere` counts the records on unplaced, alt and decoy contigs."""
+    def __init__(self, clues: Clues, options: Options, lengths: Mapping[str, int] | None = None) -> None:
+        """`lengths` are those of the contigs in a VCF's header."""
+        self.name = clues.name
+        self.release, self.basis, self._evidence = choose_release(clues, options)
+        self._options = options
+        self._lengths = lengths or {}
+        self._concordance = RefConcordance() if options.check_assembly and not clues.stated else None
+        self.records = 0
+        self.elsewhere = 0
+        """Records on unplaced, alt and decoy contigs."""
         self.records_on: Counter[str] = Counter()
         """Records on each primary contig, by our name for it."""
         self.uncovered: Counter[str] = Counter()
@@ -115,13 +103,9 @@ class Annotator:
 
     def check_ref(self, alleles: Alleles) -> None:
         """Where the file states no assembly, go on comparing REF with the release for some more alleles."""
-        if self._fit is not None and self._fit.checked < 4 * ENOUGH:
-            self._fit = self._fit.plus(fit_of(self.release, alleles))
-            if self._fit.refutes:
-                raise refusal(self.name, self._fit, self.release.assembly)
-
-    def count(self, results: Results) -> None:
-        self.add(Tally.of(results))
+        if self._concordance is not None and self._concordance.checked < ENOUGH:
+            self._concordance = self._concordance.plus(RefConcordance.of(self.release, alleles))
+            refuse_if_refuted(self.name, self._concordance, self.release.assembly)
 
     def add(self, tally: Tally) -> None:
         self.scored.update(tally.scored)
@@ -146,7 +130,7 @@ class Annotator:
             yield "Much of the stored sequence is that of RefSeq's mRNAs, so it may be at fault, and not REF."
         if self.unknown:
             alleles = f"{counted(self.unknown, 'allele')} at bases that are unknown"
-            yield f"Warning: {alleles}: marked not_covered, and not scored. {reasons.how_to_know(self.release)}."
+            yield f"Warning: {alleles}: marked not_covered, and not scored. {how_to_know(self.release)}."
         for reason in dict.fromkeys(map(self._why_uncovered, self.uncovered)):
             chroms = [chrom for chrom in self.uncovered if self._why_uncovered(chrom) == reason]
             chroms = [chroms[index] for index in contig_numbers(chroms).argsort()]
@@ -157,7 +141,7 @@ class Annotator:
 
     def _why_uncovered(self, chrom: str) -> str | None:
         if self._is_other_mitochondrion(chrom):
-            return reasons.OTHER_MITOCHONDRION
+            return in_words((Code.OTHER_MITOCHONDRION.of(),))
         if contig := "X" if chrom == _Y_PAR else contig_named(chrom):
             return None if contig in self.release.manifest.contigs else how_to_cover(self.release)
         if _ACCESSION.match(chrom):
@@ -171,15 +155,15 @@ class Annotator:
             return self._lengths[chrom] not in (self.release.assembly.lengths["MT"], self._length_of_mt)
         return self.release.assembly is Assembly.GRCH37 and chrom.lower() == "chrm"
 
+    def _hint(self, chrom: str) -> str:
+        """Unless the assembly is settled, a chromosome that only the other release has may point to that."""
+        is_settled = self._concordance is None or self._concordance.confirms
+        hint = () if is_settled else may_fit_other_assembly(counterpart(self.release), contig_named(chrom))
+        return f". {in_words(hint)}" if hint else ""
+
     @property
     def _length_of_mt(self) -> int | None:
         return self.release.manifest.contigs.get("MT")
-
-    def _hint(self, chrom: str) -> str:
-        other = counterpart(self.release) if self._fit is not None and not self._fit.confirms else None
-        if other and contig_named(chrom) in other.manifest.contigs.keys() - self.release.manifest.contigs.keys():
-            return f". If the file is on {other.assembly}, use --assembly {other.assembly}"
-        return ""
 
 
 def records_by_chrom(chroms: list[str], chrom: Array, written: Array, placed: Array) -> dict[str, int]:

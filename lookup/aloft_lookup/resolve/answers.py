@@ -1,21 +1,30 @@
-"""The answer to one query."""
+"""`Answer`: one row of `Results`, as plain values that can be kept, compared and sent to another process."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Mapping, Sequence
+from enum import IntEnum
+from itertools import groupby
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from aloft_core.consequence.variants import Allele, Variant
-from aloft_core.statuses import Status
-from aloft_schema.columns.scores import ScoreRow, severity_rank
+from aloft_core.consequence.variants import Allele, StructuralVariant, Variant
+from aloft_core.genes.genome import CONTIGS
+from aloft_core.statuses import STATUSES, Status
+from aloft_core.terms import Consequence
+from aloft_lookup.resolve.reasons import Code, Remark, Remarks, in_words, notes_in_words
+from aloft_schema.columns.scores import ScoreRow
+
+if TYPE_CHECKING:
+    from aloft_lookup.resolve.results import Results
 
 
-class Pending(NamedTuple):
-    """An allele that a query means, before it is assessed. The last three fields are those of `Answer`."""
+class Detail(IntEnum):
+    """How much an answer holds of each gene, beyond its row of scores. Each level includes those before it."""
 
-    query: str
-    allele: Allele
-    named_transcript: str | None = None
-    named_refseq: str | None = None
-    note: str | None = None
+    NONE = 0
+    PRODUCT = 1
+    """What probably becomes of the mRNA and the protein."""
+    TRANSCRIPTS = 2
+    """The gene's features, and every annotation of every transcript that is hit."""
+    EXPLANATION = 3
 
 
 class Answer(NamedTuple):
@@ -23,31 +32,41 @@ class Answer(NamedTuple):
     assembly: str
     variant: Allele | None
     status: Status
-    reason: str | None = None
-    """In words, whenever the status is not `lof`."""
     source: str = "live"
     """`precomputed` or `live`."""
     genes: Sequence[ScoreRow] = ()
     """The score in each gene that is truncated, the most severe first."""
     details: Sequence[dict[str, Any]] = ()
-    """For each of `genes`, if it was asked for: its features, and every transcript that is hit."""
+    """For each of `genes`, if they were asked for."""
+    why: Remarks = ()
+    """`reason`, as codes."""
+    notes: Remarks = ()
+    """`note`, as codes."""
     named_transcript: str | None = None
     """The transcript that an HGVS name was read on."""
     named_refseq: str | None = None
-    note: str | None = None
     alternatives: Sequence["Answer"] = ()
     """The other changes of the genome that the same name can mean, or that the same row holds."""
     other_assembly: Variant | None = None
     """The same change there, if it was asked for and the two references agree."""
     cells: Mapping[str, str] | None = None
     """The row of a sheet that held the query, by the names of its columns."""
-    ref_unchecked: bool = False
-    """For a variant that was assessed and has no score: whether bases under REF are unknown. A score has a flag."""
-    suggests_other_assembly: bool = False
-    """Whether REF is not confirmed here, and the reason or note says what the change is on the other assembly."""
 
-    def noting(self, note: str | None) -> "Answer":
-        return self._replace(note="; ".join(filter(None, (self.note, note))) or None)
+    @property
+    def reason(self) -> str | None:
+        """In words, whenever the status is not `lof`."""
+        return in_words(self.why) or None
+
+    @property
+    def note(self) -> str | None:
+        return notes_in_words(self.notes) or None
+
+    def has(self, code: Code) -> bool:
+        """Whether its reason or its notes have this code."""
+        return any(remark.code is code for remark in (*self.why, *self.notes))
+
+    def noting(self, note: Remark) -> "Answer":
+        return self._replace(notes=(*self.notes, note))
 
     def as_dict(self) -> dict[str, Any]:
         """The answer as `--format json` prints it."""
@@ -70,24 +89,73 @@ class Answer(NamedTuple):
         }
 
 
-def most_severe_of(answers: Iterable[Answer]) -> Answer:
-    """One answer for several changes, with the others as its `alternatives`.
-
-    A scored change comes first, then a change that could not be assessed, and `not_lof` last.
-    """
-
-    def rank(answer: Answer) -> tuple[object, ...]:
-        if answer.genes:
-            return 0, severity_rank(answer.genes[0])
-        return (2,) if answer.status.is_answered else (1,)
-
-    first, *rest = sorted(answers, key=rank)
-    return first._replace(alternatives=rest)
+def answers_by_row(results: "Results", detail: Detail) -> list[Answer]:
+    """Each row's answer is that of its most severe allele, with the others as its `alternatives`."""
+    of_alleles = answers_by_allele(results, detail)
+    if results.queries.rows == len(of_alleles):
+        return of_alleles
+    answers = []
+    for _, alleles in groupby(results.alleles_by_severity.tolist(), results.queries.row.item):
+        first, *others = (of_alleles[allele] for allele in alleles)
+        answers.append(first._replace(alternatives=others) if others else first)
+    return answers
 
 
-def names_scored_transcript(named: Pending | Answer) -> bool:
-    """Whether a name was read on a transcript that is scored, and not on one that only RefSeq has."""
-    return named.named_transcript != named.named_refseq
+def answers_by_allele(results: "Results", detail: Detail) -> list[Answer]:
+    """For queries in which every allele has its `Reading`."""
+    details = _details(results, detail)
+    precomputed = _in_the_table(results)
+    placed = results.assessment.alleles
+    columns = results.status.tolist(), results.reasons.tolist(), placed.contig.tolist(), placed.pos.tolist()
+    answers = []
+    for allele, (status, why, contig, pos) in enumerate(zip(*columns, strict=True)):
+        reading = results.queries.readings[allele]
+        answer = Answer(
+            query=reading.query,
+            assembly=results.release.assembly,
+            variant=None if reading.error else _as_placed(reading.allele, contig, pos),
+            status=STATUSES[status],
+            source="precomputed" if allele in precomputed else "live",
+            genes=tuple(results.genes(allele)),
+            details=tuple(details[score] for score in results.scores_of(allele)) if details else (),
+            why=why,
+            notes=results.notes.get(allele, ()),
+            named_transcript=reading.transcript,
+            named_refseq=reading.refseq,
+        )
+        answers.append(answer)
+    return answers
+
+
+def _details(results: "Results", detail: Detail) -> list[dict[str, Any]]:
+    """For each score, or none at all."""
+    if detail is Detail.NONE or not len(results.allele):
+        return []
+    from aloft_lookup.resolve.details import gene_details, products
+
+    if detail is Detail.PRODUCT:
+        return products(results.assessment)
+    return gene_details(results.assessment, explain=detail is Detail.EXPLANATION)
+
+
+def _as_placed(allele: Allele, contig: int, pos: int) -> Allele:
+    """A pseudoautosomal allele of Y has moved to X, and `chrM` has become MT."""
+    if contig >= len(CONTIGS) or CONTIGS[contig] == allele.chrom:
+        return allele
+    if isinstance(allele, StructuralVariant):
+        return allele._replace(chrom=CONTIGS[contig], pos=pos, end=allele.end + pos - allele.pos)
+    return allele._replace(chrom=CONTIGS[contig], pos=pos)
+
+
+def _in_the_table(results: "Results") -> set[int]:
+    """A substitution that makes a stop in any transcript has just these scores there, however it was spelled."""
+    if not results.release.manifest.has_stops:
+        return set()
+    from aloft_core.consequence.truncations import key_bases
+
+    found = results.truncations
+    is_substitution, _, _ = key_bases(found.allele)
+    return set(found.variant[is_substitution & (found.consequence == Consequence.STOP_GAINED)].tolist())
 
 
 def row_as_dict(row: ScoreRow) -> dict[str, Any]:

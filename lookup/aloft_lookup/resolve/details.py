@@ -9,20 +9,27 @@ import numpy as np
 from aloft_core.arrays import Array
 from aloft_core.columns import Column
 from aloft_core.engine import Assessment
+from aloft_core.model.features import Features
+from aloft_core.model.model import Model
 from aloft_core.terms import CLASSES, SCALE
 from aloft_core.verdict import pvs1
 from aloft_core.verdict.evidence import product
 from aloft_core.verdict.scores import INTERVAL
-from aloft_lookup.resolve.explanations import explanation
 from aloft_schema.columns.details import TRANSCRIPT_COLUMNS, gene_columns, transcript_columns
 from aloft_schema.columns.rows import python_values
 
 
+def products(found: Assessment) -> list[dict[str, Any]]:
+    """For each score: just what becomes of the mRNA and the protein."""
+    return [{"product": product(found.features, score)} for score in range(len(found.features))]
+
+
 def gene_details(found: Assessment, explain: bool) -> list[dict[str, Any]]:
-    """For each variant and gene: its features, with every annotation of every transcript hit."""
-    annotation, model, scored = found.engine.annotation, found.engine.model, found.features.rows
-    features, facts = found.transcript_features, annotation.facts
-    scores, gene = found.scores, found.features.gene
+    """For each score: the gene's features, with every annotation of every transcript hit."""
+    facts = found.engine.annotation.facts
+    features = found.transcript_features
+    scores = found.scores
+    gene = found.features.gene
     transcripts = _records(zip(TRANSCRIPT_COLUMNS.values(), transcript_columns(found).values(), strict=True))
     gene_features = _records(zip(gene_columns(facts.feature_names.tolist()), facts.features[gene].T, strict=True))
     mean, margin = scores.points / SCALE, INTERVAL * scores.spread
@@ -33,7 +40,7 @@ def gene_details(found: Assessment, explain: bool) -> list[dict[str, Any]]:
 
     details = []
     # An allele's truncations in one gene are a run of rows that begins with the scored one.
-    for number, (start, end) in enumerate(pairwise([*scored.tolist(), len(features)])):
+    for number, (start, end) in enumerate(pairwise([*found.features.rows.tolist(), len(features)])):
         detail: dict[str, Any] = {
             "name": facts.name[gene[number]].decode() or None,
             "intervals": dict(zip(CLASSES, intervals[number], strict=True)),
@@ -43,10 +50,28 @@ def gene_details(found: Assessment, explain: bool) -> list[dict[str, Any]]:
             "product": product(features, start),
         }
         if explain:
-            detail["explanation"] = explanation(model, features, start)
+            detail["explanation"] = _explanation(found.engine.model, features, start)
             detail["explanation"]["pvs1"] = [step._asdict() for step in paths[number]]
         details.append(detail)
     return details
+
+
+def _explanation(model: Model, features: Features, row: int) -> dict[str, Any]:
+    """For each class, `baseline` and the `parts` add up to the score. The parts that move it most come first."""
+    baseline, parts = model.explain(features, row)
+    parts.sort(key=lambda part: -abs(part.moves).sum())
+    return {
+        "baseline": _by_class(baseline),
+        "parts": [
+            {"feature": feature, "meaning": meaning, "value": value, **_by_class(moves)}
+            for feature, meaning, value, moves in parts
+        ],
+    }
+
+
+def _by_class(values: Array) -> dict[str, float]:
+    # Adding 0 turns -0.0 into 0.0.
+    return dict(zip(CLASSES, (values.round(7) + 0).tolist(), strict=True))
 
 
 def _records(columns: Iterable[tuple[Column, Array | list[Any]]]) -> list[dict[str, Any]]:

@@ -9,7 +9,9 @@ from aloft_core.genes.gene_models import SPLICE_SITE
 from aloft_core.genes.genome import SLOT
 from aloft_core.knowledge.annotation import Annotation
 from aloft_core.statuses import CODE, Obstacle, Status
-from aloft_lookup.resolve.bulk import Results, assess
+from aloft_lookup.inputs.queries import Queries
+from aloft_lookup.releases import Basis
+from aloft_lookup.resolve.results import Results, resolve
 from aloft_schema.release.reader import Release
 
 _NOT_PLACED = [CODE[status] for status in (Status.UNSUPPORTED, Status.INVALID, Status.NOT_COVERED)]
@@ -28,9 +30,9 @@ def overlaps(spans: Spans, start: Array, end: Array) -> Array:
     return np.asarray(np.repeat(begins, ahead_of_each) < end)
 
 
-def assess_records(release: Release, alleles: Alleles) -> Results:
-    """`assess` for the alleles of a VCF, where one that cannot be assessed is marked only if it could harm a gene."""
-    results = assess(release, alleles)
+def resolve_records(release: Release, alleles: Alleles) -> Results:
+    """`resolve` for the alleles of a VCF, where one that cannot be assessed is marked only if it could harm a gene."""
+    results = resolve(release, Queries.of_alleles(alleles), Basis.TRUSTED)
     rows = np.flatnonzero(np.isin(results.status, _NOT_PLACED) & (results.obstacle != Obstacle.UNKNOWN_BASES))
     if len(rows):
         results.status[rows[~_deserves_a_mark(release, alleles.rows(rows).on(release.assembly))]] = CODE[Status.NOT_LOF]

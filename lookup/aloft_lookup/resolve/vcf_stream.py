@@ -17,10 +17,11 @@ from aloft_core.arrays import Array, Spans, begins_run
 from aloft_core.consequence.alleles import OTHER_MITOCHONDRION, Alleles, contig_numbers, loci, placed_on, split_alts
 from aloft_core.errors import InputError
 from aloft_core.genes.sequence import FLANK
-from aloft_lookup.resolve.annotator import Annotator, records_by_chrom
-from aloft_lookup.resolve.bulk import Results
-from aloft_lookup.resolve.file_assembly import Options, by_lengths
-from aloft_lookup.resolve.screening import assess_records, overlaps
+from aloft_lookup.releases import Options
+from aloft_lookup.resolve.annotator import Annotator, Tally, records_by_chrom
+from aloft_lookup.resolve.assembly import Clues, stated_by_lengths
+from aloft_lookup.resolve.results import Results
+from aloft_lookup.resolve.screening import overlaps, resolve_records
 from aloft_lookup.second_process import SecondProcess
 from aloft_lookup.threads import in_threads
 from aloft_lookup.vcf.batches import MEMORY_OF_A_BATCH, Batch, NearExons, in_batches, weights
@@ -52,8 +53,9 @@ class VcfStream:
         self._columns = FORMAT + (len(self.header.samples) + 1 if self.header.samples else 0)
         self._lines_above = self.header.meta.count(b"\n") + 1
         self._read_ahead: list[Chunk] = []
-        stated = by_lengths(self.name, self.header.lengths, options)
-        self.annotator = Annotator(self.name, options, stated, self._first_refs(), self.header.lengths)
+        stated = stated_by_lengths(self.name, self.header.lengths, options)
+        clues = Clues(self.name, stated, self._first_refs(), has_reasons=False)
+        self.annotator = Annotator(clues, options, self.header.lengths)
         release = self.annotator.release
         self._covered, self._lengths = release.engine.coverage.is_covered, release.engine.coverage.length
         self.other_regions = Spans.empty()
@@ -63,8 +65,8 @@ class VcfStream:
         """All of the file below its header, in order, with its text. There is at least one batch."""
         chunks = in_threads(Chunk.with_text, self._all_chunks())
         for batch in self._batched(((chunk, self._screen(chunk)) for chunk in chunks), MEMORY_OF_A_BATCH):
-            results = assess_records(self.annotator.release, batch.alleles)
-            self.annotator.count(results)
+            results = resolve_records(self.annotator.release, batch.alleles)
+            self.annotator.add(Tally.of(results))
             yield batch, results
 
     def unassessed_batches(self, second: SecondProcess, most_memory: int) -> Iterator[Batch]:

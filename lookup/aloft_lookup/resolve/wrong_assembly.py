@@ -1,101 +1,145 @@
-"""Notice a position that was meant for the other assembly."""
+"""Notice the alleles that were meant for the other assembly. The rule is the same for every kind of input.
 
-from collections.abc import Sequence
+1. If their REF alleles, taken together, fit the other assembly, all bare positions are refused.
+2. Otherwise, an allele is suspect if its REF is wrong or unchecked, and it fits a gene of the other assembly.
+   Its reason then leads with what it is there. It is refused too, if the assembly was only assumed.
+3. But where the REF alleles confirm the assembly, none is refused, and only a truncation on the other is mentioned.
+"""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import groupby
+from operator import itemgetter
+from typing import NamedTuple
 
 import numpy as np
 
 from aloft_core.arrays import Array
 from aloft_core.consequence.alleles import Alleles
-from aloft_core.consequence.variants import Variant
+from aloft_core.engine import Assessment
+from aloft_core.flags import Flag
 from aloft_core.genes.gene_models import SPLICE_SITE
-from aloft_core.genes.genome import SLOT
-from aloft_core.statuses import Status
-from aloft_lookup.resolve.answers import Answer, Pending
-from aloft_lookup.resolve.assembly_fit import Fit
-from aloft_lookup.resolve.live import answered
-from aloft_lookup.resolve.reasons import stored_ref
-from aloft_lookup.resolve.releases import whole_counterpart
+from aloft_core.genes.genome import CONTIGS, SLOT
+from aloft_core.statuses import CODE, Obstacle, Status
+from aloft_core.terms import exon_words
+from aloft_lookup.inputs.queries import Queries
+from aloft_lookup.releases import Basis, whole_counterpart
+from aloft_lookup.resolve.assembly import Clues, evidence_in
+from aloft_lookup.resolve.effects import edits_of, effects_of
+from aloft_lookup.resolve.reasons import Code, Remark, Remarks, some_genes
+from aloft_lookup.resolve.remarks import in_transcripts, is_ref_stored
+from aloft_lookup.resolve.severity import severity_rank
+from aloft_schema.columns.rows import score_rows
+from aloft_schema.columns.scores import ScoreRow
 from aloft_schema.release.reader import Release
 
+_OF_EXONS = ("exon_deletion", "exon_duplication", "gene_deletion")
+_PLACED = (Obstacle.NONE, Obstacle.UNKNOWN_BASES)
+_DOES_NOT_FIT = (Obstacle.REF_MISMATCH, Obstacle.ALT_IS_IN_THE_MRNA, Obstacle.BEYOND_THE_END)
 
-def checked_for_assembly(release: Release, answers: list[Answer], is_assumed: bool) -> list[Answer]:
-    """Where REF is unchecked or wrong, and the change fits a gene of the other assembly, the answer leads with that.
 
-    If the assembly was only assumed, it is then `invalid`. But where the answers as a whole confirm the assembly, each
-    keeps its status, and only a truncation on the other one is mentioned.
-    """
-    doubted = {index: variant for index, answer in enumerate(answers) if (variant := _unconfirmed(release, answer))}
-    if not doubted:
-        return answers
+class Suspicion(NamedTuple):
+    remark: Remark
+    is_refused: bool = False
+    """The allele is then `invalid`, and the remark is its whole reason."""
+
+    def leading(self, reason: Remarks) -> Remarks:
+        """In place of the reason that the allele has on this assembly."""
+        if self.is_refused:
+            return (self.remark,)
+        return self.remark, Code.WHILE_HERE.of(assembly=self.remark.facts["assembly"], here=reason)
+
+
+def suspicions_about(release: Release, queries: Queries, here: Assessment, basis: Basis) -> dict[int, Suspicion]:
+    """By allele."""
+    if basis is Basis.TRUSTED:
+        return {}
+    is_bare = queries.are_bare_positions() & (here.alleles.contig != CONTIGS.index("MT"))
+    is_bare &= here.alleles.contig < len(CONTIGS)
+    bare = np.flatnonzero(is_bare)
+    evidence = evidence_in(release, Clues("the input", None, [queries.alleles.rows(bare)]))
+    if evidence and evidence.assembly is not release.assembly:
+        remark = Code.ROWS_FIT_OTHER_ASSEMBLY.of(other=evidence.assembly, evidence=evidence.words)
+        return dict.fromkeys(bare.tolist(), Suspicion(remark, is_refused=True))
+    unconfirmed = _unconfirmed(here, bare)
+    if not len(unconfirmed):
+        return {}
+    is_confirmed = evidence is not None
+    refuses = basis is Basis.ASSUMED and not is_confirmed
     other = whole_counterpart(release)
-    indices = np.array(list(doubted))[_in_genes(other, list(doubted.values()))].tolist()
-    if not indices:
-        return answers
-    by_position = (answer.variant for answer in answers if not answer.named_transcript)
-    is_confirmed, answers = Fit.of(release, by_position).confirms, list(answers)
-    for index, there in zip(indices, answered(other, [Pending("", doubted[index]) for index in indices]), strict=True):
-        if _may_be_meant(there, answers[index], _has_ref(other, doubted[index]), is_confirmed):
-            answers[index] = _leading_with(answers[index], there, refuse=is_assumed and not is_confirmed)
-    return answers
+    suspicions = {}
+    for allele, there in _meant_there(other, queries.alleles, here, unconfirmed, is_confirmed):
+        is_refused = refuses and here.status[allele] != CODE[Status.INVALID]
+        code = Code.ASSEMBLY_NEEDED if is_refused else Code.HITS_A_GENE_THERE
+        remark = code.of(other=other.assembly, there=(there,), assembly=release.assembly)
+        suspicions[allele] = Suspicion(remark, is_refused)
+    return suspicions
 
 
-def _may_be_meant(there: Answer, here: Answer, ref_fits_there: bool, is_confirmed: bool) -> bool:
+def _unconfirmed(here: Assessment, alleles: Array) -> Array:
+    """Those whose REF is wrong or unchecked. A deletion or duplication that is given by its extent has none."""
+    obstacle = here.obstacle[alleles]
+    is_unchecked = ~is_ref_stored(here, alleles, at_least=1)
+    # A frameshift or a splice variant is scored from coordinates alone where no bases are stored, and flagged so.
+    is_flagged = np.zeros(len(here.status), bool)
+    is_flagged[here.truncations.variant[here.truncations.flags & Flag.REF_UNCHECKED > 0]] = True
+    is_unchecked &= (here.status[alleles] != CODE[Status.LOF]) | is_flagged[alleles]
+    is_unchecked |= here.alleles.end[alleles] > 0
+    is_doubted = np.isin(obstacle, _DOES_NOT_FIT) | (np.isin(obstacle, _PLACED) & is_unchecked)
+    pos = here.alleles.pos[alleles]
+    return np.asarray(alleles[is_doubted & (pos > 0) & (pos < SLOT)])
+
+
+def _meant_there(
+    other: Release, written: Alleles, here: Assessment, alleles: Array, is_confirmed: bool
+) -> Iterator[tuple[int, Remark]]:
+    """Those of some alleles that fit a gene of the other assembly, each with what it is there."""
     if is_confirmed:
-        return ref_fits_there and there.status is Status.LOF
-    if there.status is Status.LOF:
-        return True
-    if here.status is Status.LOF:
-        return False
-    if there.status is Status.NOT_COVERED:
-        return here.status is not Status.NOT_COVERED
-    return ref_fits_there and there.status is Status.NOT_LOF
+        alleles = alleles[other.annotation.sequence.spans.index(written.locus[alleles]) >= 0]
+    alleles = alleles[_may_hit_a_gene(other, written.rows(alleles))]
+    if not len(alleles):
+        return
+    there = other.engine.assess(written.rows(alleles))
+    ref_fits = is_ref_stored(there, np.arange(len(alleles)), at_least=1) & (there.alleles.end == 0)
+    is_meant = there.status == CODE[Status.LOF]
+    if is_confirmed:
+        is_meant &= ref_fits
+    else:
+        status = here.status[alleles]
+        may_truncate = (there.obstacle == Obstacle.UNKNOWN_BASES) & (status != CODE[Status.NOT_COVERED])
+        is_meant |= (status != CODE[Status.LOF]) & (may_truncate | (ref_fits & (there.obstacle == Obstacle.NONE)))
+    meant = np.flatnonzero(is_meant)
+    yield from zip(alleles[meant].tolist(), _described(other, there, meant), strict=True)
 
 
-def _unconfirmed(release: Release, answer: Answer) -> Variant | None:
-    """The variant, if it was given by position and the sequence does not confirm its REF."""
-    variant = answer.variant
-    if answer.named_transcript or not isinstance(variant, Variant):
-        return None
-    # A frameshift or a splice variant is scored from coordinates alone where no bases are stored.
-    if answer.genes and "ref_unchecked" not in (answer.genes[0].flags or ""):
-        return None
-    is_placed = variant.chrom != "MT" and variant.chrom in release.manifest.contigs and 0 < variant.pos < SLOT
-    return variant if is_placed and not variant.alt.strip("ACGT") and not _has_ref(release, variant) else None
-
-
-def _has_ref(release: Release, variant: Variant) -> bool:
-    """An insertion without padding has no REF, and the base beside it must be known."""
-    stored = stored_ref(release, variant._replace(ref=variant.ref or "N"))
-    return "N" not in stored and variant.ref in ("", stored)
-
-
-def _in_genes(release: Release, variants: Sequence[Variant]) -> Array:
-    """Whether the last base of each REF is coding, or on a splice site beside a coding base."""
-    locus = Alleles.of(variants).locus + np.array([len(variant.ref) - 1 for variant in variants])
+def _may_hit_a_gene(release: Release, alleles: Alleles) -> Array:
+    """Whether each has an extent, or the last base of its REF is coding or on a splice site beside a coding base."""
+    locus = alleles.locus + np.fromiter(map(len, alleles.ref.tolist()), np.int64, len(alleles.pos)) - 1
     beside = np.add.outer(locus, [-SPLICE_SITE, 0, SPLICE_SITE])
     coding = release.annotation.models.coding_pairs(beside.ravel())[0] // beside.shape[1]
-    return np.asarray(np.bincount(coding, minlength=len(locus)) > 0)
+    return np.asarray((np.bincount(coding, minlength=len(locus)) > 0) | (alleles.end > 0))
 
 
-def _leading_with(answer: Answer, there: Answer, refuse: bool) -> Answer:
-    answer = answer._replace(suggests_other_assembly=True)
-    lead = f"on {there.assembly} this is {_summary(there)}"
-    if refuse and answer.status is not Status.INVALID:
-        ask = f"Name the assembly, with --assembly {there.assembly} or --assembly {answer.assembly}"
-        reason = f"{lead}, while REF is not confirmed on {answer.assembly}. {ask}"
-        return answer._replace(status=Status.INVALID, reason=reason, genes=(), details=())
-    hint = f"{lead}: if that is meant, use --assembly {there.assembly}"
-    if answer.status is Status.LOF:
-        return answer.noting(hint)
-    return answer._replace(reason=f"{hint}. On {answer.assembly}: {answer.reason}")
+def _described(release: Release, there: Assessment, alleles: Array) -> list[Remark]:
+    """What each of some alleles is, in a few words. Only these are scored."""
+    described: dict[int, Remark] = {}
+    own = replace(there, truncations=there.truncations[np.isin(there.truncations.variant, alleles)])
+    scored = zip(own.truncations.variant[own.features.rows].tolist(), score_rows(own), strict=True)
+    for allele, rows in groupby(scored, itemgetter(0)):
+        described[allele] = _truncation(sorted(map(itemgetter(1), rows), key=severity_rank))
+    others = alleles[there.status[alleles] != CODE[Status.LOF]]
+    effects = in_transcripts(release, *effects_of(there, others, edits_of(there, others)))
+    for allele, remark in zip(others.tolist(), effects, strict=True):
+        is_unknown = there.obstacle[allele] == Obstacle.UNKNOWN_BASES
+        described[allele] = remark._replace(code=Code.IN_CODING_SEQUENCE) if is_unknown else remark
+    return [described[allele] for allele in alleles.tolist()]
 
 
-def _summary(answer: Answer) -> str:
-    if answer.genes:
-        row = answer.genes[0]
-        change = " ".join(name for name in (row.gene, row.hgvs_c, row.hgvs_p) if name and name != "p.?")
-        return f"{change} ({row.consequence.replace('_', ' ')})"
-    effect = (answer.reason or "").partition(". ")[0]
-    if answer.status is Status.NOT_COVERED:
-        return f"in the coding sequence of {effect.rpartition(' in ')[2]}"
-    return effect
+def _truncation(genes: list[ScoreRow]) -> Remark:
+    first, *others = genes
+    is_of_exons = first.consequence in _OF_EXONS
+    names = [exon_words(first.exon, first.last_exon, first.exons)] if is_of_exons else [first.hgvs_c, first.hgvs_p]
+    change = " ".join([first.gene, *(name for name in names if name and name != "p.?")])
+    code = Code.TRUNCATIONS if others else Code.TRUNCATION
+    consequence = first.consequence.replace("_", " ")
+    return code.of(change=change, consequence=consequence, genes=some_genes([row.gene for row in others]))

@@ -10,8 +10,8 @@ from typing import Any
 from datasette.database import Database
 
 from aloft_core.errors import ReleaseError
+from aloft_lookup.api import Lookup
 from aloft_lookup.outputs.cached_stops import cached_stops
-from aloft_lookup.resolve.lookups import Lookup
 from aloft_lookup.site import descriptions, saved_queries
 from aloft_lookup.site.views import added_views
 from aloft_schema.release.layout import DATABASE, read_only_uri

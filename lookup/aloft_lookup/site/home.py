@@ -9,9 +9,9 @@ from aloft_core.consequence.variants import Variant
 from aloft_core.genes.genome import Assembly
 from aloft_core.knowledge.inheritance import GENE_FLAGS
 from aloft_core.statuses import Status
+from aloft_lookup.api import Lookup
 from aloft_lookup.outputs.cached_stops import share_made
 from aloft_lookup.outputs.wording import is_pathogenic
-from aloft_lookup.resolve.lookups import Lookup
 from aloft_lookup.site.page_request import PageRequest, Reply
 from aloft_schema.columns.scores import ScoreRow
 

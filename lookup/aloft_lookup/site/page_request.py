@@ -10,12 +10,16 @@ from typing import Any, NamedTuple
 from aloft_core.errors import InputError
 from aloft_core.genes.genome import Assembly
 from aloft_core.statuses import Status
+from aloft_lookup.api import Lookup
 from aloft_lookup.outputs import html
-from aloft_lookup.resolve.lookups import Lookup
+from aloft_lookup.resolve.answers import Answer
+from aloft_lookup.resolve.reasons import in_words, notes_in_words
 from aloft_lookup.site import classes
 from aloft_lookup.site.links import Links
 from aloft_lookup.site.listing import nmd_word
 
+_CHOOSE = "choose"
+"""A page has a menu of assemblies, and no options."""
 STATUS_WORDS = {
     Status.NOT_LOF: "not truncating",
     Status.NOT_COVERED: "not covered",
@@ -25,15 +29,18 @@ STATUS_WORDS = {
 }
 
 
-def _page_message(reason: str) -> str:
-    """Reword a command-line message for a page."""
-    return html.sentence(re.sub(r"(add|try|use) --assembly ", "choose ", reason).replace("`", ""))
+def reason_on_a_page(answer: Answer) -> str:
+    return in_words(answer.why, _CHOOSE)
+
+
+def note_on_a_page(answer: Answer) -> str:
+    return notes_in_words(answer.notes, _CHOOSE)
 
 
 # In a folder of their own, since Datasette lets a plugin's `templates` replace its own.
 _TEMPLATES = html.templates(Path(__file__).with_name("templates") / "aloft")
 _TEMPLATES.globals |= {"STATUS_WORDS": STATUS_WORDS, "classes": classes, "nmd_word": nmd_word}
-_TEMPLATES.filters["sentence"] = _page_message
+_TEMPLATES.filters |= {"reason": reason_on_a_page, "note": note_on_a_page}
 
 
 class Reply(NamedTuple):

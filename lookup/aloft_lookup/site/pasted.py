@@ -8,10 +8,11 @@ from itertools import islice
 
 from aloft_core.errors import InputError
 from aloft_core.statuses import Status
+from aloft_lookup.inputs.lists import VariantList
 from aloft_lookup.outputs.formats import Format, answer_lines
 from aloft_lookup.outputs.wording import cautions, headline, mane_change
-from aloft_lookup.resolve.answers import Answer
-from aloft_lookup.resolve.lists import VariantList
+from aloft_lookup.resolve.answers import Answer, Detail
+from aloft_lookup.resolve.assembly import Clues, evidence_in
 from aloft_lookup.site.classes import classes_among
 from aloft_lookup.site.forms import read_form
 from aloft_lookup.site.page_request import STATUS_WORDS, PageRequest, Reply
@@ -51,7 +52,9 @@ def scored_list(request: PageRequest, body: bytes, content_type: str) -> Reply:
         if fields.get("release") not in (None, request.lookup.release.manifest.id):
             problem = "the release has been rebuilt since this list was scored: score it again"
             return paste_page(request._replace(format="html"), text, problem, 409)
-        answers = list(islice(_within_time_limit(variants.answers(request.lookup)), MAX_VARIANTS + 1))
+        answers = list(
+            islice(_within_time_limit(request.lookup.answers_to_list(variants, Detail.NONE)), MAX_VARIANTS + 1)
+        )
         if len(answers) > MAX_VARIANTS:
             return paste_page(
                 request, text, f"the list has more than {MAX_VARIANTS:,} variants: {_USE_THE_COMMAND}", 413
@@ -64,9 +67,7 @@ def scored_list(request: PageRequest, body: bytes, content_type: str) -> Reply:
     if request.format == "json":
         return Reply.json([request.lookup.with_other_assembly(answer).as_dict() for answer in answers])
     if request.format == "tsv":
-        return Reply.download(
-            f"aloft.{request.links.assembly}", answer_lines(iter(answers), request.lookup, Format.TSV)
-        )
+        return Reply.download(f"aloft.{request.links.assembly}", answer_lines(answers, Format.TSV))
     return _table_page(request, text, answers, [*warnings, *filter(None, [notice])])
 
 
@@ -95,7 +96,8 @@ def _outcome(answer: Answer) -> str:
 
 def _switch_assembly(request: PageRequest, variants: VariantList, may_switch: bool) -> tuple[PageRequest, str | None]:
     """A list that states or fits the other assembly is read on that, with a notice that says so."""
-    evidence = variants.evidence(request.lookup.release)
+    clues = Clues.of_rows("the list", variants.stated_assembly(), [variants.first_rows()], variants.is_bim)
+    evidence = evidence_in(request.lookup.release, clues)
     if evidence is None or evidence.assembly is request.lookup.assembly:
         return request, None
     found = f"the list is on {evidence.assembly} ({evidence.words})"

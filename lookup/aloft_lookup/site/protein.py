@@ -13,7 +13,7 @@ from aloft_core.genes.genome import ORIGIN
 from aloft_core.genes.regions import RegionKind
 from aloft_core.knowledge.known_alleles import AlleleKind
 from aloft_core.knowledge.known_pathogenic import NOT_CODING, clinvar_on
-from aloft_lookup.resolve.lookups import Lookup
+from aloft_lookup.api import Lookup
 from aloft_schema.columns.scores import ScoreRow
 
 

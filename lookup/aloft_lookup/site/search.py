@@ -8,7 +8,8 @@ from aloft_core.errors import InputError
 from aloft_core.genes.genome import contig_named
 from aloft_core.names.spelling import cleaned
 from aloft_core.statuses import Status
-from aloft_lookup.resolve.lookups import Lookup
+from aloft_lookup.api import Lookup
+from aloft_lookup.inputs.catalogue import similar_symbols
 from aloft_lookup.site.page_request import PageRequest, Reply
 
 _TRANSCRIPT = re.compile(r"(ENST|[NX][MR]_)\w+(\.\d+)?", re.IGNORECASE)
@@ -30,7 +31,7 @@ def search_page(request: PageRequest) -> Reply:
         return request.redirect(links.page("gene", symbol if is_current_symbol else query))
     answer = lookup.one(query, details=False)
     if answer.variant and answer.status.is_answered:
-        return request.redirect(links.variant(answer.variant, query if answer.named_transcript or answer.note else ""))
+        return request.redirect(links.variant(answer.variant, query if answer.named_transcript or answer.notes else ""))
     is_symbol = _ONE_WORD.fullmatch(query) and not answer.variant and answer.status is not Status.UNSUPPORTED
     return request.redirect(links.page("gene" if is_symbol else "variant", query))
 
@@ -43,7 +44,7 @@ def no_such_gene(request: PageRequest, error: InputError) -> Reply:
     if namesakes:
         return request.error_reply(error, 300, name, suggestions)
     for assembly, lookup in request.lookups.items():
-        alike = lookup.suggestions(name) if lookup is request.lookup else []
+        alike = similar_symbols(lookup.release, name) if lookup is request.lookup else []
         for symbol in [name] if lookup.release.genes_named(name) else alike:
             suggestions[f"{symbol.upper()} on {assembly}"] = links.on(assembly).page("gene", symbol)
     return request.error_reply(error, 404, name, suggestions)

@@ -7,8 +7,8 @@ from typing import Any
 
 from aloft_core.errors import AloftError, ReleaseError
 from aloft_core.genes.genome import Assembly
+from aloft_lookup.api import Lookup
 from aloft_lookup.outputs.cached_stops import make_stops
-from aloft_lookup.resolve.lookups import Lookup
 from aloft_lookup.site.database import ReleaseDatabase
 from aloft_lookup.site.links import Links
 from aloft_lookup.workers import Workers

@@ -10,10 +10,11 @@ from aloft_core.flags import MEANINGS, QUIET, Flag, flag_names
 from aloft_core.knowledge.fact_columns import SEQUENCE_KNOWN
 from aloft_core.knowledge.inheritance import GENE_FLAGS
 from aloft_core.names.spelling import cleaned
+from aloft_lookup.api import Lookup
+from aloft_lookup.outputs.card import card_of_gene
 from aloft_lookup.outputs.formats import Format, score_lines
-from aloft_lookup.outputs.wording import headline, is_autosomal
+from aloft_lookup.outputs.wording import gene_in, headline, is_autosomal
 from aloft_lookup.resolve.answers import row_as_dict
-from aloft_lookup.resolve.lookups import Lookup
 from aloft_lookup.site.links import external_gene_links
 from aloft_lookup.site.listing import Listing
 from aloft_lookup.site.page_request import PageRequest, Reply
@@ -27,6 +28,7 @@ from aloft_schema.columns.rows import python_values
 from aloft_schema.columns.scores import ScoreRow
 
 MAX_STOPS_IN_A_REGION = 30_000
+_DISEASES_SHOWN = 30
 _OBVIOUS_FLAGS = Flag.SEX_CHROMOSOME | Flag.PSEUDOAUTOSOMAL | Flag.MITOCHONDRIAL | Flag.OFF_MANE | Flag.SINGLE_EXON
 _GROUP_TITLES = {"Population": "Constraint", "Network": "Disease neighbours"}
 _OVERRULING = set(flag_names(Flag.CLINVAR_OVERRULES | Flag.CURATION_OVERRULES))
@@ -102,7 +104,7 @@ def _gene_page(request: PageRequest, gene: dict[str, Any], chosen: dict[str, Any
     return request.html(
         "gene",
         gene=gene,
-        gene_flags=flag_names(flags),
+        card=card_of_gene(gene_in(gene), lookup.release.manifest.dates, _DISEASES_SHOWN),
         cautions={name: MEANINGS[name] for name in flag_names(cautions)},
         drawn=drawn,
         chosen=chosen,

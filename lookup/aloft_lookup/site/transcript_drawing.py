@@ -12,9 +12,9 @@ from aloft_core.consequence.variants import Allele
 from aloft_core.genes.genome import ORIGIN
 from aloft_core.genes.transcript import Transcript
 from aloft_core.plurals import counted
+from aloft_lookup.api import Lookup
 from aloft_lookup.outputs import svg
 from aloft_lookup.outputs.wording import AT_ONE_CODON
-from aloft_lookup.resolve.lookups import Lookup
 from aloft_lookup.site.links import Links
 
 MAX_DRAWN = 8

@@ -2,19 +2,24 @@
 
 from typing import Any
 
+import numpy as np
+
+from aloft_core.arrays import find
 from aloft_core.consequence.alleles import Alleles
 from aloft_core.consequence.edits import Edit
+from aloft_core.consequence.transcriptome import edit_key
 from aloft_core.consequence.variants import Allele
 from aloft_core.statuses import Status
+from aloft_lookup.api import Lookup
+from aloft_lookup.outputs.card import card_of
 from aloft_lookup.outputs.formats import Format, answer_lines
 from aloft_lookup.outputs.wording import AT_ONE_CODON, main_parts, mane_change
-from aloft_lookup.resolve.answers import Answer
+from aloft_lookup.resolve.answers import Answer, Detail, answers_by_allele
 from aloft_lookup.resolve.changes import change_in
-from aloft_lookup.resolve.lookups import Lookup
-from aloft_lookup.resolve.reasons import clinvar_row
+from aloft_lookup.resolve.reasons import Code
 from aloft_lookup.site.classes import DAMAGING, classes_among, classes_of, score_for, with_damaging
 from aloft_lookup.site.links import external_gene_links, external_variant_links
-from aloft_lookup.site.page_request import PageRequest, Reply
+from aloft_lookup.site.page_request import PageRequest, Reply, reason_on_a_page
 from aloft_lookup.site.protein import Protein
 from aloft_lookup.site.protein_drawing import exon_outcome, truncated_protein
 from aloft_lookup.site.search import on_other_assembly
@@ -25,23 +30,21 @@ _GENES_IN_FULL = 3
 
 
 def variant_page(request: PageRequest) -> Reply:
-    answer = _answer(request)
+    answer, edit = _answer(request)
     status = _http_status(answer.status)
     if request.format == "json":
         return Reply.json(answer.as_dict(), status)
     if request.format == "tsv":
-        lines = answer_lines(iter([answer]), request.lookup, Format.TSV)
-        return Reply.download(request.name, lines)._replace(status=status)
-    if answer.variant is None or not answer.status.is_answered:
+        return Reply.download(request.name, answer_lines([answer], Format.TSV))._replace(status=status)
+    if answer.variant is None or edit is None:
         suggestions = on_other_assembly(request, lambda other: _has_real_answer(other, request.name))
-        return request.error_reply(answer.reason, status, request.name, suggestions)
+        return request.error_reply(reason_on_a_page(answer), status, request.name, suggestions)
     page: dict[str, Any] = {
         "answer": answer,
         "external_links": external_variant_links(request.lookup.assembly, answer.variant),
     }
     if not answer.genes:
-        suggestions = on_other_assembly(request, lambda _: answer.suggests_other_assembly)
-        edit = _edit(request.lookup, answer.variant)
+        suggestions = on_other_assembly(request, lambda _: answer.has(Code.HITS_A_GENE_THERE))
         page |= _non_truncating_change(request.lookup, edit) | {"clinvar": _clinvar_record(request.lookup, edit)}
         return request.html("not_truncating", **page, suggestions=suggestions)
     genes = list(zip(answer.genes, answer.details, strict=True))
@@ -49,7 +52,7 @@ def variant_page(request: PageRequest) -> Reply:
     return request.html(
         "variant",
         **page,
-        genes=[_gene_section(request, answer.variant, row, detail) for row, detail in in_full],
+        genes=[_gene_section(request, answer.variant, edit, row, detail) for row, detail in in_full],
         shown_classes=classes_among(answer.genes),
         outcome=outcome,
         max_drawn=MAX_DRAWN,
@@ -62,32 +65,35 @@ def _http_status(status: Status) -> int:
     return 404 if status is Status.NOT_COVERED else 400
 
 
-def _answer(request: PageRequest) -> Answer:
-    """The URL's path identifies the variant. Its parameter `named` only adds how the user's query was read."""
-    answer = request.lookup.one(request.name, explain=True)
-    if named := request.arguments.get("named"):
-        first = request.lookup.one(named)
-        readings = [first._replace(alternatives=()), *first.alternatives]
-        if same := next((each for each in readings if each.variant == answer.variant), None):
-            others = [each for each in readings if each is not same]
-            return same._replace(genes=answer.genes, details=answer.details, alternatives=others)
-    return answer
+def _answer(request: PageRequest) -> tuple[Answer, Edit | None]:
+    """The URL's path identifies the variant. Its parameter `named` only adds how the user's query was read.
+
+    The edit is that of a variant that was assessed.
+    """
+    lookup = request.lookup
+    readings = lookup.reader.read(request.name)
+    named = lookup.reader.read(request.arguments["named"]) if request.arguments.get("named") else []
+    placed = Alleles.of([reading.allele for reading in (readings[0], *named)]).on(lookup.assembly)
+    asked, *of_the_name = zip(*(column.tolist() for column in placed), strict=True)
+    is_named = asked in of_the_name and not readings[0].error
+    results = lookup.resolve([named if is_named else readings], Detail.EXPLANATION)
+    answers = list(map(lookup.with_other_assembly, answers_by_allele(results, Detail.EXPLANATION)))
+    shown = of_the_name.index(asked) if is_named else results.leading_allele.item()
+    others = [answers[allele] for allele in results.alleles_by_severity.tolist() if allele != shown]
+    edit = results.assessment.edit(shown) if answers[shown].status.is_answered else None
+    return answers[shown]._replace(alternatives=others), edit
 
 
 def _has_real_answer(lookup: Lookup, query: str) -> bool:
     """Whether a query is answered, other than by any REF passing unchecked, as it does far from exons."""
     answer = lookup.one(query, details=False)
-    return answer.status.is_answered and not answer.ref_unchecked
-
-
-def _edit(lookup: Lookup, variant: Allele) -> Edit:
-    return lookup.release.engine.assess(Alleles.of([variant])).edit(0)
+    return answer.status.is_answered and not (answer.has(Code.REF_UNCHECKED) or answer.has(Code.WHILE_HERE))
 
 
 def _clinvar_record(lookup: Lookup, edit: Edit) -> dict[str, Any] | None:
-    if (row := clinvar_row(lookup.release, edit)) < 0:
-        return None
     clinvar = lookup.release.annotation.clinvar
+    if (row := find(clinvar.key, np.array(edit_key(edit))).item()) < 0:
+        return None
     assertion = clinvar.significances.item(clinvar.significance.item(row))
     return {"assertion": assertion, "stars": clinvar.stars.item(row), "id": clinvar.variation_id.item(row)}
 
@@ -107,17 +113,24 @@ def _non_truncating_change(lookup: Lookup, edit: Edit, gene: int | None = None) 
     return {"gene": about, "change": change}
 
 
-def _gene_section(request: PageRequest, variant: Allele, row: ScoreRow, detail: dict[str, Any]) -> dict[str, Any]:
+def _gene_section(
+    request: PageRequest, variant: Allele, edit: Edit, row: ScoreRow, detail: dict[str, Any]
+) -> dict[str, Any]:
     """All that the template shows for one truncated gene."""
-    lookup, scored, explanation = request.lookup, detail["transcripts"][0], detail["explanation"]
-    transcript, names = lookup.transcript(row.transcript), classes_of(row)
-    transcripts, protein = lookup.release.transcripts_of(transcript["gene"]), Protein(lookup, transcript["id"])
-    parts, (low, high) = list(map(with_damaging, main_parts(explanation["parts"]))), detail["intervals"]["benign"]
+    lookup = request.lookup
+    scored = detail["transcripts"][0]
+    explanation = detail["explanation"]
+    transcript = lookup.transcript(row.transcript)
+    transcripts = lookup.release.transcripts_of(transcript["gene"])
+    protein = Protein(lookup, transcript["id"])
+    names = classes_of(row)
+    parts = list(map(with_damaging, main_parts(explanation["parts"])))
+    low, high = detail["intervals"]["benign"]
     return detail | {
         "row": row,
+        "card": card_of(row, lookup.release.manifest.dates, detail["product"]),
         "scored": scored,
-        "on_mane": mane_change(row)
-        and _non_truncating_change(lookup, _edit(lookup, variant), transcript["gene"])["change"],
+        "on_mane": mane_change(row) and _non_truncating_change(lookup, edit, transcript["gene"])["change"],
         "scores": {name: score_for(name, row) for name in names},
         "intervals": detail["intervals"] | {DAMAGING: (1 - high, 1 - low)},
         "baseline": with_damaging(explanation["baseline"]),

@@ -46,11 +46,6 @@ class ScoreRow(NamedTuple):
         return self.flags.split(",") if self.flags else []
 
 
-def severity_rank(row: ScoreRow) -> tuple[bool, bool, float, str]:
-    """Sorts an allele's genes, most severe first: likely nulls, then disease genes, then the least benign."""
-    return row.null_allele != NULL_ALLELES[0], not row.inheritance, row.p_benign, row.gene_id
-
-
 def _term_sql(column: str, terms: tuple[str, ...]) -> str:
     return f"CASE {column} " + " ".join(f"WHEN {index} THEN '{term}'" for index, term in enumerate(terms)) + " END"
 

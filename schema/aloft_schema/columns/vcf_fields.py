@@ -54,7 +54,7 @@ TABLE_COLUMNS = {
         Column("release", str, "The assembly and ID of the release that answered"),
         *(SCORE_COLUMNS[name] for name in ("hgvs_c", "null_allele", "pvs1", "disease")),
         Column("variant", str, "For a row that gives a name: the allele that it was read as"),
-        Column("reason", str, "Why a row is neither lof nor not_lof, and how its name was read"),
+        Column("reason", str, "Why a row has no score, and any note, as a lookup gives them"),
     )
 }
 """The columns that are added to a table or a data frame."""

@@ -72,7 +72,8 @@ def test_the_columns_and_conventions_of_a_maf():
     annotated = starter().annotate(maf)
     same = [starter().one(variant).genes[0].hgvs_p for variant in (FRAMESHIFT, STOP._replace(alt="CA"))]
     assert annotated["aloft_hgvs_p"][:2].tolist() == same
-    assert annotated["aloft_status"][2] == "not_covered"
+    assert annotated["aloft_status"][2] == "invalid"
+    assert annotated["aloft_reason"][2].startswith("this row is on GRCh38, not GRCh37")
 
 
 def test_a_frame_without_variants_is_refused():

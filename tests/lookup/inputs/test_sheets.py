@@ -116,8 +116,8 @@ def test_no_row_with_a_variant_or_an_error_value_vanishes():
 
 
 def test_both_alleles_of_a_tumour_count():
-    alts = [query.split(":")[3] for query in queries(table_of((CASES / "two_tumour_alleles.GRCh38.maf").read_text()))]
-    assert alts == ["G,T", "T,G", "T"]
+    table = table_of((CASES / "two_tumour_alleles.GRCh38.maf").read_text())
+    assert [[allele.alt for allele in table.queries(row)] for row in table] == [["G", "T"], ["T", "G"], ["T"]]
     table = table_of((CASES / "two_tumour_alleles.GRCh38.maf").read_text())
     assert [table.variant(row).alt for row in table] == ["G", "T", "T"]
 
@@ -139,7 +139,8 @@ def test_plinks_bim_and_its_chromosomes():
     ],
 )
 def test_a_header_states_its_assembly(line, assembly):
-    assert table_of(f"{line}\n#CHROM\tPOS\tID\tREF\tALT\n").stated_assembly() is assembly
+    stated = table_of(f"{line}\n#CHROM\tPOS\tID\tREF\tALT\n").stated_assembly([])
+    assert (stated and stated.assembly) is assembly
 
 
 def test_text_without_variants_is_no_table():

@@ -30,8 +30,8 @@ import aloft_lookup
 from aloft_core.consequence.variants import Variant
 from aloft_core.errors import InputError
 from aloft_core.statuses import CODE, Status
+from aloft_lookup.releases import Options
 from aloft_lookup.resolve import vcf_stream as stream
-from aloft_lookup.resolve.file_assembly import Options
 from aloft_lookup.second_process import SecondProcess
 from aloft_lookup.vcf import batches, chunks
 from aloft_lookup.vcf import bgzf_blocks as bgzf

@@ -12,8 +12,14 @@ from aloft_core.consequence.alleles import Alleles, contig_numbers, placed_on
 from aloft_core.consequence.variants import Variant
 from aloft_core.genes.genome import CONTIGS, Assembly
 from aloft_core.statuses import STATUSES
-from aloft_lookup.resolve.bulk import assess
+from aloft_lookup.inputs.queries import Queries
+from aloft_lookup.releases import Basis
+from aloft_lookup.resolve.results import resolve
 from aloft_lookup.resolve.screening import overlaps
+
+
+def assess(release, alleles):
+    return resolve(release, Queries.of_alleles(alleles), Basis.NAMED)
 
 
 def assert_as_single_lookups(lookup, variants):
@@ -21,7 +27,8 @@ def assert_as_single_lookups(lookup, variants):
     answers = list(lookup.many(variants))
     for index, answer in enumerate(answers):
         assert (STATUSES[results.status[index]], results.genes(index)) == (answer.status, list(answer.genes)), answer
-    assert [results.rows[index] for index in results.leading] == [each.genes[0] for each in answers if each.genes]
+    gene_ids = results.scores["gene_id"].array()[results.leading].tolist()
+    assert gene_ids == [each.genes[0].gene_id for each in answers if each.genes]
     return answers
 
 

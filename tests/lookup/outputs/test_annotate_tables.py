@@ -100,7 +100,6 @@ def test_a_maf_names_its_build(tmp_path):
     ("text", "message"),
     [
         (MAF + "X\t36\t21\t5\tG\tA\n", "line 3: the build '36' is neither"),
-        (MAF + "X\t37\t21\t5\tG\tA\nX\t38\t21\t5\tG\tA\n", "line 4: this row is on GRCh38"),
         (HEADED + "21\t5\tv\tC\tT\tstray\n", "line 8: it has 6 cells"),
         (HEADED.replace("v1", '"v1'), "line 3: a cell opens a quote"),
         (HEADED + "1\t5\tv\tC\tT\n", "--allow-partial"),

@@ -25,6 +25,7 @@ from aloft_core.arrays import Spans
 from aloft_core.errors import InputError
 from aloft_core.genes.genome import ORIGIN
 from aloft_core.genes.sequence import Sequence, encode
+from aloft_lookup.releases import Options
 from aloft_lookup.report import cells
 from aloft_lookup.report.cautions import cautions_of
 from aloft_lookup.report.genotypes import Limits
@@ -32,7 +33,6 @@ from aloft_lookup.report.pedigree import people_of
 from aloft_lookup.report.people import Sex
 from aloft_lookup.report.reports import report_on
 from aloft_lookup.resolve import vcf_stream as stream
-from aloft_lookup.resolve.file_assembly import Options
 from aloft_lookup.vcf.chunks import Chunk
 
 COMPOUND, POSSIBLE = "compound_heterozygous", "possible_compound_heterozygous"

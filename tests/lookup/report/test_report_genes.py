@@ -11,6 +11,7 @@ from report_files import columns, findings_of, real, report_of, rows_of, variant
 from aloft_core.errors import InputError
 from aloft_core.genes.genome import Assembly
 from aloft_core.knowledge.known_alleles import AlleleValues
+from aloft_lookup.releases import Options
 from aloft_lookup.report.cautions import cautions_of
 from aloft_lookup.report.frequencies import FileFrequencies, is_population_frequency
 from aloft_lookup.report.genotypes import Limits
@@ -18,7 +19,6 @@ from aloft_lookup.report.panel import read_panel
 from aloft_lookup.report.pedigree import people_of
 from aloft_lookup.report.people import Sex
 from aloft_lookup.report.reports import report_on
-from aloft_lookup.resolve.file_assembly import Options
 from aloft_lookup.resolve.vcf_stream import open_vcf
 from aloft_schema.release.built_in import built_in_release
 

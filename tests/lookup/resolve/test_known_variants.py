@@ -8,7 +8,9 @@ from conftest import ROOT
 from aloft_core.genes.genome import Assembly
 from aloft_lookup import Lookup
 from aloft_lookup.outputs import wording
-from aloft_lookup.outputs.formats import Format, answer_lines
+from aloft_lookup.outputs.formats import with_alternatives
+from aloft_lookup.outputs.terminal import cards_or_table
+from aloft_lookup.resolve.answers import Detail
 from aloft_schema.release.built_in import built_in_release
 
 
@@ -28,7 +30,8 @@ def shown(lookups):
 
     def shown(*queries, assembly="GRCh38", explain=False):
         lookup = lookups[assembly]
-        lines = "\n".join(answer_lines(lookup.many(queries, explain=explain), lookup, Format.TABLE, explain))
+        answers = with_alternatives(lookup.answers(queries, Detail.EXPLANATION if explain else Detail.PRODUCT))
+        lines = "\n".join(cards_or_table(answers, lookup.release, None if explain else lookup.with_other_assembly))
         assert max(map(len, lines.splitlines())) <= 80
         return " ".join(lines.split())
 

@@ -191,7 +191,7 @@ def test_a_row_of_another_build_gets_no_score(piped):
 def test_a_data_frame_of_the_other_assembly_is_not_called_harmless():
     frame = pd.DataFrame(map(aloft_lookup.Variant.parse, STOPS_37))
     out = aloft_lookup.open_release().annotate(frame)
-    assert (set(out["aloft_status"]), out["aloft_reason"][0][:22]) == ({"invalid"}, "the rows are on GRCh37")
+    assert (set(out["aloft_status"]), out["aloft_reason"][0][:26]) == ({"invalid"}, "the variants are on GRCh37")
 
 
 def test_a_frameshift_of_the_other_assembly_is_not_scored_in_another_gene(piped, lookup):

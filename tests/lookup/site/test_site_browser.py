@@ -70,7 +70,7 @@ def test_a_variants_page_has_its_names_null_allele_pvs1_diseases_and_dates(page,
     expect(page.locator(".subtitle")).to_contain_text("NM_005359.6:c.1245_1248del")
     expect(fact(page, "Null allele")).to_have_text("likely")
     expect(fact(page, "PVS1")).to_have_text("very strong")
-    expect(fact(page, "Diseases")).to_contain_text("Juvenile polyposis")
+    expect(fact(page, "Disease")).to_contain_text("Juvenile polyposis")
     expect(fact(page, "ClinVar")).to_contain_text(dates["ClinVar"])
     expect(fact(page, "Inheritance")).to_contain_text(dates["ClinGen"])
     expect(page.locator(".pvs1 th")).to_contain_text([step["question"] for step in detail["explanation"]["pvs1"]])
@@ -94,7 +94,7 @@ def test_a_variants_page_has_its_names_null_allele_pvs1_diseases_and_dates(page,
 def test_the_headline_says_what_matters_and_a_low_confidence_says_why(page, query, heading, why_low):
     page.goto(f"/search?q={query}")
     expect(page.locator(".verdict h2")).to_contain_text(heading)
-    expect(fact(page, "Low confidence")).to_contain_text(why_low)
+    expect(fact(page, "Why low")).to_contain_text(why_low)
 
 
 @pytest.mark.parametrize(
@@ -239,7 +239,7 @@ def test_a_genes_page_says_and_shows_which_part_of_it_is_unknown(page, aloft):
 def test_a_gene_with_a_dominant_disease_says_so(page, gene, inheritance, disease):
     page.goto(f"/gene/GRCh38/{gene}")
     expect(fact(page, "Inheritance")).to_contain_text(re.compile(inheritance))
-    expect(fact(page, "Diseases")).to_contain_text(disease)
+    expect(fact(page, "Disease")).to_contain_text(disease)
 
 
 @pytest.mark.parametrize("gene", ["GRCh37/PRNP", "GRCh37/SRY", "GRCh38/SMAD4"])

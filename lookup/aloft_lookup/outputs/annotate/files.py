@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING
 
 from aloft_core.errors import InputError
 from aloft_lookup.outputs.annotate import formats
-from aloft_lookup.outputs.annotate.callbacks import batch_callback
 from aloft_lookup.outputs.annotate.paper_tables import NAMES
+from aloft_lookup.outputs.annotate.progress import Progress
 from aloft_lookup.outputs.annotate.records import Rewriter
+from aloft_lookup.releases import Options
 from aloft_lookup.resolve.annotator import Annotator
-from aloft_lookup.resolve.file_assembly import Options
 from aloft_lookup.resolve.vcf_stream import VcfStream
 from aloft_lookup.second_process import SecondProcess
 from aloft_lookup.vcf.bgzf_blocks import END_OF_FILE, compress
@@ -58,14 +58,14 @@ def annotate_file(
         table_drafts = [to_publish.enter_context(drafts.published(path)) for path in table_paths]
 
         with ExitStack() as files:
-            on_batch = batch_callback(stream.annotator, table_drafts, files)
+            progress = Progress(stream.annotator, table_drafts, files)
             second = files.enter_context(SecondProcess(wanted=fork))
             compressed = as_bcf or formats.is_compressed(target)
             if isinstance(stream, VcfStream):
-                pieces = Rewriter(stream, compressed=compressed, lof_only=lof_only).pieces(second, on_batch)
+                pieces = Rewriter(stream, compressed=compressed, lof_only=lof_only).pieces(second, progress)
             else:
                 delimiter = "," if ".csv" in map(str.lower, target.suffixes[-2:]) else "\t"
-                pieces = stream.pieces(second, on_batch, delimiter, lof_only)
+                pieces = stream.pieces(second, progress, delimiter, lof_only)
                 pieces = map(compress, pieces) if compressed else pieces
             # If the first records are refused, not even the header should reach a pipe.
             first = list(islice(pieces, 2))
@@ -84,9 +84,7 @@ def annotate_file(
 
 
 def _table(source: Input, options: Options) -> "TableStream":
-    from aloft_lookup.outputs.annotate.tables import (
-        TableStream,  # A VCF need not wait for the readers of sheets and names.
-    )
+    from aloft_lookup.outputs.annotate.tables import TableStream  # A VCF need not wait for the readers of sheets.
 
     return TableStream(source, options)
 

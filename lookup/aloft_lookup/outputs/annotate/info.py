@@ -6,18 +6,14 @@ from typing import NamedTuple
 import numpy as np
 
 from aloft_core.arrays import Array, begins_run
-from aloft_core.consequence.alleles import Alleles
 from aloft_core.consequence.truncations import NO_STOP
 from aloft_core.encoded import Encoded
 from aloft_core.statuses import CODE, STATUSES, Status
 from aloft_core.terms import CONSEQUENCES
 from aloft_lookup.outputs.score_cells import four_decimals
-from aloft_lookup.resolve.annotator import Tally
-from aloft_lookup.resolve.bulk import Results
-from aloft_lookup.resolve.screening import assess_records
+from aloft_lookup.resolve.results import Results
 from aloft_lookup.vcf.fields import escaped
 from aloft_schema.columns.vcf_fields import DETAIL, PER_ALLELE
-from aloft_schema.release.reader import Release
 
 _PER_ALLELE_FORMAT = "\n" + "".join(f"{key}=%s;" for key in PER_ALLELE) + f"{DETAIL}="
 _MARKS = np.array(["." if status.is_answered else status.value for status in STATUSES], object)
@@ -29,14 +25,10 @@ class Entries(NamedTuple):
     """The first allele of each record that is scored or marked."""
     texts: list[bytes]
     """Our part of that record's INFO."""
-    is_lof: Array
-    """For every allele of the batch."""
-    tally: Tally
 
 
-def info_entries(release: Release, lof_only: bool, alleles: Alleles, number: Array) -> Entries:
-    """Assess the alleles of some records. `number` says which ALT of its record each is, from 0."""
-    results = assess_records(release, alleles)
+def info_entries(results: Results, number: Array, lof_only: bool) -> Entries:
+    """For the alleles of some records. `number` says which ALT of its record each is, from 0."""
     status, record = results.status, np.cumsum(number == 0) - 1
     is_lof = status == CODE[Status.LOF]
     has_score = np.bincount(record, is_lof)[record] > 0
@@ -50,17 +42,17 @@ def info_entries(release: Release, lof_only: bool, alleles: Alleles, number: Arr
         per_allele = _per_allele(values, results.leading, status[has_score], number[has_score])
         pieces = [
             _entry_starts(per_allele, record[results.truncations.variant]),
-            *_subfields(results, values, alleles.alt, number),
+            *_subfields(results, values, results.queries.alleles.alt, number),
         ]
         # One join for the whole batch. Each record's text begins with a line break.
         text = "".join(np.stack(pieces, axis=1).ravel().tolist())
         texts[has_score[first]] = np.array(text.encode().split(b"\n")[1:], object)
-    return Entries(first, texts.tolist(), is_lof, Tally.of(results))
+    return Entries(first, texts.tolist())
 
 
 def _values(results: Results) -> dict[str, Array]:
     """The fields of each score, as they are written."""
-    columns = results.columns
+    columns = results.scores
     values = {
         **{name: columns[name].map(escaped) for name in ("gene", "gene_id")},
         **{name: columns[name] for name in ("consequence", "prediction", "confidence", "null_allele", "pvs1")},

@@ -8,8 +8,9 @@ from itertools import accumulate, pairwise
 import numpy as np
 
 from aloft_core.arrays import Array
-from aloft_lookup.outputs.annotate.callbacks import BatchCallback
 from aloft_lookup.outputs.annotate.info import Entries, info_entries
+from aloft_lookup.outputs.annotate.progress import Extras, Progress
+from aloft_lookup.resolve.screening import resolve_records
 from aloft_lookup.resolve.vcf_stream import VcfStream
 from aloft_lookup.second_process import SecondProcess
 from aloft_lookup.vcf import bcf_records, fields
@@ -31,16 +32,15 @@ class Rewriter:
             self._patches = partial(bcf_records.info_patches, dictionary=vcf.dictionary)
             self._record_end = bcf_records.record_end
 
-    def pieces(self, second: SecondProcess, on_batch: BatchCallback) -> Iterator[bytes]:
+    def pieces(self, second: SecondProcess, progress: Progress) -> Iterator[bytes]:
         """The annotated file: its header, and then each chunk."""
         yield self._header()
         # Chunks go to the second process only to be compressed: plain text takes longer to send than to rewrite here.
         # Sending copies them, so those batches are smaller.
         batches = self._vcf.unassessed_batches(second, MEMORY_OF_A_BATCH // (2 if self._compressed else 1))
         tasks = ((batch, (batch if self._compressed else batch._replace(chunks=[]),)) for batch in batches)
-        for batch, (entries, compressed_chunks) in second.map(self._assess, tasks):
-            self._vcf.annotator.add(entries.tally)
-            on_batch(batch.alleles.rows(entries.is_lof))
+        for batch, (entries, compressed_chunks, extras) in second.map(partial(self._annotate, progress), tasks):
+            progress.add(extras)
             yield from compressed_chunks or self._rewritten_chunks(batch, entries)
 
     def _header(self) -> bytes:
@@ -49,14 +49,14 @@ class Rewriter:
         header = bcf_records.packed_header(header, dictionary) if dictionary else header
         return compress(header) if self._compressed else header
 
-    def _assess(self, batch: Batch) -> tuple[Entries, list[bytes]]:
-        """A batch's entries. For compressed output, the finished chunks too, so the entries' texts are dropped."""
-        entries = info_entries(self._vcf.annotator.release, self._lof_only, batch.alleles, batch.number)
-        return (
-            (entries._replace(texts=[]), list(self._rewritten_chunks(batch, entries)))
-            if self._compressed
-            else (entries, [])
-        )
+    def _annotate(self, progress: Progress, batch: Batch) -> tuple[Entries, list[bytes], Extras]:
+        """A batch's entries. For compressed output, the finished chunks instead, so the entries' texts are dropped."""
+        results = resolve_records(self._vcf.annotator.release, batch.alleles)
+        entries = info_entries(results, batch.number, self._lof_only)
+        extras = progress.extras_of(results)
+        if self._compressed:
+            return entries._replace(texts=[]), list(self._rewritten_chunks(batch, entries)), extras
+        return entries, [], extras
 
     def _rewritten_chunks(self, batch: Batch, entries: Entries) -> Iterator[bytes]:
         bounds = np.searchsorted(batch.chunk[entries.allele], np.arange(len(batch.chunks) + 1)).tolist()

@@ -5,7 +5,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property, partial
 
+import numpy as np
+
+from aloft_core.arrays import find
 from aloft_core.consequence.edits import Edit
+from aloft_core.consequence.transcriptome import edit_key
 from aloft_core.consequence.variants import (
     DELETION,
     DUPLICATION,
@@ -16,7 +20,7 @@ from aloft_core.consequence.variants import (
     chrom_spelled,
     parse_allele,
 )
-from aloft_core.errors import InputError, MisfitError, NotCoveredError, UnsupportedNameError
+from aloft_core.errors import InputError, MisfitError, NotCoveredError, OtherAssemblyError, UnsupportedNameError
 from aloft_core.genes.codons import reverse_complement
 from aloft_core.genes.genome import ORIGIN, contig_named, place
 from aloft_core.genes.refseq import shifts_at
@@ -26,12 +30,12 @@ from aloft_core.names.numbering import Numbering
 from aloft_core.names.protein_changes import protein_changes
 from aloft_core.names.spelling import EXAMPLES, Name, cleaned, separate_names, split_name
 from aloft_core.names.vcf_spelling import as_variant
-from aloft_lookup.resolve.answers import Pending
-from aloft_lookup.resolve.assembly_fit import assembly_called
-from aloft_lookup.resolve.catalogue import Catalogue
-from aloft_lookup.resolve.named_transcripts import OF_LRG, NamedTranscript, NamedTranscripts
-from aloft_lookup.resolve.reasons import clinvar_row, how_to_know
+from aloft_lookup.inputs.named_transcripts import OF_LRG, NamedTranscript, NamedTranscripts
+from aloft_lookup.inputs.readings import Reading
+from aloft_lookup.releases import how_to_know
+from aloft_lookup.vcf.stated_assembly import assembly_called, stated_by_name
 from aloft_schema.release.mapped_arrays import MappedSequence
+from aloft_schema.release.reader import Release
 
 _LONGEST_NAME = 3 * LONGEST_ALLELE
 _SPDI = re.compile(r"(NC_[\d.]+):(\d{1,10}):([ACGT]*|\d{1,9}):([ACGT]*)", re.IGNORECASE)
@@ -49,19 +53,20 @@ _STATED_ASSEMBLY = re.compile(r"[ :(\[]*\b(?P<name>GRCh3[78]|hg19|hg38)\b(?:\.p\
 
 
 class NameReader:
-    def __init__(self, catalogue: Catalogue) -> None:
-        self._catalogue, self._release = catalogue, catalogue.release
-        self._base, self._text = MappedSequence(self._release).base, self._release.annotation.sequence.text
+    def __init__(self, release: Release) -> None:
+        self._release = release
+        self._base = MappedSequence(release).base
+        self._text = release.annotation.sequence.text
 
     @cached_property
     def _transcripts(self) -> NamedTranscripts:
-        return NamedTranscripts(self._catalogue, self._genome)
+        return NamedTranscripts(self._release, self._genome)
 
     def _genome(self, start: int, end: int) -> str:
         """Most names need one base, which is not worth unpacking its exon for."""
         return self._base(start) if end - start == 1 else self._text(start, end)
 
-    def read(self, query: str) -> list[Pending]:
+    def read(self, query: str) -> list[Reading]:
         """Each change that a name can mean, or holds. An `InputError` says what is wrong with it."""
         if len(query) > _LONGEST_NAME:
             raise InputError(f"cannot read this as a variant: write it like {EXAMPLES}")
@@ -72,18 +77,18 @@ class NameReader:
         readings = [each for name in names for each in self._readings(query, name)]
         return [each._replace(note=_joined(each.note, note)) for each in readings]
 
-    def _readings(self, query: str, text: str) -> list[Pending]:
+    def _readings(self, query: str, text: str) -> list[Reading]:
         try:
             name = split_name(text)
         except InputError:
             if allele := self._by_position(cleaned(text)):
-                return [Pending(query, allele)]
+                return [_on_the_genome(query, allele)]
             raise
         if name.kind in ("G", "M"):
             allele, note = self._on_chromosome(name)
-            return [Pending(query, allele, note=note or None)]
+            return [_on_the_genome(query, allele, note)]
         if not name.kind and (allele := self._by_position(cleaned(text))):
-            return [Pending(query, allele)]
+            return [_on_the_genome(query, allele)]
         transcript = self._transcripts.named(name.on)
         try:
             alleles, note = self._on_transcript(transcript, name)
@@ -91,7 +96,7 @@ class NameReader:
             advice = self._advice(error, transcript, name)
             raise type(error)(f"on {transcript.refseq or transcript.id}, {error}{advice}") from None
         notes = _joined(transcript.note, note)
-        return [Pending(query, allele, transcript.id, transcript.refseq, notes) for allele in alleles]
+        return [Reading(query, allele, transcript.id, transcript.refseq, notes) for allele in alleles]
 
     def _advice(self, error: InputError, transcript: NamedTranscript, name: Name) -> str:
         """What may be behind a name that cannot be read on its transcript."""
@@ -131,7 +136,7 @@ class NameReader:
     def _check_assembly(self, words: Sequence[str]) -> None:
         assembly = self._release.assembly
         if assembly.other in map(assembly_called, words):
-            raise InputError(f"this name is on {assembly.other}, not {assembly}: use --assembly {assembly.other}")
+            raise OtherAssemblyError(f"this name is on {assembly.other}, not {assembly}")
 
     def _contig(self, words: tuple[str, ...]) -> str:
         """The chromosome among the words before a g. change, none of which may name the other assembly."""
@@ -200,13 +205,14 @@ class NameReader:
                 raise UnsupportedNameError(f"{cause}, so the name can mean two places: give the position")
             raise UnsupportedNameError(
                 f"this exon has another length on {assembly}, so the name can mean two places: give the position, "
-                f"or use --assembly {assembly.other}"
+                f"or look it up on {assembly.other}"
             )
         return readings[0]
 
     def _is_in_clinvar(self, numbering: Numbering, change: Edit) -> bool:
         start, _, ref, alt, _ = change.oriented(numbering.forward)
-        return clinvar_row(self._release, Edit.of(self._genome, start, ref, alt)) >= 0
+        key = edit_key(Edit.of(self._genome, start, ref, alt))
+        return bool(find(self._release.annotation.clinvar.key, np.array(key)) >= 0)
 
     def _allele(self, change: Edit | Extent) -> Allele:
         """A change as a VCF has it: left-aligned, and with a base of padding where an allele would be empty."""
@@ -217,6 +223,10 @@ class NameReader:
         if change.ref == change.alt:
             raise InputError("that changes nothing")
         return as_variant(self._genome, change)
+
+
+def _on_the_genome(query: str, allele: Allele, note: str = "") -> Reading:
+    return Reading(query, allele, note=note or None, states_assembly=stated_by_name(query) is not None)
 
 
 def _possible_numberings(transcript: NamedTranscript, name: Name) -> list[Numbering]:

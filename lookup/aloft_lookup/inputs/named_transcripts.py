@@ -15,8 +15,9 @@ from aloft_core.genes.genome import ORIGIN
 from aloft_core.genes.refseq import RefSeq, Runs, accession
 from aloft_core.genes.transcript import Transcript
 from aloft_core.names.numbering import Numbering
-from aloft_lookup.resolve.catalogue import Catalogue
+from aloft_lookup.inputs.catalogue import find_gene, find_transcript
 from aloft_schema.release.built_in import built_in_release
+from aloft_schema.release.reader import Release
 
 _ACCESSION = re.compile(r"(NM_|NP_|ENST|ENSP|ENSG)(\d{1,11})(?:\.(\d{1,3}))?")
 _CONTEXT = re.compile(r"(?:N[CGTW]_|LRG_|CHR(?:\d+|X|Y)$|GRCH3|HG(?:19|38)$).*")
@@ -40,8 +41,9 @@ class NamedTranscript(NamedTuple):
 
 
 class NamedTranscripts:
-    def __init__(self, catalogue: Catalogue, genome: Read) -> None:
-        self._catalogue, self._release, self._genome = catalogue, catalogue.release, genome
+    def __init__(self, release: Release, genome: Read) -> None:
+        self._release = release
+        self._genome = genome
         self._found = lru_cache(maxsize=1 << 15)(self._find_or_fail)
 
     def named(self, names: tuple[str, ...]) -> NamedTranscript:
@@ -76,7 +78,7 @@ class NamedTranscripts:
         if not found:
             if any(word.startswith("LRG_") for word in words):
                 raise UnsupportedNameError(OF_LRG)
-            found.append(self._of_gene(self._catalogue.gene(genes.pop(0)))._replace(is_by_symbol=True))
+            found.append(self._of_gene(find_gene(self._release, genes.pop(0)))._replace(is_by_symbol=True))
         is_one = all(each.numbering.edges[1:-1] == found[0].numbering.edges[1:-1] for each in found[1:])
         if not is_one or not all(self._lies_in(found[0].numbering, gene) for gene in genes):
             raise InputError(f"{' and '.join(names)} do not belong together")
@@ -99,11 +101,11 @@ class NamedTranscripts:
         kind, number = (match[1], int(match[2])) if (match := _ACCESSION.fullmatch(name)) else ("", 0)
         mane = self._refseq.mane
         if kind == "NM_":
-            return self._of_refseq(name) or self._of_row(self._catalogue.transcript(name))
+            return self._of_refseq(name) or self._of_row(find_transcript(self._release, name))
         if kind == "ENSP":
             transcripts = self._release.annotation.models.transcripts
             for index in np.flatnonzero(transcripts.protein_id == name.partition(".")[0]).tolist():
-                return self._of_row(self._catalogue.transcript(transcripts.id[index]))
+                return self._of_row(find_transcript(self._release, transcripts.id[index]))
         elif rows := self._release.transcripts_named(name):
             return self._of_row(rows[0])
         numbers = {"NP_": mane.protein, "ENSP": mane.ensembl_protein, "ENST": mane.transcript}
@@ -111,7 +113,7 @@ class NamedTranscripts:
             return found
         if kind == "NP_":
             raise UnsupportedNameError(f"{name} is not the protein of a MANE transcript: name its NM_ transcript")
-        return self._of_row(self._catalogue.transcript(name))
+        return self._of_row(find_transcript(self._release, name))
 
     def _of_gene(self, gene: dict[str, Any]) -> NamedTranscript:
         """A gene stands for its MANE Select transcript."""

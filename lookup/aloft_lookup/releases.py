@@ -2,7 +2,9 @@
 
 import os
 from contextlib import suppress
+from enum import Enum, auto
 from pathlib import Path
+from typing import NamedTuple
 
 from aloft_core.errors import ReleaseError
 from aloft_core.genes.genome import Assembly
@@ -12,6 +14,26 @@ from aloft_schema.release.layout import MANIFEST
 from aloft_schema.release.reader import Release
 
 
+class Basis(Enum):
+    """Why a release's assembly is taken to be that of the input."""
+
+    ASSUMED = auto()
+    """Nobody named one, so the input may be meant for the other."""
+    NAMED = auto()
+    """By the user or by the input."""
+    TRUSTED = auto()
+    """It is settled, and single alleles are not checked against the other."""
+
+
+class Options(NamedTuple):
+    """What the user said about the release."""
+
+    assembly: Assembly | None = None
+    release: Path | None = None
+    allow_partial: bool = False
+    check_assembly: bool = True
+
+
 def find_release(assembly: Assembly | None = None, folder: Path | None = None) -> Release:
     """`folder` is a release, or holds one named after each assembly. Where nothing says which, it is GRCh38."""
     folder = folder or named_folder()
@@ -19,8 +41,9 @@ def find_release(assembly: Assembly | None = None, folder: Path | None = None) -
         folder = find_installed(assembly or Assembly.GRCH38)
         if folder is None:
             return built_in_release(assembly or Assembly.GRCH38)
-    if not (folder / MANIFEST).exists() and (folder / (assembly or Assembly.GRCH38)).is_dir():
-        folder /= assembly or Assembly.GRCH38
+    if not (folder / MANIFEST).exists():
+        inner = (folder / each for each in ([assembly] if assembly else reversed(Assembly)))
+        folder = next(filter(Path.is_dir, inner), folder)
     release = Release(folder)
     if assembly not in (None, release.assembly):
         raise ReleaseError(f"the release in {folder} is of {release.assembly}, not {assembly}")
@@ -63,3 +86,11 @@ def how_to_cover(release: Release) -> str:
         f"this release covers only {release.manifest.covered} of {release.assembly}. "
         f"Build the whole release with `aloft-build release {release.assembly}`"
     )
+
+
+def how_to_know(release: Release) -> str:
+    """What to do about unknown bases."""
+    command = f"`aloft-build release {release.assembly}`"
+    if release.manifest.built_in:
+        return f"The built-in data lacks some coding bases: {command} adds the rest"
+    return f"The genome of this release lacks those bases: {command} builds one from the whole genome"

@@ -4,8 +4,9 @@ from aloft_core.consequence.variants import Variant
 from aloft_core.genes.codons import reverse_complement
 from aloft_core.genes.genome import ORIGIN, place
 from aloft_core.statuses import Status
+from aloft_lookup.releases import whole_counterpart
 from aloft_lookup.resolve.answers import Answer
-from aloft_lookup.resolve.releases import whole_counterpart
+from aloft_lookup.resolve.reasons import Code
 from aloft_schema.release.built_in import built_in_release
 from aloft_schema.release.mapped_arrays import MappedLiftover, MappedSequence
 from aloft_schema.release.reader import Release
@@ -29,13 +30,11 @@ class OtherAssembly:
         end = start + len(variant.ref)
         is_lof, there = answer.status is Status.LOF, self._liftover.lifted(start, max(end, start + 1))
         if there is None:
-            unmatched = f"no position on {self.assembly}: the change leaves its exon, or the two references differ here"
-            return answer.noting(unmatched if is_lof else None)
+            return answer.noting(Code.NOT_LIFTED.of(other=self.assembly)) if is_lof else answer
         ours, theirs = self._here(start, end), self._read_there(there, there + end - start)
         if any(base not in (ref, "N") and ref != "N" for ref, base in zip(variant.ref, theirs, strict=True)):
-            differ = "differ" if ours == variant.ref else "may differ"
-            stored = f"the stored sequence of {self.assembly} has {theirs[:20]}, not {variant.ref[:20]}"
-            return answer.noting(f"the two references {differ} here: {stored}")
+            code = Code.REFERENCES_DIFFER if ours == variant.ref else Code.REFERENCES_MAY_DIFFER
+            return answer.noting(code.of(other=self.assembly, stored=theirs[:20], ref=variant.ref[:20]))
         # Far from any exon nothing can be checked, and the assemblies may differ within an intron.
         if not (is_lof or ours.strip("N") or theirs.strip("N") or not ours):
             return answer

@@ -1,0 +1,149 @@
+"""The variants of a pandas DataFrame. Each distinct spelling is read once, and the rows go through as arrays."""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from aloft_core.arrays import Array
+from aloft_core.consequence.alleles import Alleles, contig_numbers
+from aloft_core.consequence.variants import chrom_spelled
+from aloft_core.errors import InputError
+from aloft_core.genes.genome import SLOT, Assembly
+from aloft_lookup.inputs.copy_number_columns import CopyNumberColumns, query_columns
+from aloft_lookup.inputs.queries import Queries
+from aloft_lookup.inputs.query_reader import QueryReader
+from aloft_lookup.inputs.readings import RowQueries
+from aloft_lookup.inputs.sheets import columns_named
+from aloft_lookup.inputs.tables import NEEDED_COLUMNS, named_in
+from aloft_lookup.inputs.variant_columns import (
+    NameColumns,
+    PositionColumns,
+    chrom_in,
+    end_in,
+    position_in,
+    tumour_alleles,
+)
+from aloft_lookup.vcf.stated_assembly import BUILD_HEADINGS, assembly_of_heading, first_build, row_error
+
+_ROWS_AT_ONCE = 100_000
+_SAMPLED_ROWS = 100
+
+
+class VariantFrame:
+    def __init__(self, frame: pd.DataFrame) -> None:
+        self._frame = frame
+        headings = list(map(str, frame.columns))
+        positions = PositionColumns.find(headings, "the data frame")
+        columns = positions or query_columns(headings, _texts(frame.head(_SAMPLED_ROWS)))
+        if columns is None:
+            raise InputError(f"the data frame needs {NEEDED_COLUMNS}")
+        self._columns = columns
+        main_column = columns.pos if isinstance(columns, PositionColumns) else columns.indices[0]
+        self._in_heading = assembly_of_heading(headings[main_column])
+        self._builds = [frame.iloc[:, index] for index in columns_named(headings, *BUILD_HEADINGS)[:1]]
+
+    def states_assembly(self) -> bool:
+        builds = (str(build) for column in self._builds for build in column.dropna().unique())
+        return bool(self._in_heading or first_build(builds))
+
+    def batches(self, reader: QueryReader, assembly: Assembly) -> Iterator[tuple[Array, Queries]]:
+        """The numbers of some rows, and what they ask. Even an empty frame has a batch, so that it gets its columns."""
+        errors = self._errors_of_assembly(assembly)
+        if isinstance(self._columns, PositionColumns):
+            return self._by_position(self._columns, errors)
+        return self._by_name(self._columns, reader, errors)
+
+    def _errors_of_assembly(self, assembly: Assembly) -> dict[int, InputError]:
+        """By row, for those that are said to be on another assembly."""
+        if not self._builds:
+            error = row_error("", self._in_heading, assembly)
+            return dict.fromkeys(range(len(self._frame)), error) if error else {}
+        errors = _each(self._builds[0], lambda build: row_error(build, self._in_heading, assembly))
+        return {row: errors[row] for row in np.flatnonzero(errors).tolist()}
+
+    def _by_name(
+        self, columns: NameColumns | CopyNumberColumns, reader: QueryReader, errors: dict[int, InputError]
+    ) -> Iterator[tuple[Array, Queries]]:
+        def queries(row: int, cells: list[str]) -> RowQueries:
+            return errors.get(row) or named_in(columns, cells)
+
+        for rows in _in_batches(np.arange(len(self._frame))):
+            yield rows, Queries.of_table(reader, map(queries, rows.tolist(), _texts(self._frame.iloc[rows])))
+
+    def _by_position(self, columns: PositionColumns, errors: dict[int, InputError]) -> Iterator[tuple[Array, Queries]]:
+        chrom, alleles, is_unreadable = self._alleles(columns)
+        unreadable = np.flatnonzero(is_unreadable)
+        for row, cells in zip(unreadable.tolist(), _texts(self._frame.iloc[unreadable]), strict=True):
+            errors.setdefault(row, _error_in(columns, cells))
+        has_error = np.zeros(len(chrom), bool)
+        has_error[list(errors)] = True
+        # In the order of the genome, each transcript is spliced once.
+        for rows in _in_batches(np.argsort(alleles.locus, kind="stable")):
+            own_errors = {index: errors[rows.item(index)] for index in np.flatnonzero(has_error[rows]).tolist()}
+            yield rows, Queries.of_columns(alleles.rows(rows), chrom[rows], own_errors)
+
+    def _alleles(self, columns: PositionColumns) -> tuple[Array, Alleles, Array]:
+        """`PositionColumns.variant` for all rows: the chromosomes' names, the alleles, and which cannot be read."""
+        cells = self._frame.iloc
+        chrom_codes, chroms = _distinct(cells[:, columns.chrom], lambda cell: chrom_spelled(chrom_in(cell)))
+        pos = _positions(cells[:, columns.pos])
+        ref = _each(cells[:, columns.ref], str.upper)
+        alt = _each(cells[:, columns.alt], str.upper)
+        if columns.second_alt is not None:
+            second = _each(cells[:, columns.second_alt], str.upper)
+            for row in np.flatnonzero((second != ref) & (second != alt)).tolist():
+                alt[row] = tumour_alleles(ref[row], alt[row], second[row])
+        end = np.zeros(len(pos), np.int64)
+        if columns.end is not None:
+            symbolic = np.flatnonzero([text.startswith("<") for text in alt.tolist()])
+            ends = map(end_in, _each(cells[symbolic, columns.end], str), pos[symbolic], alt[symbolic])
+            end[symbolic] = [min(each or 0, SLOT) for each in ends]
+        is_unreadable = (chroms == "")[chrom_codes] | (pos < 0) | (ref == "") | (alt == "")
+        # As in `Variant.spelled`: a dash is no bases, and an insertion follows its position.
+        is_insertion = ref == "-"
+        ref[is_insertion] = ""
+        alt[alt == "-"] = ""
+        alleles = Alleles(contig_numbers(chroms)[chrom_codes], pos + is_insertion, ref, alt, end)
+        return chroms[chrom_codes], alleles, is_unreadable
+
+
+def _error_in(columns: PositionColumns, cells: list[str]) -> InputError:
+    """What the reader of sheets says of the same row."""
+    try:
+        columns.variant(cells)
+    except InputError as error:
+        return error
+    return InputError("the position is not a whole number")
+
+
+def _in_batches(rows: Array) -> list[Array]:
+    return np.array_split(rows, len(rows) // _ROWS_AT_ONCE + 1)
+
+
+def _positions(cells: "pd.Series[Any]") -> Array:
+    """-1 where there is no whole number."""
+    if not pd.api.types.is_any_real_numeric_dtype(cells):
+        return _each(cells, lambda text: -1 if (position := position_in(text)) is None else position, int)
+    numbers = cells.to_numpy(float, na_value=-1).clip(-1, SLOT)
+    return np.where(numbers == np.floor(numbers), numbers, -1).astype(np.int64)
+
+
+def _texts(frame: pd.DataFrame) -> list[list[str]]:
+    texts: list[list[str]] = frame.astype("str").to_numpy(object, na_value="").tolist()
+    return texts
+
+
+def _each(cells: "pd.Series[Any]", read: Callable[[str], object], dtype: type = object) -> Array:
+    """Read every cell as text. A missing one is empty."""
+    codes, values = _distinct(cells, read, dtype)
+    return np.asarray(values[codes])
+
+
+def _distinct(cells: "pd.Series[Any]", read: Callable[[str], object], dtype: type = object) -> tuple[Array, Array]:
+    """Each cell's index among the distinct ones, and what those are read as."""
+    codes, distinct = pd.factorize(cells)
+    texts = (str(cell).strip() for cell in distinct.tolist())
+    # A missing cell has the code -1, and so takes the last value.
+    return codes, np.array([*map(read, texts), read("")], dtype)

@@ -1,0 +1,51 @@
+"""The one card of facts about a score and its gene. The terminal, the site and the report each lay it out."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from aloft_core.flags import flag_names
+from aloft_core.knowledge.gene import Gene
+from aloft_lookup.outputs import wording
+from aloft_schema.columns.scores import ScoreRow
+
+
+class Fact(NamedTuple):
+    term: str
+    text: str
+    detail: str = ""
+    link: str = ""
+
+
+def card_of(row: ScoreRow, dates: Mapping[str, str], product: str | None = None) -> dict[str, Fact]:
+    """By term, in the order in which they are read. What does not apply is left out."""
+    hit = row.transcripts.count(",") + 1
+    among = f", one of {hit} that are hit" if hit > 1 else ""
+    frequency = row.allele_frequency
+    texts = {
+        "Prediction": wording.verdict(row),
+        "Null allele": ". ".join([row.null_allele, *wording.doubts(row)]),
+        "Why low": ". ".join(wording.why_low(row)),
+        "PVS1": wording.pvs1_words(row),
+        "Scores": f"benign {row.p_benign:.4f}, recessive {row.p_recessive:.4f}, dominant {row.p_dominant:.4f}",
+        **{term: fact.text for term, fact in card_of_gene(wording.gene_of(row), dates).items()},
+        "Transcript": transcript_name(row.transcript, row.refseq) + among,
+        "Position": wording.position_words(row),
+        "Product": product,
+        "ClinVar": wording.clinvar_words(row, dates),
+        "Frequency": None if frequency is None else f"{wording.value_words(frequency)} in gnomAD",
+    }
+    return {term: Fact(term, text) for term, text in texts.items() if text}
+
+
+def card_of_gene(gene: Gene, dates: Mapping[str, str], most_diseases: int = wording.DISEASES_SHOWN) -> dict[str, Fact]:
+    """The part that holds for any allele of the gene, scored or not."""
+    facts = [Fact("Disease", wording.disease_words(gene.diseases, dates, most_diseases))] if gene.diseases else []
+    facts.append(Fact("Inheritance", wording.inheritance_words(gene.inheritance, list(flag_names(gene.flags)), dates)))
+    return {fact.term: fact for fact in facts}
+
+
+def transcript_name(transcript: str, refseq: str | None) -> str:
+    """With its RefSeq accession, or that alone for a transcript that only RefSeq has."""
+    if not refseq:
+        return transcript
+    return refseq if refseq.startswith(transcript) else f"{transcript} ({refseq})"

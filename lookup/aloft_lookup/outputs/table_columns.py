@@ -1,0 +1,84 @@
+"""The columns that a table or a data frame gains: for each row, the result of its most severe allele."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from aloft_core.arrays import Array
+from aloft_core.encoded import Encoded
+from aloft_core.statuses import CODE, STATUSES, Status
+from aloft_lookup.resolve.reasons import in_words, reason_and_notes
+from aloft_lookup.resolve.results import Results
+from aloft_schema.columns.scores import ScoreRow
+from aloft_schema.columns.vcf_fields import TABLE_COLUMNS
+
+
+class Cells(NamedTuple):
+    """The cells of one column that are not empty."""
+
+    rows: Array
+    values: Encoded
+
+    @classmethod
+    def of(cls, by_row: Mapping[int, str]) -> "Cells":
+        return cls(np.fromiter(by_row, np.int64, len(by_row)), Encoded(list(by_row.values()), np.arange(len(by_row))))
+
+
+def table_columns(results: Results) -> dict[str, Cells]:
+    """By the names of `TABLE_COLUMNS`."""
+    allele = results.leading_allele
+    every_row = np.arange(len(allele))
+    status = results.status[allele]
+    scored = np.flatnonzero(status == CODE[Status.LOF])
+    score = results.leading_scores(allele[scored])
+    manifest = results.release.manifest
+    columns = {
+        "status": Cells(every_row, Encoded([each.value for each in STATUSES], status)),
+        "release": Cells(every_row, Encoded([f"{manifest.assembly}:{manifest.id}"], np.zeros_like(every_row))),
+        "other_genes": _other_genes(results, scored),
+        "variant": _variants_named(results),
+        "reason": _reasons(results),
+    }
+    for column in TABLE_COLUMNS.values():
+        if column.name in ScoreRow._fields:
+            values, codes = results.scores[column.name]
+            columns[column.name] = Cells(scored, Encoded(values, codes[score]))
+    return {heading: columns[column.name] for heading, column in TABLE_COLUMNS.items()}
+
+
+def _other_genes(results: Results, scored: Array) -> Cells:
+    symbols, codes = results.scores["gene"]
+    alleles = results.leading_allele[scored]
+    has_several = np.bincount(results.allele)[alleles] > 1
+    others = {}
+    for row, allele in zip(scored[has_several].tolist(), alleles[has_several].tolist(), strict=True):
+        others[row] = ",".join(symbols[codes[score]] for score in results.scores_of(allele)[1:])
+    return Cells.of(others)
+
+
+def _variants_named(results: Results) -> Cells:
+    named = {}
+    for allele, reading in results.queries.readings.items():
+        row = results.queries.row.item(allele)
+        if not reading.error and results.leading_allele.item(row) == allele:
+            named[row] = str(reading.allele)
+    return Cells.of(named)
+
+
+def _reasons(results: Results) -> Cells:
+    """As a lookup gives them. If another name of the row could not be read, that is said too."""
+    reasons, leading = results.reasons, results.leading_allele
+    row_of = results.queries.row.item
+    own: dict[int, str] = {}
+    for allele, notes in results.notes.items():
+        if leading[row_of(allele)] == allele:
+            own[row_of(allele)] = reason_and_notes(reasons.values[reasons.codes[allele]], notes)
+    shared = Encoded(reasons.values, reasons.codes[leading]).map(in_words)
+    for allele, reading in results.queries.readings.items():
+        if reading.error and leading[row := row_of(allele)] != allele:
+            sentences = own.get(row) or shared.values[shared.codes[row]], shared.values[reasons.codes[allele]]
+            own[row] = ". ".join(filter(None, sentences))
+    texts = shared.replaced(np.fromiter(own, np.int64, len(own)), list(own.values()))
+    rows = np.flatnonzero(np.array(list(map(bool, texts.values)))[texts.codes])
+    return Cells(rows, Encoded(texts.values, texts.codes[rows]))

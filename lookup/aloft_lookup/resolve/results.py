@@ -1,0 +1,154 @@
+"""`resolve`: from the `Queries` of any input to `Results`. Every interface comes through here."""
+
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+
+from aloft_core.arrays import Array, begins_run
+from aloft_core.consequence.variants import NO_ALLELE
+from aloft_core.encoded import Encoded
+from aloft_core.engine import Assessment
+from aloft_core.statuses import CODE, STATUSES, Status
+from aloft_lookup.inputs.queries import Queries
+from aloft_lookup.releases import Basis
+from aloft_lookup.resolve.reasons import Remarks
+from aloft_lookup.resolve.remarks import notes_on, reasons_for, status_of_error
+from aloft_lookup.resolve.severity import SEVERITY, status_rank
+from aloft_lookup.resolve.wrong_assembly import Suspicion, suspicions_about
+from aloft_schema.columns.rows import ScoreColumns
+from aloft_schema.columns.scores import ScoreRow
+from aloft_schema.release.reader import Release
+
+_STATUS_RANK = np.array(list(map(status_rank, STATUSES)))
+
+
+def resolve(release: Release, queries: Queries, basis: Basis, *, every_transcript: bool = False) -> "Results":
+    """`basis` says how sure the assembly is. Set `every_transcript` if each transcript's scores will be read."""
+    assessment = release.engine.assess(queries.alleles)
+    suspicions = suspicions_about(release, queries, assessment, basis)
+    refused = [allele for allele, suspicion in suspicions.items() if suspicion.is_refused]
+    kept = assessment.truncations
+    if refused:
+        kept = kept[~np.isin(kept.variant, refused)]
+    assessment = replace(assessment, truncations=kept, scores_every_transcript=every_transcript)
+    return Results(release, queries, assessment, suspicions)
+
+
+class Results:
+    """Columns with an entry for each allele, and columns with a *score* for each allele and truncated gene.
+
+    All but the status are worked out when they are first read.
+    """
+
+    def __init__(
+        self, release: Release, queries: Queries, assessment: Assessment, suspicions: dict[int, Suspicion]
+    ) -> None:
+        self.release = release
+        self.queries = queries
+        self.assessment = assessment
+        self.obstacle = assessment.obstacle
+        self.truncations = assessment.truncations
+        self._suspicions = suspicions
+        self.status: Array = assessment.status.copy()
+        """For each allele: an index into `STATUSES`."""
+        for allele, reading in queries.readings.items():
+            if reading.error:
+                self.status[allele] = CODE[status_of_error(reading.error)]
+        self.status[[allele for allele, each in suspicions.items() if each.is_refused]] = CODE[Status.INVALID]
+        self.scores = ScoreColumns(assessment)
+        """The columns of `ScoreRow`, by name."""
+        self.allele: Array = assessment.truncations.variant[assessment.features.rows]
+        """Of each score."""
+
+    @cached_property
+    def reasons(self) -> Encoded:
+        """For each allele: the `Remarks` that say why it has no score. A scored allele has none."""
+        reasons = reasons_for(self.release, self.queries, self.assessment)
+        suspected = [allele for allele in self._suspicions if self.status[allele] != CODE[Status.LOF]]
+        led = [self._suspicions[allele].leading(reasons.values[reasons.codes[allele]]) for allele in suspected]
+        return reasons.replaced(np.array(suspected, np.int64), led)
+
+    @cached_property
+    def notes(self) -> dict[int, Remarks]:
+        """By allele, for those that have any."""
+        notes = notes_on(self.release, self.queries, self.assessment)
+        for allele, suspicion in self._suspicions.items():
+            if self.status[allele] == CODE[Status.LOF]:
+                notes[allele] = (*notes.get(allele, ()), suspicion.remark)
+        return notes
+
+    @cached_property
+    def by_severity(self) -> Array:
+        """The scores in the order of their alleles, and for each allele the most severe first."""
+        order = np.arange(len(self.allele))
+        contested = _sharing_a_value(self.allele)
+        order[contested] = contested[np.lexsort((self._rank(contested), self.allele[contested]))]
+        return order
+
+    @cached_property
+    def leading(self) -> Array:
+        """For each allele that truncates: its most severe score."""
+        return np.asarray(self.by_severity[begins_run(self.allele)])
+
+    def leading_scores(self, alleles: Array) -> Array:
+        """`leading` for some alleles that truncate."""
+        return np.asarray(self.by_severity[self.allele.searchsorted(alleles)])
+
+    def scores_of(self, allele: int) -> list[int]:
+        """An allele's scores, the most severe first."""
+        scores: list[int] = self._by_severity_listed[self._first_score[allele] : self._first_score[allele + 1]]
+        return scores
+
+    def genes(self, allele: int) -> list[ScoreRow]:
+        """The same, as rows."""
+        return [self._score_rows[score] for score in self.scores_of(allele)]
+
+    @cached_property
+    def alleles_by_severity(self) -> Array:
+        """The alleles in the order of their rows, and in each row the most severe first."""
+        order = np.arange(len(self.status))
+        contested = _sharing_a_value(self.queries.row)
+        status = self.status[contested]
+        is_lof = status == CODE[Status.LOF]
+        score_rank = np.zeros(len(contested), np.int64)
+        score_rank[is_lof] = self._rank(self.leading_scores(contested[is_lof]))
+        is_no_allele = [alt in NO_ALLELE for alt in self.queries.alleles.alt[contested].tolist()]
+        keys = score_rank, _STATUS_RANK[status], np.array(is_no_allele, bool), self.queries.row[contested]
+        order[contested] = contested[np.lexsort(keys)]
+        return order
+
+    @cached_property
+    def leading_allele(self) -> Array:
+        """For each row: the allele that answers for it."""
+        return np.asarray(self.alleles_by_severity[begins_run(self.queries.row)])
+
+    def trusting_stops(self) -> "Results":
+        """Scores for just the substitutions in unknown codons, on the user's word that they make a stop."""
+        return Results(self.release, self.queries, self.release.engine.trusting_stops(self.assessment), {})
+
+    def _rank(self, scores: Array) -> Array:
+        """Each of some scores' place in the order of `SEVERITY`. Equal scores keep their order."""
+        keys = []
+        for name, key in SEVERITY.items() if len(scores) else ():
+            column = self.scores[name]
+            keys.append(np.array([key(column.values[code]) for code in column.codes[scores].tolist()]))
+        return np.argsort(np.lexsort(keys[::-1])) if keys else scores
+
+    @cached_property
+    def _score_rows(self) -> list[ScoreRow]:
+        return list(map(ScoreRow._make, zip(*(self.scores[name].tolist() for name in ScoreRow._fields), strict=True)))
+
+    @cached_property
+    def _by_severity_listed(self) -> list[int]:
+        return list(self.by_severity.tolist())
+
+    @cached_property
+    def _first_score(self) -> list[int]:
+        return list(self.allele.searchsorted(np.arange(len(self.status) + 1)).tolist())
+
+
+def _sharing_a_value(values: Array) -> Array:
+    """The places in a sorted array whose value is there more than once."""
+    is_first = begins_run(values)
+    return np.flatnonzero(~(is_first & np.roll(is_first, -1)))

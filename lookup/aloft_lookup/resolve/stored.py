@@ -1,0 +1,60 @@
+"""The quick way: answers straight from the table of stops, with neither NumPy nor the engine.
+
+It is taken only when every query is a stored stop. Such answers have no reason or note, and their REF confirms the
+assembly, so `resolve` would add nothing. The agreement test holds the two to each other.
+"""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+from aloft_core.consequence.variants import Variant
+from aloft_core.genes.codons import BASES
+from aloft_core.statuses import Status
+from aloft_lookup.inputs.readings import NOWHERE, Reading, RowQueries
+from aloft_lookup.resolve.answers import Answer, Detail
+from aloft_lookup.resolve.severity import severity_rank
+from aloft_schema.columns.scores import ScoreRow
+from aloft_schema.release.reader import Release
+
+_ALT_CODES = {base: code for code, base in enumerate(BASES)}
+_TO_CONFIRM = 50
+
+
+def stored_answers(release: Release, rows: Sequence[Sequence[Reading]], detail: Detail) -> list[Answer] | None:
+    """An answer for each row, or None if the table lacks any."""
+    if not release.manifest.has_stops or detail > Detail.PRODUCT or not all(map(_may_be_stored, rows)):
+        return None
+    asked: defaultdict[str, dict[int, None]] = defaultdict(dict)
+    for (reading,) in rows:
+        chrom, pos, _, alt = reading.allele[:4]
+        asked[chrom][4 * pos + _ALT_CODES[alt]] = None
+    stored: defaultdict[tuple[object, ...], tuple[ScoreRow, ...]] = defaultdict(tuple)
+    for chrom in asked.keys() & release.manifest.contigs:
+        for row in release.stops_among(chrom, list(asked[chrom])):
+            stored[row[:4]] += (row,)
+
+    answers = []
+    for (reading,) in rows:
+        genes = stored.get(reading.allele)
+        # A stop can be a splice variant of another transcript, and only the engine knows its product there.
+        if not genes or (detail and any(row.consequence != "stop_gained" for row in genes)):
+            return None
+        if len(genes) > 1:
+            genes = tuple(sorted(genes, key=severity_rank))
+        answers.append(Answer(reading.query, release.assembly, reading.allele, Status.LOF, "precomputed", genes))
+    return answers
+
+
+def begins_with_stored_stops(release: Release, rows: Sequence[RowQueries]) -> bool:
+    """If a list does, their REF confirms its assembly, and nothing more need be loaded to tell that."""
+    queries = [query for row in rows[:_TO_CONFIRM] if isinstance(row, list) for query in row]
+    alleles = [Variant.parse(query) if isinstance(query, str) else query for query in queries]
+    readings = [[Reading("", allele or NOWHERE)] for allele in alleles]
+    return bool(stored_answers(release, readings, Detail.NONE))
+
+
+def _may_be_stored(readings: Sequence[Reading]) -> bool:
+    """A position on the mitochondrion, or a name, may need a note."""
+    first = readings[0]
+    is_substitution = type(first.allele) is Variant and first.allele.alt in _ALT_CODES
+    return len(readings) == 1 and is_substitution and not first.transcript and first.allele.chrom != "MT"
