@@ -30,7 +30,6 @@ class Build(NamedTuple):
 def build(out: Path, options: str = "") -> Build:
     """A build from nothing, while the memory of all its processes is sampled."""
     command, us = f"{build_command(out)} {options}", psutil.Process()
-    shutil.rmtree(out.with_name(f".{out.name}.building"), ignore_errors=True)
     before = us.cpu_times()
     timing = with_all_memory(command)
     after = us.cpu_times()

@@ -98,9 +98,10 @@ def test_a_dropped_connection_goes_on_where_it_stopped(server, served, validator
     ids=["same", "replaced", "no ranges"],
 )
 def test_a_later_run_resumes_only_the_same_file(server, served, body, ranges, resumed):
-    server.faults = ["cut", *[503] * (downloads.ATTEMPTS - 1)]
+    server.faults = ["cut", *[503] * 4]
     with pytest.raises(SourceError, match="HTTP 503"):
         download(served())
+    assert len(server.requests) == 5
     server.body, server.ranges = body, ranges
     assert served().path("clinvar").read_bytes() == body
     assert (server.requests[-1][1] > 0) == resumed

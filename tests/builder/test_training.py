@@ -19,7 +19,7 @@ from aloft_builder.training.evaluation.folds import HeldOut, folds_of_genes, two
 from aloft_builder.training.evaluation.single_stage import SingleStage
 from aloft_builder.training.gene_features import GROUPS, GeneFeatures
 from aloft_builder.training.gene_stage import Settings
-from aloft_builder.training.labels import Label, read_labels, substitution_keys
+from aloft_builder.training.labels import Label, read_labels, substitution_keys, variant_keys
 from aloft_builder.training.trained_model import model_for_release
 from aloft_builder.training.training import added_features, fit, train
 from aloft_builder.training.training_data import TrainingData
@@ -47,6 +47,26 @@ def load(toy, paths=None, **options):
 @pytest.fixture(scope="module")
 def data(toy):
     return load(toy)
+
+
+def test_each_class_needs_ten_genes(data):
+    def with_benign_genes(count):
+        table = data.stops.table
+        dropped = table.gene[table.label == Label.BENIGN].unique()[count:]
+        return replace(data, stops=replace(data.stops, table=table[~table.gene.isin(dropped)]))
+
+    assert len(train(with_benign_genes(10), FEW).genes.id) > 100
+    with pytest.raises(InputError, match="benign stops in 10 genes, not 9"):
+        train(with_benign_genes(9), FEW)
+
+
+def test_a_populations_stop_in_a_recessive_gene_is_benign_above_2_in_1000(toy, tmp_path):
+    stops = toy[1][toy[1].kind == "recessive"].groupby("gene").nth(-1)
+    at_limit, above = rows(stops)[:2]
+    frequencies = tmp_path / "frequencies.tsv"
+    frequencies.write_text(tsv(("chrom", "pos", "ref", "alt", "af"), (*at_limit, 0.002), (*above, 0.00201)))
+    table = load(toy, {"population_frequency": frequencies}).within_gene_stops
+    assert set(table.allele[table.label == Label.BENIGN]) == set(variant_keys([Variant(*above)]))
 
 
 def looked_up(release, stops):

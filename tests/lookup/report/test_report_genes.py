@@ -132,13 +132,13 @@ def test_a_file_that_is_cut_in_its_last_genotype_is_refused():
         ("FGFR3:c.742C>T", "0/1", "clinvar_heterozygous", FITS),
         ("DMD:c.8713C>T", "0/1", "x_heterozygous", MAY_FIT),
         ("MECP2:c.538C>T", "0/1", "dominant", FITS),
-        ("ZNF236:c.1000del", "1/1", None, "candidate"),
+        ("ZNF236:c.1000del", "1/1", "recessive", "candidate"),
     ],
 )
 def test_one_allele_in_a_woman(found, name, call, category, section):
     row = found(real(name, call), sex="female")[0]
-    assert (row["gene"], row["category"], row["section"]) == (name.split(":")[0], category or row["category"], section)
-    assert row["hgvs_c"] == name.split(":")[1] or "del" in name
+    assert (row["gene"], row["category"], row["section"]) == (name.split(":")[0], category, section)
+    assert row["hgvs_c"] == name.split(":")[1]
 
 
 def test_a_heterozygote_is_no_carrier_where_the_mode_is_unsettled(found):

@@ -10,6 +10,7 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from html import unescape
 from html.parser import HTMLParser
+from itertools import islice
 from urllib.parse import quote
 
 import openpyxl
@@ -21,7 +22,6 @@ from aloft_core.terms import is_pathogenic_assertion
 from aloft_lookup import Variant, open_release
 from aloft_lookup.outputs import wording
 from aloft_lookup.site.links import Links
-from aloft_lookup.site.pasted import MAX_BODY_BYTES, MAX_VARIANTS
 from aloft_lookup.site.protein import Protein
 
 STOP, FRAMESHIFT, DONOR = "18:51076674:C:T", "18:51067120:TAGAC:T", "18:51076777:G:A"
@@ -295,13 +295,25 @@ def test_a_workbook_that_is_damaged_or_has_more_sheets_says_so(site):
 
 
 def test_too_long_a_list_is_refused_and_kept_in_the_form(site):
-    text = f"{STOP}\n" * (MAX_VARIANTS + 1)
+    assert len(tsv(site.paste(f"{STOP}\n" * 10_000, ".tsv"))) == 10_000
+    text = f"{STOP}\n" * 10_001
     refusal = site.paste(text)
-    assert (
-        refusal.status_code == 413 and f"more than {MAX_VARIANTS:,} variants" in refusal.text and text in refusal.text
-    )
-    assert site.paste("A" * MAX_BODY_BYTES, ".json").status_code == 413
+    assert refusal.status_code == 413 and "more than 10,000 variants" in refusal.text and text in refusal.text
+    assert site.paste(f"{STOP}\n#" + "A" * 3_999_000, ".json").status_code == 200
+    assert site.paste("A" * 4_000_000, ".json").status_code == 413
     assert site.paste("\n \n").status_code == 400
+
+
+def test_a_region_may_hold_30000_stops(site, lookup):
+    positions = [row.pos for row in islice(lookup.stops_in_region("18"), 31_000)]
+    # The first stretch of 30,000 stops that begins and ends between two positions.
+    first = next(
+        at
+        for at in range(1, 999)
+        if positions[at - 1] < positions[at] and positions[at + 29_999] < positions[at + 30_000]
+    )
+    for last, status in ((first + 29_999, 200), (first + 30_000, 400)):
+        assert site.get(f"/region/GRCh38/18:{positions[first]}-{positions[last]}").status_code == status
 
 
 def test_pages_answer_while_a_long_list_and_runaway_queries_are_at_work(site):

@@ -26,15 +26,12 @@ STOP = "18:51076674:C:T"
 
 @pytest.fixture(scope="module")
 def plain(tmp_path_factory):
-    """Under a `base_url`: a release that says it is large, a private one, one of format 1, and other data."""
+    """Under a `base_url`: releases that are just large, private, of format 1 and just not large, and other data."""
     folder = tmp_path_factory.mktemp("datasette")
-    large = shutil.copytree(small_release("GRCh38"), folder / "large")
-    manifest = json.loads((large / MANIFEST).read_text())
-    manifest["counts"]["rows"] = 4_500_000
-    (large / MANIFEST).write_text(json.dumps(manifest))
+    large = claiming_rows(150_001, folder / "large")
     (folder / "metadata.json").write_text(json.dumps({"databases": {"aloft_2": {"allow": False}}}))
     files = [large / DATABASE, small_release("GRCh37") / DATABASE, format_1_release(folder) / DATABASE]
-    files.append(notes(folder / "notes.db"))
+    files += [claiming_rows(150_000, folder / "not large") / DATABASE, notes(folder / "notes.db")]
     options = ["--metadata", folder / "metadata.json", "--setting", "base_url", "/lab/", "--setting", "max_csv_mb", 2]
     with started(folder, "datasette", *files, *options, ALOFT_HOSTS="lab.example") as server:
         server.base_url = f"{server.address}/lab"
@@ -46,6 +43,14 @@ def plain(tmp_path_factory):
 @pytest.fixture(scope="module")
 def stops():
     return list(open_release("GRCh38").stops_in_gene("SMAD4"))
+
+
+def claiming_rows(count, folder):
+    shutil.copytree(small_release("GRCh38"), folder)
+    manifest = json.loads((folder / MANIFEST).read_text())
+    manifest["counts"]["rows"] = count
+    (folder / MANIFEST).write_text(json.dumps(manifest))
+    return folder
 
 
 def notes(path):
@@ -119,6 +124,16 @@ def test_the_stops_of_a_gene_are_counted_and_faceted_in_a_large_release(plain, s
     with closing(sqlite3.connect(f"{(small_release('GRCh38') / DATABASE).as_uri()}?immutable=1", uri=True)) as database:
         plan = database.execute(f"EXPLAIN QUERY PLAN {found['query']['sql']}", found["query"]["params"]).fetchone()
     assert "pos>" in plan[-1]
+
+
+def test_over_150000_stops_are_counted_only_within_5_mb(plain):
+    def is_counted(database, **filters):
+        return plain.get(f"/{database}/scores.json", params=filters).json()["filtered_table_rows_count"] is not None
+
+    assert is_counted("aloft_4", chrom="21")
+    assert not is_counted("aloft", chrom="21")
+    assert is_counted("aloft", chrom="18", pos__gte=1, pos__lte=5_000_001)
+    assert not is_counted("aloft", chrom="18", pos__gte=1, pos__lte=5_000_002)
 
 
 def test_all_stops_of_a_large_release_are_not_counted_and_the_links_are_clean(plain):
