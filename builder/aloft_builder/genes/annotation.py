@@ -13,6 +13,7 @@ from aloft_builder.genes.clinvar import clinvar
 from aloft_builder.genes.curation import curated
 from aloft_builder.genes.facts import gene_facts
 from aloft_builder.genes.fasta import Genome
+from aloft_builder.genes.gene_models import coding_transcripts
 from aloft_builder.genes.gene_names import gene_names
 from aloft_builder.genes.joins import require_match
 from aloft_builder.genes.known_bases import Bases, CodingBases, known_bases, masked_genes
@@ -54,11 +55,13 @@ def read_sources(
     Gene models and domains that are taken `as_given` are not completed from the built-in data.
     """
     sources, packaged = available.sources, built_in.annotation
+    # The GTF and the genome each take several seconds.
+    gtf = pool.start(coding_transcripts, sources.path("gtf"), only or CONTIGS) if "gtf" in sources.named() else None
     genome = Genome(sources.path("fasta"), sources.assembly, only or CONTIGS)
     for note in genome.notes:
         print(note, file=sys.stderr)
     _require_contigs(only, genome.lengths, f"{genome.path} has no")
-    models = load_gene_models(sources, genome.lengths, genome, as_given)
+    models = load_gene_models(sources, genome.lengths, genome, as_given, gtf.result() if gtf else None)
     contigs = {contig: genome.lengths[contig] for contig in alleles.contigs_of(models)}
     _require_contigs(only, contigs, "the gene models have no coding transcript on")
     bases = known_bases(genome, models, contigs, Bases(packaged.sequence, packaged.from_mrna))

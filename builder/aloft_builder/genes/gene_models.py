@@ -33,6 +33,10 @@ class CodingTranscripts(NamedTuple):
     table: pd.DataFrame
     exons: pd.DataFrame
 
+    def on(self, contigs: Collection[str]) -> "CodingTranscripts":
+        table = self.table[np.isin(contig_at(self.table.start.to_numpy()), list(contigs))]
+        return CodingTranscripts(table, self.exons[self.exons.transcript.isin(table.index)])
+
     def plus(self, more: "CodingTranscripts") -> "CodingTranscripts":
         shift = self.table.index.max() + 1
         table, exons = more.table.set_axis(more.table.index + shift), more.exons

@@ -34,9 +34,13 @@ _NEARLY_WHOLE = 0.9
 
 
 def load_gene_models(
-    sources: Sources, contigs: Collection[str] = CONTIGS, genome: Genome | None = None, as_given: bool = False
+    sources: Sources,
+    contigs: Collection[str] = CONTIGS,
+    genome: Genome | None = None,
+    as_given: bool = False,
+    parsed: CodingTranscripts | None = None,
 ) -> GeneModels:
-    """The built-in gene models, unless the user named a GTF or GFF3.
+    """The built-in gene models, unless the user named a GTF or GFF3, which the caller may have `parsed` already.
 
     The genome supplies the start and stop codons that Ensembl's GFF3 does not mark. A file that is taken
     `as_given` gets none of RefSeq's transcripts added.
@@ -47,7 +51,7 @@ def load_gene_models(
         if "mane" in named:
             raise SourceError("mane: it marks transcripts as they are read from a GTF; add --gtf FILE or --include gtf")
         return on_contigs(built_in.models, contigs)
-    coding = coding_transcripts(sources.path("gtf"), contigs)
+    coding = parsed.on(contigs) if parsed else coding_transcripts(sources.path("gtf"), contigs)
     if coding.table.empty:
         raise no_coding_transcript(sources.path("gtf"), contigs)
     grch38 = built_in_release(Assembly.GRCH38).annotation.models
