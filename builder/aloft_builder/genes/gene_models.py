@@ -16,7 +16,7 @@ from aloft_core.consequence.stops import all_codons, residues_at
 from aloft_core.errors import SourceError
 from aloft_core.flags import Flag
 from aloft_core.genes.codons import STOP
-from aloft_core.genes.gene_models import Exons, GeneModels, Genes, Transcripts, reading_key
+from aloft_core.genes.gene_models import Exons, GeneModels, Genes, Transcripts, contig_at, reading_key
 from aloft_core.genes.genome import CONTIGS, SLOT, Assembly
 from aloft_core.terms import Mane
 
