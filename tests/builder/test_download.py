@@ -123,6 +123,14 @@ def test_a_named_source_that_fails_stops_the_build_and_shows_the_way_round(serve
     assert len(server.requests) == 1
 
 
+@pytest.mark.parametrize(("failures", "arrives"), [(2, True), (3, False)])
+def test_a_source_that_may_fail_gets_three_attempts(server, served, failures, arrives):
+    server.faults = [503] * failures
+    available = AvailableSources(served(more="optional = true"))
+    available.fetch()
+    assert ("clinvar" in available.sources, len(server.requests)) == (arrives, 3)
+
+
 def test_an_error_page_is_retried(server, served):
     server.faults = ["page", "page"]
     assert served().path("clinvar").read_bytes() == DATA
