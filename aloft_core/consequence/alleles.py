@@ -63,7 +63,8 @@ class Alleles(NamedTuple):
             start = self.locus[moved]
             end = np.maximum(start + Bases(self.ref[moved]).length, ORIGIN["Y"] + self.end[moved])
             stays = moved[~assembly.is_paired("Y", start, end)]
-            contig[stays], pos[stays] = self.contig[stays], self.pos[stays]
+            contig[stays] = self.contig[stays]
+            pos[stays] = self.pos[stays]
         return Alleles(contig, pos, self.ref, self.alt, np.where(self.end > 0, self.end + pos - self.pos, self.end))
 
 
@@ -74,7 +75,8 @@ class Bases:
         texts = alleles.tolist()
         self.letters = np.frombuffer("".join(texts).encode("ascii", "replace"), np.uint8)
         self.length = np.fromiter(map(len, texts), np.int64, len(texts))
-        self.first, self.codes = offsets(self.length)[:-1], encode(self.letters)
+        self.first = offsets(self.length)[:-1]
+        self.codes = encode(self.letters)
 
     def first_base(self, rows: Array) -> Array:
         return np.asarray(self.codes[self.first[rows]])
@@ -107,8 +109,10 @@ def placed_on(assembly: Assembly, contig: Array, pos: Array) -> tuple[Array, Arr
         contig = np.where(is_chr_m, _NUMBERS["MT"] if assembly is Assembly.GRCH38 else OTHER_MITOCHONDRION, contig)
     if (on_y := contig == _NUMBERS["Y"]).any():
         for start, end in assembly.pseudoautosomal["Y"]:
-            moved, shift = on_y & (start < pos) & (pos <= end), assembly.on_x("Y", end)[1] - end
-            contig, pos = np.where(moved, _NUMBERS["X"], contig), np.where(moved, pos + shift, pos)
+            moved = on_y & (start < pos) & (pos <= end)
+            shift = assembly.on_x("Y", end)[1] - end
+            contig = np.where(moved, _NUMBERS["X"], contig)
+            pos = np.where(moved, pos + shift, pos)
             on_y &= ~moved
     return contig, pos
 

@@ -41,7 +41,8 @@ def exon_deletion(transcript: Transcript, edit: Edit, lost_sites: list[int]) -> 
 
 def _with_lost_ends(transcript: Transcript, edit: Edit, lost_sites: list[int]) -> list[int]:
     """The edges that a deletion takes: its lost splice sites, and the transcript's own ends if it reaches them."""
-    edges, last_edge = transcript.edges, len(transcript.edges) - 1
+    edges = transcript.edges
+    last_edge = len(transcript.edges) - 1
     needed_end = edges[last_edge]
     if last_edge - 1 in lost_sites and transcript.cds_end > transcript.junctions[-2]:
         # The last exon counts as deleted once it has lost its acceptor and all its codons.
@@ -54,7 +55,8 @@ def _with_lost_ends(transcript: Transcript, edit: Edit, lost_sites: list[int]) -
 def _without_exons(transcript: Transcript, edit: Edit, lost_edges: list[int]) -> tuple[Spliced, int, int]:
     """The mRNA after a deletion of exons, and the offsets between which the reference's bases are lost."""
     first, last = lost_edges[0] // 2, lost_edges[-1] // 2
-    begins_in_exon, ends_in_exon = ends_exon(lost_edges[0]), not ends_exon(lost_edges[-1])
+    begins_in_exon = ends_exon(lost_edges[0])
+    ends_in_exon = not ends_exon(lost_edges[-1])
     lacks_first, lacks_last = lost_edges[0] == 0, lost_edges[-1] == len(transcript.edges) - 1
     start, end = transcript.offset(edit.start), transcript.offset(edit.end)
     if begins_in_exon and ends_in_exon:
@@ -72,7 +74,8 @@ def _without_exons(transcript: Transcript, edit: Edit, lost_edges: list[int]) ->
 
 def exon_duplication(transcript: Transcript, edit: Edit) -> Hit | Effect | None:
     """None for an insertion that is spelled out, and copies neither a whole exon or intron nor an end of the gene."""
-    edges, junctions = transcript.edges, transcript.junctions
+    edges = transcript.edges
+    junctions = transcript.junctions
     left, right = edit.start, edit.start + min(edit.slack, edit.growth)
     if right - left < SHORTEST_COPY or right <= edges[0] or left >= edges[-1]:
         return None if edit.alt else Effect.OUTSIDE
@@ -104,7 +107,8 @@ def exon_duplication(transcript: Transcript, edit: Edit) -> Hit | Effect | None:
 
 def may_copy_an_exon(transcript: Transcript, edit: Edit) -> bool:
     """Whether an insertion is long enough to be a copy of an exon beside it, of which too little is known to tell."""
-    edges, length = transcript.edges, len(edit.alt)
+    edges = transcript.edges
+    length = len(edit.alt)
     near = transcript.sites_near(edit.start, edit.start, length) if length >= SHORTEST_COPY else range(0)
     exons = (transcript.read(edges[edge], edges[edge + 1]) for edge in near[:-1] if not ends_exon(edge))
     return any("N" in exon and len(exon) - exon.count("N") < SHORTEST_COPY for exon in exons)
@@ -115,9 +119,11 @@ def _copied(transcript: Transcript, edit: Edit, left: int, right: int) -> tuple[
 
     Part of an exon is spliced in only where it fuses with part of another, or where it is an end of the gene.
     """
-    edges, junctions = transcript.edges, transcript.junctions
+    edges = transcript.edges
+    junctions = transcript.junctions
     start, end = transcript.offset(left), transcript.offset(right)
-    begins_in_exon, ends_in_exon = transcript.is_exonic(left), transcript.is_exonic(right - 1)
+    begins_in_exon = transcript.is_exonic(left)
+    ends_in_exon = transcript.is_exonic(right - 1)
     if (begins_in_exon and ends_in_exon) or left < edges[0] or right > edges[-1]:
         return start, end
     if right > edges[-2] and end >= transcript.cds_end + 3:
@@ -138,7 +144,9 @@ def as_duplication(read: Read, edit: Edit) -> Edit:
 
     Introns are not stored, so a copy of an exon cannot be found by sliding it.
     """
-    at, copy, length = edit.start, edit.alt, len(edit.alt)
+    at = edit.start
+    copy = edit.alt
+    length = len(edit.alt)
     if edit.ref or length < SHORTEST_COPY or edit.slack >= length:
         return edit
     before, after = read(at - length, at), read(at, at + length)
@@ -146,7 +154,8 @@ def as_duplication(read: Read, edit: Edit) -> Edit:
     if not unknown or 2 * length - unknown < SHORTEST_COPY:
         return edit
     # The original begins `shift` bases before the insertion. The known bases allow the shifts between these two.
-    least, most = length - _matching(copy, after), _matching(copy[::-1], before[::-1])
+    least = length - _matching(copy, after)
+    most = _matching(copy[::-1], before[::-1])
 
     def known(shift: int) -> int:
         return length - before.count("N", length - shift) - after.count("N", 0, length - shift)

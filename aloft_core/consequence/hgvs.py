@@ -47,7 +47,8 @@ def coding_name(transcript: Transcript, edit: Edit) -> str:
 
 def substitution_names(models: GeneModels, found: Truncations) -> Encoded:
     """The c. names of substitutions within codons."""
-    transcript, columns = found.transcript, models.transcripts
+    transcript = found.transcript
+    columns = models.transcripts
     number = found.offset - columns.cds_start[transcript] + columns.phase[transcript] + 1
     ref, alt = (on_strand(models, transcript, base) for base in key_bases(found.allele)[1:])
     return _numbered(_SUBSTITUTIONS, ref * len(LETTERS) + alt, number)
@@ -56,7 +57,8 @@ def substitution_names(models: GeneModels, found: Truncations) -> Encoded:
 def protein_names(models: GeneModels, sequence: Sequence, found: Truncations) -> Encoded:
     """The p. name of each product. It is `p.?` where the residues are unknown, or nothing is known to change."""
     first, last, is_insertion = _named_residues(models, found)
-    spans, ranges = _residue_names(models, sequence, found.transcript, first), np.flatnonzero(last > first)
+    spans = _residue_names(models, sequence, found.transcript, first)
+    ranges = np.flatnonzero(last > first)
     range_ends = _residue_names(models, sequence, found.transcript[ranges], last[ranges])
     spans = spans.replaced(ranges, list(spans.array()[ranges] + "_" + range_ends.array()))
     columns = (
@@ -89,7 +91,8 @@ def in_frame_name(transcriptome: Transcriptome, transcript: Transcript, edit: Ed
 
 def _named_residues(models: GeneModels, found: Truncations) -> tuple[Array, Array, Array]:
     """The first and last reference residue that each p. name gives, and whether the change replaces none."""
-    position, growth = found.position, found.growth.astype(int)
+    position = found.position
+    growth = found.growth.astype(int)
     new_residues = np.fromiter(map(len, found.peptide), int, len(found))
     # A product in the same frame either has no new stop, or has it at the end of its peptide.
     in_frame = (found.flags & Flag.IN_FRAME_PRODUCT > 0) | ((growth % 3 == 0) & (new_residues > 1))
@@ -143,7 +146,8 @@ def _protein_name(
 
 def _place_name(transcript: Transcript, coordinate: int) -> str:
     """A base as a c. name numbers it: 955, -12, *30, or from the nearest exon, as in 955+1."""
-    edges, junctions = transcript.edges, transcript.junctions
+    edges = transcript.edges
+    junctions = transcript.junctions
     edge = bisect_right(edges, coordinate)
     nearest = coordinate
     is_intronic = edge % 2 == 0 and 0 < edge < len(edges)

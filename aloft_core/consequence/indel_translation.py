@@ -75,20 +75,23 @@ class EditedMrnas:
     def __init__(
         self, models: GeneModels, sequence: Sequence, indels: CodingIndels, inserted: Bases, window: int
     ) -> None:
-        self.indels, forward = indels, models.transcripts.strand[indels.transcript] > 0
+        self.indels = indels
+        forward = models.transcripts.strand[indels.transcript] > 0
         past_indel = indels.start + indels.slack + np.maximum(-indels.growth, 0)
         mrna_end = models.exons.before[models.transcripts.first_exon[indels.transcript + 1]]
         windows = Spans.merging(indels.start - 2, np.minimum(past_indel + window, mrna_end))
         own = np.searchsorted(windows.start, indels.start, side="right") - 1
 
-        reference, padding = _mrna_bases(models, sequence, windows), np.zeros(3, np.uint8)
+        reference = _mrna_bases(models, sequence, windows)
+        padding = np.zeros(3, np.uint8)
         self.bases = np.concatenate([reference, padding, inserted.codes, COMPLEMENT[inserted.codes[::-1]]])
         """The reference's bases in all windows, then the inserted bases, then their reverse complement. The attributes
         below are indices into this array, one for each indel."""
         to_index = windows.before[own] - windows.start[own]
         self.cds_start = models.coding_origin(indels.transcript) + to_index
         self.cds_end = self.cds_start + 3 * models.transcripts.residues[indels.transcript]
-        self.mrna_end, self.window_end = mrna_end + to_index, np.minimum(windows.end[own], mrna_end) + to_index
+        self.mrna_end = mrna_end + to_index
+        self.window_end = np.minimum(windows.end[own], mrna_end) + to_index
         self.last_place = indels.start + indels.slack + to_index
         """Where the indel begins if it stands as far 3' as it can."""
         # The inserted bases are spelled for the genome's leftmost place, which on the reverse strand is the 3' one.
@@ -124,7 +127,8 @@ class EditedMrnas:
     def _first_change(self) -> tuple[Array, Array, Array]:
         """The first residue that each indel changes or may change, its new codon, and whether it was found."""
         position = (self.last_place - self.cds_start) // 3
-        rows, codon = np.arange(len(position)), np.zeros(len(position), np.int64)
+        rows = np.arange(len(position))
+        codon = np.zeros(len(position), np.int64)
         for _ in range(_MOST_SYNONYMOUS_CODONS):
             old = self.codons.take(self.cds_start[rows] + 3 * position[rows], mode="clip")
             codon[rows] = new = self._edited_codon(rows, position[rows])
@@ -148,7 +152,8 @@ class EditedMrnas:
         read = first_codon[rows]
         while len(rows):
             ends = _ENDS_READING[read]
-            codon[rows[ends]], rows = read[ends], rows[~ends]
+            codon[rows[ends]] = read[ends]
+            rows = rows[~ends]
             position[rows] += 1
             rows = rows[position[rows] < past_new_codons[rows]]
             read = self._edited_codon(rows, position[rows])
@@ -167,17 +172,20 @@ class EditedMrnas:
 
     def _edited_codon(self, rows: Array, position: Array) -> Array:
         """The codon at a position of each edited mRNA. Each base comes from before, inside or after the edit."""
-        growth, edited_at = self.indels.growth[rows], self.edited_at[rows]
+        growth = self.indels.growth[rows]
+        edited_at = self.edited_at[rows]
         # One row for each base of the codon.
         into_edit = self.cds_start[rows] + 3 * position - edited_at + np.arange(3)[:, None]
-        is_after, is_new = into_edit >= 0, (into_edit >= 0) & (into_edit < growth)
+        is_after = into_edit >= 0
+        is_new = (into_edit >= 0) & (into_edit < growth)
         origin = edited_at - is_after * growth + is_new * (self.first_inserted[rows] - edited_at + growth)
         return codon_numbers(*self.bases.take(origin + into_edit, mode="clip"))
 
 
 def _mrna_bases(models: GeneModels, sequence: Sequence, spans: Spans) -> Array:
     """The codes of the bases in some spans of places, each on its transcript's strand."""
-    exons, before = models.exons, models.exons.before
+    exons = models.exons
+    before = models.exons.before
     span, exon = expand(np.searchsorted(before, spans.start, "right") - 1, np.searchsorted(before, spans.end))
     start_in_exon = np.maximum(spans.start[span], before[exon]) - before[exon]
     end_in_exon = np.minimum(spans.end[span], before[exon + 1]) - before[exon]

@@ -33,7 +33,8 @@ def aligned_indels(sequence: Sequence, start: Array, bases: Array, is_deletion: 
     end = np.where(is_deletion, start + unit.length, start)
     left, right = _room_to_slide(sequence, unit, start - 1, -1), _room_to_slide(sequence, unit, end, 1)
     # Sliding an indel to the left rotates its bases.
-    bases, rotation = bases.copy(), -left % unit.length
+    bases = bases.copy()
+    rotation = -left % unit.length
     rotated = np.flatnonzero(rotation)
     bases[rotated] = [text[by:] + text[:by] for text, by in zip(bases[rotated], rotation[rotated], strict=True)]
     ref, alt = np.where(is_deletion, bases, ""), np.where(is_deletion, "", bases)
@@ -42,14 +43,17 @@ def aligned_indels(sequence: Sequence, start: Array, bases: Array, is_deletion: 
 
 def _room_to_slide(sequence: Sequence, unit: Bases, locus: Array, direction: int) -> Array:
     """For how many bases from each locus the genome repeats the unit, to the right (1) or to the left (-1)."""
-    room, rows, steps = np.zeros(len(locus), np.int64), np.arange(len(locus)), np.arange(1)
+    room = np.zeros(len(locus), np.int64)
+    rows = np.arange(len(locus))
+    steps = np.arange(1)
     while len(rows):
         into_unit = (steps if direction > 0 else -1 - steps) % unit.length[rows, None]
         expected = unit.codes[unit.first[rows, None] + into_unit]
         repeats = (sequence.codes(locus[rows, None] + direction * steps) == expected) & (expected != UNKNOWN)
         room[rows] += np.logical_and.accumulate(repeats, axis=1).sum(axis=1)
         # Few repeats are long, so each round looks three times as far.
-        rows, steps = rows[repeats.all(axis=1)], np.arange(steps[-1] + 1, 3 * (steps[-1] + 1))
+        rows = rows[repeats.all(axis=1)]
+        steps = np.arange(steps[-1] + 1, 3 * (steps[-1] + 1))
     return room
 
 
@@ -65,19 +69,22 @@ def indel_outcomes(
     indels = indels.where(_is_short_and_known(sequence, edits, inserted)[indels.variant])
     is_unhandled = ~is_noncoding
 
-    parts, window = list[Outcomes](), _FIRST_WINDOW
+    parts = list[Outcomes]()
+    window = _FIRST_WINDOW
     while not parts or len(indels.row):
         mrnas = EditedMrnas(models, sequence, indels, inserted, window)
         translation = mrnas.translated()
         is_done = translation.is_supported & ~translation.needs_more
         is_unhandled[indels.row[is_done]] = False
         truncates = indels.shifts_frame | (translation.stop != NO_STOP)
-        hit, in_frame = np.flatnonzero(is_done & truncates), is_done & ~truncates
+        hit = np.flatnonzero(is_done & truncates)
+        in_frame = is_done & ~truncates
         peptides = _peptides(mrnas, translation, hit)
         truncations = _truncations(models, edits, indels.where(hit), translation.where(hit), peptides)
         missense = np.array([indels.variant[in_frame], indels.transcript[in_frame]])
         parts.append(Outcomes(truncations, unknown=np.zeros((2, 0), np.int64), missense=missense))
-        indels, window = indels.where(translation.needs_more), _WINDOW_GROWTH * window
+        indels = indels.where(translation.needs_more)
+        window = _WINDOW_GROWTH * window
     return Outcomes.joined(parts), is_unhandled
 
 
@@ -93,21 +100,26 @@ def _located(
     models: GeneModels, edits: Edits, growth: Array, reach: Array, variant: Array, transcript: Array
 ) -> tuple[Array, CodingIndels]:
     """Whether each pair is clear of all codons and splice sites; and the pairs inside an exon's coding part."""
-    transcripts, exons = models.transcripts, models.exons
+    transcripts = models.transcripts
+    exons = models.exons
     # The stretch that the edit can slide over, from its 5' base.
     left, right = (edits.start - reach)[variant], (edits.end + edits.slack + reach)[variant]
     strand = transcripts.strand[transcript]
-    key, width = reading_key(transcript, strand, np.where(strand > 0, left, right - 1)), right - left
+    key = reading_key(transcript, strand, np.where(strand > 0, left, right - 1))
+    width = right - left
 
     exon = np.maximum(models.exon_before(key)[0], transcripts.first_exon[transcript])
-    into_exon, exon_length = key - exons.key[exon], models.exon_length(exon)
+    into_exon = key - exons.key[exon]
+    exon_length = models.exon_length(exon)
     is_last = exon + 1 == transcripts.first_exon[transcript + 1]
     clears_next_exon = is_last | (key + width + SPLICE_SITE < exons.key.take(exon + 1, mode="clip"))
     is_upstream = into_exon + width < -SPLICE_SITE
     is_past_exon = (into_exon > exon_length + SPLICE_SITE) & clears_next_exon
 
-    start, cds_start = exons.before[exon] + into_exon, models.coding_origin(transcript)
-    end, cds_end = start + width, cds_start + 3 * transcripts.residues[transcript]
+    start = exons.before[exon] + into_exon
+    cds_start = models.coding_origin(transcript)
+    end = start + width
+    cds_end = cds_start + 3 * transcripts.residues[transcript]
     in_exon = (into_exon >= 0) & (into_exon + width <= exon_length) & (width < exon_length)
     in_utr = in_exon & ((end <= cds_start - transcripts.phase[transcript]) | (start >= cds_end + 3))
     in_cds = in_exon & (start >= cds_start + 3) & (end <= cds_end)
@@ -119,7 +131,8 @@ def _located(
 
 def _peptides(mrnas: EditedMrnas, translation: Translation, rows: Array) -> Array:
     """The first new residue of a frameshift; for an in-frame indel, all new residues up to the stop."""
-    peptides, in_frame = _RESIDUES[translation.codon[rows]], ~mrnas.indels.shifts_frame[rows]
+    peptides = _RESIDUES[translation.codon[rows]]
+    in_frame = ~mrnas.indels.shifts_frame[rows]
     rows = rows[in_frame]
     peptides[in_frame] = mrnas.peptides(rows, translation.position[rows], translation.stop[rows])
     return np.asarray(peptides)
@@ -128,7 +141,8 @@ def _peptides(mrnas: EditedMrnas, translation: Translation, rows: Array) -> Arra
 def _truncations(
     models: GeneModels, edits: Edits, indels: CodingIndels, translation: Translation, peptide: Array
 ) -> Truncations:
-    hit, keys = distinct(indels.variant), np.zeros(len(edits.start), np.int64)
+    hit = distinct(indels.variant)
+    keys = np.zeros(len(edits.start), np.int64)
     keys[hit] = indel_keys(edits.start[hit], edits.ref[hit], edits.alt[hit])
     offset = indels.start + indels.slack - models.origin(indels.transcript)
     junction_distance, stop_exon_length = _around_the_stop(models, indels, translation)
@@ -155,7 +169,9 @@ def _truncations(
 
 def _around_the_stop(models: GeneModels, indels: CodingIndels, translation: Translation) -> tuple[Array, Array]:
     """In each edited mRNA: the bases from the new stop to the last junction, and the length of the stop's exon."""
-    transcript, growth, origin = indels.transcript, indels.growth, models.origin(indels.transcript)
+    transcript = indels.transcript
+    growth = indels.growth
+    origin = models.origin(indels.transcript)
     last_exon = models.transcripts.first_exon[transcript + 1] - 1
 
     def edited_end(exon: Array) -> Array:

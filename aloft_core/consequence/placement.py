@@ -46,7 +46,10 @@ class Coverage:
 
 def place(sequence: Sequence, from_mrna: Spans, coverage: Coverage, alleles: Alleles) -> Placed:
     alleles = alleles.on(coverage.assembly)
-    contig, pos, ref, alt = alleles.contig, alleles.pos, Bases(alleles.ref), Bases(alleles.alt)
+    contig = alleles.contig
+    pos = alleles.pos
+    ref = Bases(alleles.ref)
+    alt = Bases(alleles.alt)
     bad_ref = ref.having((ref.codes == UNKNOWN) & (ref.letters != ord("N")))
     has_extent, is_symbolic, bad_alt = _kinds_of_alt(alleles, alt)
     alleles = alleles._replace(end=np.where(has_extent, alleles.end, 0))
@@ -78,13 +81,16 @@ def _kinds_of_alt(alleles: Alleles, alt: Bases) -> tuple[Array, Array, Array]:
     not_bases = np.flatnonzero(alt.having(alt.codes == UNKNOWN))
     for row, text in zip(not_bases.tolist(), alleles.alt[not_bases].tolist(), strict=True):
         has_extent[row] = bool(alleles.end[row] and (is_deletion(text) or is_duplication(text)))
-        is_symbolic[row], is_invalid[row] = not has_extent[row], not _is_symbolic(text)
+        is_symbolic[row] = not has_extent[row]
+        is_invalid[row] = not _is_symbolic(text)
     return has_extent, is_symbolic, is_invalid
 
 
 def _check_ref(sequence: Sequence, from_mrna: Spans, placed: Placed, rows: Array) -> None:
     """Mark the rows whose REF differs from the stored bases. A base that is not stored agrees with any."""
-    ref, alt, locus = placed.ref, placed.alt, placed.alleles.locus
+    ref = placed.ref
+    alt = placed.alt
+    locus = placed.alleles.locus
     owner, at = expand(ref.first[rows], ref.first[rows] + ref.length[rows])
     stored = sequence.codes((locus - ref.first)[rows][owner] + at)
     wrong = rows[owner[(stored != ref.codes[at]) & (stored != UNKNOWN)]]

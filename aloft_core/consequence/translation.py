@@ -56,7 +56,8 @@ def _becomes_start_or_stop(transcript: Transcript, edit: Edit) -> bool:
 
 def _start_lost(transcript: Transcript, edit: Edit) -> Hit:
     """The protein is taken to start at the next methionine that the edit leaves."""
-    start, mrna = transcript.cds_start, transcript.mrna
+    start = transcript.cds_start
+    mrna = transcript.mrna
     first_spared = start + 3 * max(ceil((edit.end - start) / 3), 1)
     found = _next_codon("M", transcript.code is MITOCHONDRIAL_CODE).match(mrna, first_spared, transcript.cds_end)
     restart = found.end() if found else transcript.cds_end
@@ -75,12 +76,17 @@ class _Protein:
     """The protein of an edited mRNA, translated only as far as it is needed."""
 
     def __init__(self, transcript: Transcript, edit: Edit, cds_start: int, junctions: list[int]) -> None:
-        self.transcript, self.edit, self.cds_start, self.junctions = transcript, edit, cds_start, junctions
+        self.transcript = transcript
+        self.edit = edit
+        self.cds_start = cds_start
+        self.junctions = junctions
         self.mrna = transcript.mrna[: edit.start] + edit.alt + transcript.mrna[edit.end :]
         self.growth = edit.growth - (cds_start - transcript.cds_start)
 
     def outcome(self) -> Hit | Effect:
-        transcript, edit, growth = self.transcript, self.edit, self.growth
+        transcript = self.transcript
+        edit = self.edit
+        growth = self.growth
         position = self._first_change()
         if position is None or position >= transcript.residues:
             return self._of_intact_protein(position)
@@ -94,7 +100,9 @@ class _Protein:
 
     def _in_frame(self, position: int, natural_stop: int) -> Hit | Effect:
         """An edit that keeps the frame truncates the protein only if it makes a stop before the gene's own."""
-        transcript, edit, stop = self.transcript, self.edit, self._next_stop(position)
+        transcript = self.transcript
+        edit = self.edit
+        stop = self._next_stop(position)
         if stop != NO_STOP and stop < natural_stop:
             peptide = "".join(map(self._residue, range(position, stop + 1)))
             return self._hit(Consequence.STOP_GAINED, position, stop, peptide)
@@ -109,7 +117,8 @@ class _Protein:
 
     def untruncated(self, outcome: Effect) -> Hit | None:
         """The product where the outcome is no truncation, or None if it has all of the reference protein."""
-        transcript, position = self.transcript, self._first_change()
+        transcript = self.transcript
+        position = self._first_change()
         if position is None or position >= transcript.residues:
             return None
         if outcome is Effect.STOP_LOST:
@@ -128,7 +137,8 @@ class _Protein:
 
     def _of_intact_protein(self, position: int | None) -> Effect:
         """No residue changes, so all depends on what became of the stop codon."""
-        transcript, edit = self.transcript, self.edit
+        transcript = self.transcript
+        edit = self.edit
         reaches_stop = edit.end + edit.slack > transcript.cds_end or bool(self.growth)
         if not reaches_stop:
             return Effect.SYNONYMOUS
@@ -141,7 +151,8 @@ class _Protein:
 
     def _first_change(self) -> int | None:
         """The first residue that differs from the reference, or may, the stop codon included."""
-        transcript, edit = self.transcript, self.edit
+        transcript = self.transcript
+        edit = self.edit
         first = max(edit.start + edit.slack - transcript.cds_start, 0) // 3
         last = transcript.residues
         if not self.growth:
@@ -183,7 +194,8 @@ class _Protein:
 
     def _next_stop(self, position: int) -> int:
         """The first stop from a residue on, or `NO_STOP`. An unknown codon is read past."""
-        offset, pattern = self.cds_start + 3 * position, _next_codon(STOP, self.transcript.code is MITOCHONDRIAL_CODE)
+        offset = self.cds_start + 3 * position
+        pattern = _next_codon(STOP, self.transcript.code is MITOCHONDRIAL_CODE)
         while match := pattern.match(self.mrna, offset):
             if self._read_through(match.end()) is None:
                 return (match.end() - self.cds_start) // 3
@@ -192,7 +204,8 @@ class _Protein:
 
     def _frameshift(self, position: int) -> Hit:
         """From a residue on, the protein is read from other codons than the reference's."""
-        stop, residue = self._next_stop(position), self._residue(position)
+        stop = self._next_stop(position)
+        residue = self._residue(position)
         end = (len(self.mrna) - self.cds_start) // 3 if stop == NO_STOP else stop
         if self.mrna.find("N", self.cds_start + 3 * position, self.cds_start + 3 * end) >= 0:
             at_the_variant = self._hit(Consequence.FRAMESHIFT, position, position, residue)
@@ -201,7 +214,8 @@ class _Protein:
         return self._hit(Consequence.FRAMESHIFT, position, stop, residue if is_whole_codon else "")
 
     def _hit(self, consequence: Consequence, position: int, stop: int, peptide: str) -> Hit:
-        transcript, junctions = self.transcript, self.junctions
+        transcript = self.transcript
+        junctions = self.junctions
         codon = junctions[-1] if stop == NO_STOP else self.cds_start + 3 * stop
         exon = min(bisect_right(junctions, codon), len(junctions) - 1)
         offset = min(self.edit.start + self.edit.slack, transcript.cds_start + 3 * position + 2)

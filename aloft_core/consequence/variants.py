@@ -8,7 +8,8 @@ from aloft_core.genes.genome import ORIGIN, contig_named
 LONGEST_ALLELE = 10_000
 """REF or ALT may have more bases than this, but not both."""
 CHR_M = "chrM"
-DELETION, DUPLICATION = "<DEL>", "<DUP>"
+DELETION = "<DEL>"
+DUPLICATION = "<DUP>"
 NO_ALLELE = frozenset({".", "*", "<*>", "<NON_REF>", "<X>"})
 """What stands in ALT for no change at all, or for one that another record spells out."""
 

@@ -17,7 +17,7 @@ def _empty(dtype: type) -> Callable[[], Array]:
 
 
 @dataclass(frozen=True)
-class Mane:
+class ManeAccessions:
     """The names of each MANE transcript, a gene's Select one first. Each is kept as its number: 59 for NM_000059."""
 
     gene: Array = field(default_factory=_empty(np.int32))
@@ -76,7 +76,8 @@ class Renumbering:
         if not known:
             return []
         known.setdefault(aligned_version, (Run(1, 1, 0),))
-        older, newer = [each for each in known if each <= version], [each for each in known if each >= version]
+        older = [each for each in known if each <= version]
+        newer = [each for each in known if each >= version]
         return [known[each] for each in sorted({*sorted(older)[-1:], *sorted(newer)[:1]})]
 
 
@@ -100,7 +101,7 @@ class RefSeq:
     """Of the intron before each exon."""
     gap: Array = field(default_factory=_empty(np.int16))
     """How many more bases each exon has in the mRNA than on the assembly, where the other assembly shows that."""
-    mane: Mane = field(default_factory=Mane)
+    mane: ManeAccessions = field(default_factory=ManeAccessions)
     renumbering: Renumbering = field(default_factory=Renumbering)
 
 

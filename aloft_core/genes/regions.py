@@ -58,7 +58,8 @@ class Regions:
 
     @classmethod
     def empty(cls, transcripts: int) -> Self:
-        nothing, known = np.zeros(0, np.int64), np.zeros((transcripts, KNOWN_COLUMNS), bool)
+        nothing = np.zeros(0, np.int64)
+        known = np.zeros((transcripts, KNOWN_COLUMNS), bool)
         return cls.of(nothing, nothing, nothing, nothing, np.zeros(0, str), known)
 
     def ending_after(self, kind: RegionKind, transcript: Array, residue: int | Array) -> tuple[Array, Array]:

@@ -49,7 +49,8 @@ class Sequence:
             first, length = (values[known[cuts[:-1]]] for values in (cuts[:-1], np.diff(cuts)))
             span = np.searchsorted(spans.before, first, side="right") - 1
             start = spans.start[span] + first - spans.before[span]
-            spans, codes = Spans.merging(start, start + length), codes[known]
+            spans = Spans.merging(start, start + length)
+            codes = codes[known]
         fours = np.append(codes.astype(np.uint8, copy=False), np.zeros(-len(codes) % 4, np.uint8)).view("<u4")
         # One multiplication shifts the four codes of a word into its top byte, the first of them highest.
         fours *= 1 << 30 | 1 << 20 | 1 << 10 | 1
@@ -67,7 +68,8 @@ class Sequence:
 
     def windows(self, start: Array, width: int) -> Array:
         """`codes` of the `width` bases from each start on, with one search for each start. Rows are bases."""
-        spans, steps = self.spans, np.arange(width)[:, None]
+        spans = self.spans
+        steps = np.arange(width)[:, None]
         if not len(spans):
             return self.codes(start + steps)
         span = spans.start.searchsorted(start, "right") - 1
@@ -80,12 +82,14 @@ class Sequence:
         """The code at each index among the stored bases. An index out of range gives an arbitrary one."""
         if not len(self.packed):
             return np.zeros(index.shape, np.uint8)
-        byte, place_in_byte = self.packed.take(index >> 2, mode="clip"), index.astype(np.uint8) & 3
+        byte = self.packed.take(index >> 2, mode="clip")
+        place_in_byte = index.astype(np.uint8) & 3
         return np.asarray((byte >> (6 - 2 * place_in_byte)) & 3)
 
     def stretches(self, start: Array, end: Array, is_reverse: Array) -> Array:
         """`codes` of stretches, end to end, each from its 5' base on its strand. One search serves a stretch."""
-        first, length = self.spans.rank(start), end - start
+        first = self.spans.rank(start)
+        length = end - start
         codes = self._stored(_ranges(first, length, is_reverse))
         if (has_gap := self.spans.rank(end) - first < length).any():
             loci = _ranges(start[has_gap], length[has_gap], is_reverse[has_gap])
@@ -97,20 +101,27 @@ class Sequence:
         origin, bases = self._last_read[0]
         if origin <= start <= end <= origin + len(bases):
             return bases[start - origin : end - origin]
-        spans, pieces, at = self.spans, list[str](), start
+        spans = self.spans
+        pieces = list[str]()
+        at = start
         span = int(spans.end.searchsorted(start, "right"))
         while span < len(spans) and spans.start.item(span) < end:
-            origin, bases = spans.start.item(span), self._unpacked(spans.before.item(span), spans.before.item(span + 1))
+            origin = spans.start.item(span)
+            bases = self._unpacked(spans.before.item(span), spans.before.item(span + 1))
             self._last_read[0] = origin, bases
             pieces += "N" * (origin - at), bases[max(at - origin, 0) : end - origin]
-            at, span = origin + len(bases), span + 1
+            at = origin + len(bases)
+            span = span + 1
         return "".join(pieces) + "N" * (end - at)
 
     def spliced(self, start: Array, end: Array) -> str:
         """The bases of several stretches, which are in the order of the genome, joined."""
         edges = np.array([start, end])
-        (first, last), (starts, ends) = self.spans.rank(edges).tolist(), edges.tolist()
-        stored, origin, pieces = self._unpacked(first[0], last[-1]), first[0], []
+        first, last = self.spans.rank(edges).tolist()
+        starts, ends = edges.tolist()
+        stored = self._unpacked(first[0], last[-1])
+        origin = first[0]
+        pieces = []
         for a, b, locus, end_locus in zip(first, last, starts, ends, strict=True):
             if b - a == end_locus - locus:
                 pieces.append(stored[a - origin : b - origin])

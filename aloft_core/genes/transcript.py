@@ -37,11 +37,13 @@ class Transcript:
         self.code = MITOCHONDRIAL_CODE if self.flags & Flag.MITOCHONDRIAL else NUCLEAR_CODE
 
         rows = slice(columns.first_exon.item(index), columns.first_exon.item(index + 1))
-        self._sequence, self._exons = sequence, (models.exons.start[rows], models.exons.end[rows])
+        self._sequence = sequence
+        self._exons = (models.exons.start[rows], models.exons.end[rows])
         start, end = self._exons if self.forward else (-self._exons[1], -self._exons[0])
         self.edges: list[int] = [0] * (2 * len(start))
         """The coordinates at which exons begin (even indices) and end (odd ones)."""
-        self.edges[::2], self.edges[1::2] = start.tolist(), end.tolist()
+        self.edges[::2] = start.tolist()
+        self.edges[1::2] = end.tolist()
         before = models.exons.before[rows.start : rows.stop + 1]
         self.junctions: list[int] = (before - before[0]).tolist()
         """The offset at which each exon begins, and the length of the whole."""

@@ -33,7 +33,8 @@ class AnnotatedTruncations:
     """Some rows of a set of truncations. The other rows still count towards the transcripts that a variant hits."""
 
     def __init__(self, annotation: Annotation, truncations: Truncations, rows: Array | None = None) -> None:
-        self.annotation, self.models = annotation, annotation.models
+        self.annotation = annotation
+        self.models = annotation.models
         self.all_truncations = truncations
         self.rows = np.arange(len(truncations)) if rows is None else rows
         self.truncations = truncations[self.rows]
@@ -79,7 +80,8 @@ class AnnotatedTruncations:
 
     def region_residues(self, kind: RegionKind) -> RegionResidues:
         if kind not in self._region_residues:
-            position, resumes = self.truncations.position, self.truncations.resumes
+            position = self.truncations.position
+            resumes = self.truncations.resumes
             places = np.array([np.zeros_like(position), position, position + 1, resumes, self.protein_length])
             running_count = self.annotation.regions.spans.rank(residue_key(kind, self.transcript, places))
             start, before_change, after_change, after_loss, end = running_count
@@ -100,8 +102,10 @@ class AnnotatedTruncations:
         return np.asarray(flags | self._position_flags() | self._allele_flags())
 
     def _position_flags(self) -> Array:
-        found, length = self.truncations, self.protein_length
-        loses_any, is_whole_gene = found.residues_lost > 0, found.consequence == Consequence.GENE_DELETION
+        found = self.truncations
+        length = self.protein_length
+        loses_any = found.residues_lost > 0
+        is_whole_gene = found.consequence == Consequence.GENE_DELETION
         ends_early = loses_any & (found.flags & KEEPS_C_TERMINUS == 0) & ~is_whole_gene
         raised = {
             Flag.NEAR_START: ends_early & (found.position < NEAR_AN_END * length),
@@ -112,8 +116,10 @@ class AnnotatedTruncations:
         return flags_where(raised)
 
     def _allele_flags(self) -> Array:
-        annotation, allele = self.annotation, self.truncations.allele
-        locus, width = key_locus(allele), np.maximum(self.truncations.width, 1)
+        annotation = self.annotation
+        allele = self.truncations.allele
+        locus = key_locus(allele)
+        width = np.maximum(self.truncations.width, 1)
         is_substitution, _, alt = key_bases(allele)
         raised = {
             Flag.SEGMENTAL_DUPLICATION: annotation.segdups.covered(locus, locus + width) >= width / 2,

@@ -111,7 +111,8 @@ class Ensemble:
         for start in range(0, len(distinct), _ROWS_AT_ONCE):
             rows = slice(start, start + _ROWS_AT_ONCE)
             by_forest = self._probabilities(self._leaves(bins[distinct[rows]]))
-            mean[rows], spread[rows] = by_forest.mean(axis=2).T, by_forest.std(axis=2).T
+            mean[rows] = by_forest.mean(axis=2).T
+            spread[rows] = by_forest.std(axis=2).T
         return mean[copy_of], spread[copy_of]
 
     def contributions(self, values: Array) -> tuple[Array, Array]:
@@ -140,7 +141,8 @@ class Ensemble:
         new_gene = np.append(True, (bins[1:, :of_gene] != bins[:-1, :of_gene]).any(axis=1))
         entries = bins + self._first_entry
         by_gene = entries[new_gene, :of_gene]
-        alive, step = np.full((len(by_gene), len(self.leaf_value)), _ALL), max(_ROWS_AT_ONCE // len(by_gene), 1)
+        alive = np.full((len(by_gene), len(self.leaf_value)), _ALL)
+        step = max(_ROWS_AT_ONCE // len(by_gene), 1)
         for first in range(0, of_gene, step):
             alive &= np.bitwise_and.reduce(self._alive[by_gene[:, first : first + step]], axis=1)
         alive = alive[np.cumsum(new_gene) - 1]
@@ -163,7 +165,8 @@ class Ensemble:
     @cached_property
     def _alive(self) -> Array:
         """For each bin of each feature, and each tree: the leaves that no split on that feature rules out."""
-        first, middle = self.first_leaf.astype(np.uint64), self.middle_leaf.astype(np.uint64)
+        first = self.first_leaf.astype(np.uint64)
+        middle = self.middle_leaf.astype(np.uint64)
         on_the_left = (np.uint64(1) << middle) - (np.uint64(1) << first)
         trees = len(first)
         table = np.full((np.isfinite(self.edges).sum() + len(self.edges), trees), _ALL)

@@ -62,7 +62,8 @@ class TwoStageModel:
         return unless_spared(self.genes.at(self._rows(features)), spares)
 
     def explain(self, features: Features, row: int) -> tuple[Array, list[Part]]:
-        table, gene = self.genes, self._rows(features)[[row]]
+        table = self.genes
+        gene = self._rows(features)[[row]]
         by_group = zip(table.groups.tolist(), table.meanings.tolist(), table.moves[gene[0]] / SCALE, strict=True)
         parts = [Part(group, meaning, None, moves) for group, meaning, moves in by_group if gene[0] >= 0]
 

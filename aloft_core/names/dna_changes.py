@@ -103,7 +103,8 @@ def _checked(stored: str, given: str, place: str) -> str:
 
 def _repeat(reference: Reference, start: int, unit: str, copies: int) -> Edit:
     """A repeat is named by one of its units, and by how many units the whole tract has afterwards."""
-    end, size = start, len(unit)
+    end = start
+    size = len(unit)
     while "N" not in unit and (following := reference.read(end, end + size)) == unit:
         end += size
     if "N" in unit or all(base in (wanted, "N") for base, wanted in zip(following, unit, strict=True)):

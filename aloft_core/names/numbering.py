@@ -55,7 +55,8 @@ class Numbering:
     @classmethod
     def of_refseq(cls, refseq: RefSeq, row: int, genome: Read) -> Self:
         exons = slice(refseq.first_exon.item(row), refseq.first_exon.item(row + 1))
-        lengths, gaps = refseq.exon_length[exons].tolist(), refseq.gap[exons].tolist()
+        lengths = refseq.exon_length[exons].tolist()
+        gaps = refseq.gap[exons].tolist()
         steps = chain.from_iterable(zip(refseq.intron_length[exons].tolist(), lengths, strict=True))
         edges = list(accumulate(steps, initial=refseq.start.item(row)))[1:]
         junctions = [0, *accumulate(map(add, lengths, gaps))]

@@ -72,7 +72,8 @@ def protein_changes(numbering: Numbering, name: str, is_known: Callable[[Edit], 
 
 def check_protein_name(numbering: Numbering, change: Edit, coding_name: str, name: str) -> None:
     """Refuse a p. name that contradicts the c. name beside it, and say what each of them means."""
-    named, offset = ProteinChange.parse(name), numbering.offset(change.start, change.end)
+    named = ProteinChange.parse(name)
+    offset = numbering.offset(change.start, change.end)
     if not named or offset is None or not numbering.codon_offset(2) <= offset < numbering.beyond - 3 - len(change.ref):
         return
     edit = Edit.of(reader(numbering.mrna), offset, change.ref, change.alt)
@@ -116,7 +117,8 @@ def _check_residue(numbering: Numbering, named: ProteinChange) -> None:
 def _codon_changes(numbering: Numbering, named: ProteinChange) -> list[Edit]:
     """The changes of the mRNA's fewest bases that give the named residue."""
     offset = numbering.codon_offset(named.number)
-    old, changes = numbering.mrna[offset : offset + 3], dict[int, list[Edit]]()
+    old = numbering.mrna[offset : offset + 3]
+    changes = dict[int, list[Edit]]()
     for new in (codon for codon in CODONS if numbering.code[codon] == named.alt and codon != old):
         change = Edit.of(reader(numbering.mrna), offset, old, new)
         if numbering.unspliced(change):
@@ -130,7 +132,8 @@ def _frameshifts(
     """Those of ClinVar that have this name; or else one that stands for all, if they share their fate."""
     fitting = {}
     for change in dict.fromkeys(_indels_near(numbering, named)):
-        found, edit = _translated(numbering, change), numbering.unspliced(change)
+        found = _translated(numbering, change)
+        edit = numbering.unspliced(change)
         if edit and found and _is_same_frameshift(found, named):
             fitting[edit] = found.stop
     if not fitting:
@@ -152,7 +155,8 @@ def _is_same_frameshift(found: ProteinChange, named: ProteinChange) -> bool:
 
 def _indels_near(numbering: Numbering, named: ProteinChange) -> Iterator[Edit]:
     """Deletions, duplications and short insertions of the mRNA that could begin a frameshift at a residue."""
-    mrna, offset = numbering.mrna, numbering.codon_offset(named.number)
+    mrna = numbering.mrna
+    offset = numbering.codon_offset(named.number)
     read = reader(mrna)
     inserted = ["".join(bases) for size in (1, 2) for bases in product(BASES, repeat=size)]
     for start in range(max(offset - 3 * _CODONS_BACK, numbering.first + 3), offset + 3):
@@ -167,7 +171,8 @@ def _indels_near(numbering: Numbering, named: ProteinChange) -> Iterator[Edit]:
 def _translated(numbering: Numbering, change: Edit) -> ProteinChange | None:
     """The first residue that a change of the mRNA alters, or None if unknown bases hide it."""
     first = numbering.residue_at(change.start)
-    offset, mrna = numbering.codon_offset(first), numbering.mrna
+    offset = numbering.codon_offset(first)
+    mrna = numbering.mrna
     edited = mrna[offset : change.start] + change.alt + mrna[change.end :]
     residues = (numbering.code.get(edited[at : at + 3], "X") for at in range(0, len(edited), 3))
     for number, alt in enumerate(residues, first):

@@ -103,7 +103,8 @@ def separate_names(query: str) -> list[str]:
     ['NPC1 c.3175C>T', 'NPC1 c.2del']
     """
     if (".[" in query or ". [" in query or "(;)" in query) and (match := _GENOTYPE.fullmatch(cleaned(query))):
-        on, changes = match["on"], match["changes"]
+        on = match["on"]
+        changes = match["changes"]
         parts = re.split(r"\][;+,]\[|\(;\)|;", changes[1:-1] if changes.startswith("[") else changes)
     elif query.count("c.") > 1:
         on, prefix, changes = cleaned(query).partition("c.")

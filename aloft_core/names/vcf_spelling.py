@@ -11,6 +11,8 @@ def as_variant(genome: Read, change: Edit) -> Variant:
     if not len(ref) == len(alt) == 1:
         start, _, ref, alt, _ = Edit.of(genome, start, ref, alt)
         if not (ref and alt) and (padding := genome(start - 1, start)) != "N":
-            start, ref, alt = start - 1, padding + ref, padding + alt
+            start = start - 1
+            ref = padding + ref
+            alt = padding + alt
     chrom, position = place(start)
     return Variant(chrom, position + 1, ref, alt)

@@ -38,7 +38,8 @@ def disease_names(tables: dict[str, pd.DataFrame], diseases: pd.DataFrame, grade
 
     The sources' `tables` have a `gene` and its `modes` in each row. `graded` has each gene's modes by ClinGen and G2P.
     """
-    hpo, g2p = tables["hpo"], tables.get("g2p")
+    hpo = tables["hpo"]
+    g2p = tables.get("g2p")
     recessive = (graded & (Mode.RECESSIVE | Mode.RECESSIVE_LOSS) > 0) & (graded & Mode.HAPLOINSUFFICIENT == 0)
     own_mode = np.select([recessive, graded > 0], [Mode.RECESSIVE, Mode.DOMINANT])
     hpo = hpo.assign(fits=hpo["modes"] == own_mode[hpo["gene"].to_numpy()])

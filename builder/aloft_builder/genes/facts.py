@@ -107,7 +107,8 @@ def _disease_genes(built_in: BuiltIn | None) -> dict[str, pd.Series]:
     """Disease genes' symbols by mode. They are genome-wide, so that a partial build has the same network distances."""
     if built_in is None:
         return {}
-    facts, names = built_in.annotation.facts, built_in.names[built_in.names["rank"] <= PRESENT]
+    facts = built_in.annotation.facts
+    names = built_in.names[built_in.names["rank"] <= PRESENT]
     dominant, recessive = (
         np.isin(facts.inheritance, [mode.value, Inheritance.BOTH.value])
         for mode in (Inheritance.DOMINANT, Inheritance.RECESSIVE)

@@ -26,11 +26,13 @@ class Genome:
     """The wanted primary contigs of a FASTA or 2bit file, held four bases to a byte."""
 
     def __init__(self, path: Path, assembly: Assembly, contigs: Collection[str] = CONTIGS) -> None:
-        self.path, self._assembly = path, assembly
+        self.path = path
+        self._assembly = assembly
         self._blocks: list[Sequence] = []
         self._chromosome_lengths: dict[str, int] = {}
         self._hg19_mitochondrion: str | None = None
-        in_regions, short = set(), []
+        in_regions = set()
+        short = []
         for name, blocks in genome_records(path, "Reading the genome"):
             region = _REGION.fullmatch(name)
             contig = contig_named(region["contig"] if region else name)
@@ -67,7 +69,8 @@ class Genome:
 
     def around_exons(self, models: GeneModels, also: Spans | None = None) -> Sequence:
         """The bases of all exons and their flanks, of all short regions, and of any other spans."""
-        exons, contig = models.exons, models.exons.start // SLOT
+        exons = models.exons
+        contig = models.exons.start // SLOT
         length = np.array([self.lengths.get(name, SLOT) for name in CONTIGS])[contig]
         if (beyond := exons.end > contig * SLOT + length).any():
             raise SourceError(
@@ -128,7 +131,8 @@ def _codes(letters: bytes) -> Array:
 
 def _packed(blocks: Iterable[bytes], origin: int) -> tuple[list[Sequence], int]:
     """The blocks of a contig that hold any known base, and its length."""
-    packed, end = [], origin
+    packed = []
+    end = origin
     for letters in filter(None, blocks):
         start, end = end, end + len(letters)
         block = Sequence.packing(Spans.merging(np.array([start]), np.array([end])), _codes(letters))

@@ -39,7 +39,8 @@ class CodingTranscripts(NamedTuple):
 
     def plus(self, more: "CodingTranscripts") -> "CodingTranscripts":
         shift = self.table.index.max() + 1
-        table, exons = more.table.set_axis(more.table.index + shift), more.exons
+        table = more.table.set_axis(more.table.index + shift)
+        exons = more.exons
         exons = exons.assign(transcript=exons.transcript + shift)
         return CodingTranscripts(pd.concat([self.table, table]), pd.concat([self.exons, exons]))
 

@@ -49,7 +49,8 @@ def gene_names(sources: Sources, models: GeneModels, built_in: BuiltIn | None = 
 
 def _successors(synonyms: pd.DataFrame, names: pd.DataFrame) -> pd.Series:
     """For genes that the table lacks: the symbol, borne by no gene, that alone lists theirs as a synonym."""
-    present, former = synonyms.symbol.str.upper(), synonyms.synonym.str.upper()
+    present = synonyms.symbol.str.upper()
+    former = synonyms.synonym.str.upper()
     is_free = ~former.duplicated(keep=False) & ~is_among(former, present) & ~is_among(present, names["name"])
     lacking = names[(names["rank"] == OWN) & ~names["gene"].isin(names["gene"][is_among(names["name"], present)])]
     return lacking.set_index("gene")["name"].map(present[is_free].set_axis(former[is_free]))
@@ -97,7 +98,8 @@ def rows_of_genes(table: pd.DataFrame, models: GeneModels, names: pd.DataFrame) 
     if "transcript" in table:
         claim(models.transcripts.gene, index_in(table.transcript.to_numpy(), models.transcripts.id))
     if "symbol" in table:
-        meant, unclaimed = genes_by_name(names), table.symbol.str.upper().mask(np.isin(np.arange(len(table)), row))
+        meant = genes_by_name(names)
+        unclaimed = table.symbol.str.upper().mask(np.isin(np.arange(len(table)), row))
         claim(meant["gene"].to_numpy(), index_in(unclaimed.to_numpy(), meant["name"].to_numpy()))
     return row
 

@@ -35,7 +35,8 @@ class CodingBases:
     """The bases that code in any transcript of each gene, stop codons included."""
 
     def __init__(self, models: GeneModels) -> None:
-        transcripts, exons = models.transcripts, models.exons
+        transcripts = models.transcripts
+        exons = models.exons
         transcript, _ = expand(transcripts.first_exon[:-1], transcripts.first_exon[1:])
         low, high = coding_ends(models)
         start, end = np.maximum(exons.start, low[transcript]), np.minimum(exons.end, high[transcript])
@@ -53,7 +54,8 @@ class CodingBases:
 
 def coding_ends(models: GeneModels) -> tuple[Array, Array]:
     """The loci between which each transcript's whole codons lie, its stop codon included."""
-    transcripts, every = models.transcripts, np.arange(len(models.transcripts.id))
+    transcripts = models.transcripts
+    every = np.arange(len(models.transcripts.id))
     last = transcripts.cds_start + 3 * (transcripts.residues + transcripts.has_stop) - 1
     ends = np.stack([models.locus_at(every, offset) for offset in (transcripts.cds_start, last)])
     return ends.min(axis=0), ends.max(axis=0) + 1
@@ -61,5 +63,6 @@ def coding_ends(models: GeneModels) -> tuple[Array, Array]:
 
 def masked_genes(models: GeneModels, coding: CodingBases, masked: Spans, known: Spans) -> dict[str, float]:
     """The genes with coding bases that are `masked` as N in the genome, each with the share of those that is known."""
-    lost, filled = coding.covered_by(masked), coding.covered_by(masked & known)
+    lost = coding.covered_by(masked)
+    filled = coding.covered_by(masked & known)
     return {str(models.genes.symbol[gene]): round(float(filled[gene] / lost[gene]), 4) for gene in np.flatnonzero(lost)}

@@ -45,7 +45,8 @@ def load_gene_models(
     The genome supplies the start and stop codons that Ensembl's GFF3 does not mark. A file that is taken
     `as_given` gets none of RefSeq's transcripts added.
     """
-    assembly, named = sources.assembly, sources.named()
+    assembly = sources.assembly
+    named = sources.named()
     built_in = built_in_release(assembly).annotation
     if "gtf" not in named:
         if "mane" in named:
@@ -124,8 +125,10 @@ def _alignments(refseq: RefSeq, mane: pd.DataFrame) -> pd.DataFrame:
 
 def _middle_of_cds(refseq: RefSeq) -> Array:
     """The coordinate of each alignment's middle coding base. A transcript's versions differ at their ends."""
-    along_mrna, introns = offsets(refseq.exon_length), offsets(refseq.intron_length)
-    first, offset = refseq.first_exon[:-1], refseq.cds_start + refseq.coding_length // 2
+    along_mrna = offsets(refseq.exon_length)
+    introns = offsets(refseq.intron_length)
+    first = refseq.first_exon[:-1]
+    offset = refseq.cds_start + refseq.coding_length // 2
     past = np.searchsorted(along_mrna, along_mrna[first] + offset, side="right")
     return np.asarray(refseq.start + offset + introns[np.minimum(past, refseq.first_exon[1:])] - introns[first])
 
@@ -141,7 +144,8 @@ def _transcripts(refseq: RefSeq, mane: pd.DataFrame) -> CodingTranscripts:
     # Coordinates grow from 5' to 3', and are negative on the reverse strand.
     length = refseq.exon_length[exon]
     end = refseq.start[row][owner] + cumulative(length + refseq.intron_length[exon])
-    start, strand = end - length, np.where(end > 0, 1, -1).astype(np.int8)
+    start = end - length
+    strand = np.where(end > 0, 1, -1).astype(np.int8)
     into_cds = cumulative(length) - length - refseq.cds_start[row][owner]
     skipped = np.clip(-into_cds, 0, length)
     coding_end = start + np.clip(3 * (mane.aligned_residues.to_numpy(np.int64) + 1)[owner] - into_cds, 0, length)

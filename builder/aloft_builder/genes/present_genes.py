@@ -22,7 +22,8 @@ _COPY_LENGTH_TOLERANCE = 0.1
 
 def namesake_genes(transcripts: pd.DataFrame, grch38: GeneModels) -> pd.Series:
     """The ID of each transcript's gene on GRCh38, if that gene still has the transcript's `symbol`."""
-    gene, genes = grch38.transcripts.gene, grch38.genes
+    gene = grch38.transcripts.gene
+    genes = grch38.genes
     today = pd.DataFrame({"id": genes.present_ids(gene), "symbol": genes.symbol[gene]}, grch38.transcripts.id)
     today = today.reindex(transcripts.id).set_axis(transcripts.index)
     return today.id.where(today.symbol == transcripts.symbol)
@@ -57,7 +58,8 @@ def with_present_names(models: GeneModels, mane: pd.DataFrame) -> GeneModels:
     mane = mane.astype("str").reset_index(drop=True)
     row = _rows_in_mane(models, mane)
     today = mane.reindex(row).reset_index(drop=True)
-    ids, annotated = pd.Series(genes.id, dtype="str"), pd.Series(genes.symbol, dtype="str")
+    ids = pd.Series(genes.id, dtype="str")
+    annotated = pd.Series(genes.symbol, dtype="str")
     # LOC and a number is NCBI's placeholder for a gene without a symbol.
     is_named = today.symbol.notna() & ~today.symbol.str.fullmatch(r"LOC\d+|ENSG\d+")
     symbol = today.symbol.where(is_named, annotated)
@@ -74,7 +76,8 @@ def with_present_names(models: GeneModels, mane: pd.DataFrame) -> GeneModels:
 
 def _rows_in_mane(models: GeneModels, mane: pd.DataFrame) -> Array:
     """Each gene's row, or -1: by its first transcript, else its symbol, else its ID. No row goes by two of these."""
-    genes, accessions = models.genes, unversioned(models.transcripts.refseq[models.genes.reference])
+    genes = models.genes
+    accessions = unversioned(models.transcripts.refseq[models.genes.reference])
     row = np.full(len(genes.id), -1)
     for ours, theirs in ((accessions, unversioned(mane.refseq)), (genes.symbol, mane.symbol), (genes.id, mane.gene_id)):
         found = index_in(theirs.mask(theirs.index.isin(row)).to_numpy(), np.asarray(ours))
@@ -87,7 +90,8 @@ def _is_misnamed(models: GeneModels, symbol: pd.Series, is_named_by_mane: Array)
 
     A second copy keeps its symbol: GRCh37 has RPS17 twice, and ClinVar and RefSeq use different copies.
     """
-    genes, bearers = models.genes, np.flatnonzero(is_named_by_mane)
+    genes = models.genes
+    bearers = np.flatnonzero(is_named_by_mane)
     symbols = symbol.str.upper().to_numpy()
     found = index_in(symbols[bearers], symbols)
     bearer = np.append(bearers, 0)[found]

@@ -11,7 +11,7 @@ from aloft_builder.sources import Sources
 from aloft_builder.sources.gene_pred import alignments
 from aloft_core.arrays import Array, begins_run, expand, offsets
 from aloft_core.genes.genome import Assembly
-from aloft_core.genes.refseq import SHORTEST_INTRON, Liftover, Mane, RefSeq
+from aloft_core.genes.refseq import SHORTEST_INTRON, Liftover, ManeAccessions, RefSeq
 
 _FLANK = 20
 """The bases of an intron that are lifted over with an exon."""
@@ -33,7 +33,9 @@ class _Aligned(NamedTuple):
 
 def refseq_parts(sources: Sources, other: Sources) -> tuple[RefSeq, Liftover]:
     """From the sources `refseq`, `mane` and `clinvar` of an assembly, and `refseq` of the other."""
-    ours, theirs, mane = _aligned(sources), _aligned(other), sources.table("mane")
+    ours = _aligned(sources)
+    theirs = _aligned(other)
+    mane = sources.table("mane")
     exons = ours.exons.join(theirs.exons, how="inner", rsuffix="_there")
     exons = exons[exons["count"] == exons["count_there"]]
     refseq = _refseq(sources.assembly, ours, theirs, exons, mane)
@@ -68,14 +70,16 @@ def _aligned(sources: Sources) -> _Aligned:
 def _refseq(assembly: Assembly, ours: _Aligned, theirs: _Aligned, exons: pd.DataFrame, mane: pd.DataFrame) -> RefSeq:
     """genePred does not say where an alignment has gaps. Comparing the two assemblies shows most of them."""
     transcripts, blocks = ours
-    names, is_whole = transcripts.index, transcripts.whole.to_numpy()
+    names = transcripts.index
+    is_whole = transcripts.whole.to_numpy()
     there = theirs.transcripts.reindex(names)
     lacking = exons.coding_there - exons.coding
     differs = names.isin(lacking.index.get_level_values(0)[lacking != 0])
     differs |= (there.coding_length.fillna(transcripts.coding_length) != transcripts.coding_length).to_numpy()
     # A MANE transcript matches GRCh38 base for base, unless MANE had to put it on a patch of the chromosome.
     is_patched = names.isin(mane.refseq[mane.sequence.str.match("N[WT]_", na=False)])
-    is_mane, is_whole_there = names.isin(mane.refseq) & ~is_patched, there.whole.eq(True).to_numpy()
+    is_mane = names.isin(mane.refseq) & ~is_patched
+    is_whole_there = there.whole.eq(True).to_numpy()
     is_right_here = is_whole & (~differs | ~is_whole_there | (is_mane & (assembly is Assembly.GRCH38)))
     is_right_there = is_whole_there & (~is_whole | (is_mane & (assembly is Assembly.GRCH37)))
     corrected = exons.index.get_level_values(0).isin(names[is_right_there])
@@ -97,10 +101,10 @@ def _refseq(assembly: Assembly, ours: _Aligned, theirs: _Aligned, exons: pd.Data
     )
 
 
-def _mane(table: pd.DataFrame) -> Mane:
+def _mane(table: pd.DataFrame) -> ManeAccessions:
     table = table[table.refseq.str.startswith("NM_")].assign(is_select=lambda each: each.status.str.contains("Select"))
     table = table.sort_values(["gene_id", "is_select"], ascending=[True, False])
-    return Mane(
+    return ManeAccessions(
         gene=_number(table.gene_id),
         is_select=table.is_select.to_numpy(bool),
         refseq=_number(table.refseq),
@@ -128,7 +132,8 @@ def _consistent_intervals(start: Array, end: Array, shift: Array) -> Liftover:
     owner, piece = expand(np.searchsorted(boundaries, start), np.searchsorted(boundaries, end))
     shifts = pd.Series(shift[owner]).groupby(piece).agg(["min", "max"])
     agreed = shifts["min"][shifts["min"] == shifts["max"]]
-    piece, shift = agreed.index.to_numpy(), agreed.to_numpy()
+    piece = agreed.index.to_numpy()
+    shift = agreed.to_numpy()
     first = begins_run(piece - np.arange(len(piece)), shift)
     start = boundaries[piece[first]]
     return Liftover(start, boundaries[piece[np.roll(first, -1)] + 1], start + shift[first])

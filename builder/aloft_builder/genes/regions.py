@@ -152,7 +152,8 @@ class Alignment:
         gene = models.transcripts.gene
         others = np.setdiff1d(np.arange(len(gene)), templates)
         which, index = expand(*(np.searchsorted(gene[templates], gene[others], side) for side in ("left", "right")))
-        target, template = np.append(templates, others[which]), np.append(templates, templates[index])
+        target = np.append(templates, others[which])
+        template = np.append(templates, templates[index])
         pair, start, end, shift = _shared_blocks(models, target, template)
         ranked = np.lexsort((template, -np.bincount(pair, end - start, len(target)), target))
         rows = np.flatnonzero(np.isin(pair, ranked[begins_run(target[ranked])]))
@@ -177,13 +178,16 @@ class Alignment:
 
 def _shared_blocks(models: GeneModels, target: Array, template: Array) -> tuple[Array, Array, Array, Array]:
     """For pairs of transcripts: the pair, the template's residues and the shift of each block in the same frame."""
-    transcripts, exons = models.transcripts, models.exons
+    transcripts = models.transcripts
+    exons = models.exons
     pair, exon = expand(transcripts.first_exon[target], transcripts.first_exon[target + 1])
     strand = transcripts.strand[target[pair]]
     key = reading_key(template[pair], strand, np.where(strand > 0, exons.start[exon], exons.end[exon] - 1))
     length = exons.end - exons.start
     which, other = expand(np.searchsorted(exons.key + length, key, "right"), exons.key.searchsorted(key + length[exon]))
-    pair, exon, key = pair[which], exon[which], key[which]
+    pair = pair[which]
+    exon = exon[which]
+    key = key[which]
 
     def coding_offset(transcript: Array, exon: Array) -> Array:
         return np.asarray(exons.before[exon] - models.coding_origin(transcript))

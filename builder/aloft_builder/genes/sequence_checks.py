@@ -20,9 +20,11 @@ _UNKNOWN_RESIDUE = "X"
 
 def with_sequence_flags(models: GeneModels, sequence: Sequence) -> GeneModels:
     """Flag internal stops and non-canonical splice sites. Raises if the sequence is of another assembly."""
-    transcripts, exons = models.transcripts, models.exons
+    transcripts = models.transcripts
+    exons = models.exons
     every = np.arange(len(transcripts.id))
-    starts, stops = every[transcripts.has_start], every[transcripts.has_stop]
+    starts = every[transcripts.has_start]
+    stops = every[transcripts.has_stop]
     first = residues_at(models, sequence, starts, np.zeros_like(starts))
     last = residues_at(models, sequence, stops, transcripts.residues[stops])
     before_intron, ends = _intron_ends(models, sequence)
@@ -33,7 +35,8 @@ def with_sequence_flags(models: GeneModels, sequence: Sequence) -> GeneModels:
     fits = np.concatenate([first == "M", np.isin(last, [STOP, "U"]), ~noncanonical])
     _refuse_wrong_assembly(locus[known] // SLOT, fits[known])
 
-    exon_flags, flags = exons.flags & ~Flag.NONCANONICAL_SPLICE_FLANK, transcripts.flags & ~Flag.INTERNAL_STOP
+    exon_flags = exons.flags & ~Flag.NONCANONICAL_SPLICE_FLANK
+    flags = transcripts.flags & ~Flag.INTERNAL_STOP
     for flanked in (before_intron[noncanonical], before_intron[noncanonical] + 1):
         exon_flags[flanked] |= Flag.NONCANONICAL_SPLICE_FLANK
     flags[with_internal_stop(models, sequence)] |= Flag.INTERNAL_STOP
@@ -42,7 +45,8 @@ def with_sequence_flags(models: GeneModels, sequence: Sequence) -> GeneModels:
 
 def _intron_ends(models: GeneModels, sequence: Sequence) -> tuple[Array, Array]:
     """The exon before each intron, and the intron's first two and last two bases."""
-    first_exon, exons = models.transcripts.first_exon, models.exons
+    first_exon = models.transcripts.first_exon
+    exons = models.exons
     transcript, exon = expand(first_exon[:-1], first_exon[1:] - 1)
     forward = models.transcripts.strand[transcript] > 0
     left, right = exons.end[exon + ~forward], exons.start[exon + forward]

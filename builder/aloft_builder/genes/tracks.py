@@ -56,7 +56,8 @@ def constrained(sources: Sources, models: GeneModels) -> Spans:
     # Elsewhere a gap would read as "not constrained". Alignments of mammals leave out Y and MT.
     if lacking := [contig for contig in contigs_of(models) if contig not in {*table["chrom"].unique(), "Y", "MT"}]:
         raise SourceError(f"gerp_elements: it has no elements on chromosome {', '.join(lacking)}")
-    elements, exons = _spans(table), models.exons
+    elements = _spans(table)
+    exons = models.exons
     exon, element = expand(elements.end.searchsorted(exons.start, "right"), elements.start.searchsorted(exons.end))
     start = np.maximum(elements.start[element], exons.start[exon])
     end = np.minimum(elements.end[element], exons.end[exon])
@@ -69,12 +70,14 @@ def gerp(sources: Sources, models: GeneModels) -> tuple[Spans, Array]:
     """The exons with their splice sites, and the score of each base there."""
     if "gerp" not in sources:
         return Spans.empty(), np.zeros(0, np.float16)
-    spans, path = around_exons(models, SPLICE_SITE), sources.path("gerp")
+    spans = around_exons(models, SPLICE_SITE)
+    path = sources.path("gerp")
     scores = np.full(spans.before[-1], np.nan, np.float16)
     with reading("gerp", [path]):
         track = BigFile(path, BIG_WIG)
         for chromosome in track.chromosomes:
-            contig, length = contig_named(chromosome.name), chromosome.length
+            contig = contig_named(chromosome.name)
+            length = chromosome.length
             # UCSC's hg19 has another mitochondrial sequence.
             if contig is None or (contig == "MT" and length != sources.assembly.lengths["MT"]):
                 continue
@@ -89,7 +92,8 @@ def ancestral(sources: Sources, models: GeneModels) -> Sequence:
     """The ancestral base at the exons and their splice sites, from Ensembl's archive or from one FASTA."""
     if "ancestral" not in sources:
         return Sequence.empty()
-    spans, path = around_exons(models, SPLICE_SITE), sources.path("ancestral")
+    spans = around_exons(models, SPLICE_SITE)
+    path = sources.path("ancestral")
     codes = np.full(spans.before[-1], UNKNOWN, np.uint8)
     with reading("ancestral", [path]):
         records = 0
@@ -146,7 +150,9 @@ def _coding_snps(models: GeneModels, sequence: Sequence, sites: Sites, genes: Ar
     agrees = readable & (ref == genomic[base])
     if readable.sum() - agrees.sum() > _MOST_REF_MISMATCHES * readable.sum():
         raise SourceError("gnomad_sites: its REF bases disagree with the genome; is it on another assembly?")
-    base, site, alt = base[agrees], site[agrees], alt[agrees]
+    base = base[agrees]
+    site = site[agrees]
+    alt = alt[agrees]
 
     changed = codons[base // 3]
     changed[np.arange(len(base)), base % 3] = on_strand(models, transcript[base], alt)

@@ -44,13 +44,15 @@ def _without_whitespace(lines: bytes) -> bytes:
 
 def _pieces(text: Iterable[bytes]) -> Iterator[tuple[int, str, bytes]]:
     """Runs of whole lines of bases, each with the number and name of its record. ENA writes `ENA|CM000680|NAME`."""
-    number, name = 0, ""
+    number = 0
+    name = ""
     for block in text:
         rest, *records = re.split(rb">(.*)", block) if b">" in block else [block]
         yield number, name, rest
         for header, rest in zip(records[::2], records[1::2], strict=True):
             first_word = "".join(header.decode(errors="replace").split()[:1])
-            number, name = number + 1, first_word.rstrip("|").rpartition("|")[2]
+            number = number + 1
+            name = first_word.rstrip("|").rpartition("|")[2]
             yield number, name, rest
 
 
@@ -74,7 +76,8 @@ def check_genome(path: Path, assembly: Assembly) -> None:
 
 def _md5s(blocks: Iterable[bytes]) -> set[str]:
     """Two MD5s of a sequence in capitals: as it is, and with N for each ambiguous base, as UCSC writes it."""
-    as_it_is, with_n = hashlib.md5(usedforsecurity=False), hashlib.md5(usedforsecurity=False)
+    as_it_is = hashlib.md5(usedforsecurity=False)
+    with_n = hashlib.md5(usedforsecurity=False)
     for block in map(bytes.upper, blocks):
         as_it_is.update(block)
         with_n.update(block.translate(_AMBIGUOUS_TO_N))

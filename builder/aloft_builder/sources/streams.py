@@ -64,13 +64,15 @@ def _inflated(raw: IO[bytes], size: int) -> Iterator[bytes]:
 
 def _whole_lines(pieces: Iterable[bytes], size: int) -> Iterator[bytes]:
     """The same text in blocks of about this size that end with a line."""
-    held, length = [], 0
+    held = []
+    length = 0
     for piece in pieces:
         held.append(piece)
         length += len(piece)
         if length >= size and (end := piece.rfind(b"\n") + 1):
             yield b"".join([*held[:-1], piece[:end]])
-            held, length = [piece[end:]], len(piece) - end
+            held = [piece[end:]]
+            length = len(piece) - end
     if length:
         yield b"".join(held)
 
