@@ -84,8 +84,8 @@ class Assessment:
 
     def edit(self, allele: int) -> Edit:
         """The edit of an allele that met no obstacle, or only unknown bases."""
-        if allele in self._edit_of:
-            return self._edit_of[allele]
+        if (row := self.edit_row.item(allele)) >= 0:
+            return Edit._make([column.item(row) for column in self.edits])
         locus = self.alleles.contig.item(allele) * SLOT + self.alleles.pos.item(allele) - 1
         return Edit(locus, locus + 1, self.alleles.ref[allele], self.alleles.alt[allele])
 
@@ -101,8 +101,22 @@ class Assessment:
         return edit.oriented(transcript.forward)
 
     @cached_property
-    def _edit_of(self) -> dict[int, Edit]:
-        return dict(zip(self.edited.tolist(), self.edits.listed(), strict=True))
+    def is_ref_stored(self) -> Array:
+        """For each allele that was placed: whether the bases under its REF are known, or the one after an insertion."""
+        spans = self.engine.annotation.sequence.spans
+        locus = self.alleles.locus
+        is_stored: Array = spans.index(locus) >= 0
+        rows = self.edited[is_stored[self.edited]]
+        length = np.array(list(map(len, self.alleles.ref[rows].tolist())), np.int64)
+        is_stored[rows] = spans.covered(locus[rows], locus[rows] + length) == length
+        return is_stored
+
+    @cached_property
+    def edit_row(self) -> Array:
+        """For each allele: its place among `edits`, or -1."""
+        rows = np.full(len(self.obstacle), -1)
+        rows[self.edited] = np.arange(len(self.edited))
+        return rows
 
 
 class Engine:

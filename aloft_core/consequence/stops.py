@@ -156,7 +156,8 @@ def substitution_outcomes(models: GeneModels, sequence: Sequence, allele: Array)
     (variant, transcript, coding_offset, spans_junction), at_site_or_start = _located(models, locus)
     position, base = np.divmod(coding_offset, 3)
     is_reverse = models.transcripts.strand[transcript] < 0
-    old = _codons_over(sequence, locus)[is_reverse.astype(int), base, variant]
+    is_new = begins_run(variant)
+    old = _codons_over(sequence, locus[variant[is_new]])[is_reverse.astype(int), base, np.cumsum(is_new) - 1]
     old[spans_junction] = _codon(models, sequence, transcript[spans_junction], position[spans_junction])
     new = _substituted(old, base, on_strand(models, transcript, alt[variant]))
     code = _genetic_code(models, transcript)

@@ -101,7 +101,7 @@ class Lookup:
 
         frame = without_results(frame)
         variants = VariantFrame(frame)
-        basis = Basis.NAMED if variants.states_assembly() else self.basis
+        basis = Basis.STATED if variants.states_assembly() else self.basis
         batches = variants.batches(self.reader, self.assembly)
         return with_results(frame, ((rows, resolve(self.release, queries, basis)) for rows, queries in batches))
 

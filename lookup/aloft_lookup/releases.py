@@ -5,6 +5,7 @@ from contextlib import suppress
 from enum import Enum, auto
 from pathlib import Path
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 from aloft_core.errors import ReleaseError
 from aloft_core.genes.genome import Assembly
@@ -13,6 +14,8 @@ from aloft_schema.release.home import find_installed
 from aloft_schema.release.layout import MANIFEST
 from aloft_schema.release.reader import Release
 
+_whole_counterparts: WeakKeyDictionary[Release, Release] = WeakKeyDictionary()
+
 
 class Basis(Enum):
     """Why a release's assembly is taken to be that of the input."""
@@ -20,9 +23,11 @@ class Basis(Enum):
     ASSUMED = auto()
     """Nobody named one, so the input may be meant for the other."""
     NAMED = auto()
-    """By the user or by the input."""
+    """By the user, or by the REF alleles of the input's first rows."""
+    STATED = auto()
+    """By the input itself, so that no single allele is doubted."""
     TRUSTED = auto()
-    """It is settled, and single alleles are not checked against the other."""
+    """Nothing is checked against the other assembly."""
 
 
 class Options(NamedTuple):
@@ -75,9 +80,14 @@ def counterpart(release: Release) -> Release | None:
 
 
 def whole_counterpart(release: Release) -> Release:
-    """The same, but one that has every chromosome."""
-    other = counterpart(release)
-    return other if other and other.manifest.is_whole else built_in_release(release.assembly.other)
+    """The same, but one that has every chromosome. It stays open for as long as the release does."""
+    other = _whole_counterparts.get(release)
+    if other is None or other.is_replaced:
+        other = counterpart(release)
+        if other is None or not other.manifest.is_whole:
+            other = built_in_release(release.assembly.other)
+        _whole_counterparts[release] = other
+    return other
 
 
 def how_to_cover(release: Release) -> str:

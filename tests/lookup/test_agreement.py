@@ -116,9 +116,16 @@ def test_every_allele_without_a_score_has_a_reason(trial):
 
 
 def test_the_table_of_stops_answers_as_the_engine_does(trial):
-    stops = [stop for stop in trial.stops if stop.chrom != "MT"]
-    by_the_engine = list(trial.aloft.many([*stops, "one query that is no stop"]))[:-1]
-    assert list(trial.aloft.many(stops)) == by_the_engine
+    names = [f"{row.transcript}:{row.hgvs_c}" for answer in trial.aloft.many(trial.stops) for row in answer.genes]
+    queries = [
+        *trial.stops,
+        *names,
+        *(f"{answer.genes[0].gene}:{answer.genes[0].hgvs_c}" for answer in trial.answers[:30]),
+    ]
+    *by_the_engine, _ = trial.aloft.many([*queries, "one query that is no stop"])
+    # Alone, each stored stop takes the quick way.
+    for query, expected in zip(queries, by_the_engine, strict=True):
+        assert trial.aloft.one(query, details=False) == expected
 
 
 def test_the_api_without_details_and_one_at_a_time(trial):

@@ -89,24 +89,31 @@ class VariantFrame:
         cells = self._frame.iloc
         chrom_codes, chroms = _distinct(cells[:, columns.chrom], lambda cell: chrom_spelled(chrom_in(cell)))
         pos = _positions(cells[:, columns.pos])
-        ref = _each(cells[:, columns.ref], str.upper)
-        alt = _each(cells[:, columns.alt], str.upper)
-        if columns.second_alt is not None:
-            second = _each(cells[:, columns.second_alt], str.upper)
-            for row in np.flatnonzero((second != ref) & (second != alt)).tolist():
-                alt[row] = tumour_alleles(ref[row], alt[row], second[row])
+        ref_codes, refs = _distinct(cells[:, columns.ref], str.upper)
+        alt_codes, alts = self._alts(columns, refs[ref_codes])
         end = np.zeros(len(pos), np.int64)
         if columns.end is not None:
-            symbolic = np.flatnonzero([text.startswith("<") for text in alt.tolist()])
-            ends = map(end_in, _each(cells[symbolic, columns.end], str), pos[symbolic], alt[symbolic])
+            symbolic = np.flatnonzero(np.array([alt.startswith("<") for alt in alts])[alt_codes])
+            ends = map(end_in, _each(cells[symbolic, columns.end], str), pos[symbolic], alts[alt_codes[symbolic]])
             end[symbolic] = [min(each or 0, SLOT) for each in ends]
-        is_unreadable = (chroms == "")[chrom_codes] | (pos < 0) | (ref == "") | (alt == "")
+        is_unreadable = (chroms == "")[chrom_codes] | (pos < 0) | (refs == "")[ref_codes] | (alts == "")[alt_codes]
         # As in `Variant.spelled`: a dash is no bases, and an insertion follows its position.
-        is_insertion = ref == "-"
-        ref[is_insertion] = ""
-        alt[alt == "-"] = ""
-        alleles = Alleles(contig_numbers(chroms)[chrom_codes], pos + is_insertion, ref, alt, end)
+        pos += (refs == "-")[ref_codes]
+        refs[refs == "-"] = ""
+        alts[alts == "-"] = ""
+        alleles = Alleles(contig_numbers(chroms)[chrom_codes], pos, refs[ref_codes], alts[alt_codes], end)
         return chroms[chrom_codes], alleles, is_unreadable
+
+    def _alts(self, columns: PositionColumns, ref: Array) -> tuple[Array, Array]:
+        """As `_distinct` gives them. Those of a MAF are made from its two alleles of the tumour."""
+        codes, alts = _distinct(self._frame.iloc[:, columns.alt], str.upper)
+        if columns.second_alt is None:
+            return codes, alts
+        alt = alts[codes]
+        second = _each(self._frame.iloc[:, columns.second_alt], str.upper)
+        for row in np.flatnonzero((second != ref) & (second != alt)).tolist():
+            alt[row] = tumour_alleles(ref[row], alt[row], second[row])
+        return pd.factorize(alt)
 
 
 def _error_in(columns: PositionColumns, cells: list[str]) -> InputError:

@@ -19,7 +19,7 @@ class Queries(NamedTuple):
     alleles: Alleles
     row: Array
     """Of each allele."""
-    chrom: Sequence[str]
+    chrom: Sequence[str] | Array
     """Of each allele, as it was written. It is needed only for a contig that is not primary."""
     readings: Mapping[int, Reading]
     """By allele: how it was read from text, or why it could not be."""
@@ -67,9 +67,7 @@ class Queries(NamedTuple):
         if len(row) > len(chrom):
             split.alt[split.alt == "-"] = ""
         readings = (Reading.refused("", error) for error in errors.values())
-        return cls(
-            split, row, chrom[row].tolist(), dict(zip(row.searchsorted(refused).tolist(), readings, strict=True))
-        )
+        return cls(split, row, chrom[row], dict(zip(row.searchsorted(refused).tolist(), readings, strict=True)))
 
     @classmethod
     def of_alleles(cls, alleles: Alleles) -> Self:

@@ -82,19 +82,22 @@ class Sheet:
 
     def __iter__(self) -> Iterator[Row]:
         """The rows that are neither empty nor comments, padded to the width of the header."""
-        above, width = len(self.preamble) + self.has_header, len(self.columns)
+        above = len(self.preamble) + self.has_header
+        width = len(self.columns)
         if self.delimiter == WHOLE_LINE:
             cells = enumerate(map(whole_line, self._lines), above + 1)
             yield from (Row(line, [cell]) for line, cell in cells if cell and not (cell[0] == "#" and is_comment(cell)))
             return
-        rows, read = _reader(self._lines, self.delimiter), 0
+        rows = _reader(self._lines, self.delimiter)
+        read = 0
         try:
             for row in rows:
                 if rows.line_num > read + 1 and any("\n" in cell and "\t" in cell for cell in row):
                     raise InputError(f"{self.name}, line {above + read + 1}: a cell opens a quote, and never closes it")
                 read = rows.line_num
                 if any(map(str.strip, row)) and not (row[0][:1] == "#" and self._is_comment(row)):
-                    yield Row(above + rows.line_num, row + [""] * (width - len(row)))
+                    row += [""] * (width - len(row))
+                    yield Row(above + read, row)
         except csv.Error as error:
             raise InputError(f"{self.name}, line {above + rows.line_num}: {error}") from None
 

@@ -116,8 +116,10 @@ class PositionColumns(NamedTuple):
 
     def variant(self, cells: Sequence[str]) -> Allele:
         """Several ALTs are joined by commas, as in a VCF."""
-        chrom, pos = cells[self.chrom].strip(), cells[self.pos].strip()
-        ref, alt = cells[self.ref].strip(), cells[self.alt].strip()
+        chrom = cells[self.chrom].strip()
+        pos = cells[self.pos].strip()
+        ref = cells[self.ref].strip()
+        alt = cells[self.alt].strip()
         if self.second_alt is not None:
             alt = tumour_alleles(ref, alt, cells[self.second_alt].strip())
         if (position := position_in(pos)) is None:
@@ -243,7 +245,7 @@ def tumour_alleles(ref: str, alt: str, second: str) -> str:
     >>> [tumour_alleles("C", *alleles) for alleles in (("T", "C"), ("C", "T"), ("G", "T"), ("T", "NA"))]
     ['T', 'T', 'G,T', 'T']
     """
-    if not _BASES.fullmatch(second) or second.upper() in (ref.upper(), alt.upper()):
+    if second.upper() in (ref.upper(), alt.upper()) or not _BASES.fullmatch(second):
         return alt
     return second if alt.upper() == ref.upper() or not alt else f"{alt},{second}"
 
@@ -256,6 +258,8 @@ def chrom_in(cell: str) -> str:
 
 def position_in(cell: str) -> int | None:
     """A whole number, as it is typed or as a spreadsheet shows it."""
+    if cell.isdecimal() and len(cell) <= 12:
+        return int(cell)
     match = _POSITION.fullmatch(cell)
     return int(match[1] or re.sub(r"\D", "", match[2])) if match else None
 

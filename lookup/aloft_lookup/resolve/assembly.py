@@ -44,10 +44,10 @@ class RefConcordance(NamedTuple):
         rows = np.flatnonzero(np.isin(alleles.contig, covered) & (alleles.end == 0))
         stored = release.annotation.sequence.codes(alleles.locus[rows])
         known = stored != UNKNOWN
-        ref = _first_bases(alleles.ref[rows[known]])
+        ref = first_bases(alleles.ref[rows[known]])
         agrees = ref == stored[known]
         if either_way:
-            agrees |= _first_bases(alleles.alt[rows[known]]) == stored[known]
+            agrees |= first_bases(alleles.alt[rows[known]]) == stored[known]
         return cls(len(rows), int((ref != UNKNOWN).sum()), int(agrees.sum()))
 
     def plus(self, other: Self) -> Self:
@@ -70,7 +70,8 @@ class RefConcordance(NamedTuple):
         return f"{self.agree:,} of {self.checked:,} REF alleles that could be checked agree with {assembly}"
 
 
-def _first_bases(alleles: Array) -> Array:
+def first_bases(alleles: Array) -> Array:
+    """As codes. That of an empty allele is unknown."""
     return encode("".join([allele[:1] or "N" for allele in alleles.tolist()]).encode("ascii", "replace"))
 
 
@@ -119,7 +120,7 @@ def choose_release(clues: Clues, options: Options, default: Release | None = Non
     if not options.check_assembly:
         return Choice(find_release(options.assembly, options.release), Basis.TRUSTED, "unchecked")
     if clues.stated:
-        return Choice(_release_for(clues.name, clues.stated, options), Basis.NAMED, clues.stated.words)
+        return Choice(_release_for(clues.name, clues.stated, options), Basis.STATED, clues.stated.words)
     release = default or find_release(options.assembly, options.release)
     must_know = not (clues.has_reasons or options.assembly)
     by_ref = _ByRef.of(release, clues, must_know)

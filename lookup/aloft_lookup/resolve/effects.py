@@ -14,14 +14,12 @@ from aloft_core.consequence.effects import Effect
 from aloft_core.consequence.splicing import BESIDE_IN_EXON, BESIDE_IN_INTRON, is_beside_a_site
 from aloft_core.consequence.stops import residues_at
 from aloft_core.engine import Assessment, Engine
-from aloft_core.flags import Flag
 from aloft_core.genes.gene_models import SPLICE_SITE, GeneModels, reading_key
 from aloft_core.genes.genome import CONTIGS, SLOT
 from aloft_core.terms import Mane
 
 _UNSURE = 0
 """In place of an `Effect`, where the arrays cannot tell. It sorts before all of them."""
-_UNUSUAL_CODE = Flag.SELENOPROTEIN | Flag.INTERNAL_STOP
 
 
 class Effects(NamedTuple):
@@ -35,24 +33,27 @@ class Effects(NamedTuple):
 
 
 def edits_of(assessment: Assessment, alleles: Array) -> Edits:
-    """`Assessment.edit` for many alleles, which are given in order."""
+    """`Assessment.edit` for many alleles."""
     placed = assessment.alleles.rows(alleles)
     locus = placed.locus
     edits = Edits(locus, locus + 1, placed.ref, placed.alt, np.zeros(len(locus), np.int64))
-    place = find(alleles, assessment.edited)
+    row = assessment.edit_row[alleles]
+    has_edit = np.flatnonzero(row >= 0)
     for column, own in zip(edits, assessment.edits, strict=True):
-        column[place[place >= 0]] = own[place >= 0]
+        column[has_edit] = own[row[has_edit]]
     return edits
 
 
 def effects_of(assessment: Assessment, alleles: Array, edits: Edits) -> Effects:
     models = assessment.engine.annotation.models
     which, transcript = assessment.engine.transcriptome.transcripts_near(edits)
-    is_substitution = ~np.isin(alleles, assessment.edited)
+    is_substitution = assessment.edit_row[alleles] < 0
     place = _Places(models, edits.start[which], (edits.end + edits.slack)[which], transcript, is_substitution[which])
-    effect = place.effect()
-    coding = np.flatnonzero(place.in_codons)
-    effect[coding] = _in_codons(assessment, alleles[which[coding]], transcript[coding], place, coding)
+    effect = place.effect
+    coding = which[place.coding]
+    effect[place.coding] = _in_codons(
+        assessment, alleles[coding], transcript[place.coding], place.codon, is_substitution[coding]
+    )
 
     # One number orders the pairs by their effect, then by their standing in MANE, and then as the gene prefers them.
     order = pair_keys(effect * len(Mane) + models.transcripts.mane[transcript], transcript)
@@ -85,7 +86,8 @@ class _Places:
     """Where stretches lie, each on one transcript. A stretch is all that an edit can slide over."""
 
     def __init__(self, models: GeneModels, start: Array, end: Array, transcript: Array, is_substitution: Array) -> None:
-        transcripts, exons = models.transcripts, models.exons
+        transcripts = models.transcripts
+        exons = models.exons
         strand = transcripts.strand[transcript]
         first_exon = transcripts.first_exon[transcript]
         width = end - start
@@ -98,53 +100,46 @@ class _Places:
 
         # The engine has set apart the substitutions that change a splice site. Any other edit must stay clear of one.
         margin = np.where(is_substitution, 0, SPLICE_SITE + 1)
-        self.is_substitution = is_substitution
-        self.is_outside = (into_exon + width + margin <= 0) | (is_last & (past_exon >= margin))
-        self.in_intron = ~is_last & (past_exon >= margin) & (to_next_exon >= margin)
+        is_outside = (into_exon + width + margin <= 0) | (is_last & (past_exon >= margin))
+        in_intron = ~is_last & (past_exon >= margin) & (to_next_exon >= margin)
+        self.effect = np.where(in_intron, Effect.INTRONIC, np.where(is_outside, Effect.OUTSIDE, _UNSURE))
         in_exon = (into_exon >= margin) & (past_exon + width + margin <= 0)
 
         after_acceptor = in_exon & (exon > first_exon) & (into_exon < BESIDE_IN_EXON)
         before_donor = in_exon & ~is_last & (past_exon + width > -BESIDE_IN_EXON)
-        near_an_exon = self.in_intron & (np.minimum(past_exon, to_next_exon) < BESIDE_IN_INTRON)
+        near_an_exon = in_intron & (np.minimum(past_exon, to_next_exon) < BESIDE_IN_INTRON)
         self.is_beside_a_site = after_acceptor | before_donor | near_an_exon
 
         # Few are in an exon, and only those need their offset from the first whole codon.
-        self.coding_offset, self.in_utr, self.in_codons = np.zeros_like(key), in_exon.copy(), in_exon.copy()
-        exonic = transcript[in_exon]
-        offset = exons.before[exon[in_exon]] + into_exon[in_exon] - models.coding_origin(exonic)
-        offset_of_end = offset + width[in_exon]
-        coding_length = 3 * transcripts.residues[exonic]
-        self.coding_offset[in_exon] = offset
-        self.in_utr[in_exon] = (offset_of_end <= -transcripts.phase[exonic]) | (offset >= coding_length + 3)
-        is_usual = transcripts.flags[exonic] & _UNUSUAL_CODE == 0
-        self.in_codons[in_exon] = (offset >= 3) & (offset_of_end <= coding_length) & is_usual
-
-    def effect(self) -> Array:
-        """Of those that the place alone decides."""
-        effect = np.full(len(self.in_utr), _UNSURE)
-        effect[self.is_outside] = Effect.OUTSIDE
-        effect[self.in_intron] = Effect.INTRONIC
-        effect[self.in_utr] = Effect.UTR
-        return effect
+        exonic = np.flatnonzero(in_exon)
+        own = transcript[exonic]
+        offset = exons.before[exon[exonic]] + into_exon[exonic] - models.coding_origin(own)
+        past_codons = offset - 3 * transcripts.residues[own]
+        is_single = is_substitution[exonic]
+        self.effect[exonic[is_single & (offset < 0)]] = Effect.SYNONYMOUS
+        self.effect[exonic[is_single & (past_codons >= 0) & ~transcripts.has_stop[own]]] = Effect.INCOMPLETE_CODON
+        self.effect[exonic[(offset + width[exonic] <= -transcripts.phase[own]) | (past_codons >= 3)]] = Effect.UTR
+        in_codons = (offset >= 0) & (past_codons + width[exonic] <= 0)
+        self.coding = exonic[in_codons]
+        """The stretches that lie among whole codons, where the place alone does not decide."""
+        self.codon = offset[in_codons] // 3
+        """Of each of those."""
 
 
-def _in_codons(assessment: Assessment, allele: Array, transcript: Array, place: _Places, rows: Array) -> Array:
+def _in_codons(assessment: Assessment, allele: Array, transcript: Array, codon: Array, is_substitution: Array) -> Array:
     """The engine has found which of these pairs change a residue, or may make a stop."""
-    annotation, outcomes = assessment.engine.annotation, assessment.outcomes
+    annotation = assessment.engine.annotation
     pairs = pair_keys(allele, transcript)
-    is_changed = find(np.sort(pair_keys(*outcomes.missense)), pairs) >= 0
-    is_unknown = find(np.sort(pair_keys(*outcomes.unknown)), pairs) >= 0
-    is_substitution = place.is_substitution[rows]
-    effect = np.full(len(rows), _UNSURE)
+    is_changed = find(np.sort(pair_keys(*assessment.outcomes.missense)), pairs) >= 0
+    is_unknown = find(np.sort(pair_keys(*assessment.outcomes.unknown)), pairs) >= 0
+    is_indel = ~is_substitution
+    edit = assessment.edit_row[allele[is_indel]]
+    is_indel[is_indel] = (assessment.edits.ref[edit] == "") != (assessment.edits.alt[edit] == "")
+    effect = np.full(len(allele), _UNSURE)
     effect[is_changed & is_substitution] = Effect.MISSENSE
-    effect[is_changed & np.isin(allele, assessment.edited[_changes_length(assessment.edits)])] = Effect.IN_FRAME
+    effect[is_changed & is_indel] = Effect.IN_FRAME
     effect[is_unknown] = Effect.UNKNOWN
     others = np.flatnonzero(is_substitution & ~is_changed & ~is_unknown)
-    position = place.coding_offset[rows[others]] // 3
-    is_known = residues_at(annotation.models, annotation.sequence, transcript[others], position) != "X"
-    effect[others] = np.where(is_known, Effect.SYNONYMOUS, Effect.MISSENSE_OR_SYNONYMOUS)
+    residue = residues_at(annotation.models, annotation.sequence, transcript[others], codon[others])
+    effect[others] = np.where(residue == "X", Effect.MISSENSE_OR_SYNONYMOUS, Effect.SYNONYMOUS)
     return effect
-
-
-def _changes_length(edits: Edits) -> Array:
-    return np.asarray((edits.ref == "") != (edits.alt == ""))

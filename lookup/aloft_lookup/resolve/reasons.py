@@ -1,7 +1,7 @@
 """Every reason and note that an answer can have. Each is a code with some facts, until `in_words` prints it."""
 
 from collections.abc import Mapping
-from enum import Enum
+from enum import StrEnum
 from typing import Any, NamedTuple
 
 WITH_THE_OPTION = "use --assembly"
@@ -9,7 +9,7 @@ WITH_THE_OPTION = "use --assembly"
 _GENES_NAMED = 10
 
 
-class Code(Enum):
+class Code(StrEnum):
     """The value is the sentence, with the names of its facts in braces."""
 
     # The query gives no allele.
@@ -80,6 +80,10 @@ class Code(Enum):
         return Remark(self, facts)
 
 
+_WITH_REMARKS = frozenset({Code.ASSEMBLY_NEEDED, Code.HITS_A_GENE_THERE, Code.WHILE_HERE})
+"""One of their facts is itself some remarks."""
+
+
 class Remark(NamedTuple):
     code: Code
     facts: Mapping[str, Any]
@@ -90,15 +94,16 @@ Remarks = tuple[Remark, ...]
 
 
 def in_words(remarks: Remarks, choose: str = WITH_THE_OPTION, separator: str = ". ") -> str:
-    """A fact may itself be some remarks.
+    """As sentences, without the last full stop.
 
     >>> in_words((Code.NO_CHANGE.of(), Code.MAY_FIT_OTHER_ASSEMBLY.of(other="GRCh37")), choose="choose")
     'REF and ALT are the same. If the position is on GRCh37, choose GRCh37'
     """
     sentences = []
     for code, facts in remarks:
-        shown = {name: in_words(fact, choose) if type(fact) is tuple else fact for name, fact in facts.items()}
-        sentences.append(code.value.format(choose=choose, **shown))
+        if code in _WITH_REMARKS:
+            facts = {name: in_words(fact, choose) if isinstance(fact, tuple) else fact for name, fact in facts.items()}
+        sentences.append(code.format(choose=choose, **facts))
     return separator.join(sentences)
 
 

@@ -34,6 +34,9 @@ _WITHOUT_FACTS = {
 }
 _SPAN_A_SPLICE_SITE = (Effect.SITE_RESTORED, Effect.GENE_DUPLICATED, Effect.UTR_EXON)
 """Of these it goes without saying that they are beside one."""
+_HARMFUL = {effect for effect in Effect if effect.may_harm}
+_MAY_HARM = Code.MAY_HARM.of()
+_REF_UNCHECKED = Code.REF_UNCHECKED.of()
 _MAY_REACH_OTHER_GENES = 50
 """The length of an indel from which its other effects are looked for."""
 _LONGEST_SHOWN = 20
@@ -61,7 +64,7 @@ def _reasons_of_effects(release: Release, assessment: Assessment, alleles: Array
     """Most alleles share their reason with others, so each distinct one is made once."""
     edits = edits_of(assessment, alleles)
     effect, transcript, is_beside = effects_of(assessment, alleles, edits)
-    is_unchecked = ~is_ref_stored(assessment, alleles) & (assessment.alleles.end[alleles] == 0)
+    is_unchecked = ~assessment.is_ref_stored[alleles] & (assessment.alleles.end[alleles] == 0)
     columns = transcript + 1, effect, is_beside, is_unchecked
     shape = len(release.annotation.models.transcripts.id) + 1, max(Effect) + 1, 2, 2
     kinds = Encoded.of(np.ravel_multi_index(columns, shape))
@@ -100,8 +103,8 @@ def _reason_of_effect(
 ) -> Remarks:
     if effect == Effect.UNKNOWN:
         return (where, *in_clinvar, Code.BASES_UNKNOWN.of(advice=how_to_know(release)))
-    may_harm = [Code.MAY_HARM.of()] if is_beside or Effect(effect).may_harm else []
-    unchecked = [Code.REF_UNCHECKED.of()] if is_unchecked else []
+    may_harm = [_MAY_HARM] if is_beside or effect in _HARMFUL else []
+    unchecked = [_REF_UNCHECKED] if is_unchecked else []
     return (where, *may_harm, *in_clinvar, *unchecked)
 
 
@@ -118,13 +121,6 @@ def _pathogenic_in_clinvar(release: Release, edits: Edits) -> dict[int, Remarks]
             stars = clinvar.stars.item(row)
             found[index] = (Code.PATHOGENIC_IN_CLINVAR.of(source=source, assertion=assertion, stars=stars),)
     return found
-
-
-def is_ref_stored(assessment: Assessment, alleles: Array, at_least: int = 0) -> Array:
-    """Whether the release has all the bases under each allele's REF, or so many from its position on."""
-    locus = assessment.alleles.locus[alleles]
-    length = np.fromiter(map(len, assessment.alleles.ref[alleles].tolist()), np.int64, len(alleles)).clip(at_least)
-    return np.asarray(assessment.engine.annotation.sequence.spans.covered(locus, locus + length) == length)
 
 
 class _Obstacles:

@@ -39,9 +39,14 @@ def stored_answers(release: Release, rows: Sequence[Sequence[Reading]], detail: 
         # A stop can be a splice variant of another transcript, and only the engine knows its product there.
         if not genes or (detail and any(row.consequence != "stop_gained" for row in genes)):
             return None
+        if reading.names_scored_transcript and not any(str(reading.transcript) in row.transcripts for row in genes):
+            return None
         if len(genes) > 1:
             genes = tuple(sorted(genes, key=severity_rank))
-        answers.append(Answer(reading.query, release.assembly, reading.allele, Status.LOF, "precomputed", genes))
+        answer = Answer(reading.query, release.assembly, reading.allele, Status.LOF, "precomputed", genes)
+        if reading.transcript:
+            answer = answer._replace(named_transcript=reading.transcript, named_refseq=reading.refseq)
+        answers.append(answer)
     return answers
 
 
@@ -54,7 +59,7 @@ def begins_with_stored_stops(release: Release, rows: Sequence[RowQueries]) -> bo
 
 
 def _may_be_stored(readings: Sequence[Reading]) -> bool:
-    """A position on the mitochondrion, or a name, may need a note."""
+    """An allele on the mitochondrion may need a note."""
     first = readings[0]
     is_substitution = type(first.allele) is Variant and first.allele.alt in _ALT_CODES
-    return len(readings) == 1 and is_substitution and not first.transcript and first.allele.chrom != "MT"
+    return len(readings) == 1 and is_substitution and not first.note and first.allele.chrom != "MT"

@@ -1,8 +1,9 @@
 """Notice the alleles that were meant for the other assembly. The rule is the same for every kind of input.
 
 1. If their REF alleles, taken together, fit the other assembly, all bare positions are refused.
-2. Otherwise, an allele is suspect if its REF is wrong or unchecked, and it fits a gene of the other assembly.
-   Its reason then leads with what it is there. It is refused too, if the assembly was only assumed.
+2. Otherwise, unless the input states its assembly, an allele is suspect if its REF is wrong or unchecked, and it fits
+   a gene of the other assembly. Its reason then leads with what it is there. If the assembly was only assumed, it is
+   refused too.
 3. But where the REF alleles confirm the assembly, none is refused, and only a truncation on the other is mentioned.
 """
 
@@ -20,19 +21,21 @@ from aloft_core.engine import Assessment
 from aloft_core.flags import Flag
 from aloft_core.genes.gene_models import SPLICE_SITE
 from aloft_core.genes.genome import CONTIGS, SLOT
+from aloft_core.genes.sequence import UNKNOWN
 from aloft_core.statuses import CODE, Obstacle, Status
 from aloft_core.terms import exon_words
 from aloft_lookup.inputs.queries import Queries
 from aloft_lookup.releases import Basis, whole_counterpart
-from aloft_lookup.resolve.assembly import Clues, evidence_in
+from aloft_lookup.resolve.assembly import Clues, evidence_in, first_bases
 from aloft_lookup.resolve.effects import edits_of, effects_of
 from aloft_lookup.resolve.reasons import Code, Remark, Remarks, some_genes
-from aloft_lookup.resolve.remarks import in_transcripts, is_ref_stored
+from aloft_lookup.resolve.remarks import in_transcripts
 from aloft_lookup.resolve.severity import severity_rank
 from aloft_schema.columns.rows import score_rows
 from aloft_schema.columns.scores import ScoreRow
 from aloft_schema.release.reader import Release
 
+_SAMPLE = 5000
 _OF_EXONS = ("exon_deletion", "exon_duplication", "gene_deletion")
 _PLACED = (Obstacle.NONE, Obstacle.UNKNOWN_BASES)
 _DOES_NOT_FIT = (Obstacle.REF_MISMATCH, Obstacle.ALT_IS_IN_THE_MRNA, Obstacle.BEYOND_THE_END)
@@ -57,15 +60,17 @@ def suspicions_about(release: Release, queries: Queries, here: Assessment, basis
     is_bare = queries.are_bare_positions() & (here.alleles.contig != CONTIGS.index("MT"))
     is_bare &= here.alleles.contig < len(CONTIGS)
     bare = np.flatnonzero(is_bare)
-    evidence = evidence_in(release, Clues("the input", None, [queries.alleles.rows(bare)]))
+    evidence = evidence_in(release, Clues("the input", None, _samples(queries.alleles, bare)))
     if evidence and evidence.assembly is not release.assembly:
         remark = Code.ROWS_FIT_OTHER_ASSEMBLY.of(other=evidence.assembly, evidence=evidence.words)
         return dict.fromkeys(bare.tolist(), Suspicion(remark, is_refused=True))
-    unconfirmed = _unconfirmed(here, bare)
-    if not len(unconfirmed):
+    if basis is Basis.STATED:
         return {}
     is_confirmed = evidence is not None
     refuses = basis is Basis.ASSUMED and not is_confirmed
+    unconfirmed = _unconfirmed(here, bare, refuses)
+    if not len(unconfirmed):
+        return {}
     other = whole_counterpart(release)
     suspicions = {}
     for allele, there in _meant_there(other, queries.alleles, here, unconfirmed, is_confirmed):
@@ -76,15 +81,23 @@ def suspicions_about(release: Release, queries: Queries, here: Assessment, basis
     return suspicions
 
 
-def _unconfirmed(here: Assessment, alleles: Array) -> Array:
+def _samples(alleles: Alleles, chosen: Array) -> Iterator[Alleles]:
+    """The chosen alleles, in parts that are each spread over all of them. The first part mostly settles the matter."""
+    parts = len(chosen) // _SAMPLE + 1
+    return (alleles.rows(chosen[part::parts]) for part in range(parts))
+
+
+def _unconfirmed(here: Assessment, alleles: Array, is_assembly_open: bool) -> Array:
     """Those whose REF is wrong or unchecked. A deletion or duplication that is given by its extent has none."""
     obstacle = here.obstacle[alleles]
-    is_unchecked = ~is_ref_stored(here, alleles, at_least=1)
+    is_unchecked = ~here.is_ref_stored[alleles]
     # A frameshift or a splice variant is scored from coordinates alone where no bases are stored, and flagged so.
     is_flagged = np.zeros(len(here.status), bool)
     is_flagged[here.truncations.variant[here.truncations.flags & Flag.REF_UNCHECKED > 0]] = True
-    is_unchecked &= (here.status[alleles] != CODE[Status.LOF]) | is_flagged[alleles]
-    is_unchecked |= here.alleles.end[alleles] > 0
+    is_lof = here.status[alleles] == CODE[Status.LOF]
+    is_unchecked &= ~is_lof | is_flagged[alleles]
+    # A long deletion hits some gene on either assembly, so one that does here is doubted only if nobody named this.
+    is_unchecked |= (here.alleles.end[alleles] > 0) & (~is_lof | is_assembly_open)
     is_doubted = np.isin(obstacle, _DOES_NOT_FIT) | (np.isin(obstacle, _PLACED) & is_unchecked)
     pos = here.alleles.pos[alleles]
     return np.asarray(alleles[is_doubted & (pos > 0) & (pos < SLOT)])
@@ -95,12 +108,16 @@ def _meant_there(
 ) -> Iterator[tuple[int, Remark]]:
     """Those of some alleles that fit a gene of the other assembly, each with what it is there."""
     if is_confirmed:
-        alleles = alleles[other.annotation.sequence.spans.index(written.locus[alleles]) >= 0]
+        # Only an allele whose REF fits there can count, and its first base rules out nearly all.
+        stored = other.annotation.sequence.codes(written.locus[alleles])
+        alleles, stored = alleles[stored != UNKNOWN], stored[stored != UNKNOWN]
+        ref = written.ref[alleles]
+        alleles = alleles[((first_bases(ref) == stored) | (ref == "")) & (written.end[alleles] == 0)]
     alleles = alleles[_may_hit_a_gene(other, written.rows(alleles))]
     if not len(alleles):
         return
     there = other.engine.assess(written.rows(alleles))
-    ref_fits = is_ref_stored(there, np.arange(len(alleles)), at_least=1) & (there.alleles.end == 0)
+    ref_fits = there.is_ref_stored & (there.alleles.end == 0)
     is_meant = there.status == CODE[Status.LOF]
     if is_confirmed:
         is_meant &= ref_fits
@@ -108,8 +125,8 @@ def _meant_there(
         status = here.status[alleles]
         may_truncate = (there.obstacle == Obstacle.UNKNOWN_BASES) & (status != CODE[Status.NOT_COVERED])
         is_meant |= (status != CODE[Status.LOF]) & (may_truncate | (ref_fits & (there.obstacle == Obstacle.NONE)))
-    meant = np.flatnonzero(is_meant)
-    yield from zip(alleles[meant].tolist(), _described(other, there, meant), strict=True)
+    if len(meant := np.flatnonzero(is_meant)):
+        yield from zip(alleles[meant].tolist(), _described(other, there, meant), strict=True)
 
 
 def _may_hit_a_gene(release: Release, alleles: Alleles) -> Array:

@@ -8,9 +8,11 @@ from itertools import islice
 
 from aloft_core.errors import InputError
 from aloft_core.statuses import Status
+from aloft_lookup.api import Lookup
 from aloft_lookup.inputs.lists import VariantList
 from aloft_lookup.outputs.formats import Format, answer_lines
 from aloft_lookup.outputs.wording import cautions, headline, mane_change
+from aloft_lookup.releases import Basis
 from aloft_lookup.resolve.answers import Answer, Detail
 from aloft_lookup.resolve.assembly import Clues, evidence_in
 from aloft_lookup.site.classes import classes_among
@@ -48,13 +50,13 @@ def scored_list(request: PageRequest, body: bytes, content_type: str) -> Reply:
         named = fields.get("assembly") or request.arguments.get("assembly")
         request = request.on(named or request.links.assembly)
         # A page can show a notice that the assembly was switched. A download cannot, so it keeps a named one.
-        request, notice = _switch_assembly(request, variants, may_switch=request.format == "html" or not named)
+        clues = Clues.of_rows("the list", variants.stated_assembly(), [variants.first_rows()], variants.is_bim)
+        request, notice = _switch_assembly(request, clues, may_switch=request.format == "html" or not named)
         if fields.get("release") not in (None, request.lookup.release.manifest.id):
             problem = "the release has been rebuilt since this list was scored: score it again"
             return paste_page(request._replace(format="html"), text, problem, 409)
-        answers = list(
-            islice(_within_time_limit(request.lookup.answers_to_list(variants, Detail.NONE)), MAX_VARIANTS + 1)
-        )
+        lookup = Lookup(request.lookup.release, Basis.STATED) if clues.stated else request.lookup
+        answers = list(islice(_within_time_limit(lookup.answers_to_list(variants, Detail.NONE)), MAX_VARIANTS + 1))
         if len(answers) > MAX_VARIANTS:
             return paste_page(
                 request, text, f"the list has more than {MAX_VARIANTS:,} variants: {_USE_THE_COMMAND}", 413
@@ -94,9 +96,8 @@ def _outcome(answer: Answer) -> str:
     return Status.UNSUPPORTED.value if mane_change(answer.genes[0]) else headline(answer.genes[0])
 
 
-def _switch_assembly(request: PageRequest, variants: VariantList, may_switch: bool) -> tuple[PageRequest, str | None]:
+def _switch_assembly(request: PageRequest, clues: Clues, may_switch: bool) -> tuple[PageRequest, str | None]:
     """A list that states or fits the other assembly is read on that, with a notice that says so."""
-    clues = Clues.of_rows("the list", variants.stated_assembly(), [variants.first_rows()], variants.is_bim)
     evidence = evidence_in(request.lookup.release, clues)
     if evidence is None or evidence.assembly is request.lookup.assembly:
         return request, None
