@@ -34,7 +34,8 @@ class SecondProcess:
         self._may_fork = wanted and sys.platform == "linux" and CORES > 1
         self._functions: list[Callable[..., Any]] = []
         self._socket: socket.socket | None = None
-        self._sender, self._receiver = ThreadPoolExecutor(1), ThreadPoolExecutor(1)
+        self._sender = ThreadPoolExecutor(1)
+        self._receiver = ThreadPoolExecutor(1)
 
     def __enter__(self) -> Self:
         return self

@@ -49,7 +49,8 @@ def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     from aloft_lookup.cli.running import new_app, run
 
-    arguments, app = with_command_first(sys.argv[1:]), new_app(_SUMMARY)
+    arguments = with_command_first(sys.argv[1:])
+    app = new_app(_SUMMARY)
     called = arguments[0] if sys.argv[1:] else None
     for name in [called] if called in COMMANDS else COMMANDS:
         app.command()(getattr(import_module(COMMANDS[name]), name))

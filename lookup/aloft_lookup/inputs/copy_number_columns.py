@@ -64,7 +64,9 @@ class CopyNumberColumns(NamedTuple):
     def queries(self, cells: Sequence[str]) -> list[str]:
         """The name of a row's deletion or duplication."""
         start, chrom, end, call = (cells[index].strip() for index in self.indices)
-        chrom, first, last = chrom_spelled(chrom_in(chrom)), position_in(start), position_in(end)
+        chrom = chrom_spelled(chrom_in(chrom))
+        first = position_in(start)
+        last = position_in(end)
         if not chrom or first is None or last is None:
             raise InputError("the row needs a chromosome, and whole numbers for its start and end")
         if not (kind := _type_by_copies(chrom, call) if self.holds_copies else stated_type(call)):
@@ -74,7 +76,8 @@ class CopyNumberColumns(NamedTuple):
 
 def query_columns(headings: Sequence[str], rows: Sequence[Sequence[str]]) -> NameColumns | CopyNumberColumns | None:
     """For a table without REF and ALT. Where most rows have a name, that is more exact than their extent."""
-    names, calls = NameColumns.find(headings, rows), CopyNumberColumns.find(headings, rows)
+    names = NameColumns.find(headings, rows)
+    calls = CopyNumberColumns.find(headings, rows)
     if names and calls:
         named = sum(any(is_variant(row[index].strip()) for index in names.indices) for row in rows)
         return names if 2 * named > len(rows) else calls

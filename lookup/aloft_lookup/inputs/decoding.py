@@ -76,7 +76,8 @@ class _Chunks(io.RawIOBase):
     """Pieces of bytes as one file."""
 
     def __init__(self, chunks: Iterator[bytes]) -> None:
-        self._chunks, self._chunk = filter(None, chunks), io.BytesIO()
+        self._chunks = filter(None, chunks)
+        self._chunk = io.BytesIO()
 
     def readable(self) -> bool:
         return True

@@ -121,7 +121,8 @@ class NamedTranscripts:
         if first["mane"] == "select":
             return self._of_refseq(first["refseq"], first) or self._of_row(first)
         present_id = self._release.annotation.models.genes.present_ids(np.array([gene["id"]])).item()
-        mane, match = self._refseq.mane, _ACCESSION.fullmatch(present_id)
+        mane = self._refseq.mane
+        match = _ACCESSION.fullmatch(present_id)
         if match and (found := self._of_mane(mane.is_select & (mane.gene == int(match[2])))):
             return found
         note = f"{gene['gene']} has no MANE Select transcript, so the residue was counted on {first['transcript']}"
@@ -136,7 +137,8 @@ class NamedTranscripts:
         """The nearest version: in RefSeq's alignments, or else the one that MANE pairs with a gene model."""
         if not (match := _ACCESSION.fullmatch(name)):
             return None
-        refseq, number = self._refseq, int(match[2])
+        refseq = self._refseq
+        number = int(match[2])
         paired = [model] if model else self._release.transcripts_named(name)[:1]
         rows = range(bisect_left(refseq.number.data, number), bisect_right(refseq.number.data, number))
         versions = [*(refseq.version.item(row) for row in rows), *(_version(row["refseq"]) for row in paired)]
@@ -156,7 +158,8 @@ class NamedTranscripts:
         elif number not in self._in_mane:
             notes.append(f"{held} is not in MANE: it is not itself scored, and may not match the genome base for base")
         numbering = Numbering.of_refseq(refseq, rows[index], self._genome)
-        id_, runs = paired[0]["transcript"] if paired else held, refseq.renumbering.runs_of(number, wanted, version)
+        id_ = paired[0]["transcript"] if paired else held
+        runs = refseq.renumbering.runs_of(number, wanted, version)
         return NamedTranscript(numbering, id_, held, "; ".join(notes), is_other, renumbered=runs)
 
     def _of_row(self, row: dict[str, Any]) -> NamedTranscript:

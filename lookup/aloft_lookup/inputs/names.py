@@ -127,7 +127,8 @@ class NameReader:
 
     def _from_spdi(self, accession: str, position: str, deleted: str, inserted: str) -> Allele:
         """`position` is that of the base before the change, and `deleted` is bases or their number."""
-        chrom, before = self._contig((accession,)), int(position)
+        chrom = self._contig((accession,))
+        before = int(position)
         if not deleted.isdigit():
             return Variant(chrom, before + 1, deleted, inserted)
         change = f"{before + 1}_{before + int(deleted)}DEL" if int(deleted) else f"{before}_{before + 1}"
@@ -186,7 +187,8 @@ class NameReader:
         """Where the transcript can be counted in several ways, a name must fit one of them, and no other."""
         if not (transcript.renumbered or transcript.numbering.has_gaps):
             return self._changes(transcript.numbering, name)
-        readings, errors = [], []
+        readings = []
+        errors = []
         for numbering in _possible_numberings(transcript, name):
             try:
                 changes, note = self._changes(numbering, name)
@@ -243,7 +245,10 @@ def _possible_numberings(transcript: NamedTranscript, name: Name) -> list[Number
 
 
 def _from_vep(chrom: str, first: str, last: str, ref: str, alt: str, strand: str | None) -> Variant:
-    start, end, ref, alt = int(first), int(last), ref.upper(), alt.upper()
+    start = int(first)
+    end = int(last)
+    ref = ref.upper()
+    alt = alt.upper()
     if ref != "-" and end != start + len(ref) - 1:
         raise InputError(f"REF does not run from {start:,} to {end:,}")
     if strand in ("-", "-1"):

@@ -60,7 +60,8 @@ class Sheet:
 
     def __init__(self, lines: Iterable[str], name: str, *finders: Finder, needs: str = "a header") -> None:
         """`needs` tells the user what the file lacks if no finder recognises it."""
-        self.name, lines = name, iter(lines)
+        self.name = name
+        lines = iter(lines)
         head = list(_head(lines))
         split = cache(partial(_split_head, head))
         for find, delimiter in product(finders, (*DELIMITERS, WHOLE_LINE)):

@@ -55,7 +55,8 @@ class Content(Enum):
     TRANSCRIPT = 5
 
 
-_OF_DNA, _OF_PROTEIN = (Content.NAME, Content.CODING), (Content.PROTEIN_NAME, Content.PROTEIN)
+_OF_DNA = (Content.NAME, Content.CODING)
+_OF_PROTEIN = (Content.PROTEIN_NAME, Content.PROTEIN)
 _LOOKS = {
     Content.CODING: r"c\. ?[-*(\[]*[ACGT]?\d.*|\d+(?:[-+_]\d+)*(?:[ACGT]>[ACGT]|(?:del|dup|ins)\w*)",
     Content.PROTEIN: r"p\. ?\(?[A-Z*]{1,3}\d.*",
@@ -107,7 +108,8 @@ class PositionColumns(NamedTuple):
             return assembly_of_heading(columns[index]) is not None
 
         chrom, pos, ref, alt = (min(indices, key=names_a_build) for indices in found)
-        second_alt, end = columns_named(columns, _SECOND_ALLELE), columns_named(columns, *_END_HEADINGS)
+        second_alt = columns_named(columns, _SECOND_ALLELE)
+        end = columns_named(columns, *_END_HEADINGS)
         return cls(chrom, pos, ref, alt, _first(second_alt), _first(end))
 
     @property
@@ -149,7 +151,8 @@ class NameColumn(NamedTuple):
         """
         name, gene, transcript, protein = (_value(cells, index) for index in self)
         if not name:
-            name, protein = protein, ""
+            name = protein
+            protein = ""
         on = f"{transcript}({gene})" if transcript and gene else transcript or gene
         if not (on and _BARE_CHANGE.match(name)):
             return name
@@ -194,7 +197,8 @@ class _Sample:
     """What the first rows hold in each column."""
 
     def __init__(self, headings: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
-        self._headings, self.stems = headings, list(map(_stem, headings))
+        self._headings = headings
+        self.stems = list(map(_stem, headings))
         # The columns of an earlier run are no input.
         self._own = [index for index, heading in enumerate(headings) if not heading.startswith("aloft_")]
         self._held = Counter(

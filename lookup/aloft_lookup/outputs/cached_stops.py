@@ -18,8 +18,11 @@ from aloft_schema.release.drafts import published
 from aloft_schema.release.layout import DATABASE
 from aloft_schema.release.reader import Release
 
-_FOLDER, _LOCK, _SCRATCH = "with-stops", "with-stops.lock", "with-stops.parts"
-_SUMMARY, _PROGRESS = "summary.json", "progress"
+_FOLDER = "with-stops"
+_LOCK = "with-stops.lock"
+_SCRATCH = "with-stops.parts"
+_SUMMARY = "summary.json"
+_PROGRESS = "progress"
 
 
 class CachedStops(NamedTuple):
@@ -41,7 +44,8 @@ def cached_stops(release: Release) -> CachedStops | None:
 
 def make_stops(release: Release) -> None:
     """On all cores. If another process is making the table, this waits for it."""
-    folder, scratch = release.folder / _FOLDER, release.folder / _SCRATCH
+    folder = release.folder / _FOLDER
+    scratch = release.folder / _SCRATCH
     with FileLock(release.folder / _LOCK):
         if cached_stops(release):
             return

@@ -79,7 +79,7 @@ def _answer_lines(answers: list[Answer]) -> Iterator[str]:
     of_the_query = [
         escaped_column([printable(answer.query) or MISSING for answer in answers]),
         *(map(attrgetter(name), answers) for name in ("assembly", "status", "source")),
-        map(_reason, answers),
+        [_reason(answer) if answer.why or answer.notes else MISSING for answer in answers],
     ]
     last = [[str(answer.variant.end) if answer.variant else MISSING for answer in answers]]
     if answers[0].cells:
@@ -95,4 +95,4 @@ def _with_variant(variant: Allele | None, row: ScoreRow | None) -> tuple[object,
 
 
 def _reason(answer: Answer) -> str:
-    return tsv_line([reason_and_notes(answer.why, answer.notes)]) if answer.why or answer.notes else MISSING
+    return tsv_line([reason_and_notes(answer.why, answer.notes)])

@@ -90,13 +90,17 @@ def _contig_of(loci: LocusRange) -> str:
 @lru_cache(maxsize=1)
 def _engine(base: Base) -> Engine:
     """Once in each process. The arrays are mapped, so all processes share one copy."""
-    annotation, model = read_annotation(base.folder / layout.ARRAYS), read_model(base.folder / layout.MODEL)
+    annotation = read_annotation(base.folder / layout.ARRAYS)
+    model = read_model(base.folder / layout.MODEL)
     return Engine(annotation, model, Coverage(base.assembly, dict(base.contigs)))
 
 
 def _tables(found: Assessment, columns: ScoreColumns) -> dict[str, pa.Table]:
-    scores, features, sets = found.scores, found.features, columns["transcripts"]
-    scored_of_set, flags = np.empty(len(sets.values), np.int32), np.unique(scores.flags)
+    scores = found.scores
+    features = found.features
+    sets = columns["transcripts"]
+    scored_of_set = np.empty(len(sets.values), np.int32)
+    flags = np.unique(scores.flags)
     scored_of_set[sets.codes] = features.transcript
     numeric = {
         "gene": features.gene,
@@ -144,7 +148,8 @@ def _joined_once_per_run(texts: list[Encoded]) -> pa.Array:
 
 
 def _counts(found: Assessment, columns: ScoreColumns, loci: LocusRange) -> dict[str, int]:
-    genes, predictions = found.engine.annotation.models.genes, columns["prediction"].codes
+    genes = found.engine.annotation.models.genes
+    predictions = columns["prediction"].codes
     first, last = genes.start.searchsorted(loci).tolist()
     return {
         "genes": last - first,

@@ -25,7 +25,8 @@ from aloft_schema.release.database import NO_JOURNAL, create_table_sql, opened, 
 
 def counts(parts: Iterable[Path]) -> dict[str, Any]:
     """For the manifest."""
-    total, by_contig = Counter[str](), dict[str, Counter[str]]()
+    total = Counter[str]()
+    by_contig = dict[str, Counter[str]]()
     for contig, counted in map(read_counts, parts):
         total.update(counted)
         by_contig.setdefault(contig, Counter()).update(counted)
@@ -81,7 +82,8 @@ def _append(path: Path, batches: Iterable[tuple[str, pa.Table]]) -> None:
 
 def _rows(parts: Iterable[Path]) -> Iterator[tuple[str, pa.Table]]:
     """The rows to append to each table. Transcript sets are numbered on from part to part, and flags listed once."""
-    sets_before, flags_before = 0, set[int]()
+    sets_before = 0
+    flags_before = set[int]()
     for part in parts:
         stops, sets, flags = (read_table(part, name) for name in ("stops", "transcript_sets", "flag_sets"))
         yield "stops", _increased(stops, "transcript_set", sets_before)

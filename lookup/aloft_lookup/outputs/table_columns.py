@@ -68,7 +68,8 @@ def _variants_named(results: Results) -> Cells:
 
 def _reasons(results: Results) -> Cells:
     """As a lookup gives them. If another name of the row could not be read, that is said too."""
-    reasons, leading = results.reasons, results.leading_allele
+    reasons = results.reasons
+    leading = results.leading_allele
     row_of = results.queries.row.item
     own: dict[int, str] = {}
     for allele, notes in results.notes.items():

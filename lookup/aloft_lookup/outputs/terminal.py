@@ -167,7 +167,8 @@ class _Legend:
 
 def table(items: Iterable[Answer | ScoreRow], assembly: str) -> Iterator[str]:
     """A line for each score, and what the classes and marks in it mean."""
-    legend, has_not_lof = _Legend(), False
+    legend = _Legend()
+    has_not_lof = False
     yield _ROW.format(f"Variant ({assembly})", "Gene", "Change", "Class", "Conf", "Benign", "Reces.", "Dom.")
     for item in items:
         if isinstance(item, ScoreRow):
@@ -218,7 +219,8 @@ def _table_note(note: str | None) -> str:
 
 def _gene_list(rows: Sequence[ScoreRow]) -> Iterator[str]:
     """The genes of one large variant."""
-    legend, line = _Legend(), "  {:<10} {:<15} {:<11} {:<4} {:<14} {}"
+    legend = _Legend()
+    line = "  {:<10} {:<15} {:<11} {:<4} {:<14} {}"
     yield line.format("Gene", "Change", "Class", "Conf", "PVS1", "Disease")
     for row in rows:
         names = (_shortened(row.gene, 10), _shortened(_short_change(row), 15), legend.marked(row), row.confidence)

@@ -301,6 +301,7 @@ def value_words(value: float | None) -> str:
 
 def main_parts(parts: list[dict[str, Any]]) -> list[dict[str, Any]]:
     """The parts of an explanation that move the scores most, and then all others as one, which has no `value`."""
-    shown, rest = parts[:_PARTS_SHOWN], parts[_PARTS_SHOWN:]
+    shown = parts[:_PARTS_SHOWN]
+    rest = parts[_PARTS_SHOWN:]
     others = {"meaning": f"{len(rest)} other features"} | {name: sum(part[name] for part in rest) for name in CLASSES}
     return [*shown, others] if rest else shown

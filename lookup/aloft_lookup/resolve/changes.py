@@ -46,7 +46,8 @@ def change_in(transcriptome: Transcriptome, gene: int, edit: Edit) -> tuple[Effe
     effect, transcript = next(harmful, preferred)
     if transcript is None:
         return effect, Change(EFFECTS[effect], effect=effect)
-    columns, own = transcriptome.models.transcripts, edit.oriented(transcript.forward)
+    columns = transcriptome.models.transcripts
+    own = edit.oriented(transcript.forward)
     in_exon = on_mrna(transcript, own.rightmost()) if effect in (Effect.MISSENSE, Effect.IN_FRAME) else None
     return effect, Change(
         consequence=EFFECTS[effect],
@@ -72,11 +73,14 @@ def unknown_substitutions(annotation: Annotation, keys: Array) -> dict[int, dict
 
     An exome has a thousand of them. A key of -1 is left out, as is a change of a splice site or a start codon.
     """
-    models, rows = annotation.models, np.flatnonzero(keys >= 0)
+    models = annotation.models
+    rows = np.flatnonzero(keys >= 0)
     variant, transcript = substitution_outcomes(models, annotation.sequence, keys[rows])[0].unknown
     gene = models.transcripts.gene[transcript]
     is_preferred = begins_run(variant, gene)
-    rows, transcript, gene = rows[variant[is_preferred]], transcript[is_preferred], gene[is_preferred]
+    rows = rows[variant[is_preferred]]
+    transcript = transcript[is_preferred]
+    gene = gene[is_preferred]
     offset = models.offset_at(transcript, key_locus(keys[rows]))
     names = substitution_names(models, Truncations.of_stops(models, rows, transcript, keys[rows], offset)).tolist()
     columns = rows, gene, transcript, models.transcripts.id[transcript], models.transcripts.refseq[transcript]

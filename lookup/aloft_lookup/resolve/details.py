@@ -32,7 +32,8 @@ def gene_details(found: Assessment, explain: bool) -> list[dict[str, Any]]:
     gene = found.features.gene
     transcripts = _records(zip(TRANSCRIPT_COLUMNS.values(), transcript_columns(found).values(), strict=True))
     gene_features = _records(zip(gene_columns(facts.feature_names.tolist()), facts.features[gene].T, strict=True))
-    mean, margin = scores.points / SCALE, INTERVAL * scores.spread
+    mean = scores.points / SCALE
+    margin = INTERVAL * scores.spread
     intervals = np.clip(np.stack([mean - margin, mean + margin], axis=2), 0, 1).round(4).tolist()
     tissues = facts.tissues.tolist()
 

@@ -14,7 +14,8 @@ from aloft_schema.release.reader import Release
 
 class OtherAssembly:
     def __init__(self, release: Release) -> None:
-        self.assembly, other = release.assembly.other, whole_counterpart(release)
+        self.assembly = release.assembly.other
+        other = whole_counterpart(release)
         self._here, self._there = (MappedSequence(each).text for each in (release, other))
         self._liftover = MappedLiftover(release) or MappedLiftover(built_in_release(release.assembly))
 
@@ -28,7 +29,8 @@ class OtherAssembly:
             return answer._replace(other_assembly=variant)
         start = ORIGIN[variant.chrom] + variant.pos - 1
         end = start + len(variant.ref)
-        is_lof, there = answer.status is Status.LOF, self._liftover.lifted(start, max(end, start + 1))
+        is_lof = answer.status is Status.LOF
+        there = self._liftover.lifted(start, max(end, start + 1))
         if there is None:
             return answer.noting(Code.NOT_LIFTED.of(other=self.assembly)) if is_lof else answer
         ours, theirs = self._here(start, end), self._read_there(there, there + end - start)
@@ -46,7 +48,9 @@ class OtherAssembly:
     def _spelled(self, start: int, ref: str, alt: str) -> Variant:
         """As it is spelled here, unless an indel lacks its padding, or must be left-aligned on the other strand."""
         if start < 0 and len(ref) == len(alt) == 1:
-            start, ref, alt = -start - 1, reverse_complement(ref), reverse_complement(alt)
+            start = -start - 1
+            ref = reverse_complement(ref)
+            alt = reverse_complement(alt)
         if start >= 0 and ref and alt:
             chrom, position = place(start)
             return Variant(chrom, position + 1, ref, alt)

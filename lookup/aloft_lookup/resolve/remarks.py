@@ -162,7 +162,8 @@ class _Obstacles:
         return self._mismatch(Variant(chrom, pos, ref, alt))
 
     def _mismatch(self, variant: Variant) -> Remarks:
-        release, other = self._release, self._release.assembly.other
+        release = self._release
+        other = self._release.assembly.other
         start = ORIGIN[variant.chrom] + variant.pos - 1
         end = start + len(variant.ref)
         read = release.annotation.sequence.text
@@ -203,7 +204,8 @@ def notes_on(release: Release, queries: Queries, assessment: Assessment) -> dict
     for allele, reading in queries.readings.items():
         if reading.note:
             notes[allele] += (Code.HOW_READ.of(note=reading.note),)
-    written, placed = queries.alleles.contig, assessment.alleles.contig
+    written = queries.alleles.contig
+    placed = assessment.alleles.contig
     moved = np.flatnonzero((written == CONTIGS.index("Y")) & (placed != written))
     for allele, on_y in zip(moved.tolist(), queries.alleles.rows(moved).variants(), strict=True):
         notes[allele] += (Code.PSEUDOAUTOSOMAL.of(allele=str(on_y)),)
@@ -219,7 +221,8 @@ def notes_on(release: Release, queries: Queries, assessment: Assessment) -> dict
 
 def _with_other_effects(queries: Queries, assessment: Assessment) -> list[int]:
     """The truncating alleles that spare the transcript that was named, or are long enough to reach other genes."""
-    truncations, edits = assessment.truncations, assessment.edits
+    truncations = assessment.truncations
+    edits = assessment.edits
     truncating = truncations.variant[begins_run(truncations.variant)]
     inserted = np.fromiter(map(len, edits.alt.tolist()), np.int64, len(edits.alt))
     may_be_long = np.maximum(inserted, edits.end + edits.slack - edits.start) >= _MAY_REACH_OTHER_GENES

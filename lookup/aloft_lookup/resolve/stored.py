@@ -7,7 +7,7 @@ assembly, so `resolve` would add nothing. The agreement test holds the two to ea
 from collections import defaultdict
 from collections.abc import Sequence
 
-from aloft_core.consequence.variants import Variant
+from aloft_core.consequence.variants import Allele, Variant
 from aloft_core.genes.codons import BASES
 from aloft_core.statuses import Status
 from aloft_lookup.inputs.readings import NOWHERE, Reading, RowQueries
@@ -22,32 +22,41 @@ _TO_CONFIRM = 50
 
 def stored_answers(release: Release, rows: Sequence[Sequence[Reading]], detail: Detail) -> list[Answer] | None:
     """An answer for each row, or None if the table lacks any."""
-    if not release.manifest.has_stops or detail > Detail.PRODUCT or not all(map(_may_be_stored, rows)):
+    if not release.manifest.has_stops or detail > Detail.PRODUCT:
         return None
-    asked: defaultdict[str, dict[int, None]] = defaultdict(dict)
-    for (reading,) in rows:
-        chrom, pos, _, alt = reading.allele[:4]
-        asked[chrom][4 * pos + _ALT_CODES[alt]] = None
-    stored: defaultdict[tuple[object, ...], tuple[ScoreRow, ...]] = defaultdict(tuple)
-    for chrom in asked.keys() & release.manifest.contigs:
-        for row in release.stops_among(chrom, list(asked[chrom])):
-            stored[row[:4]] += (row,)
-
+    if not all(len(row) == 1 and row[0].allele.alt in _ALT_CODES and not row[0].note for row in rows):
+        return None
+    readings = [row[0] for row in rows]
+    stored = _stops_at(release, [reading.allele for reading in readings])
     answers = []
-    for (reading,) in rows:
+    for reading in readings:
         genes = stored.get(reading.allele)
         # A stop can be a splice variant of another transcript, and only the engine knows its product there.
         if not genes or (detail and any(row.consequence != "stop_gained" for row in genes)):
-            return None
-        if reading.names_scored_transcript and not any(str(reading.transcript) in row.transcripts for row in genes):
             return None
         if len(genes) > 1:
             genes = tuple(sorted(genes, key=severity_rank))
         answer = Answer(reading.query, release.assembly, reading.allele, Status.LOF, "precomputed", genes)
         if reading.transcript:
+            # Only the engine can say what a stop does to a named transcript that it spares.
+            if reading.names_scored_transcript and not any(reading.transcript in row.transcripts for row in genes):
+                return None
             answer = answer._replace(named_transcript=reading.transcript, named_refseq=reading.refseq)
         answers.append(answer)
     return answers
+
+
+def _stops_at(release: Release, alleles: list[Allele]) -> dict[tuple[object, ...], tuple[ScoreRow, ...]]:
+    """By variant, so that one with a wrong REF finds none. Nor does one on the mitochondrion, which may need a note."""
+    asked: defaultdict[str, dict[int, None]] = defaultdict(dict)
+    for allele in alleles:
+        asked[allele.chrom][4 * allele.pos + _ALT_CODES[allele.alt]] = None
+    stored: dict[tuple[object, ...], tuple[ScoreRow, ...]] = {}
+    for chrom in (asked.keys() & release.manifest.contigs) - {"MT"}:
+        for row in release.stops_among(chrom, list(asked[chrom])):
+            variant = row[:4]
+            stored[variant] = (*stored[variant], row) if variant in stored else (row,)
+    return stored
 
 
 def begins_with_stored_stops(release: Release, rows: Sequence[RowQueries]) -> bool:
@@ -56,10 +65,3 @@ def begins_with_stored_stops(release: Release, rows: Sequence[RowQueries]) -> bo
     alleles = [Variant.parse(query) if isinstance(query, str) else query for query in queries]
     readings = [[Reading("", allele or NOWHERE)] for allele in alleles]
     return bool(stored_answers(release, readings, Detail.NONE))
-
-
-def _may_be_stored(readings: Sequence[Reading]) -> bool:
-    """An allele on the mitochondrion may need a note."""
-    first = readings[0]
-    is_substitution = type(first.allele) is Variant and first.allele.alt in _ALT_CODES
-    return len(readings) == 1 and is_substitution and not first.note and first.allele.chrom != "MT"

@@ -48,7 +48,9 @@ class VcfStream:
     def __init__(self, source: Input, options: Options) -> None:
         if source.header is None:
             raise InputError(f"{source.name} is not a VCF or BCF: it has no line that begins #CHROM, POS, ID")
-        self.name, self.header, self._chunks = source.name, source.header, source.chunks
+        self.name = source.name
+        self.header = source.header
+        self._chunks = source.chunks
         self.dictionary = source.dictionary
         self._columns = FORMAT + (len(self.header.samples) + 1 if self.header.samples else 0)
         self._lines_above = self.header.meta.count(b"\n") + 1
@@ -57,7 +59,8 @@ class VcfStream:
         clues = Clues(self.name, stated, self._first_refs(), has_reasons=False)
         self.annotator = Annotator(clues, options, self.header.lengths)
         release = self.annotator.release
-        self._covered, self._lengths = release.engine.coverage.is_covered, release.engine.coverage.length
+        self._covered = release.engine.coverage.is_covered
+        self._lengths = release.engine.coverage.length
         self.other_regions = Spans.empty()
         """Records near these reach the batches too, if a caller sets them before it asks for the first."""
 
@@ -94,7 +97,8 @@ class VcfStream:
 
     def _first_refs(self) -> Iterator[Alleles]:
         """The REF alleles of the first chunks, to tell the assembly by. The chunks are kept for the batches."""
-        lines, size = self._lines_above, 0
+        lines = self._lines_above
+        size = 0
         for chunk in map(Chunk.with_text, self._chunks):
             self._read_ahead.append(chunk)
             try:
@@ -126,7 +130,9 @@ class VcfStream:
             Alleles.spelled_out(written[rows], near.pos, near.alleles(REF), near.alleles(ALT))
         )
         for index in np.flatnonzero(np.isin(rows, symbolic)[row]).tolist():
-            start, pos_of_allele, alt = near.start.item(row[index]), alleles.pos.item(index), alleles.alt[index]
+            start = near.start.item(row[index])
+            pos_of_allele = alleles.pos.item(index)
+            alt = alleles.alt[index]
             alleles.end[index] = self._last_base(records.data, start, pos_of_allele, alt, number.item(index))
         counts = records_by_chrom(records.chroms, records.chrom, written, contig)
         end = np.append(records.start, chunk.size)[rows + 1]
@@ -135,7 +141,8 @@ class VcfStream:
 
     def _near_an_exon(self, records: Records | BcfRecords, contig: Array, pos: Array) -> tuple[Array, Array]:
         """The rows of the records to assess, and of those with a symbolic allele."""
-        locus, (blocks, symbolic) = loci(contig, pos), records.blocks_and_symbolic()
+        locus = loci(contig, pos)
+        blocks, symbolic = records.blocks_and_symbolic()
         # A release has sequence, and so checks REF, up to FLANK bases from an exon.
         start, end = locus - (FLANK + 1), locus + records.width(REF) + (FLANK + 1)
         exonic = self.annotator.release.annotation.models.exonic_on(contig[begins_run(contig)].tolist())

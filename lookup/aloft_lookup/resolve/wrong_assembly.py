@@ -110,7 +110,8 @@ def _meant_there(
     if is_confirmed:
         # Only an allele whose REF fits there can count, and its first base rules out nearly all.
         stored = other.annotation.sequence.codes(written.locus[alleles])
-        alleles, stored = alleles[stored != UNKNOWN], stored[stored != UNKNOWN]
+        alleles = alleles[stored != UNKNOWN]
+        stored = stored[stored != UNKNOWN]
         ref = written.ref[alleles]
         alleles = alleles[((first_bases(ref) == stored) | (ref == "")) & (written.end[alleles] == 0)]
     alleles = alleles[_may_hit_a_gene(other, written.rows(alleles))]

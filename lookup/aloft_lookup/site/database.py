@@ -30,7 +30,9 @@ class ReleaseDatabase(Database):  # type: ignore[misc]
     """It never changes. When its release is rebuilt, or gets its table of stops, a new one takes its place."""
 
     def __init__(self, datasette: Any, lookup: Lookup) -> None:
-        self.lookup, self.release, manifest = lookup, lookup.release, lookup.release.manifest
+        self.lookup = lookup
+        self.release = lookup.release
+        manifest = lookup.release.manifest
         cached = None if manifest.has_stops else cached_stops(self.release)
         self._file = cached.database if cached else self.release.folder / DATABASE
         super().__init__(datasette, str(self._file), is_mutable=False)

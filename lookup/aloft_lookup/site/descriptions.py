@@ -56,7 +56,8 @@ def metadata(release: Release, counts: Mapping[str, Any], address: str) -> dict[
 
 
 def _scores_description(release: Release, counts: Mapping[str, Any]) -> str:
-    manifest, by_class = release.manifest, ", ".join(f"{counts[name]:,} {name}" for name in CLASSES if name in counts)
+    manifest = release.manifest
+    by_class = ", ".join(f"{counts[name]:,} {name}" for name in CLASSES if name in counts)
     return (
         f"Every stop-gain substitution, once for each gene that it truncates: {by_class or 'not made yet'}. "
         + f"In release {manifest.id}, {known_sequence(manifest.known_share)}. "

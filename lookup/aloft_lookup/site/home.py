@@ -31,7 +31,8 @@ def home_page(request: PageRequest) -> Reply:
 @lru_cache(maxsize=len(Assembly))
 def examples(lookup: Lookup) -> dict[str, str]:
     """An example query of each kind, by its label. All have an answer in this release."""
-    dominant, recessive = _example_stop(lookup, "dominant"), _example_stop(lookup, "recessive")
+    dominant = _example_stop(lookup, "dominant")
+    recessive = _example_stop(lookup, "recessive")
     if dominant is None or recessive is None:
         return {}
     transcript = dominant.refseq or dominant.transcript
@@ -50,7 +51,8 @@ def examples(lookup: Lookup) -> dict[str, str]:
 
 def _example_stop(lookup: Lookup, inheritance: str) -> ScoreRow | None:
     """A mid-gene stop, pathogenic if possible, in the typical gene of this inheritance with most ClinVar alleles."""
-    annotation, genes = lookup.release.annotation, lookup.release.annotation.models.genes
+    annotation = lookup.release.annotation
+    genes = lookup.release.annotation.models.genes
     loci = key_locus(annotation.clinvar.key)
     alleles = loci.searchsorted(genes.end) - loci.searchsorted(genes.start)
     is_typical = (annotation.facts.inheritance == inheritance) & (annotation.facts.flags & GENE_FLAGS == 0)

@@ -56,7 +56,9 @@ def external_variant_links(assembly: Assembly, variant: Allele) -> dict[str, str
 
 
 def external_gene_links(assembly: Assembly, symbol: str, gene_id: str) -> dict[str, str]:
-    symbol, gene_id, ensembl = _segment(symbol), _segment(gene_id), "grch37" if assembly is Assembly.GRCH37 else "www"
+    symbol = _segment(symbol)
+    gene_id = _segment(gene_id)
+    ensembl = "grch37" if assembly is Assembly.GRCH37 else "www"
     return {
         "ClinGen": f"https://search.clinicalgenome.org/kb/genes/{symbol}",
         "OMIM": f"https://www.omim.org/search?search={symbol}",

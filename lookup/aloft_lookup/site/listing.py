@@ -53,10 +53,12 @@ class Listing:
     """`rows` are those of `all_rows` that pass the `selected` filters, and `page_rows` those on the current page."""
 
     def __init__(self, rows: list[ScoreRow], arguments: Mapping[str, str]) -> None:
-        self.all_rows, self.classes = rows, classes_among(rows)
+        self.all_rows = rows
+        self.classes = classes_among(rows)
         self.has_nmd = not (rows and rows[0].chrom == "MT")
         self.selected = {key: arguments[key] for key in (*_FILTERS, "from", "to", "sort") if arguments.get(key)}
-        self._first, self._last = _number(arguments, "from"), _number(arguments, "to")
+        self._first = _number(arguments, "from")
+        self._last = _number(arguments, "to")
         for key, (_, choices, passes) in _FILTERS.items():
             if wanted := self._choice(key, choices):
                 rows = [row for row in rows if passes(row, wanted)]

@@ -28,7 +28,9 @@ class Middleware:
     """An ASGI application around Datasette's."""
 
     def __init__(self, app: Any, releases: ServedReleases, hosts: privacy.AllowedHosts) -> None:
-        self._app, self._releases, self._hosts = app, releases, hosts
+        self._app = app
+        self._releases = releases
+        self._hosts = hosts
 
     async def __call__(self, scope: Scope, receive: Any, send: Any) -> None:
         send = privacy.with_privacy_headers(send)
@@ -61,7 +63,8 @@ class Middleware:
         match = DATASETTE_PATH.fullmatch(path)
         if not (match and (database := releases.database(match["database"]))):
             return scope
-        table, extension = match["table"], match["format"]
+        table = match["table"]
+        extension = match["format"]
         if not database.has_stops and (extension == "db" or _reads_stops(database, table, scope)):
             # A browser is shown the progress. A program that asks for data waits for it.
             if not (ready := await releases.with_stops(database, None if extension else _SECONDS_BEFORE_PROGRESS)):

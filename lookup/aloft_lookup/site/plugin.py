@@ -9,13 +9,13 @@ import datasette as _datasette
 from aloft_schema.release.layout import DATABASE, MANIFEST
 
 if TYPE_CHECKING:
-    from aloft_lookup.site.routes import Site
+    from aloft_lookup.site.routes import SiteRoutes
 
 _Hook = TypeVar("_Hook")
 hook: Callable[[_Hook], _Hook] = _datasette.hookimpl
 
 
-def site_of(datasette: Any) -> "Site | None":
+def site_of(datasette: Any) -> "SiteRoutes | None":
     """The site of a Datasette, which is set up on first use; None if none of its databases is a release's."""
     if not hasattr(datasette, "aloft_site"):
         paths = {name: Path(each.path).resolve() for name, each in datasette.databases.items() if each.path}
@@ -26,10 +26,10 @@ def site_of(datasette: Any) -> "Site | None":
         }
         datasette.aloft_site = None
         if folders:
-            from aloft_lookup.site.routes import Site
+            from aloft_lookup.site.routes import SiteRoutes
 
-            datasette.aloft_site = Site(datasette, folders)
-    site: Site | None = datasette.aloft_site
+            datasette.aloft_site = SiteRoutes(datasette, folders)
+    site: SiteRoutes | None = datasette.aloft_site
     return site
 
 
@@ -59,18 +59,18 @@ def skip_csrf(datasette: Any, scope: dict[str, Any]) -> bool:
 def get_metadata(datasette: Any, key: str | None) -> dict[str, Any] | None:
     """Only for the keys that need it, since Datasette copies all metadata on every permission check."""
     if key in (None, "databases") and (site := site_of(datasette)):
-        return {"databases": {database.name: database.metadata for database in site.databases}}
+        return {"databases": {database.name: database.metadata for database in site.releases.databases}}
     return None
 
 
 @hook
 def canned_queries(datasette: Any, database: str) -> dict[str, Any] | None:
-    return found.saved_queries if (site := site_of(datasette)) and (found := site.database(database)) else None
+    return found.saved_queries if (site := site_of(datasette)) and (found := site.releases.database(database)) else None
 
 
 @hook
 def filters_from_request(datasette: Any, database: str, table: str, request: Any) -> Any:
-    if (site := site_of(datasette)) and (found := site.database(database)):
+    if (site := site_of(datasette)) and (found := site.releases.database(database)):
         from aloft_lookup.site.table_filters import filter_arguments
 
         return lambda: filter_arguments(found, table, request)
@@ -114,4 +114,4 @@ def extra_template_vars(datasette: Any, request: Any) -> dict[str, Any] | None:
 
 @hook
 def extra_css_urls(datasette: Any, database: str | None) -> list[str] | None:
-    return ["/-/aloft/tables.css"] if (site := site_of(datasette)) and site.database(database) else None
+    return ["/-/aloft/tables.css"] if (site := site_of(datasette)) and site.releases.database(database) else None

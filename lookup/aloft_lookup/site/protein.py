@@ -29,7 +29,8 @@ class Protein:
     """Residues count from 0 here, and stretches are half-open."""
 
     def __init__(self, lookup: Lookup, index: int) -> None:
-        self._annotation, regions = lookup.release.annotation, lookup.release.annotation.regions
+        self._annotation = lookup.release.annotation
+        regions = lookup.release.annotation.regions
         self.transcript = lookup.transcriptome.transcript(index)
         self.length = self.transcript.residues
         self.has_nmd = not self.transcript.flags & Flag.MITOCHONDRIAL
@@ -56,10 +57,12 @@ class Protein:
     @cached_property
     def pathogenic(self) -> list[PathogenicTruncation]:
         """ClinVar's pathogenic truncations on this transcript, of any review status."""
-        clinvar, placed = self._annotation.clinvar, clinvar_on(self._annotation, np.array([self.transcript.index]))
+        clinvar = self._annotation.clinvar
+        placed = clinvar_on(self._annotation, np.array([self.transcript.index]))
         truncates = (clinvar.kind[placed.row] == AlleleKind.TRUNCATION) & (placed.residue != NOT_CODING)
         kept = truncates & clinvar.calls_pathogenic(placed.row)
-        row, residue = placed.row[kept], placed.residue[kept]
+        row = placed.row[kept]
+        residue = placed.residue[kept]
         return list(
             map(PathogenicTruncation, residue.tolist(), clinvar.key[row].tolist(), clinvar.pathogenic[row].tolist())
         )

@@ -18,12 +18,16 @@ from aloft_lookup.site.links import Links
 from aloft_lookup.site.protein import Protein
 from aloft_schema.columns.scores import ScoreRow
 
-_PLOT_HEIGHT, _BAR_HEIGHT, _LANE_HEIGHT = 150, 20, 12
+_PLOT_HEIGHT = 150
+_BAR_HEIGHT = 20
+_LANE_HEIGHT = 12
 _TRACKS_HEIGHT = 150
 _EXONS_Y, _DOMAINS_Y, _AXIS_Y, _CLINVAR_Y = 18, 62, 90, 132
 """Pixels from the top of the tracks to each one."""
-_MAX_POINTS, _MAX_LANES = 500, 12
-_ROOM_FOR_A_LABEL, _ROOM_FOR_A_LABEL_ON_A_PHONE = 0.02, 0.05
+_MAX_POINTS = 500
+_MAX_LANES = 12
+_ROOM_FOR_A_LABEL = 0.02
+_ROOM_FOR_A_LABEL_ON_A_PHONE = 0.05
 _ROOM_FOR_A_DIAMOND = 0.042
 """The share of the width that a ClinVar diamond takes on a small phone."""
 _EXON_OUTCOMES = {"exon_deletion": "deleted", "gene_deletion": "deleted", "exon_duplication": "duplicated"}
@@ -36,10 +40,13 @@ def exon_outcome(hit: dict[str, Any]) -> str | None:
 
 def truncated_protein(protein: Protein, hit: dict[str, Any]) -> Markup:
     """What a variant leaves of a protein. `hit` is the variant's detail on this transcript."""
-    first, lost = hit["residues_kept"], hit["residues_lost"]
+    first = hit["residues_kept"]
+    lost = hit["residues_lost"]
     stop = None if hit["stop_position"] is None else hit["stop_position"] - protein.transcript.residue_number(0)
     tracks = _Tracks(protein, max(protein.length, stop or 0), 70)
-    start, resumes, end = tracks.at(first), tracks.at(first + lost), tracks.at(protein.length)
+    start = tracks.at(first)
+    resumes = tracks.at(first + lost)
+    end = tracks.at(protein.length)
     name = hit["hgvs_c"] if hit["hgvs_p"] == "p.?" else hit["hgvs_p"]
     parts = [
         *(tracks.escape_zone(22) if hit["consequence"] in AT_ONE_CODON else ()),
@@ -84,10 +91,8 @@ def scores_along_protein(
     lanes = _in_lanes([(tracks.middle_of(row.protein_position), row) for row in pathogenic])
     for number, lane in enumerate(lanes):
         for share, row in lane:
-            y, title = (
-                tracks.top + _TRACKS_HEIGHT + _LANE_HEIGHT * number + _LANE_HEIGHT // 2,
-                f"{row.hgvs_p}: {row.clinvar}",
-            )
+            y = tracks.top + _TRACKS_HEIGHT + _LANE_HEIGHT * number + _LANE_HEIGHT // 2
+            title = f"{row.hgvs_p}: {row.clinvar}"
             kind = "known" if is_pathogenic(row) else "known unreviewed"
             parts.append(svg.link(links.variant(row), svg.mark(kind, share, y, title.replace("_", " "))))
     return svg.drawing(
@@ -133,7 +138,10 @@ class _Tracks:
 
     def __init__(self, protein: Protein, length: int, top: int) -> None:
         """`length` is how many residues the whole width stands for."""
-        self._protein, self._transcript, self._length, self.top = protein, protein.transcript, max(length, 1), top
+        self._protein = protein
+        self._transcript = protein.transcript
+        self._length = max(length, 1)
+        self.top = top
 
     def at(self, residue: float) -> float:
         """The x of a 0-based residue, as a share of the width."""
@@ -151,7 +159,8 @@ class _Tracks:
         yield from self._clinvar()
 
     def escape_zone(self, top: int) -> Iterator[str]:
-        protein, bottom = self._protein, self.top + _AXIS_Y
+        protein = self._protein
+        bottom = self.top + _AXIS_Y
         if protein.has_nmd and protein.first_escaping < protein.length:
             yield svg.box("escape", self.at(protein.first_escaping), 1, top, bottom - top)
             yield svg.rule("boundary", self.at(protein.first_escaping), top, bottom)
@@ -160,7 +169,8 @@ class _Tracks:
         return (svg.box("unknown", self.at(start), self.at(end), top, height) for start, end in self._protein.unknown)
 
     def _exons(self, changed: range, outcome: str | None) -> Iterator[str]:
-        transcript, top = self._transcript, self.top + _EXONS_Y
+        transcript = self._transcript
+        top = self.top + _EXONS_Y
         numbers = " to ".join(map(str, sorted({*changed[:1], *changed[-1:]})))
         yield svg.text("caption", 0, top - 4, f"Exons: {numbers} {outcome}" if outcome else "Exons")
         edges = [min(max((at - transcript.cds_start) / 3, 0), transcript.residues) for at in transcript.junctions]
@@ -173,7 +183,8 @@ class _Tracks:
                 yield svg.text(style, (start + end) / 2, top + 14, number)
 
     def _domains(self, lost: range) -> Iterator[str]:
-        protein, top = self._protein, self.top + _DOMAINS_Y
+        protein = self._protein
+        top = self.top + _DOMAINS_Y
         absent = "none" if protein.domains_are_known else "unknown for this protein"
         yield svg.text("caption", 0, top - 4, "Pfam domains" if protein.domains else f"Pfam domains: {absent}")
         yield svg.box("grid", 0, self.at(protein.length), top + _BAR_HEIGHT // 2, 1)
@@ -188,7 +199,8 @@ class _Tracks:
                 yield svg.clipped(self.at(start), self.at(end), top, _BAR_HEIGHT, name)
 
     def _axis(self) -> Iterator[str]:
-        length, top = self._length, self.top + _AXIS_Y
+        length = self._length
+        top = self.top + _AXIS_Y
         step = _tick_step(length)
         yield svg.box("axis", 0, 1, top, 1)
         yield svg.text("tick", 0, top + 17, 1)
@@ -198,7 +210,8 @@ class _Tracks:
         yield svg.text("tick end", 1, top + 17, f"{self._transcript.residue_number(length - 1):,}")
 
     def _clinvar(self) -> Iterator[str]:
-        known, top = self._protein.pathogenic, self.top + _CLINVAR_Y
+        known = self._protein.pathogenic
+        top = self.top + _CLINVAR_Y
         count = f"{len(known):,}" if known else "none" if self._protein.has_clinvar else "unknown"
         yield svg.text("caption", 0, top - 4, f"Pathogenic truncations in ClinVar: {count}")
         ticks = sorted({round(self.at(each.residue + 0.5) * svg.GRID) for each in known})

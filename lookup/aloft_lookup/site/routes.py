@@ -48,12 +48,15 @@ _PAGES: dict[str, Page] = {
 _LINKED_COLUMNS = {"gene": "gene", "gene_id": "gene", "transcript": "transcript"}
 
 
-class Site(ServedReleases):
+class SiteRoutes:
+    """What the plugin adds to one Datasette."""
+
     def __init__(self, datasette: Any, folders: dict[str, Path]) -> None:
         try:
-            super().__init__(datasette, folders)
+            self.releases = ServedReleases(datasette, folders)
         except ReleaseError as error:
             raise StartupError(str(error)) from None
+        self.datasette = datasette
         self.hosts = privacy.AllowedHosts()
         # One thread, since pages are made in Python: several would only contend for the GIL.
         self._page_thread = ThreadPoolExecutor(1)
@@ -62,12 +65,12 @@ class Site(ServedReleases):
 
     def start(self) -> None:
         privacy.keep_queries_out_of_logs()
-        for database in self.by_assembly.values():
+        for database in self.releases.by_assembly.values():
             # This also loads the model, so that the first visitor need not wait for it.
             self._page_thread.submit(examples, database.lookup)
 
     def stop(self) -> None:
-        super().stop()
+        self.releases.stop()
         self._list_worker.stop()
 
     def routes(self) -> list[tuple[str, Any]]:
@@ -78,24 +81,24 @@ class Site(ServedReleases):
         ]
 
     def with_middleware(self, app: Any) -> Middleware:
-        return Middleware(app, self, self.hosts)
+        return Middleware(app, self.releases, self.hosts)
 
     def is_paste(self, path: str) -> bool:
-        return bool(re.match(_PASTE, self.relative_path(path)))
+        return bool(re.match(_PASTE, self.releases.relative_path(path)))
 
     def links_for(self, request: Any) -> Links:
         """The site's links for one of Datasette's own pages, on the assembly of the release that it shows."""
-        match = DATASETTE_PATH.fullmatch(self.relative_path(request.path)) if request else None
-        database = self.database(match["database"]) if match else None
-        return self.links.on(database.release.assembly) if database else self.links
+        match = DATASETTE_PATH.fullmatch(self.releases.relative_path(request.path)) if request else None
+        database = self.releases.database(match["database"]) if match else None
+        return self.releases.links.on(database.release.assembly) if database else self.releases.links
 
     def linked_cell(self, name: str, column: str, row: Any, value: object) -> str | None:
         """A gene, transcript or position in one of Datasette's tables, as a link to its page."""
-        if not (column in _LINKED_COLUMNS or column == "pos") or not (database := self.database(name)):
+        if not (column in _LINKED_COLUMNS or column == "pos") or not (database := self.releases.database(name)):
             return None
-        if self.by_assembly[database.release.assembly] is not database:
+        if self.releases.by_assembly[database.release.assembly] is not database:
             return None
-        links = self.links.on(database.release.assembly)
+        links = self.releases.links.on(database.release.assembly)
         if column == "pos" and isinstance(value, int) and set(Variant._fields) <= set(row.keys()):
             address = links.variant(Variant._make(row[field] for field in Variant._fields))
         elif column != "pos" and isinstance(value, str):
@@ -128,14 +131,16 @@ class Site(ServedReleases):
 
     async def _page_request(self, request: Any) -> PageRequest:
         visible = [name for name in self.datasette.databases if await self._may_see(request.actor, name)]
-        shown = {assembly: database for assembly, database in self.by_assembly.items() if database.name in visible}
+        shown = {
+            assembly: database for assembly, database in self.releases.by_assembly.items() if database.name in visible
+        }
         if not shown:
             raise Forbidden("You do not have permission to view this database")
         titles = {database.name: assembly for assembly, database in shown.items()}
         arguments = request.args
         return PageRequest(
             lookups={assembly: database.lookup for assembly, database in shown.items()},
-            links=self.links.on(next(iter(shown))),
+            links=self.releases.links.on(next(iter(shown))),
             origin=self.datasette.absolute_url(request, "/").removesuffix("/"),
             databases={titles.get(name, name): self.datasette.urls.database(name) for name in visible},
             name=unquote(request.url_vars.get("name") or ""),
@@ -153,7 +158,8 @@ class Site(ServedReleases):
 
 async def _read_body(request: Any) -> bytes | None:
     """The request's body, or None as soon as it exceeds the limit."""
-    body, more = bytearray(), True
+    body = bytearray()
+    more = True
     while more and len(body) <= MAX_BODY_BYTES:
         message = await request.receive()
         body += message.get("body", b"")

@@ -18,7 +18,9 @@ _ONE_WORD = re.compile(r"[\w.@-]{1,40}")
 
 
 def search_page(request: PageRequest) -> Reply:
-    query, lookup, links = cleaned(request.arguments.get("q", "")), request.lookup, request.links
+    query = cleaned(request.arguments.get("q", ""))
+    lookup = request.lookup
+    links = request.links
     if not query:
         return request._replace(format="html").redirect(links.home_page)
     if (region := _REGION.fullmatch(query)) and contig_named(region["chrom"]):
@@ -38,7 +40,8 @@ def search_page(request: PageRequest) -> Reply:
 
 def no_such_gene(request: PageRequest, error: InputError) -> Reply:
     """Offer the genes that share the name, the same name on the other assembly, and symbols that are spelled alike."""
-    name, links = request.name, request.links
+    name = request.name
+    links = request.links
     namesakes = request.lookup.release.genes_named(name)
     suggestions = {f"{gene['gene']} ({gene['gene_id']})": links.page("gene", gene["gene_id"]) for gene in namesakes}
     if namesakes:

@@ -39,7 +39,7 @@ def run_site(releases: list[Release], listener: socket.socket, host: str, announ
     site = site_of(datasette)
     assert site is not None
     site.hosts.names.add(host.lower() if ip_address(listener.getsockname()[0]).is_loopback else "*")
-    for database in site.databases:
+    for database in site.releases.databases:
         datasette.remove_database(database.name)
         datasette.add_database(database, name=database.release.assembly.value)
     config = uvicorn.Config(datasette.app(), log_level="warning", access_log=False, timeout_graceful_shutdown=2)

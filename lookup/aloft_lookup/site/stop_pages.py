@@ -82,7 +82,8 @@ def _stops_in_region(lookup: Lookup, region: str) -> list[ScoreRow]:
 
 def _gene_page(request: PageRequest, gene: dict[str, Any], chosen: dict[str, Any] | None) -> Reply:
     """Drawn on the transcript that the user chose, or else on the gene's preferred one."""
-    lookup, facts = request.lookup, request.lookup.release.annotation.facts
+    lookup = request.lookup
+    facts = request.lookup.release.annotation.facts
     transcripts = lookup.release.transcripts_of(gene["id"])
     drawn = chosen or transcripts[0]
     rows = list(lookup.stops_in_gene(gene["gene_id"]))
@@ -96,7 +97,8 @@ def _gene_page(request: PageRequest, gene: dict[str, Any], chosen: dict[str, Any
         about = {"transcript": drawn["transcript"], "transcripts": transcripts, "expression": expression}
         return _download(request, listing, gene | about)
 
-    protein, flags = Protein(lookup, drawn["id"]), facts.flags.item(gene["id"])
+    protein = Protein(lookup, drawn["id"])
+    flags = facts.flags.item(gene["id"])
     pathogenic = protein.pathogenic_among(on_drawn)
     measured = [(tissue, tpm) for tissue, tpm in expression.items() if tpm is not None]
     drawn_first = sorted(transcripts, key=lambda each: each["id"] != drawn["id"])
@@ -133,7 +135,9 @@ def _prediction_counts(rows: list[ScoreRow]) -> dict[str, Any]:
     """How many stops have each prediction, and for how many curation or ClinVar decided it."""
     # Rows with the same prediction and flags count alike, so only one of each kind is examined.
     kinds = list(map(attrgetter("prediction", "flags"), rows))
-    examples, headlines, overruled = dict(zip(kinds, rows, strict=True)), Counter[str](), 0
+    examples = dict(zip(kinds, rows, strict=True))
+    headlines = Counter[str]()
+    overruled = 0
     for kind, count in Counter(kinds).items():
         row = examples[kind]
         overruling = _OVERRULING | _OVERRULING_THE_MODE if is_autosomal(row) else _OVERRULING

@@ -18,7 +18,8 @@ from aloft_lookup.outputs.wording import AT_ONE_CODON
 from aloft_lookup.site.links import Links
 
 MAX_DRAWN = 8
-_ROW_HEIGHT, _MARKER_HEIGHT = 42, 14
+_ROW_HEIGHT = 42
+_MARKER_HEIGHT = 14
 _NONCODING_PER_CODING = 0.6
 _NARROWEST_SHADE = 0.004
 _OUTCOMES_BY_FLAG = {
@@ -59,7 +60,8 @@ class _Scale:
 
     def share(self, coordinate: int) -> float:
         index = min(max(bisect_right(self.edges, coordinate), 1), len(self.edges) - 1)
-        (start, end), (left, right) = self.edges[index - 1 : index + 1], self.shares[index - 1 : index + 1]
+        start, end = self.edges[index - 1 : index + 1]
+        left, right = self.shares[index - 1 : index + 1]
         return min(max(left + (right - left) * (coordinate - start) / (end - start), 0), 1)
 
     def outline(self, spans: Iterator[tuple[int, int]] | list[tuple[int, int]]) -> str:
@@ -78,10 +80,12 @@ def gene_transcripts(
     rows = sorted(rows, key=lambda row: row["transcript"] not in hit_on)[:MAX_DRAWN]
     transcripts = [lookup.transcriptome.transcript(row["id"]) for row in rows]
     margin = _MARKER_HEIGHT if variant else 0
-    scale, height = _Scale(transcripts), margin + _ROW_HEIGHT * len(rows)
+    scale = _Scale(transcripts)
+    height = margin + _ROW_HEIGHT * len(rows)
     parts = _variant_marks(scale, variant, transcripts[0].forward, height) if variant else []
     for number, (row, transcript) in enumerate(zip(rows, transcripts, strict=True)):
-        top, hit = margin + _ROW_HEIGHT * number, hit_on.get(row["transcript"])
+        top = margin + _ROW_HEIGHT * number
+        hit = hit_on.get(row["transcript"])
         parts += [svg.box("band", 0, 1, top, _ROW_HEIGHT)] if number % 2 == 0 else []
         parts += _label(links, row, top + 14, outcome(hit) if variant else counted(row["protein_length"], "residue"))
         parts += _transcript(scale, transcript, top + 20, spared=bool(variant and not hit))

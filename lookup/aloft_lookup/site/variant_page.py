@@ -108,7 +108,8 @@ def _non_truncating_change(lookup: Lookup, edit: Edit, gene: int | None = None) 
     _, change = change_in(lookup.transcriptome, gene, edit)
     if not change.transcript_id:
         return {"gene": None, "change": None}
-    symbol, gene_id = models.genes.symbol.item(gene), models.genes.id.item(gene)
+    symbol = models.genes.symbol.item(gene)
+    gene_id = models.genes.id.item(gene)
     about = {"symbol": symbol, "id": gene_id, "external_links": external_gene_links(lookup.assembly, symbol, gene_id)}
     return {"gene": about, "change": change}
 

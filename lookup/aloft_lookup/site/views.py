@@ -29,7 +29,8 @@ def column_list(columns: Iterable[Column]) -> str:
 
 def added_views(release: Release) -> dict[str, View]:
     """The temporary views that the site creates on each connection. The file itself is never changed."""
-    genes, transcripts = TABLES["genes"], TABLES["transcripts"]
+    genes = TABLES["genes"]
+    transcripts = TABLES["transcripts"]
     gene_fields = [genes[name] for name in ("gene", "gene_id", "name", "chrom", "inheritance")]
     gene_fields += constraint_columns(release)
     transcript_fields = [transcripts[name] for name in ("transcript", "refseq", "mane", "protein_length", "exons")]

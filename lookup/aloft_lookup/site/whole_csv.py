@@ -46,7 +46,8 @@ def deferring_clauses(request: Any) -> list[str]:
 def render(datasette: Any, request: Any, database: str, table: str | None, data: dict[str, Any]) -> Any:
     if data.get("error") or "query" not in data:
         return Response.text(data.get("error") or "Only a table or a query can be had as CSV", 400)
-    sql, parameters = data["query"]["sql"], data["query"]["params"]
+    sql = data["query"]["sql"]
+    parameters = data["query"]["params"]
     if table:
         sql = re.sub(r" limit \d+$", "", sql).replace(_NO_ROWS, "1")
         sql = _with_labels(sql, data["columns"], data["expanded_columns"])
@@ -69,7 +70,9 @@ class _CsvResponse(Response):  # type: ignore[misc]
         is_download = bool(request.args.get("_dl"))
         headers = {"content-disposition": f'attachment; filename="{name}.csv"'} if is_download else {}
         super().__init__(None, 200, headers, f"text/{'csv' if is_download else 'plain'}; charset=utf-8")
-        self._database, self._request, self._query = database, request, (sql, parameters)
+        self._database = database
+        self._request = request
+        self._query = (sql, parameters)
 
     async def asgi_send(self, send: Send) -> None:
         """A query that fails midway leaves the response unfinished, so that the client sees a failed download."""

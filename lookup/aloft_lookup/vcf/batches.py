@@ -67,20 +67,29 @@ class Batch(NamedTuple):
 
     def line(self, allele: int) -> bytes:
         """The record of an allele, with its line end."""
-        text, start = self.chunks[int(self.chunk[allele])].text(), self.start.item(allele)
+        text = self.chunks[int(self.chunk[allele])].text()
+        start = self.start.item(allele)
         return text[start : line_end(text, start)]
 
 
 def in_batches(screened: Iterable[tuple[Chunk, NearExons]], most_memory: int) -> Iterator[Batch]:
-    parts, memory, text, weight = list[tuple[Chunk, NearExons]](), 0, 0, 0
+    parts = list[tuple[Chunk, NearExons]]()
+    memory = 0
+    text = 0
+    weight = 0
     for chunk, near in chain.from_iterable(starmap(_in_pieces, screened)):
         own_weight = int(near.weight.sum())
         is_full = memory >= most_memory or text >= _TEXT_IN_A_BATCH or weight + own_weight > 1.5 * _WEIGHT_OF_A_BATCH
         if parts and is_full:
             yield Batch.of(parts)
-            parts, memory, text, weight = [], 0, 0, 0
+            parts = []
+            memory = 0
+            text = 0
+            weight = 0
         parts.append((chunk, near))
-        memory, text, weight = memory + chunk.memory, text + chunk.size, weight + own_weight
+        memory = memory + chunk.memory
+        text = text + chunk.size
+        weight = weight + own_weight
     yield Batch.of(parts)
 
 

@@ -57,7 +57,8 @@ def _completed_header(vcf: Path) -> bytes | None:
 
 def _viewed(chunks: Iterable[Chunk], failure: str, *options: str) -> Iterator[bytes]:
     """The output of `bcftools view`, given the chunks as its input."""
-    command, pipe = [sys.executable, "-P", "-c", _VIEW, *options], subprocess.PIPE
+    command = [sys.executable, "-P", "-c", _VIEW, *options]
+    pipe = subprocess.PIPE
     with subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=pipe) as view, ThreadPoolExecutor(3) as threads:
         assert view.stdin and view.stdout and view.stderr
         errors = threads.submit(view.stderr.read)

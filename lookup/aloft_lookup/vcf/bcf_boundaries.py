@@ -61,7 +61,8 @@ def record_starts(data: bytes) -> tuple[Array, int]:
 
 def _step(data: bytes, at: int, limit: int) -> tuple[Array, int]:
     """One record at a time: the whole records that start from `at` up to `limit`, and where the last ends."""
-    starts, size = [], len(data)
+    starts = []
+    size = len(data)
     limit = min(limit, size - _FIXED_FIELDS + 1)
     while at < limit:
         site, samples = _LENGTHS(data, at)

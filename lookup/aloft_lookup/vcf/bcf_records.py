@@ -33,7 +33,10 @@ _FIXED_FIELDS = np.dtype(
 )
 _LENGTH, _ALLELES, _ID = 16, 26, 32
 """Offsets in a record."""
-_INT32, _FLOAT, _TEXT, _LENGTH_FOLLOWS = 3, 5, 7, 15
+_INT32 = 3
+_FLOAT = 5
+_TEXT = 7
+_LENGTH_FOLLOWS = 15
 _BYTES_OF_TYPE = np.array([0, 1, 2, 4])
 _MISSING = struct.pack("<I", 0x7F800001)
 _LENGTHS = struct.Struct("<II").unpack_from
@@ -59,7 +62,8 @@ def read_header(first: Chunk) -> tuple[Header, Dictionary, Chunk] | None:
     text = first.text()
     end = _HEADER_TEXT + int.from_bytes(text[_HEADER_TEXT - 4 : _HEADER_TEXT], "little")
     meta, found, columns = text[_HEADER_TEXT:end].rstrip(b"\0").partition(b"\n#CHROM")
-    header, declared = Header(meta + b"\n", b"#CHROM" + columns), _DECLARED.findall(meta)
+    header = Header(meta + b"\n", b"#CHROM" + columns)
+    declared = _DECLARED.findall(meta)
     if end > len(text) or not found or is_annotated(header):
         return None
     if any(not index or (kind, name) == (b"INFO", b"SVLEN") for kind, name, index in declared):
@@ -97,7 +101,8 @@ class BcfRecords:
         numbers = fixed["chrom"][examples]
         if not dictionary.contigs.keys() >= set(numbers.tolist()) or (fixed["site"] < _ID - 4).any():
             raise InputError(f"{name} is damaged: a record is too short, or on a contig that the header lacks")
-        pos, chroms = fixed["pos"].astype(np.int64) + 1, [dictionary.contigs[number] for number in numbers.tolist()]
+        pos = fixed["pos"].astype(np.int64) + 1
+        chroms = [dictionary.contigs[number] for number in numbers.tolist()]
         return cls(data, chunk.starts, pos, chrom, chroms, fixed["length"], fixed["alleles"].copy())
 
     def __getitem__(self, rows: Array) -> "BcfRecords":
@@ -131,7 +136,9 @@ class BcfRecords:
         """The reference blocks of a gVCF, and the other records that have a symbolic allele or a breakend."""
         rows, start, length = self._longer_alts
         is_symbolic = IS_SYMBOL[self._bytes(start)] | IS_SYMBOL[self._bytes(start + length - 1)]
-        rows, start, length = rows[is_symbolic], start[is_symbolic], length[is_symbolic]
+        rows = rows[is_symbolic]
+        start = start[is_symbolic]
+        length = length[is_symbolic]
         is_block = are_reference_blocks(self.data, start, length) & (self.allele_count[rows] == 2)
         return rows[is_block], rows[~is_block]
 
@@ -148,20 +155,27 @@ class BcfRecords:
     @cached_property
     def _by_number(self) -> list[tuple[Array, Array, Array]]:
         """For REF and then each ALT: the records that have it, where its text starts, and its length."""
-        rows, (start, length) = np.arange(len(self.start)), self._text_at(self.start + _ID)
-        count, alleles = self.allele_count, []
+        rows = np.arange(len(self.start))
+        start, length = self._text_at(self.start + _ID)
+        count = self.allele_count
+        alleles = []
         for number in range(count.max(initial=0)):
             if count.min() <= number:
                 have = np.flatnonzero(count > number)
-                rows, start, length, count = rows[have], start[have], length[have], count[have]
+                rows = rows[have]
+                start = start[have]
+                length = length[have]
+                count = count[have]
             start, length = self._text_at(start + length)
             alleles.append((rows, start, length))
         return alleles
 
     def _text_at(self, at: Array) -> tuple[Array, Array]:
         """Where the text of each typed value starts, and its length."""
-        start, short_length = at + 1, self._bytes(at) >> 4
-        length, long = short_length.astype(np.int64), np.flatnonzero(short_length == _LENGTH_FOLLOWS)
+        start = at + 1
+        short_length = self._bytes(at) >> 4
+        length = short_length.astype(np.int64)
+        long = np.flatnonzero(short_length == _LENGTH_FOLLOWS)
         if len(long):
             # A length of 15 or more follows as a typed integer of its own.
             size = _BYTES_OF_TYPE[self._bytes(start[long]) & 3]
@@ -184,10 +198,12 @@ def record_end(data: bytes, start: int) -> int:
 
 def info_patches(data: bytes, starts: list[int], entries: list[bytes], dictionary: Dictionary) -> Patches:
     """Add our entries, given as in a VCF, to the records that begin at `starts`."""
-    patches, packed = Patches([], [], []), cache(partial(_packed_entry, dictionary))
+    patches = Patches([], [], [])
+    packed = cache(partial(_packed_entry, dictionary))
     for start, ours in zip(starts, entries, strict=True):
         parts = list(map(packed, ours.split(b";")))
-        added, (site, middle, count) = b"".join(parts), _UP_TO_ALLELES.unpack_from(data, start)
+        added = b"".join(parts)
+        site, middle, count = _UP_TO_ALLELES.unpack_from(data, start)
         patches.start.extend((start, start + 8 + site))
         patches.end.extend((start + _ALLELES, start + 8 + site))
         patches.new.extend((_UP_TO_ALLELES.pack(site + len(added), middle, count + len(parts)), added))
@@ -196,10 +212,13 @@ def info_patches(data: bytes, starts: list[int], entries: list[bytes], dictionar
 
 def _packed_entry(dictionary: Dictionary, entry: bytes) -> bytes:
     key, _, value = entry.partition(b"=")
-    kind, count = _TEXT, len(value)
+    kind = _TEXT
+    count = len(value)
     if (column := PER_ALLELE.get(key.decode())) and column.type is float:
         numbers = [_MISSING if text == b"." else struct.pack("<f", float(text)) for text in value.split(b",")]
-        kind, count, value = _FLOAT, len(numbers), b"".join(numbers)
+        kind = _FLOAT
+        count = len(numbers)
+        value = b"".join(numbers)
     typed = bytes([min(count, _LENGTH_FOLLOWS) << 4 | kind]) + _integer(count) * (count >= _LENGTH_FOLLOWS)
     return _integer(dictionary.keys[key]) + typed + value
 

@@ -22,7 +22,8 @@ _LONGEST_BLOCK = 1 << 16
 """Compressed or not."""
 _GZIP_MAGIC = MAGIC[:3]
 _WITH_GZIP_HEADER = 16 + zlib.MAX_WBITS
-_uint16, _uint32 = struct.Struct("<H").unpack_from, struct.Struct("<I").unpack_from
+_uint16 = struct.Struct("<H").unpack_from
+_uint32 = struct.Struct("<I").unpack_from
 
 
 class Excerpt(NamedTuple):
@@ -56,14 +57,16 @@ class Blocks(NamedTuple):
             np.concatenate([np.diff(part.text_offsets) for part in parts])
         )
         data_offsets = offsets(np.concatenate([np.diff(part.data_offsets) for part in parts]))
-        size, data = sum(part.size for part in parts), b"".join(part.data for part in parts)
+        size = sum(part.size for part in parts)
+        data = b"".join(part.data for part in parts)
         return cls(parts[0].file_name, size, data, text_offsets, data_offsets)
 
     def between(self, start: int, end: int) -> "Blocks":
         """A slice of the text. An empty block goes with the text after it, so that its checksum is still verified."""
         first = min(self.text_offsets.searchsorted(start), self.text_offsets.searchsorted(start, "right") - 1)
         past = self.text_offsets.searchsorted(end) if end < self.size else len(self.text_offsets) - 1
-        text_offsets, data_offsets = self.text_offsets[first : past + 1], self.data_offsets[first : past + 1]
+        text_offsets = self.text_offsets[first : past + 1]
+        data_offsets = self.data_offsets[first : past + 1]
         data = self.data[data_offsets[0] : data_offsets[-1]]
         return Blocks(self.file_name, end - start, data, text_offsets - start, data_offsets - data_offsets[0])
 
@@ -100,12 +103,16 @@ class Blocks(NamedTuple):
 
 def read_blocks(file: io.BufferedReader, name: str, size: int) -> Iterator[Blocks]:
     """Runs of whole blocks, each with about `size` bytes of text."""
-    data, at, has_end_marker = b"", 0, False
+    data = b""
+    at = 0
+    has_end_marker = False
     buffered = max(size // 4, _LONGEST_BLOCK)
     while True:
         if len(data) - at < buffered:
-            data, at = data[at:] + read_interruptibly(file, buffered), 0
-        data_offsets, text_offsets = [at], [0]
+            data = data[at:] + read_interruptibly(file, buffered)
+            at = 0
+        data_offsets = [at]
+        text_offsets = [0]
         while text_offsets[-1] < size and at + len(END_OF_FILE) <= len(data):
             if not is_block(data, at):
                 raise _not_a_block(data[at:], name)

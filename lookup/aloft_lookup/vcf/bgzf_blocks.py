@@ -25,7 +25,8 @@ GZIP_DAMAGE: tuple[Any, ...] = (EOFError, zlib.error, isal_zlib.error, igzip.Bad
 
 def compress(text: bytes | memoryview, *, reproducibly: bool = False) -> bytes:
     """ISA-L's level 2 is three times as fast as level 3, but its bytes vary now and then from process to process."""
-    view, parts = memoryview(text), list[bytes]()
+    view = memoryview(text)
+    parts = list[bytes]()
     for start in range(0, len(text), _TEXT_IN_A_BLOCK):
         piece = view[start : start + _TEXT_IN_A_BLOCK]
         packed = isal_zlib.compress(piece, 3 if reproducibly else 2, -15)

@@ -17,7 +17,8 @@ _SOME_INTEGERS = np.arange(100)
 def bitmaps(text: bytes, characters: bytes) -> Array:
     """For each character: where it is. At least one empty word ends each bitmap."""
     _leave_avx512_state()
-    data, bits = np.frombuffer(text, np.uint8), np.zeros((len(characters), (len(text) // 64 + 2) * 8), np.uint8)
+    data = np.frombuffer(text, np.uint8)
+    bits = np.zeros((len(characters), (len(text) // 64 + 2) * 8), np.uint8)
     for start in range(0, len(text), _BYTES_IN_CACHE):
         piece = data[start : start + _BYTES_IN_CACHE]
         for bitmap, character in zip(bits, characters, strict=True):
@@ -29,11 +30,13 @@ def bitmaps(text: bytes, characters: bytes) -> Array:
 def set_bits(bitmap: Array) -> Array:
     """Where the bits are set, in order. It is quick where few words have more than one."""
     word = np.flatnonzero(bitmap != 0)
-    found, bits = [word[:0]], bitmap.take(word)
+    found = [word[:0]]
+    bits = bitmap.take(word)
     while len(word):
         found.append(word * 64 + _pop_lowest_bit(bits))
         more = np.flatnonzero(bits != 0)
-        word, bits = word.take(more), bits.take(more)
+        word = word.take(more)
+        bits = bits.take(more)
     return np.sort(np.concatenate(found), kind="stable")
 
 
@@ -43,7 +46,8 @@ def first_tabs(tabs: Array, start: Array, wanted: int) -> tuple[Array, Array]:
     The start of each line is one word of the bitmap of tabs, so the work is the same however many samples follow.
     """
     before_word = offsets(np.bitwise_count(tabs))
-    word, shift = start >> 6, (start & 63).view(np.uint64)
+    word = start >> 6
+    shift = (start & 63).view(np.uint64)
     window = tabs.take(word) >> shift
     before_line = before_word[1:].take(word) - np.bitwise_count(window)
     count = np.append(before_line[1:], before_word[-1]) - before_line
@@ -62,7 +66,8 @@ def words_at(text: bytes, start: Array) -> Array:
     Joining two aligned words is twice as quick as NumPy's unaligned read.
     """
     words = np.frombuffer(text, "<u8", len(text) // 8)
-    word, shift = start >> 3, ((start & 7) << 3).view(np.uint64)
+    word = start >> 3
+    shift = ((start & 7) << 3).view(np.uint64)
     return np.asarray(words.take(word) >> shift | words.take(word + 1, mode="clip") << (64 - shift))
 
 

@@ -38,14 +38,15 @@ def recompressed(blocks: Blocks, excerpt: Excerpt, patches: Patches) -> bytes:
     is_untouched = patches_before == np.searchsorted(patches.end, excerpt.text_offsets[:-1])
     is_copied = is_untouched & (begins >= 0) & (begins < ends) & (ends <= blocks.size)
     runs_to_copy = np.flatnonzero(np.diff(is_copied, prepend=False, append=False)).reshape(-1, 2).tolist()
-    text_offsets, data_offsets, before = (
-        excerpt.text_offsets.tolist(),
-        blocks.data_offsets.tolist(),
-        patches_before.tolist(),
-    )
-    parts, at, done = list[bytes | memoryview](), 0, 0
+    text_offsets = excerpt.text_offsets.tolist()
+    data_offsets = blocks.data_offsets.tolist()
+    before = patches_before.tolist()
+    parts = list[bytes | memoryview]()
+    at = 0
+    done = 0
     for first, past in runs_to_copy:
         parts.append(compress(patched(excerpt.text, patches.between(done, before[first]), at, text_offsets[first])))
         parts.append(memoryview(blocks.data)[data_offsets[first] : data_offsets[past]])
-        at, done = text_offsets[past], before[first]
+        at = text_offsets[past]
+        done = before[first]
     return b"".join([*parts, compress(patched(excerpt.text, patches.between(done, len(patches.new)), at))])

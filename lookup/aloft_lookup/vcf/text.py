@@ -85,7 +85,8 @@ class BadLineError(InputError):
 
     def __init__(self, line: int, fault: str) -> None:
         super().__init__(line, fault)
-        self.line, self.fault = line, fault
+        self.line = line
+        self.fault = fault
 
 
 @dataclass(frozen=True)
@@ -107,7 +108,8 @@ class Records:
         return len(self.start)
 
     def __getitem__(self, rows: Array) -> "Records":
-        start, tabs = self.start[rows], self.tabs[:, rows]
+        start = self.start[rows]
+        tabs = self.tabs[:, rows]
         return Records(self.data, start, tabs, self.pos[rows], self.chrom[rows], self.chroms, self.lines)
 
     def width(self, column: int) -> Array:
@@ -126,9 +128,11 @@ class Records:
 
     def blocks_and_symbolic(self) -> tuple[Array, Array]:
         """The reference blocks of a gVCF, and the other records that have a symbolic allele or a breakend."""
-        text, width = self.data, self.width(ALT)
+        text = self.data
+        width = self.width(ALT)
         long = np.flatnonzero(width > 1)
-        start, width = self.start[long] + self.tabs[REF][long] + 1, width[long]
+        start = self.start[long] + self.tabs[REF][long] + 1
+        width = width[long]
         is_block = are_reference_blocks(text, start, width)
         owner, at = expand(start, np.where(is_block, start, start + width))
         return long[is_block], long[owner[IS_SYMBOL[np.frombuffer(text, np.uint8)[at]]]]
@@ -136,7 +140,8 @@ class Records:
 
 def texts_at(data: bytes, start: Array, length: Array) -> Array:
     """Pieces of the data as strings, in capitals. Most are one base, and share one string."""
-    texts, long = _CHARACTERS[np.frombuffer(data, np.uint8).take(start, mode="clip")], np.flatnonzero(length != 1)
+    texts = _CHARACTERS[np.frombuffer(data, np.uint8).take(start, mode="clip")]
+    long = np.flatnonzero(length != 1)
     bounds = zip(start[long].tolist(), (start + length)[long].tolist(), strict=True)
     texts[long] = [data[first:last].upper().decode("latin-1") or "." for first, last in bounds]
     return np.asarray(texts)
@@ -177,10 +182,13 @@ def scan(text: bytes, columns: int) -> Records:
     line_breaks, all_tabs = bitmaps(text, b"\n\t")
     start = np.append(0, set_bits(line_breaks) + 1)
     start = start[:-1] if start[-1] == len(text) else start
-    lines, (count, tabs) = len(start), first_tabs(all_tabs, start, ALT + 1)
+    lines = len(start)
+    count, tabs = first_tabs(all_tabs, start, ALT + 1)
     if (suspect := (count < columns - 1) | (tabs[CHROM] == 0)).any():
         is_record = ~_are_empty(text, start, suspect)
-        start, tabs, count = start[is_record], tabs[:, is_record], count[is_record]
+        start = start[is_record]
+        tabs = tabs[:, is_record]
+        count = count[is_record]
         if (short := np.flatnonzero(count < columns - 1)).size:
             fault = f"it has {count[short[0]] + 1} of the header's {columns} columns, which tabs must separate"
             raise _bad_line(text, start[short[0]], fault)
@@ -230,7 +238,8 @@ def _positions(text: bytes, start: Array, width: Array) -> Array:
 
 def _chroms(text: bytes, start: Array, width: Array) -> tuple[Array, list[str]]:
     """Each record's index into the distinct names. They are compared by a hash of their first and last eight bytes."""
-    key, long = keep_first_bytes(words_at(text, start), width), np.flatnonzero(width > 8)
+    key = keep_first_bytes(words_at(text, start), width)
+    long = np.flatnonzero(width > 8)
     key[long] += words_at(text, start[long] + width[long] - 8) * EACH_BYTE
     examples, index = distinct_in_runs(key)
     return index, [text[start[row] : start[row] + width[row]].decode(errors="replace") for row in examples]

@@ -29,13 +29,15 @@ class Entries(NamedTuple):
 
 def info_entries(results: Results, number: Array, lof_only: bool) -> Entries:
     """For the alleles of some records. `number` says which ALT of its record each is, from 0."""
-    status, record = results.status, np.cumsum(number == 0) - 1
+    status = results.status
+    record = np.cumsum(number == 0) - 1
     is_lof = status == CODE[Status.LOF]
     has_score = np.bincount(record, is_lof)[record] > 0
     rows = np.flatnonzero(has_score if lof_only else np.bincount(record, status != CODE[Status.NOT_LOF])[record])
     first = rows[number[rows] == 0]
 
-    texts, marked = np.empty(len(first), object), rows[~has_score[rows]]
+    texts = np.empty(len(first), object)
+    marked = rows[~has_score[rows]]
     texts[~has_score[first]] = [f"ALOFT_CSQ={m}".encode() for m in _by_record(_MARKS[status[marked]], number[marked])]
     if has_score.any():
         values = _values(results)
@@ -66,7 +68,8 @@ def _values(results: Results) -> dict[str, Array]:
 
 def _per_allele(values: dict[str, Array], leading: Array, status: Array, number: Array) -> list[str]:
     """For each record that has a score: the keys with a value for each ALT, and then the start of `ALOFT`."""
-    is_lof, columns = status == CODE[Status.LOF], []
+    is_lof = status == CODE[Status.LOF]
+    columns = []
     for column in PER_ALLELE.values():
         cells = _MARKS[status] if column.name == "consequence" else _repeated(".", len(status))
         cells[is_lof] = values[column.name][leading]
@@ -85,7 +88,8 @@ def _entry_starts(per_allele: list[str], record: Array) -> Array:
 
 def _subfields(results: Results, values: dict[str, Array], alt: Array, number: Array) -> list[Array]:
     """Each truncation's entry in `ALOFT`, in pieces, in the order of `PER_TRANSCRIPT`."""
-    found, models = results.truncations, results.assessment.engine.annotation.models
+    found = results.truncations
+    models = results.assessment.engine.annotation.models
     scored = results.assessment.features.rows
     score = np.cumsum(found.scored(models)) - 1
     stop = np.where(found.stop == NO_STOP, 0, models.residue_number(found.transcript, found.stop))
@@ -96,8 +100,10 @@ def _subfields(results: Results, values: dict[str, Array], alt: Array, number: A
         return [f"|{escaped(name)}|{CONSEQUENCES[index]}" for name, index in pairs]
 
     # All entries end in the gene's result. The scored one has the protein change before it, and the disease after.
-    nmd, gene_result = found.nmd.astype(int), _joined(*(values[n] for n in _GENE_RESULT))
-    nmd_and_scored, rest = Encoded(("|0|0||", "|1|0||"), nmd).array(), (gene_result + "|")[score]
+    nmd = found.nmd.astype(int)
+    gene_result = _joined(*(values[n] for n in _GENE_RESULT))
+    nmd_and_scored = Encoded(("|0|0||", "|1|0||"), nmd).array()
+    rest = (gene_result + "|")[score]
     nmd_and_scored[scored] = Encoded(("|0|1|", "|1|1|"), nmd[scored]).array()
     rest[scored] = _joined(values["hgvs_p"], gene_result, values["disease"])
 
@@ -115,7 +121,8 @@ def _subfields(results: Results, values: dict[str, Array], alt: Array, number: A
 def _by_record(values: Array, number: Array) -> list[str]:
     """The values of each record's alleles, with commas between them."""
     first = np.flatnonzero(number == 0)
-    end, texts = np.append(first[1:], len(number)), values[first].tolist()
+    end = np.append(first[1:], len(number))
+    texts = values[first].tolist()
     for record in np.flatnonzero(end - first > 1).tolist():
         texts[record] = ",".join(values[first[record] : end[record]])
     return list(texts)

@@ -25,9 +25,12 @@ _MAY_BE_OURS = re.compile(rb"ALOFT[^\n]*")
 
 class Rewriter:
     def __init__(self, vcf: VcfStream, *, compressed: bool, lof_only: bool) -> None:
-        self._vcf, self._compressed, self._lof_only = vcf, compressed, lof_only
+        self._vcf = vcf
+        self._compressed = compressed
+        self._lof_only = lof_only
         self._was_annotated = fields.is_annotated(vcf.header)
-        self._patches, self._record_end = fields.info_patches, line_end
+        self._patches = fields.info_patches
+        self._record_end = line_end
         if vcf.dictionary:
             self._patches = partial(bcf_records.info_patches, dictionary=vcf.dictionary)
             self._record_end = bcf_records.record_end
@@ -44,7 +47,8 @@ class Rewriter:
             yield from compressed_chunks or self._rewritten_chunks(batch, entries)
 
     def _header(self) -> bytes:
-        annotator, dictionary = self._vcf.annotator, self._vcf.dictionary
+        annotator = self._vcf.annotator
+        dictionary = self._vcf.dictionary
         header = fields.annotated_header(self._vcf.header, annotator.release.manifest, annotator.covered)
         header = bcf_records.packed_header(header, dictionary) if dictionary else header
         return compress(header) if self._compressed else header
