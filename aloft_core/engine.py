@@ -10,14 +10,14 @@ from itertools import chain, pairwise
 
 import numpy as np
 
-from aloft_core.arrays import Array, begins_run, distinct, find, offsets, pair_keys
+from aloft_core.arrays import Array, begins_run, distinct, find, offsets, pair_keys, take
 from aloft_core.consequence import indels
 from aloft_core.consequence.alleles import Alleles, Bases
 from aloft_core.consequence.edits import Edit, Edits
 from aloft_core.consequence.effects import Effect
 from aloft_core.consequence.placement import Coverage, Placed, is_deletion, place
 from aloft_core.consequence.stops import known_stops, stop_alleles, substitution_outcomes
-from aloft_core.consequence.transcriptome import Transcriptome
+from aloft_core.consequence.transcriptome import Transcriptome, edit_key
 from aloft_core.consequence.truncations import Outcomes, Truncations, key_bases, key_locus, substitution_key
 from aloft_core.flags import Flag
 from aloft_core.genes.gene_models import GeneModels
@@ -25,6 +25,7 @@ from aloft_core.genes.genome import ORIGIN, SLOT
 from aloft_core.genes.sequence import LETTERS, UNKNOWN
 from aloft_core.genes.transcript import Transcript
 from aloft_core.knowledge.annotation import Annotation
+from aloft_core.knowledge.known_alleles import AlleleKind
 from aloft_core.model.features import Features
 from aloft_core.model.model import Model
 from aloft_core.statuses import CODE, Obstacle, Status
@@ -145,16 +146,46 @@ class Engine:
         truncations = _checked_against_main_transcript(self.annotation.models, outcomes)
         unknown, _ = outcomes.unknown
         placed.obstacle[unknown[find(truncations.variant, unknown) < 0]] = Obstacle.UNKNOWN_BASES
-        return Assessment(self, placed.alleles, placed.obstacle, truncations, edited, edits, outcomes)
+        found = Assessment(self, placed.alleles, placed.obstacle, truncations, edited, edits, outcomes)
+        return self._with_nonsense_of_clinvar(self._without_reference_errors(found))
 
     def trusting_stops(self, found: Assessment) -> Assessment:
-        """Score the substitutions in unknown codons, on the user's word that they make a stop."""
-        rows = np.flatnonzero(found.obstacle == Obstacle.UNKNOWN_BASES)
-        rows = rows[~np.isin(rows, found.edited)]
-        ref, alt = (Bases(bases[rows]).codes for bases in (found.alleles.ref, found.alleles.alt))
-        stops = known_stops(self.annotation.models, substitution_key(found.alleles.locus[rows], ref, alt))
-        stops = replace(stops, variant=rows[stops.variant], flags=stops.flags | Flag.REF_UNCHECKED)
-        return replace(found, truncations=stops)
+        """Score only the substitutions in unknown codons, on the user's word that they make a stop."""
+        return replace(found, truncations=self._taken_as_stops(*_in_unknown_codons(found)))
+
+    def _without_reference_errors(self, found: Assessment) -> Assessment:
+        """An indel that puts an error of the assembly right truncates nothing. One that probably does is flagged."""
+        errors, edits, clinvar = self.annotation.reference_errors, found.edits, self.annotation.clinvar
+        edit, error = errors.matching(edits.start, edits.end + edits.slack, edits.growth)
+        if not len(edit):
+            return found
+        keys = np.array(list(map(edit_key, edits.listed(edit))), np.int64)
+        is_suspect = ~take(clinvar.pathogenic, find(clinvar.key, keys), False)
+        is_plain_indel = (edits.ref[edit] == "") | (edits.alt[edit] == "")
+        suspects = found.edited[edit[is_suspect]]
+        restored = found.edited[edit[is_suspect & is_plain_indel & errors.is_exact[error]]]
+
+        obstacle = found.obstacle.copy()
+        obstacle[restored] = Obstacle.RESTORES_THE_PROTEIN
+        hits = found.truncations[~np.isin(found.truncations.variant, restored)]
+        flags = hits.flags | np.where(np.isin(hits.variant, suspects), Flag.REFERENCE_ERROR, 0)
+        return replace(found, obstacle=obstacle, truncations=replace(hits, flags=flags))
+
+    def _with_nonsense_of_clinvar(self, found: Assessment) -> Assessment:
+        """A substitution in an unknown codon is a stop-gain if ClinVar lists it as nonsense."""
+        rows, keys = _in_unknown_codons(found)
+        clinvar = self.annotation.clinvar
+        is_nonsense = take(clinvar.kind, find(clinvar.key, keys), AlleleKind.OTHER) == AlleleKind.TRUNCATION
+        if not is_nonsense.any():
+            return found
+        stops = self._taken_as_stops(rows[is_nonsense], keys[is_nonsense], Flag.STOP_BY_CLINVAR)
+        obstacle = found.obstacle.copy()
+        obstacle[stops.variant] = Obstacle.NONE
+        return replace(found, obstacle=obstacle, truncations=Truncations.joined([found.truncations, stops]))
+
+    def _taken_as_stops(self, rows: Array, keys: Array, flags: int = 0) -> Truncations:
+        stops = known_stops(self.annotation.models, keys)
+        return replace(stops, variant=rows[stops.variant], flags=stops.flags | Flag.REF_UNCHECKED | flags)
 
     def stops(self, start: int, end: int) -> Iterator[Assessment]:
         """Every substitution between two loci that makes a stop in some transcript, in batches and in order."""
@@ -233,6 +264,14 @@ class Engine:
             return []
         parts = [self.parts_on_x(edit) for edit in edits.listed(on_y)]
         return self._outcomes(np.repeat(rows[on_y], list(map(len, parts))), Edits.of(list(chain(*parts))))
+
+
+def _in_unknown_codons(found: Assessment) -> tuple[Array, Array]:
+    """The substitutions that may or may not make a stop, and their keys."""
+    rows = np.flatnonzero(found.obstacle == Obstacle.UNKNOWN_BASES)
+    rows = rows[find(np.sort(found.edited), rows) < 0]
+    ref, alt = (Bases(bases[rows]).codes for bases in (found.alleles.ref, found.alleles.alt))
+    return rows, substitution_key(found.alleles.locus[rows], ref, alt)
 
 
 def _checked_against_main_transcript(models: GeneModels, outcomes: Outcomes) -> Truncations:

@@ -76,6 +76,12 @@ class Flag(IntEnum):
     MODE_UNSETTLED = "The gene has dominant and recessive diseases, and curators do not say which one its loss causes"
     X_LINKED_DOMINANT = "The gene is on X, and losing one copy of two causes disease"
     TRUNCATION_CLUSTER = "In a stretch where truncations escape decay and cause a dominant disease, though not by loss"
+    REFERENCE_ERROR = "The assembly has a base too many or too few near here, and this indel probably puts that right"
+    COMMON = "The allele is above 1% in some population, which is too common for a rare disease"
+    FREQUENT = "The allele is above 0.1% in some population, as few pathogenic ones are"
+    WEAKENED_SITE = "The splice site keeps its GT or AG, but the intron's bases beside them change, or may"
+    SITE_MAY_SURVIVE = "The release lacks the intron's bases. If they repeat what is deleted, the splice site survives"
+    STOP_BY_CLINVAR = "The release lacks this codon. The change is scored as a stop because ClinVar lists it as one"
 
 
 DOUBTS = (
@@ -88,10 +94,19 @@ DOUBTS = (
     | Flag.LOF_ANC
     | Flag.IN_FRAME_DUPLICATION
     | Flag.WHOLE_GENE_REMAINS
+    | Flag.REFERENCE_ERROR
+    | Flag.WEAKENED_SITE
 )
 """With any of these, a null allele is doubtful."""
 
-UNRELIABLE = Flag.INTERNAL_STOP | Flag.FRAME_GAP | Flag.UNKNOWN_GENE | Flag.CLINVAR_DISAGREES | Flag.TRUNCATION_CLUSTER
+UNRELIABLE = (
+    Flag.INTERNAL_STOP
+    | Flag.FRAME_GAP
+    | Flag.UNKNOWN_GENE
+    | Flag.CLINVAR_DISAGREES
+    | Flag.TRUNCATION_CLUSTER
+    | Flag.SITE_MAY_SURVIVE
+)
 """With any of these, or any of `DOUBTS`, confidence is low."""
 
 OUTSIDE_TRAINING = (

@@ -40,6 +40,8 @@ class Obstacle(IntEnum):
     """The sequence comes from an mRNA that has this very allele, so it is the gene's working one."""
     REF_MISMATCH = 12
     UNKNOWN_BASES = 13
+    RESTORES_THE_PROTEIN = 14
+    """The assembly has a base too many or too few here, and the allele puts that right."""
 
     @property
     def status(self) -> Status:
@@ -61,4 +63,5 @@ _STATUS_OF = {
     Obstacle.ALT_IS_IN_THE_MRNA: Status.NOT_LOF,
     Obstacle.REF_MISMATCH: Status.REF_MISMATCH,
     Obstacle.UNKNOWN_BASES: Status.NOT_COVERED,
+    Obstacle.RESTORES_THE_PROTEIN: Status.NOT_LOF,
 }

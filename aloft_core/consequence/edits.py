@@ -114,6 +114,11 @@ class Edits(NamedTuple):
         start, end, ref, alt, slack = np.array(edits, object).reshape(-1, len(cls._fields)).T
         return cls(start.astype(np.int64), end.astype(np.int64), ref, alt, slack.astype(np.int64))
 
+    @property
+    def growth(self) -> Array:
+        """The bases that each spelled-out edit gains."""
+        return np.asarray(np.fromiter(map(len, self.alt), np.int64, len(self.alt)) - (self.end - self.start))
+
     def listed(self, rows: Array | slice = slice(None)) -> list[Edit]:
         return list(map(Edit, *(column[rows].tolist() for column in self)))
 

@@ -23,6 +23,9 @@ class Hit(NamedTuple):
     growth: int = 0
     peptide: str = ""
 
+    def flagged(self, flag: int) -> "Hit":
+        return self._replace(flags=self.flags | flag)
+
 
 class Effect(IntEnum):
     """The effects that are not scored, most severe first."""
@@ -55,7 +58,7 @@ EFFECT_WORDS = {
     Effect.IN_FRAME: "in-frame change that makes no stop",
     Effect.MISSENSE: "missense",
     Effect.MISSENSE_OR_SYNONYMOUS: "a change of an unknown codon that cannot make a stop",
-    Effect.SITE_RESTORED: "splice site restored: a repeat leaves an intact site and the same mRNA",
+    Effect.SITE_RESTORED: "splice site restored: a repeat leaves the site, its flank and the mRNA as they were",
     Effect.STOP_RETAINED: "stop retained: the protein is unchanged",
     Effect.SYNONYMOUS: "synonymous",
     Effect.INCOMPLETE_CODON: "change after the last whole codon of an incomplete coding sequence",

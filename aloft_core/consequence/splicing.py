@@ -1,11 +1,10 @@
 """Splice an edited gene: which sites survive, what mRNA results, and what follows when a site is lost."""
 
-import re
-from functools import cache, lru_cache
+from functools import lru_cache
 from itertools import accumulate
 from typing import NamedTuple
 
-from aloft_core.consequence.edits import Edit, reader, shared_prefix
+from aloft_core.consequence.edits import Edit, Read, reader, shared_prefix
 from aloft_core.consequence.effects import Hit
 from aloft_core.consequence.translation import product_of
 from aloft_core.flags import Flag
@@ -16,6 +15,14 @@ SMALL_INTRON = 15
 """A shorter intron is probably an error of annotation."""
 BESIDE_IN_EXON = 3
 BESIDE_IN_INTRON = 8
+_DONOR_FLANK = 4
+"""Bases +3 to +6, which pair with the spliceosome's U1 RNA."""
+_ACCEPTOR_FLANK = 1
+"""Base -3, which is nearly always C or T."""
+STRUCTURAL = 50
+"""A variant of this many bases is structural. Given by its extent, it does not show that it slides onto a site."""
+LONGEST_UNSEEN_REPEAT = 12
+"""A repeat that would need more unknown bases than this to match is too unlikely to reckon with."""
 _LONGEST_RETAINED = 1000
 """So much of a retained intron is read. A stop comes far sooner."""
 
@@ -54,6 +61,34 @@ def lost_sites(transcript: Transcript, edit: Edit) -> list[int]:
         partners = [edge for edge in (lost[-1] + 1, lost[0] - 1) if edge in sites and may_touch(transcript, edit, edge)]
         return sorted(lost + partners[:1])
     return lost
+
+
+def may_survive(transcript: Transcript, edit: Edit, edge: int) -> bool:
+    """Whether unknown bases of the intron could repeat what is deleted, and so leave the exon and its site whole."""
+    read = _reading_ref(transcript.read_assuming_sites, edit)
+    site_start, site_end = transcript.site(edge)
+    if ends_exon(edge):
+        before = read(edit.start, site_end)
+        after = edit.applied(read)(edit.start, site_end)
+    else:
+        before = read(site_start, edit.end)
+        after = edit.applied(read)(site_start + edit.growth, edit.end + edit.growth)
+    return 0 < after.count("N") <= LONGEST_UNSEEN_REPEAT and _fits(after, (before,))
+
+
+def is_weakened(transcript: Transcript, edit: Edit, edge: int) -> bool:
+    """For a site that survives an edit: whether the intron's bases beside it change, or are not known to stay."""
+    read = _reading_ref(transcript.read, edit)
+    site_start, site_end = transcript.site(edge)
+    start, end = (site_end, site_end + _DONOR_FLANK) if ends_exon(edge) else (site_start - _ACCEPTOR_FLANK, site_start)
+    shift = _edited_edge(transcript, edit, edge) - transcript.edges[edge]
+    flank = edit.applied(read)(start + shift, end + shift)
+    return "N" in flank or flank != read(start, end)
+
+
+def _reading_ref(read: Read, edit: Edit) -> Read:
+    """Where the bases are not stored, REF still tells those that it replaces."""
+    return edit._replace(alt=edit.ref).applied(read) if edit.ref else read
 
 
 def with_all_sites(transcript: Transcript, edit: Edit, near: range) -> Spliced:
@@ -142,18 +177,18 @@ def site_lost(transcript: Transcript, edit: Edit, edge: int) -> Hit:
 
 def _may_be_canonical(transcript: Transcript, edit: Edit, edge: int) -> bool:
     """Whether the reference's site may be one that a spliceosome uses: GT, GC or AG, or an end of an AT-AC intron."""
-    # Where the site is not stored, REF still tells the bases that it replaces.
-    read = edit._replace(alt=edit.ref).applied(transcript.read) if edit.ref else transcript.read
+    read = _reading_ref(transcript.read, edit)
     donor_edge = edge if ends_exon(edge) else edge - 1
     if _fits(read(*transcript.site(edge)), (DONOR, "GC") if ends_exon(edge) else (ACCEPTOR,)):
         return True
     return _fits(read(*transcript.site(donor_edge)) + read(*transcript.site(donor_edge + 1)), ("ATAC",))
 
 
-@cache
+@lru_cache(maxsize=4096)
 def _fits(bases: str, choices: tuple[str, ...]) -> bool:
     """An unknown base fits any."""
-    return any(re.fullmatch(bases.replace("N", "."), choice) for choice in choices)
+    pairs = (zip(bases, choice, strict=True) for choice in choices if len(choice) == len(bases))
+    return any(all(one == other or "N" in (one, other) for one, other in pair) for pair in pairs)
 
 
 def _likely_product(transcript: Transcript, edit: Edit, edge: int) -> tuple[SpliceProduct, Hit]:

@@ -117,10 +117,21 @@ def consequence_of(transcript: Transcript, edit: Edit) -> Hit | Effect:
         return duplicated
     if growth < 0 and (deleted := copy_number.gene_deletion(transcript, edit)):
         return deleted
-    edges, junctions = transcript.edges, transcript.junctions
     near = transcript.edges_near(edit.start, edit.end + edit.slack)
-    if near:
-        edit = assuming_sites(transcript, edit)
+    if not near:
+        return _on_the_mrna(transcript, edit, near)
+    edit = assuming_sites(transcript, edit)
+    outcome = _on_the_mrna(transcript, edit, near)
+    if isinstance(outcome, Hit) and edit.growth and edit.ref and outcome.consequence < Consequence.EXON_DELETION:
+        sites = transcript.sites_near(edit.start, edit.end + edit.slack)
+        if any(splicing.may_survive(transcript, edit, edge) for edge in sites):
+            return outcome.flagged(Flag.SITE_MAY_SURVIVE)
+    return outcome
+
+
+def _on_the_mrna(transcript: Transcript, edit: Edit, near: range) -> Hit | Effect:
+    """`near` has the edges of exons that lie beside the edit."""
+    edges, junctions, growth = transcript.edges, transcript.junctions, edit.growth
     exon = min(bisect_left(edges, edit.start), len(edges) - 1) // 2
     first, end = edges[2 * exon], edges[2 * exon + 1]
     is_inside_exon = first <= edit.start and edit.end + edit.slack <= end and edit.end - edit.start < end - first
@@ -162,6 +173,10 @@ def _across_edges(transcript: Transcript, edit: Edit) -> Hit | Effect:
     if mrna.edit.ref != mrna.edit.alt:
         return translate(transcript, *mrna)
     sites = transcript.sites_near(edit.start, edit.end + edit.slack)
-    if any(splicing.may_touch(transcript, edit, edge) for edge in sites):
+    touched = [edge for edge in sites if splicing.may_touch(transcript, edit, edge)]
+    weakened = [edge for edge in touched if not lost and splicing.is_weakened(transcript, edit, edge)]
+    if weakened and abs(edit.growth) < splicing.STRUCTURAL:
+        return splicing.site_lost(transcript, edit, weakened[0]).flagged(Flag.WEAKENED_SITE)
+    if touched and not weakened:
         return Effect.SITE_RESTORED
     return Effect.INTRONIC if sites else Effect.OUTSIDE

@@ -10,7 +10,8 @@ from aloft_core.genes.refseq import Liftover, RefSeq
 from aloft_core.genes.regions import Regions
 from aloft_core.genes.sequence import Sequence
 from aloft_core.knowledge.curation import Curation
-from aloft_core.knowledge.known_alleles import AlleleValues, ClinVar
+from aloft_core.knowledge.known_alleles import AlleleValues, ClinVar, Frequencies
+from aloft_core.knowledge.reference_errors import ReferenceErrors
 
 
 @dataclass(frozen=True)
@@ -49,9 +50,14 @@ class Annotation:
     segdups: Spans = field(default_factory=Spans.empty)
     curation: Curation = field(default_factory=Curation)
     clinvar: ClinVar = field(default_factory=ClinVar)
+    population: Frequencies = field(default_factory=Frequencies)
     frequency: AlleleValues = field(default_factory=AlleleValues)
+    """From gnomAD's whole list of sites. A user's model may read it, so `update` changes `population` instead."""
     homozygotes: AlleleValues = field(default_factory=AlleleValues)
     training: AlleleValues = field(default_factory=AlleleValues)
     """The class under which the model saw each allele."""
     refseq: RefSeq = field(default_factory=RefSeq)
     liftover: Liftover = field(default_factory=Liftover)
+    reference_errors: ReferenceErrors = field(default_factory=ReferenceErrors)
+    corrected_errors: ReferenceErrors = field(default_factory=ReferenceErrors)
+    """On GRCh38, the exons where GRCh37 was wrong. A list that was lifted from there has indels that nobody carries."""

@@ -24,16 +24,18 @@ class Mode(IntEnum):
     """A disease of a gene on X or Y, or in the mitochondria, whose product is altered but not absent."""
     RECESSIVE_LOSS = 64
     """Losing both copies causes disease."""
+    SEMIDOMINANT = 128
+    """A disease of one copy that is more severe with both."""
 
 
 @dataclass(frozen=True)
 class Curation:
     """One row for each gene of the gene models."""
 
-    clingen_dosage: Array = field(default_factory=lambda: np.zeros(0, np.int8))
-    clingen_validity: Array = field(default_factory=lambda: np.zeros(0, np.int8))
-    g2p: Array = field(default_factory=lambda: np.zeros(0, np.int8))
-    hpo: Array = field(default_factory=lambda: np.zeros(0, np.int8))
+    clingen_dosage: Array = field(default_factory=lambda: np.zeros(0, np.int16))
+    clingen_validity: Array = field(default_factory=lambda: np.zeros(0, np.int16))
+    g2p: Array = field(default_factory=lambda: np.zeros(0, np.int16))
+    hpo: Array = field(default_factory=lambda: np.zeros(0, np.int16))
     """The `Mode`s that each source gives. Of ClinGen and G2P, only moderate evidence or better counts."""
     disease_text: Array = field(default_factory=lambda: np.zeros(0, np.uint8))
     """HPO's names of all genes' diseases, end to end, in UTF-8."""
@@ -44,6 +46,11 @@ class Curation:
     cluster_start: Array = field(default_factory=lambda: np.zeros(0, np.int64))
     cluster_end: Array = field(default_factory=lambda: np.zeros(0, np.int64))
     """The loci between which truncations cause a dominant disease, though not by loss. Both are 0 in other genes."""
+
+    def has_biallelic_disease(self, gene: Array) -> Array:
+        """Whether any source gives each gene a recessive or semidominant disease, however little it counts."""
+        modes = self.clingen_dosage[gene] | self.clingen_validity[gene] | self.g2p[gene] | self.hpo[gene]
+        return np.asarray(modes.astype(np.int16) & (Mode.RECESSIVE | Mode.RECESSIVE_LOSS | Mode.SEMIDOMINANT) > 0)
 
     def listed_diseases(self, gene: Array) -> list[str]:
         """All that HPO lists for each gene, as one text."""

@@ -27,11 +27,17 @@ class Gene(NamedTuple):
     flags: int = 0
     diseases: str | None = None
     is_curated: bool = False
+    has_biallelic_disease: bool = False
+    """Some source gives it a recessive or semidominant disease, even if `inheritance` does not follow that source."""
 
     @property
     def is_haploinsufficient(self) -> bool:
         is_dominant = self.inheritance in (Inheritance.DOMINANT, Inheritance.BOTH)
         return is_dominant or bool(self.flags & Flag.X_LINKED_DOMINANT)
+
+    @property
+    def is_only_haploinsufficient(self) -> bool:
+        return self.inheritance == Inheritance.DOMINANT and not self.has_biallelic_disease
 
     @property
     def has_other_dominant_disease(self) -> bool:

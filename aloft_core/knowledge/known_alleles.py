@@ -8,6 +8,11 @@ import numpy as np
 from aloft_core.arrays import Array, find, take
 from aloft_core.terms import is_benign_assertion, is_pathogenic_assertion
 
+COMMON_ABOVE = 0.01
+"""An allele above this frequency in some population is taken not to cause a rare disease."""
+FREQUENT_ABOVE = 0.001
+"""Few pathogenic alleles are above this frequency. It is also PVS1's limit for the truncations of an exon."""
+
 
 @dataclass(frozen=True)
 class AlleleValues:
@@ -19,6 +24,18 @@ class AlleleValues:
 
     def of(self, allele: Array) -> Array:
         return take(self.value, find(self.key, allele), np.nan)
+
+
+@dataclass(frozen=True)
+class Frequencies(AlleleValues):
+    """Each allele's highest frequency in any population or source. It is NaN for one that is only listed as common."""
+
+    is_listed_as_common: Array = field(default_factory=lambda: np.zeros(0, bool))
+    is_frequent_truncation: Array = field(default_factory=lambda: np.zeros(0, bool))
+    """It is common or frequent, truncates its gene's main transcript, and puts no error of the reference right."""
+
+    def lists_as_common(self, allele: Array) -> Array:
+        return take(self.is_listed_as_common, find(self.key, allele), False)
 
 
 class AlleleKind(IntEnum):
@@ -68,3 +85,7 @@ class ClinVar:
         """The same for benign or likely benign."""
         says = np.array([is_benign_assertion(text) for text in self.significances.tolist()], bool)
         return take(says, take(self.significance, row, -1), False)
+
+    def is_benign(self, row: Array) -> Array:
+        """Whether each row says so with criteria. Where submitters conflict, ClinVar's text says that instead."""
+        return np.asarray(self.calls_benign(row) & (take(self.stars, row, 0) > 0))

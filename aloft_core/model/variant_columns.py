@@ -191,13 +191,18 @@ def lof_anc(rows: AnnotatedTruncations) -> Array:
     return np.where(is_known & is_substitution, rows.has(Flag.LOF_ANC), np.nan)
 
 
-@feature("Population", float, "Frequency of this very allele in gnomAD")
+@feature("Population", float, "Overall frequency of this very allele, from the opt-in source gnomad_sites")
 def allele_frequency(rows: AnnotatedTruncations) -> Array:
     return rows.annotation.frequency.of(rows.truncations.allele)
 
 
 KNOWN_ALREADY = "Known already"
 """The group of annotations that would give the answer away, and that no model may use."""
+
+
+@feature(KNOWN_ALREADY, float, "The highest frequency of this very allele in any population or source")
+def highest_frequency(rows: AnnotatedTruncations) -> Array:
+    return np.asarray(np.fmax(rows.annotation.population.of(rows.truncations.allele), allele_frequency(rows)))
 
 
 @feature(KNOWN_ALREADY, int, "At least this many people in a population cohort are homozygous for this allele")

@@ -5,9 +5,11 @@ import numpy as np
 from aloft_core.consequence.truncations import NMD_DISTANCE, NO_STOP
 from aloft_core.flags import KEEPS_C_TERMINUS, Flag
 from aloft_core.genes.regions import RegionKind
+from aloft_core.knowledge.known_alleles import FREQUENT_ABOVE
 from aloft_core.model.features import Features
 from aloft_core.plurals import counted
 from aloft_core.terms import Consequence, Mane, SpliceProduct, exon_words
+from aloft_core.verdict.population import frequent_truncations_of_exon
 
 _SPLICE_PRODUCTS = {
     SpliceProduct.NAGNAG: "an acceptor three bases away takes over",
@@ -103,9 +105,17 @@ def critical_region(features: Features, row: int) -> str:
     return of_clinvar + _domains(features, row, "; the loss reaches into ")
 
 
-def frequency(features: Features, row: int) -> str:
-    in_gnomad = features["allele_frequency"][row]
-    return "no frequency is known" if np.isnan(in_gnomad) else f"this allele has {in_gnomad:.2g} in gnomAD"
+def frequent_truncations(features: Features, row: int) -> str:
+    if features["clinvar_pathogenic"][row]:
+        return "frequency does not count against a pathogenic allele"
+    count = frequent_truncations_of_exon(features)[row]
+    return f"the release knows {_counted(count, 'truncation')} of this exon above {FREQUENT_ABOVE:.1%}"
+
+
+def harmless(features: Features, row: int) -> str:
+    if _has(features, row, Flag.REFERENCE_ERROR):
+        return "it probably puts an error of the assembly right"
+    return f"ClinVar has it as {features.annotation.clinvar.significance_of(features.clinvar[[row]]).item()}"
 
 
 def residues_lost(features: Features, row: int) -> str:
@@ -127,6 +137,8 @@ def frame(features: Features, row: int) -> str:
 def splicing(features: Features, row: int) -> str:
     if _has(features, row, Flag.ALT_CANONICAL_SITE):
         return "the variant makes the site GT or AG"
+    if _has(features, row, Flag.WEAKENED_SITE):
+        return "the site keeps its GT or AG, and only the bases beside them change"
     if _has(features, row, Flag.NONCANONICAL_SITE):
         return "REF is not that of a known kind of splice site"
     if features.truncations.flags[row] & Flag.SMALL_INTRON:

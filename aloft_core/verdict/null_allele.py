@@ -7,7 +7,7 @@ import numpy as np
 
 from aloft_core.arrays import Array, flags_where
 from aloft_core.consequence.truncations import NMD_DISTANCE
-from aloft_core.flags import KEEPS_C_TERMINUS, Flag
+from aloft_core.flags import DOUBTS, KEEPS_C_TERMINUS, Flag
 from aloft_core.model.features import Features
 from aloft_core.terms import Consequence, Mane
 from aloft_core.verdict.curated_mode import loss_causes_disease
@@ -28,6 +28,12 @@ def doubts(features: Features) -> Array:
         Flag.IN_FRAME_DUPLICATION: in_frame_duplication & ~features.has(Flag.WHOLE_GENE_REMAINS),
     }
     return flags_where(raised)
+
+
+def is_doubtful(features: Features, flags: Array) -> Array:
+    """That an allele is pathogenic shows that its weakened site does fail."""
+    settled = np.where(features["clinvar_pathogenic"], Flag.WEAKENED_SITE, 0)
+    return np.asarray(flags & DOUBTS & ~settled > 0)
 
 
 def on_minor_transcript(features: Features) -> Array:

@@ -10,16 +10,18 @@ from aloft_core.model.features import Features
 from aloft_core.terms import Inheritance, Prediction
 from aloft_core.verdict.curated_mode import inherited_as, loss_causes_disease
 from aloft_core.verdict.null_allele import keeps_c_terminus, loses_much, triggers_decay
+from aloft_core.verdict.population import is_benign_in_clinvar
 
 
-def predict(features: Features, points: Array, doubtful: Array) -> tuple[Array, Array]:
+def predict(features: Features, points: Array, flags: Array) -> tuple[Array, Array]:
     """The class with the highest score, unless curation or ClinVar overrules it; and the flags that say so."""
     looks_benign, clustered = points.argmax(axis=1) == Prediction.BENIGN, in_cluster(features)
     leans_dominant = points[:, Prediction.DOMINANT] > points[:, Prediction.RECESSIVE]
     likelier_mode = np.where(leans_dominant, Prediction.DOMINANT, Prediction.RECESSIVE)
 
     pathogenic = features["clinvar_pathogenic"]
-    null_in_disease_gene = ~doubtful & loss_causes_disease(features)
+    may_be_harmless = (flags & (DOUBTS | Flag.COMMON) > 0) | is_benign_in_clinvar(features)
+    null_in_disease_gene = ~may_be_harmless & loss_causes_disease(features)
     benign = looks_benign & ~pathogenic & ~null_in_disease_gene & ~clustered
 
     dominant_loss = inherited_as(features, Inheritance.DOMINANT, Inheritance.BOTH)
@@ -42,17 +44,19 @@ def predict(features: Features, points: Array, doubtful: Array) -> tuple[Array, 
     return prediction, flags_where(raised)
 
 
-def is_confident(features: Features, flags: Array, model_is_clear: Array) -> Array:
+def is_confident(features: Features, prediction: Array, flags: Array, model_is_clear: Array) -> Array:
     """Confidence is high for a likely null allele if the model is clear, or if ClinGen or G2P fix the mode.
 
     `model_is_clear` is whether the predicted class has the highest score by a clear margin.
     """
     by_model = model_is_clear & (flags & OUTSIDE_TRAINING == 0)
     mode_is_fixed = ~inherited_as(features, Inheritance.UNKNOWN) & ~features.has(Flag.CURATED_BY_HPO)
-    by_curation = mode_is_fixed & (triggers_decay(features) | loses_much(features) | features["clinvar_pathogenic"])
+    by_curation = mode_is_fixed & (prediction != Prediction.BENIGN)
+    by_curation &= triggers_decay(features) | loses_much(features) | features["clinvar_pathogenic"]
     is_recessive = inherited_as(features, Inheritance.RECESSIVE)
     both_modes = features.has(Flag.MODE_UNSETTLED) | (is_recessive & features.has(Flag.OTHER_DOMINANT_DISEASE))
-    return np.asarray((by_model | by_curation) & ~both_modes & (flags & (DOUBTS | UNRELIABLE) == 0))
+    is_too_frequent = (flags & (Flag.COMMON | Flag.FREQUENT) > 0) & (prediction != Prediction.BENIGN)
+    return np.asarray((by_model | by_curation) & ~both_modes & ~is_too_frequent & (flags & (DOUBTS | UNRELIABLE) == 0))
 
 
 def in_cluster(features: Features) -> Array:

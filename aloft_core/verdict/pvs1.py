@@ -24,9 +24,7 @@ from aloft_core.verdict.null_allele import (
     on_small_intron,
     triggers_decay,
 )
-
-COMMON_FREQUENCY = 0.001
-"""The tree's limit for a truncation that is frequent in the general population."""
+from aloft_core.verdict.population import frequent_truncations_of_exon, is_benign_in_clinvar
 
 
 class Question(NamedTuple):
@@ -68,11 +66,15 @@ def _loses_critical_region(features: Features) -> Array:
     )
 
 
+def _exon_tolerates_truncations(features: Features) -> Array:
+    """The lists of frequent alleles are not complete, so the answer is no only for a pathogenic allele."""
+    return np.where(features["clinvar_pathogenic"], 0, _yes_or_unknown(frequent_truncations_of_exon(features) > 0))
+
+
 def _splicing_changes_protein(features: Features) -> Array:
     only_in_utr = features.has(Flag.UTR_INTRON) & (features["residues_lost"] == 0)
-    return np.asarray(
-        ~(only_in_utr | features.has(Flag.ALT_CANONICAL_SITE | Flag.NONCANONICAL_SITE) | on_small_intron(features))
-    )
+    no_canonical_site_lost = features.has(Flag.ALT_CANONICAL_SITE | Flag.NONCANONICAL_SITE | Flag.WEAKENED_SITE)
+    return np.asarray(~(only_in_utr | no_canonical_site_lost | on_small_intron(features)))
 
 
 def _has_another_start(features: Features) -> Array:
@@ -89,6 +91,13 @@ def _has_another_start(features: Features) -> Array:
     return np.bincount(row[differs], minlength=len(features)) > 0
 
 
+def _is_known_harmless(features: Features) -> Array:
+    return np.asarray(is_benign_in_clinvar(features) | features.has(Flag.REFERENCE_ERROR))
+
+
+KNOWN_HARMLESS = Question(
+    "The allele is benign in ClinVar, or corrects the assembly", _is_known_harmless, evidence.harmless
+)
 LOSS_IS_MECHANISM = Question(
     "Loss of function is a known mechanism",
     lambda features: _yes_or_unknown(loss_causes_disease(features)),
@@ -101,8 +110,8 @@ DECAY = Question("Nonsense-mediated decay is expected", triggers_decay, evidence
 CRITICAL = Question("The lost region is critical to the protein", _loses_critical_region, evidence.critical_region)
 COMMON = Question(
     "Truncations of this exon are common in the population",
-    lambda features: _yes_or_unknown(features["allele_frequency"] > COMMON_FREQUENCY),
-    evidence.frequency,
+    _exon_tolerates_truncations,
+    evidence.frequent_truncations,
 )
 MUCH_LOST = Question(
     "More than 10% of the protein is lost",
@@ -152,6 +161,9 @@ START_CODON = Fork(
     no=Fork(PATHOGENIC_BEFORE_ATG, yes=Pvs1.MODERATE, no=Pvs1.SUPPORTING),
 )
 
+HARMLESS = Fork(KNOWN_HARMLESS, yes=Pvs1.NOT_APPLICABLE, no=Pvs1.NOT_APPLICABLE)
+"""Such an allele never enters the tree. This is its whole path."""
+
 TREES = {
     consequence: Fork(LOSS_IS_MECHANISM, yes=Fork(RELEVANT, yes=branch, no=Pvs1.NOT_APPLICABLE), no=Pvs1.NOT_APPLICABLE)
     for consequence, branch in {
@@ -190,9 +202,10 @@ def paths(features: Features) -> list[list[Step]]:
 def _descent(features: Features) -> Iterator[tuple[Fork | Pvs1, Array, Array]]:
     """Each fork and leaf that any row reaches, from the root down, with those rows and their answers at a fork."""
     answers_to = cache(lambda question: question.answer(features))
-    waiting: list[tuple[Fork | Pvs1, Array]] = [
-        (tree, np.flatnonzero(features.truncations.consequence == consequence)) for consequence, tree in TREES.items()
-    ]
+    is_harmless = answers_to(KNOWN_HARMLESS)
+    waiting: list[tuple[Fork | Pvs1, Array]] = [(HARMLESS, np.flatnonzero(is_harmless))]
+    for consequence, tree in TREES.items():
+        waiting.append((tree, np.flatnonzero((features.truncations.consequence == consequence) & ~is_harmless)))
     while waiting:
         node, rows = waiting.pop()
         if isinstance(node, Pvs1):

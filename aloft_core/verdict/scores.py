@@ -5,11 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from aloft_core.arrays import Array
-from aloft_core.flags import DOUBTS, Flag
+from aloft_core.flags import Flag
 from aloft_core.model.features import Features
 from aloft_core.model.model import Model
 from aloft_core.terms import SCALE
-from aloft_core.verdict.null_allele import doubts
+from aloft_core.verdict.null_allele import doubts, is_doubtful
+from aloft_core.verdict.population import frequency_flags
 from aloft_core.verdict.prediction import is_confident, predict
 from aloft_core.verdict.pvs1 import strength
 
@@ -40,12 +41,14 @@ def score(model: Model, features: Features) -> Scores:
     mean, spread, unknown_gene = model.evaluate(features)
     points = np.rint(mean * SCALE).astype(np.int64)
 
-    flags = features.flags | doubts(features) | np.where(unknown_gene, Flag.UNKNOWN_GENE, 0)
-    doubtful = flags & DOUBTS > 0
-    prediction, overruled = predict(features, points, doubtful)
+    flags = features.flags | doubts(features) | frequency_flags(features)
+    flags |= np.where(unknown_gene, Flag.UNKNOWN_GENE, 0)
+    doubtful = is_doubtful(features, flags)
+    prediction, overruled = predict(features, points, flags)
     flags |= overruled
     clear = stands_clear(mean, spread, model.confident_above) & (prediction == points.argmax(axis=1))
-    return Scores(points, spread, prediction, is_confident(features, flags, clear), flags, doubtful, strength(features))
+    confident = is_confident(features, prediction, flags, clear)
+    return Scores(points, spread, prediction, confident, flags, doubtful, strength(features))
 
 
 def stands_clear(mean: Array, spread: Array, confident_above: Array) -> Array:

@@ -4,7 +4,7 @@ import pytest
 from source_files import assertion, gene_models, isoform, local_sources, tsv, vcf
 
 from aloft_builder.genes import alleles
-from aloft_builder.genes.clinvar import clinvar
+from aloft_builder.genes.clinvar import read_clinvar
 from aloft_core.consequence.truncations import allele_key
 from aloft_core.errors import SourceError
 from aloft_core.knowledge.known_alleles import AlleleKind
@@ -32,7 +32,7 @@ def test_clinvar_counts_as_pathogenic_with_criteria_and_no_conflict(
     tmp_path, models, significance, status, stars, pathogenic
 ):
     sources = local_sources(tmp_path, clinvar=vcf((1, 1004, "C", "T", assertion(significance, status))))
-    found = clinvar(sources, models)
+    found = read_clinvar(sources, models).assertions
     assert (found.stars.tolist(), found.pathogenic.tolist()) == ([stars], [pathogenic])
     assert found.significances[found.significance[0]] == significance.replace("_", " ")
 
@@ -47,7 +47,7 @@ def test_clinvar_keeps_what_might_truncate_under_keys_without_the_anchor_base(tm
     }
     dropped = [(1, 1004, "C", "G"), (1, 1033, "A", "C"), (1, 1500, "CA", "C"), (1, 1007, "C", "."), (2, 1004, "C", "T")]
     sources = local_sources(tmp_path, clinvar=vcf(*((*row, assertion("Benign")) for row in [*kept, *dropped])))
-    found = clinvar(sources, models)
+    found = read_clinvar(sources, models).assertions
     assert found.key.tolist() == [allele_key(*allele) for allele in kept.values()]
     assert found.variation_id.tolist() == [1, 2, 3, 4, 5]
 
@@ -60,7 +60,7 @@ def test_clinvar_keeps_pathogenic_alleles_of_every_kind_wherever_they_lie_on_a_c
         (1, 1500, "C", "T", assertion(status="no_assertion_criteria_provided", consequence="intron_variant")),
         (2, 1004, "C", "T", assertion()),
     ]
-    found = clinvar(local_sources(tmp_path, clinvar=vcf(*rows)), models)
+    found = read_clinvar(local_sources(tmp_path, clinvar=vcf(*rows)), models).assertions
     assert [AlleleKind(kind).name for kind in found.kind] == ["MISSENSE", "TRUNCATION", "SPLICE_SITE", "OTHER"]
     assert found.pathogenic.tolist() == [True, True, True, False]
 
@@ -68,7 +68,7 @@ def test_clinvar_keeps_pathogenic_alleles_of_every_kind_wherever_they_lie_on_a_c
 def test_clinvar_rows_may_lack_any_info_key(tmp_path, models):
     rows = (1, 1004, "C", "T", "CLNSIG=Pathogenic"), (1, 1007, "C", "T", "ONC=Oncogenic"), (1, 1010, "C", "T", ".")
     sources = local_sources(tmp_path, clinvar=vcf(*rows))
-    found = clinvar(sources, models)
+    found = read_clinvar(sources, models).assertions
     assert (found.stars.tolist(), found.pathogenic.tolist()) == ([0], [False])
     assert found.kind.tolist() == [AlleleKind.OTHER]
 

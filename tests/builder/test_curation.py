@@ -6,7 +6,7 @@ import pytest
 from rule_gene import RuleGene, pathogenic
 from source_files import local_sources, tsv
 
-from aloft_builder.genes.clinvar import clinvar
+from aloft_builder.genes.clinvar import on_contigs_of
 from aloft_builder.genes.curation import curated
 from aloft_builder.genes.matching import BuiltIn
 from aloft_core.flags import flag_names
@@ -106,9 +106,9 @@ def test_a_missing_source_is_carried_over_and_one_that_arrived_replaces_its_own_
 
 
 def test_without_its_file_clinvar_is_the_built_in_one_on_the_contigs_of_the_build(tmp_path, annotation):
-    nothing, on_x = local_sources(tmp_path), RuleGene(tmp_path, "X").bare.models
-    assert clinvar(nothing, annotation.models, annotation.clinvar).key.tolist() == annotation.clinvar.key.tolist() != []
-    assert len(clinvar(nothing, on_x, annotation.clinvar)) == len(clinvar(nothing, annotation.models)) == 0
+    on_x = RuleGene(tmp_path, "X").bare.models
+    assert on_contigs_of(annotation.models, annotation.clinvar).key.tolist() == annotation.clinvar.key.tolist() != []
+    assert len(on_contigs_of(on_x, annotation.clinvar)) == 0
 
 
 def test_the_disease_that_clingen_curates_comes_before_a_better_described_one(tmp_path, annotation):

@@ -87,6 +87,7 @@ def server(tmp_path, monkeypatch):
     monkeypatch.setenv("ALOFT_CACHE", str(tmp_path / "cache"))
     monkeypatch.setattr(downloads, "PAUSE", 0)
     monkeypatch.setattr(downloads, "TIMEOUT", 1.5)
+    monkeypatch.setattr(downloads, "SILENCE", 1.5)
     monkeypatch.setattr(ThreadingHTTPServer, "request_queue_size", 64)
     with ThreadingHTTPServer(("127.0.0.1", 0), Publisher) as server:
         server.files, server.requests, server.over = {}, [], threading.Event()

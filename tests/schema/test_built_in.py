@@ -28,7 +28,8 @@ FAMOUS = {
     "NM_004006.3:c.8713C>T": ("DMD", "recessive"),
 }
 MAY_BE_PASSED_ON = (
-    "reference/GRCh3", "reference/ensembl", "reference/ncbiRefSeq", "reference/clinvar_2021_complete", "genes/MANE",
+    "reference/GRCh37.", "reference/GRCh38.", "reference/gnomad_plof_popmax",
+    "reference/ensembl", "reference/ncbiRefSeq", "reference/clinvar_2021_complete", "genes/MANE",
     "genes/gene_synonyms", "proteins/pfam_by_transcript", "genes/gnomad_v2.1_loeuf_pli", "genes/gtex_v7",
     "genes/paralog_counts", "labels/hpo_",
 )  # fmt: skip
@@ -81,7 +82,7 @@ def test_it_holds_only_what_may_be_passed_on(release):
         name: source["file"] for name, source in release.manifest.sources.items()
     }
     only_derived = {name for name, path in paths.items() if not path.partition("data/")[2].startswith(MAY_BE_PASSED_ON)}
-    assert only_derived == {"clingen_dosage", "clingen_validity", "g2p", "segdups"}
+    assert only_derived == {"chain", "clingen_dosage", "clingen_validity", "g2p", "segdups"}
 
     annotation, facts = release.annotation, release.annotation.facts
     filled = set(facts.feature_names[np.isfinite(facts.features).any(axis=0)].tolist())
@@ -89,6 +90,7 @@ def test_it_holds_only_what_may_be_passed_on(release):
     assert filled == {"loeuf", "pli", "paralog_count", "sequence_known"} | summaries
     assert np.flatnonzero(annotation.regions.known.any(axis=0)).tolist() == [RegionKind.PFAM]
     assert not len(annotation.homozygotes.key) + len(annotation.frequency.key) + len(annotation.gerp)
+    assert not annotation.population.is_listed_as_common.any()
     assert np.isin(annotation.segdups.start + 2, annotation.models.exons.start).all(), "whole exons, not UCSC's bounds"
 
 

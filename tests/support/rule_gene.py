@@ -8,7 +8,7 @@ import numpy as np
 from genomes import Chromosome, gene
 from source_files import assertion, local_sources, vcf
 
-from aloft_builder.genes.clinvar import clinvar
+from aloft_builder.genes.clinvar import read_clinvar
 from aloft_core.consequence.alleles import Alleles
 from aloft_core.consequence.placement import Coverage
 from aloft_core.consequence.variants import StructuralVariant, Variant
@@ -98,7 +98,7 @@ class RuleGene:
         if not known:
             rows.append((self.contig, 1, "C", "T", assertion(consequence="intron_variant")))
         models = self.bare.models
-        found = clinvar(local_sources(self.folder, clinvar=vcf(*rows)), models)
+        found = read_clinvar(local_sources(self.folder, clinvar=vcf(*rows)), models).assertions
         start, end = np.array(domains or [], int).reshape(-1, 2).T
         is_known = np.full((len(models.transcripts.id), KNOWN_COLUMNS), domains is not None)
         regions = Regions.of(0 * start + RegionKind.PFAM, 0 * start, start - 1, end, np.full(len(end), "Toy"), is_known)

@@ -16,6 +16,8 @@ from aloft_core.genes.genome import SLOT
 from aloft_core.genes.sequence import FLANK, encode
 from aloft_core.knowledge.known_alleles import AlleleValues
 
+ALLELE_COLUMNS = ["key", "locus", "ref", "alt", "af"]
+"""Those of a table of frequencies."""
 _BATCH = 200_000
 
 

@@ -9,16 +9,17 @@ import numpy as np
 import pandas as pd
 
 from aloft_builder.genes import alleles, tracks
-from aloft_builder.genes.clinvar import clinvar
-from aloft_builder.genes.curation import curated
+from aloft_builder.genes.clinvar import read_clinvar
 from aloft_builder.genes.facts import gene_facts
 from aloft_builder.genes.fasta import Genome
 from aloft_builder.genes.gene_models import coding_transcripts
 from aloft_builder.genes.gene_names import gene_names
 from aloft_builder.genes.joins import require_match
+from aloft_builder.genes.knowledge import with_knowledge
 from aloft_builder.genes.known_bases import Bases, CodingBases, known_bases, masked_genes
 from aloft_builder.genes.mane import load_gene_models
 from aloft_builder.genes.matching import BuiltIn
+from aloft_builder.genes.reference_errors import combined, false_introns
 from aloft_builder.genes.regions import carried_regions, overlaid, protein_regions
 from aloft_builder.genes.sequence_checks import with_sequence_flags
 from aloft_builder.sources import Sources
@@ -30,7 +31,6 @@ from aloft_core.genes.genome import CONTIGS
 from aloft_core.genes.regions import RegionKind, Regions
 from aloft_core.knowledge.annotation import Annotation, GeneFacts
 from aloft_core.knowledge.fact_columns import SEQUENCE_KNOWN
-from aloft_core.knowledge.known_alleles import ClinVar
 from aloft_lookup.workers import Workers, wait_for
 from aloft_schema.release.reader import Release
 
@@ -84,9 +84,9 @@ def annotate(
     as_given: bool = False,
 ) -> ReleaseData:
     """Join the other sources to the gene models. The built-in `release` is None while it is itself being made."""
-    at_start, built_in_clinvar = available.sources, release.annotation.clinvar if release else None
+    at_start = available.sources
     regions_task = pool.start(protein_regions, at_start, models)
-    clinvar_task = pool.start(clinvar, at_start, models, built_in_clinvar)
+    clinvar_task = pool.start(read_clinvar, at_start, models) if "clinvar" in at_start else None
     flags_task = pool.start(with_sequence_flags, models, bases.sequence)
 
     built_in = BuiltIn.matched_to(models, release) if release else None
@@ -98,14 +98,13 @@ def annotate(
         fresh = regions_task.result() if sources is at_start else protein_regions(sources, models)
         return _regions(fresh, sources, models, facts, None if as_given and "pfam" in sources else built_in)
 
-    def clinvar_from(sources: Sources) -> ClinVar:
-        return clinvar_task.result() if "clinvar" in sources else clinvar(sources, models, built_in_clinvar)
-
-    regions, known_alleles = available.read(regions_from), available.read(clinvar_from)
+    regions = available.read(regions_from)
     wait_for("Joining sources", [flags_task])
-    annotation = Annotation(flags_task.result(), facts, regions, bases.sequence, bases.from_mrna, clinvar=known_alleles)
-    with_tracks = _with_tracks(annotation, available, built_in)
-    annotation = available.read(lambda sources: curated(with_tracks, sources, names, built_in))
+    annotation = Annotation(flags_task.result(), facts, regions, bases.sequence, bases.from_mrna)
+    if release:
+        annotation = _with_facts_of_assembly(annotation, release.annotation)
+    annotation = _with_tracks(annotation, available, built_in)
+    annotation = with_knowledge(annotation, available, names, contigs, built_in, clinvar_task)
 
     coding = CodingBases(models)
     known = coding.covered_by(bases.sequence.spans)
@@ -116,6 +115,14 @@ def annotate(
         contigs,
         known_share=float(_share_rounded_down(known.sum(), coding.total.sum())),
         masked=masked_genes(models, coding, bases.masked, bases.sequence.spans),
+    )
+
+
+def _with_facts_of_assembly(annotation: Annotation, packaged: Annotation) -> Annotation:
+    """The built-in errors and frequencies hold for any gene models. The user's own may show further errors."""
+    errors = combined(packaged.reference_errors, false_introns(annotation.models, packaged.refseq))
+    return replace(
+        annotation, reference_errors=errors, corrected_errors=packaged.corrected_errors, population=packaged.population
     )
 
 

@@ -1,16 +1,18 @@
-"""ClinVar's assertions: from its VCF if that is available, and else from the built-in data."""
+"""ClinVar's VCF: its assertions, and the frequencies that it quotes."""
+
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from aloft_builder.genes.alleles import around_exons, contigs_of, keyed, may_truncate
+from aloft_builder.genes.alleles import ALLELE_COLUMNS, around_exons, contigs_of, keyed, may_truncate
 from aloft_builder.sources import Sources
 from aloft_core.arrays import Array, Spans
 from aloft_core.consequence.truncations import key_locus
 from aloft_core.genes.gene_models import GeneModels
 from aloft_core.genes.genome import ORIGIN, SLOT
 from aloft_core.genes.sequence import FLANK
-from aloft_core.knowledge.known_alleles import AlleleKind, ClinVar
+from aloft_core.knowledge.known_alleles import FREQUENT_ABOVE, AlleleKind, ClinVar
 from aloft_core.terms import is_pathogenic_assertion
 
 _STARS = {
@@ -29,19 +31,37 @@ _KINDS = {
 """An allele gets the first of these kinds that its consequence on any transcript matches."""
 
 
-def clinvar(sources: Sources, models: GeneModels, built_in: ClinVar | None = None) -> ClinVar:
-    """On the contigs of the gene models: every pathogenic allele, and any assertion on one that might truncate."""
-    origins = np.array([ORIGIN[contig] for contig in contigs_of(models)])
-    contigs = Spans.merging(origins, origins + SLOT)
-    if "clinvar" not in sources:
-        known = ClinVar() if built_in is None else built_in
-        return known[contigs.index(key_locus(known.key)) >= 0]
+class ClinVarFile(NamedTuple):
+    assertions: ClinVar
+    """Every pathogenic allele, and any assertion on one that might truncate."""
+    frequencies: pd.DataFrame
+    """`ALLELE_COLUMNS` of those alleles, and of any frequent one in or beside an exon."""
 
+
+def read_clinvar(sources: Sources, models: GeneModels) -> ClinVarFile:
+    """On the contigs of the gene models."""
     table = sources.table("clinvar").dropna(subset="significance")
+    quoted = table[["af_esp", "af_exac", "af_1000g"]]
+    table = table.assign(af=quoted.where((quoted > 0) & (quoted <= 1)).max(axis=1))
     asserted = _calls_pathogenic(table)
     others = keyed(table[~asserted], around_exons(models, FLANK))
-    table = pd.concat([keyed(table[asserted], contigs), others[may_truncate(others["key"].to_numpy(), models)]])
-    table["stars"] = table["review_status"].astype("str").map(_STARS).fillna(0)
+    is_kept = may_truncate(others["key"].to_numpy(), models)
+    kept = pd.concat([keyed(table[asserted], _contigs(models)), others[is_kept]])
+    with_frequency = [kept[kept["af"].notna()], others[~is_kept & (others["af"] > FREQUENT_ABOVE)]]
+    return ClinVarFile(_assertions(kept), pd.concat(with_frequency)[ALLELE_COLUMNS])
+
+
+def on_contigs_of(models: GeneModels, known: ClinVar) -> ClinVar:
+    return known[_contigs(models).index(key_locus(known.key)) >= 0]
+
+
+def _contigs(models: GeneModels) -> Spans:
+    origins = np.array([ORIGIN[contig] for contig in contigs_of(models)])
+    return Spans.merging(origins, origins + SLOT)
+
+
+def _assertions(table: pd.DataFrame) -> ClinVar:
+    table = table.assign(stars=table["review_status"].astype("str").map(_STARS).fillna(0))
     table = table.sort_values(["key", "stars"], ascending=[True, False]).drop_duplicates("key")
     significance, significances = pd.factorize(table["significance"].str.replace("_", " "), sort=True)
     return ClinVar(

@@ -19,7 +19,7 @@ _MODERATE_OR_BETTER = ("moderate", "strong", "definitive")
 _DOSAGE_CODES = {"3": Mode.HAPLOINSUFFICIENT, "30": Mode.RECESSIVE_LOSS}
 _VALIDITY_MODES = {
     "AD": Mode.DOMINANT,
-    "SD": Mode.DOMINANT,
+    "SD": Mode.DOMINANT | Mode.SEMIDOMINANT,
     "AR": Mode.RECESSIVE,
     "XL": Mode.HEMIZYGOUS,
     "MT": Mode.HEMIZYGOUS,
@@ -43,9 +43,9 @@ def curated(
 
     def modes_by(source: str) -> Array:
         if source not in tables:
-            return take(getattr(earlier, source), same_gene, 0).astype(np.int8)
-        modes = np.zeros(len(genes.id), np.int8)
-        np.bitwise_or.at(modes, tables[source]["gene"].to_numpy(), tables[source]["modes"].fillna(0).to_numpy(np.int8))
+            return take(getattr(earlier, source), same_gene, 0).astype(np.int16)
+        modes = np.zeros(len(genes.id), np.int16)
+        np.bitwise_or.at(modes, tables[source]["gene"].to_numpy(), tables[source]["modes"].fillna(0).to_numpy(np.int16))
         return modes
 
     tables = {source: read(source, with_modes) for source, with_modes in _GRADED.items() if source in sources}

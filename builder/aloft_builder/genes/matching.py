@@ -19,7 +19,7 @@ _SAMPLED_CODONS = 20
 
 @dataclass(frozen=True)
 class BuiltIn:
-    """The built-in data, matched to a build's gene models."""
+    """The data that a build falls back on, matched to its gene models. For an update, that is what is installed."""
 
     annotation: Annotation
     names: pd.DataFrame
@@ -32,8 +32,13 @@ class BuiltIn:
     @classmethod
     def matched_to(cls, models: GeneModels, release: Release) -> Self:
         theirs = release.annotation.models
-        names = pd.DataFrame(release.query("SELECT name, rank, gene FROM gene_names"), columns=["name", "rank", "gene"])
-        return cls(release.annotation, names, same_genes(models, theirs), same_proteins(models, theirs, in_place=True))
+        same_transcripts = same_proteins(models, theirs, in_place=True)
+        return cls(release.annotation, names_of(release), same_genes(models, theirs), same_transcripts)
+
+
+def names_of(release: Release) -> pd.DataFrame:
+    """Its table `gene_names`."""
+    return pd.DataFrame(release.query("SELECT name, rank, gene FROM gene_names"), columns=["name", "rank", "gene"])
 
 
 def index_in(names: Array, wanted: Array) -> Array:

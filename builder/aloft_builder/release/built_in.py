@@ -9,6 +9,8 @@ from aloft_builder.genes.gene_models import coding_transcripts
 from aloft_builder.genes.known_bases import Bases, known_bases
 from aloft_builder.genes.mane import models_with_mane
 from aloft_builder.genes.matching import same_proteins
+from aloft_builder.genes.population import alleles_with_frequency, frequencies
+from aloft_builder.genes.reference_errors import combined, corrected_in_grch38, false_introns, wrong_in_grch37
 from aloft_builder.genes.refseq import refseq_parts
 from aloft_builder.genes.regions import carried_regions
 from aloft_builder.genes.tracks import whole_exons_in
@@ -16,6 +18,7 @@ from aloft_builder.release.summary import summary
 from aloft_builder.sources import Sources
 from aloft_builder.sources.availability import AvailableSources
 from aloft_core.genes.genome import CONTIGS, Assembly
+from aloft_core.knowledge.annotation import Annotation
 from aloft_lookup.workers import worker_processes
 from aloft_schema.release.built_in import built_in_release
 from aloft_schema.release.layout import part_files
@@ -42,6 +45,9 @@ def make_built_in(assembly: Assembly, sources_file: Path, out: Path) -> list[str
         data = annotate(available, models, assembly.lengths, bases, None, pool)
 
     annotation = replace(data.annotation, refseq=refseq, liftover=liftover)
+    annotation = _with_errors(annotation, assembly, sources.path("chain"))
+    truncations = alleles_with_frequency(sources.table("plof_popmax"), models)
+    annotation = replace(annotation, population=frequencies(annotation, assembly, assembly.lengths, [truncations]))
     annotation = replace(annotation, segdups=whole_exons_in(annotation.segdups, models))
     if grch38:
         same = same_proteins(models, grch38.models, in_place=False)
@@ -50,3 +56,11 @@ def make_built_in(assembly: Assembly, sources_file: Path, out: Path) -> list[str
     out.mkdir(parents=True, exist_ok=True)
     files = part_files(assembly, out)
     return write_parts(Packed(annotation, data.names, fields | {"counts": gene_counts(models)}), files)
+
+
+def _with_errors(annotation: Annotation, assembly: Assembly, chain: Path) -> Annotation:
+    """The assembly's own errors, and those of GRCh37 that it corrected. GRCh38 is never judged by GRCh37."""
+    own = false_introns(annotation.models, annotation.refseq)
+    if assembly is Assembly.GRCH38:
+        return replace(annotation, reference_errors=own, corrected_errors=wrong_in_grch37(annotation.models, chain))
+    return replace(annotation, reference_errors=combined(own, corrected_in_grch38(annotation.models, chain, own)))

@@ -15,7 +15,7 @@ from aloft_core.model.features import Features
 from aloft_core.model.variant_columns import VARIANT_COLUMNS
 from aloft_schema.release.manifest import Manifest
 
-_PER_ALLELE_FEATURES = ("allele_frequency", "homozygotes", "clinvar_pathogenic")
+_PER_ALLELE_FEATURES = ("allele_frequency", "highest_frequency", "homozygotes", "clinvar_pathogenic")
 _MOST_GENES_LISTED = 20
 
 
@@ -27,12 +27,12 @@ def summary(data: ReleaseData, assembly: Assembly, provenance: Mapping[str, Any]
         "sources": dict(sorted(provenance.items())),
         "coverage": _feature_coverage(data.annotation),
         "known_share": data.known_share,
-        "dates": _dates(assembly, provenance),
+        "dates": dates_of(assembly, provenance),
         "masked": data.masked,
     }
 
 
-def _dates(assembly: Assembly, provenance: Mapping[str, Any]) -> dict[str, str]:
+def dates_of(assembly: Assembly, provenance: Mapping[str, Any]) -> dict[str, str]:
     """Where several files share a name, as ClinGen's do, the oldest date counts, and none if one is undated."""
     dates: dict[str, list[str]] = {}
     for name, source in manifest(assembly).items():

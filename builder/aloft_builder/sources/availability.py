@@ -1,7 +1,7 @@
 """Track which sources a build can use, and which optional ones have failed."""
 
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from contextlib import suppress
 from datetime import date
 from pathlib import Path
@@ -24,13 +24,14 @@ class AvailableSources:
         """The `cause` of each failure, and what is `missing` from the release as a result."""
         self._unusable_downloads: list[Path] = []
 
-    def fetch(self, *, offline: bool = False, refresh: bool = False) -> None:
-        """Download what the cache lacks. `refresh` also renews the files that publishers update, such as ClinVar."""
-        for source in self.sources:
-            if source.path and not source.parts:
-                # Raises if the user's file does not exist.
-                self.sources.files(source.name)
-        remote = [source for source in self.sources if source.url]
+    def fetch(self, *, offline: bool = False, refresh: bool = False, renewed: Collection[str | None] = ()) -> None:
+        """Download what the cache lacks.
+
+        `refresh` also renews the files that publishers update, such as ClinVar, unless their URL was just `renewed`.
+        """
+        # A file of the user's that does not exist fails here, before any download.
+        self.read(lambda sources: [sources.files(each.name) for each in sources if each.path and not each.parts])
+        remote = [source for source in self.sources if source.url and source.url not in renewed]
         wanted = [source for source in remote if (refresh and source.replaced) or not cache.cached_address(source)]
         for source in remote:
             if source.replaced and source not in wanted:

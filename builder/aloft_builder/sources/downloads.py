@@ -25,7 +25,9 @@ ATTEMPTS_IF_OPTIONAL = 3
 PAUSE = 0.5
 """Seconds before the second attempt. Each later pause is twice the last."""
 TIMEOUT = 15.0
-"""Seconds of silence, where there is a mirror or the build can do without the source."""
+"""Seconds to connect, where there is a mirror or the build can do without the source."""
+SILENCE = 90.0
+"""Seconds of silence there. ClinGen and G2P make their files on request, and can take a minute to begin."""
 _LONG_TIMEOUT = (30, 300)
 """Seconds to connect, and of silence, where there is no fallback. BioMart takes minutes to respond."""
 _LEAST_BYTES_PER_SECOND = 2000
@@ -124,7 +126,7 @@ def _transfer(url: str, partial: Path, version: Path, label: str, has_fallback: 
     if partial.exists() and version.exists() and (validator := version.read_text()):
         headers |= {"Range": f"bytes={partial.stat().st_size}-", "If-Range": validator}
     with requests.get(
-        url, headers=headers, stream=True, timeout=TIMEOUT if has_fallback else _LONG_TIMEOUT
+        url, headers=headers, stream=True, timeout=(TIMEOUT, SILENCE) if has_fallback else _LONG_TIMEOUT
     ) as response:
         if response.status_code == HTTPStatus.REQUESTED_RANGE_NOT_SATISFIABLE:
             partial.unlink(missing_ok=True)
@@ -139,7 +141,8 @@ def _transfer(url: str, partial: Path, version: Path, label: str, has_fallback: 
 
 
 def _copy(body: urllib3.HTTPResponse, write: Callable[[bytes], object], least_rate: int) -> None:
-    """A very slow transfer never times out, so the rate is checked every `TIMEOUT` seconds."""
+    """A very slow transfer never times out, so from its first bytes on, the rate is checked every `TIMEOUT` seconds."""
+    write(body.read1(_CHUNK))
     since, received = time.monotonic(), 0
     while chunk := body.read1(_CHUNK):
         write(chunk)

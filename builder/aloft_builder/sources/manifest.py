@@ -65,6 +65,7 @@ class Source:
     size: int | None = None
     about: int | None = None
     replaced: bool = False
+    knowledge: bool = False
     last_line: str | None = None
     columns: Mapping[str, Sequence[str]] = field(default_factory=dict)
     positions: Mapping[str, int] = field(default_factory=dict)

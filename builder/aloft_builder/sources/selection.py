@@ -13,7 +13,7 @@ import pandas as pd
 from aloft_builder.sources import cache
 from aloft_builder.sources.choices import check_known, read_choices
 from aloft_builder.sources.delimited import on_primary_contigs, reading, top_lines, vcf_batches
-from aloft_builder.sources.manifest import Role, Source, gencode_url, manifest
+from aloft_builder.sources.manifest import Role, Source, UnusableSourceError, gencode_url, manifest
 from aloft_builder.sources.tidy import tidy_table
 from aloft_core.errors import SourceError
 from aloft_core.genes.genome import Assembly
@@ -71,6 +71,11 @@ class Sources:
         latest = (replace(s, url=s.latest, sha256=None, replaced=True) if s.latest else s for s in read)
         return Sources(self.assembly, {source.name: source for source in latest})
 
+    def for_update(self) -> "Sources":
+        """Those that an update reads. Any of them may fail, since what is installed stays."""
+        knowledge = (replace(source, named=False) for source in self.for_release() if source.knowledge)
+        return Sources(self.assembly, {source.name: source for source in knowledge})
+
     def named(self) -> "Sources":
         """Only those that the user asked for."""
         return self.without([source.name for source in self if not source.named])
@@ -117,7 +122,7 @@ def _files(source: Source) -> list[Path]:
     files = [Path(path) for path in source.each_part(str(source.path))]
     for path in files:
         if not path.is_file():
-            raise SourceError(f"{source.name}: there is no file {path}")
+            raise UnusableSourceError(source.name, f"there is no file {path.name}", f"there is no file {path}")
     return files
 
 

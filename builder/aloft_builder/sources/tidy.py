@@ -113,19 +113,29 @@ def _clinvar(source: Source, files: Sequence[Path]) -> pd.DataFrame:
     return table[[*_ALLELE, "variation_id", *source.info]]
 
 
+def _sites(source: Source, files: Sequence[Path]) -> pd.DataFrame:
+    return delimited.on_primary_contigs(delimited.collect(delimited.vcf_batches(source, files[0])))
+
+
+def _named_alleles(source: Source, files: Sequence[Path]) -> pd.DataFrame:
+    """From a column `variant` of names such as 1-100-A-T or chr1:100:A:T."""
+    variants = _as_described(source, files)["variant"].drop_duplicates()
+    return variants.str.extract(r"(?P<chrom>\w+)[-:](?P<pos>\d+)[-:](?P<ref>\w+)[-:](?P<alt>\w+)").dropna()
+
+
 def _homozygous(source: Source, files: Sequence[Path]) -> pd.DataFrame:
     if delimited.is_vcf(files[0]):
         table = delimited.collect(delimited.vcf_batches(source, files[0]))
     else:
-        variants = _as_described(source, files)["variant"].drop_duplicates()
-        table = variants.str.extract(r"(?P<chrom>\w+)-(?P<pos>\d+)-(?P<ref>\w+)-(?P<alt>\w+)")
-        table = table.assign(homozygotes=None, study="gnomAD")
+        table = _named_alleles(source, files).assign(homozygotes=None, study="gnomAD")
     return delimited.on_primary_contigs(table).astype({"homozygotes": float, "study": "str"})[[*_ALLELE, *source.info]]
 
 
 _READERS: dict[str, Callable[[Source, Sequence[Path]], pd.DataFrame]] = {
     "clinvar": _clinvar,
     "clinvar_labels": _clinvar,
+    "common_alleles": _sites,
+    "common_in_a_population": lambda source, files: delimited.on_primary_contigs(_named_alleles(source, files)),
     "disorder": lambda source, files: _regions(_as_described(source, files), kind="disorder", name=""),
     "domains": _domains,
     "g2p": _g2p,

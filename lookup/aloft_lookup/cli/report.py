@@ -56,7 +56,7 @@ def report(
     ] = 0.2,
     max_af_dominant: Annotated[
         float, typer.Option(min=0, max=1, metavar="AF", help="Set apart commoner alleles that would act in one copy.")
-    ] = 0.001,
+    ] = 0.01,
     max_af_recessive: Annotated[
         float, typer.Option(min=0, max=1, metavar="AF", help="Set apart commoner alleles that would act in two.")
     ] = 0.01,

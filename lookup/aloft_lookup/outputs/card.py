@@ -32,7 +32,7 @@ def card_of(row: ScoreRow, dates: Mapping[str, str], product: str | None = None)
         "Position": wording.position_words(row),
         "Product": product,
         "ClinVar": wording.clinvar_words(row, dates),
-        "Frequency": None if frequency is None else f"{wording.value_words(frequency)} in gnomAD",
+        "Frequency": None if frequency is None else f"{wording.value_words(frequency)}, the highest known",
     }
     return {term: Fact(term, text) for term, text in texts.items() if text}
 

@@ -166,7 +166,7 @@ def mane_change(row: ScoreRow) -> str | None:
 
 def doubts(row: ScoreRow) -> list[str]:
     """Why the null allele is doubtful, in sentences without their full stops."""
-    return _meanings(row, DOUBTS)
+    return _meanings(row, DOUBTS) if is_doubtful(row) else []
 
 
 def why_low(row: ScoreRow) -> list[str]:
@@ -174,10 +174,10 @@ def why_low(row: ScoreRow) -> list[str]:
     if row.confidence != "low":
         return []
     both_modes = gene_of(row).loss_causes_disease and has(row, Flag.OTHER_DOMINANT_DISEASE)
-    decisive = ["The null allele is doubtful"] if is_doubtful(row) else []
+    decisive = ["The null allele is doubtful"] if is_doubtful(row) else _meanings(row, DOUBTS)
     if both_modes:
         decisive.append("The gene has both dominant and recessive diseases, and is not known to be haploinsufficient")
-    decisive += _meanings(row, UNRELIABLE)
+    decisive += _meanings(row, UNRELIABLE | (0 if row.prediction == "benign" else Flag.COMMON | Flag.FREQUENT))
     return decisive or [f"{_why_the_model_is_unsure(row)}, and {_why_curation_is_no_help(row)}"]
 
 

@@ -7,18 +7,17 @@ from typing import NamedTuple
 import numpy as np
 
 from aloft_core.arrays import Array, take
+from aloft_core.consequence.splicing import STRUCTURAL
 from aloft_core.flags import Flag
 from aloft_core.knowledge.annotation import Annotation
 from aloft_core.knowledge.gene import RECESSIVE_MODES, Gene, loss_causes_disease
-from aloft_core.knowledge.known_alleles import AlleleKind
+from aloft_core.knowledge.known_alleles import COMMON_ABOVE, FREQUENT_ABOVE, AlleleKind
 from aloft_lookup.outputs import wording
 from aloft_lookup.report.frequencies import Frequency
 from aloft_lookup.report.genotypes import Call
 from aloft_lookup.resolve.changes import Change
 from aloft_schema.columns.scores import ScoreRow
 
-STRUCTURAL = 50
-"""A variant of this many bases is structural."""
 _SAME_EVENT = 0.5
 """The reciprocal overlap from which two structural calls are taken for one event."""
 
@@ -33,6 +32,7 @@ def genes_at(annotation: Annotation, index: Array) -> list[Gene]:
         facts.flags[index],
         np.array([names or None for names in curation.diseases(index)], object),
         take(curation.curated, index, False),
+        curation.has_biallelic_disease(index),
     )
     return list(map(Gene, *(column.tolist() for column in columns)))
 
@@ -59,6 +59,8 @@ class Assertion(NamedTuple):
     stars: int
     is_pathogenic: bool
     """Or likely pathogenic, with criteria and no conflict."""
+    is_benign: bool
+    """Or likely benign, likewise."""
     kind: AlleleKind
 
 
@@ -85,6 +87,9 @@ class Site:
     """The same for every spelling of one change."""
     clinvar: Assertion | None
     frequency: Frequency | None
+    """The highest that the release or the file gives."""
+    is_listed_as_common: bool
+    """It is above 1% in some population, by a list that may give no frequency."""
     calls: dict[int, Call] | None = None
     """By sample, those that carry it. None if there are no genotypes."""
     other_calls: dict[int, Call] = field(default_factory=dict)
@@ -95,6 +100,10 @@ class Site:
     @property
     def is_pathogenic(self) -> bool:
         return self.clinvar is not None and self.clinvar.is_pathogenic
+
+    @property
+    def is_benign(self) -> bool:
+        return self.clinvar is not None and self.clinvar.is_benign
 
     @property
     def is_symbolic(self) -> bool:
@@ -147,6 +156,8 @@ class GeneAllele:
     """It is a deletion of coding bases that has no score."""
     is_bystander: bool = False
     """It is pathogenic, but through another gene that it hits: this one has no disease, and that one has."""
+    is_lifted: bool = False
+    """It put GRCh37 right, and came along when the file was lifted to GRCh38."""
     same_event: list[Site] = field(default_factory=list)
     """Other records of the same change."""
 
@@ -182,8 +193,12 @@ class GeneAllele:
 
     def is_commoner_than(self, limit: float) -> bool:
         """A pathogenic allele is never too common."""
-        frequency = self.site.frequency
-        return frequency is not None and frequency.value > limit > 0 and not self.site.is_pathogenic
+        site = self.site
+        if not limit or site.is_pathogenic:
+            return False
+        if site.is_listed_as_common and limit <= COMMON_ABOVE:
+            return True
+        return site.frequency is not None and site.frequency.value > limit
 
     def call_of(self, sample: int) -> Call | None:
         """The call of a carrier's relative: from any record of this change in which the relative has it."""
@@ -191,3 +206,13 @@ class GeneAllele:
             if site.calls and sample in site.calls:
                 return site.calls[sample]
         return self.site.other_calls.get(sample)
+
+
+def with_frequency_of(site: Site, score: ScoreRow) -> ScoreRow:
+    """A frequency that only the file gives lowers confidence, as the release's own does."""
+    if site.frequency is None or site.frequency.value <= FREQUENT_ABOVE or site.is_pathogenic:
+        return score
+    flag = "common" if site.frequency.value > COMMON_ABOVE or site.is_listed_as_common else "frequent"
+    flags = [*(name for name in score.flag_names if name not in ("common", "frequent")), flag]
+    confidence = score.confidence if score.prediction == "benign" else "low"
+    return score._replace(flags=",".join(flags), confidence=confidence)

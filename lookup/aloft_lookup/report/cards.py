@@ -22,7 +22,6 @@ _NOT_WORTH_A_LINE = Flag.OTHER_DOMINANT_DISEASE | Flag.SEX_CHROMOSOME | Flag.INH
 
 class Cards(NamedTuple):
     dates: Mapping[str, str]
-    has_frequencies: bool
 
     def title(self, allele: GeneAllele) -> str:
         if allele.score and (kind := _OF_EXONS.get(allele.change.consequence)):
@@ -79,8 +78,7 @@ class Cards(NamedTuple):
             status = notes.status_words(relative.person)
             words = f"{relative.person.name}{f' ({status})' if status else ''}: {notes.relative_words(relative)}"
             yield Fact("" if index else "Family", words, notes.call_words(relative.call) if relative.call else "")
-        if site.frequency or self.has_frequencies:
-            yield Fact("Frequency", *self._frequency(allele))
+        yield Fact("Frequency", *self._frequency(allele))
 
     def of_gene(self, allele: GeneAllele) -> Iterator[Fact]:
         gene, score = allele.gene, allele.score
@@ -139,8 +137,11 @@ class Cards(NamedTuple):
 
     def _frequency(self, allele: GeneAllele) -> tuple[str, str]:
         if (frequency := allele.site.frequency) is None:
-            return "none given for this allele", ""
-        source = "gnomAD, from the release" if frequency.source == "release" else f"the file's {frequency.source}"
+            return (
+                "above 1% in some population" if allele.site.is_listed_as_common else "none known",
+                "",
+            )
+        source = "the highest in the release" if frequency.source == "release" else f"the file's {frequency.source}"
         return wording.value_words(frequency.value), source
 
 

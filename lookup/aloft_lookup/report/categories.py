@@ -9,8 +9,9 @@ from aloft_lookup.report.genotypes import Phase
 from aloft_lookup.report.origins import WITHOUT_PARENTS, Origin, Transmission
 from aloft_lookup.report.people import Sex
 
-_HARMLESS = {"common", "rescued", "lof_anc"}
+_HARMLESS = {"common", "clinvar_benign", "lifted", "rescued", "lof_anc"}
 """An allele that is set apart for one of these is no second allele, not even a possible one."""
+_IMPLAUSIBLE = {"implausible_homozygote", "mismapped", "possibly_rescued"}
 _FEW_READS = {"allele_balance", "low_dp", "low_gq"}
 
 
@@ -59,6 +60,8 @@ def section_of(
     section = _section_if_counted(allele, category, partners)
     if not set_apart:
         return _section_if_de_novo(allele, section) if transmission.origin is Origin.DE_NOVO else section
+    if _IMPLAUSIBLE.issuperset(set_apart) and (section.may_explain_disease or section is Section.CARRIER):
+        return Section.SECOND_LOOK
     if section not in (Section.FITS, Section.MAY_FIT):
         return Section.SET_APART
     # A healthy exome has several poor calls of nulls in dominant genes. One that both parents lack may be mosaic.

@@ -24,6 +24,8 @@ _EXPECTED_CONTIGS = CONTIGS[: CONTIGS.index("Y")]
 _MOST_DE_NOVO = 3
 """A child has about one coding de novo variant. More loss-of-function ones than this put the pedigree in doubt."""
 _MOST_PEOPLE_NAMED = 10
+_FEW_FREQUENCIES_A_GENE = 2
+"""The built-in data has under one, and the lists of common alleles bring over ten."""
 
 
 class Cautions(NamedTuple):
@@ -93,15 +95,21 @@ def _chromosomes(contigs: list[str]) -> str:
 
 
 def frequency_sources(report: Report) -> list[str]:
-    keys = list(map(printable, report.survey.frequency_keys))
-    return ["the release", *keys] if len(report.annotator.release.annotation.frequency.key) else keys
+    return ["the release", *map(printable, report.survey.frequency_keys)]
 
 
 def _on_frequencies(report: Report) -> Iterator[str]:
-    if not frequency_sources(report):
+    release = report.annotator.release
+    known = len(release.annotation.population.key) + len(release.annotation.frequency.key)
+    if known < _FEW_FREQUENCIES_A_GENE * release.manifest.counts["genes"] and not report.survey.frequency_keys:
         yield (
-            "No population frequency is available, so common alleles are not set apart. Annotate the file with "
-            "gnomAD's frequencies, by INFO keys or with VEP."
+            "The release has the frequencies of few alleles, so most common ones are not set apart. "
+            f"`aloft-build update {release.assembly}` adds them."
+        )
+    if lifted := sum(allele.is_lifted for allele in report.survey.alleles):
+        yield (
+            f"The file seems to have been lifted from GRCh37: it has {lifted:,} homozygous indels that only correct "
+            "errors of that assembly. They are set apart. Use the original file if you have it."
         )
 
 

@@ -10,6 +10,7 @@ from aloft_lookup.report.alleles import GeneAllele, Site
 from aloft_lookup.report.categories import category_of, second_alleles, section_of
 from aloft_lookup.report.findings import Category, Finding, Partner, Zygosity, has_one_copy, zygosity_of
 from aloft_lookup.report.genotypes import Call, Limits, Phase
+from aloft_lookup.report.implausible import is_lethal_in_both_copies, is_mismapped, is_split_event
 from aloft_lookup.report.origins import Transmission, phases_by_children, poor_call, transmission_of
 from aloft_lookup.report.people import Sex
 from aloft_lookup.report.rescue import Haplotypes, Neighbour, Rescue, is_certain
@@ -74,16 +75,14 @@ class Classifier(NamedTuple):
     def findings(self, sex: Sex, observed: Sequence[Observed]) -> list[Finding]:
         if len(observed) == 1 and (allele := observed[0].allele):
             own = self._carried(sex, observed[0])
-            return [self._finding(sex, own, allele, own.poor_call + self._doubts(allele, None), None, [])]
+            return [self._finding(sex, own, allele, self._reasons(own, allele, None), None, [])]
         distinct = self._distinct(sex, observed)
         if deletions := [each for each in distinct if each.is_deletion_of_one_copy]:
             distinct = [self._hemizygous_if_deleted(sex, each, deletions) for each in distinct]
         main = [(each, each.observed.allele) for each in distinct if each.observed.allele and each.observed.is_finding]
         context = [each for each in distinct if not each.observed.is_finding]
         rescues = [self._rescue(main, index, context) for index in range(len(main))]
-        reasons = [
-            each.poor_call + self._doubts(allele, rescue) for (each, allele), rescue in zip(main, rescues, strict=True)
-        ]
+        reasons = [self._reasons(each, allele, rescue) for (each, allele), rescue in zip(main, rescues, strict=True)]
         beside = [
             (each, allele, each.poor_call + self._if_common(allele))
             for each in context
@@ -176,6 +175,18 @@ class Classifier(NamedTuple):
         ]
         return self.haplotypes.rescue(allele, own.observed.call, neighbours) if neighbours else None
 
+    def _reasons(self, own: _Carried, allele: GeneAllele, rescue: Rescue | None) -> tuple[str, ...]:
+        """Why a call is set apart. Only a call that has no other fault can be implausible."""
+        if (reasons := own.poor_call + self._doubts(allele, rescue)) or allele.site.is_pathogenic:
+            return reasons
+        call = own.observed.call
+        implausible = {
+            "implausible_homozygote": own.zygosity is Zygosity.HOMOZYGOUS and is_lethal_in_both_copies(allele),
+            "mismapped": bool(self.limits.min_balance) and is_mismapped(allele, call),
+            "possibly_rescued": is_split_event(allele, rescue),
+        }
+        return tuple(reason for reason, holds in implausible.items() if holds)
+
     def _doubts(self, allele: GeneAllele, rescue: Rescue | None) -> tuple[str, ...]:
         """Why an allele is set apart whatever its call. None of these holds against ClinVar's pathogenic alleles."""
         could_harm = allele.is_damaging or allele.score is None or allele.gene.has_disease
@@ -184,6 +195,8 @@ class Classifier(NamedTuple):
             "doubtful": allele.is_doubtful and not allele.is_ancestral,
             "rescued": is_certain(rescue) and not allele.site.is_pathogenic,
             "common": could_harm and allele.is_commoner_than(self.limits.max_af_recessive),
+            "clinvar_benign": could_harm and allele.site.is_benign,
+            "lifted": allele.is_lifted and not allele.site.is_pathogenic,
         }
         return tuple(reason for reason, holds in reasons.items() if holds)
 

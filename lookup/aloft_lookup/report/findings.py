@@ -40,7 +40,7 @@ class Section(StrEnum):
     MAY_FIT = "possible_disease"
     CANDIDATE = "candidate"
     SECOND_LOOK = "second_look"
-    """Set apart, but it would be in one of the first two sections if one doubt were lifted."""
+    """Set apart, but it would matter if one doubt were lifted."""
     CARRIER = "carrier"
     UNSCORED = "unscored"
     OTHER = "other"
@@ -149,8 +149,8 @@ class Finding:
 
     @property
     def counts_as_burden(self) -> bool:
-        """A loss-of-function allele that is not set apart, unless for its frequency alone."""
-        return self.allele.score is not None and self.set_apart in ((), ("common",))
+        """A loss-of-function allele that is not set apart, unless only for being common or benign."""
+        return self.allele.score is not None and {"common", "clinvar_benign"}.issuperset(self.set_apart)
 
 
 def has_one_copy(site: Site, sex: Sex) -> bool:

@@ -1,7 +1,7 @@
 """The sample columns of a record: who carries an allele, on which haplotypes, and on what evidence."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import lru_cache
@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from aloft_core.arrays import Array
 from aloft_core.errors import InputError
+from aloft_core.knowledge.known_alleles import COMMON_ABOVE
 from aloft_lookup.report.cells import NO_CELLS, cells_of
 from aloft_lookup.text import printable
 from aloft_lookup.vcf.text import ALT, CHROM, FILTER, FORMAT, POS
@@ -78,8 +79,8 @@ class Limits(NamedTuple):
     min_gq: float = 20
     min_dp: float = 10
     min_balance: float = 0.2
-    max_af_dominant: float = 0.001
-    max_af_recessive: float = 0.01
+    max_af_dominant: float = COMMON_ABOVE
+    max_af_recessive: float = COMMON_ABOVE
 
     def failed_by(self, call: Call, *, is_haploid: bool, is_mitochondrial: bool) -> tuple[str, ...]:
         """Why a call is poor. One copy gets half the reads of two, and heteroplasmy can be at any level."""
@@ -172,15 +173,35 @@ def failed_filters(cell: str) -> tuple[str, ...]:
 
 
 def _reads(fields: dict[str, str], allele: int, count: int) -> tuple[float, float | None]:
-    """The reads of one allele and of all: from AD, or else from VCF 4.5's LAD, which counts REF and the ALTs in LAA."""
-    reads = dict(enumerate(map(_number, fields.get("AD", "").split(","))))
-    if len(reads) != count or reads[allele] is None:
-        local = [0, *(int(each) for each in fields.get("LAA", "").split(",") if each.isdecimal() and len(each) < 10)]
-        values = list(map(_number, fields.get("LAD", "").split(",")))
-        if len(values) != len(local) or None in values:
-            return 0, None
-        reads = dict(zip(local, values, strict=True))
-    return reads.get(allele) or 0, sum(filter(None, reads.values()))
+    """The reads of one allele and of all, from the first fields that count them."""
+    for of_each_allele in _read_counts(fields, count):
+        if len(of_each_allele) == count and (own := of_each_allele[allele]) is not None:
+            return own, sum(filter(None, of_each_allele))
+    return 0, None
+
+
+def _read_counts(fields: dict[str, str], count: int) -> Iterator[list[float | None]]:
+    """The reads of REF and of each ALT, in the ways that callers write them."""
+
+    def numbers(key: str) -> list[float | None]:
+        return list(map(_number, fields.get(key, "").split(",")))
+
+    yield numbers("AD")
+    if "RD" in fields:  # VarScan's AD has only the ALTs.
+        yield [*numbers("RD"), *numbers("AD")]
+    if "AO" in fields:  # freebayes. Without RO, the rest of DP is taken to be REF's.
+        of_alts = numbers("AO")
+        of_ref, depth = _number(fields.get("RO", "")), _number(fields.get("DP", ""))
+        if of_ref is None and depth is not None:
+            of_ref = max(depth - sum(filter(None, of_alts)), 0)
+        if of_ref is not None:
+            yield [of_ref, *of_alts]
+    # VCF 4.5's LAD counts REF and the ALTs in LAA.
+    local = [0, *(int(each) for each in fields.get("LAA", "").split(",") if each.isdecimal() and len(each) < 10)]
+    of_local = numbers("LAD")
+    if len(of_local) == len(local) and None not in of_local:
+        by_allele = dict(zip(local, of_local, strict=True))
+        yield [by_allele.get(each, 0) for each in range(count)]
 
 
 @lru_cache(maxsize=1024)

@@ -32,7 +32,7 @@ SECTIONS = {
     Section.SECOND_LOOK: Heading(
         "Set apart, for a second look",
         "",
-        "In a disease gene, but a doubtful null allele or a poor call. Healthy people have these too. Not counted.",
+        "A doubtful null allele, or a poor or implausible call. Healthy people have these too. Not counted.",
     ),
     Section.CARRIER: Heading(
         "Carrier", "recessive", "One damaging allele in a recessive gene. A second one of another kind may go unseen."
@@ -45,7 +45,9 @@ SECTIONS = {
     ),
     Section.SITE: Heading("Sites", "", "The file has no genotypes for these, so it does not say who carries them."),
     Section.SET_APART: Heading(
-        "Set apart", "", "Poor calls, and alleles that are doubtful, rescued by another, or too common. Not counted."
+        "Set apart",
+        "",
+        "Poor calls, and alleles that are doubtful, rescued, benign or too common. Not counted.",
     ),
 }
 SET_APART = {
@@ -56,7 +58,12 @@ SET_APART = {
     "lof_anc": "the ancestral allele",
     "doubtful": "doubtful null allele",
     "rescued": "rescued by another allele",
-    "common": "too common for its mode",
+    "common": "too common for a rare disease",
+    "clinvar_benign": "benign in ClinVar",
+    "lifted": "an error of GRCh37, lifted with the file",
+    "implausible_homozygote": "homozygous where losing one copy already causes disease",
+    "mismapped": "a skewed share of reads in a segmental duplication",
+    "possibly_rescued": "keeps the frame together with an indel beside it",
 }
 _CATEGORIES = {
     Category.DOMINANT: "Dominant",

@@ -70,7 +70,7 @@ def as_html(report: Report, cautions: Cautions, name: str) -> Iterator[str]:
         "Section": Section,
         "headings": headings,
         "notes": notes,
-        "cards": Cards(manifest.dates, has_frequencies=bool(sources)),
+        "cards": Cards(manifest.dates),
         "some_of": some_of,
         "by_section": by_section,
         "shown": shown,
@@ -159,7 +159,7 @@ def _thresholds(limits: Limits, frequency_sources: list[str]) -> Iterator[str]:
     }
     yield f"A call is poor with {', or '.join(words for words, limit in checks.items() if limit)}."
     modes = {"dominant and X-linked": limits.max_af_dominant, "recessive": limits.max_af_recessive}
-    if frequency_sources and any(modes.values()):
+    if any(modes.values()):
         above = " and ".join(f"{limit:g} for {mode} disease" for mode, limit in modes.items() if limit)
         yield f"An allele is too common above {above}. Frequencies are from {some_of(frequency_sources)}."
 

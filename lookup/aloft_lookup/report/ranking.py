@@ -1,9 +1,12 @@
 """The order of a person's findings: by section, and within one by the strength of the evidence."""
 
 from collections.abc import Callable, Iterable
+from enum import IntEnum, auto
 
 from aloft_core.flags import Flag
+from aloft_core.knowledge.known_alleles import COMMON_ABOVE
 from aloft_core.terms import PVS1_STRENGTHS
+from aloft_lookup.report.alleles import GeneAllele
 from aloft_lookup.report.findings import Category, Finding, Section
 from aloft_lookup.report.origins import Origin
 from aloft_lookup.report.rescue import is_certain
@@ -13,6 +16,17 @@ Rank = tuple[float, ...]
 _SECTIONS = {section: rank for rank, section in enumerate(Section)}
 _CATEGORIES = {category: rank for rank, category in enumerate(Category)}
 _SURE = (Category.DOMINANT, Category.RECESSIVE, Category.COMPOUND, Category.MITOCHONDRIAL, Category.CLINVAR)
+
+
+class Support(IntEnum):
+    """What says that an allele harms, the strongest first."""
+
+    PATHOGENIC = auto()
+    """A pathogenic truncation, or any allele that several of ClinVar's submitters or a panel call pathogenic."""
+    NULL = auto()
+    """A rare allele with a strong or very strong PVS1."""
+    ONE_SUBMITTER = auto()
+    WEAK = auto()
 
 
 def rank_of(finding: Finding) -> Rank:
@@ -31,16 +45,41 @@ def rank_of(finding: Finding) -> Rank:
         finding.category not in _SURE,
         finding.rescue is not None,
         not is_de_novo,
-        not is_pathogenic,
+        _is_common_in_one_copy(finding),
+        _support(allele),
         not finding.may_have_second_allele,
         allele.has(Flag.SEGMENTAL_DUPLICATION),
         PVS1_STRENGTHS.index(score.pvs1) if score else 0,
         bool(gene.flags & Flag.CURATED_BY_HPO),
-        score.p_benign if score else 0,
+        -_score_of_mode(finding),
         _CATEGORIES[finding.category],
         allele.site.locus,
         gene.number,
     )
+
+
+def _is_common_in_one_copy(finding: Finding) -> bool:
+    """Such an allele keeps its section if it is pathogenic, but seldom explains a rare disease."""
+    frequency = finding.allele.site.frequency
+    return not finding.may_take_every_copy and frequency is not None and frequency.value > COMMON_ABOVE
+
+
+def _score_of_mode(finding: Finding) -> float:
+    """How much the allele resembles those that cause disease in this genotype."""
+    if (score := finding.allele.score) is None:
+        return 1
+    if finding.allele.site.contig or finding.zygosity is None:
+        return 1 - score.p_benign
+    needs_both_copies = finding.may_take_every_copy or finding.category is Category.CARRIER
+    return score.p_recessive if needs_both_copies else score.p_dominant
+
+
+def _support(allele: GeneAllele) -> Support:
+    site, score = allele.site, allele.score
+    if site.clinvar and site.is_pathogenic:
+        return Support.PATHOGENIC if score or site.clinvar.stars > 1 else Support.ONE_SUBMITTER
+    is_strong = score is not None and score.pvs1 in ("very_strong", "strong")
+    return Support.NULL if is_strong and not allele.has(Flag.FREQUENT | Flag.SITE_MAY_SURVIVE) else Support.WEAK
 
 
 def ordered(findings: Iterable[Finding], rank: Callable[[Finding], Rank] = rank_of) -> list[Finding]:

@@ -1,7 +1,7 @@
 """From one ALT of a record to a `Site`: where it is, what is known of it, and who carries it."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -9,10 +9,11 @@ import numpy as np
 from aloft_core.arrays import Array
 from aloft_core.consequence.edits import Edit
 from aloft_core.consequence.placement import is_deletion, is_duplication
+from aloft_core.consequence.splicing import STRUCTURAL
 from aloft_core.consequence.truncations import allele_key
 from aloft_core.genes.genome import SLOT, place
 from aloft_core.knowledge.known_alleles import AlleleKind
-from aloft_lookup.report.alleles import STRUCTURAL, Assertion, Site
+from aloft_lookup.report.alleles import Assertion, Site
 from aloft_lookup.report.frequencies import FileFrequencies, Frequency
 from aloft_lookup.report.genotypes import Record, failed_filters
 from aloft_lookup.report.people import Person
@@ -54,6 +55,9 @@ class SiteReader:
         contig = place(locus)[0]
         is_paired = contig == "X" and self._assembly.is_paired("X", locus, locus + 1)
         is_symbolic_deletion = bases[:1] == "<" and (is_deletion(bases.upper()) or _says_deletion(columns))
+        population = self._annotation.population
+        listed = _row_of(population.key, key)
+        frequencies = filter(None, (*self._known_frequencies(key), self.frequencies.of(columns, alt.number)))
         site = Site(
             chrom=columns[CHROM],
             pos=pos,
@@ -69,7 +73,8 @@ class SiteReader:
             has_unique_id=has_unique_id,
             key=key if key >= 0 else (locus, end - pos, bases),
             clinvar=self._assertion(key),
-            frequency=self._frequency(key) or self.frequencies.of(columns, alt.number),
+            frequency=max(frequencies, key=lambda each: each.value, default=None),
+            is_listed_as_common=listed >= 0 and population.is_listed_as_common.item(listed),
         )
         if alt.record.has_genotypes:
             self.has_genotypes = True
@@ -121,14 +126,14 @@ class SiteReader:
             variation_id=known.variation_id.item(row),
             stars=known.stars.item(row),
             is_pathogenic=known.pathogenic.item(row),
+            is_benign=known.is_benign(np.array(row)).item(),
             kind=AlleleKind(known.kind.item(row)),
         )
 
-    def _frequency(self, key: int) -> Frequency | None:
-        known = self._annotation.frequency
-        if (row := _row_of(known.key, key)) < 0 or np.isnan(value := known.value.item(row)):
-            return None
-        return Frequency(float(f"{value:.7g}"), "release")
+    def _known_frequencies(self, key: int) -> Iterator[Frequency]:
+        for known in (self._annotation.population, self._annotation.frequency):
+            if (row := _row_of(known.key, key)) >= 0 and not np.isnan(value := known.value.item(row)):
+                yield Frequency(float(f"{value:.7g}"), "release")
 
 
 def _reach(site: Site) -> int:

@@ -12,13 +12,22 @@ import numpy as np
 
 from aloft_core.arrays import Array, Spans, distinct, expand, find
 from aloft_core.consequence.effects import Effect
+from aloft_core.consequence.splicing import STRUCTURAL
 from aloft_core.consequence.truncations import key_bases, key_locus
 from aloft_core.genes.gene_models import SPLICE_SITE, GeneModels
 from aloft_core.knowledge.gene import Gene
 from aloft_core.knowledge.known_alleles import AlleleKind
 from aloft_core.statuses import STATUSES, Obstacle, Status
 from aloft_core.terms import Consequence
-from aloft_lookup.report.alleles import STRUCTURAL, GeneAllele, Site, disease_genes, genes_at, recessive_genes
+from aloft_lookup.report.alleles import (
+    GeneAllele,
+    Site,
+    disease_genes,
+    genes_at,
+    recessive_genes,
+    with_frequency_of,
+)
+from aloft_lookup.report.implausible import lifted_from_grch37
 from aloft_lookup.report.people import Person
 from aloft_lookup.report.rows import Rows
 from aloft_lookup.report.sites import Alt, SiteReader, is_spelled_out
@@ -34,7 +43,7 @@ _NOT_SCORED = {
     Status.INVALID: "impossible position or spelling",
 }
 _OF_UNKNOWN_CODONS = (Effect.UNKNOWN, Effect.MISSENSE_OR_SYNONYMOUS)
-_BY_CLINVAR: dict[AlleleKind | None, str] = {
+_BY_CLINVAR = {
     AlleleKind.MISSENSE: "missense, according to ClinVar",
     AlleleKind.TRUNCATION: "nonsense, according to ClinVar",
 }
@@ -134,6 +143,8 @@ class _Surveyor:
                 carriers[allele.gene.number].update(allele.site.calls)
         for gene, samples in carriers.items():
             self._survey.protein_changes[gene] = list(self._protein_changes(gene, self._sites.mask(samples)))
+        for allele in lifted_from_grch37(self._survey.alleles, self._annotation.corrected_errors):
+            allele.is_lifted = True
         self._survey.frequency_keys = list(self._sites.frequencies.keys)
         self._survey.has_genotypes = self._sites.has_genotypes
         return self._survey
@@ -205,7 +216,7 @@ class _Surveyor:
             change = Change(score.consequence, index, score.transcript, score.refseq, score.hgvs_c, score.hgvs_p)
             gene = self._gene(self._models.transcripts.gene.item(index))
             genes.pop(gene.number, None)
-            yield GeneAllele(site, gene, change, score)
+            yield GeneAllele(site, gene, change, with_frequency_of(site, score))
         if changes:
             yield from (GeneAllele(site, self._genes[gene], change) for gene, change in changes.items())
         elif status is not Status.LOF or (site.is_structural and genes):

@@ -44,6 +44,10 @@ class Code(StrEnum):
     MRNA_MAY_BE_WRONG = "The stored sequence is that of RefSeq's mRNA, and may itself be at fault"
 
     # The allele truncates nothing.
+    RESTORES_THE_PROTEIN = (
+        "an error of the reference: the assembly has a base too many or too few here, and this allele restores "
+        "the protein. Nearly everyone has it"
+    )
     IN_NO_TRANSCRIPT = "{effect}"
     IN_TRANSCRIPT = "{effect} in {gene} ({transcript})"
     BESIDE_A_SPLICE_SITE = "{effect} in {gene} ({transcript}), just beside a splice site"

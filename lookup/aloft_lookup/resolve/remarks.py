@@ -31,6 +31,7 @@ _WITHOUT_FACTS = {
     Obstacle.NOT_BASES: Code.NOT_BASES,
     Obstacle.NO_CHANGE: Code.NO_CHANGE,
     Obstacle.ALT_IS_IN_THE_MRNA: Code.ALT_IS_IN_THE_MRNA,
+    Obstacle.RESTORES_THE_PROTEIN: Code.RESTORES_THE_PROTEIN,
 }
 _SPAN_A_SPLICE_SITE = (Effect.SITE_RESTORED, Effect.GENE_DUPLICATED, Effect.UTR_EXON)
 """Of these it goes without saying that they are beside one."""

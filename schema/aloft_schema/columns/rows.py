@@ -88,7 +88,7 @@ def _column_functions(assessment: Assessment) -> dict[str, Callable[[], Encoded]
         "nmd": lambda: numbers(features["nmd"]),
         "refseq": lambda: texts(models.transcripts.refseq, transcript),
         "clinvar": lambda: Encoded.of(features.clinvar, lambda rows: python_values(clinvar.significance_of(rows), str)),
-        "allele_frequency": lambda: numbers(features["allele_frequency"], float),
+        "allele_frequency": lambda: numbers(features["highest_frequency"], float),
         "hgvs_c": lambda: coding_names(assessment, found),
         "null_allele": lambda: _terms(NULL_ALLELES, scores.doubtful),
         "pvs1": lambda: _terms(PVS1_STRENGTHS, scores.pvs1),

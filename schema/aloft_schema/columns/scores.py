@@ -80,7 +80,7 @@ _SCORES: dict[str, tuple[type, str, str]] = {
     "nmd": (int, "stops.nmd", "1 if nonsense-mediated decay is expected, else 0"),
     "refseq": (str, "transcripts.refseq", "The transcript's RefSeq accession, where MANE gives one"),
     "clinvar": (str, "stops.clinvar", "ClinVar's assertion on this very allele"),
-    "allele_frequency": (float, "stops.allele_frequency", "Frequency of this very allele in gnomAD"),
+    "allele_frequency": (float, "stops.allele_frequency", "The allele's highest frequency in any population or source"),
     "hgvs_c": (str, "stops.hgvs_c", "The coding change"),
     "null_allele": (
         str,

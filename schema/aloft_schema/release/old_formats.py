@@ -21,7 +21,7 @@ from aloft_core.arrays import Array, find, offsets, take
 from aloft_core.consequence.truncations import key_locus
 from aloft_core.genes.gene_models import contig_at
 from aloft_core.knowledge.annotation import Annotation, GeneFacts
-from aloft_core.knowledge.curation import Curation
+from aloft_core.knowledge.curation import Curation, Mode
 from aloft_core.knowledge.fact_columns import SEQUENCE_KNOWN
 from aloft_core.knowledge.inheritance import GENE_FLAGS
 from aloft_core.knowledge.known_alleles import AlleleKind, ClinVar
@@ -126,8 +126,16 @@ def _from_format_1(annotation: Annotation, old: _OldRelease) -> Annotation:
 
 
 def _from_format_2(annotation: Annotation, old: _OldRelease) -> Annotation:
-    """Its arrays are the present ones. Only the rules that filled its table of stops differ."""
-    return annotation
+    """It knew neither the assembly's errors, nor frequencies by population, nor which diseases are semidominant."""
+    built_in, curation = old.built_in, annotation.curation
+    semidominant = old.from_built_in(built_in.curation.clingen_validity & Mode.SEMIDOMINANT, 0)
+    return replace(
+        annotation,
+        reference_errors=built_in.reference_errors,
+        corrected_errors=built_in.corrected_errors,
+        population=built_in.population,
+        curation=replace(curation, clingen_validity=curation.clingen_validity | semidominant),
+    )
 
 
 _STEPS = {1: _from_format_1, 2: _from_format_2}

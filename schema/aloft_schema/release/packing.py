@@ -28,6 +28,7 @@ _PART_OF = {
     "refseq": "refseq",
     "liftover": "refseq",
     "clinvar": "clinvar",
+    "population": "clinvar",
 }
 """The part that holds each field of the annotation. All else is in `facts`."""
 _PRESET = 2

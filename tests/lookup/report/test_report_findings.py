@@ -76,7 +76,6 @@ def column(findings, name):
         ("dominant", "0/1", "male", "heterozygous", "dominant"),
         ("dominant", "1/.", "male", "unknown", "dominant"),
         ("haploinsufficient", "0/1", "male", "heterozygous", "dominant"),
-        ("haploinsufficient", "1/1", "male", "homozygous", "dominant"),
         ("tolerated", "0/1", "male", "heterozygous", "benign_heterozygous"),
         ("tolerated", "1/1", "male", "homozygous", "benign_knockout"),
         ("x", "1", "unknown", "hemizygous", "recessive"),
@@ -102,6 +101,11 @@ def column(findings, name):
 def test_one_allele(toy, found, gene, genotype, sex, zygosity, category):
     [finding] = found(toy.record(gene, FIRST, genotype), sex=sex)
     assert (finding["zygosity"], finding["category"], finding["set_apart"]) == (zygosity, category, [])
+
+
+def test_a_homozygote_of_a_haploinsufficient_gene_keeps_its_category(toy, found):
+    [finding] = found(toy.record("haploinsufficient", FIRST, "1/1"))
+    assert (finding["category"], finding["set_apart"]) == ("dominant", ["implausible_homozygote"])
 
 
 def test_unknown_sex_is_said(toy, reported):

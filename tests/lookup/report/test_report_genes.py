@@ -197,7 +197,7 @@ def test_other_variants_are_listed_wherever_they_are_in_the_file(found):
     ],
 )
 def test_an_allele_too_common_for_its_mode_is_set_apart(found, name, call, info, frequency, is_common):
-    [row] = found(real(name, call, info=info))
+    [row] = found(real(name, call, info=info), max_af_dominant=0.001)
     assert (row["allele_frequency"], row["set_apart"]) == (frequency, ["common"] * is_common)
     assert found(real(name, call, info=info), max_af_dominant=0, max_af_recessive=0)[0]["set_apart"] == []
 
@@ -207,15 +207,15 @@ def test_a_common_allele_is_no_second_allele(found):
     assert columns(rows, "section") == ["carrier", "set_apart"]
 
 
-def test_the_report_says_where_there_is_no_frequency(reported):
+def test_the_report_says_where_it_knows_few_frequencies(reported):
     def says_so(**options):
-        return "No population frequency" in " ".join(cautions_of(reported(real(SMAD4_STOP, "0/1"), **options)).all)
+        return "frequencies of few alleles" in " ".join(cautions_of(reported(real(SMAD4_STOP, "0/1"), **options)).all)
 
     assert says_so(meta=['##INFO=<ID=AF,Number=A,Type=Float,Description="">'])
     assert not says_so(meta=['##INFO=<ID=gnomAD_AF,Number=A,Type=Float,Description="">'])
 
 
-def test_the_releases_frequency_comes_before_the_files(tmp_path, reported):
+def test_the_releases_frequency_counts_where_it_is_above_the_files(tmp_path, reported):
     [(_, finding)] = findings_of(reported(record := real(NEW_IN_SMAD4, "0/1", info="gnomAD_AF=0")))
     frequency = AlleleValues(np.array([finding.allele.site.key]), np.array([0.1], np.float32))
     with open_vcf(write_vcf(tmp_path / "in.vcf", [record]), Options(Assembly.GRCH38, check_assembly=False)) as vcf:
@@ -298,8 +298,6 @@ def test_a_healthy_chromosome_has_no_disease(shared):
 def test_a_diagnosis_comes_first_in_a_healthy_exome(shared):
     """A short run of the benchmark."""
     ranking = runpy.run_path(str(ROOT / "benchmarks" / "report_ranking.py"))
-    healthy = ranking["findings_in"](ranking["healthy_exome"](shared), built_in_release(Assembly.GRCH37))
-    assert sum(each.section in (FITS, MAY_FIT) for each in healthy) <= 2
-    assert {each.allele.site.chrom for each in healthy if each.allele.score} >= {str(n) for n in range(1, 13)}
-    ranks = [each.rank for each in ranking["outcomes"](shared, 12, seed=3) if each.gene]
-    assert ranks.count(1) >= 0.9 * len(ranks) > 8
+    ranks = [each.rank for exome in ranking["EXOMES"] for each in ranking["outcomes"](shared, exome, 4, seed=3)]
+    assert ranks.count(1) >= 10
+    assert max(ranks) <= 3

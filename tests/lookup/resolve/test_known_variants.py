@@ -58,7 +58,7 @@ def early_stop(lookup, gene):
         ("chr18:g.51059800_51060000del", "GRCh38", ("SMAD4", "dominant", "low", "likely", "strong")),
         ("BRCA1:c.5266dup", "GRCh38", ("BRCA1", "dominant", "high", "likely", "strong")),
         ("BRCA2:c.9924C>G", "GRCh38", ("BRCA2", "dominant", "high", "likely", "moderate")),
-        ("BRCA2:c.9976A>T", "GRCh38", ("BRCA2", "dominant", "low", "doubtful", "moderate")),
+        ("BRCA2:c.9976A>T", "GRCh38", ("BRCA2", "dominant", "low", "doubtful", "not_applicable")),
         ("G6PD:c.1284C>A", "GRCh38", ("G6PD", "recessive", "high", "likely", "very_strong")),
         ("C9:c.346C>T", "GRCh38", ("C9", "recessive", "low", "likely", "not_applicable")),
         ("PHEX:c.58C>T", "GRCh38", ("PHEX", "dominant", "high", "likely", "very_strong")),
@@ -205,7 +205,7 @@ def test_a_pathogenic_variant_that_truncates_nothing_does_not_look_safe(shown, q
 
 @pytest.mark.parametrize(
     ("name", "status"),
-    [("CEP290:c.2991+1655A>G", "not_lof"), ("MLH1:c.1852_1854del", "not_lof"), ("GRN:c.1477C>T", "not_covered")],
+    [("CEP290:c.2991+1655A>G", "not_lof"), ("MLH1:c.1852_1854del", "not_lof"), ("GNB1:c.239T>A", "not_covered")],
 )
 def test_an_allele_without_a_score_is_said_to_be_pathogenic(lookups, name, status):
     for lookup in lookups.values():

@@ -154,7 +154,7 @@ def test_a_position_of_the_other_assembly_is_noticed(lookup):
     [
         ("17:29562683:C:T", "NF1"),
         ("22:51064636:C:A", "beyond the end of chromosome 22"),
-        ("1:216051197:G:A", "in the coding sequence of USH2A"),
+        ("1:216051191:G:A", "in the coding sequence of USH2A"),
     ],
     ids=["its ALT is the base here", "it is beyond the end here", "its bases are unknown there"],
 )
