@@ -10,6 +10,7 @@ from weakref import WeakKeyDictionary
 from aloft_core.errors import ReleaseError
 from aloft_core.genes.genome import Assembly
 from aloft_schema.release.built_in import built_in_release
+from aloft_schema.release.completion import CompletedRelease, release_in
 from aloft_schema.release.home import find_installed
 from aloft_schema.release.layout import MANIFEST
 from aloft_schema.release.reader import Release
@@ -49,7 +50,7 @@ def find_release(assembly: Assembly | None = None, folder: Path | None = None) -
     if not (folder / MANIFEST).exists():
         inner = (folder / each for each in ([assembly] if assembly else reversed(Assembly)))
         folder = next(filter(Path.is_dir, inner), folder)
-    release = Release(folder)
+    release = release_in(folder)
     if assembly not in (None, release.assembly):
         raise ReleaseError(f"the release in {folder} is of {release.assembly}, not {assembly}")
     return release
@@ -101,6 +102,6 @@ def how_to_cover(release: Release) -> str:
 def how_to_know(release: Release) -> str:
     """What to do about unknown bases."""
     command = f"`aloft-build release {release.assembly}`"
-    if release.manifest.built_in:
+    if release.manifest.built_in or isinstance(release, CompletedRelease):
         return f"The built-in data lacks some coding bases: {command} adds the rest"
     return f"The genome of this release lacks those bases: {command} builds one from the whole genome"

@@ -15,6 +15,7 @@ from filelock import FileLock
 
 from aloft_lookup.workers import in_order, worker_processes
 from aloft_schema.release.drafts import published
+from aloft_schema.release.home import cache_folder, find_installed
 from aloft_schema.release.layout import DATABASE
 from aloft_schema.release.reader import Release
 
@@ -34,7 +35,7 @@ class CachedStops(NamedTuple):
 
 def cached_stops(release: Release) -> CachedStops | None:
     """None until `make_stops` has run, and again if a cleaner of caches has taken or cut a file."""
-    folder = release.folder / _FOLDER
+    folder = _workplace(release) / _FOLDER
     with suppress(OSError, ValueError):
         summary = json.loads((folder / _SUMMARY).read_bytes())
         if (summary["release"], summary["bytes"]) == (release.manifest.id, (folder / DATABASE).stat().st_size):
@@ -44,9 +45,10 @@ def cached_stops(release: Release) -> CachedStops | None:
 
 def make_stops(release: Release) -> None:
     """On all cores. If another process is making the table, this waits for it."""
-    folder = release.folder / _FOLDER
-    scratch = release.folder / _SCRATCH
-    with FileLock(release.folder / _LOCK):
+    folder = _workplace(release) / _FOLDER
+    scratch = _workplace(release) / _SCRATCH
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with FileLock(_workplace(release) / _LOCK):
         if cached_stops(release):
             return
         for leftover in (folder, scratch):
@@ -61,8 +63,15 @@ def make_stops(release: Release) -> None:
 def share_made(release: Release) -> float:
     """How far `make_stops` has come, in whichever process it runs."""
     with suppress(OSError, ValueError):
-        return float((release.folder / _SCRATCH / _PROGRESS).read_text())
+        return float((_workplace(release) / _SCRATCH / _PROGRESS).read_text())
     return 0
+
+
+def _workplace(release: Release) -> Path:
+    """Beside the release's files, which are in the cache unless `update` has installed them."""
+    installed = find_installed(release.assembly)
+    is_installed = installed is not None and installed.resolve() == release.folder.resolve()
+    return cache_folder() / "stops" / release.manifest.id if is_installed else release.folder
 
 
 def _write(release: Release, scratch: Path, folder: Path) -> None:

@@ -6,6 +6,7 @@ from itertools import groupby
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from aloft_core.consequence.variants import Allele, StructuralVariant, Variant
+from aloft_core.flags import Flag
 from aloft_core.genes.genome import CONTIGS
 from aloft_core.statuses import STATUSES, Status
 from aloft_core.terms import Consequence
@@ -149,13 +150,17 @@ def _as_placed(allele: Allele, contig: int, pos: int) -> Allele:
 
 def _in_the_table(results: "Results") -> set[int]:
     """A substitution that makes a stop in any transcript has just these scores there, however it was spelled."""
-    if not results.release.manifest.has_stops:
+    in_table = results.release.contigs_in_table
+    if not in_table:
         return set()
     from aloft_core.consequence.truncations import key_bases
 
     found = results.truncations
     is_substitution, _, _ = key_bases(found.allele)
-    return set(found.variant[is_substitution & (found.consequence == Consequence.STOP_GAINED)].tolist())
+    is_stop = (found.consequence == Consequence.STOP_GAINED) & (found.flags & Flag.STOP_BY_CLINVAR == 0)
+    stops = found.variant[is_substitution & is_stop].tolist()
+    contigs = results.assessment.alleles.contig[stops].tolist()
+    return {stop for stop, contig in zip(stops, contigs, strict=True) if CONTIGS[contig] in in_table}
 
 
 def row_as_dict(row: ScoreRow) -> dict[str, Any]:

@@ -22,7 +22,7 @@ _TO_CONFIRM = 50
 
 def stored_answers(release: Release, rows: Sequence[Sequence[Reading]], detail: Detail) -> list[Answer] | None:
     """An answer for each row, or None if the table lacks any."""
-    if not release.manifest.has_stops or detail > Detail.PRODUCT:
+    if not release.contigs_in_table or detail > Detail.PRODUCT:
         return None
     if not all(len(row) == 1 and row[0].allele.alt in _ALT_CODES and not row[0].note for row in rows):
         return None
@@ -52,7 +52,7 @@ def _stops_at(release: Release, alleles: list[Allele]) -> dict[tuple[object, ...
     for allele in alleles:
         asked[allele.chrom][4 * allele.pos + _ALT_CODES[allele.alt]] = None
     stored: dict[tuple[object, ...], tuple[ScoreRow, ...]] = {}
-    for chrom in (asked.keys() & release.manifest.contigs) - {"MT"}:
+    for chrom in (asked.keys() & release.contigs_in_table) - {"MT"}:
         for row in release.stops_among(chrom, list(asked[chrom])):
             variant = row[:4]
             stored[variant] = (*stored[variant], row) if variant in stored else (row,)

@@ -12,6 +12,7 @@ from aloft_lookup.outputs.cached_stops import make_stops
 from aloft_lookup.site.database import ReleaseDatabase
 from aloft_lookup.site.links import Links
 from aloft_lookup.workers import Workers
+from aloft_schema.release.completion import release_in
 from aloft_schema.release.reader import Release
 
 
@@ -23,7 +24,7 @@ class ServedReleases:
         self._making_stops: dict[Path, asyncio.Task[None]] = {}
         self._reopening = asyncio.Lock()
         for name, folder in folders.items():
-            self._replace_database(name, Lookup(Release(folder)))
+            self._replace_database(name, Lookup(release_in(folder)))
 
     @property
     def databases(self) -> list[ReleaseDatabase]:
@@ -49,7 +50,7 @@ class ServedReleases:
             for database in self.databases:
                 if database.release.is_replaced:
                     self._replace_database(
-                        database.name, Lookup(await asyncio.to_thread(Release, database.release.origin))
+                        database.name, Lookup(await asyncio.to_thread(release_in, database.release.origin))
                     )
 
     async def with_stops(self, database: ReleaseDatabase, seconds: float | None) -> ReleaseDatabase | None:

@@ -39,6 +39,11 @@ def find_installed(assembly: Assembly) -> Path | None:
     return folder
 
 
+def other_chromosomes_folder(assembly: Assembly) -> Path:
+    """Where `aloft-build update` keeps the built-in data, beside an installed release of only some chromosomes."""
+    return installed_folder(assembly).with_suffix(".other-chromosomes")
+
+
 def cache_folder() -> Path:
     if cache := os.environ.get("ALOFT_CACHE"):
         return Path(os.path.expanduser(cache))

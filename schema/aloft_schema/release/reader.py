@@ -4,7 +4,7 @@ import json
 import os
 import sqlite3
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import cached_property, partial
 from itertools import chain
 from pathlib import Path
@@ -51,7 +51,7 @@ class Release:
         self._local = threading.local()
         self._columns: dict[str, tuple[str, ...]] = {}
 
-    def __reduce__(self) -> tuple[type, tuple[Path, bool, bool]]:
+    def __reduce__(self) -> tuple[type, tuple[Any, ...]]:
         return Release, (self.origin, False, self.folder != self.origin)
 
     @cached_property
@@ -72,6 +72,11 @@ class Release:
         from aloft_core.engine import Engine
 
         return Engine(self.annotation, self.model, Coverage(self.assembly, self.manifest.contigs))
+
+    @property
+    def contigs_in_table(self) -> Collection[str]:
+        """Those whose stops are precomputed."""
+        return self.manifest.contigs if self.manifest.has_stops else ()
 
     @property
     def is_replaced(self) -> bool:
@@ -103,7 +108,7 @@ class Release:
 
     def stops_between(self, chrom: str, first: int, last: int) -> Iterator[ScoreRow]:
         """The scores of all substitutions that make a stop, from one 1-based position to another, in order."""
-        if not self.manifest.has_stops:
+        if chrom not in self.contigs_in_table:
             from aloft_schema.columns.rows import score_rows
 
             start, end = (ORIGIN[chrom] + min(max(at, 0), SLOT) for at in (first - 1, last))
