@@ -18,7 +18,9 @@ import aloft_lookup
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 RELEASE = small_release("GRCh38")
-SLOW_OR_ONLINE = r"^(aloft-build (?:download|release|train|evaluate|predict|export)|aloft-lookup serve)\b([^#>\n]*).*"
+SLOW_OR_ONLINE = (
+    r"^(aloft-build (?:download|update|release|train|evaluate|predict|export)|aloft-lookup serve)\b([^#>\n]*).*"
+)
 OTHER_PROGRAMS = r"^(make|pipx|git|cd|duckdb|python) .*"
 VCF = """##fileformat=VCFv4.2
 ##contig=<ID=18,length=80373285>

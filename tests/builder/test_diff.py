@@ -13,7 +13,6 @@ from toy_build import build, toy_sources
 
 from aloft_builder.release.diff import write_diff
 from aloft_core.errors import InputError
-from aloft_schema.release.reader import Release
 
 
 @pytest.fixture(scope="module")
@@ -52,7 +51,7 @@ def table(text):
 
 def diff(old, new, **options):
     out = io.StringIO()
-    words = write_diff(Release(old), Release(new), out, **options)
+    words = write_diff(old, new, out, **options)
     return table(out.getvalue()), words
 
 
@@ -79,7 +78,8 @@ def test_each_variant_can_be_listed(releases, expected):
 def test_a_release_does_not_differ_from_itself(releases):
     rows, words = diff(releases[0], releases[0])
     assert rows == []
-    assert words.endswith("0 gained, 0 lost, 0 reclassified, in 0 genes")
+    assert ": 0 gained, 0 lost, 0 reclassified, 0 with another null_allele, 0 with another pvs1" in words
+    assert words.endswith("in 0 genes")
 
 
 def test_two_assemblies_are_refused(releases, tmp_path):

@@ -18,14 +18,17 @@ from aloft_builder.cli.options import (
     WithoutOption,
     WorkersOption,
     contigs_named,
+    release_folder,
 )
 from aloft_core.errors import ReleaseError
-from aloft_lookup.cli.running import new_app, raise_glibc_mmap_threshold, run
+from aloft_core.genes.genome import Assembly
+from aloft_lookup.cli.running import assembly_named, new_app, raise_glibc_mmap_threshold, run
 
 app = new_app("""Build ALoFT's releases and models.
 
 \b
 Examples:
+  aloft-build update
   aloft-build release GRCh38
   aloft-build verify GRCh38
 """)
@@ -77,6 +80,33 @@ def release(
         f"{'Built' if out else 'Installed'} {assembly} release {built.id} in {folder}: "
         f"{built.counts['variants']:,} stop-gains in {built.counts['genes']:,} genes, on {built.covered}"
     )
+
+
+@app.command()
+def update(
+    assembly: Annotated[
+        Assembly | None, typer.Argument(parser=assembly_named, metavar="[ASSEMBLY]", help="By default, both.")
+    ] = None,
+    sources: SourcesOption = None,
+    workers: WorkersOption = None,
+    offline: Annotated[bool, typer.Option("--offline", help="Download nothing: use your files and the cache.")] = False,
+) -> None:
+    """Bring ClinVar, curation and common alleles up to date.
+
+    They are laid over the installed release, or over the built-in data if there is none. No genome is needed, and
+    the three scores do not change. Where a source fails, what was known before stays.
+
+    \b
+    Examples:
+      aloft-build update
+      aloft-build update GRCh38 --sources my-files.toml --offline
+    """
+    from aloft_builder.release.update import update_installed
+    from aloft_builder.sources import Sources
+
+    assemblies = [assembly] if assembly else reversed(Assembly)
+    for line in update_installed([Sources.load(each, sources) for each in assemblies], offline, workers):
+        _say(line)
 
 
 @app.command()
@@ -148,21 +178,24 @@ def verify(
 
 @app.command()
 def diff(
-    old: Annotated[Path, typer.Argument(metavar="OLD", help="The folder of the earlier release.")],
-    new: Annotated[Path, typer.Argument(metavar="NEW", help="The folder of the later one.")],
+    old: Annotated[Path, typer.Argument(parser=release_folder, metavar="OLD", help="The earlier release's folder.")],
+    new: Annotated[
+        Path, typer.Argument(parser=release_folder, metavar="NEW", help="The later one's, or an installed assembly.")
+    ],
     variants: Annotated[bool, typer.Option("--variants", help="List each variant, instead of each gene.")] = False,
 ) -> None:
-    """List the genes with stop-gains gained, lost or reclassified, as a TSV.
+    """List the genes whose stop-gains changed, as a TSV.
+
+    It counts those that are gained, lost or reclassified, and those with another null_allele, pvs1 or ClinVar record.
 
     \b
     Examples:
-      aloft-build diff 2026/GRCh38 2027/GRCh38
+      aloft-build diff 2026/GRCh38 GRCh38
       aloft-build diff 2026/GRCh38 2027/GRCh38 --variants > changes.tsv
     """
     from aloft_builder.release.diff import write_diff
-    from aloft_schema.release.reader import Release
 
-    _say(write_diff(Release(old, migrate=False), Release(new, migrate=False), sys.stdout, variants))
+    _say(write_diff(old, new, sys.stdout, variants))
 
 
 @app.command()

@@ -38,7 +38,7 @@ WorkersOption = Annotated[
 ]
 
 
-def _release_folder(text: str) -> Path:
+def release_folder(text: str) -> Path:
     """A folder that exists comes before the assembly of that name."""
     if not Path(text).exists():
         with suppress(InputError):
@@ -48,7 +48,7 @@ def _release_folder(text: str) -> Path:
 
 ReleaseArgument = Annotated[
     Path,
-    typer.Argument(parser=_release_folder, metavar="DIR", help="A release's folder, or an installed one's assembly."),
+    typer.Argument(parser=release_folder, metavar="DIR", help="A release's folder, or an installed one's assembly."),
 ]
 
 
