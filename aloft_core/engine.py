@@ -12,7 +12,7 @@ import numpy as np
 
 from aloft_core.arrays import Array, begins_run, distinct, find, offsets, pair_keys, take
 from aloft_core.consequence import indels
-from aloft_core.consequence.alleles import Alleles, Bases
+from aloft_core.consequence.alleles import AlleleBases, Alleles
 from aloft_core.consequence.edits import Edit, Edits
 from aloft_core.consequence.effects import Effect
 from aloft_core.consequence.placement import Coverage, Placed, is_deletion, place
@@ -156,7 +156,7 @@ class Engine:
     def _without_reference_errors(self, found: Assessment) -> Assessment:
         """An indel that puts an error of the assembly right truncates nothing. One that probably does is flagged."""
         errors, edits, clinvar = self.annotation.reference_errors, found.edits, self.annotation.clinvar
-        edit, error = errors.matching(edits.start, edits.end + edits.slack, edits.growth)
+        edit, error = errors.matching(edits.start, edits.end + edits.repeat_shift, edits.growth)
         if not len(edit):
             return found
         keys = np.array(list(map(edit_key, edits.listed(edit))), np.int64)
@@ -214,7 +214,7 @@ class Engine:
     def parts_on_x(self, edit: Edit) -> list[Edit]:
         """The pseudoautosomal parts of a deletion or duplication of Y, as edits of X, where their genes are kept."""
         deletes = edit.end > edit.start
-        length = edit.end - edit.start if deletes else min(edit.slack, edit.growth)
+        length = edit.end - edit.start if deletes else min(edit.repeat_shift, edit.growth)
         start = edit.start - ORIGIN["Y"]
         if not length or not 0 <= start < SLOT:
             return []
@@ -270,7 +270,7 @@ def _in_unknown_codons(found: Assessment) -> tuple[Array, Array]:
     """The substitutions that may or may not make a stop, and their keys."""
     rows = np.flatnonzero(found.obstacle == Obstacle.UNKNOWN_BASES)
     rows = rows[find(np.sort(found.edited), rows) < 0]
-    ref, alt = (Bases(bases[rows]).codes for bases in (found.alleles.ref, found.alleles.alt))
+    ref, alt = (AlleleBases(bases[rows]).codes for bases in (found.alleles.ref, found.alleles.alt))
     return rows, substitution_key(found.alleles.locus[rows], ref, alt)
 
 

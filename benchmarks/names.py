@@ -48,7 +48,7 @@ def name_outcomes(assembly: Assembly, records: list[Record]) -> Counter[str]:
     for variant, name, _ in records:
         start = ORIGIN[variant.chrom] + variant.pos - 1
         edit = Edit.of(read, start, variant.ref, variant.alt)
-        if "N" in read(start - 1, max(start + len(variant.ref), edit.end + edit.slack) + 1):
+        if "N" in read(start - 1, max(start + len(variant.ref), edit.end + edit.repeat_shift) + 1):
             continue
         if (readings := lookup.reader.read(name))[0].error:
             outcomes["refused"] += 1

@@ -61,14 +61,14 @@ class Alleles(NamedTuple):
         moved = np.flatnonzero((self.contig == _NUMBERS["Y"]) & (contig == _NUMBERS["X"]))
         if len(moved):
             start = self.locus[moved]
-            end = np.maximum(start + Bases(self.ref[moved]).length, ORIGIN["Y"] + self.end[moved])
-            stays = moved[~assembly.is_paired("Y", start, end)]
+            end = np.maximum(start + AlleleBases(self.ref[moved]).length, ORIGIN["Y"] + self.end[moved])
+            stays = moved[~assembly.in_par("Y", start, end)]
             contig[stays] = self.contig[stays]
             pos[stays] = self.pos[stays]
         return Alleles(contig, pos, self.ref, self.alt, np.where(self.end > 0, self.end + pos - self.pos, self.end))
 
 
-class Bases:
+class AlleleBases:
     """Alleles laid end to end, as codes."""
 
     def __init__(self, alleles: Array) -> None:

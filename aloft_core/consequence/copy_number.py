@@ -20,7 +20,7 @@ def gene_deletion(transcript: Transcript, edit: Edit) -> Hit | None:
     if edit.start > first or edit.end <= last or len(edit.alt) > last - first:
         return None
     start, end = transcript.offset(edit.start), transcript.offset(edit.end)
-    return Hit(Consequence.GENE_DELETION, start, end - 1, position=0, resumes=transcript.residues)
+    return Hit(Consequence.GENE_DELETION, start, end - 1, position=0, lost_end=transcript.residues)
 
 
 def exon_deletion(transcript: Transcript, edit: Edit, lost_sites: list[int]) -> Hit | Effect | None:
@@ -35,7 +35,7 @@ def exon_deletion(transcript: Transcript, edit: Edit, lost_sites: list[int]) -> 
     hit = hit._replace(consequence=Consequence.EXON_DELETION, offset=start, last_offset=end - 1)
     if lost_edges[0] == 0 and hit.flags & Flag.START_CODON_LOST:
         # Without its first exon the gene is not transcribed, so no later ATG can help.
-        return hit._replace(resumes=transcript.residues, flags=Flag.START_CODON_LOST)
+        return hit._replace(lost_end=transcript.residues, flags=Flag.START_CODON_LOST)
     return hit
 
 
@@ -76,7 +76,7 @@ def exon_duplication(transcript: Transcript, edit: Edit) -> Hit | Effect | None:
     """None for an insertion that is spelled out, and copies neither a whole exon or intron nor an end of the gene."""
     edges = transcript.edges
     junctions = transcript.junctions
-    left, right = edit.start, edit.start + min(edit.slack, edit.growth)
+    left, right = edit.start, edit.start + min(edit.repeat_shift, edit.growth)
     if right - left < SHORTEST_COPY or right <= edges[0] or left >= edges[-1]:
         return None if edit.alt else Effect.OUTSIDE
     start, end = _copied(transcript, edit, left, right)
@@ -129,7 +129,7 @@ def _copied(transcript: Transcript, edit: Edit, left: int, right: int) -> tuple[
     if right > edges[-2] and end >= transcript.cds_end + 3:
         return start, end
     # Where the breakpoints lie in a repeat, the copy may as well end further on.
-    reach = max(right, min(edit.start + edit.slack, right + SHORTEST_COPY))
+    reach = max(right, min(edit.start + edit.repeat_shift, right + SHORTEST_COPY))
     inner_exons = range(1, len(junctions) - 2)
     whole = [exon for exon in inner_exons if left < edges[2 * exon] and edges[2 * exon + 1] < reach]
     return (junctions[whole[0]], junctions[whole[-1] + 1]) if whole else (start, start)
@@ -147,7 +147,7 @@ def as_duplication(read: Read, edit: Edit) -> Edit:
     at = edit.start
     copy = edit.alt
     length = len(edit.alt)
-    if edit.ref or length < SHORTEST_COPY or edit.slack >= length:
+    if edit.ref or length < SHORTEST_COPY or edit.repeat_shift >= length:
         return edit
     before, after = read(at - length, at), read(at, at + length)
     unknown = (before + after).count("N")

@@ -24,14 +24,14 @@ class Edit(NamedTuple):
     """The shortest replacement that turns one sequence into another, as far to the left as it can stand.
 
     One that is too long to spell out has neither `ref` nor `alt`. A deletion then has its extent, and a tandem
-    duplication has the length of its copy as `slack`.
+    duplication has the length of its copy as `repeat_shift`.
     """
 
     start: int
     end: int
     ref: str
     alt: str
-    slack: int = 0
+    repeat_shift: int = 0
     """How far to the right an insertion or deletion in a repeat can slide and give the same sequence."""
 
     @classmethod
@@ -39,39 +39,43 @@ class Edit(NamedTuple):
         """The edit that any spelling of a change stands for.
 
         >>> Edit.of(reader("GCACAT"), 2, "ACA", "A")
-        Edit(start=1, end=3, ref='CA', alt='', slack=2)
+        Edit(start=1, end=3, ref='CA', alt='', repeat_shift=2)
         """
         shared = shared_prefix(ref, alt)
-        start, ref, alt = start + shared, ref[shared:], alt[shared:]
+        start = start + shared
+        ref = ref[shared:]
+        alt = alt[shared:]
         shared = shared_prefix(ref[::-1], alt[::-1])
         ref, alt = ref[: len(ref) - shared], alt[: len(alt) - shared]
         return cls(start, start + len(ref), ref, alt).aligned(read)
 
     def aligned(self, read: Read) -> "Edit":
-        """The same edit, left-aligned on these bases and with the slack that they give it."""
+        """The same edit, left-aligned on these bases and with the `repeat_shift` that they give it."""
         if bool(self.ref) == bool(self.alt):
             return self
-        unit, start, end = self.ref or self.alt, self.start, self.end + self.slack
+        unit = self.ref or self.alt
+        start = self.start
+        end = self.end + self.repeat_shift
         left = _repeats(unit[::-1], lambda length: read(start - length, start)[::-1])
-        right = _repeats(_rotated(unit, self.slack), lambda length: read(end, end + length))
-        return self._slid(-left, left + self.slack + right) if left or right else self
+        right = _repeats(_rotated(unit, self.repeat_shift), lambda length: read(end, end + length))
+        return self._slid(-left, left + self.repeat_shift + right) if left or right else self
 
-    def _slid(self, by: int, slack: int = 0) -> "Edit":
-        return Edit(self.start + by, self.end + by, _rotated(self.ref, by), _rotated(self.alt, by), slack)
+    def _slid(self, by: int, repeat_shift: int = 0) -> "Edit":
+        return Edit(self.start + by, self.end + by, _rotated(self.ref, by), _rotated(self.alt, by), repeat_shift)
 
     @property
     def growth(self) -> int:
         """Bases gained, or lost if negative."""
         is_unspelled_duplication = not self.alt and self.end <= self.start
-        return self.slack if is_unspelled_duplication else len(self.alt) - (self.end - self.start)
+        return self.repeat_shift if is_unspelled_duplication else len(self.alt) - (self.end - self.start)
 
     def rightmost(self) -> "Edit":
-        return self._slid(self.slack) if self.slack else self
+        return self._slid(self.repeat_shift) if self.repeat_shift else self
 
     def mirrored(self) -> "Edit":
         """The same edit on the other strand, whose coordinates are the negatives of this one's."""
         start, end, ref, alt, _ = self.rightmost()
-        return Edit(-end, -start, reverse_complement(ref), reverse_complement(alt), self.slack)
+        return Edit(-end, -start, reverse_complement(ref), reverse_complement(alt), self.repeat_shift)
 
     def oriented(self, forward: bool) -> "Edit":
         """An edit of the genome in the coordinates of a transcript on this strand, or the other way round."""
@@ -84,17 +88,18 @@ class Edit(NamedTuple):
         head = slice(max(start - self.start, 0), end - self.start)
         tail = slice(start - self.end, end - self.end if end < self.end else None)
         return Spared(
-            in_place=end <= self.start + self.slack or (end <= self.start + replaced and ref[head] == alt[head]),
+            in_place=end <= self.start + self.repeat_shift or (end <= self.start + replaced and ref[head] == alt[head]),
             moved=start >= self.end or (start >= self.end - replaced and ref[tail] == alt[tail]),
         )
 
     def applied(self, read: Read) -> Read:
         """Read the edited sequence, in its own coordinates."""
-        resumes, growth = self.start + len(self.alt), self.growth
+        lost_end = self.start + len(self.alt)
+        growth = self.growth
 
         def read_edited(start: int, end: int) -> str:
             before = read(start, min(end, self.start)) if start < self.start else ""
-            after = read(max(start, resumes) - growth, end - growth) if end > resumes else ""
+            after = read(max(start, lost_end) - growth, end - growth) if end > lost_end else ""
             return before + self.alt[max(start - self.start, 0) : max(end - self.start, 0)] + after
 
         return read_edited
@@ -107,12 +112,12 @@ class Edits(NamedTuple):
     end: Array
     ref: Array
     alt: Array
-    slack: Array
+    repeat_shift: Array
 
     @classmethod
     def of(cls, edits: Sequence[Edit]) -> "Edits":
-        start, end, ref, alt, slack = np.array(edits, object).reshape(-1, len(cls._fields)).T
-        return cls(start.astype(np.int64), end.astype(np.int64), ref, alt, slack.astype(np.int64))
+        start, end, ref, alt, repeat_shift = np.array(edits, object).reshape(-1, len(cls._fields)).T
+        return cls(start.astype(np.int64), end.astype(np.int64), ref, alt, repeat_shift.astype(np.int64))
 
     @property
     def growth(self) -> Array:

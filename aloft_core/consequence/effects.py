@@ -14,7 +14,7 @@ class Hit(NamedTuple):
     offset: int
     last_offset: int
     position: int
-    resumes: int
+    lost_end: int
     stop: int = NO_STOP
     junction_distance: int = 0
     stop_exon_length: int = 0

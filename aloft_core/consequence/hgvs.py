@@ -40,7 +40,7 @@ def coding_name(transcript: Transcript, edit: Edit) -> str:
         return f"{span(start, end)}inv"
     if end > start:
         return f"{span(start, end)}del" + (f"ins{alt}" if alt else "")
-    if edit.slack >= edit.growth:
+    if edit.repeat_shift >= edit.growth:
         return f"{span(start - edit.growth, start)}dup"
     return f"{span(start - 1, start + 1)}ins{alt}"
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from aloft_core.arrays import Array, Spans, expand, offsets
-from aloft_core.consequence.alleles import Bases
+from aloft_core.consequence.alleles import AlleleBases
 from aloft_core.consequence.stops import NUCLEAR_RESIDUE, codon_numbers
 from aloft_core.consequence.truncations import NO_STOP
 from aloft_core.genes.codons import STOP
@@ -36,7 +36,7 @@ class CodingIndels(NamedTuple):
     exon: Array
     start: Array
     """The place where the edit begins if it stands as far 5' as it can."""
-    slack: Array
+    repeat_shift: Array
     """How many bases it can shift 3' within a repeat."""
     growth: Array
     """Bases gained, or lost if negative."""
@@ -73,11 +73,11 @@ class EditedMrnas:
     """Each mRNA with its indel, from the indel's codon to at least `window` bases after it."""
 
     def __init__(
-        self, models: GeneModels, sequence: Sequence, indels: CodingIndels, inserted: Bases, window: int
+        self, models: GeneModels, sequence: Sequence, indels: CodingIndels, inserted: AlleleBases, window: int
     ) -> None:
         self.indels = indels
         forward = models.transcripts.strand[indels.transcript] > 0
-        past_indel = indels.start + indels.slack + np.maximum(-indels.growth, 0)
+        past_indel = indels.start + indels.repeat_shift + np.maximum(-indels.growth, 0)
         mrna_end = models.exons.before[models.transcripts.first_exon[indels.transcript + 1]]
         windows = Spans.merging(indels.start - 2, np.minimum(past_indel + window, mrna_end))
         own = np.searchsorted(windows.start, indels.start, side="right") - 1
@@ -92,7 +92,7 @@ class EditedMrnas:
         self.cds_end = self.cds_start + 3 * models.transcripts.residues[indels.transcript]
         self.mrna_end = mrna_end + to_index
         self.window_end = np.minimum(windows.end[own], mrna_end) + to_index
-        self.last_place = indels.start + indels.slack + to_index
+        self.last_place = indels.start + indels.repeat_shift + to_index
         """Where the indel begins if it stands as far 3' as it can."""
         # The inserted bases are spelled for the genome's leftmost place, which on the reverse strand is the 3' one.
         self.edited_at = np.where(forward, indels.start + to_index, self.last_place)

@@ -6,7 +6,7 @@ This is a fast path. `transcriptome.consequence_of` takes every case that is not
 import numpy as np
 
 from aloft_core.arrays import Array, distinct
-from aloft_core.consequence.alleles import Bases
+from aloft_core.consequence.alleles import AlleleBases
 from aloft_core.consequence.copy_number import SHORTEST_COPY
 from aloft_core.consequence.edits import Edits
 from aloft_core.consequence.indel_translation import CodingIndels, EditedMrnas, Translation
@@ -29,7 +29,7 @@ _WINDOW_GROWTH = 8
 
 def aligned_indels(sequence: Sequence, start: Array, bases: Array, is_deletion: Array) -> Edits:
     """`Edit.of` for the deletion or insertion of some bases at each locus."""
-    unit = Bases(bases)
+    unit = AlleleBases(bases)
     end = np.where(is_deletion, start + unit.length, start)
     left, right = _room_to_slide(sequence, unit, start - 1, -1), _room_to_slide(sequence, unit, end, 1)
     # Sliding an indel to the left rotates its bases.
@@ -41,7 +41,7 @@ def aligned_indels(sequence: Sequence, start: Array, bases: Array, is_deletion: 
     return Edits(start - left, end - left, ref, alt, left + right)
 
 
-def _room_to_slide(sequence: Sequence, unit: Bases, locus: Array, direction: int) -> Array:
+def _room_to_slide(sequence: Sequence, unit: AlleleBases, locus: Array, direction: int) -> Array:
     """For how many bases from each locus the genome repeats the unit, to the right (1) or to the left (-1)."""
     room = np.zeros(len(locus), np.int64)
     rows = np.arange(len(locus))
@@ -61,7 +61,7 @@ def indel_outcomes(
     models: GeneModels, sequence: Sequence, edits: Edits, variant: Array, transcript: Array
 ) -> tuple[Outcomes, Array]:
     """The outcomes of pairs of an edit and a transcript, and for each pair whether it is left to the slow path."""
-    inserted = Bases(edits.alt)
+    inserted = AlleleBases(edits.alt)
     growth = inserted.length - (edits.end - edits.start)
     # A long insertion may duplicate an exon that is up to its own length away.
     reach = np.where(inserted.length > LONGEST, inserted.length, 0)
@@ -88,10 +88,10 @@ def indel_outcomes(
     return Outcomes.joined(parts), is_unhandled
 
 
-def _is_short_and_known(sequence: Sequence, edits: Edits, inserted: Bases) -> Array:
+def _is_short_and_known(sequence: Sequence, edits: Edits, inserted: AlleleBases) -> Array:
     """Whether each edit is a deletion or short insertion of known bases, which cannot slide on into unknown ones."""
     is_indel = (edits.ref == "") != (edits.alt == "")
-    start, end = edits.start - 1, edits.end + edits.slack + 1
+    start, end = edits.start - 1, edits.end + edits.repeat_shift + 1
     is_known = (sequence.spans.covered(start, end) == end - start) & ~inserted.having(inserted.codes == UNKNOWN)
     return np.asarray(is_indel & (inserted.length <= LONGEST) & is_known)
 
@@ -103,7 +103,7 @@ def _located(
     transcripts = models.transcripts
     exons = models.exons
     # The stretch that the edit can slide over, from its 5' base.
-    left, right = (edits.start - reach)[variant], (edits.end + edits.slack + reach)[variant]
+    left, right = (edits.start - reach)[variant], (edits.end + edits.repeat_shift + reach)[variant]
     strand = transcripts.strand[transcript]
     key = reading_key(transcript, strand, np.where(strand > 0, left, right - 1))
     width = right - left
@@ -125,7 +125,7 @@ def _located(
     in_cds = in_exon & (start >= cds_start + 3) & (end <= cds_end)
     has_standard_code = transcripts.flags[transcript] & _NONSTANDARD_CODE == 0
     rows = np.arange(len(variant))
-    indels = CodingIndels(rows, variant, transcript, exon, start, edits.slack[variant], growth[variant])
+    indels = CodingIndels(rows, variant, transcript, exon, start, edits.repeat_shift[variant], growth[variant])
     return is_upstream | is_past_exon | in_utr, indels.where(in_cds & has_standard_code)
 
 
@@ -144,7 +144,7 @@ def _truncations(
     hit = distinct(indels.variant)
     keys = np.zeros(len(edits.start), np.int64)
     keys[hit] = indel_keys(edits.start[hit], edits.ref[hit], edits.alt[hit])
-    offset = indels.start + indels.slack - models.origin(indels.transcript)
+    offset = indels.start + indels.repeat_shift - models.origin(indels.transcript)
     junction_distance, stop_exon_length = _around_the_stop(models, indels, translation)
     flags = np.select([translation.is_unknown, translation.stop == NO_STOP], [Flag.STOP_UNKNOWN, Flag.NO_NEW_STOP], 0)
     return Truncations(
@@ -156,7 +156,7 @@ def _truncations(
         offset=offset,
         last_offset=offset,
         position=translation.position,
-        resumes=models.transcripts.residues[indels.transcript],
+        lost_end=models.transcripts.residues[indels.transcript],
         stop=np.where(translation.is_unknown, NO_STOP, translation.stop),
         junction_distance=junction_distance,
         stop_exon_length=stop_exon_length,

@@ -12,8 +12,8 @@ from aloft_core.consequence.alleles import (
     NO_SUCH_CONTIG,
     OTHER_CONTIG,
     OTHER_MITOCHONDRION,
+    AlleleBases,
     Alleles,
-    Bases,
 )
 from aloft_core.consequence.variants import LONGEST_ALLELE
 from aloft_core.genes.genome import CONTIGS, SLOT, Assembly
@@ -28,8 +28,8 @@ _is_symbolic = re.compile(r"[ACGTNRYKMSWBDHV.*]+|.*[][<].+").fullmatch
 class Placed(NamedTuple):
     alleles: Alleles
     """Where the release keeps their genes. Only deletions and duplications that are not spelled out have an `end`."""
-    ref: Bases
-    alt: Bases
+    ref: AlleleBases
+    alt: AlleleBases
     obstacle: Array
     """For each allele: an `Obstacle`."""
 
@@ -48,8 +48,8 @@ def place(sequence: Sequence, from_mrna: Spans, coverage: Coverage, alleles: All
     alleles = alleles.on(coverage.assembly)
     contig = alleles.contig
     pos = alleles.pos
-    ref = Bases(alleles.ref)
-    alt = Bases(alleles.alt)
+    ref = AlleleBases(alleles.ref)
+    alt = AlleleBases(alleles.alt)
     bad_ref = ref.having((ref.codes == UNKNOWN) & (ref.letters != ord("N")))
     has_extent, is_symbolic, bad_alt = _kinds_of_alt(alleles, alt)
     alleles = alleles._replace(end=np.where(has_extent, alleles.end, 0))
@@ -75,7 +75,7 @@ def place(sequence: Sequence, from_mrna: Spans, coverage: Coverage, alleles: All
     return placed
 
 
-def _kinds_of_alt(alleles: Alleles, alt: Bases) -> tuple[Array, Array, Array]:
+def _kinds_of_alt(alleles: Alleles, alt: AlleleBases) -> tuple[Array, Array, Array]:
     """Whether each ALT is a deletion or duplication with an end; is otherwise not plain bases; and is not valid."""
     has_extent, is_symbolic, is_invalid = np.zeros((3, len(alleles.pos)), bool)
     not_bases = np.flatnonzero(alt.having(alt.codes == UNKNOWN))

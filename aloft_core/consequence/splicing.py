@@ -37,10 +37,13 @@ class Spliced(NamedTuple):
 
 def is_beside_a_site(transcript: Transcript, edit: Edit) -> bool:
     """Whether an edit touches the three exonic or eight intronic bases at a junction."""
-    for edge in transcript.sites_near(edit.start, edit.end + edit.slack, BESIDE_IN_INTRON):
+    for edge in transcript.sites_near(edit.start, edit.end + edit.repeat_shift, BESIDE_IN_INTRON):
         is_donor = ends_exon(edge)
         before, after = (BESIDE_IN_EXON, BESIDE_IN_INTRON) if is_donor else (BESIDE_IN_INTRON, BESIDE_IN_EXON)
-        if edit.start < transcript.edges[edge] + after and edit.end + edit.slack > transcript.edges[edge] - before:
+        if (
+            edit.start < transcript.edges[edge] + after
+            and edit.end + edit.repeat_shift > transcript.edges[edge] - before
+        ):
             return True
     return False
 
@@ -48,12 +51,12 @@ def is_beside_a_site(transcript: Transcript, edit: Edit) -> bool:
 def may_touch(transcript: Transcript, edit: Edit, edge: int) -> bool:
     """Whether the edit, placed anywhere in its repeat, is on the site at an edge."""
     start, end = transcript.site(edge)
-    return edit.start < end and edit.end + edit.slack > start
+    return edit.start < end and edit.end + edit.repeat_shift > start
 
 
 def lost_sites(transcript: Transcript, edit: Edit) -> list[int]:
     """The edges whose splice site is gone, wherever in its repeat the edit is placed."""
-    sites = transcript.sites_near(edit.start, edit.end + edit.slack)
+    sites = transcript.sites_near(edit.start, edit.end + edit.repeat_shift)
     lost = [edge for edge in sites if not any(edit.spares(*transcript.site(edge)))]
     # A deletion that takes sites in pairs takes whole exons or introns. That a repeat happens to restore one site of
     # such a pair changes nothing.
@@ -93,7 +96,9 @@ def _reading_ref(read: Read, edit: Edit) -> Read:
 
 def with_all_sites(transcript: Transcript, edit: Edit, near: range) -> Spliced:
     """The mRNA where all the edges near an edit survive it."""
-    junctions, first, past = transcript.junctions, near.start // 2, (near.stop + 1) // 2
+    junctions = transcript.junctions
+    first = near.start // 2
+    past = (near.stop + 1) // 2
     edges = [
         *transcript.edges[2 * first : near.start],
         *accumulate((_edited_edge(transcript, edit, edge) for edge in near), max),
@@ -128,17 +133,22 @@ def _mrna_edit(transcript: Transcript, edit: Edit, start: int, end: int, new: st
 
 def without(transcript: Transcript, start: int, end: int) -> Spliced:
     """The mRNA without the bases between two offsets."""
-    junctions, mrna = transcript.junctions, transcript.mrna
+    junctions = transcript.junctions
+    mrna = transcript.mrna
     kept = {at for at in junctions if at <= start} | {at - (end - start) for at in junctions if at >= end}
     return Spliced(Edit(start, end, mrna[start:end], "").aligned(reader(mrna)), sorted(kept))
 
 
 def with_exons_joined(transcript: Transcript, edit: Edit, first: int, last: int) -> Spliced:
     """The mRNA in which two exons, and all that the edit leaves between them, are one."""
-    edges, junctions, mrna = transcript.edges, transcript.junctions, transcript.mrna
+    edges = transcript.edges
+    junctions = transcript.junctions
+    mrna = transcript.mrna
     leaves = max(min(edit.start, edges[2 * first + 1]), edges[2 * first])
     rejoins = min(max(edit.end, edges[2 * last]), edges[2 * last + 1])
-    start, end, length = transcript.offset(leaves), transcript.offset(rejoins), rejoins + edit.growth - leaves
+    start = transcript.offset(leaves)
+    end = transcript.offset(rejoins)
+    length = rejoins + edit.growth - leaves
     between = edit.applied(transcript.read_assuming_sites)(leaves, leaves + min(length, _LONGEST_RETAINED))
     known = between.partition("N")[0]
     if len(known) < length:
@@ -152,12 +162,15 @@ def with_exons_joined(transcript: Transcript, edit: Edit, first: int, last: int)
 
 def site_lost(transcript: Transcript, edit: Edit, edge: int) -> Hit:
     """A lost splice site is described by its likely product."""
-    edges, is_donor, next_exon = transcript.edges, ends_exon(edge), (edge + 1) // 2
+    edges = transcript.edges
+    is_donor = ends_exon(edge)
+    next_exon = (edge + 1) // 2
     junction = transcript.junctions[next_exon]
     nearest_exonic = junction - 1 if is_donor else junction
     product, hit = _likely_product(transcript, edit, edge)
 
-    canonical, site = DONOR if is_donor else ACCEPTOR, transcript.site(edge)
+    canonical = DONOR if is_donor else ACCEPTOR
+    site = transcript.site(edge)
     raised = {
         Flag.SPLICE_BEYOND_PAPER: True,
         Flag.NONCANONICAL_SITE: not _may_be_canonical(transcript, edit, edge),
@@ -193,7 +206,9 @@ def _fits(bases: str, choices: tuple[str, ...]) -> bool:
 
 def _likely_product(transcript: Transcript, edit: Edit, edge: int) -> tuple[SpliceProduct, Hit]:
     """An acceptor three bases away, else skipping the exon, else (at the first and last exon) keeping the intron."""
-    junctions, exon, next_exon = transcript.junctions, edge // 2, (edge + 1) // 2
+    junctions = transcript.junctions
+    exon = edge // 2
+    next_exon = (edge + 1) // 2
     if not ends_exon(edge) and (mrna := _with_nagnag_acceptor(transcript, edit, edge)):
         return SpliceProduct.NAGNAG, product_of(transcript, *mrna)
     if 0 < exon < len(junctions) - 2:
@@ -210,8 +225,12 @@ def _skipping(transcript: Transcript, exon: int) -> Hit:
 
 def _with_nagnag_acceptor(transcript: Transcript, edit: Edit, edge: int) -> Spliced | None:
     """The mRNA where an AG three bases after or before a lost acceptor takes over, if the edit leaves one."""
-    junctions, exon, at = transcript.junctions, edge // 2, transcript.edges[edge]
-    junction, downstream, upstream = junctions[exon], (at + 1, at + 3), (at - 5, at - 3)
+    junctions = transcript.junctions
+    exon = edge // 2
+    at = transcript.edges[edge]
+    junction = junctions[exon]
+    downstream = (at + 1, at + 3)
+    upstream = (at - 5, at - 3)
     if transcript.read(*downstream) == ACCEPTOR and any(edit.spares(*downstream)):
         return without(transcript, junction, junction + 3)
     if transcript.read(*upstream) == ACCEPTOR and edit.spares(*upstream).in_place and edit.end <= at:

@@ -69,9 +69,13 @@ def on_strand(models: GeneModels, transcript: Array, base: Array) -> Array:
 
 def _codon(models: GeneModels, sequence: Sequence, transcript: Array, position: Array) -> Array:
     """The number of the codon at each position. Its bases are read together, unless an intron splits it."""
-    exons, offset = models.exons, models.transcripts.cds_start[transcript] + 3 * position
-    exon, forward = models.exon_at(transcript, offset), models.transcripts.strand[transcript] > 0
-    start, end, into_exon = exons.start[exon], exons.end[exon], models.origin(transcript) + offset - exons.before[exon]
+    exons = models.exons
+    offset = models.transcripts.cds_start[transcript] + 3 * position
+    exon = models.exon_at(transcript, offset)
+    forward = models.transcripts.strand[transcript] > 0
+    start = exons.start[exon]
+    end = exons.end[exon]
+    into_exon = models.origin(transcript) + offset - exons.before[exon]
     codon = codon_numbers(*sequence.windows(np.where(forward, start + into_exon, end - into_exon - 3), 3))
     codon = np.where(forward, codon, _REVERSE_COMPLEMENT[codon])
     if len(split := np.flatnonzero(into_exon + 3 > end - start)):
@@ -102,18 +106,21 @@ def stop_alleles(models: GeneModels, sequence: Sequence, transcripts: Array) -> 
     code = _genetic_code(models, transcript)
     near = np.flatnonzero(_ONE_BASE_FROM_STOP[code, codon])
     row, base, alt = np.nonzero(_MAKES_STOP[code[near], codon[near]])
-    transcript, position = transcript[near[row]], position[near[row]]
+    transcript = transcript[near[row]]
+    position = position[near[row]]
     locus = models.locus_at(transcript, models.transcripts.cds_start[transcript] + 3 * position + base)
     return distinct(substitution_key(locus, sequence.codes(locus), on_strand(models, transcript, alt)))
 
 
 def with_internal_stop(models: GeneModels, sequence: Sequence) -> Array:
     """The transcripts that have a stop codon among their residues."""
-    transcripts, found = models.transcripts, []
+    transcripts = models.transcripts
+    found = []
     for batch in np.array_split(np.arange(len(transcripts.id)), transcripts.residues.sum() // _CODONS_AT_ONCE + 1):
         transcript, position, codon = _distinct_codons(models, sequence, batch)
         is_stop = _RESIDUE[_genetic_code(models, transcript), codon] == STOP
-        transcript, position = transcript[is_stop], position[is_stop]
+        transcript = transcript[is_stop]
+        position = position[is_stop]
         found.append(models.locus_at(transcript, transcripts.cds_start[transcript] + 3 * position))
     # Other transcripts may share these codons.
     _, transcript, offset = models.coding_pairs(distinct(np.concatenate(found)))
@@ -126,10 +133,12 @@ def _distinct_codons(models: GeneModels, sequence: Sequence, transcripts: Array)
 
     Where transcripts read an exon the same way, all but one give only its last codon, which may span the junction.
     """
-    columns, exons = models.transcripts, models.exons
+    columns = models.transcripts
+    exons = models.exons
     which, exon = expand(columns.first_exon[transcripts], columns.first_exon[transcripts + 1])
     transcript = transcripts[which]
-    origin, residues = models.coding_origin(transcript), columns.residues[transcript]
+    origin = models.coding_origin(transcript)
+    residues = columns.residues[transcript]
     # The codons that begin in each exon.
     first, end = (np.clip(-((origin - exons.before[edge]) // 3), 0, residues) for edge in (exon, exon + 1))
     locus = models.locus_at(transcript, columns.cds_start[transcript] + 3 * first)
@@ -138,11 +147,13 @@ def _distinct_codons(models: GeneModels, sequence: Sequence, transcripts: Array)
     repeats = order[~begins_run(*(column[order] for column in reading))]
     first[repeats] = np.maximum(first, end - 1)[repeats]
     # All but the last of an exon's codons lie wholly in it, and are read as one stretch.
-    length, is_reverse = 3 * np.maximum(end - 1 - first, 0), columns.strand[transcript] < 0
+    length = 3 * np.maximum(end - 1 - first, 0)
+    is_reverse = columns.strand[transcript] < 0
     start = np.where(is_reverse, locus + 1 - length, locus)
     inner = codon_numbers(*sequence.stretches(start, start + length, is_reverse).reshape(-1, 3).T)
     which, position = expand(first, end - 1)
-    of_last, last = transcript[first < end], end[first < end] - 1
+    of_last = transcript[first < end]
+    last = end[first < end] - 1
     codon = np.append(inner, _codon(models, sequence, of_last, last))
     return np.append(transcript[which], of_last), np.append(position, last), codon
 
@@ -152,7 +163,8 @@ def substitution_outcomes(models: GeneModels, sequence: Sequence, allele: Array)
 
     `variant` is the index into `allele`. Those that change a site or a start have no outcomes here.
     """
-    locus, (_, _, alt) = key_locus(allele), key_bases(allele)
+    locus = key_locus(allele)
+    (_, _, alt) = key_bases(allele)
     (variant, transcript, coding_offset, spans_junction), at_site_or_start = _located(models, locus)
     position, base = np.divmod(coding_offset, 3)
     is_reverse = models.transcripts.strand[transcript] < 0
@@ -161,12 +173,14 @@ def substitution_outcomes(models: GeneModels, sequence: Sequence, allele: Array)
     old[spans_junction] = _codon(models, sequence, transcript[spans_junction], position[spans_junction])
     new = _substituted(old, base, on_strand(models, transcript, alt[variant]))
     code = _genetic_code(models, transcript)
-    was, becomes = _RESIDUE[code, old], np.where(_IS_STOP[code, new], STOP, _RESIDUE[code, new])
+    was = _RESIDUE[code, old]
+    becomes = np.where(_IS_STOP[code, new], STOP, _RESIDUE[code, new])
 
     stop = np.flatnonzero((becomes == STOP) & (was != STOP))
     offset = models.transcripts.cds_start[transcript[stop]] + coding_offset[stop]
     stops = Truncations.of_stops(models, variant[stop], transcript[stop], allele[variant[stop]], offset)
-    unknown, missense = _MAY_BE_STOP[code, new], (becomes != was) & (becomes != STOP) & (becomes != "X")
+    unknown = _MAY_BE_STOP[code, new]
+    missense = (becomes != was) & (becomes != STOP) & (becomes != "X")
     pairs = np.array([variant, transcript])
     return Outcomes(stops, pairs[:, unknown], pairs[:, missense]), at_site_or_start
 
@@ -183,11 +197,15 @@ class _InCodons(NamedTuple):
 
 def _located(models: GeneModels, locus: Array) -> tuple[_InCodons, Array]:
     """Where loci lie in codons; and, in place of that, which are in a splice site or start codon of any transcript."""
-    transcripts, exons = models.transcripts, models.exons
+    transcripts = models.transcripts
+    exons = models.exons
     variant, transcript = models.transcripts_over(locus, locus + 1)
     exon, into_exon = models.exon_before(reading_key(transcript, transcripts.strand[transcript], locus[variant]))
     begun = exon >= transcripts.first_exon[transcript]
-    variant, transcript, exon, into_exon = variant[begun], transcript[begun], exon[begun], into_exon[begun]
+    variant = variant[begun]
+    transcript = transcript[begun]
+    exon = exon[begun]
+    into_exon = into_exon[begun]
 
     past_exon = into_exon - models.exon_length(exon)
     to_next_exon = exons.key.take(exon + 1, mode="clip") - exons.key[exon] - into_exon

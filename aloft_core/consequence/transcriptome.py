@@ -46,7 +46,7 @@ class Transcriptome:
 
     def transcripts_near(self, edits: Edits) -> tuple[Array, Array]:
         """Each pair of an edit and a transcript of a gene that it touches, in order."""
-        return self.models.transcripts_over(edits.start - 1, edits.end + edits.slack + 1)
+        return self.models.transcripts_over(edits.start - 1, edits.end + edits.repeat_shift + 1)
 
     def effects(self, edits: list[Edit], truncated: Collection[int] = ()) -> list[tuple[Effect, int]]:
         """What edits do to each transcript nearby that they do not truncate: the most severe first, and then MANE's.
@@ -61,7 +61,9 @@ class Transcriptome:
 
     def outcomes(self, edits: list[Edit], variant: Array, transcript: Array) -> Outcomes:
         """For pairs of an index into the edits and a transcript."""
-        hits, unknown, missense = list[tuple[int, int, Hit]](), list[tuple[int, int]](), list[tuple[int, int]]()
+        hits = list[tuple[int, int, Hit]]()
+        unknown = list[tuple[int, int]]()
+        missense = list[tuple[int, int]]()
         for number, index, outcome in self._consequences(edits, variant, transcript):
             if isinstance(outcome, Hit):
                 hits.append((number, index, outcome))
@@ -76,7 +78,8 @@ class Transcriptome:
     ) -> Iterator[tuple[int, int, Hit | Effect]]:
         mirrored = lru_cache(maxsize=1)(Edit.mirrored)
         for number, index in zip(variant.tolist(), transcript.tolist(), strict=True):
-            model, edit = self.transcript(index), edits[number]
+            model = self.transcript(index)
+            edit = edits[number]
             yield number, index, consequence_of(model, edit if model.forward else mirrored(edit))
 
     def as_truncations(self, edits: list[Edit], found: list[tuple[int, int, Hit]]) -> Truncations:
@@ -117,13 +120,13 @@ def consequence_of(transcript: Transcript, edit: Edit) -> Hit | Effect:
         return duplicated
     if growth < 0 and (deleted := copy_number.gene_deletion(transcript, edit)):
         return deleted
-    near = transcript.edges_near(edit.start, edit.end + edit.slack)
+    near = transcript.edges_near(edit.start, edit.end + edit.repeat_shift)
     if not near:
         return _on_the_mrna(transcript, edit, near)
     edit = assuming_sites(transcript, edit)
     outcome = _on_the_mrna(transcript, edit, near)
     if isinstance(outcome, Hit) and edit.growth and edit.ref and outcome.consequence < Consequence.EXON_DELETION:
-        sites = transcript.sites_near(edit.start, edit.end + edit.slack)
+        sites = transcript.sites_near(edit.start, edit.end + edit.repeat_shift)
         if any(splicing.may_survive(transcript, edit, edge) for edge in sites):
             return outcome.flagged(Flag.SITE_MAY_SURVIVE)
     return outcome
@@ -131,10 +134,12 @@ def consequence_of(transcript: Transcript, edit: Edit) -> Hit | Effect:
 
 def _on_the_mrna(transcript: Transcript, edit: Edit, near: range) -> Hit | Effect:
     """`near` has the edges of exons that lie beside the edit."""
-    edges, junctions, growth = transcript.edges, transcript.junctions, edit.growth
+    edges = transcript.edges
+    junctions = transcript.junctions
+    growth = edit.growth
     exon = min(bisect_left(edges, edit.start), len(edges) - 1) // 2
     first, end = edges[2 * exon], edges[2 * exon + 1]
-    is_inside_exon = first <= edit.start and edit.end + edit.slack <= end and edit.end - edit.start < end - first
+    is_inside_exon = first <= edit.start and edit.end + edit.repeat_shift <= end and edit.end - edit.start < end - first
     if not is_inside_exon:
         if near:
             return _across_edges(transcript, edit)
@@ -144,14 +149,16 @@ def _on_the_mrna(transcript: Transcript, edit: Edit, near: range) -> Hit | Effec
     shift = junctions[exon] - first
     if growth:
         junctions = junctions[: exon + 1] + [junction + growth for junction in junctions[exon + 1 :]]
-    return translate(transcript, Edit(edit.start + shift, edit.end + shift, edit.ref, edit.alt, edit.slack), junctions)
+    return translate(
+        transcript, Edit(edit.start + shift, edit.end + shift, edit.ref, edit.alt, edit.repeat_shift), junctions
+    )
 
 
 def assuming_sites(transcript: Transcript, edit: Edit) -> Edit:
     """An edit as it would be aligned if the splice sites that are unknown were canonical."""
     if bool(edit.ref) == bool(edit.alt) and "N" not in edit.ref + edit.alt:  # It cannot slide.
         return edit
-    sites = transcript.sites_near(edit.start, edit.end + edit.slack)
+    sites = transcript.sites_near(edit.start, edit.end + edit.repeat_shift)
     if not any("N" in transcript.read(*transcript.site(edge)) for edge in sites):
         return edit
     # Only a duplication has unknown bases to insert, and they are those from its start on.
@@ -169,10 +176,12 @@ def _across_edges(transcript: Transcript, edit: Edit) -> Hit | Effect:
     elif lost:
         return splicing.site_lost(transcript, edit, lost[0])
     else:
-        mrna = splicing.with_all_sites(transcript, edit, transcript.edges_near(edit.start, edit.end + edit.slack))
+        mrna = splicing.with_all_sites(
+            transcript, edit, transcript.edges_near(edit.start, edit.end + edit.repeat_shift)
+        )
     if mrna.edit.ref != mrna.edit.alt:
         return translate(transcript, *mrna)
-    sites = transcript.sites_near(edit.start, edit.end + edit.slack)
+    sites = transcript.sites_near(edit.start, edit.end + edit.repeat_shift)
     touched = [edge for edge in sites if splicing.may_touch(transcript, edit, edge)]
     weakened = [edge for edge in touched if not lost and splicing.is_weakened(transcript, edit, edge)]
     if weakened and abs(edit.growth) < splicing.STRUCTURAL:

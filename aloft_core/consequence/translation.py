@@ -21,7 +21,7 @@ _MITOCHONDRIAL_STARTS = ("ATA", "ATC", "ATG", "ATT", "GTG")
 def translate(transcript: Transcript, edit: Edit, junctions: list[int]) -> Hit | Effect:
     """What an edit of the mRNA does to the protein. `junctions` are those of the edited mRNA."""
     start = transcript.cds_start
-    if edit.end <= start - transcript.phase or edit.start + edit.slack >= transcript.cds_end + 3:
+    if edit.end <= start - transcript.phase or edit.start + edit.repeat_shift >= transcript.cds_end + 3:
         return Effect.UTR
     if edit.start >= start + 3:
         return _Protein(transcript, edit, start, junctions).outcome()
@@ -43,7 +43,7 @@ def product_of(transcript: Transcript, edit: Edit, junctions: list[int]) -> Hit:
 def whole_protein(transcript: Transcript, offset: int) -> Hit:
     """A product that loses no residue. It is placed at the residue nearest to an offset."""
     position = min(max(offset - transcript.cds_start, 0) // 3, transcript.residues - 1)
-    return Hit(Consequence.SPLICE_DONOR, offset, offset, position, resumes=position)
+    return Hit(Consequence.SPLICE_DONOR, offset, offset, position, lost_end=position)
 
 
 def _becomes_start_or_stop(transcript: Transcript, edit: Edit) -> bool:
@@ -62,7 +62,7 @@ def _start_lost(transcript: Transcript, edit: Edit) -> Hit:
     found = _next_codon("M", transcript.code is MITOCHONDRIAL_CODE).match(mrna, first_spared, transcript.cds_end)
     restart = found.end() if found else transcript.cds_end
     flags = Flag.START_CODON_LOST | (Flag.RESTART_UNKNOWN if "N" in mrna[first_spared:restart] else 0)
-    return Hit(Consequence.START_LOST, start, start, position=0, resumes=(restart - start) // 3, flags=flags)
+    return Hit(Consequence.START_LOST, start, start, position=0, lost_end=(restart - start) // 3, flags=flags)
 
 
 @cache
@@ -109,7 +109,7 @@ class _Protein:
         new_codons = list(map(self._codon, range(position, min(self._past_the_edit(), natural_stop))))
         if any(may_be_stop(codon, transcript.code) for codon in new_codons):
             return Effect.UNKNOWN
-        if transcript.has_stop and stop != natural_stop and edit.end + edit.slack > transcript.cds_end:
+        if transcript.has_stop and stop != natural_stop and edit.end + edit.repeat_shift > transcript.cds_end:
             return Effect.STOP_LOST
         if self.growth:
             return Effect.IN_FRAME
@@ -131,15 +131,15 @@ class _Protein:
         peptide = "".join(map(self._residue, range(position, end)))
         if 0 < gained <= position and peptide == "".join(map(transcript.residue, range(position - gained, position))):
             peptide = ""  # A duplication.
-        resumes = min(position + max(-gained, 0), transcript.residues)
+        lost_end = min(position + max(-gained, 0), transcript.residues)
         hit = self._hit(Consequence.EXON_DELETION, position, NO_STOP, peptide)
-        return hit._replace(resumes=resumes, flags=Flag.IN_FRAME_PRODUCT)
+        return hit._replace(lost_end=lost_end, flags=Flag.IN_FRAME_PRODUCT)
 
     def _of_intact_protein(self, position: int | None) -> Effect:
         """No residue changes, so all depends on what became of the stop codon."""
         transcript = self.transcript
         edit = self.edit
-        reaches_stop = edit.end + edit.slack > transcript.cds_end or bool(self.growth)
+        reaches_stop = edit.end + edit.repeat_shift > transcript.cds_end or bool(self.growth)
         if not reaches_stop:
             return Effect.SYNONYMOUS
         if not transcript.has_stop:
@@ -153,7 +153,7 @@ class _Protein:
         """The first residue that differs from the reference, or may, the stop codon included."""
         transcript = self.transcript
         edit = self.edit
-        first = max(edit.start + edit.slack - transcript.cds_start, 0) // 3
+        first = max(edit.start + edit.repeat_shift - transcript.cds_start, 0) // 3
         last = transcript.residues
         if not self.growth:
             last = min(last, (edit.end - 1 - transcript.cds_start) // 3)
@@ -218,13 +218,13 @@ class _Protein:
         junctions = self.junctions
         codon = junctions[-1] if stop == NO_STOP else self.cds_start + 3 * stop
         exon = min(bisect_right(junctions, codon), len(junctions) - 1)
-        offset = min(self.edit.start + self.edit.slack, transcript.cds_start + 3 * position + 2)
+        offset = min(self.edit.start + self.edit.repeat_shift, transcript.cds_start + 3 * position + 2)
         return Hit(
             consequence,
             offset=offset,
             last_offset=offset,
             position=position,
-            resumes=transcript.residues,
+            lost_end=transcript.residues,
             stop=stop,
             junction_distance=junctions[-2] - (codon + 3),
             stop_exon_length=junctions[exon] - junctions[exon - 1],

@@ -73,7 +73,7 @@ class Truncations:
     """The last base of the transcript that is deleted or duplicated. For a small variant, it is `offset`."""
     position: Array
     """The first residue that changes."""
-    resumes: Array
+    lost_end: Array
     """The first residue after `position` that the product still has, or the protein's length if it has none.
 
     So the residues from `position` up to this one are lost: those that an in-frame product skips, those before the
@@ -117,7 +117,7 @@ class Truncations:
 
     @property
     def residues_lost(self) -> Array:
-        return np.asarray(self.resumes - self.position)
+        return np.asarray(self.lost_end - self.position)
 
     @property
     def nmd(self) -> Array:
@@ -146,7 +146,7 @@ class Truncations:
             junction_distance=models.last_junction(transcript) - (codon + 3),
             stop_exon_length=models.exon_length(models.exon_at(transcript, codon)),
             flags=np.zeros(len(variant), np.int64),
-            resumes=models.transcripts.residues[transcript],
+            lost_end=models.transcripts.residues[transcript],
             last_offset=offset,
             product=np.zeros(len(variant), np.int8),
             growth=np.zeros(len(variant), np.int8),

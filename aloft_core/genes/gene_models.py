@@ -6,7 +6,7 @@ a spliced transcript.
 """
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -32,9 +32,9 @@ class Genes:
     """Has one more entry than there are genes."""
     isoforms: Array
     """How many distinct complete coding sequences count towards the fraction affected."""
-    former_symbol: Array = field(default_factory=lambda: np.zeros(0, str))
+    former_symbol: Array
     """The symbol in the annotation file, if the gene has since been renamed and no other gene has taken it."""
-    present_id: Array = field(default_factory=lambda: np.zeros(0, bytes))
+    present_id: Array
     """Today's Ensembl ID, in ASCII, or the annotation file's where that is unknown."""
 
     def present_ids(self, genes: Array | slice = slice(None)) -> Array:

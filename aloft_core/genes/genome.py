@@ -62,10 +62,10 @@ class Assembly(StrEnum):
         """The two regions that X and Y share, on each of them."""
         return _PSEUDOAUTOSOMAL[self]
 
-    def is_paired(self, contig: str, start: Any, end: Any) -> Any:
+    def in_par(self, contig: str, start: Any, end: Any) -> Any:
         """Whether a stretch of loci, or each in two arrays, lies wholly in a pseudoautosomal region of X, or of Y.
 
-        >>> [Assembly.GRCH38.is_paired("X", ORIGIN["X"] + start, ORIGIN["X"] + 20000) for start in (9999, 10000)]
+        >>> [Assembly.GRCH38.in_par("X", ORIGIN["X"] + start, ORIGIN["X"] + 20000) for start in (9999, 10000)]
         [False, True]
         """
         start, end = start - ORIGIN[contig], end - ORIGIN[contig]

@@ -5,10 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from aloft_core.arrays import Array, find
-from aloft_core.model.features import Features
+from aloft_core.model.features import VARIANT_COLUMNS, Features
 from aloft_core.model.model import Estimate, Part, feature_part
 from aloft_core.model.training_stops import TrainingStops
-from aloft_core.model.variant_columns import VARIANT_COLUMNS
 from aloft_core.model.variant_stage import VariantStage
 from aloft_core.terms import SCALE
 

@@ -22,7 +22,7 @@ _STRUCTURAL = (Consequence.EXON_DELETION, Consequence.EXON_DUPLICATION, Conseque
 
 def _may_restart(features: Features) -> Array:
     """Whether a small variant ends the protein early, which leaves later start codons in place."""
-    ends_early = features.truncations.resumes == features["protein_length"]
+    ends_early = features.truncations.lost_end == features["protein_length"]
     return np.asarray(ends_early & ~np.isin(features.truncations.consequence, _STRUCTURAL))
 
 

@@ -96,7 +96,7 @@ def _agree(numbering: Numbering, edit: Edit, found: ProteinChange, named: Protei
         # Beside a substitution, a frameshift is what a laboratory saw in the RNA.
         return named.is_frameshift or (named.ref, named.number, named.alt) == (found.ref, found.number, found.alt)
     # Older names do not move an indel to its last place, and call a frameshift that stops at once either thing.
-    last = max(found.number, numbering.residue_at(edit.end + edit.slack))
+    last = max(found.number, numbering.residue_at(edit.end + edit.repeat_shift))
     is_near = numbering.residue_at(edit.start) - 1 <= named.number <= last + 1
     if edit.growth % 3:
         return is_near and (named.is_frameshift or named.alt == STOP)

@@ -52,12 +52,12 @@ def _protein(features: Features, row: int) -> str:
 
 def next_start(features: Features, row: int) -> str:
     """Where a protein that has lost its start codon can begin, and the pathogenic alleles before that."""
-    resumes, before = features.truncations.resumes[row], features["pathogenic_lost"][row]
+    lost_end, before = features.truncations.lost_end[row], features["pathogenic_lost"][row]
     if _has(features, row, Flag.RESTART_UNKNOWN):
         return _NO_RESTART
-    if resumes == features["protein_length"][row]:
+    if lost_end == features["protein_length"][row]:
         return "no later ATG can start the protein"
-    atg = f"the next ATG in frame is Met{features.models.residue_number(features.transcript[row], resumes)}"
+    atg = f"the next ATG in frame is Met{features.models.residue_number(features.transcript[row], lost_end)}"
     if np.isnan(before):
         return f"{atg}; the pathogenic alleles before it are unknown"
     return f"{atg}; ClinVar has {_counted(before, 'other pathogenic allele')} before it"
@@ -166,7 +166,7 @@ def _counted(count: float, thing: str) -> str:
 
 
 def _domains(features: Features, row: int, lead: str) -> str:
-    start, end = features.truncations.position[row], features.truncations.resumes[row]
+    start, end = features.truncations.position[row], features.truncations.lost_end[row]
     names = features.annotation.regions.names_within(RegionKind.PFAM, features.transcript[row], start, end)
     if len(names) > _DOMAINS_NAMED:
         names = [*names[:_DOMAINS_NAMED], f"and {len(names) - _DOMAINS_NAMED} more"]

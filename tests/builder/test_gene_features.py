@@ -110,7 +110,7 @@ def test_curation_gives_the_label_of_a_pathogenic_stop(tmp_path, said, label):
 
 def test_a_retired_id_is_resolved_by_symbol(tmp_path):
     ids, symbols = np.array([["G_G2x1", "RETIRED", "NEW"], ["G2x1", "g2x1", "NEW"]])
-    present, retired, new = curated(tmp_path).index.rows_of(Genes(ids, symbols, *[None] * 5))
+    present, retired, new = curated(tmp_path).index.rows_of(Genes(ids, symbols, *[None] * 7))
     assert (retired, new) == (present, -1)
     assert present >= 0
 

@@ -323,7 +323,7 @@ def test_random_edits_agree_with_editing_splicing_and_translating(tmp_path, seed
                 assert ours == expected, (each, index, ref, alt)
             seen[expected and expected[0]] += 1
 
-            if transcript.edges[0] < own.start and own.end + own.slack < transcript.edges[-1]:
+            if transcript.edges[0] < own.start and own.end + own.repeat_shift < transcript.edges[-1]:
                 name = split_name(f"GENE:{coding_name(transcript, own)}")
                 named, note = coding_change(Numbering.of(transcript, transcriptome.sequence.text), name)
                 if isinstance(named, Extent):

@@ -42,7 +42,8 @@ def around_exons(models: GeneModels, margin: int) -> Spans:
 
 def read_sites(sources: Sources, models: GeneModels) -> Sites:
     """The alleles of `gnomad_sites` that passed its filters, or none if that source is not in use."""
-    keys, values = [np.zeros(0, np.int64)], [np.zeros((0, 2), np.float32)]
+    keys = [np.zeros(0, np.int64)]
+    values = [np.zeros((0, 2), np.float32)]
     if "gnomad_sites" in sources:
         near = around_exons(models, FLANK)
         for batch in sources.sites("gnomad_sites", contigs_of(models)):

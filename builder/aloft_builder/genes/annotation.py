@@ -16,7 +16,7 @@ from aloft_builder.genes.gene_models import coding_transcripts
 from aloft_builder.genes.gene_names import gene_names
 from aloft_builder.genes.joins import require_match
 from aloft_builder.genes.knowledge import with_knowledge
-from aloft_builder.genes.known_bases import Bases, CodingBases, known_bases, masked_genes
+from aloft_builder.genes.known_bases import CodingBases, KnownBases, known_bases, masked_genes
 from aloft_builder.genes.mane import load_gene_models
 from aloft_builder.genes.matching import BuiltIn
 from aloft_builder.genes.reference_errors import combined, false_introns
@@ -54,7 +54,8 @@ def read_sources(
 
     Gene models and domains that are taken `as_given` are not completed from the built-in data.
     """
-    sources, packaged = available.sources, built_in.annotation
+    sources = available.sources
+    packaged = built_in.annotation
     # The GTF and the genome each take several seconds.
     gtf = pool.start(coding_transcripts, sources.path("gtf"), only or CONTIGS) if "gtf" in sources.named() else None
     genome = Genome(sources.path("fasta"), sources.assembly, only or CONTIGS)
@@ -64,7 +65,7 @@ def read_sources(
     models = load_gene_models(sources, genome.lengths, genome, as_given, gtf.result() if gtf else None)
     contigs = {contig: genome.lengths[contig] for contig in alleles.contigs_of(models)}
     _require_contigs(only, contigs, "the gene models have no coding transcript on")
-    bases = known_bases(genome, models, contigs, Bases(packaged.sequence, packaged.from_mrna))
+    bases = known_bases(genome, models, contigs, KnownBases(packaged.sequence, packaged.from_mrna))
     del genome  # It takes 800 MB.
     return annotate(available, models, contigs, bases, built_in, pool, as_given)
 
@@ -78,7 +79,7 @@ def annotate(
     available: AvailableSources,
     models: GeneModels,
     contigs: dict[str, int],
-    bases: Bases,
+    bases: KnownBases,
     release: Release | None,
     pool: Workers,
     as_given: bool = False,
@@ -147,8 +148,10 @@ def _regions(
 
 def _with_tracks(annotation: Annotation, available: AvailableSources, built_in: BuiltIn | None) -> Annotation:
     """Add the genomic tracks, the per-allele values, and the gene features derived from them."""
-    models, sources = annotation.models, available.sources
-    sites, gerp = alleles.read_sites(sources, models), tracks.gerp(sources, models)
+    models = annotation.models
+    sources = available.sources
+    sites = alleles.read_sites(sources, models)
+    gerp = tracks.gerp(sources, models)
     constrained = tracks.constrained(sources, models)
     variation = tracks.variation(models, annotation.sequence, sites, gerp=gerp, constrained=constrained)
     built_in_segdups = built_in.annotation.segdups if built_in else Spans.empty()
@@ -167,7 +170,8 @@ def _with_tracks(annotation: Annotation, available: AvailableSources, built_in: 
 
 
 def _with_features(annotation: Annotation, columns: pd.DataFrame | Mapping[str, object]) -> Annotation:
-    facts, table = annotation.facts, pd.DataFrame(columns)
+    facts = annotation.facts
+    table = pd.DataFrame(columns)
     names = np.append(facts.feature_names, np.array(table.columns, str))
     features = np.hstack([facts.features, table.to_numpy(np.float32)])
     return replace(annotation, facts=replace(facts, feature_names=names, features=features))

@@ -33,7 +33,8 @@ def curated(
 
     `names` has the `name`, `rank` and `gene` of every name that a gene may be asked for by.
     """
-    genes, by_symbol = annotation.models.genes, genes_by_name(names)
+    genes = annotation.models.genes
+    by_symbol = genes_by_name(names)
     earlier = built_in.annotation.curation if built_in else Curation()
     same_gene = built_in.gene if built_in else np.full(len(genes.id), -1)
 
@@ -84,7 +85,8 @@ def _g2p(table: pd.DataFrame) -> pd.DataFrame:
     def requires(pattern: str) -> pd.Series:
         return table["allelic_requirement"].str.match(pattern, na=False)
 
-    one_copy, hemizygous = requires("monoallelic_(autosomal|PAR)"), requires("monoallelic_[XY]|mitochondrial")
+    one_copy = requires("monoallelic_(autosomal|PAR)")
+    hemizygous = requires("monoallelic_[XY]|mitochondrial")
     said = {
         Mode.DOMINANT: one_copy,
         Mode.HAPLOINSUFFICIENT: one_copy & absent,

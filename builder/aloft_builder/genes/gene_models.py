@@ -181,7 +181,7 @@ def _with_coding_sequence(table: pd.DataFrame, exons: pd.DataFrame, parts: pd.Da
 
 def _without_empty_or_par_y(table: pd.DataFrame, assembly: Assembly) -> pd.DataFrame:
     """Drop transcripts with no residue, and those of Y that lie wholly in a pseudoautosomal region."""
-    is_copy: pd.Series = assembly.is_paired("Y", table.start, table.end)
+    is_copy: pd.Series = assembly.in_par("Y", table.start, table.end)
     return table[(table.residues > 0) & ~is_copy]
 
 
@@ -228,7 +228,7 @@ def _flags(table: pd.DataFrame, assembly: Assembly) -> Array:
         Flag.OTHER_BIOTYPE: ~table.biotype.isin(["protein_coding", "nonsense_mediated_decay"]),
         Flag.FRAME_GAP: table.frame_gap,
         Flag.SELENOPROTEIN: table.selenoprotein,
-        Flag.PSEUDOAUTOSOMAL: assembly.is_paired("X", table.start, table.end),
+        Flag.PSEUDOAUTOSOMAL: assembly.in_par("X", table.start, table.end),
     }
     by_contig = np.array([_FLAG_OF_CONTIG.get(contig, 0) for contig in CONTIGS], np.int64)
     flags = by_contig[table.start // SLOT]

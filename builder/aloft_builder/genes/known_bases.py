@@ -13,14 +13,14 @@ from aloft_core.genes.sequence import Sequence
 _ALL_LOCI = len(CONTIGS) * SLOT
 
 
-class Bases(NamedTuple):
+class KnownBases(NamedTuple):
     sequence: Sequence
     from_mrna: Spans
     masked: Spans = Spans.empty()
     """Where the genome has no stored base on a chromosome that it has whole. At an exon, that means N."""
 
 
-def known_bases(genome: Genome, models: GeneModels, contigs: dict[str, int], fallback: Bases) -> Bases:
+def known_bases(genome: Genome, models: GeneModels, contigs: dict[str, int], fallback: KnownBases) -> KnownBases:
     """The genome's bases at the exons. The fallback fills what is masked, and the contigs that the genome lacks."""
     absent = whole_contigs({contig: length for contig, length in contigs.items() if contig not in genome.lengths})
     spare = fallback.sequence.spans & ((genome.chromosomes & whole_contigs(contigs)) | absent)
@@ -28,7 +28,7 @@ def known_bases(genome: Genome, models: GeneModels, contigs: dict[str, int], fal
     gaps = spare - own.spans
     sequence = overlay(own.spans | gaps, [overlay(gaps, [fallback.sequence]), own]) if len(gaps) else own
     from_mrna = (genome.short_regions.spans - genome.chromosomes) | (gaps & fallback.from_mrna)
-    return Bases(sequence, from_mrna, genome.chromosomes - own.spans)
+    return KnownBases(sequence, from_mrna, genome.chromosomes - own.spans)
 
 
 class CodingBases:

@@ -99,12 +99,15 @@ def same_proteins(ours: GeneModels, theirs: GeneModels, *, in_place: bool) -> Ar
     """
 
     def described(models: GeneModels) -> pd.DataFrame:
-        transcripts, (low, high) = models.transcripts, coding_ends(models)
+        transcripts = models.transcripts
+        (low, high) = coding_ends(models)
         accession = unversioned(transcripts.refseq).replace("", None)
         columns = {"id": transcripts.id, "accession": accession, "low": low, "high": high}
         return pd.DataFrame(columns | {"residues": transcripts.residues})
 
-    here, there, same = described(ours), described(theirs).reset_index(), np.full(len(ours.transcripts.id), -1)
+    here = described(ours)
+    there = described(theirs).reset_index()
+    same = np.full(len(ours.transcripts.id), -1)
     for key in [["id"], ["accession"], *([["low", "high"]] if in_place else [])]:
         on = [*key, "residues"]
         found = here.merge(there.dropna(subset=on).drop_duplicates(on), "left", on)["index"]

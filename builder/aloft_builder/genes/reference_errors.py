@@ -80,7 +80,9 @@ def _main_transcripts(models: GeneModels) -> Array:
 
 
 def _tiny_introns(models: GeneModels) -> pd.DataFrame:
-    transcripts, first_exon, exons = _main_transcripts(models), models.transcripts.first_exon, models.exons
+    transcripts = _main_transcripts(models)
+    first_exon = models.transcripts.first_exon
+    exons = models.exons
     _, before = expand(first_exon[transcripts], first_exon[transcripts + 1] - 1)
     start = np.minimum(exons.end[before], exons.end[before + 1])
     end = np.maximum(exons.start[before], exons.start[before + 1])
@@ -115,7 +117,9 @@ def _is_deep_in_a_mane_exon(models: GeneModels, locus: Array) -> Array:
 
 def _with_exons(models: GeneModels, gaps: pd.DataFrame) -> pd.DataFrame:
     """A row for each gap and each exon of a main transcript whose coding part it is in or near."""
-    transcripts, first_exon, exons = _main_transcripts(models), models.transcripts.first_exon, models.exons
+    transcripts = _main_transcripts(models)
+    first_exon = models.transcripts.first_exon
+    exons = models.exons
     owner, exon = expand(first_exon[transcripts], first_exon[transcripts + 1])
     low, high = (ends[transcripts[owner]] for ends in coding_ends(models))
     start, end = np.maximum(exons.start[exon], low), np.minimum(exons.end[exon], high)
@@ -137,7 +141,8 @@ def _all_gaps(chain: Path) -> Iterator[tuple[int, int, int]]:
     with xopen(chain, threads=0) as lines:
         for fields in map(str.split, lines):
             if fields[:1] == ["chain"]:
-                origin, position = ORIGIN.get(fields[2]), int(fields[5])
+                origin = ORIGIN.get(fields[2])
+                position = int(fields[5])
             elif len(fields) == 3 and origin is not None:
                 block, ours, theirs = map(int, fields)
                 position += block + ours

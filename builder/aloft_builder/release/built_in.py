@@ -6,7 +6,7 @@ from pathlib import Path
 from aloft_builder.genes.annotation import annotate
 from aloft_builder.genes.fasta import Genome
 from aloft_builder.genes.gene_models import coding_transcripts
-from aloft_builder.genes.known_bases import Bases, known_bases
+from aloft_builder.genes.known_bases import KnownBases, known_bases
 from aloft_builder.genes.mane import models_with_mane
 from aloft_builder.genes.matching import same_proteins
 from aloft_builder.genes.population import alleles_with_frequency, frequencies
@@ -41,7 +41,7 @@ def make_built_in(assembly: Assembly, sources_file: Path, out: Path) -> list[str
         models = models_with_mane(coding.result(), assembly, sources.table("mane"), refseq, grch38_models)
         # pfam_transcripts is keyed by GRCh38's transcripts, so GRCh37 takes its domains from GRCh38 below.
         available = AvailableSources(sources.without(["pfam_transcripts"]) if grch38 else sources)
-        bases = known_bases(genome, models, assembly.lengths, Bases(mrnas, mrnas.spans))
+        bases = known_bases(genome, models, assembly.lengths, KnownBases(mrnas, mrnas.spans))
         data = annotate(available, models, assembly.lengths, bases, None, pool)
 
     annotation = replace(data.annotation, refseq=refseq, liftover=liftover)

@@ -85,10 +85,12 @@ def _changes_on(contig: str, old: Release, new: Release) -> pd.DataFrame:
     before = _stops(old, contig).rename(columns={name: f"old_{name}" for name in _COMPARED})
     after = _stops(new, contig).rename(columns={name: f"new_{name}" for name in _COMPARED})
     both = before.merge(after, "outer", _KEY)
-    gained, lost = both.old_prediction.isna(), both.new_prediction.isna()
+    gained = both.old_prediction.isna()
+    lost = both.new_prediction.isna()
 
     def differs(column: str) -> pd.Series:
-        was, now = both[f"old_{column}"], both[f"new_{column}"]
+        was = both[f"old_{column}"]
+        now = both[f"new_{column}"]
         return (was != now) & was.notna() & now.notna()
 
     kinds = {
@@ -122,9 +124,11 @@ def _stops(release: Release, contig: str) -> pd.DataFrame:
 
 
 def _scored(found: Assessment) -> pd.DataFrame:
-    features, scores = found.features, found.scores
+    features = found.features
+    scores = found.scores
     alleles = found.alleles.rows(features.truncations.variant)
-    clinvar, is_listed = features.annotation.clinvar, features.clinvar >= 0
+    clinvar = features.annotation.clinvar
+    is_listed = features.clinvar >= 0
     return pd.DataFrame(
         {
             "pos": alleles.pos,

@@ -11,8 +11,7 @@ from aloft_builder.sources.manifest import manifest
 from aloft_core.consequence.truncations import Truncations, substitution_key
 from aloft_core.genes.genome import Assembly
 from aloft_core.knowledge.annotation import Annotation
-from aloft_core.model.features import Features
-from aloft_core.model.variant_columns import VARIANT_COLUMNS
+from aloft_core.model.features import VARIANT_COLUMNS, Features
 from aloft_schema.release.manifest import Manifest
 
 _PER_ALLELE_FEATURES = ("allele_frequency", "highest_frequency", "homozygotes", "clinvar_pathogenic")

@@ -87,7 +87,8 @@ def _built_in_at(folder: Path, assembly: Assembly) -> Target:
 
 
 def _updated_annotation(target: Target, available: AvailableSources) -> Annotation:
-    annotation, sources = target.base.annotation, available.sources
+    annotation = target.base.annotation
+    sources = available.sources
     packaged = built_in_release(sources.assembly).annotation
     with worker_processes(1) as pool:
         clinvar = pool.start(read_clinvar, sources, annotation.models) if "clinvar" in sources else None
@@ -110,7 +111,8 @@ def _updated_annotation(target: Target, available: AvailableSources) -> Annotati
 
 def _described(target: Target, available: AvailableSources) -> dict[str, Any]:
     """The manifest's fields."""
-    base, earlier = target.base.manifest, target.earlier.manifest
+    base = target.base.manifest
+    earlier = target.earlier.manifest
     fresh = available.read(Sources.provenance)
     knowledge = fresh.keys() | available.failed.keys()
     sources = base.sources | {name: record for name, record in earlier.sources.items() if name in knowledge} | fresh
@@ -124,13 +126,15 @@ def _described(target: Target, available: AvailableSources) -> dict[str, Any]:
 
 
 def _changes(before: Release, new: Annotation, described: dict[str, Any]) -> Iterator[str]:
-    old, old_dates = before.annotation, before.manifest.dates
+    old = before.annotation
+    old_dates = before.manifest.dates
     for name, day in described["dates"].items():
         was = old_dates.get(name, "an unknown date")
         yield f"{name}: still of {day}" if was == day else f"{name}: from {was} to {day}"
 
     old_keys, new_keys = (each.clinvar.key[each.clinvar.pathogenic] for each in (old, new))
-    gained, lost = np.isin(new_keys, old_keys, invert=True).sum(), np.isin(old_keys, new_keys, invert=True).sum()
+    gained = np.isin(new_keys, old_keys, invert=True).sum()
+    lost = np.isin(old_keys, new_keys, invert=True).sum()
     yield f"Pathogenic alleles: {len(new_keys):,}, with {gained:,} gained and {lost:,} lost"
     yield f"Common alleles: from {_common_alleles(old):,} to {_common_alleles(new):,}"
 

@@ -143,14 +143,16 @@ def _transfer(url: str, partial: Path, version: Path, label: str, has_fallback: 
 def _copy(body: urllib3.HTTPResponse, write: Callable[[bytes], object], least_rate: int) -> None:
     """A very slow transfer never times out, so from its first bytes on, the rate is checked every `TIMEOUT` seconds."""
     write(body.read1(_CHUNK))
-    since, received = time.monotonic(), 0
+    since = time.monotonic()
+    received = 0
     while chunk := body.read1(_CHUNK):
         write(chunk)
         received += len(chunk)
         if (seconds := time.monotonic() - since) > TIMEOUT:
             if received < least_rate * seconds:
                 raise requests.Timeout(f"only {received:,} bytes came in {seconds:.0f} seconds")
-            since, received = time.monotonic(), 0
+            since = time.monotonic()
+            received = 0
 
 
 def _validator_of(response: requests.Response) -> str:

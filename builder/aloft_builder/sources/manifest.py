@@ -24,7 +24,9 @@ class UnusableSourceError(SourceError):
     def __init__(self, source: str, cause: str, message: str | None = None) -> None:
         """`cause` goes into a release, so it holds no local path. `message` says more, for a build that stops."""
         super().__init__(source, cause, message)
-        self.source, self.cause, self._message = source, cause, message
+        self.source = source
+        self.cause = cause
+        self._message = message
 
     def __str__(self) -> str:
         return f"{self.source}: {self._message or self.cause}"

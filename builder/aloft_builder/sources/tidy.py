@@ -49,7 +49,8 @@ def _g2p(source: Source, files: Sequence[Path]) -> pd.DataFrame:
 def _interactions(source: Source, files: Sequence[Path]) -> pd.DataFrame:
     """Each pair of different genes, once."""
     table = _as_described(source, files)
-    a, b = table["symbol_a"].str.upper(), table["symbol_b"].str.upper()
+    a = table["symbol_a"].str.upper()
+    b = table["symbol_b"].str.upper()
     return pd.DataFrame({"symbol_a": a.where(a < b, b), "symbol_b": b.where(a < b, a)})[a != b].drop_duplicates()
 
 

@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from aloft_builder.genes.annotation import annotate
-from aloft_builder.genes.known_bases import Bases
+from aloft_builder.genes.known_bases import KnownBases
 from aloft_builder.genes.mane import load_gene_models
 from aloft_builder.sources import Sources, cache
 from aloft_builder.sources.availability import AvailableSources
@@ -36,7 +36,7 @@ def annotation_for(model: Model, sources: Sources, release: Release) -> Annotati
     available.fetch()
     contigs = release.manifest.contigs
     models = load_gene_models(available.sources, contigs, as_given=True)
-    bases = Bases(release.annotation.sequence, release.annotation.from_mrna)
+    bases = KnownBases(release.annotation.sequence, release.annotation.from_mrna)
     with worker_processes() as pool:
         built_in = built_in_release(release.assembly)
         return annotate(available, models, contigs, bases, built_in, pool, as_given=True).annotation

@@ -15,10 +15,10 @@ from aloft_builder.training.variant_fitting import fit_variant_stage
 from aloft_core.arrays import Array
 from aloft_core.errors import InputError
 from aloft_core.genes.gene_models import Genes
+from aloft_core.model.features import KNOWN_ALREADY, VARIANT_COLUMNS
 from aloft_core.model.gene_columns import GENE_COLUMNS
 from aloft_core.model.training_stops import TrainingStops
 from aloft_core.model.two_stage import GeneTable, TwoStageModel
-from aloft_core.model.variant_columns import KNOWN_ALREADY, VARIANT_COLUMNS
 from aloft_core.model.variant_stage import SIGNS, VariantStage
 from aloft_core.model.variation_columns import VARIATION_COLUMNS
 from aloft_core.terms import SCALE, Prediction

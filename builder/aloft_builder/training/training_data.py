@@ -1,6 +1,6 @@
 """All that training reads: the genes' features, the labelled stops, and the stops to compare within genes."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Self
@@ -23,12 +23,11 @@ from aloft_core.consequence.truncations import Truncations, key_locus
 from aloft_core.errors import InputError
 from aloft_core.genes.gene_models import GeneModels
 from aloft_core.genes.genome import CONTIGS, SLOT, Assembly
-from aloft_core.genes.sequence import Sequence as Bases
+from aloft_core.genes.sequence import Sequence
 from aloft_core.knowledge.annotation import Annotation
 from aloft_core.knowledge.known_alleles import AlleleValues
-from aloft_core.model.features import Features
+from aloft_core.model.features import VARIANT_COLUMNS, Features
 from aloft_core.model.gene_columns import GENE_COLUMNS
-from aloft_core.model.variant_columns import VARIANT_COLUMNS
 from aloft_core.model.variation_columns import VARIATION_COLUMNS
 
 _TOO_COMMON_FOR_RECESSIVE = 0.002
@@ -48,7 +47,7 @@ class Stops:
         """The features of some rows of the table."""
         return Features(self.annotation, self.truncations, table.row.to_numpy())
 
-    def with_training_columns(self, added: Sequence[str] = ()) -> Self:
+    def with_training_columns(self, added: Collection[str] = ()) -> Self:
         features = self.features(self.table)
         columns = {name: features[name] for name in _GENE_STAGE_COLUMNS} | variant_columns(features, added)
         return replace(self, table=self.table.assign(**columns))
@@ -61,7 +60,7 @@ class TrainingData:
     stops: Stops
     within_gene_stops: pd.DataFrame
     """Population and pathogenic stops of the disease genes that have both, from either assembly."""
-    added: Sequence[str]
+    added: Collection[str]
     """The variant features that a user adds."""
 
     @property
@@ -75,7 +74,7 @@ class TrainingData:
         assembly: Assembly,
         user_labels: pd.Series | None = None,
         public: bool = True,
-        added: Sequence[str] = (),
+        added: Collection[str] = (),
         contigs: Collection[str] = CONTIGS,
     ) -> Self:
         """The labels are on `assembly`. The `user_labels` outrank the public ones."""
@@ -108,7 +107,7 @@ class TrainingData:
         return cls(gene_features, models, stops, pd.concat(within_gene_stops), added_to_variants)
 
 
-def _require_values(names: Sequence[str], *tables: pd.DataFrame) -> None:
+def _require_values(names: Collection[str], *tables: pd.DataFrame) -> None:
     for name in names:
         if any(len(table) and name in table and not table[name].astype(float).any() for table in tables):
             raise InputError(f"{name} is missing or 0 in all the training data: add any source of it with --sources")
@@ -128,7 +127,7 @@ def in_genes_with_both_labels(stops: pd.DataFrame) -> pd.DataFrame:
 
 
 def _within_gene_stops(
-    labels: pd.Series, public: Sources | None, annotation: Annotation, gene_data: GeneData, added: Sequence[str]
+    labels: pd.Series, public: Sources | None, annotation: Annotation, gene_data: GeneData, added: Collection[str]
 ) -> pd.DataFrame:
     """The stops for the within-gene comparison.
 
@@ -163,12 +162,12 @@ def _variation(sources: Sources, annotation: Annotation) -> pd.DataFrame:
     models = annotation.models
     sites = alleles.read_sites(sources, annotation.models)
     sequence = (
-        _exon_sequence(Genome(sources.path("fasta"), sources.assembly), models) if len(sites.key) else Bases.empty()
+        _exon_sequence(Genome(sources.path("fasta"), sources.assembly), models) if len(sites.key) else Sequence.empty()
     )
     return tracks.variation(models, sequence, sites, (annotation.gerp_spans, annotation.gerp), annotation.constrained)
 
 
-def _exon_sequence(genome: Genome, models: GeneModels) -> Bases:
+def _exon_sequence(genome: Genome, models: GeneModels) -> Sequence:
     """The sequence around the exons, on those chromosomes of the gene models that the FASTA has."""
     exons = models.exons
     kept: Array = np.isin(CONTIGS, list(genome.lengths))[exons.start // SLOT]

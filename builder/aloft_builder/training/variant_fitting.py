@@ -6,7 +6,7 @@ It is one logistic regression on two kinds of example, in which the gene is held
 - the labelled stops, with the gene stage's odds of benign as an offset.
 """
 
-from collections.abc import Sequence
+from collections.abc import Collection
 
 import numpy as np
 import pandas as pd
@@ -26,7 +26,7 @@ _KNOTS = 17
 _SIGN_COLUMNS = [f"sign_{name}" for name in SIGNS]
 
 
-def variant_columns(features: Features, added: Sequence[str]) -> dict[str, Array]:
+def variant_columns(features: Features, added: Collection[str]) -> dict[str, Array]:
     """What a table of stops must hold for `fit_variant_stage`."""
     signs = {column: sign(features) for column, sign in zip(_SIGN_COLUMNS, SIGNS.values(), strict=True)}
     # An allele that a population sample lacks is rarer than any that it has.
@@ -34,7 +34,7 @@ def variant_columns(features: Features, added: Sequence[str]) -> dict[str, Array
 
 
 def fit_variant_stage(
-    stops: pd.DataFrame, benign: Array, within_gene_stops: pd.DataFrame, added: Sequence[str]
+    stops: pd.DataFrame, benign: Array, within_gene_stops: pd.DataFrame, added: Collection[str]
 ) -> VariantStage:
     """From labelled stops with their genes' `benign` scores, and the stops of the within-gene comparison."""
     table = pd.concat([stops, within_gene_stops], keys=["labelled", "compared"], names=["kind"]).reset_index("kind")

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from aloft_core.arrays import distinct
-from aloft_core.consequence.alleles import Bases
+from aloft_core.consequence.alleles import AlleleBases
 from aloft_core.consequence.truncations import substitution_key
 from aloft_core.genes.genome import CONTIGS
 from aloft_core.genes.sequence import UNKNOWN
@@ -27,7 +27,7 @@ class Rows:
         alleles, self.results = batch.alleles, results
         self.batch, self._first, self._samples = batch, first, len(vcf.header.samples)
         self.start = alleles.on(vcf.annotator.release.assembly).locus
-        refs, alts = Bases(alleles.ref), Bases(alleles.alt)
+        refs, alts = AlleleBases(alleles.ref), AlleleBases(alleles.alt)
         self.width, self.length = refs.length, alts.length
         self.end = self.start + np.maximum(self.width, alleles.end - alleles.pos + 1)
         self.is_marked = (results.status != CODE[Status.NOT_LOF]) & (alleles.contig < len(CONTIGS))

@@ -53,7 +53,7 @@ class SiteReader:
         end = max(last_base(pos, bases.upper(), alt.number, columns[INFO]), pos + len(ref) - 1)
         key = self.key(locus, ref, bases) if key is None else key
         contig = place(locus)[0]
-        is_paired = contig == "X" and self._assembly.is_paired("X", locus, locus + 1)
+        in_par = contig == "X" and self._assembly.in_par("X", locus, locus + 1)
         is_symbolic_deletion = bases[:1] == "<" and (is_deletion(bases.upper()) or _says_deletion(columns))
         population = self._annotation.population
         listed = _row_of(population.key, key)
@@ -67,8 +67,8 @@ class SiteReader:
             failed=failed_filters(columns[FILTER]),
             end=end,
             locus=locus,
-            contig=contig if contig in ("X", "Y", "MT") and not is_paired else "",
-            is_pseudoautosomal=is_paired,
+            contig=contig if contig in ("X", "Y", "MT") and not in_par else "",
+            is_pseudoautosomal=in_par,
             is_deletion=bool(is_symbolic_deletion or (bases.isalpha() and len(ref) - len(bases) >= STRUCTURAL)),
             has_unique_id=has_unique_id,
             key=key if key >= 0 else (locus, end - pos, bases),

@@ -196,8 +196,8 @@ class _Surveyor:
         if site.is_structural and allele.gene.id and (site.is_pseudoautosomal or site.contig in ("X", "Y")):
             start = self._models.genes.start.item(allele.gene.number)
             end = self._models.genes.end.item(allele.gene.number)
-            if (is_paired := self._assembly.is_paired("X", start, end)) != site.is_pseudoautosomal:
-                allele.site = replace(site, contig="" if is_paired else "X", is_pseudoautosomal=is_paired)
+            if (in_par := self._assembly.in_par("X", start, end)) != site.is_pseudoautosomal:
+                allele.site = replace(site, contig="" if in_par else "X", is_pseudoautosomal=in_par)
         return allele
 
     def _alleles_of(

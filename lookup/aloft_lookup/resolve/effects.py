@@ -48,7 +48,9 @@ def effects_of(assessment: Assessment, alleles: Array, edits: Edits) -> Effects:
     models = assessment.engine.annotation.models
     which, transcript = assessment.engine.transcriptome.transcripts_near(edits)
     is_substitution = assessment.edit_row[alleles] < 0
-    place = _Places(models, edits.start[which], (edits.end + edits.slack)[which], transcript, is_substitution[which])
+    place = _Places(
+        models, edits.start[which], (edits.end + edits.repeat_shift)[which], transcript, is_substitution[which]
+    )
     effect = place.effect
     coding = which[place.coding]
     effect[place.coding] = _in_codons(

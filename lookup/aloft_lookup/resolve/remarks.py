@@ -226,7 +226,7 @@ def _with_other_effects(queries: Queries, assessment: Assessment) -> list[int]:
     edits = assessment.edits
     truncating = truncations.variant[begins_run(truncations.variant)]
     inserted = np.fromiter(map(len, edits.alt.tolist()), np.int64, len(edits.alt))
-    may_be_long = np.maximum(inserted, edits.end + edits.slack - edits.start) >= _MAY_REACH_OTHER_GENES
+    may_be_long = np.maximum(inserted, edits.end + edits.repeat_shift - edits.start) >= _MAY_REACH_OTHER_GENES
     candidates = np.flatnonzero(may_be_long & (find(truncating, assessment.edited) >= 0))
     sized = zip(assessment.edited[candidates].tolist(), edits.listed(candidates), strict=True)
     found = {allele for allele, edit in sized if abs(edit.growth) >= _MAY_REACH_OTHER_GENES}

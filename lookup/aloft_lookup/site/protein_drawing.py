@@ -45,14 +45,14 @@ def truncated_protein(protein: Protein, hit: dict[str, Any]) -> Markup:
     stop = None if hit["stop_position"] is None else hit["stop_position"] - protein.transcript.residue_number(0)
     tracks = _Tracks(protein, max(protein.length, stop or 0), 70)
     start = tracks.at(first)
-    resumes = tracks.at(first + lost)
+    lost_end = tracks.at(first + lost)
     end = tracks.at(protein.length)
     name = hit["hgvs_c"] if hit["hgvs_p"] == "p.?" else hit["hgvs_p"]
     parts = [
         *(tracks.escape_zone(22) if hit["consequence"] in AT_ONE_CODON else ()),
         svg.box("kept", 0, start, 30, _BAR_HEIGHT) if first else "",
-        svg.box("lost", start, resumes, 30, _BAR_HEIGHT) if lost else "",
-        svg.box("kept", resumes, end, 30, _BAR_HEIGHT) if end > resumes else "",
+        svg.box("lost", start, lost_end, 30, _BAR_HEIGHT) if lost else "",
+        svg.box("kept", lost_end, end, 30, _BAR_HEIGHT) if end > lost_end else "",
         svg.box("shifted", start, tracks.at(stop), 30, _BAR_HEIGHT) if stop and stop > first else "",
         *tracks.draw(range(first, first + lost), range(hit["exon"], hit["last_exon"] + 1), exon_outcome(hit)),
         svg.rule("cut", start, 14, tracks.top + _AXIS_Y),
@@ -64,7 +64,7 @@ def truncated_protein(protein: Protein, hit: dict[str, Any]) -> Markup:
         label = svg.beside("halo", start if start > 0.5 else at, 65, f"new stop at {hit['stop_position']:,}")
         parts += [svg.mark("stop", at, 40), label]
     elif hit["next_start"]:
-        parts.append(svg.beside("halo", resumes, 65, f"next ATG: Met{hit['next_start']}"))
+        parts.append(svg.beside("halo", lost_end, 65, f"next ATG: Met{hit['next_start']}"))
     elif "in_frame_product" in hit["flags"]:
         parts.append(svg.beside("halo", start, 65, "in frame, no new stop"))
     label = f"The product lacks {lost:,} of {counted(protein.length, 'residue')}"

@@ -14,9 +14,8 @@ from aloft_core.engine import Assessment
 from aloft_core.flags import Flag, flag_names
 from aloft_core.genes.regions import RegionKind
 from aloft_core.knowledge.fact_columns import FACT_COLUMNS, SEQUENCE_KNOWN
-from aloft_core.model.features import Features
+from aloft_core.model.features import KNOWN_ALREADY, REGION_WORDS, VARIANT_COLUMNS, Features
 from aloft_core.model.gene_columns import GENE_COLUMNS
-from aloft_core.model.variant_columns import KNOWN_ALREADY, REGION_WORDS, VARIANT_COLUMNS
 from aloft_core.model.variation_columns import VARIATION_COLUMNS
 from aloft_core.terms import (
     CLASSES,
@@ -111,7 +110,7 @@ def transcript_columns(found: Assessment) -> dict[str, Array | list[Any]]:
         "training_variant": scores.flags & Flag.TRAINING_VARIANT > 0,
         "null_allele": np.array(NULL_ALLELES)[scores.doubtful.astype(int)],
         "pvs1": np.array(PVS1_STRENGTHS)[scores.pvs1],
-        "next_start": np.where(restarts, models.residue_number(truncations.transcript, truncations.resumes), np.nan),
+        "next_start": np.where(restarts, models.residue_number(truncations.transcript, truncations.lost_end), np.nan),
     }
     return {name: columns[name] for name in TRANSCRIPT_COLUMNS}
 
@@ -119,7 +118,7 @@ def transcript_columns(found: Assessment) -> dict[str, Array | list[Any]]:
 def _names_lost(features: Features, kind: RegionKind) -> list[list[str] | None]:
     regions = features.annotation.regions
     truncations = features.truncations
-    row, region = regions.overlapping(kind, truncations.transcript, truncations.position, truncations.resumes)
+    row, region = regions.overlapping(kind, truncations.transcript, truncations.position, truncations.lost_end)
     names = regions.names[regions.name[region]].tolist()
     bounds = row.searchsorted(np.arange(len(truncations) + 1)).tolist()
     return [

@@ -3,8 +3,7 @@
 import mmap
 import re
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import nullcontext, suppress
-from dataclasses import MISSING, fields, is_dataclass
+from dataclasses import fields, is_dataclass
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -59,15 +58,11 @@ def arrays_of(record: Any, prefix: str = "") -> Iterator[tuple[str, Array]]:
 
 def record_from(kind: type[Record], load: Callable[[str], Array], prefix: str = "") -> Record:
     """The inverse of `arrays_of`."""
-
-    def part(name: str, part_kind: Any) -> Any:
-        return record_from(part_kind, load, f"{name}.") if is_dataclass(part_kind) else np.asarray(load(name))  # type: ignore[arg-type]
-
     parts = {}
     for field in fields(kind):  # type: ignore[arg-type]
-        # A release of an earlier format lacks some parts. The manifest's check has ruled out lost files.
-        with suppress(FileNotFoundError) if field.default_factory is not MISSING else nullcontext():
-            parts[field.name] = part(prefix + field.name, field.type)
+        name = prefix + field.name
+        part_kind: Any = field.type
+        parts[field.name] = record_from(part_kind, load, f"{name}.") if is_dataclass(part_kind) else load(name)  # type: ignore[arg-type]
     return kind(**parts)
 
 

@@ -99,7 +99,13 @@ class _OldRelease:
 def _write_copy(old: _OldRelease, folder: Path) -> None:
     from aloft_schema.release import writer
 
-    annotation = record_with_defaults(Annotation, old.arrays)
+    # Format 1 knew a gene only as its annotation file names it.
+    ids = old.arrays["models.genes.id"]
+    as_annotated = {
+        "models.genes.former_symbol": np.full(len(ids), ""),
+        "models.genes.present_id": np.strings.encode(ids),
+    }
+    annotation = record_with_defaults(Annotation, as_annotated | old.arrays)
     for file_format in range(old.manifest.format_version, layout.FORMAT):
         annotation = _STEPS[file_format](annotation, old)
     with TemporaryDirectory(dir=folder.parent) as scratch:
@@ -114,20 +120,16 @@ def _write_copy(old: _OldRelease, folder: Path) -> None:
 
 def _from_format_1(annotation: Annotation, old: _OldRelease) -> Annotation:
     """It had each gene's inheritance but not its diseases, and only those of ClinVar's alleles that may truncate."""
-    genes = annotation.models.genes
-    genes = replace(genes, former_symbol=np.full(len(genes.id), ""), present_id=np.strings.encode(genes.id))
     annotation = replace(
-        annotation,
-        models=replace(annotation.models, genes=genes),
-        facts=_facts_renamed(annotation.facts),
-        clinvar=_clinvar_completed(annotation, old),
+        annotation, facts=_facts_renamed(annotation.facts), clinvar=_clinvar_completed(annotation, old)
     )
     return _with_curation(annotation, old)
 
 
 def _from_format_2(annotation: Annotation, old: _OldRelease) -> Annotation:
     """It knew neither the assembly's errors, nor frequencies by population, nor which diseases are semidominant."""
-    built_in, curation = old.built_in, annotation.curation
+    built_in = old.built_in
+    curation = annotation.curation
     semidominant = old.from_built_in(built_in.curation.clingen_validity & Mode.SEMIDOMINANT, 0)
     return replace(
         annotation,
