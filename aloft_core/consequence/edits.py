@@ -6,7 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from aloft_core.arrays import Array
+from aloft_core.consequence.variants import Variant
 from aloft_core.genes.codons import reverse_complement
+from aloft_core.genes.genome import place
 
 Read = Callable[[int, int], str]
 """Gives the bases between two coordinates, with N for those that are unknown."""
@@ -159,3 +161,16 @@ def _repeats(unit: str, flank: Callable[[int], str]) -> int:
 def _rotated(bases: str, by: int) -> str:
     by %= len(bases) or 1
     return bases[by:] + bases[:by]
+
+
+def as_variant(genome: Read, change: Edit) -> Variant:
+    """As a VCF spells it: left-aligned, and padded by a base, if that is known, where an allele would be empty."""
+    start, _, ref, alt, _ = change
+    if not len(ref) == len(alt) == 1:
+        start, _, ref, alt, _ = Edit.of(genome, start, ref, alt)
+        if not (ref and alt) and (padding := genome(start - 1, start)) != "N":
+            start = start - 1
+            ref = padding + ref
+            alt = padding + alt
+    chrom, position = place(start)
+    return Variant(chrom, position + 1, ref, alt)

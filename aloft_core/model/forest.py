@@ -14,10 +14,9 @@ import numpy as np
 
 from aloft_core.arrays import Array, find
 from aloft_core.model.features import VARIANT_COLUMNS, Features
-from aloft_core.model.gene_columns import GENE_COLUMNS
+from aloft_core.model.gene_columns import GENE_COLUMNS, VARIATION_COLUMNS
 from aloft_core.model.model import Estimate, Part, feature_part
 from aloft_core.model.training_stops import TrainingStops
-from aloft_core.model.variation_columns import VARIATION_COLUMNS
 
 LEAVES = 64
 _COLUMNS = GENE_COLUMNS | VARIATION_COLUMNS | VARIANT_COLUMNS

@@ -61,3 +61,23 @@ _GROUPS: dict[str, list[tuple[str, type, str]]] = {
 GENE_COLUMNS: dict[str, Column] = {
     name: Column(name, kind, meaning, group) for group, columns in _GROUPS.items() for name, kind, meaning in columns
 }
+
+
+_SNP_KINDS = {"synonymous": "synonymous SNPs", "nonsynonymous": "missense SNPs"}
+_SUMMARIES = {
+    "density": "gnomAD's {} per coding base",
+    "heterozygosity": "The sum of 2pq over gnomAD's {}, per coding base",
+    "gerp": "Mean GERP score of gnomAD's {}",
+    "constrained": "Share of gnomAD's {} that lie in GERP-constrained elements",
+}
+_VARIATION = [
+    *(
+        Column(f"{kind}_{summary}", float, meaning.format(words), "Population")
+        for kind, words in _SNP_KINDS.items()
+        for summary, meaning in _SUMMARIES.items()
+    ),
+    Column("coding_constrained", float, "Share of the coding sequence in GERP-constrained elements", "Conservation"),
+]
+
+VARIATION_COLUMNS: dict[str, Column] = {column.name: column for column in _VARIATION}
+"""From a population's variants and from GERP, on a gene's most preferred transcript. All need opt-in sources."""

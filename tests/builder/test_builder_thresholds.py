@@ -11,8 +11,8 @@ from source_files import gene_models, isoform
 
 from aloft_builder.genes.fasta import Genome
 from aloft_builder.genes.gene_models import coding_transcripts
-from aloft_builder.genes.joins import require_match
 from aloft_builder.genes.mane import models_with_mane
+from aloft_builder.genes.matching import require_match
 from aloft_builder.genes.tracks import whole_exons_in
 from aloft_core.arrays import Spans
 from aloft_core.errors import SourceError

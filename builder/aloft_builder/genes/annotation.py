@@ -14,11 +14,10 @@ from aloft_builder.genes.facts import gene_facts
 from aloft_builder.genes.fasta import Genome
 from aloft_builder.genes.gene_models import coding_transcripts
 from aloft_builder.genes.gene_names import gene_names
-from aloft_builder.genes.joins import require_match
 from aloft_builder.genes.knowledge import with_knowledge
 from aloft_builder.genes.known_bases import CodingBases, KnownBases, known_bases, masked_genes
 from aloft_builder.genes.mane import load_gene_models
-from aloft_builder.genes.matching import BuiltIn
+from aloft_builder.genes.matching import BuiltIn, require_match
 from aloft_builder.genes.reference_errors import combined, false_introns
 from aloft_builder.genes.regions import carried_regions, overlaid, protein_regions
 from aloft_builder.genes.sequence_checks import with_sequence_flags

@@ -7,8 +7,7 @@ import pandas as pd
 
 from aloft_builder.genes.gene_names import PRESENT, hgnc_of_genes, mane_of_genes, rows_of_genes
 from aloft_builder.genes.interactions import network_facts
-from aloft_builder.genes.joins import require_match
-from aloft_builder.genes.matching import BuiltIn
+from aloft_builder.genes.matching import BuiltIn, require_match
 from aloft_builder.sources import Sources
 from aloft_core.arrays import Array
 from aloft_core.flags import Flag

@@ -8,13 +8,18 @@ import numpy as np
 import pandas as pd
 
 from aloft_builder.genes.known_bases import coding_ends
+from aloft_builder.sources.manifest import UnusableSourceError
 from aloft_core.arrays import Array, offsets, take
 from aloft_core.genes.gene_models import Exons, GeneModels, Genes, Transcripts, contig_at, exon_keys
+from aloft_core.genes.genome import ORIGIN
 from aloft_core.knowledge.annotation import Annotation
 from aloft_schema.release.reader import Release
 
 Columns = TypeVar("Columns", Genes, Transcripts, Exons)
 _SAMPLED_CODONS = 20
+_ENOUGH_GENES = 100
+_LEAST_MATCHED = 0.25
+"""On any real autosome, each source matches at least about two thirds of the genes."""
 
 
 @dataclass(frozen=True)
@@ -134,3 +139,12 @@ def on_contigs(models: GeneModels, contigs: Collection[str]) -> GeneModels:
 def _rows(columns: Columns, kept: Array, **given: Array) -> Columns:
     rest = {field.name: getattr(columns, field.name)[kept] for field in fields(columns) if field.name not in given}
     return replace(columns, **rest, **given)
+
+
+def require_match(source: str, matched: Array, models: GeneModels, has_name: Array) -> None:
+    """Only named genes on autosomes count: several sources leave out the rest, and a custom genome may have none."""
+    matched = matched[has_name & (models.genes.start < ORIGIN["X"])]
+    if len(matched) >= _ENOUGH_GENES and matched.mean() < _LEAST_MATCHED:
+        cause = f"it matches only {matched.sum():,} of {len(matched):,} genes"
+        advice = f"Is it the right file, and whole? Or leave it out with --without {source}"
+        raise UnusableSourceError(source, cause, f"{cause}. {advice}")

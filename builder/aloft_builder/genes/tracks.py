@@ -25,7 +25,7 @@ from aloft_core.genes.codons import CODONS, NUCLEAR_CODE, STOP
 from aloft_core.genes.gene_models import SPLICE_SITE, GeneModels
 from aloft_core.genes.genome import ORIGIN, SLOT, Assembly, contig_named
 from aloft_core.genes.sequence import FLANK, UNKNOWN, Sequence, encode
-from aloft_core.model.variation_columns import VARIATION_COLUMNS
+from aloft_core.model.gene_columns import VARIATION_COLUMNS
 
 _AMINO_ACIDS = np.array([NUCLEAR_CODE[codon] for codon in CODONS])
 _ANCESTOR = re.compile(r"ANCESTOR_for_\w+:(?P<assembly>[^:]*):(?P<name>[^:]+):(?P<start>\d+):")

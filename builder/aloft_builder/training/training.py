@@ -16,11 +16,10 @@ from aloft_core.arrays import Array
 from aloft_core.errors import InputError
 from aloft_core.genes.gene_models import Genes
 from aloft_core.model.features import KNOWN_ALREADY, VARIANT_COLUMNS
-from aloft_core.model.gene_columns import GENE_COLUMNS
+from aloft_core.model.gene_columns import GENE_COLUMNS, VARIATION_COLUMNS
 from aloft_core.model.training_stops import TrainingStops
 from aloft_core.model.two_stage import GeneTable, TwoStageModel
 from aloft_core.model.variant_stage import SIGNS, VariantStage
-from aloft_core.model.variation_columns import VARIATION_COLUMNS
 from aloft_core.terms import SCALE, Prediction
 
 _COLUMNS = GENE_COLUMNS | VARIATION_COLUMNS | VARIANT_COLUMNS

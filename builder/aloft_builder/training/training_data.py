@@ -27,8 +27,7 @@ from aloft_core.genes.sequence import Sequence
 from aloft_core.knowledge.annotation import Annotation
 from aloft_core.knowledge.known_alleles import AlleleValues
 from aloft_core.model.features import VARIANT_COLUMNS, Features
-from aloft_core.model.gene_columns import GENE_COLUMNS
-from aloft_core.model.variation_columns import VARIATION_COLUMNS
+from aloft_core.model.gene_columns import GENE_COLUMNS, VARIATION_COLUMNS
 
 _TOO_COMMON_FOR_RECESSIVE = 0.002
 _GENE_STAGE_COLUMNS = ("nmd", "near_end", "off_mane", "fraction_affected")

@@ -14,8 +14,7 @@ from aloft_core.genes.gene_models import GeneModels
 from aloft_core.genes.regions import Regions
 from aloft_core.knowledge.annotation import Annotation, GeneFacts
 from aloft_core.model.features import VARIANT_COLUMNS
-from aloft_core.model.gene_columns import GENE_COLUMNS
-from aloft_core.model.variation_columns import VARIATION_COLUMNS
+from aloft_core.model.gene_columns import GENE_COLUMNS, VARIATION_COLUMNS
 
 _NEEDED_FOR = {
     "gerp": "(.*_)?gerp",

@@ -8,7 +8,7 @@ from functools import cached_property, partial
 import numpy as np
 
 from aloft_core.arrays import find
-from aloft_core.consequence.edits import Edit
+from aloft_core.consequence.edits import Edit, as_variant
 from aloft_core.consequence.transcriptome import edit_key
 from aloft_core.consequence.variants import (
     DELETION,
@@ -29,7 +29,6 @@ from aloft_core.names.dna_changes import Extent, Reference, dna_change
 from aloft_core.names.numbering import Numbering
 from aloft_core.names.protein_changes import protein_changes
 from aloft_core.names.spelling import EXAMPLES, Name, cleaned, separate_names, split_name
-from aloft_core.names.vcf_spelling import as_variant
 from aloft_lookup.inputs.named_transcripts import OF_LRG, NamedTranscript, NamedTranscripts
 from aloft_lookup.inputs.readings import Reading
 from aloft_lookup.releases import how_to_know

@@ -54,7 +54,6 @@ class OtherAssembly:
         if start >= 0 and ref and alt:
             chrom, position = place(start)
             return Variant(chrom, position + 1, ref, alt)
-        from aloft_core.consequence.edits import Edit
-        from aloft_core.names.vcf_spelling import as_variant
+        from aloft_core.consequence.edits import Edit, as_variant
 
         return as_variant(self._there, Edit(start, start + len(ref), ref, alt).oriented(start >= 0))

@@ -15,8 +15,7 @@ from aloft_core.flags import Flag, flag_names
 from aloft_core.genes.regions import RegionKind
 from aloft_core.knowledge.fact_columns import FACT_COLUMNS, SEQUENCE_KNOWN
 from aloft_core.model.features import KNOWN_ALREADY, REGION_WORDS, VARIANT_COLUMNS, Features
-from aloft_core.model.gene_columns import GENE_COLUMNS
-from aloft_core.model.variation_columns import VARIATION_COLUMNS
+from aloft_core.model.gene_columns import GENE_COLUMNS, VARIATION_COLUMNS
 from aloft_core.terms import (
     CLASSES,
     CONFIDENCES,
