@@ -16,6 +16,8 @@ Rank = tuple[float, ...]
 _SECTIONS = {section: rank for rank, section in enumerate(Section)}
 _CATEGORIES = {category: rank for rank, category in enumerate(Category)}
 _SURE = (Category.DOMINANT, Category.RECESSIVE, Category.COMPOUND, Category.MITOCHONDRIAL, Category.CLINVAR)
+_UNLIKE_ITS_MODE = 0.5
+"""Below this score, the model does not see the mode that the genotype would need."""
 
 
 class Support(IntEnum):
@@ -49,6 +51,7 @@ def rank_of(finding: Finding) -> Rank:
         _support(allele),
         not finding.may_have_second_allele,
         allele.has(Flag.SEGMENTAL_DUPLICATION),
+        _score_of_mode(finding) < _UNLIKE_ITS_MODE,
         PVS1_STRENGTHS.index(score.pvs1) if score else 0,
         bool(gene.flags & Flag.CURATED_BY_HPO),
         -_score_of_mode(finding),
