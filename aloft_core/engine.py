@@ -96,7 +96,8 @@ class Assessment:
 
     def edit_on(self, allele: int, transcript: Transcript) -> Edit:
         """The edit of an allele in the coordinates of a transcript that it hits."""
-        edit, locus = self.edit(allele), abs(transcript.edges[0])
+        edit = self.edit(allele)
+        locus = abs(transcript.edges[0])
         if locus < ORIGIN["Y"] <= edit.start:
             edit = min(self.engine.parts_on_x(edit), key=lambda part: abs(part.start - locus))
         return edit.oriented(transcript.forward)
@@ -122,7 +123,9 @@ class Assessment:
 
 class Engine:
     def __init__(self, annotation: Annotation, model: Model, coverage: Coverage) -> None:
-        self.annotation, self.model, self.coverage = annotation, model, coverage
+        self.annotation = annotation
+        self.model = model
+        self.coverage = coverage
         self.transcriptome = Transcriptome(annotation.models, annotation.sequence)
 
     def place(self, alleles: Alleles) -> Placed:
@@ -130,7 +133,9 @@ class Engine:
 
     def assess(self, alleles: Alleles) -> Assessment:
         placed = self.place(alleles)
-        locus, ref, alt = placed.alleles.locus, placed.ref, placed.alt
+        locus = placed.alleles.locus
+        ref = placed.ref
+        alt = placed.alt
         rows = np.flatnonzero(placed.obstacle == Obstacle.NONE)
         # In the order of the genome, searches are quicker, and each transcript is spliced once.
         rows = rows[np.argsort(locus[rows], kind="stable")]
@@ -155,7 +160,9 @@ class Engine:
 
     def _without_reference_errors(self, found: Assessment) -> Assessment:
         """An indel that puts an error of the assembly right truncates nothing. One that probably does is flagged."""
-        errors, edits, clinvar = self.annotation.reference_errors, found.edits, self.annotation.clinvar
+        errors = self.annotation.reference_errors
+        edits = found.edits
+        clinvar = self.annotation.clinvar
         edit, error = errors.matching(edits.start, edits.end + edits.repeat_shift, edits.growth)
         if not len(edit):
             return found
@@ -195,7 +202,8 @@ class Engine:
         _, transcripts = self.annotation.models.transcripts_over(np.array([start]), np.array([end]))
         keys = stop_alleles(self.annotation.models, self.annotation.sequence, transcripts)
         keys = keys[(key_locus(keys) >= start) & (key_locus(keys) < end)]
-        (contig, position), (_, ref, alt) = np.divmod(key_locus(keys), SLOT), key_bases(keys)
+        (contig, position) = np.divmod(key_locus(keys), SLOT)
+        (_, ref, alt) = key_bases(keys)
         letters = LETTERS.astype(object)
         return Alleles.spelled_out(contig, position + 1, letters[ref], letters[alt])
 
@@ -224,13 +232,18 @@ class Engine:
 
     def _edits(self, placed: Placed, rows: Array) -> tuple[Array, Edits]:
         """The same rows with the plain indels first, and the edit of each."""
-        alleles, ref, alt = placed.alleles, placed.ref, placed.alt
-        growth, padding = alt.length - ref.length, np.minimum(ref.length, alt.length)
+        alleles = placed.alleles
+        ref = placed.ref
+        alt = placed.alt
+        growth = alt.length - ref.length
+        padding = np.minimum(ref.length, alt.length)
         # A plain indel is short, and has at most the one padding base of a VCF.
-        is_indel, padded = padding == 0, rows[padding[rows] == 1]
+        is_indel = padding == 0
+        padded = rows[padding[rows] == 1]
         is_indel[padded] = ref.letters[ref.first[padded]] == alt.letters[alt.first[padded]]
         is_plain = is_indel & (np.abs(growth) <= indels.LONGEST) & (alleles.end == 0)
-        plain, others = rows[is_plain[rows]], rows[~is_plain[rows]]
+        plain = rows[is_plain[rows]]
+        others = rows[~is_plain[rows]]
 
         deletes = growth[plain] < 0
         longer = np.where(deletes, alleles.ref[plain], alleles.alt[plain])
@@ -251,7 +264,8 @@ class Engine:
         if not len(rows):
             return []
         variant, transcript = self.transcriptome.transcripts_near(edits)
-        models, sequence = self.annotation.models, self.annotation.sequence
+        models = self.annotation.models
+        sequence = self.annotation.sequence
         plain, is_left = indels.indel_outcomes(models, sequence, edits, variant, transcript)
         left, variant = np.unique(variant[is_left], return_inverse=True)
         rest = self.transcriptome.outcomes(edits.listed(left), variant, transcript[is_left])
@@ -288,7 +302,9 @@ def _checked_against_main_transcript(models: GeneModels, outcomes: Outcomes) -> 
         keys = np.sort(pair_keys(*pairs))
         return np.asarray(minor[find(keys, pair_keys(found.variant[minor], main[minor])) >= 0])
 
-    flags, missense = found.flags.copy(), where_main_is(outcomes.missense)
+    flags = found.flags.copy()
+    missense = where_main_is(outcomes.missense)
     flags[missense[models.transcripts.mane[main[missense]] != Mane.NONE]] |= Flag.MISSENSE_ON_MANE
-    found, unknown = replace(found, flags=flags), where_main_is(outcomes.unknown)
+    found = replace(found, flags=flags)
+    unknown = where_main_is(outcomes.unknown)
     return found[np.delete(np.arange(len(found)), unknown)] if len(unknown) else found

@@ -30,7 +30,7 @@ from aloft_core.genes.genome import Assembly
 from aloft_lookup.releases import Options, find_release
 from aloft_lookup.report.alleles import genes_at
 from aloft_lookup.report.findings import Finding, Section
-from aloft_lookup.report.genotypes import Limits
+from aloft_lookup.report.genotypes import QcThresholds
 from aloft_lookup.report.pedigree import people_of
 from aloft_lookup.report.people import Sex
 from aloft_lookup.report.reports import report_on
@@ -84,7 +84,7 @@ def findings_in(exome: str, sex: Sex, release: Release) -> list[Finding]:
     ):
         (path := Path(folder) / "exome.vcf").write_text(exome)
         with open_vcf(path, Options(check_assembly=False)) as vcf:
-            return report_on(vcf, people_of(vcf.header.samples, [], sex), Limits()).people[0].findings
+            return report_on(vcf, people_of(vcf.header.samples, [], sex), QcThresholds()).people[0].findings
 
 
 def without_record_of(variant: Variant, release: Release) -> Release:

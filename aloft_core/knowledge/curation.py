@@ -59,6 +59,7 @@ class Curation:
 
     def diseases(self, gene: Array) -> Array:
         """The same where the gene is curated, and empty text elsewhere, since HPO also lists harmless traits."""
-        names, curated = np.full(len(gene), "", object), take(self.curated, gene, False)
+        names = np.full(len(gene), "", object)
+        curated = take(self.curated, gene, False)
         names[curated] = self.listed_diseases(gene[curated])
         return names

@@ -42,7 +42,9 @@ class Spectrum(NamedTuple):
 
 def with_inheritance(annotation: Annotation) -> Annotation:
     """The annotation with each gene's inheritance and its flags, and with the stretches where truncations cluster."""
-    curation, genes, alleles = annotation.curation, annotation.models.genes, _spectrum(annotation)
+    curation = annotation.curation
+    genes = annotation.models.genes
+    alleles = _spectrum(annotation)
     modes, by_hpo = _modes(curation, alleles)
 
     def has(wanted: int) -> Array:
@@ -55,7 +57,8 @@ def with_inheritance(annotation: Annotation) -> Annotation:
     # G2P files pseudoautosomal genes under X, though everyone has two copies of them.
     haploinsufficient = has(Mode.HAPLOINSUFFICIENT) | (pseudoautosomal & has(Mode.X_DOMINANT))
     recessive_loss = has(Mode.RECESSIVE_LOSS) | (pseudoautosomal & has(Mode.HEMIZYGOUS))
-    dominant, recessive = haploinsufficient | has(Mode.DOMINANT), recessive_loss | has(Mode.RECESSIVE)
+    dominant = haploinsufficient | has(Mode.DOMINANT)
+    recessive = recessive_loss | has(Mode.RECESSIVE)
 
     # Where ClinGen has judged a gene's dosage to be recessive, G2P's dominant disease comes from particular alleles.
     haploinsufficient &= curation.clingen_dosage != Mode.RECESSIVE_LOSS
@@ -109,11 +112,15 @@ def _modes(curation: Curation, alleles: Spectrum) -> tuple[Array, Array]:
 
 
 def _spectrum(annotation: Annotation) -> Spectrum:
-    models, clinvar = annotation.models, annotation.clinvar
+    models = annotation.models
+    clinvar = annotation.clinvar
     placed = clinvar_on(annotation, models.genes.reference)
     placed = placed.where(clinvar.calls_pathogenic(placed.row))
-    transcript, residue, kind = placed.transcript, placed.residue, clinvar.kind[placed.row]
-    gene, genes = models.transcripts.gene[transcript], len(models.genes.id)
+    transcript = placed.transcript
+    residue = placed.residue
+    kind = clinvar.kind[placed.row]
+    gene = models.transcripts.gene[transcript]
+    genes = len(models.genes.id)
 
     def count(where: Array) -> Array:
         return np.bincount(gene[where], minlength=genes)
@@ -123,7 +130,8 @@ def _spectrum(annotation: Annotation) -> Spectrum:
     escapes = models.last_junction(transcript) - codon_end <= NMD_DISTANCE
     late = truncation & escapes & (2 * residue >= models.transcripts.residues[transcript])
 
-    truncations, locus = count(truncation), key_locus(clinvar.key[placed.row[late]])
+    truncations = count(truncation)
+    locus = key_locus(clinvar.key[placed.row[late]])
     start, end = np.full(genes, np.iinfo(np.int64).max), np.zeros(genes, np.int64)
     np.minimum.at(start, gene[late], locus - _CODON + 1)
     np.maximum.at(end, gene[late], locus + _CODON)

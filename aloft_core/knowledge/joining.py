@@ -121,9 +121,11 @@ def _regions(own: Regions, rest: Regions, transcripts: Array, new_transcript: Ar
 
 
 def _sequence(own: Sequence, rest: Sequence, contigs: Collection[str]) -> Sequence:
-    spans, codes = [], []
+    spans = []
+    codes = []
     for contig in CONTIGS:
-        source, origin = own if contig in contigs else rest, np.array([ORIGIN[contig]])
+        source = own if contig in contigs else rest
+        origin = np.array([ORIGIN[contig]])
         stored = source.spans & Spans.merging(origin, origin + SLOT)
         spans.append(stored)
         codes.append(source.stretches(stored.start, stored.end, np.zeros(len(stored), bool)))
@@ -132,7 +134,8 @@ def _sequence(own: Sequence, rest: Sequence, contigs: Collection[str]) -> Sequen
 
 def _constrained(own: Annotation, models: GeneModels, new_transcript: Array) -> Spans:
     """They are counted along all transcripts, so they move with their own."""
-    spans, origins = own.constrained, own.models.origin(np.arange(len(own.models.transcripts.id)))
+    spans = own.constrained
+    origins = own.models.origin(np.arange(len(own.models.transcripts.id)))
     transcript = origins.searchsorted(spans.start, "right") - 1
     shift = models.origin(new_transcript[transcript]) - take(origins, transcript, 0)
     return Spans.merging(spans.start + shift, spans.end + shift)

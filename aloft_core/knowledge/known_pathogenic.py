@@ -36,14 +36,17 @@ class OtherPathogenic:
     """Counts the pathogenic alleles in parts of some variants' transcripts. A variant's own record never counts."""
 
     def __init__(self, annotation: Annotation, transcript: Array, own_row: Array) -> None:
-        self.models, self.clinvar = annotation.models, annotation.clinvar
-        self.transcript, self.own_row = transcript, own_row
+        self.models = annotation.models
+        self.clinvar = annotation.clinvar
+        self.transcript = transcript
+        self.own_row = own_row
         placed = clinvar_on(annotation, distinct(transcript))
         self.placed = placed.where(self.clinvar.pathogenic[placed.row])
 
     def within(self, start: Array, end: Array, kinds: Sequence[AlleleKind]) -> Array:
         """Those of some kinds in a stretch of residues. NaN where the release has no ClinVar."""
-        clinvar, placed = self.clinvar, self._of(kinds)
+        clinvar = self.clinvar
+        placed = self._of(kinds)
         keys = np.sort(_residue_key(placed.transcript, placed.residue)[placed.residue != NOT_CODING])
         first, past = (np.searchsorted(keys, _residue_key(self.transcript, edge)) for edge in (start, end))
         count = past - first
@@ -69,7 +72,8 @@ def _residue_key(transcript: Array, residue: Array) -> Array:
 
 def clinvar_on(annotation: Annotation, transcripts: Array) -> PlacedAlleles:
     """ClinVar's alleles in the exons and splice sites of some transcripts."""
-    models, key = annotation.models, annotation.clinvar.key
+    models = annotation.models
+    key = annotation.clinvar.key
     first_exon = models.transcripts.first_exon
     owner, exon = expand(first_exon[transcripts], first_exon[transcripts + 1])
     start, end = models.exons.start[exon] - SPLICE_SITE, models.exons.end[exon] + SPLICE_SITE
@@ -81,7 +85,8 @@ def clinvar_on(annotation: Annotation, transcripts: Array) -> PlacedAlleles:
 
 def _is_of_another_transcript(annotation: Annotation, placed: PlacedAlleles) -> Array:
     """A coding or splice allele deep in a UTR is another transcript's, as IDUA's are in the 3' UTR of SLC26A1."""
-    exons, clinvar = annotation.models.exons, annotation.clinvar
+    exons = annotation.models.exons
+    clinvar = annotation.clinvar
     locus = key_locus(clinvar.key[placed.row])
     is_deep = np.minimum(locus - exons.start[placed.exon], exons.end[placed.exon] - locus) > _NEAR_A_SPLICE_SITE
     return np.asarray(is_deep & (placed.residue == NOT_CODING) & (clinvar.kind[placed.row] != AlleleKind.OTHER))

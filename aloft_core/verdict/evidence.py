@@ -52,7 +52,8 @@ def _protein(features: Features, row: int) -> str:
 
 def next_start(features: Features, row: int) -> str:
     """Where a protein that has lost its start codon can begin, and the pathogenic alleles before that."""
-    lost_end, before = features.truncations.lost_end[row], features["pathogenic_lost"][row]
+    lost_end = features.truncations.lost_end[row]
+    before = features["pathogenic_lost"][row]
     if _has(features, row, Flag.RESTART_UNKNOWN):
         return _NO_RESTART
     if lost_end == features["protein_length"][row]:
@@ -75,13 +76,15 @@ def mechanism(features: Features, row: int) -> str:
 
 
 def transcript(features: Features, row: int) -> str:
-    transcripts, index = features.models.transcripts, features.transcript[row]
+    transcripts = features.models.transcripts
+    index = features.transcript[row]
     otherwise = "not MANE's" if _has(features, row, Flag.OFF_MANE) else "in a gene without MANE"
     return f"{transcripts.refseq[index] or transcripts.id[index]}, {_MANE.get(transcripts.mane[index], otherwise)}"
 
 
 def decay(features: Features, row: int) -> str:
-    distance, unknown = int(features.truncations.junction_distance[row]), _has(features, row, Flag.STOP_UNKNOWN)
+    distance = int(features.truncations.junction_distance[row])
+    unknown = _has(features, row, Flag.STOP_UNKNOWN)
     if features.truncations.stop[row] == NO_STOP and not unknown:
         return "there is no new stop"
     if _has(features, row, Flag.MITOCHONDRIAL):
@@ -94,7 +97,8 @@ def decay(features: Features, row: int) -> str:
 
 
 def critical_region(features: Features, row: int) -> str:
-    missense, downstream = features["pathogenic_missense_lost"][row], features["pathogenic_downstream"][row]
+    missense = features["pathogenic_missense_lost"][row]
+    downstream = features["pathogenic_downstream"][row]
     found = [] if np.isnan(missense) else [f"{_counted(missense, 'pathogenic missense allele')} in what is lost"]
     if not _has(features, row, KEEPS_C_TERMINUS) and not np.isnan(downstream):
         found.append(f"{_counted(downstream, 'pathogenic truncation')} further on")
@@ -121,7 +125,8 @@ def harmless(features: Features, row: int) -> str:
 def residues_lost(features: Features, row: int) -> str:
     if _has(features, row, Flag.RESTART_UNKNOWN):
         return _NO_RESTART
-    lost, length = features["residues_lost"][row], features["protein_length"][row]
+    lost = features["residues_lost"][row]
+    length = features["protein_length"][row]
     share = features["fraction_lost"][row]
     return f"{lost:,} of {length:,} residues, {share:.1%}"
 

@@ -24,7 +24,8 @@ def is_benign_in_clinvar(features: Features) -> Array:
 
 def frequent_truncations_of_exon(features: Features) -> Array:
     """How many truncations of each row's exon are above 0.1% and not pathogenic. The row's own allele counts too."""
-    known, clinvar = features.annotation.population, features.annotation.clinvar
+    known = features.annotation.population
+    clinvar = features.annotation.clinvar
     keys = known.key[known.is_frequent_truncation]
     loci = key_locus(keys[~take(clinvar.pathogenic, find(clinvar.key, keys), False)])
     start, end = _coding_part_of_exon(features)
@@ -35,7 +36,8 @@ def frequent_truncations_of_exon(features: Features) -> Array:
 
 def _coding_part_of_exon(features: Features) -> tuple[Array, Array]:
     """Its loci. A truncation in the exon's UTR is another transcript's."""
-    models, transcript = features.models, features.transcript
+    models = features.models
+    transcript = features.transcript
     first_base = models.transcripts.cds_start[transcript]
     last_base = first_base + 3 * features.protein_length - 1
     low, high = np.sort([models.locus_at(transcript, first_base), models.locus_at(transcript, last_base)], axis=0)

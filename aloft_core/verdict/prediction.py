@@ -15,7 +15,8 @@ from aloft_core.verdict.population import is_benign_in_clinvar
 
 def predict(features: Features, points: Array, flags: Array) -> tuple[Array, Array]:
     """The class with the highest score, unless curation or ClinVar overrules it; and the flags that say so."""
-    looks_benign, clustered = points.argmax(axis=1) == Prediction.BENIGN, in_cluster(features)
+    looks_benign = points.argmax(axis=1) == Prediction.BENIGN
+    clustered = in_cluster(features)
     leans_dominant = points[:, Prediction.DOMINANT] > points[:, Prediction.RECESSIVE]
     likelier_mode = np.where(leans_dominant, Prediction.DOMINANT, Prediction.RECESSIVE)
 
@@ -33,7 +34,8 @@ def predict(features: Features, points: Array, flags: Array) -> tuple[Array, Arr
         likelier_mode,
     )
 
-    clinvar, record = features.annotation.clinvar, features.clinvar
+    clinvar = features.annotation.clinvar
+    record = features.clinvar
     raised = {
         Flag.CLINVAR_OVERRULES: looks_benign & pathogenic,
         Flag.CURATION_OVERRULES: looks_benign & null_in_disease_gene,
@@ -61,7 +63,8 @@ def is_confident(features: Features, prediction: Array, flags: Array, model_is_c
 
 def in_cluster(features: Features) -> Array:
     """Whether the product is truncated, and escapes decay, where its gene's dominant truncations cluster."""
-    curation, locus = features.annotation.curation, key_locus(features.truncations.allele)
+    curation = features.annotation.curation
+    locus = key_locus(features.truncations.allele)
     start, end = take(curation.cluster_start, features.gene, 0), take(curation.cluster_end, features.gene, 0)
     return np.asarray((start <= locus) & (locus < end) & ~features["nmd"] & ~keeps_c_terminus(features))
 

@@ -79,10 +79,12 @@ def _splicing_changes_protein(features: Features) -> Array:
 
 def _has_another_start(features: Features) -> Array:
     """Only MANE's transcripts are taken as functional: nearly every gene has some isoform that starts elsewhere."""
-    models, first = features.models, features.models.genes.first_transcript
+    models = features.models
+    first = features.models.genes.first_transcript
     row, other = expand(first[features.gene], first[features.gene + 1])
     in_mane = models.transcripts.mane[other] != Mane.NONE
-    row, other = row[in_mane], other[in_mane]
+    row = row[in_mane]
+    other = other[in_mane]
 
     def start_codon(transcript: Array) -> Array:
         return models.locus_at(transcript, models.transcripts.cds_start[transcript])

@@ -10,7 +10,7 @@ from toy_build import build, toy_sources
 import aloft_lookup
 from aloft_core.genes.genome import Assembly
 from aloft_lookup.releases import Options
-from aloft_lookup.report.genotypes import Limits
+from aloft_lookup.report.genotypes import QcThresholds
 from aloft_lookup.report.listings import fields
 from aloft_lookup.report.panel import read_panel
 from aloft_lookup.report.pedigree import people_of
@@ -122,7 +122,7 @@ def report_of(path, release=None, *, sex="unknown", ped=None, genes=None, chosen
     assembly = Assembly.GRCH37 if "GRCh37" in path.name or "hg19" in path.name else Assembly.GRCH38
     with open_vcf(path, Options(assembly, release, check_assembly=False)) as source:
         people = people_of(source.header.samples, list(chosen), Sex(sex), ped=ped)
-        return report_on(source, people, Limits(**limits), genes and read_panel(genes, source.annotator.release))
+        return report_on(source, people, QcThresholds(**limits), genes and read_panel(genes, source.annotator.release))
 
 
 def findings_of(report):

@@ -91,7 +91,7 @@ def report(
     gc.disable()
     from aloft_lookup.report import listings
     from aloft_lookup.report.cautions import cautions_of, summary
-    from aloft_lookup.report.genotypes import Limits
+    from aloft_lookup.report.genotypes import QcThresholds
     from aloft_lookup.report.groups import FILES, group_files
     from aloft_lookup.report.pedigree import people_of
     from aloft_lookup.report.reports import report_on
@@ -112,7 +112,9 @@ def report(
             groups.mkdir(parents=True, exist_ok=True)
         # Before the long pass, so that a folder that cannot be written to is found at once.
         drafts = {target: stack.enter_context(published(target)) for target in targets}
-        found = report_on(vcf, people, Limits(min_gq, min_dp, min_balance, max_af_dominant, max_af_recessive), panel)
+        found = report_on(
+            vcf, people, QcThresholds(min_gq, min_dp, min_balance, max_af_dominant, max_af_recessive), panel
+        )
         cautions = cautions_of(found)
         remarks = [*vcf.annotator.summary(), *summary(found, cautions)]
         if groups:

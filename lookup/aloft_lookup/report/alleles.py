@@ -23,7 +23,9 @@ _SAME_EVENT = 0.5
 
 
 def genes_at(annotation: Annotation, index: Array) -> list[Gene]:
-    genes, facts, curation = annotation.models.genes, annotation.facts, annotation.curation
+    genes = annotation.models.genes
+    facts = annotation.facts
+    curation = annotation.curation
     columns = (
         index,
         genes.symbol[index],
@@ -76,7 +78,7 @@ class Site:
     failed: tuple[str, ...]
     end: int
     locus: int
-    contig: str
+    ploidy_class: str
     """X, Y or MT. It is empty where everyone has two copies: on the autosomes, and in the pseudoautosomal regions."""
     is_pseudoautosomal: bool
     is_deletion: bool
@@ -135,7 +137,8 @@ class Site:
         if self.key == other.key:
             return True
         same_kind = (self.is_deletion and other.is_deletion) or (self.is_symbolic and self.alt[:4] == other.alt[:4])
-        overlap, longer = min(self.end, other.end) - max(self.pos, other.pos), max(self.length, other.length)
+        overlap = min(self.end, other.end) - max(self.pos, other.pos)
+        longer = max(self.length, other.length)
         return same_kind and overlap >= _SAME_EVENT * longer > 0
 
     @property

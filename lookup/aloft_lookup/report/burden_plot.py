@@ -8,7 +8,9 @@ from markupsafe import Markup
 from aloft_lookup.outputs import svg
 from aloft_lookup.report.people import Person
 
-_CAPTION, _BARS, _GAP = 22, 60, 14
+_CAPTION = 22
+_BARS = 60
+_GAP = 14
 
 Burdens = list[tuple[tuple[int, ...], Person]]
 """Each person, after their counts by class."""
@@ -17,10 +19,13 @@ Burdens = list[tuple[tuple[int, ...], Person]]
 def burden_plot(burdens: Burdens, classes: list[str], with_links: bool) -> Markup:
     """A strip for each class, on a scale of its own, with a bar for each person. All strips have one order."""
     burdens = sorted(burdens, key=lambda each: each[0], reverse=True)
-    parts, strip = [], _CAPTION + _BARS + _GAP
+    parts = []
+    strip = _CAPTION + _BARS + _GAP
     for row, name in enumerate(classes):
-        counts, top = [burden[row] for burden, _ in burdens], row * strip + _CAPTION
-        most, mean = max(counts), sum(counts) / len(counts)
+        counts = [burden[row] for burden, _ in burdens]
+        top = row * strip + _CAPTION
+        most = max(counts)
+        mean = sum(counts) / len(counts)
         spread = f"{min(counts)} to {most} a person, mean {mean:.2f}" if most else "none"
         parts += [
             svg.text("strong", 0, top - 8, f"{name.capitalize()}: {spread}"),
@@ -35,7 +40,9 @@ def burden_plot(burdens: Burdens, classes: list[str], with_links: bool) -> Marku
 
 
 def _outline(counts: list[int]) -> str:
-    steps, done, most = [], 0, max(counts) or 1
+    steps = []
+    done = 0
+    most = max(counts) or 1
     for count, run in groupby(counts):
         done += len(list(run))
         steps.append(f"V{_BARS * (1 - count / most):.1f}H{svg.GRID * done / len(counts):.2f}")
@@ -45,5 +52,6 @@ def _outline(counts: list[int]) -> str:
 def _links(burdens: Burdens, classes: list[str], bottom: int) -> Iterator[str]:
     for index, (burden, person) in enumerate(burdens):
         title = f"{person.name}: {', '.join(f'{count} {name}' for count, name in zip(burden, classes, strict=True))}"
-        left, right = index / len(burdens), (index + 1) / len(burdens)
+        left = index / len(burdens)
+        right = (index + 1) / len(burdens)
         yield svg.link(f"#person-{person.number}", svg.box("person", left, right, _CAPTION, bottom - _CAPTION, title))

@@ -65,7 +65,9 @@ class Cards(NamedTuple):
         return ", ".join(filter(None, (zygosity, notes.ORIGINS[finding.transmission.origin])))
 
     def of_variant(self, finding: Finding) -> Iterator[Fact]:
-        allele, site, change = finding.allele, finding.allele.site, finding.allele.change
+        allele = finding.allele
+        site = finding.allele.site
+        change = finding.allele.change
         name = notes.short_name(site)
         yield Fact("Variant", name if site.id == "." else f"{name} {site.id}", self.consequence(allele))
         if change.transcript_id:
@@ -81,7 +83,8 @@ class Cards(NamedTuple):
         yield Fact("Frequency", *self._frequency(allele))
 
     def of_gene(self, allele: GeneAllele) -> Iterator[Fact]:
-        gene, score = allele.gene, allele.score
+        gene = allele.gene
+        score = allele.score
         if gene.id:
             yield from card_of_gene(gene, self.dates, _DISEASES_SHOWN).values()
         unlisted = "not looked up for a symbolic allele" if allele.site.is_symbolic else "not listed as pathogenic"
@@ -112,7 +115,8 @@ class Cards(NamedTuple):
 
     def brief(self, finding: Finding) -> str:
         """All that a row says of the call and of the evidence."""
-        allele, score = finding.allele, finding.allele.score
+        allele = finding.allele
+        score = finding.allele.score
         parts = [
             f"{self.genotype(finding)} ({notes.call_words(finding.call)})" if finding.call else "",
             f"predicted {allele.prediction}" if score else "",

@@ -7,7 +7,7 @@ from itertools import combinations
 from aloft_lookup.report.alleles import GeneAllele, Site
 from aloft_lookup.report.classify import Classifier, Observed
 from aloft_lookup.report.findings import Finding
-from aloft_lookup.report.genotypes import Call, Limits
+from aloft_lookup.report.genotypes import Call, QcThresholds
 from aloft_lookup.report.origins import evidence_of, is_passed_on
 from aloft_lookup.report.people import Person, Sex
 from aloft_lookup.report.survey import Survey
@@ -17,7 +17,8 @@ _BySample = dict[int, tuple[Observed, ...]]
 
 def findings_by_person(found: Survey, people: dict[int, Person], classifier: Classifier) -> dict[int, list[Finding]]:
     """People with the same sex and the same calls in a gene are classified once."""
-    by_gene, findings = defaultdict[int, list[GeneAllele]](list), defaultdict[int, list[Finding]](list)
+    by_gene = defaultdict[int, list[GeneAllele]](list)
+    findings = defaultdict[int, list[Finding]](list)
     for allele in found.alleles:
         by_gene[allele.gene.number].append(allele)
     children = {number: each for number, each in people.items() if each.parents}
@@ -56,7 +57,8 @@ def _observe(
     observed: _BySample, site: Site, allele: GeneAllele | None, children: dict[int, Person], is_finding: bool
 ) -> None:
     """Add a site to what each carrier has in a gene. One that is no finding matters only beside one that is."""
-    calls, call_of = site.calls or {}, _relatives_calls(site, allele)
+    calls = site.calls or {}
+    call_of = _relatives_calls(site, allele)
     shared = {call: (Observed(site, allele, call, is_finding=is_finding),) for call in set(calls.values())}
     for sample in calls if is_finding else calls.keys() & observed.keys():
         if child := children.get(sample):
@@ -70,9 +72,10 @@ def _relatives_calls(site: Site, allele: GeneAllele | None) -> Callable[[int], C
     return allele.call_of if allele else site.call_of
 
 
-def _with_children(observed: Observed, parent: Person, children: list[Person], limits: Limits) -> Observed:
+def _with_children(observed: Observed, parent: Person, children: list[Person], limits: QcThresholds) -> Observed:
     """With whether each child has the allele from this parent."""
-    site, call_of = observed.site, _relatives_calls(observed.site, observed.allele)
+    site = observed.site
+    call_of = _relatives_calls(observed.site, observed.allele)
 
     def passed_on(child: Person) -> bool | None:
         other, sex = (child.father, Sex.MALE) if child.mother == parent.number else (child.mother, Sex.FEMALE)

@@ -24,7 +24,9 @@ def second_alleles(partners: Iterable[Partner]) -> list[Partner]:
 def category_of(
     allele: GeneAllele, zygosity: Zygosity, sex: Sex, is_counted: bool, partners: Iterable[Partner]
 ) -> Category:
-    site, gene, score = allele.site, allele.gene, allele.score
+    site = allele.site
+    gene = allele.gene
+    score = allele.score
     if not (score or site.is_pathogenic):
         return Category.UNSCORED
     if gene.is_haploinsufficient or allele.prediction == "dominant":
@@ -34,16 +36,16 @@ def category_of(
             return Category.POSSIBLE_DOMINANT
         in_trans = is_counted and any(each.takes_other_copy for each in partners)
         return Category.KNOCKOUT if zygosity.is_on_every_copy or in_trans else Category.TOLERATED
-    if site.contig == "MT":
+    if site.ploidy_class == "MT":
         return Category.MITOCHONDRIAL
     if zygosity.is_on_every_copy:
         return Category.RECESSIVE
     if pairs := second_alleles(partners):
         is_sure = is_counted and any(each.takes_other_copy and not each.allele.may_be_null for each in pairs)
         return Category.COMPOUND if is_sure else Category.POSSIBLE_COMPOUND
-    if zygosity is Zygosity.UNKNOWN or site.contig == "Y" or (site.contig == "X" and sex is not Sex.FEMALE):
+    if zygosity is Zygosity.UNKNOWN or site.ploidy_class == "Y" or (site.ploidy_class == "X" and sex is not Sex.FEMALE):
         return Category.POSSIBLE_RECESSIVE
-    if site.contig == "X":
+    if site.ploidy_class == "X":
         return Category.X_HETEROZYGOUS
     if gene.has_other_dominant_disease:
         return Category.POSSIBLE_DOMINANT if score else Category.CLINVAR
@@ -79,12 +81,13 @@ def _section_if_de_novo(allele: GeneAllele, section: Section) -> Section:
     if section is Section.CARRIER and not allele.score and allele.site.is_missense_in_clinvar:
         # It can be dominant negative, as some in GJB2 and COL7A1 are.
         return Section.MAY_FIT
-    one_copy_can_matter = gene.is_haploinsufficient or gene.has_other_dominant_disease or bool(allele.site.contig)
+    one_copy_can_matter = gene.is_haploinsufficient or gene.has_other_dominant_disease or bool(allele.site.ploidy_class)
     return Section.MAY_FIT if section is Section.UNSCORED and one_copy_can_matter else section
 
 
 def _section_if_counted(allele: GeneAllele, category: Category, partners: Iterable[Partner]) -> Section:
-    gene, is_pathogenic = allele.gene, allele.site.is_pathogenic
+    gene = allele.gene
+    is_pathogenic = allele.site.is_pathogenic
     if category in (Category.SITE, Category.UNSCORED):
         return Section(category)
     if allele.is_bystander or (allele.prediction == "benign" and not is_pathogenic):

@@ -13,7 +13,7 @@ from aloft_lookup.report.findings import Section
 from aloft_lookup.report.notes import full_name
 from aloft_lookup.report.origins import Origin
 from aloft_lookup.report.people import Sex, some_of
-from aloft_lookup.report.reports import Personal, Report
+from aloft_lookup.report.reports import Report, SampleReport
 from aloft_lookup.text import printable
 from aloft_schema.release.manifest import Manifest
 
@@ -113,10 +113,11 @@ def _on_frequencies(report: Report) -> Iterator[str]:
         )
 
 
-def of_person(personal: Personal) -> Iterator[str]:
+def of_person(personal: SampleReport) -> Iterator[str]:
     if not (personal.not_called or personal.person.family):
         return
-    name, not_called = printable(personal.person.name), personal.important_not_called
+    name = printable(personal.person.name)
+    not_called = personal.important_not_called
     for kind, is_pathogenic in (("pathogenic", True), ("a likely null allele of a disease gene", False)):
         if alleles := [full_name(each) for each in not_called if each.site.is_pathogenic == is_pathogenic]:
             yield f"Not called in {name}, and {kind}: {some_of(alleles, longest=200)}."
@@ -129,7 +130,8 @@ def of_person(personal: Personal) -> Iterator[str]:
 
 def _general(report: Report) -> Iterator[str]:
     release = report.annotator.release
-    clinvar, as_of = release.annotation.clinvar, wording.dated("ClinVar", release.manifest.dates)
+    clinvar = release.annotation.clinvar
+    as_of = wording.dated("ClinVar", release.manifest.dates)
     if len(clinvar):
         yield (
             f"Missense and other changes count only if pathogenic in {as_of}, with criteria and no conflict. "

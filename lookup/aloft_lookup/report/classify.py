@@ -9,7 +9,7 @@ from aloft_core.flags import Flag
 from aloft_lookup.report.alleles import GeneAllele, Site
 from aloft_lookup.report.categories import category_of, second_alleles, section_of
 from aloft_lookup.report.findings import Category, Finding, Partner, Zygosity, has_one_copy, zygosity_of
-from aloft_lookup.report.genotypes import Call, Limits, Phase
+from aloft_lookup.report.genotypes import Call, Phase, QcThresholds
 from aloft_lookup.report.implausible import is_lethal_in_both_copies, is_mismapped, is_split_event
 from aloft_lookup.report.origins import Transmission, phases_by_children, poor_call, transmission_of
 from aloft_lookup.report.people import Sex
@@ -51,7 +51,8 @@ class _Carried(NamedTuple):
 
     def phase_with(self, other: "_Carried") -> Phase:
         """By the genotypes, the parents or the children. Where those disagree, it is unknown."""
-        own, others = self.observed.call, other.observed.call
+        own = self.observed.call
+        others = other.observed.call
         by_genotypes = own.phase_with(others)
         if own.record == others.record or own.is_on_every_copy or others.is_on_every_copy:
             return by_genotypes
@@ -63,7 +64,7 @@ class _Carried(NamedTuple):
 
 
 class Classifier(NamedTuple):
-    limits: Limits
+    limits: QcThresholds
     haplotypes: Haplotypes
 
     def site_finding(self, allele: GeneAllele) -> Finding:
@@ -88,7 +89,8 @@ class Classifier(NamedTuple):
             for each in context
             if (allele := each.observed.allele)
         ]
-        examples, findings = _some_of_each_kind(main, reasons), []
+        examples = _some_of_each_kind(main, reasons)
+        findings = []
         for index, (own, allele) in enumerate(main):
             others = [(*main[n], reasons[n]) for n in sorted({*_nearby(index, len(main)), *examples} - {index})]
             findings.append(self._finding(sex, own, allele, reasons[index], rescues[index], others + beside))
@@ -103,8 +105,9 @@ class Classifier(NamedTuple):
         rescue: Rescue | None,
         others: list[tuple[_Carried, GeneAllele, tuple[str, ...]]],
     ) -> Finding:
-        site, zygosity = allele.site, own.zygosity
-        if not allele.gene.id or zygosity.is_on_every_copy or site.contig == "MT" or has_one_copy(site, sex):
+        site = allele.site
+        zygosity = own.zygosity
+        if not allele.gene.id or zygosity.is_on_every_copy or site.ploidy_class == "MT" or has_one_copy(site, sex):
             others = []
         beside = [
             Partner(other, each.observed.call, each.zygosity, each.transmission, own.phase_with(each), reasons)
@@ -150,7 +153,8 @@ class Classifier(NamedTuple):
         return sorted(best.values(), key=lambda each: each.observed.site.locus)
 
     def _carried(self, sex: Sex, observed: Observed) -> _Carried:
-        site, call = observed.site, observed.call
+        site = observed.site
+        call = observed.call
         transmission = transmission_of(site, call, sex, observed.mother, observed.father, self.limits)
         return _Carried(observed, zygosity_of(site, call, sex), transmission, poor_call(site, call, sex, self.limits))
 
@@ -213,7 +217,7 @@ class Classifier(NamedTuple):
             may_be_biallelic = zygosity is not Zygosity.HETEROZYGOUS or any(second_alleles(partners))
             counts_as_recessive = may_be_biallelic or category is Category.POSSIBLE_DOMINANT
             return not (allele.gene.has_recessive_disease and counts_as_recessive)
-        return bool(allele.site.contig) and allele.is_damaging
+        return bool(allele.site.ploidy_class) and allele.is_damaging
 
 
 def _nearby(index: int, count: int) -> list[int]:
@@ -224,9 +228,11 @@ def _some_of_each_kind(main: list[tuple[_Carried, GeneAllele]], reasons: list[tu
     """Enough alleles to stand for all as partners."""
     if len(main) <= _NEARBY:
         return []
-    counts, kept = Counter[object](), []
+    counts = Counter[object]()
+    kept = []
     for index, ((each, allele), set_apart) in enumerate(zip(main, reasons, strict=True)):
-        call, transmission = each.observed.call, each.transmission
+        call = each.observed.call
+        transmission = each.transmission
         phase = call.phase_set, call.haplotypes, call.ploidy, transmission.origin, transmission.haplotype
         kind = phase, each.observed.passed_on, allele.is_damaging, set_apart
         counts[kind] += 1

@@ -35,7 +35,8 @@ def gene_table(report: Report) -> list[GeneCarriers]:
 
 
 def _row(carriers: dict[Finding, list[Person]]) -> GeneCarriers:
-    by_class, alleles = {name: set[str]() for name in BURDEN_CLASSES}, defaultdict[str, tuple[GeneAllele, ...]](tuple)
+    by_class = {name: set[str]() for name in BURDEN_CLASSES}
+    alleles = defaultdict[str, tuple[GeneAllele, ...]](tuple)
     for finding in sorted(carriers, key=lambda each: each.allele.site.locus):
         names = [person.name for person in carriers[finding]]
         by_class[str(finding.allele.prediction)].update(names)

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from aloft_lookup.report.alleles import GeneAllele
 from aloft_lookup.report.findings import Category, Finding, Relative, Zygosity, has_one_copy, zygosity_of
-from aloft_lookup.report.genotypes import Call, Limits
+from aloft_lookup.report.genotypes import Call, QcThresholds
 from aloft_lookup.report.origins import Evidence, evidence_of
 from aloft_lookup.report.people import Person, Sex
 
@@ -13,7 +13,7 @@ Findings = Mapping[int, list[Finding]]
 """By the number of the person."""
 
 _FROM_MOTHER = ("", "X")
-"""The values of `Site.contig` that a child surely inherits. A heteroplasmy can be lost, so MT is not among them."""
+"""The values of `Site.ploidy_class` that a child surely inherits. A heteroplasmy can be lost, so MT is not among them."""
 _FROM_FATHER = {Sex.FEMALE: ("", "X"), Sex.MALE: ("", "Y"), Sex.UNKNOWN: ("",)}
 
 
@@ -49,7 +49,7 @@ def _contradicts(finding: Finding, relative: Person, call: Call | None, theirs: 
     # A relative with one of two alleles, or with the allele on one X of two, has a milder genotype.
     is_milder = theirs is not None and finding.may_take_every_copy and not theirs.may_take_every_copy
     if relative.is_affected:
-        is_recessive = finding.category is not Category.DOMINANT and not finding.allele.site.contig
+        is_recessive = finding.category is not Category.DOMINANT and not finding.allele.site.ploidy_class
         return (is_milder and is_recessive) or (call is not None and call.is_reference)
     if relative.is_affected is None or theirs is None:
         return False
@@ -57,15 +57,16 @@ def _contradicts(finding: Finding, relative: Person, call: Call | None, theirs: 
     return not (theirs.set_apart or is_milder or theirs.zygosity is Zygosity.HETEROPLASMIC)
 
 
-def mendelian_errors(child: Person, findings: Findings, limits: Limits) -> Iterator[GeneAllele]:
+def mendelian_errors(child: Person, findings: Findings, limits: QcThresholds) -> Iterator[GeneAllele]:
     """The alleles at which a child's genotype cannot come from the parents', but for de novo ones."""
     yield from (each.allele for each in findings[child.number] if each.transmission.is_mendelian_error)
     for parent, contigs in ((child.mother, _FROM_MOTHER), (child.father, _FROM_FATHER[child.sex])):
         for finding in findings[parent] if parent is not None else ():
-            allele, site = finding.allele, finding.allele.site
+            allele = finding.allele
+            site = finding.allele.site
             must_pass_on = evidence_of(site, finding.call, finding.sex, limits) is Evidence.EVERY_COPY
             # A parent with a deletion of the other copy may pass that on instead.
             must_pass_on &= finding.zygosity is Zygosity.HOMOZYGOUS or has_one_copy(site, finding.sex)
             child_lacks_it = evidence_of(site, allele.call_of(child.number), child.sex, limits) is Evidence.REFERENCE
-            if must_pass_on and child_lacks_it and site.contig in contigs:
+            if must_pass_on and child_lacks_it and site.ploidy_class in contigs:
                 yield allele

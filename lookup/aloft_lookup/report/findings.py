@@ -154,13 +154,13 @@ class Finding:
 
 
 def has_one_copy(site: Site, sex: Sex) -> bool:
-    return site.contig == "Y" or (site.contig == "X" and sex is Sex.MALE)
+    return site.ploidy_class == "Y" or (site.ploidy_class == "X" and sex is Sex.MALE)
 
 
 def zygosity_of(site: Site, call: Call, sex: Sex) -> Zygosity:
-    if site.contig == "MT":
+    if site.ploidy_class == "MT":
         return _mitochondrial_zygosity(call)
-    if call.ploidy == 1 and site.is_symbolic and not site.contig:
+    if call.ploidy == 1 and site.is_symbolic and not site.ploidy_class:
         # Callers of copy number write a haploid GT however many copies have the change.
         return Zygosity.HOMOZYGOUS if call.copy_number == 0 else Zygosity.UNKNOWN
     if call.ploidy == 1:

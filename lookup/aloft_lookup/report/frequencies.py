@@ -48,14 +48,16 @@ class FileFrequencies:
 
     def of(self, columns: list[str], number: int) -> Frequency | None:
         """The highest frequency that a record gives for its ALT with this index."""
-        alts, found = columns[ALT].upper().split(","), list[Frequency]()
+        alts = columns[ALT].upper().split(",")
+        found = list[Frequency]()
         for key, _, text in (entry.partition("=") for entry in columns[INFO].split(";")):
             if self._in_vep and key == self._vep_key:
                 for entry in self._entries_of(text, columns[REF].upper(), alts, number):
                     for name in self._in_vep:
                         found += _frequencies(entry.get(name, "").split("&"), f"{key}/{name}")
             elif is_population_frequency(key):
-                self.keys[key], values = None, text.split(",")
+                self.keys[key] = None
+                values = text.split(",")
                 # One value for each ALT, or for REF too. Otherwise nothing says which allele a value belongs to.
                 if len(values) - len(alts) in (0, 1):
                     found += _frequencies([values[number - len(alts)]], key)

@@ -73,7 +73,7 @@ class Call:
         return Phase.CIS if self.haplotypes == other.haplotypes else Phase.UNKNOWN
 
 
-class Limits(NamedTuple):
+class QcThresholds(NamedTuple):
     """The thresholds of a report. A value that the file does not give fails nothing, and a limit of 0 is no limit."""
 
     min_gq: float = 20
@@ -138,8 +138,10 @@ class Record:
 
     def _call(self, cell: str, allele: int) -> Call:
         fields = dict(zip(self.keys, cell.split(":"), strict=False))
-        genotype, alts = fields.get("GT", "").strip() or ".", self.columns[ALT].split(",")
-        alleles, count = _alleles(genotype), len(alts) + 1
+        genotype = fields.get("GT", "").strip() or "."
+        alts = self.columns[ALT].split(",")
+        alleles = _alleles(genotype)
+        count = len(alts) + 1
         if not alleles or any(each is not None and each >= count for each in alleles):
             fault = f"the genotype {printable(genotype[:40])!r}, which does not number its {count} alleles"
             raise InputError(f"the record at {self._place} has {fault}")
@@ -147,7 +149,8 @@ class Record:
         copy_number = _number(fields["CN"]) if "CN" in fields else None
         if alleles == (allele,) and copy_number == 1 and alts[allele - 1].upper().startswith("<DEL"):
             # GATK's gCNV writes a haploid GT for any deletion. One copy is left, so this one is heterozygous.
-            alleles, phase_set = (0, allele), None
+            alleles = (0, allele)
+            phase_set = None
         failed = failed_filters(f"{self.columns[FILTER]};{fields.get('FT', '')}")
         own_reads, all_reads = _reads(fields, allele, count)
         depth = _number(fields.get("DP", ""))
@@ -191,7 +194,8 @@ def _read_counts(fields: dict[str, str], count: int) -> Iterator[list[float | No
         yield [*numbers("RD"), *numbers("AD")]
     if "AO" in fields:  # freebayes. Without RO, the rest of DP is taken to be REF's.
         of_alts = numbers("AO")
-        of_ref, depth = _number(fields.get("RO", "")), _number(fields.get("DP", ""))
+        of_ref = _number(fields.get("RO", ""))
+        depth = _number(fields.get("DP", ""))
         if of_ref is None and depth is not None:
             of_ref = max(depth - sum(filter(None, of_alts)), 0)
         if of_ref is not None:

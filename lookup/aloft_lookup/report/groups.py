@@ -61,7 +61,7 @@ def _sets(alleles: list[GeneAllele]) -> dict[str, list[GeneAllele]]:
     sets = defaultdict[str, dict[str, GeneAllele]](dict)
     for allele in sorted(alleles, key=lambda each: each.site.locus):
         site = allele.site
-        if allele.score and not (site.failed or allele.is_ancestral or site.contig == "MT"):
+        if allele.score and not (site.failed or allele.is_ancestral or site.ploidy_class == "MT"):
             # Symbols repeat, and a set must lie on one chromosome.
             on_y = "_Y" if site.is_pseudoautosomal and contig_named(site.chrom) == "Y" else ""
             sets[f"{allele.gene.symbol}_{allele.gene.id}{on_y}"].setdefault(site.name, allele)

@@ -88,7 +88,8 @@ _WITHOUT_A_DISEASE = {
 
 def label(finding: Finding) -> str:
     """The category in words, which are calmer where the gene has no known disease."""
-    allele, category = finding.allele, finding.category
+    allele = finding.allele
+    category = finding.category
     if finding.set_apart:
         return SET_APART[finding.set_apart[0]].capitalize()
     if category is Category.RECESSIVE:

@@ -23,7 +23,7 @@ FEWEST_LIFTED_GENES = 10
 
 def is_lethal_in_both_copies(allele: GeneAllele) -> bool:
     """Where losing one copy causes disease and no disease of both is known, losing both is taken to be lethal."""
-    is_autosomal = not (allele.site.contig or allele.site.is_pseudoautosomal)
+    is_autosomal = not (allele.site.ploidy_class or allele.site.is_pseudoautosomal)
     return is_autosomal and allele.score is not None and allele.gene.is_only_haploinsufficient
 
 

@@ -16,7 +16,7 @@ from aloft_lookup.report.findings import Category, Finding, Partner, Section
 from aloft_lookup.report.genotypes import Phase
 from aloft_lookup.report.headings import SET_APART
 from aloft_lookup.report.people import Person
-from aloft_lookup.report.reports import Personal, Report
+from aloft_lookup.report.reports import Report, SampleReport
 from aloft_lookup.resolve.answers import row_as_dict
 
 COLUMNS = (
@@ -46,7 +46,9 @@ def fields(person: Person | None, finding: Finding) -> dict[str, Any]:
 
 
 def _of_genotype(finding: Finding) -> dict[str, Any]:
-    call, rescue, partners = finding.call, finding.rescue, {phase: list[str]() for phase in _PHASES}
+    call = finding.call
+    rescue = finding.rescue
+    partners = {phase: list[str]() for phase in _PHASES}
     for partner in finding.partners:
         partners[partner.phase].append(partner.allele.site.name)
     return {
@@ -71,7 +73,9 @@ def _of_genotype(finding: Finding) -> dict[str, Any]:
 
 
 def _of_allele(allele: GeneAllele) -> dict[str, Any]:
-    site, gene, change = allele.site, allele.gene, allele.change
+    site = allele.site
+    gene = allele.gene
+    change = allele.change
     score = row_as_dict(allele.score) if allele.score else {}
     return {name: score.get(name) for name in _OF_SCORE} | {
         "gene": gene.symbol or None,
@@ -97,7 +101,8 @@ def _on_other_variant(other: Partner) -> str:
 
 def as_tsv(report: Report, cautions: Cautions) -> Iterator[str]:
     """What many people have in common is turned into text once."""
-    of_allele, in_order = cache(lambda allele: _as_cells(_of_allele(allele))), itemgetter(*COLUMNS[2:])
+    of_allele = cache(lambda allele: _as_cells(_of_allele(allele)))
+    in_order = itemgetter(*COLUMNS[2:])
 
     @cache
     def cells(finding: Finding) -> str:
@@ -123,7 +128,8 @@ def genes_as_tsv(report: Report) -> Iterator[str]:
     yield tsv_line(GENE_COLUMNS) + "\n"
     for row in gene_table(report):
         knockouts = _knockouts(row)
-        people, variants = [name for name, _ in knockouts], ["+".join(names) for _, names in knockouts]
+        people = [name for name, _ in knockouts]
+        variants = ["+".join(names) for _, names in knockouts]
         counts = row.variants, row.carriers, row.no_intact_copy, *row.by_class.values()
         yield tsv_line((row.gene, row.gene_id, row.inheritance, *counts, people, variants)) + "\n"
 
@@ -154,7 +160,9 @@ def _members(mapping: dict[str, Any]) -> str:
 
 
 def _head(report: Report, cautions: Cautions) -> dict[str, Any]:
-    annotator, manifest, panel = report.annotator, report.annotator.release.manifest, report.panel
+    annotator = report.annotator
+    manifest = report.annotator.release.manifest
+    panel = report.panel
     return {
         "aloft_version": __version__,
         "assembly": manifest.assembly,
@@ -180,7 +188,7 @@ def _head(report: Report, cautions: Cautions) -> dict[str, Any]:
     }
 
 
-def _summary_key(personal: Personal) -> object:
+def _summary_key(personal: SampleReport) -> object:
     """It is equal for people whose summaries are."""
     if personal.not_called or personal.person.family:
         return personal
@@ -188,8 +196,10 @@ def _summary_key(personal: Personal) -> object:
     return personal.person.is_affected, *kinds
 
 
-def _summary(personal: Personal) -> dict[str, Any]:
-    categories, set_apart, burden = personal.categories, personal.set_apart, personal.burden
+def _summary(personal: SampleReport) -> dict[str, Any]:
+    categories = personal.categories
+    set_apart = personal.set_apart
+    burden = personal.burden
     sections = [finding.section for finding in personal.findings]
     return {
         "counts": {name: categories.get(name, 0) for name in Category if name is not Category.SITE},

@@ -44,7 +44,8 @@ def short_name(site: Site) -> str:
 
 def hgvs_names(allele: GeneAllele) -> str:
     """The c. and p. names, as far as they are known."""
-    coding, protein = allele.change.hgvs_c, allele.change.hgvs_p
+    coding = allele.change.hgvs_c
+    protein = allele.change.hgvs_p
     return " ".join(filter(None, (coding, None if protein == "p.?" else protein)))
 
 
@@ -115,7 +116,9 @@ def _on_rescue(rescue: Rescue) -> str:
 
 
 def _on_zygosity(finding: Finding) -> Iterator[str]:
-    site, sex, zygosity = finding.allele.site, finding.sex, finding.zygosity
+    site = finding.allele.site
+    sex = finding.sex
+    zygosity = finding.zygosity
     if finding.call is None:
         return
     if zygosity is Zygosity.UNKNOWN:
@@ -129,9 +132,11 @@ def _on_zygosity(finding: Finding) -> Iterator[str]:
     if zygosity is Zygosity.HEMIZYGOUS and finding.call.ploidy > 1 and not has_one_copy(site, sex):
         yield "Called homozygous, but the other copy has a deletion here"
         return
-    if site.contig == "X" and sex is Sex.UNKNOWN and zygosity is not Zygosity.HEMIZYGOUS:
+    if site.ploidy_class == "X" and sex is Sex.UNKNOWN and zygosity is not Zygosity.HEMIZYGOUS:
         yield "Sex is not given: in a male, this is the only X"
-    if sex is Sex.FEMALE and (site.contig == "Y" or (site.contig == "X" and zygosity is Zygosity.HEMIZYGOUS)):
+    if sex is Sex.FEMALE and (
+        site.ploidy_class == "Y" or (site.ploidy_class == "X" and zygosity is Zygosity.HEMIZYGOUS)
+    ):
         yield "This call does not fit the sex that was given"
 
 
@@ -161,7 +166,8 @@ def _on_origin(finding: Finding) -> Iterator[str]:
 
 
 def _why_no_evidence(site: Site, parent: Parent) -> str:
-    role, call = parent.role, parent.call
+    role = parent.role
+    call = parent.call
     if call is None:
         return f"The {role} has no genotype"
     if not call.is_reference:
@@ -191,7 +197,8 @@ def other_variant_words(other: Partner) -> str:
 
 
 def _on_partner(finding: Finding, partner: Partner) -> str:
-    allele, site = partner.allele, finding.allele.site
+    allele = partner.allele
+    site = finding.allele.site
     facts = [
         assertion_words(allele.site) if allele.site.is_pathogenic else allele.prediction or allele.change.consequence,
         ORIGINS[partner.transmission.origin],
@@ -217,7 +224,8 @@ def _on_relatives(finding: Finding) -> Iterator[str]:
 
 
 def _on_mechanism(finding: Finding) -> Iterator[str]:
-    allele, gene = finding.allele, finding.allele.gene
+    allele = finding.allele
+    gene = finding.allele.gene
     if allele.is_bystander:
         yield "The allele also hits a disease gene, which ClinVar's assertion is taken to be about"
     if finding.category is Category.X_HETEROZYGOUS and gene.inheritance == Inheritance.X_LINKED:

@@ -4,7 +4,7 @@ from enum import Enum, StrEnum, auto
 from typing import NamedTuple
 
 from aloft_lookup.report.alleles import Site
-from aloft_lookup.report.genotypes import Call, Limits, Phase
+from aloft_lookup.report.genotypes import Call, Phase, QcThresholds
 from aloft_lookup.report.people import Sex
 
 _MOST_STRAY_READS = 0.05
@@ -72,23 +72,23 @@ class Transmission(NamedTuple):
 WITHOUT_PARENTS = Transmission()
 
 
-def poor_call(site: Site, call: Call, sex: Sex, limits: Limits) -> tuple[str, ...]:
+def poor_call(site: Site, call: Call, sex: Sex, limits: QcThresholds) -> tuple[str, ...]:
     """Why a call is poor, if it is."""
     # Unknown sex: use the haploid depth threshold on X.
-    is_haploid = site.contig == "Y" or (site.contig == "X" and sex is not Sex.FEMALE)
-    failed = limits.failed_by(call, is_haploid=is_haploid, is_mitochondrial=site.contig == "MT")
+    is_haploid = site.ploidy_class == "Y" or (site.ploidy_class == "X" and sex is not Sex.FEMALE)
+    failed = limits.failed_by(call, is_haploid=is_haploid, is_mitochondrial=site.ploidy_class == "MT")
     # A deletion of every copy leaves no reads.
     return tuple(each for each in failed if each != "low_dp") if site.is_deletion and call.is_on_every_copy else failed
 
 
-def evidence_of(site: Site, call: Call | None, sex: Sex, limits: Limits) -> Evidence:
+def evidence_of(site: Site, call: Call | None, sex: Sex, limits: QcThresholds) -> Evidence:
     if call is None:
         return Evidence.NONE
     is_poor = bool(poor_call(site, call, sex, limits))
     if call.haplotypes:
         if is_poor:
             return Evidence.POOR_CARRIER
-        is_on_every_copy = call.is_on_every_copy and (call.ploidy > 1 or bool(site.contig))
+        is_on_every_copy = call.is_on_every_copy and (call.ploidy > 1 or bool(site.ploidy_class))
         return Evidence.EVERY_COPY if is_on_every_copy else Evidence.CARRIER
     is_good = call.is_reference and not is_poor and not has_reads_of_allele(site, call)
     return Evidence.REFERENCE if is_good else Evidence.NONE
@@ -96,7 +96,7 @@ def evidence_of(site: Site, call: Call | None, sex: Sex, limits: Limits) -> Evid
 
 def has_reads_of_allele(site: Site, call: Call) -> bool:
     """More than errors of sequencing explain."""
-    return (call.balance or 0) > (_MOST_STRAY_MT_READS if site.contig == "MT" else _MOST_STRAY_READS)
+    return (call.balance or 0) > (_MOST_STRAY_MT_READS if site.ploidy_class == "MT" else _MOST_STRAY_READS)
 
 
 def is_passed_on(child: Evidence, other_parent: Evidence) -> bool | None:
@@ -115,7 +115,7 @@ def phases_by_children(first: tuple[bool | None, ...], second: tuple[bool | None
 
 
 def transmission_of(
-    site: Site, call: Call, sex: Sex, of_mother: Call | None, of_father: Call | None, limits: Limits
+    site: Site, call: Call, sex: Sex, of_mother: Call | None, of_father: Call | None, limits: QcThresholds
 ) -> Transmission:
     """From the calls of a carrier and of the parents. A poor call is never de novo, nor a Mendelian error."""
     if not (of_mother or of_father):
@@ -123,9 +123,9 @@ def transmission_of(
     mother = Parent("mother", of_mother, evidence_of(site, of_mother, Sex.FEMALE, limits))
     father = Parent("father", of_father, evidence_of(site, of_father, Sex.MALE, limits))
     may_be_male = sex is Sex.UNKNOWN and call.is_on_every_copy and not father.evidence.carries
-    if site.contig == "MT" or (site.contig == "X" and (sex is Sex.MALE or may_be_male)):
+    if site.ploidy_class == "MT" or (site.ploidy_class == "X" and (sex is Sex.MALE or may_be_male)):
         found = _from_one(mother, father)
-    elif site.contig == "Y":
+    elif site.ploidy_class == "Y":
         found = _from_one(father, mother)
     elif call.is_on_every_copy and call.ploidy > 1:
         found = _of_homozygote(mother, father)

@@ -20,10 +20,10 @@ from aloft_lookup.report.cards import Cards
 from aloft_lookup.report.cautions import Cautions, frequency_sources, of_person
 from aloft_lookup.report.cohort import BURDEN_CLASSES, gene_table
 from aloft_lookup.report.findings import Category, Finding, Section
-from aloft_lookup.report.genotypes import Limits
+from aloft_lookup.report.genotypes import QcThresholds
 from aloft_lookup.report.people import Person, some_of
 from aloft_lookup.report.ranking import ordered
-from aloft_lookup.report.reports import Personal, Report, by_section
+from aloft_lookup.report.reports import Report, SampleReport, by_section
 from aloft_schema.release.home import cache_folder
 
 MOST_PEOPLE = 1000
@@ -63,7 +63,8 @@ class _CompiledTemplates(FileSystemBytecodeCache):
 
 
 def as_html(report: Report, cautions: Cautions, name: str) -> Iterator[str]:
-    manifest, environment = report.annotator.release.manifest, html.templates(_TEMPLATES)
+    manifest = report.annotator.release.manifest
+    environment = html.templates(_TEMPLATES)
     sources = frequency_sources(report)
     environment.bytecode_cache = _CompiledTemplates(str(cache_folder() / "templates"))
     environment.globals |= {
@@ -149,7 +150,7 @@ def _title(report: Report) -> str:
     return some_of([person.name for person in people])
 
 
-def _thresholds(limits: Limits, frequency_sources: list[str]) -> Iterator[str]:
+def _thresholds(limits: QcThresholds, frequency_sources: list[str]) -> Iterator[str]:
     least = limits.min_balance
     checks = {
         "a failed FILTER or FT": True,
@@ -164,9 +165,9 @@ def _thresholds(limits: Limits, frequency_sources: list[str]) -> Iterator[str]:
         yield f"An allele is too common above {above}. Frequencies are from {some_of(frequency_sources)}."
 
 
-def _shared(people: Iterable[Personal]) -> Iterator[tuple[list[str], list[Finding]]]:
+def _shared(people: Iterable[SampleReport]) -> Iterator[tuple[list[str], list[Finding]]]:
     """For each family with several affected members in the report: their names, and what the first of them shares."""
-    affected = defaultdict[tuple[int, ...], list[Personal]](list)
+    affected = defaultdict[tuple[int, ...], list[SampleReport]](list)
     for each in people:
         if each.person.is_affected and each.person.family:
             affected[each.person.family].append(each)
@@ -176,11 +177,14 @@ def _shared(people: Iterable[Personal]) -> Iterator[tuple[list[str], list[Findin
 
 
 def _of_cohort(report: Report) -> dict[str, Any]:
-    people, findings, in_section = report.people, Counter[Section](), defaultdict[Section, set[Person]](set)
+    people = report.people
+    findings = Counter[Section]()
+    in_section = defaultdict[Section, set[Person]](set)
     for finding, carriers in report.carriers.items():
         findings[finding.section] += len(carriers)
         in_section[finding.section].update(carriers)
-    genes, is_listed = gene_table(report), len(people) <= MOST_PEOPLE
+    genes = gene_table(report)
+    is_listed = len(people) <= MOST_PEOPLE
     classes = [name for name in BURDEN_CLASSES if name != "damaging" or any(row.by_class[name] for row in genes)]
     return {
         "totals": {each: (len(in_section[each]), findings[each]) for each in Section if findings[each]},
@@ -195,7 +199,8 @@ def _of_cohort(report: Report) -> dict[str, Any]:
 
 def _leading(report: Report) -> list[tuple[Finding, list[Person]]]:
     """Each allele and genotype that fits a known disease, or is pathogenic in a poor call, with those who have it."""
-    alike, people = dict[object, Finding](), defaultdict[Finding, list[Person]](list)
+    alike = dict[object, Finding]()
+    people = defaultdict[Finding, list[Person]](list)
     for finding, carriers in report.carriers.items():
         is_pathogenic = finding.allele.site.is_pathogenic
         if finding.section is Section.FITS or (finding.section is Section.SECOND_LOOK and is_pathogenic):
@@ -214,6 +219,6 @@ def _burdens(report: Report, classes: list[str]) -> list[tuple[tuple[int, ...], 
     return [(tuple(counts[each.person.number]), each.person) for each in report.people]
 
 
-def _most_severe_first(personal: Personal) -> tuple[object, ...]:
+def _most_severe_first(personal: SampleReport) -> tuple[object, ...]:
     sections = [finding.section for finding in personal.findings]
     return not personal.person.is_affected, *(-sections.count(section) for section in Section)

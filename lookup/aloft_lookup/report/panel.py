@@ -63,7 +63,9 @@ def read_panel(path: Path, release: Release) -> Panel:
     genes_named = cache(release.genes_named)
     with open_text(path) as lines:
         names = _names(list(lines), printable(str(path)), lambda name: bool(genes_named(name)))
-    genes, unknown, aliases = dict[int, dict[str, Any]](), list[str](), dict[str, list[str]]()
+    genes = dict[int, dict[str, Any]]()
+    unknown = list[str]()
+    aliases = dict[str, list[str]]()
     for name in dict.fromkeys(names):
         if not (found := genes_named(name)):
             unknown.append(name)

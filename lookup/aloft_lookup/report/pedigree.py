@@ -77,7 +77,8 @@ def people_of(
     people = [Person(number, name, sexes.get(name, sex)) for number, name in enumerate(samples)]
     if ped:
         pedigree = _Pedigree(ped, samples, sexes)
-        people, cautions = list(map(pedigree.completed, people)), cautions + pedigree.cautions
+        people = list(map(pedigree.completed, people))
+        cautions = cautions + pedigree.cautions
     wanted = set(chosen or samples)
     reported = [person for person in people if person.name in wanted]
     relatives = {people[member] for person in reported for member in person.family} if chosen else set()
@@ -86,9 +87,12 @@ def people_of(
 
 class _Pedigree:
     def __init__(self, path: Path, samples: list[str], sexes: dict[str, Sex]) -> None:
-        self._file, self._names, self._sexes = printable(path.name), SampleNames(samples), dict(sexes)
+        self._file = printable(path.name)
+        self._names = SampleNames(samples)
+        self._sexes = dict(sexes)
         self._numbers = {name: number for number, name in enumerate(samples)}
-        self._entries, self._parents = dict[str, _Entry](), defaultdict[str, dict[str, int]](dict)
+        self._entries = dict[str, _Entry]()
+        self._parents = defaultdict[str, dict[str, int]](dict)
         entries, columns = _read_entries(path)
         unmatched = [entry for entry in entries if not self._add(entry)]
         if not self._entries:
@@ -109,7 +113,8 @@ class _Pedigree:
             self.cautions.append(f"Not in {self._file}, and so taken as unrelated: {some_of(unlisted)}.")
 
     def completed(self, person: Person) -> Person:
-        entry, parents = self._entries.get(person.name), self._parents.get(person.name, {})
+        entry = self._entries.get(person.name)
+        parents = self._parents.get(person.name, {})
         return person._replace(
             sex=self._sexes.get(person.name, person.sex),
             is_affected=entry.is_affected if entry else None,
@@ -140,7 +145,8 @@ class _Pedigree:
             return f"{whose} is not in the VCF, so the origin of some alleles is unknown."
         if (sex := self._sexes.get(parent, Sex.UNKNOWN)) not in (_ROLES[role], Sex.UNKNOWN):
             return f"{whose} is given as {sex}, and so is not used as a parent. Correct {self._file}."
-        self._sexes[parent], self._parents[child][role] = _ROLES[role], self._numbers[parent]
+        self._sexes[parent] = _ROLES[role]
+        self._parents[child][role] = self._numbers[parent]
         return None
 
     def _group(self, entries: list[_Entry]) -> dict[str, tuple[int, ...]]:
@@ -148,7 +154,8 @@ class _Pedigree:
 
         The groups hold the names of samples, and tuples that stand for an absent person or for a family ID.
         """
-        sizes, groups = Counter(entry.family for entry in entries), dict[object, set[object]]()
+        sizes = Counter(entry.family for entry in entries)
+        groups = dict[object, set[object]]()
         for entry in entries:
             names = filter(None, (entry.name, entry.mother, entry.father))
             linked: list[object] = [self._names.find(name, entry.family) or (entry.family, name) for name in names]

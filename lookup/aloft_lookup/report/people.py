@@ -74,14 +74,18 @@ def read_sexes(path: Path, samples: list[str]) -> tuple[dict[str, Sex], list[str
     with open_text(path) as lines:
         sheet = Sheet(lines, printable(str(path)), by_header(SAMPLE_HEADINGS, SEX_HEADINGS), _by_position, needs=needs)
         rows = [(line, [cell.strip() for cell in cells]) for line, cells in sheet]
-    known, families = SampleNames(samples), sheet.columns_named("fid")[:1]
+    known = SampleNames(samples)
+    families = sheet.columns_named("fid")[:1]
 
     def sample_in(cells: list[str], column: int) -> str | None:
         return known.find(cells[column], *(cells[family] for family in families))
 
-    name_columns, sex_column = sheet.columns_named(*SAMPLE_HEADINGS), sheet.columns_named(*SEX_HEADINGS)[0]
+    name_columns = sheet.columns_named(*SAMPLE_HEADINGS)
+    sex_column = sheet.columns_named(*SEX_HEADINGS)[0]
     name_column = max(name_columns, key=lambda column: sum(bool(sample_in(cells, column)) for _, cells in rows))
-    sexes, codes, unmatched = dict[str, Sex](), set[str](), list[str]()
+    sexes = dict[str, Sex]()
+    codes = set[str]()
+    unmatched = list[str]()
     for line, cells in rows:
         codes.add(plain_code(cells[sex_column]))
         if (name := sample_in(cells, name_column)) is None:
@@ -119,7 +123,8 @@ def _by_position(lines: list[list[str]], _: str) -> Start | None:
     rows = [(index, cells) for index, cells in enumerate(lines) if cells and not is_comment(cells[0])]
     if len(widths := {len(cells) for _, cells in rows}) != 1:
         return None
-    columns, (first, cells) = ("sample", "sex") if widths == {2} else PEDIGREE_COLUMNS, rows[0]
+    columns = ("sample", "sex") if widths == {2} else PEDIGREE_COLUMNS
+    (first, cells) = rows[0]
     # Under a heading of another name, 1 and 2 could be case and control.
     fits = len(cells) >= len(columns) and is_sex(cells[columns.index("sex")])
     return Start(first, columns) if fits else None

@@ -33,8 +33,11 @@ class Support(IntEnum):
 
 def rank_of(finding: Finding) -> Rank:
     """The lower, the earlier. Each line counts only where all above it are equal."""
-    allele, gene, score = finding.allele, finding.allele.gene, finding.allele.score
-    is_pathogenic, is_de_novo = allele.site.is_pathogenic, finding.transmission.origin is Origin.DE_NOVO
+    allele = finding.allele
+    gene = finding.allele.gene
+    score = finding.allele.score
+    is_pathogenic = allele.site.is_pathogenic
+    is_de_novo = finding.transmission.origin is Origin.DE_NOVO
     return (
         _SECTIONS[finding.section],
         # Among those set apart, a poor call of a likely null is the one worth a second look.
@@ -71,14 +74,15 @@ def _score_of_mode(finding: Finding) -> float:
     """How much the allele resembles those that cause disease in this genotype."""
     if (score := finding.allele.score) is None:
         return 1
-    if finding.allele.site.contig or finding.zygosity is None:
+    if finding.allele.site.ploidy_class or finding.zygosity is None:
         return 1 - score.p_benign
     needs_both_copies = finding.may_take_every_copy or finding.category is Category.CARRIER
     return score.p_recessive if needs_both_copies else score.p_dominant
 
 
 def _support(allele: GeneAllele) -> Support:
-    site, score = allele.site, allele.score
+    site = allele.site
+    score = allele.score
     if site.clinvar and site.is_pathogenic:
         return Support.PATHOGENIC if score or site.clinvar.stars > 1 else Support.ONE_SUBMITTER
     is_strong = score is not None and score.pvs1 in ("very_strong", "strong")

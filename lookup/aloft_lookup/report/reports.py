@@ -12,12 +12,12 @@ from aloft_lookup.report.carriers import findings_by_person
 from aloft_lookup.report.classify import Classifier
 from aloft_lookup.report.families import mendelian_errors, with_relatives
 from aloft_lookup.report.findings import Finding, Section
-from aloft_lookup.report.genotypes import Limits
+from aloft_lookup.report.genotypes import QcThresholds
 from aloft_lookup.report.pedigree import People
 from aloft_lookup.report.people import Person, Sex
 from aloft_lookup.report.ranking import ordered, rank_of
 from aloft_lookup.report.rescue import Haplotypes
-from aloft_lookup.report.survey import Survey, survey
+from aloft_lookup.report.survey import Survey, scan_vcf
 from aloft_lookup.resolve.annotator import Annotator
 from aloft_lookup.resolve.vcf_stream import VcfStream
 
@@ -29,7 +29,7 @@ SMALLEST_COHORT = 5
 
 
 @dataclass(eq=False, slots=True)
-class Personal:
+class SampleReport:
     """One person's findings, in the order of the report."""
 
     person: Person
@@ -68,10 +68,10 @@ def by_section(findings: list[Finding]) -> dict[Section, list[Finding]]:
 @dataclass
 class Report:
     annotator: Annotator
-    limits: Limits
+    limits: QcThresholds
     panel: "Panel | None"
     survey: Survey
-    people: list[Personal]
+    people: list[SampleReport]
     """The affected first; then by family, and in the order of the file."""
     sites: list[Finding]
     """Those of records without genotypes."""
@@ -94,21 +94,23 @@ class Report:
         return len({each.person.family or each.person.number for each in self.people}) >= SMALLEST_COHORT
 
 
-def report_on(vcf: VcfStream, people: People, limits: Limits, panel: "Panel | None" = None) -> Report:
+def report_on(vcf: VcfStream, people: People, limits: QcThresholds, panel: "Panel | None" = None) -> Report:
     everyone = {person.number: person for person in (*people.chosen, *people.relatives)}
-    found = survey(vcf, list(everyone.values()), [gene["id"] for gene in panel.genes] if panel else None)
+    found = scan_vcf(vcf, list(everyone.values()), [gene["id"] for gene in panel.genes] if panel else None)
     classifier = Classifier(limits, Haplotypes(vcf.annotator.release.engine.transcriptome))
     findings = findings_by_person(found, everyone, classifier)
     for family in {person.family for person in everyone.values() if person.family}:
         findings |= with_relatives([everyone[number] for number in family], findings)
 
-    rank, not_called, personal = cache(rank_of), _not_called(found, everyone), []
+    rank = cache(rank_of)
+    not_called = _not_called(found, everyone)
+    personal = []
     has_people = found.has_genotypes or not (found.alleles or _lacks_genotypes(vcf.header.meta))
     for person in _affected_first(people.chosen) if has_people else ():
         own = findings[person.number]
         errors = list(dict.fromkeys(mendelian_errors(person, findings, limits))) if person.family else []
         personal.append(
-            Personal(person, ordered(own, rank) if len(own) > 1 else own, not_called[person.number], errors)
+            SampleReport(person, ordered(own, rank) if len(own) > 1 else own, not_called[person.number], errors)
         )
 
     sites = map(classifier.site_finding, _without_genotypes(found))
@@ -135,11 +137,12 @@ def _affected_first(people: list[Person]) -> list[Person]:
 
 def _not_called(found: Survey, people: dict[int, Person]) -> dict[int, list[GeneAllele]]:
     """Each site once, in a disease gene if it hits one. No call is expected on Y in a female."""
-    by_person, seen = defaultdict[int, list[GeneAllele]](list), set[Site]()
+    by_person = defaultdict[int, list[GeneAllele]](list)
+    seen = set[Site]()
     for allele in sorted(found.alleles, key=lambda each: (each.site.locus, not each.gene.has_disease)):
         if (allele.score or allele.site.is_pathogenic) and allele.site not in seen:
             seen.add(allele.site)
             for sample in allele.site.uncalled:
-                if not (allele.site.contig == "Y" and people[sample].sex is Sex.FEMALE):
+                if not (allele.site.ploidy_class == "Y" and people[sample].sex is Sex.FEMALE):
                     by_person[sample].append(allele)
     return by_person

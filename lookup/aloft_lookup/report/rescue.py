@@ -53,14 +53,16 @@ class Haplotypes:
     def __init__(self, transcriptome: Transcriptome) -> None:
         self._transcriptome = transcriptome
         # The people of a cohort share most of their haplotypes.
-        self._on_mrna, self._codons_changed = cache(self._edit_of_mrna), cache(self._translated)
+        self._on_mrna = cache(self._edit_of_mrna)
+        self._codons_changed = cache(self._translated)
 
     def rescue(self, allele: GeneAllele, call: Call, neighbours: Iterable[Neighbour]) -> Rescue | None:
         """Every allele that is surely in cis is applied, since a third indel can shift the frame again."""
         transcript = allele.change.transcript
         if allele.change.consequence not in _RESCUABLE or (own := self._on_mrna(transcript, allele.site)) is None:
             return None
-        sure, unsure = list[Site](), list[tuple[Certainty, Site]]()
+        sure = list[Site]()
+        unsure = list[tuple[Certainty, Site]]()
         for neighbour in neighbours:
             edit = self._on_mrna(transcript, neighbour.site)
             if edit is None or not (own.growth or edit.growth or _may_share_a_codon(own, edit)):
@@ -91,7 +93,9 @@ class Haplotypes:
         edits = sorted(filter(None, (self._on_mrna(index, site) for site in sites)))
         if any(first.end > second.start or first.end == second.end for first, second in pairwise(edits)):
             return None
-        mrna, start, end = transcript.mrna, edits[0].start, edits[-1].end
+        mrna = transcript.mrna
+        start = edits[0].start
+        end = edits[-1].end
         alt = edits[0].alt + "".join(mrna[first.end : second.start] + second.alt for first, second in pairwise(edits))
         if alt == mrna[start:end] and "N" not in alt:
             return 0

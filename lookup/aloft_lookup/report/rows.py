@@ -24,11 +24,16 @@ from aloft_schema.columns.scores import ScoreRow
 class Rows:
     def __init__(self, vcf: VcfStream, batch: Batch, results: Results, first: int) -> None:
         """`first` is the number of alleles in all earlier batches."""
-        alleles, self.results = batch.alleles, results
-        self.batch, self._first, self._samples = batch, first, len(vcf.header.samples)
+        alleles = batch.alleles
+        self.results = results
+        self.batch = batch
+        self._first = first
+        self._samples = len(vcf.header.samples)
         self.start = alleles.on(vcf.annotator.release.assembly).locus
-        refs, alts = AlleleBases(alleles.ref), AlleleBases(alleles.alt)
-        self.width, self.length = refs.length, alts.length
+        refs = AlleleBases(alleles.ref)
+        alts = AlleleBases(alleles.alt)
+        self.width = refs.length
+        self.length = alts.length
         self.end = self.start + np.maximum(self.width, alleles.end - alleles.pos + 1)
         self.is_marked = (results.status != CODE[Status.NOT_LOF]) & (alleles.contig < len(CONTIGS))
         """It is scored, or could not be."""
@@ -54,8 +59,11 @@ class Rows:
             alt = self.alt(row)
             alt.record.drop_reference_calls()
             return lambda: alt
-        line, number, locus = self.batch.line(row), self.batch.number.item(row), self.start.item(row)
-        serial, samples = self._first + row - number, self._samples
+        line = self.batch.line(row)
+        number = self.batch.number.item(row)
+        locus = self.start.item(row)
+        serial = self._first + row - number
+        samples = self._samples
         return lambda: Alt(Record(line, serial, samples), number, locus)
 
     def scores(self, row: int) -> list[tuple[int, ScoreRow]]:

@@ -42,14 +42,18 @@ class SiteReader:
         self.everyone = np.zeros(samples, bool)
         self.everyone[[person.number for person in people]] = True
         self._people = len(people)
-        self._assembly, self._annotation = release.assembly, release.annotation
+        self._assembly = release.assembly
+        self._annotation = release.annotation
         self._transcriptome = release.engine.transcriptome
         self._families = {person.number: person.family for person in people if person.family}
 
     def site(self, alt: Alt, samples: Array, key: int | None = None, *, has_unique_id: bool = True) -> Site:
         """With the calls of the samples in a mask. `key` is given if it is known already."""
-        columns, locus = alt.record.columns, alt.locus
-        pos, ref, bases = int(columns[POS]), columns[REF], columns[ALT].split(",")[alt.number]
+        columns = alt.record.columns
+        locus = alt.locus
+        pos = int(columns[POS])
+        ref = columns[REF]
+        bases = columns[ALT].split(",")[alt.number]
         end = max(last_base(pos, bases.upper(), alt.number, columns[INFO]), pos + len(ref) - 1)
         key = self.key(locus, ref, bases) if key is None else key
         contig = place(locus)[0]
@@ -67,7 +71,7 @@ class SiteReader:
             failed=failed_filters(columns[FILTER]),
             end=end,
             locus=locus,
-            contig=contig if contig in ("X", "Y", "MT") and not in_par else "",
+            ploidy_class=contig if contig in ("X", "Y", "MT") and not in_par else "",
             is_pseudoautosomal=in_par,
             is_deletion=bool(is_symbolic_deletion or (bases.isalpha() and len(ref) - len(bases) >= STRUCTURAL)),
             has_unique_id=has_unique_id,

@@ -63,27 +63,34 @@ class Survey:
     frequency_keys: list[str] = field(default_factory=list)
 
 
-def survey(vcf: VcfStream, people: list[Person], panel: list[int] | None = None) -> Survey:
+def scan_vcf(vcf: VcfStream, people: list[Person], panel: list[int] | None = None) -> Survey:
     """`panel` has the numbers of the only genes to report on."""
-    surveyor, previous, alleles = _Surveyor(vcf, people, panel), None, 0
-    vcf.other_regions = surveyor.deep_intronic()
+    scan = _VcfScan(vcf, people, panel)
+    previous = None
+    alleles = 0
+    vcf.other_regions = scan.deep_intronic()
     for batch, results in vcf.batches():
         rows = Rows(vcf, batch, results, alleles)
-        surveyor.add_alleles(rows)
+        scan.add_alleles(rows)
         # A stop's neighbour may have gone by in the batch before.
-        surveyor.add_stop_neighbours(filter(None, (previous, rows)))
-        previous, alleles = rows, alleles + len(rows.start)
-    return surveyor.finish()
+        scan.add_stop_neighbours(filter(None, (previous, rows)))
+        previous = rows
+        alleles = alleles + len(rows.start)
+    return scan.finish()
 
 
-class _Surveyor:
+class _VcfScan:
     def __init__(self, vcf: VcfStream, people: list[Person], panel: list[int] | None) -> None:
-        release, header = vcf.annotator.release, vcf.header
-        self._survey, self._has_people = Survey(), bool(people)
+        release = vcf.annotator.release
+        header = vcf.header
+        self._survey = Survey()
+        self._has_people = bool(people)
         self._sites = SiteReader(release, header.meta.decode(errors="replace"), people, len(header.samples))
-        self._annotation, self._transcriptome = release.annotation, release.engine.transcriptome
+        self._annotation = release.annotation
+        self._transcriptome = release.engine.transcriptome
         self._assembly = release.assembly
-        self._models, self._has_panel = release.annotation.models, panel is not None
+        self._models = release.annotation.models
+        self._has_panel = panel is not None
         self._in_panel = np.full(len(self._models.genes.id), panel is None)
         self._in_panel[panel or []] = True
         self._is_recessive = recessive_genes(release.annotation) & self._in_panel
@@ -156,7 +163,8 @@ class _Surveyor:
 
     def _is_pathogenic(self, rows: Rows) -> Array:
         """Substitutions are looked up all at once, and an indel only where ClinVar has one close by."""
-        alleles, keys = rows.batch.alleles, rows.substitution.copy()
+        alleles = rows.batch.alleles
+        keys = rows.substitution.copy()
         others = np.flatnonzero((keys < 0) & rows.is_plain)
         shift = _LONGEST_SHIFT * (rows.width[others] != rows.length[others])
         first, last = rows.start[others] - shift, rows.start[others] + rows.width[others]
@@ -193,18 +201,19 @@ class _Surveyor:
     def _placed(self, allele: GeneAllele) -> GeneAllele:
         """A deletion can reach from a pseudoautosomal region into the rest of X or Y, so the gene decides."""
         site = allele.site
-        if site.is_structural and allele.gene.id and (site.is_pseudoautosomal or site.contig in ("X", "Y")):
+        if site.is_structural and allele.gene.id and (site.is_pseudoautosomal or site.ploidy_class in ("X", "Y")):
             start = self._models.genes.start.item(allele.gene.number)
             end = self._models.genes.end.item(allele.gene.number)
             if (in_par := self._assembly.in_par("X", start, end)) != site.is_pseudoautosomal:
-                allele.site = replace(site, contig="" if in_par else "X", is_pseudoautosomal=in_par)
+                allele.site = replace(site, ploidy_class="" if in_par else "X", is_pseudoautosomal=in_par)
         return allele
 
     def _alleles_of(
         self, rows: Rows, row: int, genes: dict[int, bool], changes: dict[int, Change] | None
     ) -> Iterator[GeneAllele]:
         """`changes` are those in each gene, if they are known already."""
-        status, key = STATUSES[rows.results.status[row]], rows.substitution.item(row)
+        status = STATUSES[rows.results.status[row]]
+        key = rows.substitution.item(row)
         known_key = key if key >= 0 else None
         site = self._sites.site(
             rows.alt(row),
@@ -229,7 +238,8 @@ class _Surveyor:
             change = Change(_NOT_SCORED.get(status) or _structural_kind(site))
             touched = [self._genes[gene] for gene in genes if genes[gene] or not any(genes.values())]
             return [GeneAllele(site, gene, change, may_be_null=site.is_deletion) for gene in touched or [Gene()]]
-        harmed, spared = list[GeneAllele](), list[GeneAllele]()
+        harmed = list[GeneAllele]()
+        spared = list[GeneAllele]()
         for gene in genes:
             effect, change = change_in(self._transcriptome, gene, edit)
             may_be_null = site.is_deletion and effect in (Effect.UNKNOWN, Effect.STOP_LOST, Effect.IN_FRAME)
@@ -244,7 +254,8 @@ class _Surveyor:
         return harmed or spared or [GeneAllele(site, Gene(), Change("outside the coding genes"))]
 
     def _note_stop_codons(self, rows: Rows) -> None:
-        found, models = rows.results.truncations, self._models
+        found = rows.results.truncations
+        models = self._models
         stops = found[(found.consequence == Consequence.STOP_GAINED) & key_bases(found.allele)[0]]
         genes = models.transcripts.gene[stops.transcript].tolist()
         codon = models.transcripts.cds_start[stops.transcript] + CODON * stops.stop

@@ -28,7 +28,7 @@ from aloft_core.genes.sequence import Sequence, encode
 from aloft_lookup.releases import Options
 from aloft_lookup.report import cells
 from aloft_lookup.report.cautions import cautions_of
-from aloft_lookup.report.genotypes import Limits
+from aloft_lookup.report.genotypes import QcThresholds
 from aloft_lookup.report.pedigree import people_of
 from aloft_lookup.report.people import Sex
 from aloft_lookup.report.reports import report_on
@@ -254,7 +254,7 @@ def test_the_ancestral_allele_is_set_apart_and_is_no_partner(toy, tmp_path):
     with stream.open_vcf(path, Options(release=toy.release, check_assembly=False)) as vcf:
         ancestral = Sequence.packing(Spans.merging(locus, locus + 1), encode(alt.encode()))
         vars(vcf.annotator.release.annotation)["ancestral"] = ancestral
-        [person] = report_on(vcf, people_of(["P"], [], Sex.MALE), Limits()).people
+        [person] = report_on(vcf, people_of(["P"], [], Sex.MALE), QcThresholds()).people
     assert (person.categories, person.set_apart) == ({"carrier": 2}, {"lof_anc": 2})
 
 
@@ -312,7 +312,7 @@ def test_a_neighbour_in_another_batch_is_seen(toy, tmp_path, monkeypatch, order)
     with stream.open_input(write_vcf(tmp_path / "in.vcf", records)) as source:
         lines = [Chunk(line) for chunk in source.chunks for line in chunk.text().splitlines(keepends=True)]
         vcf = stream.VcfStream(source._replace(chunks=iter(lines)), Options(release=toy.release, check_assembly=False))
-        [(_, finding)] = findings_of(report_on(vcf, people_of(["P"], [], Sex.MALE), Limits()))
+        [(_, finding)] = findings_of(report_on(vcf, people_of(["P"], [], Sex.MALE), QcThresholds()))
     assert finding.rescue.certainty == "yes"
 
 

@@ -14,7 +14,7 @@ from aloft_core.knowledge.known_alleles import AlleleValues
 from aloft_lookup.releases import Options
 from aloft_lookup.report.cautions import cautions_of
 from aloft_lookup.report.frequencies import FileFrequencies, is_population_frequency
-from aloft_lookup.report.genotypes import Limits
+from aloft_lookup.report.genotypes import QcThresholds
 from aloft_lookup.report.panel import read_panel
 from aloft_lookup.report.pedigree import people_of
 from aloft_lookup.report.people import Sex
@@ -221,7 +221,7 @@ def test_the_releases_frequency_counts_where_it_is_above_the_files(tmp_path, rep
     with open_vcf(write_vcf(tmp_path / "in.vcf", [record]), Options(Assembly.GRCH38, check_assembly=False)) as vcf:
         release = vcf.annotator.release = type(vcf.annotator.release)(vcf.annotator.release.folder)
         release.annotation = replace(release.annotation, frequency=frequency)
-        rows = rows_of(report_on(vcf, people_of(["P"], [], Sex.MALE), Limits()))
+        rows = rows_of(report_on(vcf, people_of(["P"], [], Sex.MALE), QcThresholds()))
     assert columns(rows, "allele_frequency", "frequency_source", "set_apart") == [(0.1, "release", ["common"])]
 
 
