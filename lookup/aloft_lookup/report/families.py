@@ -13,7 +13,7 @@ Findings = Mapping[int, list[Finding]]
 """By the number of the person."""
 
 _FROM_MOTHER = ("", "X")
-"""The values of `Site.ploidy_class` that a child surely inherits. A heteroplasmy can be lost, so MT is not among them."""
+"""The ploidy classes that a child surely inherits. A heteroplasmy can be lost, so MT is not among them."""
 _FROM_FATHER = {Sex.FEMALE: ("", "X"), Sex.MALE: ("", "Y"), Sex.UNKNOWN: ("",)}
 
 
