@@ -122,6 +122,7 @@ def test_the_table_of_stops_answers_as_the_engine_does(trial):
         *names,
         *(f"{answer.genes[0].gene}:{answer.genes[0].hgvs_c}" for answer in trial.answers[:30]),
     ]
+    queries.append("NM_005359.5:c.1345C>T")  # An earlier version, which may get a note.
     *by_the_engine, _ = trial.aloft.many([*queries, "one query that is no stop"])
     # Alone, each stored stop takes the quick way.
     for query, expected in zip(queries, by_the_engine, strict=True):
@@ -248,6 +249,14 @@ def test_a_stop_on_another_transcripts_splice_site_is_the_splice_variant_everywh
     )
 
 
+def test_a_stored_stop_of_hg19s_mitochondrion_has_the_engines_note(sample_release):
+    aloft = open_release(folder=sample_release("GRCh37"))
+    stop = Variant(*next(aloft.stops_in_region("MT"))[:4])
+    by_the_engine, _ = aloft.many([stop, "one query that is no stop"])
+    assert aloft.one(stop, details=False) == by_the_engine
+    assert "rCRS" in by_the_engine.note
+
+
 @pytest.mark.parametrize(("chrom", "status"), [("chrM", "not_covered"), ("MT", "lof")])
 def test_hg19s_mitochondrion_has_one_rule(chrom, status, sample_release, lookup):
     folder, variant = sample_release("GRCh37"), Variant(chrom, 3308, "T", "G")
@@ -255,3 +264,4 @@ def test_hg19s_mitochondrion_has_one_rule(chrom, status, sample_release, lookup)
     annotated = lookup("annotate", "-", "--release", folder, input=vcf(variant)).stdout
     frame = aloft.annotate(pd.DataFrame([variant]))
     assert aloft.one(str(variant)).status == of_vcf(annotated)[0][0] == frame.aloft_status[0] == status
+    assert reasons_of(aloft.many([variant])) == frame.aloft_reason.tolist()

@@ -33,7 +33,7 @@ def look_up_standard_input(options: Options, form: Format, explain: bool) -> set
 
     with open_text(Path("-")) as lines:
         variants = VariantList(lines)
-        rows = variants.first_rows()
+        rows = variants.first_rows
         lookup = _lookup_for(rows, options, variants.stated_assembly(), variants.is_bim)
         detail = _detail(form, explain, len(rows))
         if variants.is_long and not variants.is_sheet and form is not Format.TABLE:

@@ -1,6 +1,7 @@
 """A list or sheet to look up, as people save it."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from functools import cached_property
 from itertools import chain, islice
 from typing import NamedTuple
 
@@ -38,8 +39,9 @@ class VariantList:
         self.is_long = len(self._first) == _ROWS_AT_ONCE
         self.is_bim = self._table.is_bim
 
+    @cached_property
     def first_rows(self) -> list[RowQueries]:
-        """To tell the assembly by."""
+        """They tell the assembly."""
         if self.is_sheet:
             return list(map(self._table.queries, self._first))
         return [[line] for _, (line,) in self._first]
@@ -53,10 +55,13 @@ class VariantList:
 
     def batches(self, release: Release) -> Iterator[list[SheetQuestion]]:
         """The questions of a sheet."""
-        rows = chain(self._first, self._rest)
-        while batch := list(islice(rows, _ROWS_AT_ONCE)):
-            queries = self._table.on_release(release, batch, list(map(self._table.queries, batch)))
-            yield list(chain.from_iterable(map(self._questions, batch, queries)))
+        rows = self._first
+        queries = self.first_rows
+        while rows:
+            queries = self._table.on_release(release, rows, queries)
+            yield list(chain.from_iterable(map(self._questions, rows, queries)))
+            rows = list(islice(self._rest, _ROWS_AT_ONCE))
+            queries = list(map(self._table.queries, rows))
 
     def _questions(self, row: Row, queries: RowQueries) -> list[SheetQuestion]:
         cells = self._table.own_cells(row)

@@ -1,6 +1,6 @@
 """The quick way: answers straight from the table of stops, with neither NumPy nor the engine.
 
-It is taken only when every query is a stored stop. Such answers have no reason or note, and their REF confirms the
+It is taken only when every query is a stored stop. Such answers have no reason, and their REF confirms the
 assembly, so `resolve` would add nothing. The agreement test holds the two to each other.
 """
 
@@ -9,9 +9,11 @@ from collections.abc import Sequence
 
 from aloft_core.consequence.variants import Allele, Variant
 from aloft_core.genes.codons import BASES
+from aloft_core.genes.genome import Assembly
 from aloft_core.statuses import Status
 from aloft_lookup.inputs.readings import NOWHERE, Reading, RowQueries
 from aloft_lookup.resolve.answers import Answer, Detail
+from aloft_lookup.resolve.reasons import Code
 from aloft_lookup.resolve.severity import severity_rank
 from aloft_schema.columns.scores import ScoreRow
 from aloft_schema.release.reader import Release
@@ -24,7 +26,7 @@ def stored_answers(release: Release, rows: Sequence[Sequence[Reading]], detail: 
     """An answer for each row, or None if the table lacks any."""
     if not release.contigs_in_table or detail > Detail.PRODUCT:
         return None
-    if not all(len(row) == 1 and row[0].allele.alt in _ALT_CODES and not row[0].note for row in rows):
+    if not all(len(row) == 1 and row[0].allele.alt in _ALT_CODES for row in rows):
         return None
     readings = [row[0] for row in rows]
     stored = _stops_at(release, [reading.allele for reading in readings])
@@ -42,17 +44,21 @@ def stored_answers(release: Release, rows: Sequence[Sequence[Reading]], detail: 
             if reading.names_scored_transcript and not any(reading.transcript in row.transcripts for row in genes):
                 return None
             answer = answer._replace(named_transcript=reading.transcript, named_refseq=reading.refseq)
+        if reading.note:
+            answer = answer.noting(Code.HOW_READ.of(note=reading.note))
+        if reading.allele.chrom == "MT" and release.assembly is Assembly.GRCH37:
+            answer = answer.noting(Code.ON_THE_RCRS.of())
         answers.append(answer)
     return answers
 
 
 def _stops_at(release: Release, alleles: list[Allele]) -> dict[tuple[object, ...], tuple[ScoreRow, ...]]:
-    """By variant, so that one with a wrong REF finds none. Nor does one on the mitochondrion, which may need a note."""
+    """By variant, so that one with a wrong REF finds none."""
     asked: defaultdict[str, dict[int, None]] = defaultdict(dict)
     for allele in alleles:
         asked[allele.chrom][4 * allele.pos + _ALT_CODES[allele.alt]] = None
     stored: dict[tuple[object, ...], tuple[ScoreRow, ...]] = {}
-    for chrom in (asked.keys() & release.contigs_in_table) - {"MT"}:
+    for chrom in asked.keys() & release.manifest.contigs:
         for row in release.stops_among(chrom, list(asked[chrom])):
             variant = row[:4]
             stored[variant] = (*stored[variant], row) if variant in stored else (row,)

@@ -50,7 +50,7 @@ def scored_list(request: PageRequest, body: bytes, content_type: str) -> Reply:
         named = fields.get("assembly") or request.arguments.get("assembly")
         request = request.on(named or request.links.assembly)
         # A page can show a notice that the assembly was switched. A download cannot, so it keeps a named one.
-        clues = Clues.of_rows("the list", variants.stated_assembly(), [variants.first_rows()], variants.is_bim)
+        clues = Clues.of_rows("the list", variants.stated_assembly(), [variants.first_rows], variants.is_bim)
         request, notice = _switch_assembly(request, clues, may_switch=request.format == "html" or not named)
         if fields.get("release") not in (None, request.lookup.release.manifest.id):
             problem = "the release has been rebuilt since this list was scored: score it again"

@@ -22,7 +22,10 @@ _PLOT_HEIGHT = 150
 _BAR_HEIGHT = 20
 _LANE_HEIGHT = 12
 _TRACKS_HEIGHT = 150
-_EXONS_Y, _DOMAINS_Y, _AXIS_Y, _CLINVAR_Y = 18, 62, 90, 132
+_EXONS_Y = 18
+_DOMAINS_Y = 62
+_AXIS_Y = 90
+_CLINVAR_Y = 132
 """Pixels from the top of the tracks to each one."""
 _MAX_POINTS = 500
 _MAX_LANES = 12

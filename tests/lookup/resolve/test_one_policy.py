@@ -115,6 +115,13 @@ def test_a_row_of_another_build_is_refused_alone(lookup):
     assert of_frame(open_release(), pd.read_csv(io.StringIO(text)))[1:] == expected
 
 
+def test_a_long_sheet_keeps_each_row_with_its_answer(lookup):
+    stops = ["18:51076674:C:T", "18:23536743:G:A", "18:51076674:C:G"]
+    text = "Sample,Variant\n" + "".join(f"P{number},{stops[number % 3]}\n" for number in range(5000))
+    answered = [(row["Sample"], row["query"]) for row in rows(lookup("--format", "tsv", input=text).stdout)]
+    assert answered == [(f"P{number}", stops[number % 3]) for number in range(5000)]
+
+
 def test_a_name_that_cannot_be_read_is_not_hidden_by_another_of_its_row():
     frame = pd.DataFrame({"Gene": ["CFTR"], "Allele 1": ["c.1624G>T"], "Allele 2": ["c.1657A>T"]})
     [(status, reason)] = of_frame(open_release(), frame)

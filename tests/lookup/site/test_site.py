@@ -294,6 +294,17 @@ def test_a_workbook_that_is_damaged_or_has_more_sheets_says_so(site):
     assert cut.status_code == 400 and "no workbook that can be read" in cut.text
 
 
+@pytest.mark.parametrize("content_type", ["multipart/form-data", "multipart/form-data; boundary=x"])
+def test_a_form_that_is_damaged_is_refused(site, content_type):
+    reply = site.post("/list.tsv", content=STOP, headers={"Content-Type": content_type})
+    assert reply.status_code == 400 and "the form cannot be read" in reply.json()["error"]
+
+
+def test_a_page_says_to_choose_the_other_assembly_and_names_no_option(site):
+    text = words(site.get("/variant/GRCh38/18:48603032:C:T"))
+    assert "if that is meant, choose GRCh37" in text and "--assembly" not in text
+
+
 def test_too_long_a_list_is_refused_and_kept_in_the_form(site):
     assert len(tsv(site.paste(f"{STOP}\n" * 10_000, ".tsv"))) == 10_000
     text = f"{STOP}\n" * 10_001
