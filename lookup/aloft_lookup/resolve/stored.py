@@ -58,7 +58,7 @@ def _stops_at(release: Release, alleles: list[Allele]) -> dict[tuple[object, ...
     for allele in alleles:
         asked[allele.chrom][4 * allele.pos + _ALT_CODES[allele.alt]] = None
     stored: dict[tuple[object, ...], tuple[ScoreRow, ...]] = {}
-    for chrom in asked.keys() & release.manifest.contigs:
+    for chrom in asked.keys() & release.contigs_in_table:
         for row in release.stops_among(chrom, list(asked[chrom])):
             variant = row[:4]
             stored[variant] = (*stored[variant], row) if variant in stored else (row,)
