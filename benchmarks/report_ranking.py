@@ -61,7 +61,7 @@ EXOMES = (
 class Outcome(NamedTuple):
     variant: Variant
     gene: str | None
-    """None if the allele has no score."""
+    """None if the allele has no score once its record is hidden, as in unknown bases."""
     rank: int = 0
     """Of its gene, from 1."""
     section: Section | None = None
@@ -99,7 +99,8 @@ def outcomes(data: Path, exome: Exome, count: int, seed: int) -> Iterator[Outcom
     prefix = "chr" if "\nchr1\t" in text else ""
     for variant, symbol in drawn(data, exome.assembly, count, seed):
         variant = variant._replace(chrom=prefix + variant.chrom)
-        numbers = release.engine.assess(Alleles.of([variant])).features.gene
+        hidden = without_record_of(variant, release)
+        numbers = hidden.engine.assess(Alleles.of([variant])).features.gene
         if not len(numbers):
             yield Outcome(variant, None)
             continue
@@ -110,7 +111,7 @@ def outcomes(data: Path, exome: Exome, count: int, seed: int) -> Iterator[Outcom
         is_dominant &= not (exome.sex is Sex.MALE and variant.chrom.endswith("X"))
         call = "0/1:20,20:40:99" if is_dominant else "1/1:0,40:40:99"
         record = "\t".join(map(str, (*variant[:2], ".", *variant[2:], 500, "PASS", ".", "GT:AD:DP:GQ", call)))
-        findings = findings_in(f"{text}{record}\n", exome.sex, without_record_of(variant, release))
+        findings = findings_in(f"{text}{record}\n", exome.sex, hidden)
         name = ":".join(map(str, variant))
         own = next(each for each in findings if each.allele.gene == gene and each.allele.site.name == name)
         assert own.allele.site.clinvar is None

@@ -10,6 +10,7 @@ from rule_gene import BENIGN, NO_CRITERIA, RuleGene, pathogenic
 from aloft_builder.genes.population import alleles_with_frequency, frequencies
 from aloft_core.genes.genome import Assembly
 from aloft_core.knowledge.curation import Mode
+from aloft_lookup.outputs import wording
 
 CURATED = {"clingen_dosage": Mode.HAPLOINSUFFICIENT}
 
@@ -91,6 +92,15 @@ def test_a_benign_record_with_criteria_ends_pvs1(g, said, strength):
     if strength == "not_applicable":
         [step] = g.path(allele, **knowledge)
         assert (step.answer, step.evidence) == (True, f"ClinVar has it as {said['significance'].replace('_', ' ')}")
+
+
+def test_what_is_known_of_the_allele_leads_the_verdict(g):
+    allele = g.stop(102)
+    common = wording.verdict(g.row(allele, annotation=knowing(g, {allele: 0.3})))
+    benign = wording.verdict(g.row(allele, known=[(allele, {"significance": "Benign"})], **CURATED))
+    assert common.startswith("Common allele (otherwise dominant), low confidence: it is above 1%")
+    assert benign.startswith("Benign in ClinVar (otherwise dominant), low confidence")
+    assert "predicted to cause disease" not in common + benign
 
 
 def test_the_highest_frequency_counts(g):

@@ -88,6 +88,9 @@ def keyed(table: pd.DataFrame, near: Spans) -> pd.DataFrame:
 
 
 def _multi_base_key(locus: int, ref: str, alt: str) -> int:
+    is_plain_indel = ref[0] == alt[0] and min(len(ref), len(alt)) == 1 and ref[-1] != alt[-1]
+    if is_plain_indel:  # Nearly all are, and ClinVar has 300,000.
+        return allele_key(locus + 1, ref[1:], alt[1:])
     edit = Edit.of(reader(ref), 0, ref, alt)
     return allele_key(locus + edit.start, edit.ref, edit.alt)
 

@@ -61,7 +61,7 @@ def _contigs(models: GeneModels) -> Spans:
 
 
 def _assertions(table: pd.DataFrame) -> ClinVar:
-    table = table.assign(stars=table["review_status"].astype("str").map(_STARS).fillna(0))
+    table = table.assign(stars=table["review_status"].map(_STARS).astype(float).fillna(0))
     table = table.sort_values(["key", "stars"], ascending=[True, False]).drop_duplicates("key")
     significance, significances = pd.factorize(table["significance"].str.replace("_", " "), sort=True)
     return ClinVar(
@@ -87,5 +87,5 @@ def _calls_pathogenic(clinvar: pd.DataFrame) -> pd.Series:
 
 
 def _kinds(consequence: pd.Series) -> Array:
-    matches = [consequence.astype("str").str.contains(pattern, na=False) for pattern in _KINDS.values()]
+    matches = [consequence.str.contains(pattern, na=False) for pattern in _KINDS.values()]
     return np.select(matches, list(_KINDS), AlleleKind.OTHER).astype(np.int8)

@@ -8,6 +8,7 @@ import tarfile
 import zipfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import partial
 from io import BytesIO, TextIOWrapper
 from itertools import islice
 from pathlib import Path
@@ -23,6 +24,7 @@ from aloft_builder.sources.manifest import Source, UnusableSourceError
 from aloft_core.errors import InputError
 from aloft_core.genes.genome import ORIGIN, contig_named
 from aloft_lookup.inputs.decoding import open_text
+from aloft_lookup.threads import CORES, in_threads
 from aloft_lookup.vcf.bgzf_blocks import GZIP_DAMAGE
 
 _MOST_LINES_BEFORE_HEADER = 5000
@@ -137,14 +139,17 @@ def vcf_batches(source: Source, path: Path) -> Iterator[pa.Table]:
     other = re.compile(f"##(reference=|contig=.*assembly=).*{source.assembly.other}")
     if any(map(other.match, top_lines(path))):
         raise ValueError(f"it is on {source.assembly.other}, not {source.assembly}")
-    for batch in by_position(source, path, _VCF):
-        # With a semicolon before every key, the pattern begins with fixed text, which halves its time.
-        info = pc.binary_join_element_wise("", batch["info"], ";")
-        for column, key in source.info.items():
-            values = pc.struct_field(pc.extract_regex(info, f";{key}=(?P<value>[^;.][^;]*)"), "value")
-            values = values.cast(pa.float64()) if column in source.numbers else values.dictionary_encode()
-            batch = batch.append_column(column, values)
-        yield batch.drop_columns("info")
+    yield from in_threads(partial(_with_info_columns, source), by_position(source, path, _VCF), CORES)
+
+
+def _with_info_columns(source: Source, batch: pa.Table) -> pa.Table:
+    # With a semicolon before every key, the pattern begins with fixed text, which halves its time.
+    info = pc.binary_join_element_wise("", batch["info"], ";")
+    for column, key in source.info.items():
+        values = pc.struct_field(pc.extract_regex(info, f";{key}=(?P<value>[^;.][^;]*)"), "value")
+        values = values.cast(pa.float64()) if column in source.numbers else values.dictionary_encode()
+        batch = batch.append_column(column, values)
+    return batch.drop_columns("info")
 
 
 def collect(batches: Iterable[pa.Table]) -> pd.DataFrame:

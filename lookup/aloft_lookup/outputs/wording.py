@@ -9,7 +9,14 @@ from typing import Any, NamedTuple
 
 from aloft_core.flags import DOUBTS, KEEPS_C_TERMINUS, MEANINGS, OUTSIDE_TRAINING, QUIET, UNRELIABLE, Flag, flag_names
 from aloft_core.knowledge.gene import Gene
-from aloft_core.terms import CLASSES, DISEASE_SEPARATOR, Inheritance, exon_words, is_pathogenic_assertion
+from aloft_core.terms import (
+    CLASSES,
+    DISEASE_SEPARATOR,
+    Inheritance,
+    exon_words,
+    is_benign_assertion,
+    is_pathogenic_assertion,
+)
 from aloft_schema.columns.scores import ScoreRow
 
 CLASS_WORDS = {
@@ -125,6 +132,9 @@ def verdict_parts(row: ScoreRow) -> Verdict:
     heading += f", {row.confidence} confidence" + (f", but {ONE_COPY}" if one_copy_can_harm(row) else "")
     condition = "the gene may keep its function. If not, it is " if is_doubtful(row) and label != "benign" else ""
     body = condition + meaning(row)
+    if label != "benign" and (evidence := _evidence_of_no_harm(row)):
+        heading = f"{evidence.heading} (otherwise {label}), {row.confidence} confidence"
+        body = evidence.meaning
     if on_mane := mane_change(row):
         heading = f"{on_mane}. On a minor isoform, a {heading}"
         body = "the scores are for that isoform alone, and say nothing of the change in the main protein"
@@ -134,6 +144,15 @@ def verdict_parts(row: ScoreRow) -> Verdict:
         else:
             body += ". The gene has a dominant disease, though it is not known to come from loss"
     return Verdict(heading[0].upper() + heading[1:], body)
+
+
+def _evidence_of_no_harm(row: ScoreRow) -> Verdict | None:
+    """What is known of the allele itself, and outweighs a prediction that rests on its gene."""
+    if row.clinvar_stars and is_benign_assertion(row.clinvar or ""):
+        return Verdict("benign in ClinVar", "ClinVar's submitters found that this allele does not cause disease")
+    if has(row, Flag.COMMON):
+        return Verdict("common allele", "it is above 1% in some population, so it is unlikely to cause a rare disease")
+    return None
 
 
 def meaning(row: ScoreRow) -> str:
@@ -192,6 +211,8 @@ def _why_the_model_is_unsure(row: ScoreRow) -> str:
 def _why_curation_is_no_help(row: ScoreRow) -> str:
     if not row.inheritance or has(row, Flag.CURATED_BY_HPO):
         return "neither ClinGen nor G2P says how the gene's loss is inherited"
+    if row.prediction == "benign":
+        return "the gene's loss does cause a disease"
     return "the variant is not known to trigger decay or to lose over 10% of the protein"
 
 

@@ -7,7 +7,7 @@ from aloft_core.flags import Flag
 from aloft_core.knowledge.known_alleles import COMMON_ABOVE
 from aloft_core.terms import PVS1_STRENGTHS
 from aloft_lookup.report.alleles import GeneAllele
-from aloft_lookup.report.findings import Category, Finding, Section
+from aloft_lookup.report.findings import Category, Finding, Section, Zygosity
 from aloft_lookup.report.origins import Origin
 from aloft_lookup.report.rescue import is_certain
 
@@ -51,11 +51,12 @@ def rank_of(finding: Finding) -> Rank:
         finding.rescue is not None,
         not is_de_novo,
         _is_common_in_one_copy(finding),
+        _may_be_a_paralogs_base(finding),
         _support(allele),
         not finding.may_have_second_allele,
-        allele.has(Flag.SEGMENTAL_DUPLICATION),
         _score_of_mode(finding) < _UNLIKE_ITS_MODE,
         PVS1_STRENGTHS.index(score.pvs1) if score else 0,
+        allele.has(Flag.SEGMENTAL_DUPLICATION),
         bool(gene.flags & Flag.CURATED_BY_HPO),
         -_score_of_mode(finding),
         _CATEGORIES[finding.category],
@@ -68,6 +69,13 @@ def _is_common_in_one_copy(finding: Finding) -> bool:
     """Such an allele keeps its section if it is pathogenic, but seldom explains a rare disease."""
     frequency = finding.allele.site.frequency
     return not finding.may_take_every_copy and frequency is not None and frequency.value > COMMON_ABOVE
+
+
+def _may_be_a_paralogs_base(finding: Finding) -> bool:
+    """Where the reference has one copy of a duplication wrong, everyone looks homozygous for the other's base."""
+    allele = finding.allele
+    is_homozygous = finding.zygosity is Zygosity.HOMOZYGOUS and not allele.site.is_structural
+    return is_homozygous and allele.has(Flag.SEGMENTAL_DUPLICATION) and not allele.site.is_pathogenic
 
 
 def _score_of_mode(finding: Finding) -> float:
