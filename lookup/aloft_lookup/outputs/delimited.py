@@ -42,7 +42,7 @@ def cell(value: object) -> str:
 def joined(cells: Sequence[str], delimiter: str = "\t", *, keep_formulas: bool = False) -> str:
     """Join cells of text. Each is changed only if a spreadsheet would run it as a formula or split it."""
     line = delimiter.join(cells)
-    if _is_plain(line, len(cells), delimiter):
+    if _is_plain(line, len(cells), delimiter, keep_formulas):
         return line
     return delimiter.join([escaped(text, delimiter, keep_formulas=keep_formulas) for text in cells])
 
@@ -64,7 +64,7 @@ def escaped(text: str, delimiter: str = "\t", *, keep_formulas: bool = False) ->
     return text
 
 
-def _is_plain(line: str, cells: int, delimiter: str) -> bool:
+def _is_plain(line: str, cells: int, delimiter: str, keep_formulas: bool = False) -> bool:
     """A quick test that none of some joined cells needs escaping."""
     would_split = line.count(delimiter) >= cells or "\n" in line or "\r" in line
-    return not (would_split or _MAY_NEED_ESCAPING[delimiter](delimiter + line))
+    return not (would_split or ('"' in line if keep_formulas else _MAY_NEED_ESCAPING[delimiter](delimiter + line)))
