@@ -3,7 +3,7 @@
 1. If their REF alleles, taken together, fit the other assembly, all bare positions are refused.
 2. Otherwise, unless the input states its assembly, an allele is suspect if its REF is wrong or unchecked, and it fits
    a gene of the other assembly. Its reason then leads with what it is there. If the assembly was only assumed, it is
-   refused too.
+   refused too. A long deletion hits some gene on either assembly, so one that is scored here only gets a note.
 3. But where the REF alleles confirm the assembly, none is refused, and only a truncation on the other is mentioned.
 """
 
@@ -74,7 +74,8 @@ def suspicions_about(release: Release, queries: Queries, here: Assessment, basis
     other = whole_counterpart(release)
     suspicions = {}
     for allele, there in _meant_there(other, queries.alleles, here, unconfirmed, is_confirmed):
-        is_refused = refuses and here.status[allele] != CODE[Status.INVALID]
+        is_scored_extent = here.status[allele] == CODE[Status.LOF] and here.alleles.end[allele] > 0
+        is_refused = refuses and here.status[allele] != CODE[Status.INVALID] and not is_scored_extent
         code = Code.ASSEMBLY_NEEDED if is_refused else Code.HITS_A_GENE_THERE
         remark = code.of(other=other.assembly, there=(there,), assembly=release.assembly)
         suspicions[allele] = Suspicion(remark, is_refused)
@@ -96,7 +97,7 @@ def _unconfirmed(here: Assessment, alleles: Array, is_assembly_open: bool) -> Ar
     is_flagged[here.truncations.variant[here.truncations.flags & Flag.REF_UNCHECKED > 0]] = True
     is_lof = here.status[alleles] == CODE[Status.LOF]
     is_unchecked &= ~is_lof | is_flagged[alleles]
-    # A long deletion hits some gene on either assembly, so one that does here is doubted only if nobody named this.
+    # One that is scored here is looked at there only if nobody named this assembly.
     is_unchecked |= (here.alleles.end[alleles] > 0) & (~is_lof | is_assembly_open)
     is_doubted = np.isin(obstacle, _DOES_NOT_FIT) | (np.isin(obstacle, _PLACED) & is_unchecked)
     pos = here.alleles.pos[alleles]

@@ -83,6 +83,12 @@ def test_a_table_of_such_deletions_does_too(lookup):
     assert [row["aloft_gene"] for row in rows(lookup("annotate", path, "-a", "GRCh37").stdout)] == ["DYRK1A", "SMAD4"]
 
 
+def test_a_deletion_that_hits_a_gene_on_both_is_answered_on_grch38_with_a_note():
+    answer = open_release().one("X-31700000-31800000-DEL")
+    assert (answer.status, answer.genes[0].gene) == ("lof", "DMD")
+    assert "on GRCh37 this is DMD exons 51 to 52" in answer.note
+
+
 def test_a_deletion_that_states_its_assembly_needs_no_other_word():
     bare, stated = open_release().many(["18-51059800-51060000-DEL", "arr[hg38] 21q22(37477000_37494000)x1"])
     assert [(each.status, each.genes[0].gene) for each in (bare, stated)] == [("lof", "SMAD4"), ("lof", "DYRK1A")]
