@@ -47,15 +47,13 @@ def test_the_limits_on_quality_depth_and_balance(by_command):
         "1/1:99:20,80": [],
         "1/1:99:21,79": ["allele_balance"],
     }
-    findings = by_command([real(SMAD4, *calls, keys="GT:GQ:AD")], [f"S{number}" for number in range(len(calls))])
+    findings = by_command([real(NPC1, *calls, keys="GT:GQ:AD")], [f"S{number}" for number in range(len(calls))])
     assert dict(zip(calls, (finding["set_apart"] for [finding] in findings), strict=True)) == calls
 
 
-@pytest.mark.parametrize(("dominant", "recessive", "set_apart"), [(0.001, 0.01, []), (0.00101, 0.0101, ["common"])])
-def test_an_allele_is_common_above_a_thousandth_or_for_recessive_disease_a_hundredth(
-    by_command, dominant, recessive, set_apart
-):
-    records = [real(NPC1, "1/1", info=f"gnomAD_AF={recessive}"), real(SMAD4, "0/1", info=f"gnomAD_AF={dominant}")]
+@pytest.mark.parametrize(("frequency", "set_apart"), [(0.01, []), (0.0101, ["common"])])
+def test_an_allele_is_common_above_1_percent(by_command, frequency, set_apart):
+    records = [real(NPC1, "1/1", info=f"gnomAD_AF={frequency}"), real(SMAD4, "0/1", info=f"gnomAD_AF={frequency}")]
     [findings] = by_command(records, ["P"], ['##INFO=<ID=gnomAD_AF,Number=A,Type=Float,Description="">'])
     assert columns(findings, "set_apart") == [set_apart] * 2
 
