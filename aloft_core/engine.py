@@ -3,8 +3,8 @@
 Lookups, annotation, the report, the site, `predict` and the table of stops differ only in how they read and print.
 """
 
-from collections.abc import Collection, Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import chain, pairwise
 
@@ -15,10 +15,12 @@ from aloft_core.consequence import indels
 from aloft_core.consequence.alleles import AlleleBases, Alleles
 from aloft_core.consequence.edits import Edit, Edits
 from aloft_core.consequence.effects import Effect
+from aloft_core.consequence.hgvs import coding_name
 from aloft_core.consequence.placement import Coverage, Placed, is_deletion, place
 from aloft_core.consequence.stops import known_stops, stop_alleles, substitution_outcomes
 from aloft_core.consequence.transcriptome import Transcriptome, edit_key
 from aloft_core.consequence.truncations import Outcomes, Truncations, key_bases, key_locus, substitution_key
+from aloft_core.consequence.variants import Breakpoints
 from aloft_core.flags import Flag
 from aloft_core.genes.gene_models import GeneModels
 from aloft_core.genes.genome import ORIGIN, SLOT
@@ -54,6 +56,8 @@ class Assessment:
     """They say on which transcripts an allele that truncates nothing is missense, or unknown."""
     scores_every_transcript: bool = False
     """Set it where `transcript_scores` will be read too. `scores` are then taken from those, and not computed again."""
+    uncertain: Mapping[int, Breakpoints] = field(default_factory=dict)
+    """By allele: the breakpoints that its name left open. They change its c. name, and nothing else."""
 
     @cached_property
     def status(self) -> Array:
@@ -89,6 +93,12 @@ class Assessment:
             return Edit._make([column.item(row) for column in self.edits])
         locus = self.alleles.contig.item(allele) * SLOT + self.alleles.pos.item(allele) - 1
         return Edit(locus, locus + 1, self.alleles.ref[allele], self.alleles.alt[allele])
+
+    def coding_name(self, allele: int, transcript: Transcript) -> str:
+        """The c. name of an allele on a transcript that it hits."""
+        uncertain = self.uncertain.get(allele)
+        edit = self.edit_on(allele, transcript)
+        return coding_name(transcript, edit, uncertain and uncertain.oriented(transcript.forward))
 
     def transcripts_truncated(self, allele: int) -> list[int]:
         rows = slice(*self.truncations.variant.searchsorted([allele, allele + 1]))
@@ -133,6 +143,7 @@ class Engine:
 
     def assess(self, alleles: Alleles) -> Assessment:
         placed = self.place(alleles)
+        self._mark_swaps(placed)
         locus = placed.alleles.locus
         ref = placed.ref
         alt = placed.alt
@@ -177,6 +188,32 @@ class Engine:
         hits = found.truncations[~np.isin(found.truncations.variant, restored)]
         flags = hits.flags | np.where(np.isin(hits.variant, suspects), Flag.REFERENCE_ERROR, 0)
         return replace(found, obstacle=obstacle, truncations=replace(hits, flags=flags))
+
+    def _mark_swaps(self, placed: Placed) -> None:
+        """Where the genome's own base is not stored, find the substitutions whose REF may be the variant.
+
+        ClinVar gives the base wherever it has the swapped allele. Otherwise REF is trusted against an mRNA's base,
+        but only if the allele does no known harm either way round.
+        """
+        obstacle = placed.obstacle
+        is_open = (obstacle == Obstacle.NONE) | (obstacle == Obstacle.ALT_IS_IN_THE_MRNA)
+        rows = np.flatnonzero(is_open & (placed.ref.length == 1) & (placed.alt.length == 1))
+        rows = rows[placed.ref.first_base(rows) != UNKNOWN]
+        locus = placed.alleles.locus[rows]
+        ref = placed.ref.first_base(rows)
+        alt = placed.alt.first_base(rows)
+        clinvar = self.annotation.clinvar
+        is_swapped = find(clinvar.key, substitution_key(locus, alt, ref)) >= 0
+        is_swapped[is_swapped] = self.annotation.sequence.codes(locus[is_swapped]) != ref[is_swapped]
+
+        in_mrna = np.flatnonzero(obstacle[rows] == Obstacle.ALT_IS_IN_THE_MRNA)
+        if len(in_mrna):
+            written = placed.alleles.rows(rows[in_mrna])
+            other_way = self.assess(written._replace(ref=written.alt, alt=written.ref))
+            is_swapped[in_mrna] |= other_way.status != CODE[Status.NOT_LOF]
+            as_written = find(clinvar.key, substitution_key(locus[in_mrna], ref[in_mrna], alt[in_mrna]))
+            obstacle[rows[in_mrna[take(clinvar.pathogenic, as_written, False)]]] = Obstacle.REF_MISMATCH
+        obstacle[rows[is_swapped]] = Obstacle.SWAPPED
 
     def _with_nonsense_of_clinvar(self, found: Assessment) -> Assessment:
         """A substitution in an unknown codon is a stop-gain if ClinVar lists it as nonsense."""

@@ -9,6 +9,10 @@ class InputError(AloftError):
     """A variant, name or file from the user cannot be understood."""
 
 
+class IncompleteNameError(InputError):
+    """A variant's name lacks a part, such as its gene."""
+
+
 class MisfitError(InputError):
     """A name states a place, base or residue that its sequence does not have."""
 

@@ -37,11 +37,13 @@ class Obstacle(IntEnum):
     NO_CHANGE = 9
     TOO_LONG = 10
     ALT_IS_IN_THE_MRNA = 11
-    """The sequence comes from an mRNA that has this very allele, so it is the gene's working one."""
+    """The sequence comes from an mRNA that has this very allele, and REF in its place is not known to do harm."""
     REF_MISMATCH = 12
     UNKNOWN_BASES = 13
     RESTORES_THE_PROTEIN = 14
     """The assembly has a base too many or too few here, and the allele puts that right."""
+    SWAPPED = 15
+    """ALT is the reference's base, so that REF is the variant, as PLINK and arrays may write it."""
 
     @property
     def status(self) -> Status:
@@ -62,6 +64,7 @@ _STATUS_OF = {
     Obstacle.TOO_LONG: Status.UNSUPPORTED,
     Obstacle.ALT_IS_IN_THE_MRNA: Status.NOT_LOF,
     Obstacle.REF_MISMATCH: Status.REF_MISMATCH,
+    Obstacle.SWAPPED: Status.REF_MISMATCH,
     Obstacle.UNKNOWN_BASES: Status.NOT_COVERED,
     Obstacle.RESTORES_THE_PROTEIN: Status.NOT_LOF,
 }

@@ -9,13 +9,15 @@ import re
 import sys
 from bisect import bisect_right
 from collections import Counter, defaultdict
+from operator import attrgetter
 from pathlib import Path
 from typing import NamedTuple
 
 from timing import SAMPLE_DATA, WORK, heading, row, side_by_side
 
 from aloft_core.consequence.edits import Edit
-from aloft_core.genes.genome import ORIGIN, Assembly
+from aloft_core.consequence.variants import StructuralVariant
+from aloft_core.genes.genome import ORIGIN, Assembly, place
 from aloft_lookup import Lookup, Variant
 from aloft_lookup.releases import Basis
 from aloft_schema.release.built_in import built_in_release
@@ -100,6 +102,48 @@ def false_alarms(assembly: Assembly, count: int) -> int:
     return alarms
 
 
+def swapped_outcomes(assembly: Assembly, records: list[Record]) -> Counter[str]:
+    """The statuses of ClinVar's single-base stops, with REF and ALT swapped."""
+    stops = [each.variant for each in records if each.is_nonsense and len(each.variant.ref + each.variant.alt) == 2]
+    lookup = Lookup(built_in_release(assembly), Basis.TRUSTED)
+    answers = lookup.many(stop._replace(ref=stop.alt, alt=stop.ref) for stop in stops)
+    return Counter(answer.status.value for answer in answers)
+
+
+def random_extents(lookup: Lookup, count: int) -> list[StructuralVariant]:
+    """Deletions and duplications with each end up to 100,000 bases from an exon of one gene."""
+    rng = random.Random(0)
+    models = lookup.release.annotation.models
+    extents: list[StructuralVariant] = []
+    while len(extents) < count:
+        transcript = models.genes.first_transcript.item(rng.randrange(len(models.genes.id)))
+        exons = slice(*models.transcripts.first_exon[transcript : transcript + 2])
+        edges = [*models.exons.start[exons].tolist(), *models.exons.end[exons].tolist()]
+        start, end = sorted(rng.choice(edges) + rng.choice((-1, 1)) * int(10 ** rng.uniform(0, 5)) for _ in range(2))
+        chrom, before = place(start)
+        if start < end:
+            extents.append(StructuralVariant(chrom, before, "N", rng.choice(("<DEL>", "<DUP>")), before + end - start))
+    return extents
+
+
+def round_trip_outcomes(assembly: Assembly, count: int, by: str = "transcript") -> Counter[str]:
+    """What the `hgvs_c` of random deletions and duplications gives, when read on their `transcript` or `refseq`."""
+    lookup = Lookup(built_in_release(assembly))
+    answers = lookup.many(random_extents(lookup, count))
+    scores = [score for answer in answers for score in answer.genes[:1] if getattr(score, by)]
+    result = attrgetter("transcript", "consequence", "exon", "last_exon", "hgvs_p", "prediction", "null_allele", "pvs1")
+    outcomes = Counter[str]()
+    read_back = lookup.many(f"{getattr(score, by)}:{score.hgvs_c}" for score in scores)
+    for score, answer in zip(scores, read_back, strict=True):
+        if not answer.status.is_answered:
+            outcomes["refused"] += 1
+        elif result(score) in map(result, answer.genes):
+            outcomes["the same"] += 1
+        else:
+            outcomes[f"another, for a {score.null_allele} null"] += 1
+    return outcomes
+
+
 class Chain:
     """The blocks of a chain file that lead to the forward strand of a primary chromosome."""
 
@@ -153,6 +197,9 @@ def main() -> None:
         print(f"From {assembly} to {assembly.other}:", dict(lift_outcomes(assembly, ours, theirs)))
         print(f"Stops of {assembly.other} asked on {assembly}:", dict(wrong_assembly_outcomes(assembly, sampled)))
         print(f"Of 5,000 random substitutions on {assembly}, taken for the other's:", false_alarms(assembly, 5000))
+        print(f"Stops with REF and ALT swapped on {assembly}:", dict(swapped_outcomes(assembly, list(ours.values()))))
+        for by in ("transcript", "refseq"):
+            print(f"Our c. names on {assembly}, read back by {by}:", dict(round_trip_outcomes(assembly, 4000, by)))
     if "--no-times" not in sys.argv:
         time_names(list(records[Assembly.GRCH38].values()))
 

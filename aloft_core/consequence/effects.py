@@ -30,6 +30,7 @@ class Hit(NamedTuple):
 class Effect(IntEnum):
     """The effects that are not scored, most severe first."""
 
+    UNLIKELY_SITE = auto()
     UNKNOWN = auto()
     GENE_DUPLICATED = auto()
     UTR_EXON = auto()
@@ -49,8 +50,14 @@ class Effect(IntEnum):
     def may_harm(self) -> bool:
         return self <= Effect.MISSENSE_OR_SYNONYMOUS
 
+    @property
+    def needs_bases(self) -> bool:
+        """Whether bases that are not stored could make it a truncation."""
+        return self <= Effect.UNKNOWN
+
 
 EFFECT_WORDS = {
+    Effect.UNLIKELY_SITE: "an unlikely REF at a splice site whose bases are not stored",
     Effect.UNKNOWN: "a change of unknown bases, which may make a stop,",
     Effect.GENE_DUPLICATED: "duplication of the whole coding sequence",
     Effect.UTR_EXON: "deletion or duplication of an untranslated (UTR) exon",

@@ -8,10 +8,12 @@ import numpy as np
 
 from aloft_core.arrays import Array
 from aloft_core.consequence.edits import Edit
+from aloft_core.consequence.splicing import STRUCTURAL
 from aloft_core.consequence.stops import on_strand, residues_at
 from aloft_core.consequence.transcriptome import Transcriptome, assuming_sites
 from aloft_core.consequence.translation import product_of
 from aloft_core.consequence.truncations import NO_STOP, Truncations, key_bases
+from aloft_core.consequence.variants import Breakpoints
 from aloft_core.encoded import Encoded
 from aloft_core.flags import Flag
 from aloft_core.genes.codons import STOP, THREE_LETTERS, reverse_complement
@@ -26,23 +28,48 @@ _SUBSTITUTIONS = dict(enumerate(f"c.%d{ref}>{alt}" for ref, alt in product(LETTE
 _RESIDUES = {ord(letter): f"{name}%d" for letter, name in THREE_LETTERS.items()}
 
 
-def coding_name(transcript: Transcript, edit: Edit) -> str:
-    """The c. name of an edit in the transcript's coordinates, placed as far 3' as it can be."""
-    edit = assuming_sites(transcript, edit)
+def coding_name(transcript: Transcript, edit: Edit, uncertain: Breakpoints | None = None) -> str:
+    """The c. name of an edit in the transcript's coordinates, placed as far 3' as it can be.
+
+    `uncertain` has the breakpoints of a deletion or duplication whose name did not fix them.
+    """
+    # A name on Y does not place the part that is scored on X.
+    if uncertain and uncertain.first <= transcript.edges[-1] and uncertain.last + 1 >= transcript.edges[0]:
+        return _span_name(transcript, uncertain) + ("dup" if edit.growth > 0 else "del")
+    if abs(edit.growth) < STRUCTURAL:
+        edit = assuming_sites(transcript, edit)
     start, end, ref, alt, _ = edit.rightmost()
 
     def span(start: int, end: int) -> str:
-        return "c." + "_".join(_place_name(transcript, at) for at in sorted({start, end - 1}))
+        return _span_name(transcript, Breakpoints(start, start, end - 1, end - 1))
 
     if len(ref) == len(alt) == 1:
         return f"{span(start, end)}{ref}>{alt}"
-    if len(ref) > 1 and alt == reverse_complement(ref):
+    is_within = transcript.edges[0] <= start and end <= transcript.edges[-1]
+    if len(ref) > 1 and alt == reverse_complement(ref) and is_within:
         return f"{span(start, end)}inv"
     if end > start:
         return f"{span(start, end)}del" + (f"ins{alt}" if alt else "")
     if edit.repeat_shift >= edit.growth:
         return f"{span(start - edit.growth, start)}dup"
     return f"{span(start - 1, start + 1)}ins{alt}"
+
+
+def _span_name(transcript: Transcript, breakpoints: Breakpoints) -> str:
+    """No c. position lies beyond the transcript, so a breakpoint there is given as unknown: `c.(?_-128)_249+5`."""
+    five_prime = transcript.edges[0]
+    three_prime = transcript.edges[-1] - 1
+
+    def name(coordinate: int | None) -> str:
+        if coordinate is None or not five_prime <= coordinate <= three_prime:
+            return "?"
+        return _place_name(transcript, coordinate)
+
+    first = min(max(breakpoints.first, five_prime), three_prime)
+    last = min(max(breakpoints.last, five_prime), three_prime)
+    start = name(first) if breakpoints.earliest == first else f"({name(breakpoints.earliest)}_{name(first)})"
+    end = name(last) if breakpoints.latest == last else f"({name(last)}_{name(breakpoints.latest)})"
+    return f"c.{start}" if start == end else f"c.{start}_{end}"
 
 
 def substitution_names(models: GeneModels, found: Truncations) -> Encoded:
@@ -63,7 +90,7 @@ def protein_names(models: GeneModels, sequence: Sequence, found: Truncations) ->
     spans = spans.replaced(ranges, list(spans.array()[ranges] + "_" + range_ends.array()))
     columns = (
         spans.array(),
-        found.consequence,
+        _makes_no_protein(found),
         found.flags,
         found.stop,
         found.position,
@@ -87,6 +114,13 @@ def in_frame_name(transcriptome: Transcriptome, transcript: Transcript, edit: Ed
     found = transcriptome.as_truncations([edit], [(0, transcript.index, product)])
     name: str = protein_names(transcriptome.models, transcriptome.sequence, found).tolist()[0]
     return None if name == "p.?" else name
+
+
+def _makes_no_protein(found: Truncations) -> Array:
+    """The whole coding sequence is deleted, or the start codon together with the start of the transcript."""
+    lacks_start = (found.flags & Flag.START_CODON_LOST > 0) & (found.offset == 0)
+    is_untranscribed = (found.consequence == Consequence.EXON_DELETION) & lacks_start
+    return np.asarray((found.consequence == Consequence.GENE_DELETION) | is_untranscribed)
 
 
 def _named_residues(models: GeneModels, found: Truncations) -> tuple[Array, Array, Array]:
@@ -123,11 +157,11 @@ def _numbered(templates: Mapping[int, str], which: Array, number: Array) -> Enco
 
 
 def _protein_name(
-    span: str, consequence: int, flags: int, stop: int, position: int, growth: int, peptide: str, is_insertion: bool
+    span: str, is_absent: bool, flags: int, stop: int, position: int, growth: int, peptide: str, is_insertion: bool
 ) -> str:
     """The name of any change but a new stop in place of the first changed residue."""
-    if consequence == Consequence.GENE_DELETION:
-        return "p.0"
+    if is_absent:
+        return "p.0?"
     if flags & Flag.START_CODON_LOST:
         return "p.Met1?"
     if "Xaa" in span or not (peptide or flags & Flag.IN_FRAME_PRODUCT):
@@ -138,10 +172,21 @@ def _protein_name(
         return f"p.{span}{THREE_LETTERS[peptide[0]]}fsTer{'?' if stop == NO_STOP else stop - position + 1}"
     if not peptide:
         return f"p.{span}{'dup' if growth > 0 else 'del'}"
-    new = "".join(map(THREE_LETTERS.__getitem__, peptide)) if len(peptide) <= _LONGEST_PEPTIDE else f"X[{len(peptide)}]"
+    new = _peptide_name(peptide)
     if len(peptide) == 1 and not growth:
         return f"p.{span}{new}"
     return f"p.{span}{'ins' if is_insertion else 'delins'}{new}"
+
+
+def _peptide_name(peptide: str) -> str:
+    """New residues, or their number if they are many.
+
+    >>> _peptide_name("GS*"), _peptide_name("G" * 33), _peptide_name("G" * 32 + "*")
+    ('GlySerTer', 'Xaa[33]', 'Ter33')
+    """
+    if len(peptide) <= _LONGEST_PEPTIDE:
+        return "".join(map(THREE_LETTERS.__getitem__, peptide))
+    return f"Ter{len(peptide)}" if peptide.endswith(STOP) else f"Xaa[{len(peptide)}]"
 
 
 def _place_name(transcript: Transcript, coordinate: int) -> str:

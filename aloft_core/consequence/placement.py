@@ -97,5 +97,7 @@ def _check_ref(sequence: Sequence, from_mrna: Spans, placed: Placed, rows: Array
     placed.obstacle[wrong] = Obstacle.REF_MISMATCH
 
     wrong = wrong[(ref.length[wrong] == 1) & (alt.length[wrong] == 1)]
-    is_alt = sequence.codes(locus[wrong]) == alt.first_base(wrong)
-    placed.obstacle[wrong[is_alt & (from_mrna.index(locus[wrong]) >= 0)]] = Obstacle.ALT_IS_IN_THE_MRNA
+    swapped = wrong[sequence.codes(locus[wrong]) == alt.first_base(wrong)]
+    swapped = swapped[ref.first_base(swapped) != UNKNOWN]
+    is_from_mrna = from_mrna.index(locus[swapped]) >= 0
+    placed.obstacle[swapped] = np.where(is_from_mrna, Obstacle.ALT_IS_IN_THE_MRNA, Obstacle.SWAPPED)

@@ -169,12 +169,10 @@ def site_lost(transcript: Transcript, edit: Edit, edge: int) -> Hit:
     nearest_exonic = junction - 1 if is_donor else junction
     product, hit = _likely_product(transcript, edit, edge)
 
-    canonical = DONOR if is_donor else ACCEPTOR
-    site = transcript.site(edge)
     raised = {
         Flag.SPLICE_BEYOND_PAPER: True,
-        Flag.NONCANONICAL_SITE: not _may_be_canonical(transcript, edit, edge),
-        Flag.ALT_CANONICAL_SITE: not edit.growth and edit.applied(transcript.read_assuming_sites)(*site) == canonical,
+        Flag.NONCANONICAL_SITE: not _may_be_canonical(transcript, transcript.read, edge),
+        Flag.ALT_CANONICAL_SITE: _makes_canonical(transcript, edit, edge),
         Flag.SMALL_INTRON: edges[2 * next_exon] - edges[2 * next_exon - 1] < SMALL_INTRON,
         Flag.NAGNAG: product is SpliceProduct.NAGNAG,
         Flag.UTR_INTRON: junction <= transcript.cds_start - transcript.phase or junction >= transcript.cds_end + 3,
@@ -188,9 +186,22 @@ def site_lost(transcript: Transcript, edit: Edit, edge: int) -> Hit:
     )
 
 
-def _may_be_canonical(transcript: Transcript, edit: Edit, edge: int) -> bool:
+def has_unlikely_ref(transcript: Transcript, edit: Edit, edge: int) -> bool:
+    """Whether REF alone says that a site is not canonical. A slip is likelier, so the stored bases must show that."""
+    site = transcript.site(edge)
+    with_ref = _reading_ref(transcript.read, edit)
+    if with_ref(*site) == transcript.read(*site) or not _may_be_canonical(transcript, transcript.read, edge):
+        return False
+    return not _may_be_canonical(transcript, with_ref, edge) or _makes_canonical(transcript, edit, edge)
+
+
+def _makes_canonical(transcript: Transcript, edit: Edit, edge: int) -> bool:
+    site = edit.applied(transcript.read_assuming_sites)(*transcript.site(edge))
+    return not edit.growth and site == (DONOR if ends_exon(edge) else ACCEPTOR)
+
+
+def _may_be_canonical(transcript: Transcript, read: Read, edge: int) -> bool:
     """Whether the reference's site may be one that a spliceosome uses: GT, GC or AG, or an end of an AT-AC intron."""
-    read = _reading_ref(transcript.read, edit)
     donor_edge = edge if ends_exon(edge) else edge - 1
     if _fits(read(*transcript.site(edge)), (DONOR, "GC") if ends_exon(edge) else (ACCEPTOR,)):
         return True

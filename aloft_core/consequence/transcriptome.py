@@ -67,7 +67,7 @@ class Transcriptome:
         for number, index, outcome in self._consequences(edits, variant, transcript):
             if isinstance(outcome, Hit):
                 hits.append((number, index, outcome))
-            elif outcome is Effect.UNKNOWN:
+            elif outcome.needs_bases:
                 unknown.append((number, index))
             elif outcome in (Effect.MISSENSE, Effect.IN_FRAME):
                 missense.append((number, index))
@@ -174,6 +174,8 @@ def _across_edges(transcript: Transcript, edit: Edit) -> Hit | Effect:
     if len(lost) == 2 and edit.growth < 0:  # A whole intron is deleted.
         mrna = splicing.with_exons_joined(transcript, edit, lost[0] // 2, lost[1] // 2)
     elif lost:
+        if splicing.has_unlikely_ref(transcript, edit, lost[0]):
+            return Effect.UNLIKELY_SITE
         return splicing.site_lost(transcript, edit, lost[0])
     else:
         mrna = splicing.with_all_sites(

@@ -109,6 +109,26 @@ class StructuralVariant(NamedTuple):
 Allele = Variant | StructuralVariant
 
 
+class Breakpoints(NamedTuple):
+    """Where a deletion or duplication may begin and end, as loci or as a transcript's coordinates.
+
+    Its first base lies from `earliest` to `first`, and its last from `last` to `latest`. None is an unknown bound.
+    """
+
+    earliest: int | None
+    first: int
+    last: int
+    latest: int | None
+
+    def oriented(self, forward: bool) -> "Breakpoints":
+        """From loci to the coordinates of a transcript on this strand, or the other way round."""
+        if forward:
+            return self
+        earliest = None if self.latest is None else -self.latest - 1
+        latest = None if self.earliest is None else -self.earliest - 1
+        return Breakpoints(earliest, -self.last - 1, -self.first - 1, latest)
+
+
 def parse_allele(text: str) -> Allele | None:
     """The allele that a text gives by position, if it gives one."""
     return Variant.parse(text) or StructuralVariant.parse(text)

@@ -18,7 +18,10 @@ _EXONIC_RANGE = re.compile(r"([-*]?\d{1,9})_([-*]?\d{1,9})(DEL|DUP)")
 def coding_change(numbering: Numbering, name: Name) -> tuple[Edit | Extent, str]:
     """The change in the transcript's coordinates, and a note on how it was read."""
     if name.kind == "N" or (not name.kind and _LEGACY.fullmatch(name.change)):
-        raise UnsupportedNameError("a name without c. may count from the start of the mRNA: give the c. name")
+        raise UnsupportedNameError(
+            "a name without c. may count from the start of the mRNA: "
+            "give the c. name, as in BRCA2:c.5946del for 6174delT"
+        )
     spelling = re.sub("(?<!D)U", "T", name.change) if name.kind == "R" else name.change
     change = dna_change(Reference("c.", numbering.place, numbering.read, numbering.edges), spelling)
     if name.kind == "R" and ">" not in spelling and numbering.offset(change.start - 1, change.end + 1) is None:

@@ -1,21 +1,26 @@
 """The change of DNA that a c. or g. name stands for."""
 
 import re
-from collections.abc import Callable, Container
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
+from aloft_core.consequence.copy_number import SHORTEST_COPY
 from aloft_core.consequence.edits import Edit, Read
-from aloft_core.consequence.variants import LONGEST_ALLELE
+from aloft_core.consequence.variants import LONGEST_ALLELE, Breakpoints
 from aloft_core.errors import InputError, MisfitError, NotCoveredError, UnsupportedNameError
 from aloft_core.genes.codons import reverse_complement
 
 _PLACE = r"[-*]?\d{1,9}(?:[-+]\d{1,9})?"
 _BASES = r"[ACGT]*|\d{1,9}"
+_PIECE = rf"[ACGT]+(?:\[\d{{1,4}}\])?|{_PLACE}_{_PLACE}(?:INV)?"
+"""Of an insertion: bases, some copies of them, or the place of the bases that are copied."""
+_INSERTED = rf"{_PIECE}|\[(?:{_PIECE})(?:;(?:{_PIECE}))*\]"
 _CHANGE = re.compile(
     rf"(?P<first>{_PLACE})(?:_(?P<last>{_PLACE}))?"
     rf"(?:(?P<ref>[ACGT]+)>(?P<alt>[ACGT]+)"
     rf"|(?P<verb>DEL|DUP|INV)(?P<stated>{_BASES})"
-    rf"|(?:DEL(?P<replaced>{_BASES}))?INS(?P<inserted>[ACGT]+)"
+    rf"|(?:DEL(?P<replaced>{_BASES}))?INS(?P<inserted>{_INSERTED})"
     rf"|(?P<unit>[ACGT]*)\[(?P<copies>\d{{1,5}})\])"
 )
 _ANNOVAR = re.compile(rf"([ACGT])({_PLACE})([ACGT])")
@@ -23,10 +28,11 @@ _WITH_LENGTH = re.compile(r"(?P<change>.*_.*(?:DEL|DUP))(?:(?P<bases>\d{1,9})BP|
 """As in c.68_69del2bp. A length in kb is rounded, and is not checked."""
 _UNSURE_PLACE = r"\?|[-*]?\d{1,9}(?:[-+](?:\d{1,9}|\?))?"
 _UNSURE = re.compile(
-    rf"(?:\((?:{_UNSURE_PLACE})_)?(?P<first>{_UNSURE_PLACE})\)?"
-    rf"_\(?(?P<last>{_UNSURE_PLACE})(?:_(?:{_UNSURE_PLACE})\))?(?P<verb>DEL|DUP)"
+    rf"(?:\((?P<earliest>{_UNSURE_PLACE})_)?(?P<first>{_UNSURE_PLACE})\)?"
+    rf"_\(?(?P<last>{_UNSURE_PLACE})(?:_(?P<latest>{_UNSURE_PLACE})\))?(?P<verb>DEL(?:INS[ACGT]+)?|DUP)"
 )
-UNSURE_BREAKPOINTS = "the breakpoints are uncertain, so the least that the name allows is assessed"
+_PLAIN_DELETION = "it is assessed as a plain deletion"
+_UNSURE_BREAKPOINTS = "the breakpoints are uncertain, so the least that the name allows is assessed"
 
 
 class Extent(NamedTuple):
@@ -36,9 +42,13 @@ class Extent(NamedTuple):
     end: int
     is_duplication: bool
     note: str = ""
+    uncertain: Breakpoints | None = None
 
     def oriented(self, forward: bool) -> "Extent":
-        return self if forward else self._replace(start=-self.end, end=-self.start)
+        if forward:
+            return self
+        uncertain = self.uncertain and self.uncertain.oriented(forward)
+        return self._replace(start=-self.end, end=-self.start, uncertain=uncertain)
 
 
 class Reference(NamedTuple):
@@ -48,7 +58,7 @@ class Reference(NamedTuple):
     """`c.` or `g.`"""
     place: Callable[[str], int]
     read: Read
-    exon_edges: Container[int] = ()
+    exon_edges: Sequence[int] = ()
 
 
 def dna_change(reference: Reference, name: str) -> Edit | Extent:
@@ -60,12 +70,13 @@ def dna_change(reference: Reference, name: str) -> Edit | Extent:
     end = reference.place(last) + 1 if last else start + len(ref or unit or "N")
     if end <= start:
         raise InputError(f"{reference.prefix}{first} comes after {reference.prefix}{last}")
+    inserted = inserted and _inserted_bases(reference, inserted)
     if inserted and replaced is None:
         return _insertion(reference, start, end, inserted)
     if end - start > LONGEST_ALLELE:
         if verb not in ("DEL", "DUP") and not inserted:
             raise UnsupportedNameError(f"the change spans {end - start:,} bases, and the limit is {LONGEST_ALLELE:,}")
-        return Extent(start, end, verb == "DUP", "it is assessed as a plain deletion" if inserted else "")
+        return Extent(start, end, verb == "DUP", _PLAIN_DELETION if inserted else "")
     if copies:
         return _repeat(reference, start, unit or reference.read(start, end), int(copies))
 
@@ -81,6 +92,34 @@ def dna_change(reference: Reference, name: str) -> Edit | Extent:
     if verb == "DUP":
         return Edit(end, end, "", bases)
     return Edit(start, end, bases, reverse_complement(bases) if verb == "INV" else "")
+
+
+def _inserted_bases(reference: Reference, spelling: str) -> str:
+    """From `ACG`, `A[4]`, `858_895`, `858_895INV`, or several of these as in `[A;858_895]`."""
+    if spelling.isalpha():
+        return spelling
+    bases = ""
+    for piece in (spelling[1:-1] if spelling.startswith("[") else spelling).split(";"):
+        unit, _, copies = piece.removesuffix("]").partition("[")
+        bases += unit * int(copies or 1) if unit.isalpha() else _copied_bases(reference, piece)
+        if not 0 < len(bases) <= LONGEST_ALLELE:
+            raise UnsupportedNameError(f"an insertion must have from 1 to {LONGEST_ALLELE:,} bases")
+    return bases
+
+
+def _copied_bases(reference: Reference, piece: str) -> str:
+    first, last = piece.removesuffix("INV").split("_")
+    start = reference.place(first)
+    end = reference.place(last) + 1
+    place = f"{reference.prefix}{first}_{last}"
+    if not 0 < end - start <= LONGEST_ALLELE:
+        raise UnsupportedNameError(f"{place} must run forwards, over at most {LONGEST_ALLELE:,} bases")
+    is_of_exons = all(each.lstrip("-*").isdigit() for each in (first, last))
+    if is_of_exons and any(start < edge < end for edge in reference.exon_edges):
+        raise UnsupportedNameError(f"{place} may be copied with or without its intron: spell out the inserted bases")
+    if "N" in (bases := reference.read(start, end)):
+        raise NotCoveredError(f"the bases of {place}, which are inserted, are not all stored")
+    return reverse_complement(bases) if piece.endswith("INV") else bases
 
 
 def _insertion(reference: Reference, start: int, end: int, inserted: str) -> Edit:
@@ -124,15 +163,39 @@ def _unusual_change(reference: Reference, name: str) -> Edit | Extent:
     if name.startswith("(") and name.endswith(")") and _CHANGE.fullmatch(name[1:-1]):
         return dna_change(reference, name[1:-1])
     if (match := _UNSURE.fullmatch(name)) and "?" not in (match["first"], match["last"]):
-        start, end = reference.place(match["first"].rstrip("-+?")), reference.place(match["last"].rstrip("-+?")) + 1
-        if end <= start:
-            raise InputError(f"{reference.prefix}{match['first']} comes after {reference.prefix}{match['last']}")
-        # A breakpoint that lies somewhere beyond the edge of an exon takes a base of the splice site at least.
-        edges = reference.exon_edges
-        return Extent(start - (start in edges), end + (end in edges), match["verb"] == "DUP", UNSURE_BREAKPOINTS)
+        return _unsure_extent(reference, match)
     if re.fullmatch(rf"{_PLACE}(?:_{_PLACE})?[ACGT]*=", name):
         raise InputError("that changes nothing")
     if re.match(rf"\(?(?:{_UNSURE_PLACE})", name) and re.search(r"INS(?![ACGT]*\b(?!\[))|\?.*D(?:EL|UP)$|\[\(", name):
         raise UnsupportedNameError("the name does not say which bases change")
     examples = "c.1345C>T, c.1245_1248del or c.1587dup" if reference.prefix == "c." else "g.51067121_51067124del"
     raise InputError(f"cannot read {reference.prefix + name[:80]!r}: write it like {examples}")
+
+
+def _unsure_extent(reference: Reference, match: re.Match[str]) -> Extent:
+    """The least that a name with uncertain breakpoints allows."""
+    first = reference.place(match["first"].rstrip("-+?"))
+    last = reference.place(match["last"].rstrip("-+?"))
+    if last < first:
+        raise InputError(f"{reference.prefix}{match['first']} comes after {reference.prefix}{match['last']}")
+    earliest = _outer_bound(reference, match["earliest"] or match["first"])
+    latest = _outer_bound(reference, match["latest"] or match["last"])
+    # A breakpoint that lies somewhere beyond the edge of an exon takes a base of the splice site at least.
+    edges = reference.exon_edges
+    start = first - (earliest != first and first in edges)
+    end = last + 1 + (latest != last and last + 1 in edges)
+    # A duplication does least if it runs past an end of the transcript, since a whole gene then remains.
+    if match["verb"] == "DUP" and edges:
+        if earliest is None and (first < edges[1] or match["first"].startswith("-")):
+            start = min(first, edges[0]) - SHORTEST_COPY
+        if latest is None and (last >= edges[-2] or match["last"].startswith("*")):
+            end = max(last + 1, edges[-1]) + SHORTEST_COPY
+    note = f"{_UNSURE_BREAKPOINTS}; {_PLAIN_DELETION}" if "INS" in match["verb"] else _UNSURE_BREAKPOINTS
+    return Extent(start, end, match["verb"] == "DUP", note, Breakpoints(earliest, first, last, latest))
+
+
+def _outer_bound(reference: Reference, name: str) -> int | None:
+    """None if it is unknown, or no place of the reference. The answer does not depend on it."""
+    with suppress(InputError):
+        return None if "?" in name else reference.place(name)
+    return None

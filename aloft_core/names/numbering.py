@@ -14,7 +14,7 @@ from aloft_core.consequence.variants import LONGEST_ALLELE
 from aloft_core.errors import InputError, MisfitError
 from aloft_core.genes.codons import NUCLEAR_CODE, SELENOCYSTEINE, reverse_complement
 from aloft_core.genes.refseq import RefSeq
-from aloft_core.genes.transcript import Transcript
+from aloft_core.genes.transcript import ACCEPTOR, DONOR, Transcript
 
 _LONGEST_SLIDE = 10
 """How far into an exon an indel can begin and still be tried in the exon before."""
@@ -136,6 +136,14 @@ class Numbering:
             if self.offset(start, start + len(placed.ref)) is not None:
                 return Edit(start, start + len(placed.ref), placed.ref, placed.alt)
         return None
+
+    def spares_splice_sites(self, change: Edit) -> bool:
+        """Whether a change within an exon stays there wherever in its repeat it is placed between AG and GT."""
+        edge = bisect_right(self.edges, change.start)
+        start, end = self.edges[edge - 1 : edge + 1]
+        flanked = reader(ACCEPTOR + self.read(start, end) + DONOR)
+        aligned = Edit.of(flanked, len(ACCEPTOR) + change.start - start, change.ref, change.alt)
+        return len(ACCEPTOR) <= aligned.start and aligned.end + aligned.repeat_shift <= len(ACCEPTOR) + end - start
 
     def within_one_exon(self, start: int, end: int, is_duplication: bool) -> Edit | None:
         """For a few bases on both sides of an intron: the deletion or duplication in one exon that gives that mRNA."""

@@ -1,7 +1,7 @@
 """The changes of DNA that a p. name can mean, and whether it fits the c. name beside it."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import product
 from typing import NamedTuple
 
@@ -56,18 +56,39 @@ class ProteinChange(NamedTuple):
         return cls(ref, int(match["number"]), ref if alt == "=" else alt, bool(match["shift"]) and alt != STOP, stop)
 
 
-def protein_changes(numbering: Numbering, name: str, is_known: Callable[[Edit], bool]) -> tuple[list[Edit], str]:
-    """The changes that a p. name can mean, and a note. `is_known` tells those that ClinVar has."""
+class Review(NamedTuple):
+    """Of a change in ClinVar."""
+
+    stars: int
+    variation_id: int
+
+
+ReviewOf = Callable[[Edit], Review | None]
+
+
+def protein_changes(numbering: Numbering, name: str, review_of: ReviewOf) -> tuple[list[Edit], str]:
+    """The changes that a p. name can mean, the best reviewed first, and a note."""
     if not (named := ProteinChange.parse(name)):
         if re.search("FS|DEL|INS|DUP|EXT|SPLICE|\\?", name):
-            raise UnsupportedNameError("that protein change can come from many changes of the DNA: give its c. name")
+            raise UnsupportedNameError(
+                "that protein change can come from many changes of the DNA: "
+                "give its c. name, as in CFTR:c.1521_1523del for p.Phe508del"
+            )
         raise InputError(f"cannot read {'p.' + name[:80]!r}: write it like p.Gln449Ter or p.Asp415GlufsTer20")
     _check_residue(numbering, named)
     if named.is_frameshift:
-        return _frameshifts(numbering, named, is_known)
+        return _frameshifts(numbering, named, review_of)
     if not (changes := _codon_changes(numbering, named)):
         raise UnsupportedNameError("no change of neighbouring bases gives that residue: give the c. name")
-    return [edit for change in changes if (edit := numbering.unspliced(change))], ""
+    edits = [edit for change in changes if (edit := numbering.unspliced(change))]
+    reviewed = _best_reviewed_first(edits, review_of) if len(edits) > 1 else []
+    return list(dict.fromkeys([*reviewed, *edits])), ""
+
+
+def _best_reviewed_first(edits: Iterable[Edit], review_of: ReviewOf) -> list[Edit]:
+    """Those that ClinVar has, by their stars. Of equals, the oldest record is first: a founder allele's usually is."""
+    reviews = {edit: review for edit in edits if (review := review_of(edit))}
+    return sorted(reviews, key=lambda edit: (-reviews[edit].stars, reviews[edit].variation_id))
 
 
 def check_protein_name(numbering: Numbering, change: Edit, coding_name: str, name: str) -> None:
@@ -126,9 +147,7 @@ def _codon_changes(numbering: Numbering, named: ProteinChange) -> list[Edit]:
     return changes[min(changes)] if changes else []
 
 
-def _frameshifts(
-    numbering: Numbering, named: ProteinChange, is_known: Callable[[Edit], bool]
-) -> tuple[list[Edit], str]:
+def _frameshifts(numbering: Numbering, named: ProteinChange, review_of: ReviewOf) -> tuple[list[Edit], str]:
     """Those of ClinVar that have this name; or else one that stands for all, if they share their fate."""
     fitting = {}
     for change in dict.fromkeys(_indels_near(numbering, named)):
@@ -138,12 +157,14 @@ def _frameshifts(
             fitting[edit] = found.stop
     if not fitting:
         raise InputError(f"no small insertion or deletion gives {named}: give the c. name")
-    if known := list(filter(is_known, fitting)):
+    if known := _best_reviewed_first(fitting, review_of):
         return known, f"{_NO_BASES}, so it was read as in ClinVar"
     stops = [numbering.codon_offset(named.number + (stop or 1)) for stop in fitting.values()]
     if len({numbering.junctions[-2] - stop > NMD_DISTANCE for stop in stops}) > 1:
         raise UnsupportedNameError(f"whether {named} triggers decay depends on its frame: give the c. name")
-    smallest = min(fitting, key=lambda edit: (len(edit.ref) + len(edit.alt), len(edit.alt)))
+    if not (sparing := list(filter(numbering.spares_splice_sites, fitting))):
+        raise UnsupportedNameError(f"each change that gives {named} may also change splicing: give the c. name")
+    smallest = min(sparing, key=lambda edit: (len(edit.ref) + len(edit.alt), len(edit.alt)))
     return [smallest], f"{_NO_BASES}: this change only stands for all that fit it"
 
 

@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 from unicodedata import category, normalize
 
-from aloft_core.errors import InputError, UnsupportedNameError
+from aloft_core.errors import IncompleteNameError, InputError, UnsupportedNameError
 
 EXAMPLES = "18:51076674:C:T, SMAD4:p.Gln449Ter or NM_005359.6:c.1345C>T"
 
@@ -40,12 +40,28 @@ _NO_CHANGE = re.compile(r"[^ (]*=|\(?\w*=\)|[?0]|\(?\?\)?")
 """The other allele of a genotype, where it is the reference, absent or unknown."""
 _BEFORE_A_CODING_NAME = re.compile(r"(?: ?[;,/+&] ?| and )(?=c\.)")
 _REFUSED = {
-    r"RS\d+$": "an rsID can stand for several alleles, and ALoFT holds no dbSNP: give the position or the c. name",
     r"[^:]*[ :](?:DEL\w* |DUP\w* )(?:OF )?EX(?:ONS?)? ?\d[^.]*$|.*\bEX(?:ONS?)? ?\d[^.]*(?:DEL|DUP)[A-Z]*$": (
         "sources number exons differently: give the c. name, such as SMAD4:c.250-?_454+?del, or the position"
     ),
     r".*\bIVS\d": "an IVS name depends on how the exons were counted: give the c. name, such as SMAD4:c.1308+1G>A",
 }
+_RSID = re.compile(r"\brs\d+\b", re.IGNORECASE)
+_INCOMPLETE = {
+    r"[-+*\d_]+ ?(?:[ACGT]+>[ACGT]+|(?:DEL|INS|DUP)[A-Z\d]*)": (
+        "it lacks the gene, and the c. that tells today's numbering from a legacy one. "
+        "Write it like BRCA2:c.5946del, which was once called 6174delT"
+    ),
+    r"\(?(?:[A-Z]|[A-Z]{3})\d+(?:_[A-Z]{1,3}\d+)?(?:DEL|INS|DUP)[A-Z]*\)?|(?:DELTA|DEL|\u0394) ?[A-Z]\d+": (
+        "it lacks the gene and the bases that change. Write it like CFTR:c.1521_1523del, which gives F508del"
+    ),
+    r"\(?(?:[A-Z]\d+[A-Z*]|[A-Z]{3}\d+(?:[A-Z]{3}|[X*])|[A-Z]{1,3}\d+[A-Z]{0,3}FS[A-Z*\d]*)\)?": (
+        "it lacks the gene. Write it like CFTR:p.Trp1282Ter or CFTR W1282X"
+    ),
+    r"(?:CHR)?(?:\d\d?|[XY]|MT?)[-: ]+\d[-\d,_]*(?:[-: ]*(?:(?:DEL|INS|DUP) ?)?[ACGT]*)": (
+        "a position needs both REF and ALT, or a g. name. Write it like 13:32340300:GT:G or chr13:g.32340301del"
+    ),
+}
+"""What is missing from a text that is only a part of a name."""
 
 
 class Name(NamedTuple):
@@ -72,7 +88,16 @@ def split_name(query: str) -> Name:
     for pattern, message in _REFUSED.items():
         if re.match(pattern, text):
             raise UnsupportedNameError(message)
-    if not (match := _MARKED.fullmatch(text) or _UNMARKED.fullmatch(text)):
+    if not (match := _MARKED.fullmatch(text)):
+        for pattern, message in _INCOMPLETE.items():
+            if re.fullmatch(pattern, text):
+                raise IncompleteNameError(message)
+    if not (match := match or _UNMARKED.fullmatch(text)):
+        if _RSID.search(query):
+            raise UnsupportedNameError(
+                "an rsID can stand for several alleles, and ALoFT holds no dbSNP: "
+                f"give the position or the change, as in {EXAMPLES}"
+            )
         raise InputError(f"cannot read this as a variant: write it like {EXAMPLES}")
     on = tuple(word for word in re.findall(r"[\w.-]+", match["on"] or "") if not _NO_REFERENCE.fullmatch(word))
     rest = match["rest"]
@@ -86,10 +111,15 @@ def split_name(query: str) -> Name:
     return Name(on, kind, change[:-1] if change.count(")") > change.count("(") else change, protein)
 
 
-def cleaned(query: str) -> str:
-    """Without the typography of journals and word processors, and without remarks such as the zygosity."""
+def without_typography(query: str) -> str:
+    """Without the dashes, arrows and spaces of journals and word processors."""
     text = normalize("NFKC", query).translate(_LOOKALIKES).replace("->", ">").replace("&gt;", ">")
-    text = " ".join("".join(char for char in text if category(char) != "Cf").split())
+    return " ".join("".join(char for char in text if category(char) != "Cf").split())
+
+
+def cleaned(query: str) -> str:
+    """Without typography, and without remarks such as the zygosity."""
+    text = without_typography(query)
     ending = _AFTER_THE_NAME.search(text[-100:])
     return _BEFORE_THE_NAME.sub("", text.removesuffix(ending[0]) if ending else text)
 

@@ -158,13 +158,13 @@ def test_edits_of_the_start_codon_and_the_utrs(change):
     assert change("cc A[T>C]G CCC TAA cc").name == "start_lost p.Met1?"
     assert change("cca [A>]TG CCC TAA cc").effect is Effect.UTR
     assert change("cc ATG CCC TAA [g>]cc").effect is Effect.UTR
-    assert change("ccc[c ATG CCC TAA g>]cc").name == "gene_deletion p.0"
+    assert change("ccc[c ATG CCC TAA g>]cc").name == "gene_deletion p.0?"
 
 
 def test_an_incomplete_transcript_can_be_deleted_whole(tmp_path):
     chromosome = Chromosome(tmp_path, [gene("GCA GGA ACG", has_start=False, has_stop=False)])
     start = chromosome.genes[0].start - 5
-    assert Judged(chromosome, start, chromosome.bases[start : start + 20], "").name == "gene_deletion p.0"
+    assert Judged(chromosome, start, chromosome.bases[start : start + 20], "").name == "gene_deletion p.0?"
 
 
 def test_whole_exons_are_judged_on_the_mrna_that_is_left(change):

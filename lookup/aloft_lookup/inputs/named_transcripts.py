@@ -10,7 +10,7 @@ import numpy as np
 
 from aloft_core.arrays import Array
 from aloft_core.consequence.edits import Read
-from aloft_core.errors import InputError, UnsupportedNameError
+from aloft_core.errors import IncompleteNameError, InputError, UnsupportedNameError
 from aloft_core.genes.genome import ORIGIN
 from aloft_core.genes.refseq import RefSeq, Runs, accession
 from aloft_core.genes.transcript import Transcript
@@ -72,7 +72,7 @@ class NamedTranscripts:
         if not names and any(word.startswith(("LRG_", "NG_")) for word in words):
             raise UnsupportedNameError(OF_LRG)
         if not 0 < len(names) <= 3:
-            raise InputError("a c. or p. name needs its gene or transcript in front, as in SMAD4:c.1345C>T")
+            raise IncompleteNameError("a c. or p. name needs its gene or transcript in front, as in SMAD4:c.1345C>T")
         genes = [name for name in names if not self._is_transcript(name)]
         found = [self._transcript(name) for name in names if name not in genes]
         if not found:

@@ -20,14 +20,21 @@ from aloft_core.consequence.variants import (
     chrom_spelled,
     parse_allele,
 )
-from aloft_core.errors import InputError, MisfitError, NotCoveredError, OtherAssemblyError, UnsupportedNameError
+from aloft_core.errors import (
+    IncompleteNameError,
+    InputError,
+    MisfitError,
+    NotCoveredError,
+    OtherAssemblyError,
+    UnsupportedNameError,
+)
 from aloft_core.genes.codons import reverse_complement
 from aloft_core.genes.genome import ORIGIN, contig_named, place
 from aloft_core.genes.refseq import shifts_at
 from aloft_core.names.coding_names import coding_change
 from aloft_core.names.dna_changes import Extent, Reference, dna_change
 from aloft_core.names.numbering import Numbering
-from aloft_core.names.protein_changes import protein_changes
+from aloft_core.names.protein_changes import Review, protein_changes
 from aloft_core.names.spelling import EXAMPLES, Name, cleaned, separate_names, split_name
 from aloft_lookup.inputs.named_transcripts import OF_LRG, NamedTranscript, NamedTranscripts
 from aloft_lookup.inputs.readings import Reading
@@ -37,6 +44,7 @@ from aloft_schema.release.mapped_arrays import MappedSequence
 from aloft_schema.release.reader import Release
 
 _LONGEST_NAME = 3 * LONGEST_ALLELE
+_ON_A_GENE = "SMAD4:c.1345C>T"
 _SPDI = re.compile(r"(NC_[\d.]+):(\d{1,10}):([ACGT]*|\d{1,9}):([ACGT]*)", re.IGNORECASE)
 _WITH_END = re.compile(
     r"([\w.]+)[ :](\d{1,10})[ :-](\d{1,10})[ :]([ACGT]+|-)[ :/>]([ACGT]+|-)(?:[ :]([-+]|-?1)(?: \S+)?)?", re.IGNORECASE
@@ -79,23 +87,26 @@ class NameReader:
     def _readings(self, query: str, text: str) -> list[Reading]:
         try:
             name = split_name(text)
-        except InputError:
+        except InputError as error:
             if allele := self._by_position(cleaned(text)):
                 return [_on_the_genome(query, allele)]
+            if not isinstance(error, UnsupportedNameError) and (genes := self._release.genes_named(cleaned(text))):
+                raise IncompleteNameError(
+                    f"this is a gene, not a variant. Add the change, as in {_ON_A_GENE}, "
+                    f"or see the gene with `aloft-lookup gene {genes[0]['gene']}`"
+                ) from None
             raise
         if name.kind in ("G", "M"):
-            allele, note = self._on_chromosome(name)
-            return [_on_the_genome(query, allele, note)]
+            allele, extent = self._on_chromosome(name)
+            return [_on_the_genome(query, allele, extent)]
         if not name.kind and (allele := self._by_position(cleaned(text))):
             return [_on_the_genome(query, allele)]
         transcript = self._transcripts.named(name.on)
         try:
-            alleles, note = self._on_transcript(transcript, name)
+            return self._on_transcript(query, transcript, name)
         except InputError as error:
             advice = self._advice(error, transcript, name)
             raise type(error)(f"on {transcript.refseq or transcript.id}, {error}{advice}") from None
-        notes = _joined(transcript.note, note)
-        return [Reading(query, allele, transcript.id, transcript.refseq, notes) for allele in alleles]
 
     def _advice(self, error: InputError, transcript: NamedTranscript, name: Name) -> str:
         """What may be behind a name that cannot be read on its transcript."""
@@ -119,8 +130,6 @@ class NameReader:
             return _from_vep(*match.groups())
         if match := _ISCN.fullmatch(text):
             return _from_iscn(*match.groups())
-        if genes := self._release.genes_named(text):
-            raise InputError(f"this is a gene, not a variant: `aloft-lookup gene {genes[0]['gene']}` shows it")
         parsed = parse_allele(text)
         return parsed if parsed and not self._release.genes_named(parsed.chrom) else None
 
@@ -147,15 +156,16 @@ class NameReader:
             raise UnsupportedNameError(OF_LRG)
         raise InputError("a g. name needs a chromosome of GRCh37 or GRCh38 in front, as in chr18:g.51076674C>T")
 
-    def _on_chromosome(self, name: Name) -> tuple[Allele, str]:
+    def _on_chromosome(self, name: Name) -> tuple[Allele, Extent | None]:
+        """With the extent, if it is given by one."""
         chrom = "MT" if name.kind == "M" else self._contig(name.on)
         # A chromosome has no offsets, so a hyphen can only mean a range.
         spelling = name.change.replace(",", "").replace("-", "_")
         if match := re.fullmatch(r"(\d{1,12})([ACGT]+)>([ACGT]+)", spelling):
-            return Variant(chrom, int(match[1]), match[2], match[3]), ""
+            return Variant(chrom, int(match[1]), match[2], match[3]), None
         change = dna_change(Reference("g.", partial(self._locus, contig_named(chrom) or chrom), self._genome), spelling)
         allele = self._allele(change)
-        return allele._replace(chrom=chrom), change.note if isinstance(change, Extent) else ""
+        return allele._replace(chrom=chrom), change if isinstance(change, Extent) else None
 
     def _locus(self, chrom: str, position: str) -> int:
         assembly = self._release.assembly
@@ -164,21 +174,30 @@ class NameReader:
             raise InputError(f"there is no g.{position}: chromosome {chrom} runs from 1 to {length:,} on {assembly}")
         return ORIGIN[chrom] + int(position) - 1
 
-    def _on_transcript(self, transcript: NamedTranscript, name: Name) -> tuple[list[Allele], str]:
+    def _on_transcript(self, query: str, transcript: NamedTranscript, name: Name) -> list[Reading]:
         if transcript.is_guess and name.kind != "P":
             lack = "this gene has no MANE Select transcript, so its c. numbering is ambiguous"
             raise UnsupportedNameError(f"{lack}: name the transcript that your source used, or give the position")
-        numbering = transcript.numbering
         changes, note = self._unambiguous_changes(transcript, name)
-        alleles = [self._allele(change.oriented(numbering.forward)) for change in changes]
-        if len(alleles) > 1:
-            note = _joined(note, f"this name can mean {len(alleles)} changes: {', '.join(map(str, alleles))}") or ""
-        return alleles, note
+        on_the_genome = [change.oriented(transcript.numbering.forward) for change in changes]
+        return [
+            Reading(
+                query,
+                self._allele(change),
+                transcript.id,
+                transcript.refseq,
+                _joined(transcript.note, note),
+                uncertain=change.uncertain if isinstance(change, Extent) else None,
+                choice=choice,
+                choices=len(changes),
+            )
+            for choice, change in enumerate(on_the_genome)
+        ]
 
     def _changes(self, numbering: Numbering, name: Name) -> tuple[Sequence[Edit | Extent], str]:
         """In the transcript's coordinates, with a note on how they were read."""
         if name.kind == "P":
-            return protein_changes(numbering, name.change, partial(self._is_in_clinvar, numbering))
+            return protein_changes(numbering, name.change, partial(self._review_in_clinvar, numbering))
         change, note = coding_change(numbering, name)
         return [change], note
 
@@ -210,10 +229,12 @@ class NameReader:
             )
         return readings[0]
 
-    def _is_in_clinvar(self, numbering: Numbering, change: Edit) -> bool:
+    def _review_in_clinvar(self, numbering: Numbering, change: Edit) -> Review | None:
         start, _, ref, alt, _ = change.oriented(numbering.forward)
         key = edit_key(Edit.of(self._genome, start, ref, alt))
-        return bool(find(self._release.annotation.clinvar.key, np.array(key)) >= 0)
+        clinvar = self._release.annotation.clinvar
+        row = find(clinvar.key, np.array(key)).item()
+        return Review(clinvar.stars.item(row), clinvar.variation_id.item(row)) if row >= 0 else None
 
     def _allele(self, change: Edit | Extent) -> Allele:
         """A change as a VCF has it: left-aligned, and with a base of padding where an allele would be empty."""
@@ -226,8 +247,9 @@ class NameReader:
         return as_variant(self._genome, change)
 
 
-def _on_the_genome(query: str, allele: Allele, note: str = "") -> Reading:
-    return Reading(query, allele, note=note or None, states_assembly=stated_by_name(query) is not None)
+def _on_the_genome(query: str, allele: Allele, extent: Extent | None = None) -> Reading:
+    reading = Reading(query, allele, states_assembly=stated_by_name(query) is not None)
+    return reading._replace(note=extent.note or None, uncertain=extent.uncertain) if extent else reading
 
 
 def _possible_numberings(transcript: NamedTranscript, name: Name) -> list[Numbering]:

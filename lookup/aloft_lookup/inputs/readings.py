@@ -2,7 +2,7 @@
 
 from typing import NamedTuple, Self
 
-from aloft_core.consequence.variants import Allele, Variant
+from aloft_core.consequence.variants import Allele, Breakpoints, Variant
 from aloft_core.errors import InputError
 
 RowQueries = list[Allele | str] | InputError
@@ -23,6 +23,11 @@ class Reading(NamedTuple):
     note: str | None = None
     states_assembly: bool = False
     error: InputError | None = None
+    uncertain: Breakpoints | None = None
+    """The breakpoints, as loci, if the name does not fix them."""
+    choice: int = 0
+    """Its place among the changes that a protein name fits. Their readings stand together, the best reviewed first."""
+    choices: int = 1
 
     @classmethod
     def refused(cls, query: str, error: InputError) -> Self:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from aloft_core.flags import flag_names
 from aloft_core.knowledge.gene import Gene
 from aloft_lookup.outputs import wording
+from aloft_lookup.resolve.answers import Answer
 from aloft_schema.columns.scores import ScoreRow
 
 
@@ -49,3 +50,9 @@ def transcript_name(transcript: str, refseq: str | None) -> str:
     if not refseq:
         return transcript
     return refseq if refseq.startswith(transcript) else f"{transcript} ({refseq})"
+
+
+def read_on(answer: Answer) -> str:
+    """What follows a typed name to say which transcript it was read on. It is empty if the name says so itself."""
+    transcript = answer.named_refseq or answer.named_transcript
+    return f", read on {transcript}" if transcript and transcript not in answer.query.upper() else ""

@@ -12,10 +12,11 @@ from aloft_core.genes.genome import Assembly
 from aloft_core.statuses import Status
 from aloft_core.terms import CLASSES, DISEASE_SEPARATOR
 from aloft_lookup.outputs import wording
-from aloft_lookup.outputs.card import card_of, card_of_gene, transcript_name
+from aloft_lookup.outputs.card import card_of, card_of_gene, read_on, transcript_name
 from aloft_lookup.outputs.wording import value_words
 from aloft_lookup.resolve.answers import Answer
-from aloft_lookup.text import printable
+from aloft_lookup.resolve.change_names import both_names
+from aloft_lookup.text import printable, shortened
 from aloft_schema.columns.scores import ScoreRow
 from aloft_schema.release.reader import Release
 
@@ -46,16 +47,12 @@ def _field(label: str, text: object) -> str:
     return _wrapped(str(text), f"  {label:<{_LABEL}}")
 
 
-def _shortened(text: str, width: int) -> str:
-    return text if len(text) <= width else text[: width - 3] + "..."
-
-
 def _allele_name(allele: Allele) -> str:
     """A long allele is given by its lengths, since its first bases say nothing."""
     if len(str(allele)) <= _LONGEST_NAME:
         return str(allele)
     ref, alt = ((bases or "-") if len(bases) <= 1 else f"[{len(bases):,} bases]" for bases in (allele.ref, allele.alt))
-    return _shortened(f"{allele.chrom}:{allele.pos}:{ref}:{alt}", _LONGEST_NAME)
+    return shortened(f"{allele.chrom}:{allele.pos}:{ref}:{alt}", _LONGEST_NAME)
 
 
 def cards_or_table(
@@ -75,13 +72,14 @@ def cards_or_table(
 
 def card(answer: Answer, dates: Mapping[str, str]) -> Iterator[str]:
     """One answer in full."""
-    shown = _allele_name(answer.variant) if answer.variant else _shortened(answer.query, _LONGEST_NAME)
-    yield _wrapped(f"{shown}  ({answer.assembly})")
-    if answer.named_transcript:
-        transcript = transcript_name(answer.named_transcript, answer.named_refseq)
-        yield _field("Named", f"{_shortened(answer.query, 200)}, read on {transcript}")
+    if answer.variant and answer.named_transcript:
+        yield _wrapped(f"{_typed_name(answer)}  ({answer.assembly})")
+        yield _field("Variant", _allele_name(answer.variant))
+    else:
+        shown = _allele_name(answer.variant) if answer.variant else shortened(answer.query, _LONGEST_NAME)
+        yield _wrapped(f"{shown}  ({answer.assembly})")
     if answer.other_assembly:
-        yield _field(f"On {Assembly(answer.assembly).other}", _shortened(str(answer.other_assembly), 60))
+        yield _field(f"On {Assembly(answer.assembly).other}", shortened(str(answer.other_assembly), 60))
     if answer.cells:
         yield _field("Row", _row_of(answer))
     if answer.note:
@@ -96,19 +94,24 @@ def card(answer: Answer, dates: Mapping[str, str]) -> Iterator[str]:
         yield from _gene_list(answer.genes)
     else:
         for row, detail in zip(answer.genes, details, strict=True):
+            if answer.named_transcript not in (None, row.transcript):
+                yield "  Scored on another transcript, whose numbers may differ:"
             yield from _gene_card(row, detail.get("product"), dates)
             if "explanation" in detail:
                 yield from _explanation(detail["explanation"], row)
     yield ""
 
 
+def _typed_name(answer: Answer) -> str:
+    return shortened(answer.query, 200) + read_on(answer)
+
+
 def _row_of(answer: Answer) -> str:
-    return _shortened("  ".join(filter(None, (answer.cells or {}).values())), 200)
+    return shortened("  ".join(filter(None, (answer.cells or {}).values())), 200)
 
 
 def _gene_card(row: ScoreRow, product: str | None, dates: Mapping[str, str]) -> Iterator[str]:
-    change = " ".join(_shortened(name, 50) for name in (row.hgvs_c, row.hgvs_p) if name and name != "p.?")
-    change = ", ".join(filter(None, (change, row.consequence.replace("_", " "))))
+    change = f"{both_names(row)}, {row.consequence.replace('_', ' ')}"
     if on_mane := wording.mane_change(row):
         yield _wrapped(f"{row.gene}: {on_mane}", "  ")
         yield _wrapped(f"On a minor isoform: {change}", "  ")
@@ -185,13 +188,13 @@ def table(items: Iterable[Answer | ScoreRow], assembly: str) -> Iterator[str]:
 
 def _answer_rows(answer: Answer, legend: _Legend) -> Iterator[str]:
     if answer.cells:
-        yield _wrapped(_shortened(_row_of(answer), WIDTH))
+        yield _wrapped(shortened(_row_of(answer), WIDTH))
     if answer.variant and answer.genes:
         if answer.named_transcript and not answer.cells:
-            yield _wrapped(_shortened(answer.query, WIDTH))
+            yield _wrapped(_typed_name(answer))
         yield from _table_rows(answer.variant, answer.genes, legend)
     else:
-        query = printable(_shortened(answer.query, 40))
+        query = printable(shortened(answer.query, 40))
         yield _wrapped(f"{answer.status}: {answer.reason}", f"{query:<{_VARIANT}} ", _VARIANT + 1)
     if answer.note:
         yield _table_note(answer.note)
@@ -205,8 +208,8 @@ def _table_rows(allele: Allele, rows: Sequence[ScoreRow], legend: _Legend) -> It
         variant = ""
     for row in rows:
         scores = (f"{score:.3f}" for score in (row.p_benign, row.p_recessive, row.p_dominant))
-        change = _shortened(_short_change(row), 15)
-        yield _ROW.format(variant, _shortened(row.gene, 9), change, legend.marked(row), row.confidence, *scores)
+        change = shortened(_short_change(row), 15)
+        yield _ROW.format(variant, shortened(row.gene, 9), change, legend.marked(row), row.confidence, *scores)
         if row.flags and (on_mane := wording.mane_change(row)):
             yield _table_note(f"{on_mane}; the row is a minor isoform's")
         if row.clinvar and wording.conflicts_with_clinvar(row):
@@ -223,8 +226,8 @@ def _gene_list(rows: Sequence[ScoreRow]) -> Iterator[str]:
     line = "  {:<10} {:<15} {:<11} {:<4} {:<14} {}"
     yield line.format("Gene", "Change", "Class", "Conf", "PVS1", "Disease")
     for row in rows:
-        names = (_shortened(row.gene, 10), _shortened(_short_change(row), 15), legend.marked(row), row.confidence)
-        disease = _shortened(printable(row.disease or "").split(DISEASE_SEPARATOR)[0], 19)
+        names = (shortened(row.gene, 10), shortened(_short_change(row), 15), legend.marked(row), row.confidence)
+        disease = shortened(printable(row.disease or "").split(DISEASE_SEPARATOR)[0], 19)
         yield line.format(*names, wording.pvs1_words(row), disease).rstrip()
     yield from legend.lines(beside_scores=False)
 

@@ -85,6 +85,8 @@ class Site:
     """Of structural size, or symbolic."""
     has_unique_id: bool
     """No other allele at this position has the same ID."""
+    is_swapped: bool
+    """ALT is the reference's base, so the calls and carriers are those of REF."""
     key: object
     """The same for every spelling of one change."""
     clinvar: Assertion | None

@@ -12,11 +12,10 @@ from aloft_lookup.report.alleles import GeneAllele, Site
 from aloft_lookup.report.findings import Finding, Partner, Zygosity
 from aloft_lookup.report.headings import label
 from aloft_lookup.report.origins import Origin
+from aloft_lookup.resolve.change_names import both_names
 
 _OF_EXONS = {"exon_deletion": "deletion", "gene_deletion": "deletion", "exon_duplication": "duplication"}
 _DISEASES_SHOWN = 6
-_LONGEST_NAME = 60
-"""A c. name spells out what is inserted, which can be thousands of bases."""
 _NOT_WORTH_A_LINE = Flag.OTHER_DOMINANT_DISEASE | Flag.SEX_CHROMOSOME | Flag.INHERITANCE_CURATED | Flag.IN_FRAME_PRODUCT
 
 
@@ -26,11 +25,7 @@ class Cards(NamedTuple):
     def title(self, allele: GeneAllele) -> str:
         if allele.score and (kind := _OF_EXONS.get(allele.change.consequence)):
             return f"{kind} of {wording.exons_hit(allele.score)}"
-        return self._names(allele) or notes.short_name(allele.site)
-
-    def _names(self, allele: GeneAllele) -> str:
-        names = notes.hgvs_names(allele).split()
-        return " ".join(f"{name[:_LONGEST_NAME]}…" if len(name) > _LONGEST_NAME else name for name in names)
+        return both_names(allele.change) or notes.short_name(allele.site)
 
     def tags(self, finding: Finding) -> list[str]:
         raised = {
@@ -43,8 +38,9 @@ class Cards(NamedTuple):
     def place(self, allele: GeneAllele) -> str:
         """What a row says below the title."""
         change = allele.change
-        names = (notes.short_name(allele.site), change.refseq or change.transcript_id) if change.hgvs_c else ()
-        return ", ".join(filter(None, (*names, self.consequence(allele))))
+        position = notes.short_name(allele.site) if change.hgvs_c else None
+        transcript = (change.refseq or change.transcript) if change.consequence in _OF_EXONS else None
+        return ", ".join(filter(None, (position, transcript, self.consequence(allele))))
 
     def diseases(self, allele: GeneAllele, most: int = _DISEASES_SHOWN) -> str:
         return wording.disease_words(allele.gene.diseases or "", self.dates, most)
@@ -70,10 +66,10 @@ class Cards(NamedTuple):
         change = finding.allele.change
         name = notes.short_name(site)
         yield Fact("Variant", name if site.id == "." else f"{name} {site.id}", self.consequence(allele))
-        if change.transcript_id:
-            ensembl = None if change.refseq and change.refseq.startswith(change.transcript_id) else change.transcript_id
+        if change.transcript:
+            ensembl = None if change.refseq and change.refseq.startswith(change.transcript) else change.transcript
             transcript = ", ".join(filter(None, (change.refseq, ensembl)))
-            yield Fact("Transcript", transcript, self._names(allele) if change.consequence.startswith("exon_") else "")
+            yield Fact("Transcript", transcript, both_names(change) if change.consequence.startswith("exon_") else "")
         if finding.call:
             yield Fact("Genotype", self.genotype(finding), notes.call_words(finding.call))
         for index, relative in enumerate(finding.relatives):

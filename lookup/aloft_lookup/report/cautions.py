@@ -85,6 +85,8 @@ def _on_the_file(report: Report) -> Iterator[str]:
         alleles = f"Alleles at unknown bases, which may be stops and are not scored: {annotator.unknown:,}"
         listed = f"Those in {'the panel' if report.panel else 'disease genes'} are listed"
         yield f"{alleles}. {listed}. {how_to_know(annotator.release)}."
+    if annotator.trusted:
+        yield annotator.trusted_words()
     if count := annotator.marks.total():
         kinds = "structural, ambiguous, or with a REF that differs from the assembly"
         yield f"Alleles in or beside exons that could not be scored ({kinds}): {count:,}."

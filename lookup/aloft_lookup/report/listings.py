@@ -85,7 +85,7 @@ def _of_allele(allele: GeneAllele) -> dict[str, Any]:
         **{name: getattr(site, name) for name in ("chrom", "pos", "end", "ref", "alt")},
         "id": None if site.id == MISSING else site.id,
         **{name: getattr(change, name) for name in ("consequence", "refseq", "hgvs_c", "hgvs_p")},
-        "transcript": change.transcript_id,
+        "transcript": change.transcript,
         "allele_frequency": site.frequency and site.frequency.value,
         "frequency_source": site.frequency and site.frequency.source,
         "clinvar": site.clinvar and site.clinvar.significance,

@@ -12,6 +12,7 @@ from aloft_lookup.report.headings import SET_APART
 from aloft_lookup.report.origins import Evidence, Origin, Parent, has_reads_of_allele
 from aloft_lookup.report.people import Person, Sex
 from aloft_lookup.report.rescue import Certainty, Rescue
+from aloft_lookup.resolve.change_names import both_names
 
 ORIGINS = {
     Origin.DE_NOVO: "de novo",
@@ -42,15 +43,8 @@ def short_name(site: Site) -> str:
     return f"{site.chrom}:{site.pos}:{ref}:{alt}"
 
 
-def hgvs_names(allele: GeneAllele) -> str:
-    """The c. and p. names, as far as they are known."""
-    coding = allele.change.hgvs_c
-    protein = allele.change.hgvs_p
-    return " ".join(filter(None, (coding, None if protein == "p.?" else protein)))
-
-
 def full_name(allele: GeneAllele) -> str:
-    return " ".join(filter(None, (allele.gene.symbol, hgvs_names(allele), f"({short_name(allele.site)})")))
+    return " ".join(filter(None, (allele.gene.symbol, both_names(allele.change), f"({short_name(allele.site)})")))
 
 
 def call_words(call: Call) -> str:
@@ -204,7 +198,7 @@ def _on_partner(finding: Finding, partner: Partner) -> str:
         ORIGINS[partner.transmission.origin],
         *(f"set apart: {SET_APART[reason]}" for reason in partner.set_apart[:1]),
     ]
-    names = ", ".join(filter(None, (hgvs_names(allele), short_name(allele.site))))
+    names = ", ".join(filter(None, (both_names(allele.change), short_name(allele.site))))
     words = f"{PHASES[partner.phase].capitalize()} with {names} ({'; '.join(filter(None, facts))})"
     if partner.phase is Phase.UNKNOWN and site.is_same_event(allele.site):
         return f"{words}. The two overlap, and may be one event that was called twice"

@@ -58,7 +58,7 @@ class Haplotypes:
 
     def rescue(self, allele: GeneAllele, call: Call, neighbours: Iterable[Neighbour]) -> Rescue | None:
         """Every allele that is surely in cis is applied, since a third indel can shift the frame again."""
-        transcript = allele.change.transcript
+        transcript = allele.change.transcript_index
         if allele.change.consequence not in _RESCUABLE or (own := self._on_mrna(transcript, allele.site)) is None:
             return None
         sure = list[Site]()

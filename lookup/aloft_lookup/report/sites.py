@@ -47,7 +47,9 @@ class SiteReader:
         self._transcriptome = release.engine.transcriptome
         self._families = {person.number: person.family for person in people if person.family}
 
-    def site(self, alt: Alt, samples: Array, key: int | None = None, *, has_unique_id: bool = True) -> Site:
+    def site(
+        self, alt: Alt, samples: Array, key: int | None = None, *, has_unique_id: bool = True, is_swapped: bool = False
+    ) -> Site:
         """With the calls of the samples in a mask. `key` is given if it is known already."""
         columns = alt.record.columns
         locus = alt.locus
@@ -61,7 +63,8 @@ class SiteReader:
         is_symbolic_deletion = bases[:1] == "<" and (is_deletion(bases.upper()) or _says_deletion(columns))
         population = self._annotation.population
         listed = _row_of(population.key, key)
-        frequencies = filter(None, (*self._known_frequencies(key), self.frequencies.of(columns, alt.number)))
+        in_the_file = None if is_swapped else self.frequencies.of(columns, alt.number)
+        frequencies = filter(None, (*self._known_frequencies(key), in_the_file))
         site = Site(
             chrom=columns[CHROM],
             pos=pos,
@@ -75,6 +78,7 @@ class SiteReader:
             is_pseudoautosomal=in_par,
             is_deletion=bool(is_symbolic_deletion or (bases.isalpha() and len(ref) - len(bases) >= STRUCTURAL)),
             has_unique_id=has_unique_id,
+            is_swapped=is_swapped,
             key=key if key >= 0 else (locus, end - pos, bases),
             clinvar=self._assertion(key),
             frequency=max(frequencies, key=lambda each: each.value, default=None),
@@ -109,7 +113,12 @@ class SiteReader:
         return mask
 
     def _add_calls(self, site: Site, alt: Alt, samples: Array) -> None:
-        calls = alt.record.calls(alt.number + 1, samples)
+        if site.is_swapped:
+            allele = 0
+            calls = alt.record.calls_of(allele, np.flatnonzero(samples).tolist())
+        else:
+            allele = alt.number + 1
+            calls = alt.record.calls(allele, samples)
         # Callers of copy number often give what they found in other fields, and leave GT empty.
         may_lack_gt = site.is_symbolic and len(alt.record.keys) > 1 and len(calls) == self._people
         if may_lack_gt and not any(call.genotype.strip("./|") for call in calls.values()):
@@ -119,7 +128,7 @@ class SiteReader:
             site.uncalled = [sample for sample, call in calls.items() if call.is_partial and not call.haplotypes]
         if self._families:
             relatives = {relative for sample in site.calls for relative in self._families.get(sample, ())}
-            site.other_calls = alt.record.calls_of(alt.number + 1, relatives - site.calls.keys())
+            site.other_calls = alt.record.calls_of(allele, relatives - site.calls.keys())
 
     def _assertion(self, key: int) -> Assertion | None:
         known = self._annotation.clinvar

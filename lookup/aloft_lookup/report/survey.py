@@ -42,6 +42,7 @@ _NOT_SCORED = {
     Status.REF_MISMATCH: "REF differs from the assembly",
     Status.INVALID: "impossible position or spelling",
 }
+_SWAPPED = "REF and ALT may be swapped, so that the REF which is carried here is the variant"
 _OF_UNKNOWN_CODONS = (Effect.UNKNOWN, Effect.MISSENSE_OR_SYNONYMOUS)
 _BY_CLINVAR = {
     AlleleKind.MISSENSE: "missense, according to ClinVar",
@@ -220,6 +221,7 @@ class _VcfScan:
             self._sites.everyone,
             key=-1 if status is Status.REF_MISMATCH else known_key,
             has_unique_id=status is Status.LOF and rows.has_unique_id(row),
+            is_swapped=rows.results.obstacle[row] == Obstacle.SWAPPED,
         )
         for index, score in rows.scores(row) if status is Status.LOF else ():
             change = Change(score.consequence, index, score.transcript, score.refseq, score.hgvs_c, score.hgvs_p)
@@ -235,14 +237,14 @@ class _VcfScan:
         """The allele in the genes that it may harm. A pathogenic or marked one is always in some gene, or in none."""
         edit = self._sites.edit(site) if status in (Status.LOF, Status.NOT_LOF, Status.NOT_COVERED) else None
         if edit is None:
-            change = Change(_NOT_SCORED.get(status) or _structural_kind(site))
+            change = Change(_SWAPPED if site.is_swapped else _NOT_SCORED.get(status) or _structural_kind(site))
             touched = [self._genes[gene] for gene in genes if genes[gene] or not any(genes.values())]
             return [GeneAllele(site, gene, change, may_be_null=site.is_deletion) for gene in touched or [Gene()]]
         harmed = list[GeneAllele]()
         spared = list[GeneAllele]()
         for gene in genes:
             effect, change = change_in(self._transcriptome, gene, edit)
-            may_be_null = site.is_deletion and effect in (Effect.UNKNOWN, Effect.STOP_LOST, Effect.IN_FRAME)
+            may_be_null = site.is_deletion and (effect.needs_bases or effect in (Effect.STOP_LOST, Effect.IN_FRAME))
             allele = GeneAllele(site, self._genes[gene], change, may_be_null=may_be_null)
             (harmed if effect.may_harm else spared).append(allele)
         if status is Status.LOF or not (site.is_pathogenic or status is Status.NOT_COVERED):

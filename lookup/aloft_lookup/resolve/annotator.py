@@ -42,6 +42,7 @@ class Tally(NamedTuple):
     scored: dict[tuple[str, str], int]
     marks: dict[Status, int]
     unknown: int
+    trusted: int
 
     @classmethod
     def of(cls, results: Results) -> Self:
@@ -50,7 +51,8 @@ class Tally(NamedTuple):
         scored = {kind: count for kind, count in zip(product(CONSEQUENCES, CLASSES), counts, strict=False) if count}
         marks = {status: int((results.status == CODE[status]).sum()) for status in _MARKS}
         is_unknown = (results.obstacle == Obstacle.UNKNOWN_BASES) & (results.status == CODE[Status.NOT_COVERED])
-        return cls(scored, marks, int(is_unknown.sum()))
+        is_trusted = results.obstacle == Obstacle.ALT_IS_IN_THE_MRNA
+        return cls(scored, marks, int(is_unknown.sum()), int(is_trusted.sum()))
 
 
 class Annotator:
@@ -71,6 +73,8 @@ class Annotator:
         self.marks: Counter[Status] = Counter()
         self.unknown = 0
         """Alleles that may truncate, but lie at bases that the release lacks."""
+        self.trusted = 0
+        """Alleles whose REF is taken on trust, although the stored mRNA has ALT."""
         self.scored: Counter[tuple[str, str]] = Counter()
         """Alleles by consequence and prediction."""
 
@@ -111,6 +115,7 @@ class Annotator:
         self.scored.update(tally.scored)
         self.marks.update(tally.marks)
         self.unknown += tally.unknown
+        self.trusted += tally.trusted
 
     def summary(self) -> Iterator[str]:
         manifest = self.release.manifest
@@ -121,7 +126,9 @@ class Annotator:
             yield " " * 18 + "".join(f"{name:>11}" for name in CLASSES)
             for consequence in (each for each in CONSEQUENCES if any(self.scored[each, name] for name in CLASSES)):
                 yield f"  {consequence:16}" + "".join(f"{self.scored[consequence, name]:11,}" for name in CLASSES)
-        if not self.marks[Status.REF_MISMATCH]:
+        if self.trusted:
+            yield self.trusted_words()
+        elif not self.marks[Status.REF_MISMATCH]:
             yield "No REF mismatches."
         for status, words in _MARKS.items():
             if count := self.marks[status]:
@@ -138,6 +145,12 @@ class Annotator:
             yield f"Warning: {records} on {printable(', '.join(chroms))} not covered, and not scored: {reason}."
         if self.elsewhere:
             yield f"Passed through: {counted(self.elsewhere, 'record')} on unplaced, alt, decoy or unknown contigs."
+
+    def trusted_words(self) -> str:
+        return (
+            f"Took REF on trust for {counted(self.trusted, 'allele')} whose ALT is the base in RefSeq's mRNA: "
+            "read either way round, none truncates or is pathogenic in ClinVar."
+        )
 
     def _why_uncovered(self, chrom: str) -> str | None:
         if self._is_other_mitochondrion(chrom):

@@ -29,8 +29,8 @@ class Change(NamedTuple):
     """What an allele does to one transcript."""
 
     consequence: str
-    transcript: int = -1
-    transcript_id: str | None = None
+    transcript_index: int = -1
+    transcript: str | None = None
     refseq: str | None = None
     hgvs_c: str | None = None
     hgvs_p: str | None = None
@@ -51,8 +51,8 @@ def change_in(transcriptome: Transcriptome, gene: int, edit: Edit) -> tuple[Effe
     in_exon = on_mrna(transcript, own.rightmost()) if effect in (Effect.MISSENSE, Effect.IN_FRAME) else None
     return effect, Change(
         consequence=EFFECTS[effect],
-        transcript=transcript.index,
-        transcript_id=columns.id.item(transcript.index),
+        transcript_index=transcript.index,
+        transcript=columns.id.item(transcript.index),
         refseq=columns.refseq.item(transcript.index) or None,
         hgvs_c=coding_name(transcript, own) if own.ref or own.alt else None,
         hgvs_p=in_frame_name(transcriptome, transcript, in_exon) if in_exon else None,

@@ -14,6 +14,7 @@ class Code(StrEnum):
 
     # The query gives no allele.
     UNREADABLE = "{message}"
+    INCOMPLETE_NAME = "the name is incomplete: {message}"
     STATES_OTHER_ASSEMBLY = "{message}: {choose} {other}"
 
     # The allele cannot be placed.
@@ -53,6 +54,9 @@ class Code(StrEnum):
     BESIDE_A_SPLICE_SITE = "{effect} in {gene} ({transcript}), just beside a splice site"
     MAY_HARM = "This may still harm the gene, and is not assessed"
     PATHOGENIC_IN_CLINVAR = "{source} has this allele as {assertion}, with {stars} of 4 stars"
+    CHECK_THE_BASE = (
+        "Check the base, and that REF and ALT are not swapped: nearly all introns begin with GT and end with AG"
+    )
     BASES_UNKNOWN = "{advice}"
     REF_UNCHECKED = "REF is unchecked, since no sequence is stored there"
 
@@ -72,6 +76,11 @@ class Code(StrEnum):
 
     # Notes.
     HOW_READ = "{note}"
+    FITS_SEVERAL = (
+        "this name fits {count} changes of the DNA, and only a c. name can say which is meant. "
+        "Those in ClinVar come first, by their review: {changes}"
+    )
+    ALSO_FITS = "{change} is only one of {count} changes that this name fits"
     PSEUDOAUTOSOMAL = "{allele} is pseudoautosomal, and is scored on X"
     ON_THE_RCRS = "the position was read on the rCRS, which hg19's own chrM is not"
     NAMED_TRANSCRIPT_SPARED = "the named transcript is not truncated ({effect})"

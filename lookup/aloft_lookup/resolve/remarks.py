@@ -13,7 +13,7 @@ from aloft_core.consequence.truncations import key_locus
 from aloft_core.consequence.variants import LONGEST_ALLELE, Variant
 from aloft_core.encoded import Encoded
 from aloft_core.engine import Assessment
-from aloft_core.errors import InputError, NotCoveredError, OtherAssemblyError, UnsupportedNameError
+from aloft_core.errors import IncompleteNameError, InputError, NotCoveredError, OtherAssemblyError, UnsupportedNameError
 from aloft_core.genes.codons import reverse_complement
 from aloft_core.genes.genome import CONTIGS, ORIGIN, Assembly
 from aloft_core.statuses import CODE, Obstacle, Status
@@ -91,7 +91,7 @@ def in_transcripts(release: Release, effect: Array, transcript: Array, is_beside
     for code, beside, gene, name in zip(*(each.tolist() for each in (effect, is_beside, *names)), strict=True):
         if code == Effect.OUTSIDE:
             kind = Code.IN_NO_TRANSCRIPT
-        elif beside and code != Effect.UNKNOWN and code not in _SPAN_A_SPLICE_SITE:
+        elif beside and not Effect(code).needs_bases and code not in _SPAN_A_SPLICE_SITE:
             kind = Code.BESIDE_A_SPLICE_SITE
         else:
             kind = Code.IN_TRANSCRIPT
@@ -102,8 +102,9 @@ def in_transcripts(release: Release, effect: Array, transcript: Array, is_beside
 def _reason_of_effect(
     release: Release, where: Remark, effect: int, is_beside: bool, in_clinvar: Remarks, is_unchecked: bool
 ) -> Remarks:
-    if effect == Effect.UNKNOWN:
-        return (where, *in_clinvar, Code.BASES_UNKNOWN.of(advice=how_to_know(release)))
+    if Effect(effect).needs_bases:
+        check = [Code.CHECK_THE_BASE.of()] if effect == Effect.UNLIKELY_SITE else []
+        return (where, *check, *in_clinvar, Code.BASES_UNKNOWN.of(advice=how_to_know(release)))
     may_harm = [_MAY_HARM] if is_beside or effect in _HARMFUL else []
     unchecked = [_REF_UNCHECKED] if is_unchecked else []
     return (where, *may_harm, *in_clinvar, *unchecked)
@@ -137,7 +138,8 @@ class _Obstacles:
         if (reading := self._queries.readings.get(allele)) and reading.error:
             if isinstance(reading.error, OtherAssemblyError):
                 return (Code.STATES_OTHER_ASSEMBLY.of(message=str(reading.error), other=assembly.other),)
-            return (Code.UNREADABLE.of(message=str(reading.error)),)
+            code = Code.INCOMPLETE_NAME if isinstance(reading.error, IncompleteNameError) else Code.UNREADABLE
+            return (code.of(message=str(reading.error)),)
         obstacle = Obstacle(self._assessment.obstacle.item(allele))
         if obstacle in _WITHOUT_FACTS:
             return (_WITHOUT_FACTS[obstacle].of(),)
@@ -160,17 +162,18 @@ class _Obstacles:
                 return (Code.SYMBOLIC.of(alt=printable(alt[:40])),)
             case Obstacle.TOO_LONG:
                 return (Code.TOO_LONG.of(longest=LONGEST_ALLELE),)
-        return self._mismatch(Variant(chrom, pos, ref, alt))
+        return self._mismatch(Variant(chrom, pos, ref, alt), is_swapped=obstacle is Obstacle.SWAPPED)
 
-    def _mismatch(self, variant: Variant) -> Remarks:
+    def _mismatch(self, variant: Variant, is_swapped: bool) -> Remarks:
         release = self._release
         other = self._release.assembly.other
         start = ORIGIN[variant.chrom] + variant.pos - 1
         end = start + len(variant.ref)
         read = release.annotation.sequence.text
-        stored = read(start, end)
+        # Where the base is not stored, ClinVar's record of the swapped allele has told it.
+        stored = variant.alt if is_swapped else read(start, end)
         remarks = [Code.REF_MISMATCH.of(ref=_short(variant.ref), assembly=release.assembly, stored=_short(stored))]
-        if variant.alt and read(start, start + len(variant.alt)) == variant.alt:
+        if is_swapped or (variant.alt and read(start, start + len(variant.alt)) == variant.alt):
             remarks.append(Code.MAY_BE_SWAPPED.of(swapped=str(variant._replace(ref=variant.alt, alt=variant.ref))))
         elif stored == reverse_complement(variant.ref):
             remarks.append(Code.MAY_BE_REVERSED.of())

@@ -1,5 +1,6 @@
 """`resolve`: from the `Queries` of any input to `Results`. Every interface comes through here."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
 
@@ -12,7 +13,8 @@ from aloft_core.engine import Assessment
 from aloft_core.statuses import CODE, STATUSES, Status
 from aloft_lookup.inputs.queries import Queries
 from aloft_lookup.releases import Basis
-from aloft_lookup.resolve.reasons import Remarks
+from aloft_lookup.resolve.change_names import full_coding_name
+from aloft_lookup.resolve.reasons import Code, Remark, Remarks
 from aloft_lookup.resolve.remarks import notes_on, reasons_for, status_of_error
 from aloft_lookup.resolve.severity import SEVERITY, status_rank
 from aloft_lookup.resolve.wrong_assembly import Suspicion, suspicions_about
@@ -31,7 +33,8 @@ def resolve(release: Release, queries: Queries, basis: Basis, *, every_transcrip
     kept = assessment.truncations
     if refused:
         kept = kept[~np.isin(kept.variant, refused)]
-    assessment = replace(assessment, truncations=kept, scores_every_transcript=every_transcript)
+    uncertain = {allele: each.uncertain for allele, each in queries.readings.items() if each.uncertain}
+    assessment = replace(assessment, truncations=kept, scores_every_transcript=every_transcript, uncertain=uncertain)
     return Results(release, queries, assessment, suspicions)
 
 
@@ -76,7 +79,23 @@ class Results:
         for allele, suspicion in self._suspicions.items():
             if self.status[allele] == CODE[Status.LOF]:
                 notes[allele] = (*notes.get(allele, ()), suspicion.remark)
+        for allele, remark in self._notes_on_choices():
+            notes[allele] = (remark, *notes.get(allele, ()))
         return notes
+
+    def _notes_on_choices(self) -> Iterator[tuple[int, Remark]]:
+        """Of the changes that a protein name fits, the first lists all, and each other says that it is one of them."""
+        for first, reading in self.queries.readings.items():
+            if reading.choices > 1 and not reading.choice:
+                names = [self._name(allele) for allele in range(first, first + reading.choices)]
+                yield first, Code.FITS_SEVERAL.of(count=len(names), changes=", ".join(names))
+                for allele, name in enumerate(names[1:], first + 1):
+                    yield allele, Code.ALSO_FITS.of(count=len(names), change=name)
+
+    def _name(self, allele: int) -> str:
+        """The c. name of a scored allele, and the position of any other."""
+        genes = self.genes(allele)
+        return full_coding_name(genes[0]) if genes else str(self.queries.readings[allele].allele)
 
     @cached_property
     def by_severity(self) -> Array:
@@ -106,7 +125,10 @@ class Results:
 
     @cached_property
     def alleles_by_severity(self) -> Array:
-        """The alleles in the order of their rows, and in each row the most severe first."""
+        """The alleles in the order of their rows, and in each row the most severe first.
+
+        Among the scored changes that one protein name fits, the best reviewed is first instead.
+        """
         order = np.arange(len(self.status))
         contested = _sharing_a_value(self.queries.row)
         status = self.status[contested]
@@ -114,7 +136,15 @@ class Results:
         score_rank = np.zeros(len(contested), np.int64)
         score_rank[is_lof] = self._rank(self.leading_scores(contested[is_lof]))
         is_no_allele = [alt in NO_ALLELE for alt in self.queries.alleles.alt[contested].tolist()]
-        keys = score_rank, _STATUS_RANK[status], np.array(is_no_allele, bool), self.queries.row[contested]
+        readings = self.queries.readings
+        choice = [readings[allele].choice if allele in readings else 0 for allele in contested.tolist()]
+        keys = (
+            score_rank,
+            np.array(choice, int),
+            _STATUS_RANK[status],
+            np.array(is_no_allele, bool),
+            self.queries.row[contested],
+        )
         order[contested] = contested[np.lexsort(keys)]
         return order
 

@@ -27,6 +27,7 @@ from aloft_core.terms import exon_words
 from aloft_lookup.inputs.queries import Queries
 from aloft_lookup.releases import Basis, whole_counterpart
 from aloft_lookup.resolve.assembly import Clues, evidence_in, first_bases
+from aloft_lookup.resolve.change_names import both_names
 from aloft_lookup.resolve.effects import edits_of, effects_of
 from aloft_lookup.resolve.reasons import Code, Remark, Remarks, some_genes
 from aloft_lookup.resolve.remarks import in_transcripts
@@ -38,7 +39,7 @@ from aloft_schema.release.reader import Release
 _SAMPLE = 5000
 _OF_EXONS = ("exon_deletion", "exon_duplication", "gene_deletion")
 _PLACED = (Obstacle.NONE, Obstacle.UNKNOWN_BASES)
-_DOES_NOT_FIT = (Obstacle.REF_MISMATCH, Obstacle.ALT_IS_IN_THE_MRNA, Obstacle.BEYOND_THE_END)
+_DOES_NOT_FIT = (Obstacle.REF_MISMATCH, Obstacle.SWAPPED, Obstacle.ALT_IS_IN_THE_MRNA, Obstacle.BEYOND_THE_END)
 
 
 class Suspicion(NamedTuple):
@@ -157,8 +158,8 @@ def _described(release: Release, there: Assessment, alleles: Array) -> list[Rema
 def _truncation(genes: list[ScoreRow]) -> Remark:
     first, *others = genes
     is_of_exons = first.consequence in _OF_EXONS
-    names = [exon_words(first.exon, first.last_exon, first.exons)] if is_of_exons else [first.hgvs_c, first.hgvs_p]
-    change = " ".join([first.gene, *(name for name in names if name and name != "p.?")])
+    name = exon_words(first.exon, first.last_exon, first.exons) if is_of_exons else both_names(first)
+    change = f"{first.gene} {name}"
     code = Code.TRUNCATIONS if others else Code.TRUNCATION
     consequence = first.consequence.replace("_", " ")
     return code.of(change=change, consequence=consequence, genes=some_genes([row.gene for row in others]))

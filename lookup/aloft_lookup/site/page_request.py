@@ -12,6 +12,8 @@ from aloft_core.genes.genome import Assembly
 from aloft_core.statuses import Status
 from aloft_lookup.api import Lookup
 from aloft_lookup.outputs import html
+from aloft_lookup.outputs.card import read_on
+from aloft_lookup.resolve import change_names
 from aloft_lookup.resolve.answers import Answer
 from aloft_lookup.resolve.reasons import in_words, notes_in_words
 from aloft_lookup.site import classes
@@ -39,8 +41,13 @@ def note_on_a_page(answer: Answer) -> str:
 
 # In a folder of their own, since Datasette lets a plugin's `templates` replace its own.
 _TEMPLATES = html.templates(Path(__file__).with_name("templates") / "aloft")
-_TEMPLATES.globals |= {"STATUS_WORDS": STATUS_WORDS, "classes": classes, "nmd_word": nmd_word}
-_TEMPLATES.filters |= {"reason": reason_on_a_page, "note": note_on_a_page}
+_TEMPLATES.globals |= {
+    "STATUS_WORDS": STATUS_WORDS,
+    "classes": classes,
+    "nmd_word": nmd_word,
+    "change_names": change_names,
+}
+_TEMPLATES.filters |= {"reason": reason_on_a_page, "note": note_on_a_page, "read_on": read_on}
 
 
 class Reply(NamedTuple):

@@ -13,6 +13,7 @@ from aloft_core.arrays import Array
 from aloft_core.plurals import counted
 from aloft_lookup.outputs import svg
 from aloft_lookup.outputs.wording import AT_ONE_CODON, is_pathogenic
+from aloft_lookup.resolve.change_names import protein_words
 from aloft_lookup.site.classes import DAMAGING
 from aloft_lookup.site.links import Links
 from aloft_lookup.site.protein import Protein
@@ -50,7 +51,7 @@ def truncated_protein(protein: Protein, hit: dict[str, Any]) -> Markup:
     start = tracks.at(first)
     lost_end = tracks.at(first + lost)
     end = tracks.at(protein.length)
-    name = hit["hgvs_c"] if hit["hgvs_p"] == "p.?" else hit["hgvs_p"]
+    name = protein_words(hit["consequence"], hit["hgvs_p"]) or f"{hit['refseq'] or hit['transcript']}:{hit['hgvs_c']}"
     parts = [
         *(tracks.escape_zone(22) if hit["consequence"] in AT_ONE_CODON else ()),
         svg.box("kept", 0, start, 30, _BAR_HEIGHT) if first else "",

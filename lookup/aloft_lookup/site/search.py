@@ -6,10 +6,11 @@ from contextlib import suppress
 
 from aloft_core.errors import InputError
 from aloft_core.genes.genome import contig_named
-from aloft_core.names.spelling import cleaned
+from aloft_core.names.spelling import without_typography
 from aloft_core.statuses import Status
 from aloft_lookup.api import Lookup
 from aloft_lookup.inputs.catalogue import similar_symbols
+from aloft_lookup.resolve.reasons import Code
 from aloft_lookup.site.page_request import PageRequest, Reply
 
 _TRANSCRIPT = re.compile(r"(ENST|[NX][MR]_)\w+(\.\d+)?", re.IGNORECASE)
@@ -18,7 +19,7 @@ _ONE_WORD = re.compile(r"[\w.@-]{1,40}")
 
 
 def search_page(request: PageRequest) -> Reply:
-    query = cleaned(request.arguments.get("q", ""))
+    query = without_typography(request.arguments.get("q", "")).rstrip(" .,;")
     lookup = request.lookup
     links = request.links
     if not query:
@@ -34,7 +35,7 @@ def search_page(request: PageRequest) -> Reply:
     answer = lookup.one(query, details=False)
     if answer.variant and answer.status.is_answered:
         return request.redirect(links.variant(answer.variant, query if answer.named_transcript or answer.notes else ""))
-    is_symbol = _ONE_WORD.fullmatch(query) and not answer.variant and answer.status is not Status.UNSUPPORTED
+    is_symbol = _ONE_WORD.fullmatch(query) and answer.has(Code.UNREADABLE) and answer.status is not Status.UNSUPPORTED
     return request.redirect(links.page("gene" if is_symbol else "variant", query))
 
 

@@ -52,11 +52,22 @@ def variant_page(request: PageRequest) -> Reply:
     return request.html(
         "variant",
         **page,
-        genes=[_gene_section(request, answer.variant, edit, row, detail) for row, detail in in_full],
+        genes=[
+            _gene_section(request, answer.variant, edit, row, detail) | {"is_renamed": _is_renamed(answer, row)}
+            for row, detail in in_full
+        ],
         shown_classes=classes_among(answer.genes),
         outcome=outcome,
         max_drawn=MAX_DRAWN,
     )
+
+
+def _is_renamed(answer: Answer, row: ScoreRow) -> bool:
+    """Whether the leading gene is scored under another name than was typed, which must then head the page."""
+    if not answer.named_transcript or row != answer.genes[0]:
+        return False
+    has_other_numbers = "c." in answer.query and row.hgvs_c not in answer.query
+    return row.transcript != answer.named_transcript or has_other_numbers
 
 
 def _http_status(status: Status) -> int:
@@ -106,7 +117,7 @@ def _non_truncating_change(lookup: Lookup, edit: Edit, gene: int | None = None) 
             return {"gene": None, "change": None}
         gene = models.transcripts.gene.item(effects[0][1])
     _, change = change_in(lookup.transcriptome, gene, edit)
-    if not change.transcript_id:
+    if not change.transcript:
         return {"gene": None, "change": None}
     symbol = models.genes.symbol.item(gene)
     gene_id = models.genes.id.item(gene)

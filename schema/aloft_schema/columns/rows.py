@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from aloft_core.arrays import Array, take
-from aloft_core.consequence.hgvs import coding_name, protein_names, substitution_names
+from aloft_core.consequence.hgvs import protein_names, substitution_names
 from aloft_core.consequence.truncations import Truncations
 from aloft_core.encoded import Encoded
 from aloft_core.engine import Assessment
@@ -106,7 +106,7 @@ def coding_names(assessment: Assessment, found: Truncations) -> Encoded:
     substitutions = substitution_names(assessment.engine.annotation.models, found[~has_edit])
     transcripts = map(assessment.engine.transcriptome.transcript, found.transcript[has_edit].tolist())
     pairs = zip(found.variant[has_edit].tolist(), transcripts, strict=True)
-    edits = [coding_name(transcript, assessment.edit_on(allele, transcript)) for allele, transcript in pairs]
+    edits = [assessment.coding_name(allele, transcript) for allele, transcript in pairs]
     codes = np.zeros(len(found), np.int64)
     codes[~has_edit] = substitutions.codes
     return Encoded(substitutions.values, codes).replaced(has_edit, edits)

@@ -208,9 +208,9 @@ def test_a_damaged_list_gets_one_line(lookup):
 
 
 def test_a_name_that_means_several_changes_lists_them(lookup):
-    assert [row["alt"] for row in rows(lookup("SMAD4:p.Tyr353Ter", "-f", "tsv"))] == ["A", "G"]
+    assert [row["alt"] for row in rows(lookup("SMAD4:p.Tyr353Ter", "-f", "tsv"))] == ["G", "A"]
     (answer,) = objects(lookup("SMAD4:p.Tyr353Ter", "-f", "json"))
-    assert [each["alt"] for each in (answer, *answer["alternatives"])] == ["A", "G"]
+    assert [each["alt"] for each in (answer, *answer["alternatives"])] == ["G", "A"]
 
 
 def test_a_stop_on_anothers_splice_site_has_one_answer_in_every_format(aloft):

@@ -308,3 +308,108 @@ def test_of_two_variants_the_graver_answers(changes):
 
 def test_an_unknown_ref_fits_no_assembly():
     assert "It fits" not in read("17:7674894:N:A").reason
+
+
+@pytest.mark.parametrize(
+    ("name", "famous", "another"),
+    [
+        ("BRCA2 p.Ser1982fs", "NM_000059.4:c.5946del", "NM_000059.4:c.5944del"),
+        ("BRCA1 p.Glu23fs", "NM_007294.4:c.68_69del", "NM_007294.4:c.62dup"),
+        ("CFTR W1282X", "NM_000492.4:c.3846G>A", "NM_000492.4:c.3845G>A"),
+    ],
+)
+def test_of_the_changes_that_a_protein_name_fits_the_best_reviewed_leads(name, famous, another):
+    answer = read(name)
+    assert answer.variant == read(famous).variant
+    assert f"fits {1 + len(answer.alternatives)} changes" in answer.note
+    assert answer.note.index(famous) < answer.note.index(another)
+    (other,) = (each for each in answer.alternatives if each.variant == read(another).variant)
+    assert other.note.startswith(f"{another} is only one of")
+
+
+def test_a_frameshift_at_an_exons_edge_is_not_read_as_a_splice_variant():
+    (row,) = read("PAK5:p.Val496AspfsTer10", "GRCh37").genes
+    assert (row.consequence, row.hgvs_p) == ("frameshift", "p.Val496AspfsTer10")
+
+
+def test_the_typed_name_leads_and_every_c_name_has_its_transcript(lookup):
+    typed = ["NM_001164277.2:c.1042_1043del", "NM_001372044.2:c.3904dup", "CFTR:c.489+1G>T"]
+    cards = lookup(*typed).stdout.split("\n\n")
+    headings = [*typed[:2], "CFTR:c.489+1G>T, read on NM_000492.4"]
+    assert [card.splitlines()[0] for card in cards[:3]] == [f"{heading}  (GRCh38)" for heading in headings]
+    assert ["Scored on another transcript" in card for card in cards[:3]] == [True, True, False]
+    assert "ENST00000357590:c.1108_1109del" in cards[0]
+    assert "NM_000492.4:c.489+1G>T predicted product p.(Glu92_Lys163del)" in cards[2]
+    assert not any(" c." in card for card in cards)
+
+
+@pytest.mark.parametrize(
+    ("name", "status", "example"),
+    [
+        ("6174delT", "invalid", "BRCA2:c.5946del"),
+        ("F508del", "invalid", "CFTR:c.1521_1523del"),
+        ("W1282X", "invalid", "CFTR:p.Trp1282Ter"),
+        ("chr13:32,340,301 delT", "invalid", "chr13:g.32340301del"),
+        ("CFTR rs113993959", "unsupported", "NM_005359.6:c.1345C>T"),
+        ("CFTR F508del", "unsupported", "CFTR:c.1521_1523del"),
+    ],
+)
+def test_a_part_of_a_name_gets_an_example_that_works(name, status, example):
+    answer = read(name)
+    assert (answer.status, answer.variant) == (status, None)
+    assert example in answer.reason
+    assert read(example).status.is_answered
+
+
+@pytest.mark.parametrize(
+    ("name", "same"),
+    [
+        ("SMAD4:c.1345_1346insA[4]", "SMAD4:c.1345_1346insAAAA"),
+        ("SMAD4:c.849_850ins850_887", "SMAD4:c.850_887dup"),
+        ("SMAD4:c.20_21ins1_4", "SMAD4:c.20_21insATGG"),
+        ("SMAD4:c.20_21ins[TC[2];1_4inv]", "SMAD4:c.20_21insTCTCCCAT"),
+        ("SMAD4:c.20delins1_5", "SMAD4:c.20delinsATGGA"),
+        ("NPC1:c.20_21ins1_4", "NPC1:c.20_21insATGA"),
+    ],
+)
+def test_inserted_bases_may_be_given_by_their_place_or_their_copies(name, same):
+    assert read(name).variant == read(same).variant is not None
+
+
+@pytest.mark.parametrize("inserted", ["N[4]", "240_260", "A[0]", "ACGT[9999]", "9_1"])
+def test_inserted_bases_that_are_open_to_doubt_are_refused(inserted):
+    assert read(f"SMAD4:c.20_21ins{inserted}").status == "unsupported"
+
+
+@pytest.mark.parametrize(
+    ("query", "hgvs_c", "hgvs_p"),
+    [
+        ("SMAD4:c.(249+1_250-1)_(454+1_455-1)del", "c.(249+1_250-1)_(454+1_455-1)del", "p.Val84LeufsTer5"),
+        ("SMAD4:c.250-?_454+?del", "c.(?_250)_(454_?)del", "p.Val84LeufsTer5"),
+        ("chr18:g.(?_51048685)_51049325del", "c.(?_250-1)_454+1del", "p.Val84LeufsTer5"),
+        ("NPC1:c.(?_-1)_(57+1_58-1)del", "c.(?_-1)_(57+1_58-1)del", "p.Met1?"),
+        ("18-23586000-23686000-DEL", "c.(?_-163)_57+287del", "p.0?"),
+        ("18-23500000-23686000-DEL", "c.(?_-163)_(*760_?)del", "p.0?"),
+    ],
+)
+def test_breakpoints_that_are_uncertain_or_beyond_the_transcript_are_in_parentheses(query, hgvs_c, hgvs_p):
+    (row,) = (row for row in read(query).genes if row.gene in ("SMAD4", "NPC1"))
+    assert (row.hgvs_c, row.hgvs_p) == (hgvs_c, hgvs_p)
+
+
+def test_a_long_insertion_with_a_stop_is_named_by_its_length():
+    assert read("SMAD4:c.21_22ins[GCC[32];TAA]").genes[0].hgvs_p == "p.Thr7_Asn8insTer33"
+
+
+def test_a_duplication_with_an_open_end_in_the_first_exon_may_leave_a_whole_gene():
+    (row,) = read("NPC1:c.(?_-1)_(180+1_181-1)dup").genes
+    assert "whole_gene_remains" in row.flag_names
+
+
+@pytest.mark.parametrize("assembly", Assembly)
+def test_the_c_name_of_a_deletion_or_duplication_reads_back(monkeypatch, assembly):
+    """What lay beyond the transcript is not in the name, and now and then it decided on a minor isoform."""
+    monkeypatch.syspath_prepend(ROOT / "benchmarks")
+    outcomes = import_module("names").round_trip_outcomes(assembly, 400)
+    assert outcomes["the same"] >= 0.99 * outcomes.total() > 300
+    assert not outcomes["another, for a likely null"]

@@ -195,14 +195,14 @@ def test_the_parents_phase_the_variants_beside_a_single_allele(family):
     records = real(missense, "0/1", "0/0", "0/1"), real(CFTR_STOP, "0/1", "0/1", "0/0")
     [row] = rows_of(family(*records, real(synonymous, "0/1", "0/0", "0/1")), "child")
     assert (row["category"], len(row["other_variants"])) == ("carrier", 1)
-    assert row["notes"][-1].startswith("Not assessed: CFTR c.1408G>A p.Val470Met")
+    assert row["notes"][-1].startswith("Not assessed: CFTR NM_000492.4:c.1408G>A p.Val470Met")
     assert row["notes"][-1].endswith("missense, heterozygous, from the father, in trans")
 
 
 def test_faults_are_named(family):
     errors = real(CFTR_STOP, "0/0", "1/1", "0/0"), real(DMD, "0", "0/0", "1")
     [error] = cautions_of(family(*errors)).of_people
-    assert error.startswith("Mendelian error in child: CFTR c.1624G>T")
+    assert error.startswith("Mendelian error in child: CFTR NM_000492.4:c.1624G>T")
     assert "DMD" not in error
     new = [real(name, "0/1", "0/0", "0/0") for name in (SMAD4, CFTR_STOP, "NPC1:c.3175C>T", "MC4R:c.105C>A")]
     assert "child has 4 de novo alleles" in cautions_of(family(*new)).of_people[0]

@@ -101,7 +101,7 @@ def test_duplications(found):
 
 def test_a_pathogenic_site_without_a_call_is_named():
     assert cautions_of(case("no_call")).of_people == [
-        "Not called in P, and pathogenic: SMAD4 c.1345C>T p.Gln449Ter (chr18:51076674:C:T)."
+        "Not called in P, and pathogenic: SMAD4 NM_005359.6:c.1345C>T p.Gln449Ter (chr18:51076674:C:T)."
     ]
 
 

@@ -64,13 +64,17 @@ def test_a_deletion_of_the_first_exons_is_not_said_to_keep_the_frame(aloft):
     assert "The product keeps the reading frame" not in answers
 
 
-@pytest.mark.parametrize(
-    ("query", "expected"),
-    [("TP53:c.672+1G>T", ("likely", "very_strong")), ("TP53:c.672+1C>T", ("doubtful", "not_applicable"))],
-)
-def test_an_unstored_splice_site_is_judged_by_its_ref(aloft, query, expected):
+@pytest.mark.parametrize("query", ["TP53:c.672+1G>T", "TP53:c.672+2C>A", "TP53:c.673-2A>G"])
+def test_an_unstored_splice_site_is_scored_if_its_ref_is_that_of_a_working_site(aloft, query):
     row, _ = first(aloft, query)
-    assert (row.null_allele, row.pvs1) == expected
+    assert (row.null_allele, row.pvs1) == ("likely", "very_strong")
+
+
+@pytest.mark.parametrize("query", ["CFTR:c.489+1C>T", "CFTR:c.489+1delC", "TP53:c.673-2T>G", "PAK5:c.1482+2C>T"])
+def test_a_typed_base_is_no_evidence_that_a_splice_site_is_unusual(aloft, query):
+    answer = aloft.one(query)
+    assert (answer.status, answer.genes) == ("not_covered", ())
+    assert "Check the base" in answer.reason
 
 
 def test_a_duplication_of_a_genes_end_leaves_a_whole_gene(aloft, tmp_path):

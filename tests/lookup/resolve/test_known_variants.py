@@ -139,7 +139,7 @@ def test_the_card_has_the_disease_and_clinvars_stars_with_their_dates_but_no_idl
     assert "paralogs" in row("18:60371489:A:T").flag_names
     assert "paralogs" not in text
     text = shown("CFTR:p.Gly542Ter")
-    assert "CFTR c.1624G>T p.Gly542Ter" in text
+    assert "CFTR NM_000492.4:c.1624G>T p.Gly542Ter" in text
     assert "Disease Cystic fibrosis;" in text
     assert "(HPO 2025-01-16) Inheritance recessive (ClinGen 20" in text
 

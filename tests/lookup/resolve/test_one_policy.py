@@ -47,7 +47,7 @@ def test_many_stops_of_the_other_assembly_are_all_refused(cftr_37, assembly):
 def test_one_stop_of_the_other_assembly_says_what_it_is_there(cftr_37, assembly, expected):
     [(status, reason)] = of_every_call(open_release(assembly), cftr_37[50:51])
     assert status == expected
-    assert reason.startswith("on GRCh37 this is CFTR c.")
+    assert reason.startswith("on GRCh37 this is CFTR NM_000492.4:c.")
 
 
 def test_a_table_says_that_clinvar_calls_an_in_frame_deletion_pathogenic(lookup):

@@ -141,7 +141,7 @@ def test_an_indel_in_an_inverted_gene_is_aligned_anew():
 def test_a_position_of_the_other_assembly_is_noticed(lookup):
     (answer,) = map(json.loads, lookup(STOPS_37[0], "-f", "json", status=1).stdout.splitlines())
     assert answer["status"] == "invalid"
-    assert answer["reason"].startswith("on GRCh37 this is SMAD4 c.1333C>T p.Arg445Ter")
+    assert answer["reason"].startswith("on GRCh37 this is SMAD4 NM_005359.6:c.1333C>T p.Arg445Ter")
     assert "--assembly GRCh37 or --assembly GRCh38" in answer["reason"]
     assert pickle.loads(pickle.dumps(aloft_lookup.open_release())).one(STOPS_37[0]).status == "invalid"
     named = aloft_lookup.open_release("GRCh38").one(STOPS_37[0])
@@ -200,7 +200,7 @@ def test_a_frameshift_of_the_other_assembly_is_not_scored_in_another_gene(piped,
     assert (assumed["status"], assumed["prediction"]) == ("invalid", ".")
     (named,) = piped("17:41276044:ACT:A\n", "-a", "GRCh38")
     assert (named["status"], named["gene"]) == ("lof", "KRTAP9-7")
-    assert all(row["reason"].startswith("on GRCh37 this is BRCA1 c.68_69del") for row in (assumed, named))
+    assert all(row["reason"].startswith("on GRCh37 this is BRCA1 NM_007294.4:c.68_69del") for row in (assumed, named))
 
 
 @pytest.mark.parametrize("heading", ["POS (hg19)", "Position_hg19", "GRCh37 start"])

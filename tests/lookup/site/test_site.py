@@ -120,8 +120,38 @@ def test_an_old_symbol_a_typo_and_the_other_assembly_are_recognised(site):
 def test_a_name_that_can_mean_two_changes_shows_both(site):
     first = site.search("SMAD4:p.Tyr353Ter")
     other = re.search(r'See also <a href="(.*?)"', first.text)[1]
-    assert first.url.path.endswith("51065526:C:A") and "51065526:C:G" in other
-    assert "See also 18:51065526:C:A" in words(site.get(other))
+    assert first.url.path.endswith("51065526:C:G") and "51065526:C:A" in other
+    assert "fits 2 changes" in words(first)
+    assert "See also NM_005359.6:c.1059C>G (ClinVar: Likely pathogenic" in words(site.get(other))
+
+
+@pytest.mark.parametrize(
+    ("query", "lack"),
+    [
+        ("6174delT", "lacks the gene, and the c."),
+        ("F508del", "lacks the gene and the bases"),
+        ("c.5946del", "needs its gene"),
+        ("chr13:32,340,301 delT", "needs both REF and ALT"),
+        ("SMAD4 rs80338963", "rsID"),
+        ("SMAD4 heterozygous", "Add the change"),
+    ],
+)
+def test_a_part_of_a_name_is_told_what_it_lacks_and_is_no_gene(site, query, lack):
+    page = site.search(query)
+    assert (page.status_code, page.url.path.split("/")[1]) == (400, "variant")
+    assert lack in words(page)
+
+
+def test_the_typed_name_heads_a_page_that_is_scored_under_other_numbers(site):
+    page = site.search("NM_001396.5:c.1399C>T", assembly="GRCh37")
+    heading = unescape(re.sub("<.*?>", "", re.search("<h1>(.*?)</h1>", page.text, re.DOTALL)[1])).split()
+    assert heading == ["DYRK1A", "NM_001396.5:c.1399C>T", "scored", "as", "NM_001347721.2:c.1372C>T", "p.Arg458Ter"]
+
+
+def test_a_splice_variants_protein_is_only_a_predicted_product(site):
+    text = words(site.search("SMAD4:c.955+1G>A"))
+    assert "predicted product p.(Trp302_" in text
+    assert "p.Trp302_" not in text
 
 
 def test_a_name_of_another_variant_does_not_change_the_page(site):

@@ -100,8 +100,8 @@ def test_the_headline_says_what_matters_and_a_low_confidence_says_why(page, quer
 @pytest.mark.parametrize(
     ("query", "heading", "lost", "labels"),
     [
-        ("SMAD4:c.955+1G>A", "c.955+1G>A", [(301, 318)], ["Exons: 8 skipped", "in frame, no new stop"]),
-        ("SMAD4:c.1308+1G>A", "c.1308+1G>A", [(380, 552)], ["Exons: 10 skipped", "new stop at 419"]),
+        ("SMAD4:c.955+1G>A", "NM_005359.6:c.955+1G>A", [(301, 318)], ["Exons: 8 skipped", "in frame, no new stop"]),
+        ("SMAD4:c.1308+1G>A", "NM_005359.6:c.1308+1G>A", [(380, 552)], ["Exons: 10 skipped", "new stop at 419"]),
         ("18-51059800-51060000-DEL", "deletion of exon 8 of 12", [(301, 318)], ["Exons: 8 deleted"]),
         ("18-51057000-51060000-DUP", "duplication of exons 6 to 8 of 12", [], ["Exons: 6 to 8 duplicated"]),
         ("SMAD4:c.2T>C", "p.Met1?", [(0, 3)], ["next ATG: Met4"]),
@@ -284,7 +284,7 @@ def test_a_sheet_keeps_its_own_cells_and_is_read_on_its_own_assembly(page, site)
     score_list(page, "Sample\tVariant\tBuild", "P1\t18:48603032:C:T\thg19", "P2\t#N/A\thg19")
     expect(page.get_by_role("alert")).to_contain_text("The list is on GRCh37")
     scored, refused = table_rows(page, ".answers")
-    assert "Sample: P1" in scored["Query"] and scored["Change"].startswith("SMAD4 p.Arg445Ter c.1333C>T")
+    assert "Sample: P1" in scored["Query"] and scored["Change"].startswith("SMAD4 p.Arg445Ter NM_005359.6:c.1333C>T")
     assert "Sample: P2" in refused["Query"] and refused["Change"].startswith("invalid")
     assert [row["Sample"] for row in downloaded(page, page.get_by_role("button", name="Download TSV"))] == ["P1", "P2"]
 
