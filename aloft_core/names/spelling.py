@@ -11,7 +11,7 @@ EXAMPLES = "18:51076674:C:T, SMAD4:p.Gln449Ter or NM_005359.6:c.1345C>T"
 _PLAIN = re.compile(r"([\w.-]{1,40}):c\.([-+*\d_]+(?:[ACGT]>[ACGT]|del|dup|(?:del)?ins[ACGT]+))", re.ASCII)
 """How programs write most names. It spares them the steps below."""
 _LOOKALIKES = str.maketrans(dict.fromkeys("\u2010\u2011\u2012\u2013\u2014\u2212", "-") | {"\u2192": ">", "\u2217": "*"})
-_ZYGOSITY = r"(?:het|hom|hemi)(?:ero|o)?(?:zygous|zygote)?"
+_ZYGOSITY = r"(?:comp(?:ound|\.)?[ -]?)?(?:het|hom|hemi)(?:ero|o)?(?:zygous|zygote)?"
 _REMARKS = (
     _ZYGOSITY,
     "mosaic",
@@ -24,7 +24,8 @@ _REMARKS = (
 )
 _LEGACY_NAME = r"\((?:aka |legacy:? )?\d+(?:del|ins|dup)[ACGT\d]+\)"
 _AFTER_THE_NAME = re.compile(rf"(?:[ ,;]+(?:\(?(?:{'|'.join(_REMARKS)})\)?|{_LEGACY_NAME}))*[ .,;]*$", re.IGNORECASE)
-_BEFORE_THE_NAME = re.compile(r"^(?:hetero|homo|hemi)zygous,? ", re.IGNORECASE)
+_BEFORE_THE_CHANGE = re.compile(rf"[(\[]?(?<![\w-]){_ZYGOSITY}\b[)\]]?[ ,;:._-]*(?=.)", re.IGNORECASE)
+"""A word for zygosity is never a gene, though HET is an alias of SAFB."""
 _ANNOVAR_OTHERS = re.compile(r",[^:,]+:[^:,]+:exon\d+:.*")
 _RESIDUE_CHANGE = r"[A-Z]{1,3}\d+[A-Z*=?][A-Z*=?\d]*"
 _MARKED = re.compile(
@@ -82,7 +83,7 @@ def split_name(query: str) -> Name:
     >>> split_name("NM_005359.6(SMAD4):c.1345C→T (p.Gln449Ter), heterozygous")
     Name(on=('NM_005359.6', 'SMAD4'), kind='C', change='1345C>T', protein='GLN449TER')
     """
-    if plain := _PLAIN.fullmatch(query):
+    if (plain := _PLAIN.fullmatch(query)) and not _BEFORE_THE_CHANGE.match(query):
         return Name((plain[1].upper(),), "C", plain[2].upper())
     text = _ANNOVAR_OTHERS.sub("", cleaned(query)).upper()
     for pattern, message in _REFUSED.items():
@@ -121,7 +122,7 @@ def cleaned(query: str) -> str:
     """Without typography, and without remarks such as the zygosity."""
     text = without_typography(query)
     ending = _AFTER_THE_NAME.search(text[-100:])
-    return _BEFORE_THE_NAME.sub("", text.removesuffix(ending[0]) if ending else text)
+    return _BEFORE_THE_CHANGE.sub("", text.removesuffix(ending[0]) if ending else text)
 
 
 def separate_names(query: str) -> list[str]:

@@ -15,6 +15,8 @@ from aloft_lookup.vcf.compression import name_of, open_binary, read_pieces
 
 _XLSX = b"PK\x03\x04"
 _XLS = b"\xd0\xcf\x11\xe0"
+_PDF = b"%PDF-"
+_BYTES_TO_TELL_TEXT = 1024
 _BYTES_AT_ONCE = 1 << 18
 
 
@@ -44,6 +46,9 @@ def lines_of(chunks: Iterator[bytes], name: str) -> Iterable[str]:
         return _workbook_lines(file.read(), name)
     if first.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         return io.TextIOWrapper(file, "utf-16", errors="replace")
+    if first.startswith(_PDF) or b"\0" in first[:_BYTES_TO_TELL_TEXT]:
+        kind = "a PDF" if first.startswith(_PDF) else "neither text nor a workbook"
+        raise InputError(f"{name} is {kind}: save the table as .xlsx or .csv")
     return io.TextIOWrapper(file, "utf-8-sig", errors="windows-1252")
 
 

@@ -60,8 +60,17 @@ def escaped(text: str, delimiter: str = "\t", *, keep_formulas: bool = False) ->
     # Most readers of TSV know nothing of quotes, so there a quote inside a cell is left alone.
     has_quote = stripped.startswith('"') if delimiter == "\t" else '"' in text
     if has_quote or delimiter in text or "\n" in text or "\r" in text:
-        return '"' + text.replace('"', '""') + '"'
+        return _quoted(text)
     return text
+
+
+def unlike_a_comment(first_cell: str) -> str:
+    """An escaped cell that begins a row, in a file whose comments begin with #."""
+    return _quoted(first_cell) if first_cell.startswith("#") else first_cell
+
+
+def _quoted(text: str) -> str:
+    return '"' + text.replace('"', '""') + '"'
 
 
 def _is_plain(line: str, cells: int, delimiter: str, keep_formulas: bool = False) -> bool:

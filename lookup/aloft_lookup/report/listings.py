@@ -7,7 +7,7 @@ from operator import itemgetter
 from typing import Any
 
 from aloft_core import __version__
-from aloft_lookup.outputs.delimited import MISSING, cell, joined, tsv_line
+from aloft_lookup.outputs.delimited import MISSING, cell, joined, tsv_line, unlike_a_comment
 from aloft_lookup.report import notes
 from aloft_lookup.report.alleles import GeneAllele
 from aloft_lookup.report.cautions import Cautions, exome_share, frequency_sources, of_person
@@ -114,7 +114,8 @@ def as_tsv(report: Report, cautions: Cautions) -> Iterator[str]:
     yield tsv_line(COLUMNS) + "\n"
     for each in report.people:
         if each.findings:
-            whose = tsv_line((each.person.name, each.person.sex)) + "\t"
+            sample = unlike_a_comment(tsv_line([each.person.name]))
+            whose = f"{sample}\t{each.person.sex}\t"
             yield whose + whose.join(map(cells, each.findings))
     yield from (f"{MISSING}\t{MISSING}\t{cells(finding)}" for finding in report.sites)
 

@@ -184,9 +184,19 @@ def _read_entries(path: Path) -> tuple[list[_Entry], set[str]]:
         columns = {name: found[0] for name, headings in _HEADINGS.items() if (found := sheet.columns_named(*headings))}
         rows = [(line, {name: cells[column].strip() for name, column in columns.items()}) for line, cells in sheet]
     codes = {plain_code(row.get("phenotype", "")) for _, row in rows}
-    if {"0", "1"} <= codes and "2" not in codes and sheet.columns_named("affected"):
-        raise InputError(f"{sheet.name} gives `affected` as 0 and 1, but in PED 1 is unaffected: write yes and no")
+    if "1" in codes and "2" not in codes and not _is_coded_as_ped(sheet, codes):
+        written = "0 and 1" if "0" in codes else "1"
+        raise InputError(
+            f"{sheet.name} gives who is affected as {written}, but in PED 1 is unaffected: write yes and no"
+        )
     return [_entry(row, f"{sheet.name}, line {line}") for line, row in rows if row["name"]], set(columns)
+
+
+def _is_coded_as_ped(sheet: Sheet, codes: set[str]) -> bool:
+    """Whether 1 surely means unaffected: in PED, which has no header, and in PLINK's .psam, which has NA for 0."""
+    if sheet.has_header:
+        return bool(sheet.columns_named("iid") and sheet.columns_named("pheno1", "pheno")) and "0" not in codes
+    return not any(len(sheet.cells_of(line)) == len(sheet.columns) for line in sheet.preamble)
 
 
 def _is_ped_row(cells: list[str]) -> bool:

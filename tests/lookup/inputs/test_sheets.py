@@ -9,6 +9,7 @@ import openpyxl
 import pytest
 from conftest import CASES
 
+import aloft_lookup
 from aloft_core.errors import InputError
 from aloft_core.genes.genome import Assembly
 from aloft_lookup.inputs.decoding import open_text
@@ -58,8 +59,16 @@ def test_a_workbook_says_which_of_its_sheets_is_read(tmp_path, caplog):
     assert "only the first, 'Calls'" in caplog.text
 
 
-@pytest.mark.parametrize(("data", "words"), [(b"PK\x03\x04 cut off", "no workbook"), (b"\xd0\xcf\x11\xe0", "as .xlsx")])
-def test_a_workbook_that_cannot_be_read_says_so(tmp_path, data, words):
+@pytest.mark.parametrize(
+    ("data", "words"),
+    [
+        (b"PK\x03\x04 cut off", "no workbook"),
+        (b"\xd0\xcf\x11\xe0", "as .xlsx"),
+        (f"%PDF-1.7\n{SMAD4}\n".encode(), "is a PDF"),
+        (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", "neither text nor a workbook"),
+    ],
+)
+def test_a_file_that_cannot_be_read_says_so(tmp_path, data, words):
     (path := tmp_path / "book").write_bytes(data)
     with pytest.raises(InputError, match=words):
         read(path)
@@ -169,3 +178,11 @@ def test_an_accented_sample_is_found_and_an_unknown_one_is_reported():
 def test_any_common_compression_is_read(tmp_path, pack):
     (path := tmp_path / "list").write_bytes(pack(f"{SMAD4}\n{NPC1}\n".encode()))
     assert read(path)[1] == [[SMAD4], [NPC1]]
+
+
+@pytest.mark.parametrize("word", ["Het ", "HET:", "het, ", "(het) ", "Hom ", "comp het ", "Heterozygous "])
+def test_a_word_for_zygosity_is_never_a_gene(word):
+    names = [f"{word}c.35del", f"GJB2 {word}c.35del", f"{word}GJB2:c.35del"]
+    alone, *with_gene = aloft_lookup.open_release().many(names)
+    assert (alone.status, alone.variant) == ("invalid", None)
+    assert [answer.genes[0].gene for answer in with_gene] == ["GJB2", "GJB2"]

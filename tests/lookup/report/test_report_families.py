@@ -1,5 +1,6 @@
 """Pedigrees, the origin of alleles, and what relatives share. The genes are real, and the genotypes are made up."""
 
+import csv
 from itertools import product
 
 import pytest
@@ -267,7 +268,13 @@ def test_families_are_told_apart(tmp_path):
         ("F child mother mother 1 2\n", "both father and mother"),
         ("F child 0 0 1 2\nF child 0 0 2 2\n", "two different rows for child"),
         ("F child 0 0 1 2\nF mother 0 0 2 ill\n", "line 2: the phenotype 'ill'"),
-        ("sample,mother,affected\nchild,mother,1\nmother,,0\n", "as 0 and 1"),
+        *(
+            (f"iid,mother,{heading}\nchild,mother,1\nmother,,0\n", "as 0 and 1")
+            for heading in ("affected", "Affected?", "affection_status", "status", "phenotype", "PHENO1")
+        ),
+        ((CASES / "siblings.csv").read_text(), "as 0 and 1"),
+        ("sample,is_affected\nchild,1\nmother,1\n", "affected as 1,"),
+        ("Familie,Probe,Vater,Mutter,Geschlecht,Krank\nF,child,0,mother,1,1\nF,mother,0,0,2,0\n", "as 0 and 1"),
         ("F other 0 0 1 2\n", "none of the file's samples, which are child, mother, father"),
         ("child father mother\n", "six columns"),
         ("", "six columns"),
@@ -276,6 +283,17 @@ def test_families_are_told_apart(tmp_path):
 def test_an_unclear_pedigree_is_refused(tmp_path, text, words):
     with pytest.raises(InputError, match=words):
         read(tmp_path, text)
+
+
+@pytest.mark.parametrize("text", ["F child 0 0 1 1\nF mother 0 0 2 0\n", "#IID\tPHENO1\nchild\t1\nmother\tNA\n"])
+def test_in_plinks_formats_1_is_unaffected(tmp_path, text):
+    assert [each.is_affected for each in read(tmp_path, text).chosen] == [False, None, None]
+
+
+def test_a_sample_that_begins_with_a_hash_is_no_comment(lookup):
+    lines = lookup("report", CASES / "hash_in_sample.GRCh37.vcf", "--format", "tsv").stdout.splitlines()
+    rows = csv.DictReader((line for line in lines if not line.startswith("#")), delimiter="\t")
+    assert [(row["sample"], row["gene"]) for row in rows] == [("#12", "DYRK1A")]
 
 
 def test_two_tables_must_agree_on_a_sex(tmp_path):
