@@ -270,22 +270,19 @@ class Engine:
     def _edits(self, placed: Placed, rows: Array) -> tuple[Array, Edits]:
         """The same rows with the plain indels first, and the edit of each."""
         alleles = placed.alleles
-        ref = placed.ref
-        alt = placed.alt
-        growth = alt.length - ref.length
-        padding = np.minimum(ref.length, alt.length)
-        # A plain indel is short, and has at most the one padding base of a VCF.
-        is_indel = padding == 0
-        padded = rows[padding[rows] == 1]
-        is_indel[padded] = ref.letters[ref.first[padded]] == alt.letters[alt.first[padded]]
-        is_plain = is_indel & (np.abs(growth) <= indels.LONGEST) & (alleles.end == 0)
-        plain = rows[is_plain[rows]]
-        others = rows[~is_plain[rows]]
+        growth = (placed.alt.length - placed.ref.length)[rows]
+        deletes = growth < 0
+        longer = np.where(deletes, alleles.ref[rows], alleles.alt[rows])
+        padding = np.where(deletes, alleles.alt[rows], alleles.ref[rows])
+        # A plain indel is short, and its shorter allele is only padding: the start of the longer one.
+        is_plain = np.fromiter(map(str.startswith, longer, padding), bool, len(rows))
+        is_plain &= (np.abs(growth) <= indels.LONGEST) & (alleles.end[rows] == 0)
+        plain = rows[is_plain]
+        others = rows[~is_plain]
 
-        deletes = growth[plain] < 0
-        longer = np.where(deletes, alleles.ref[plain], alleles.alt[plain])
-        bases = np.array([text[pad:] for text, pad in zip(longer, padding[plain].tolist(), strict=True)], object)
-        aligned = indels.aligned_indels(self.annotation.sequence, (alleles.locus + padding)[plain], bases, deletes)
+        bases = np.fromiter(map(str.removeprefix, longer[is_plain], padding[is_plain]), object, len(plain))
+        starts = alleles.locus[plain] + np.minimum(placed.ref.length, placed.alt.length)[plain]
+        aligned = indels.aligned_indels(self.annotation.sequence, starts, bases, deletes[is_plain])
         rest = Edits.of(list(map(self._edit, *(column.tolist() for column in alleles.rows(others)))))
         return np.append(plain, others), Edits(*map(np.append, aligned, rest))
 

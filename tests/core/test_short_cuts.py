@@ -14,6 +14,7 @@ from aloft_core.consequence.edits import Edits
 from aloft_core.consequence.placement import Coverage
 from aloft_core.consequence.variants import Variant
 from aloft_core.engine import Engine
+from aloft_core.flags import Flag
 from aloft_core.genes.genome import Assembly
 from aloft_core.genes.sequence import UNKNOWN, Sequence, encode
 from aloft_core.statuses import Obstacle
@@ -40,9 +41,8 @@ def small_changes(bases, count, longest=11):
     for _ in range(count):
         at, size = rng.randrange(100, len(bases) - 100), rng.choice((1, 1, 1, 2, 3, 4, 6, longest))
         anchor, run, new = bases[at], bases[at : at + size + 1], "".join(rng.choices("ACGT", k=size))
-        ref, alt = rng.choice(
-            [(anchor, new[0]), (run, anchor), (anchor, run), (anchor, anchor + new), (run, ""), ("", new), (run, new)]
-        )
+        padded = [(run, anchor), (anchor, run), (anchor, anchor + new), (run, run[:2]), (run, run + new)]
+        ref, alt = rng.choice([(anchor, new[0]), *padded, (run, ""), ("", new), (run, new)])
         if ref != alt:
             yield Variant("1", at + 1, ref, alt)
 
@@ -78,6 +78,8 @@ def test_most_coding_indels_need_no_python_each(chromosome):
 def test_unknown_bases_never_hide_a_truncation(chromosome):
     alleles = Alleles.of(list(small_changes(chromosome.bases, 12_000)))
     known, partly = (engine_of(chromosome, share).assess(alleles) for share in (0, 0.3))
-    silent = np.setdiff1d(known.truncations.variant, partly.truncations.variant)
+    # A weakened site is only a doubt about an intact mRNA, and it takes the repeat's bases to see one.
+    certain = known.truncations[known.truncations.flags & Flag.WEAKENED_SITE == 0]
+    silent = np.setdiff1d(certain.variant, partly.truncations.variant)
     silent = silent[partly.obstacle[silent] != Obstacle.UNKNOWN_BASES]
     assert alleles.rows(silent).variants() == []
