@@ -268,7 +268,9 @@ def test_categories_of_random_calls_equal_those_of_bcftools(run, bcftools, tmp_p
     with gzip.open(stops, "rt") as file:
         table = list(csv.DictReader(file, delimiter="\t"))
     places = Counter(row["pos"] for row in table)
-    chosen = {row["gene_id"]: row for row in table if places[row["pos"]] == 1 and row["null_allele"] == "likely"}
+    # In a segmental duplication a skewed call is set apart, by a rule that has its own tests.
+    plain = (row for row in table if row["null_allele"] == "likely" and "segmental_duplication" not in row["flags"])
+    chosen = {row["gene_id"]: row for row in plain if places[row["pos"]] == 1}
 
     def call():
         genotype = rng.choice(["0/0", "0/1", "0/2", "2|0", "1/2", "2/2", "./."])
@@ -313,7 +315,9 @@ def test_categories_of_random_calls_equal_those_of_bcftools(run, bcftools, tmp_p
     )
     found = counted(run, vcf)
     people = found["samples"]
-    assert Counter({(each["sample"], name): n for each in people for name, n in each["counts"].items()}) == theirs
+    ours = Counter({(each["sample"], name): n for each in people for name, n in each["counts"].items()})
+    lethal = Counter({(each["sample"], "dominant"): each["set_apart"]["implausible_homozygote"] for each in people})
+    assert lethal.total() and ours + lethal == theirs
     assert {category for _, category in theirs} == set(wanted)
     carried = Counter(bcftools(f"bcftools query -i 'GT=\"alt\"' -f '[%SAMPLE\\n]' {split}"))
     assert {each["sample"]: sum([*each["counts"].values(), *each["set_apart"].values()]) for each in people} == carried
