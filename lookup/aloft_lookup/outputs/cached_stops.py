@@ -1,4 +1,4 @@
-"""The table of stops of the built-in data. Only SQL needs it, so it is made on demand and kept in the user's cache.
+"""The table of stops of a release that stores none. Only SQL needs it, so it is made on demand, in the cache.
 
 Many processes may ask for it at once, and any may be killed.
 """
@@ -15,7 +15,7 @@ from filelock import FileLock
 
 from aloft_lookup.workers import in_order, worker_processes
 from aloft_schema.release.drafts import published
-from aloft_schema.release.home import cache_folder, find_installed
+from aloft_schema.release.home import cache_folder
 from aloft_schema.release.layout import DATABASE
 from aloft_schema.release.reader import Release
 
@@ -68,10 +68,9 @@ def share_made(release: Release) -> float:
 
 
 def _workplace(release: Release) -> Path:
-    """Beside the release's files, which are in the cache unless `update` has installed them."""
-    installed = find_installed(release.assembly)
-    is_installed = installed is not None and installed.resolve() == release.folder.resolve()
-    return cache_folder() / "stops" / release.manifest.id if is_installed else release.folder
+    """Beside the release's files where those are in the cache. A user's own folder is never written to."""
+    is_in_cache = release.folder.resolve().is_relative_to(cache_folder().resolve())
+    return release.folder if is_in_cache else cache_folder() / "stops" / release.manifest.id
 
 
 def _write(release: Release, scratch: Path, folder: Path) -> None:

@@ -20,6 +20,11 @@ from aloft_lookup.outputs import cached_stops
 cached_stops.make_stops(reader.Release(pathlib.Path(sys.argv[1]), verify=False))"""
 
 
+@pytest.fixture(autouse=True)
+def own_cache(tmp_path, monkeypatch):
+    monkeypatch.setenv("ALOFT_CACHE", str(tmp_path))
+
+
 def opened(contigs, folder):
     return Release(narrowed_built_in("GRCh37", contigs, folder), verify=False)
 
@@ -41,6 +46,14 @@ def test_two_processes_make_one_table_that_says_what_the_engine_says(tmp_path):
     written = made.database.stat().st_mtime_ns
     make_stops(release)
     assert made.database.stat().st_mtime_ns == written
+
+
+def test_a_release_outside_the_cache_is_not_written_to(tmp_path, monkeypatch):
+    release = opened(["Y"], tmp_path / "release")
+    monkeypatch.setenv("ALOFT_CACHE", str(tmp_path / "cache"))
+    before = set(release.folder.rglob("*"))
+    make_stops(release)
+    assert cached_stops(release) and set(release.folder.rglob("*")) == before
 
 
 def test_a_killed_run_leaves_no_table_and_no_worker_and_the_next_clears_up(tmp_path):

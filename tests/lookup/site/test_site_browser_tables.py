@@ -75,6 +75,8 @@ def test_a_release_of_format_1_is_served_with_right_rows_and_is_not_changed(serv
     with closing(sqlite3.connect(f"file:{folder}/aloft.sqlite?immutable=1", uri=True)) as database:
         stored = [score for (score,) in database.execute("SELECT p_benign FROM scores WHERE gene = 'G2x1'")]
     with serving(folder) as (_, page):
+        page.goto("/GRCh38/scores")
+        expect(page.locator(ROWS)).to_be_visible(timeout=60_000)  # The table of stops is made first.
         assert_scores_compare_as_numbers(page, "g2x1", stored)
         page.goto("/GRCh38/gene_panel?genes=G2x1")
         assert table_rows(page, ROWS)[0]["stops"] == str(len(stored))
@@ -167,7 +169,8 @@ def test_a_rebuilt_release_replaces_the_old_one_everywhere_at_once(serving, tmp_
         expect(page.locator("footer")).to_contain_text(new)
 
 
-def test_the_table_of_stops_is_made_when_sql_first_needs_it(serving, tmp_path):
+def test_the_table_of_stops_is_made_when_sql_first_needs_it(serving, tmp_path, monkeypatch):
+    monkeypatch.setenv("ALOFT_CACHE", str(tmp_path))
     folder = narrowed_built_in("GRCh37", ["Y"], tmp_path / "GRCh37")
     stops = Counter(row.prediction != "benign" for row in open_release("GRCh37").stops_in_gene("SRY"))
     with serving(folder) as (server, page):

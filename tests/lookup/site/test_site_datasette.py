@@ -204,7 +204,8 @@ def test_a_query_cannot_write_or_build_a_huge_value(plain):
         assert said in plain.get("/aloft", params={"sql": sql}).text
 
 
-def test_a_server_that_is_stopped_while_it_makes_the_table_leaves_nothing_behind(tmp_path):
+def test_a_server_that_is_stopped_while_it_makes_the_table_leaves_nothing_behind(tmp_path, monkeypatch):
+    monkeypatch.setenv("ALOFT_CACHE", str(tmp_path))
     folder = narrowed_built_in("GRCh37", CONTIGS, tmp_path / "GRCh37")
     with started(tmp_path, "aloft-lookup", "serve", "--release", folder) as server:
         while 'value="0.00"' in (page := server.get("/GRCh37/scores")).text:
