@@ -1,6 +1,6 @@
 """`Lookup`, the Python API. Each method is the one route in short: read, `resolve`, and write."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import chain, islice, starmap
 from typing import TYPE_CHECKING, Any
@@ -93,14 +93,17 @@ class Lookup:
 
         return OtherAssembly(self.release)
 
-    def annotate(self, frame: "pd.DataFrame") -> "pd.DataFrame":
-        """A DataFrame with a variant in each row, with `aloft_status`, the scores and more as new columns."""
+    def annotate(self, frame: "pd.DataFrame", columns: Mapping[str, str] | None = None) -> "pd.DataFrame":
+        """A DataFrame with a variant in each row, with `aloft_status`, the scores and more as new columns.
+
+        `columns` names those whose headings are not known, as in `{"variant": "Finding"}`.
+        """
         from aloft_lookup.inputs.frames import VariantFrame
         from aloft_lookup.outputs.frames import with_results, without_results
         from aloft_lookup.resolve.results import resolve
 
         frame = without_results(frame)
-        variants = VariantFrame(frame)
+        variants = VariantFrame(frame, columns or {})
         basis = Basis.STATED if variants.states_assembly() else self.basis
         batches = variants.batches(self.reader, self.assembly)
         return with_results(frame, ((rows, resolve(self.release, queries, basis)) for rows, queries in batches))

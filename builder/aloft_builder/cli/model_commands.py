@@ -10,6 +10,7 @@ from aloft_builder.cli.options import AssemblyArgument, ModelOption, SourcesOpti
 from aloft_core.errors import InputError, ReleaseError
 from aloft_core.genes.genome import Assembly
 from aloft_core.terms import Prediction
+from aloft_lookup.cli.options import ColumnOption, chosen_columns
 from aloft_schema.release.drafts import clean_up_on_signals, draft_folder, published
 
 SeedOption = Annotated[int, typer.Option(min=0, metavar="N", help="The same seed and sources give the same result.")]
@@ -84,6 +85,7 @@ def predict(
     stops: Annotated[Path, typer.Argument(metavar="STOPS.tsv", help="Columns chrom, pos, ref and alt; - for stdin.")],
     sources: SourcesOption = None,
     model: ModelOption = None,
+    column: ColumnOption = None,
 ) -> None:
     """Score substitutions that are known to be stop-gains, even where no sequence is stored.
 
@@ -105,7 +107,7 @@ def predict(
         model_sources = Sources.load(assembly, sources)
         user_model = model_for_release(model, model_sources)
     with open(sys.stdout.fileno(), "w", encoding="utf-8", closefd=False) as out:
-        predict_table(assembly, user_model, stops, out, model_sources)
+        predict_table(assembly, user_model, stops, out, model_sources, chosen_columns(column))
 
 
 def evaluate(

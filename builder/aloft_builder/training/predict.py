@@ -11,6 +11,7 @@ from aloft_core.genes.genome import Assembly
 from aloft_core.model.model import Model
 from aloft_core.statuses import STATUSES
 from aloft_lookup.inputs.decoding import open_text
+from aloft_lookup.inputs.headings import ChosenColumns
 from aloft_lookup.inputs.queries import Queries
 from aloft_lookup.inputs.query_reader import QueryReader
 from aloft_lookup.inputs.tables import Table
@@ -31,13 +32,20 @@ ADDED = ("gene", *_SCORES, "prediction", "confidence", "transcript", "flags", "n
 _ON_TRUST = "the bases are unknown, so the stop is taken on trust"
 
 
-def predict(assembly: Assembly, model: Model | None, path: Path, out: TextIO, sources: "Sources | None" = None) -> None:
+def predict(
+    assembly: Assembly,
+    model: Model | None,
+    path: Path,
+    out: TextIO,
+    sources: "Sources | None" = None,
+    columns: ChosenColumns | None = None,
+) -> None:
     """Write each row of a table with its scores, or with a note on why it has none.
 
     The sources are those of any features that were added to a user's model.
     """
     with open_text(path) as lines:
-        table = Table(lines, str(path))
+        table = Table(lines, str(path), columns)
         rows = list(table)
     table.check_assembly(assembly, rows)
     for row in rows:

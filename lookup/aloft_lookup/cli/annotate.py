@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from aloft_core.genes.genome import Assembly
-from aloft_lookup.cli.options import AssemblyOption, ReleaseOption
+from aloft_lookup.cli.options import AssemblyOption, ColumnOption, ReleaseOption, chosen_columns
 from aloft_lookup.cli.running import raise_glibc_mmap_threshold
 from aloft_lookup.outputs.annotate.formats import is_bcf, is_compressed
 from aloft_schema.release.drafts import STANDARD, clean_up_on_signals, is_stream
@@ -53,6 +53,7 @@ def annotate(
             metavar="DIR", file_okay=False, help="Also write every annotation there, as the paper's two tables."
         ),
     ] = None,
+    column: ColumnOption = None,
 ) -> None:
     """Score every loss-of-function allele in a VCF, BCF, MAF or table.
 
@@ -69,7 +70,16 @@ def annotate(
     options = streaming_options(assembly, release, allow_partial, no_assembly_check)
     from aloft_lookup.outputs.annotate.files import annotate_file
 
-    annotator = annotate_file(source, output, options, index=index, tables=tables, lof_only=lof_only, fork=True)
+    annotator = annotate_file(
+        source,
+        output,
+        options,
+        columns=chosen_columns(column),
+        index=index,
+        tables=tables,
+        lof_only=lof_only,
+        fork=True,
+    )
     print(*annotator.summary(), sep="\n", file=sys.stderr)
 
 

@@ -10,7 +10,7 @@ import typer
 
 from aloft_core.genes.genome import Assembly
 from aloft_lookup.api import Lookup
-from aloft_lookup.cli.options import AssemblyOption, FormatOption, ReleaseOption
+from aloft_lookup.cli.options import AssemblyOption, ColumnOption, FormatOption, ReleaseOption, chosen_columns
 from aloft_lookup.cli.variants import look_up_arguments, look_up_standard_input, print_lines
 from aloft_lookup.outputs.formats import Format, score_lines
 from aloft_lookup.releases import Options, available_releases, find_release, how_to_know
@@ -25,6 +25,7 @@ def variants(
     release: ReleaseOption = None,
     form: FormatOption = Format.TABLE,
     explain: Annotated[bool, typer.Option("--explain", help="Say what moved each score, and weigh PVS1.")] = False,
+    column: ColumnOption = None,
 ) -> None:
     """Look up variants. This is what happens when no command is named.
 
@@ -34,16 +35,19 @@ def variants(
       aloft-lookup SMAD4:p.Gln449Ter --explain
       aloft-lookup --assembly hg19 21:38877745:C:T --format json
       aloft-lookup --format tsv < variants.xlsx
+      aloft-lookup --column gene=Locus --column variant=Finding < results.csv
     """
     if explain and form is Format.TSV:
         raise typer.BadParameter("--explain needs --format table or json")
+    if column and queries and queries != ["-"]:
+        raise typer.BadParameter("--column is for a sheet on standard input")
     if queries and len(queries) == 1 and _is_gene(queries[0], assembly, release):
         return gene(queries[0], assembly, release, form)
     options = Options(assembly, release)
     if queries and queries != ["-"]:
         statuses = look_up_arguments(queries, options, form, explain)
     else:
-        statuses = look_up_standard_input(options, form, explain)
+        statuses = look_up_standard_input(options, chosen_columns(column), form, explain)
     if not statuses and not queries:
         raise typer.BadParameter("give a variant, such as 18:51076674:C:T, or a list of them on standard input")
     raise typer.Exit(0 if all(status.is_answered for status in statuses) else 1)

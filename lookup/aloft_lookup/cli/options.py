@@ -24,3 +24,23 @@ ReleaseOption = Annotated[
     ),
 ]
 FormatOption = Annotated[Format, typer.Option("--format", "-f", case_sensitive=False, help="How to print.")]
+ColumnOption = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--column",
+        metavar="ROLE=HEADING",
+        help="Which column of a sheet is the variant, gene, transcript, protein, chrom, pos, ref, alt, end, type, "
+        "copy_number or build. Give its number if there is no header. Repeat it for each.",
+    ),
+]
+
+
+def chosen_columns(options: list[str] | None) -> dict[str, str]:
+    """What `--column` says, by role."""
+    chosen: dict[str, str] = {}
+    for option in options or ():
+        role, equals, heading = option.partition("=")
+        if not equals or role in chosen:
+            raise typer.BadParameter("--column takes ROLE=HEADING, such as variant=Finding, once for each role")
+        chosen[role] = heading.strip()
+    return chosen

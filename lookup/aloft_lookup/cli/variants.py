@@ -27,12 +27,12 @@ def look_up_arguments(queries: list[str], options: Options, form: Format, explai
     return _print_answers(answers, lookup, form, explain)
 
 
-def look_up_standard_input(options: Options, form: Format, explain: bool) -> set[Status]:
+def look_up_standard_input(options: Options, columns: dict[str, str], form: Format, explain: bool) -> set[Status]:
     from aloft_lookup.inputs.decoding import open_text
     from aloft_lookup.inputs.lists import VariantList
 
     with open_text(Path("-")) as lines:
-        variants = VariantList(lines)
+        variants = VariantList(lines, chosen=columns)
         rows = variants.first_rows
         lookup = _lookup_for(rows, options, variants.stated_assembly(), variants.is_bim)
         detail = _detail(form, explain, len(rows))

@@ -11,38 +11,28 @@ from aloft_core.consequence.alleles import Alleles, contig_numbers
 from aloft_core.consequence.variants import chrom_spelled
 from aloft_core.errors import InputError
 from aloft_core.genes.genome import SLOT, Assembly
-from aloft_lookup.inputs.copy_number_columns import CopyNumberColumns, query_columns
+from aloft_lookup.inputs.headings import ChosenColumns, ColumnsError, Headings
+from aloft_lookup.inputs.layout import SAMPLED_ROWS, Layout
 from aloft_lookup.inputs.queries import Queries
 from aloft_lookup.inputs.query_reader import QueryReader
 from aloft_lookup.inputs.readings import RowQueries
-from aloft_lookup.inputs.sheets import columns_named
-from aloft_lookup.inputs.tables import NEEDED_COLUMNS, named_in
-from aloft_lookup.inputs.variant_columns import (
-    NameColumns,
-    PositionColumns,
-    chrom_in,
-    end_in,
-    position_in,
-    tumour_alleles,
-)
-from aloft_lookup.vcf.stated_assembly import BUILD_HEADINGS, assembly_of_heading, first_build, row_error
+from aloft_lookup.inputs.variant_columns import PositionColumns, chrom_in, end_in, position_in, tumour_alleles
+from aloft_lookup.vcf.stated_assembly import assembly_of_heading, first_build, row_error
 
 _ROWS_AT_ONCE = 100_000
-_SAMPLED_ROWS = 100
 
 
 class VariantFrame:
-    def __init__(self, frame: pd.DataFrame) -> None:
+    def __init__(self, frame: pd.DataFrame, chosen: ChosenColumns) -> None:
         self._frame = frame
-        headings = list(map(str, frame.columns))
-        positions = PositionColumns.find(headings, "the data frame")
-        columns = positions or query_columns(headings, _texts(frame.head(_SAMPLED_ROWS)))
-        if columns is None:
-            raise InputError(f"the data frame needs {NEEDED_COLUMNS}")
-        self._columns = columns
-        main_column = columns.pos if isinstance(columns, PositionColumns) else columns.indices[0]
-        self._in_heading = assembly_of_heading(headings[main_column])
-        self._builds = [frame.iloc[:, index] for index in columns_named(headings, *BUILD_HEADINGS)[:1]]
+        texts = list(map(str, frame.columns))
+        headings = Headings(texts, {role: str(heading) for role, heading in chosen.items()}, "the data frame")
+        try:
+            self._layout = Layout(headings, _texts(frame.head(SAMPLED_ROWS)))
+        except ColumnsError as error:
+            raise InputError(f"{error.problem}. Name each column, as in columns={{{error.role!r}: HEADING}}") from None
+        self._in_heading = assembly_of_heading(texts[self._layout.main_columns[0]])
+        self._builds = [] if self._layout.build is None else [frame.iloc[:, self._layout.build]]
 
     def states_assembly(self) -> bool:
         builds = (str(build) for column in self._builds for build in column.dropna().unique())
@@ -51,9 +41,9 @@ class VariantFrame:
     def batches(self, reader: QueryReader, assembly: Assembly) -> Iterator[tuple[Array, Queries]]:
         """The numbers of some rows, and what they ask. Even an empty frame has a batch, so that it gets its columns."""
         errors = self._errors_of_assembly(assembly)
-        if isinstance(self._columns, PositionColumns):
-            return self._by_position(self._columns, errors)
-        return self._by_name(self._columns, reader, errors)
+        if self._layout.positions:
+            return self._by_position(self._layout.positions, reader, errors)
+        return self._row_by_row(np.arange(len(self._frame)), reader, errors)
 
     def _errors_of_assembly(self, assembly: Assembly) -> dict[int, InputError]:
         """By row, for those that are said to be on another assembly."""
@@ -63,24 +53,26 @@ class VariantFrame:
         errors = _each(self._builds[0], lambda build: row_error(build, self._in_heading, assembly))
         return {row: errors[row] for row in np.flatnonzero(errors).tolist()}
 
-    def _by_name(
-        self, columns: NameColumns | CopyNumberColumns, reader: QueryReader, errors: dict[int, InputError]
+    def _row_by_row(
+        self, numbers: Array, reader: QueryReader, errors: dict[int, InputError]
     ) -> Iterator[tuple[Array, Queries]]:
         def queries(row: int, cells: list[str]) -> RowQueries:
-            return errors.get(row) or named_in(columns, cells)
+            return errors.get(row) or self._layout.queries(cells)
 
-        for rows in _in_batches(np.arange(len(self._frame))):
+        for rows in _in_batches(numbers):
             yield rows, Queries.of_table(reader, map(queries, rows.tolist(), _texts(self._frame.iloc[rows])))
 
-    def _by_position(self, columns: PositionColumns, errors: dict[int, InputError]) -> Iterator[tuple[Array, Queries]]:
+    def _by_position(
+        self, columns: PositionColumns, reader: QueryReader, errors: dict[int, InputError]
+    ) -> Iterator[tuple[Array, Queries]]:
         chrom, alleles, is_unreadable = self._alleles(columns)
-        unreadable = np.flatnonzero(is_unreadable)
-        for row, cells in zip(unreadable.tolist(), _texts(self._frame.iloc[unreadable]), strict=True):
-            errors.setdefault(row, _error_in(columns, cells))
+        if is_unreadable.any():
+            yield from self._row_by_row(np.flatnonzero(is_unreadable), reader, errors)
         has_error = np.zeros(len(chrom), bool)
         has_error[list(errors)] = True
         # In the order of the genome, each transcript is spliced once.
-        for rows in _in_batches(np.argsort(alleles.locus, kind="stable")):
+        order = np.argsort(alleles.locus, kind="stable")
+        for rows in _in_batches(order[~is_unreadable[order]]):
             own_errors = {index: errors[rows.item(index)] for index in np.flatnonzero(has_error[rows]).tolist()}
             yield rows, Queries.of_columns(alleles.rows(rows), chrom[rows], own_errors)
 
@@ -114,15 +106,6 @@ class VariantFrame:
         for row in np.flatnonzero((second != ref) & (second != alt)).tolist():
             alt[row] = tumour_alleles(ref[row], alt[row], second[row])
         return pd.factorize(alt)
-
-
-def _error_in(columns: PositionColumns, cells: list[str]) -> InputError:
-    """What the reader of sheets says of the same row."""
-    try:
-        columns.variant(cells)
-    except InputError as error:
-        return error
-    return InputError("the position is not a whole number")
 
 
 def _in_batches(rows: Array) -> list[Array]:

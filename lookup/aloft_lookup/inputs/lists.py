@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from aloft_core.consequence.variants import Allele
 from aloft_core.errors import InputError
+from aloft_lookup.inputs.headings import ChosenColumns
 from aloft_lookup.inputs.query_reader import one_by_one
 from aloft_lookup.inputs.readings import RowQueries
 from aloft_lookup.inputs.sheets import WHOLE_LINE, Row
@@ -30,8 +31,8 @@ class SheetQuestion(NamedTuple):
 class VariantList:
     """It is read once, as a stream."""
 
-    def __init__(self, lines: Iterable[str], name: str = "the list") -> None:
-        self._table = Table(lines, name, any_list=True)
+    def __init__(self, lines: Iterable[str], name: str = "the list", chosen: ChosenColumns | None = None) -> None:
+        self._table = Table(lines, name, chosen, any_list=True)
         self._rest = iter(self._table)
         self._first = list(islice(self._rest, _ROWS_AT_ONCE))
         self.is_sheet = self._table.delimiter != WHOLE_LINE

@@ -1,40 +1,52 @@
-"""Where a table of variants begins, and what its columns are if it has no header."""
+"""Where a table of variants begins. Without a header, only a layout that can mean one thing is read."""
 
 import re
+from functools import partial
 from itertools import pairwise
 
-from aloft_lookup.inputs.copy_number_columns import EXTENT_HEADINGS, CopyNumberColumns
-from aloft_lookup.inputs.sheets import (
-    ERROR_VALUE,
-    WHOLE_LINE,
-    Finder,
-    Start,
-    by_header,
-    columns_named,
-    is_comment,
-)
-from aloft_lookup.inputs.variant_columns import (
-    CODING_HEADINGS,
-    GENE_HEADINGS,
-    POSITION_HEADINGS,
-    PROTEIN_HEADINGS,
-    VARIANT_HEADINGS,
-    Content,
-    NameColumns,
-    content_of,
-    is_variant,
-    position_in,
-)
+from aloft_core.genes.genome import contig_named
+from aloft_core.names.spelling import cleaned
+from aloft_lookup.inputs.headings import POSITION_ROLES, ChosenColumns, Headings
+from aloft_lookup.inputs.layout import no_layout
+from aloft_lookup.inputs.sheets import ERROR_VALUE, WHOLE_LINE, Finder, Start, columns_named, is_comment
+from aloft_lookup.inputs.variant_columns import has_cells, is_variant, position_in
 
 BIM_COLUMNS = ("chrom", "id", "cm", "pos", "a1", "a2")
 _ALLELE = re.compile(r"[ACGTN,]+|[-*]|<.*>", re.IGNORECASE)
-_NAME_HEADINGS = (*VARIANT_HEADINGS, *CODING_HEADINGS, *PROTEIN_HEADINGS, *GENE_HEADINGS)
+_LAST_YEAR = 2100
+"""A heading may be a year, but no larger number."""
+_VEP_INPUT = re.compile(r"\w+\t\d+\t\d+\t[ACGT-]+/[ACGT-]+(?:\t.*)?", re.IGNORECASE)
 
 
-def variant_finders(any_list: bool) -> list[Finder]:
+def variant_finders(name: str, chosen: ChosenColumns, any_list: bool) -> list[Finder]:
     """The surest first. With `any_list`, text in which nothing looks like a variant is still a list."""
-    tables = [by_header(*POSITION_HEADINGS.values()), _by_position, _by_extent, _by_name_heading, _by_names_held]
-    return [*tables, _any_list if any_list else _list]
+    refuse_table = partial(_refuse_table, name, chosen)
+    refuse = partial(_refuse, name, chosen)
+    if any(map(is_column_number, chosen.values())):
+        return [_without_header, refuse]
+    by_positions = partial(_by_position_headings, chosen)
+    by_names = partial(_by_other_headings, chosen)
+    if chosen:
+        return [by_positions, by_names, refuse_table, partial(_by_list_heading, chosen), refuse]
+    return [by_positions, _by_position, by_names, refuse_table, partial(_list, any_list), refuse]
+
+
+def is_column_number(heading: str) -> bool:
+    return heading.isdecimal()
+
+
+def is_mistyped_position(cells: list[str]) -> bool:
+    return len(cells) >= len(POSITION_ROLES) and contig_named(cells[0].strip()) is not None
+
+
+def _without_header(lines: list[list[str]], _: str) -> Start | None:
+    """Every line is a row."""
+    return Start(0, ()) if _mostly_split(lines) else None
+
+
+def _by_position_headings(chosen: ChosenColumns, lines: list[list[str]], _: str) -> Start | None:
+    headers = ((index, Headings(cells, chosen)) for index, cells in enumerate(lines) if len(cells) > 1)
+    return next((Start(index) for index, each in headers if each.give_positions and not each.lacking), None)
 
 
 def _by_position(lines: list[list[str]], delimiter: str) -> Start | None:
@@ -42,9 +54,17 @@ def _by_position(lines: list[list[str]], delimiter: str) -> Start | None:
     layouts = {index: _position_layout(cells) for index, cells in _rows(lines)}
     fitting = [index for index, layout in layouts.items() if layout]
     # Commas and spaces are also just ways to write a variant on a line of a list.
-    if fitting and (delimiter == "\t" or 2 * len(fitting) > len(layouts) - fitting[0]):
-        return Start(fitting[0], layouts[fitting[0]])
-    return None
+    if not fitting or (delimiter != "\t" and 2 * len(fitting) <= len(layouts) - fitting[0]):
+        return None
+    first = fitting[0]
+    # Under unknown headings, such as A1 and A2, the alleles could be in either order.
+    has_header = delimiter != " " and any(map(_is_unknown_header, lines[:first]))
+    return None if has_header else Start(first, layouts[first])
+
+
+def _is_unknown_header(cells: list[str]) -> bool:
+    is_wide = sum(map(bool, cells)) >= len(POSITION_ROLES)
+    return is_wide and not is_mistyped_position(cells) and not any(map(ERROR_VALUE.match, cells))
 
 
 def _position_layout(cells: list[str]) -> tuple[str, ...] | None:
@@ -55,78 +75,74 @@ def _position_layout(cells: list[str]) -> tuple[str, ...] | None:
         _, _, centimorgans, pos, *alleles = cells
         if re.fullmatch(r"-?[\d.]+", centimorgans) and pos.isdigit() and are_alleles(alleles):
             return BIM_COLUMNS
-    if len(cells) < len(POSITION_HEADINGS) or position_in(cells[1]) is None:
+    if len(cells) < len(POSITION_ROLES) or position_in(cells[1]) is None:
         return None
     # No ID is made of bases, so what follows two alleles is some other column.
     has_id = bool(cells[2].upper().strip("ACGT")) or not cells[2]
     if are_alleles(cells[3:5]) and (has_id or not are_alleles(cells[2:4])):
         return "chrom", "pos", "id", "ref", "alt"
-    return tuple(POSITION_HEADINGS) if are_alleles(cells[2:4]) else None
+    return POSITION_ROLES if are_alleles(cells[2:4]) else None
 
 
-def _by_extent(lines: list[list[str]], delimiter: str) -> Start | None:
-    """A table of copy-number calls."""
-    start = by_header(*EXTENT_HEADINGS)(lines, delimiter)
-    return start if start and CopyNumberColumns.find(lines[start.line], lines[start.line + 1 :]) else None
-
-
-def _by_name_heading(lines: list[list[str]], delimiter: str) -> Start | None:
-    """A table of several columns, under a header with a word such as Variant or Gene."""
+def _by_other_headings(chosen: ChosenColumns, lines: list[list[str]], delimiter: str) -> Start | None:
+    """A table of names, or of copy-number calls."""
 
     def is_header(cells: list[str]) -> bool:
-        return bool(columns_named(cells, *_NAME_HEADINGS)) and not any(map(is_variant, [*cells, " ".join(cells)]))
+        headings = Headings(cells, chosen)
+        gives_variants = (headings.give_names or headings.give_extents) and not headings.lacking
+        return gives_variants and (bool(chosen) or not _is_row(cells))
 
-    rows = [(index, cells) for index, cells in enumerate(lines) if len(cells) > 1]
+    rows = [(index, cells) for index, cells in enumerate(lines) if any(cells[1:])]
     for (index, cells), (_, below) in pairwise([*rows, (0, [])]):
         # A title can hold the same words. Then the header follows it, or its words are no columns.
-        are_columns = len(cells) == len(below) if delimiter == " " else below or not any(lines[index + 1 :])
-        if is_header(cells) and are_columns and not is_header(below) and NameColumns.find(cells, lines[index + 1 :]):
+        are_columns = len(cells) == len(below) if delimiter == " " else _mostly_split(lines[index:])
+        if are_columns and is_header(cells) and not is_header(below):
             return Start(index)
     return None
 
 
-def _by_names_held(lines: list[list[str]], delimiter: str) -> Start | None:
-    """A table of several columns with names in one of them, under any header or none."""
-    rows = [(index, cells) for index, cells in enumerate(lines) if len(cells) > 1]
-    named = [(index, cells) for index, cells in rows if any(map(is_variant, cells))]
-    if delimiter == " " or not named:
-        return None
-    lines_of_table = sum(index >= rows[0][0] for index, _ in _rows(lines))
-    if 2 * len(rows) <= lines_of_table:
-        return None
-    first, cells = named[0]
-    column = next(index for index, cell in enumerate(cells) if is_variant(cell))
-    if (header := _unknown_header(lines[:first], column)) is not None:
-        return Start(header)
-    # Without a header, a change stands to the right of its gene.
-    if content_of(cells[column]) in (Content.CODING, Content.PROTEIN):
-        gene = max((index for index in range(column) if content_of(cells[index]) is None), default=None)
-        return Start(first, ["gene" if index == gene else f"column_{index + 1}" for index in range(column)])
-    has_other_cells = any(any(row[:column] + row[column + 1 :]) for _, row in named)
-    return Start(first, ()) if has_other_cells else None
+def _is_row(cells: list[str]) -> bool:
+    """A row can hold a heading's word, such as the base C or the remark "variant". It is no header for that."""
+    line = " ".join(cells)
+    parts = [*cells, line, *re.split(r"[\s,;|]", line)]
+    return any(is_variant(part) or (position_in(part) or 0) > _LAST_YEAR for part in parts)
 
 
-def _unknown_header(above: list[list[str]], column: int) -> int | None:
-    """The fullest of the lines above the first name, if it has a heading for that column and another."""
-    filled = {
-        index: sum(map(bool, cells))
-        for index, cells in enumerate(above)
-        if column < len(cells) and cells[column] and not any(map(ERROR_VALUE.match, cells))
-    }
-    return max((index for index in filled if filled[index] > 1), key=filled.__getitem__, default=None)
-
-
-def _list(lines: list[list[str]], delimiter: str) -> Start | None:
-    is_list = any(is_variant(cells[0]) for _, cells in _rows(lines))
-    return _any_list(lines, delimiter) if is_list else None
-
-
-def _any_list(lines: list[list[str]], delimiter: str) -> Start | None:
+def _by_list_heading(chosen: ChosenColumns, lines: list[list[str]], delimiter: str) -> Start | None:
+    """The heading of a list of one variant a line."""
     if delimiter != WHOLE_LINE:
         return None
-    headings = (*VARIANT_HEADINGS, *CODING_HEADINGS, "id", "name")
-    headers = (Start(index) for index, cells in _rows(lines) if columns_named(cells, *headings))
-    return next(headers, Start(next((index for index, _ in _rows(lines)), 0), ["variant"]))
+    for index, cells in _rows(lines):
+        headings = Headings(cells, chosen)
+        if (headings.give_names or columns_named(cells, "id", "name")) and not headings.lacking:
+            return Start(index)
+    return None
+
+
+def _list(any_list: bool, lines: list[list[str]], delimiter: str) -> Start | None:
+    rows = _rows(lines)
+    if delimiter != WHOLE_LINE or not (any_list or any(is_variant(cells[0]) for _, cells in rows)):
+        return None
+    return _by_list_heading({}, lines, delimiter) or Start(rows[0][0] if rows else 0, ["variant"])
+
+
+def _refuse_table(name: str, chosen: ChosenColumns, lines: list[list[str]], delimiter: str) -> None:
+    """Any other table is not read as a list, where a sample or a remark could be taken for a gene."""
+    rows = [cells for _, cells in _rows(lines) if sum(map(bool, cells)) > 1]
+    if delimiter == " " or 2 * len(rows) <= len(_rows(lines)):
+        return
+    texts = [delimiter.join(cells).strip(delimiter) for cells in rows]
+    if any(has_cells(text if delimiter == "\t" else cleaned(text)) for text in texts if not _VEP_INPUT.fullmatch(text)):
+        raise no_layout(Headings(rows[0], chosen, name))
+
+
+def _refuse(name: str, chosen: ChosenColumns, lines: list[list[str]], _: str) -> None:
+    raise no_layout(Headings(next((cells for _, cells in _rows(lines)), []), chosen, name))
+
+
+def _mostly_split(lines: list[list[str]]) -> bool:
+    rows = [cells for cells in lines if cells and not (len(cells) == 1 and is_comment(cells[0]))]
+    return 2 * sum(len(cells) > 1 for cells in rows) > len(rows)
 
 
 def _rows(lines: list[list[str]]) -> list[tuple[int, list[str]]]:

@@ -1,35 +1,19 @@
 """A table or list of variants: a lab's sheet, a MAF, a VCF's first columns, PLINK's .bim, or one variant a line."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from itertools import chain, islice
 
 from aloft_core.consequence.variants import Allele, Variant
 from aloft_core.errors import InputError
-from aloft_core.genes.genome import ORIGIN, SLOT, Assembly, contig_named
-from aloft_lookup.inputs.copy_number_columns import CopyNumberColumns, query_columns
+from aloft_core.genes.genome import ORIGIN, SLOT, Assembly
+from aloft_lookup.inputs.headings import ChosenColumns, Headings
+from aloft_lookup.inputs.layout import SAMPLED_ROWS, Layout
 from aloft_lookup.inputs.readings import RowQueries
-from aloft_lookup.inputs.sheets import (
-    ERROR_VALUE,
-    WHOLE_LINE,
-    Row,
-    Sheet,
-    is_comment,
-    whole_line,
-)
-from aloft_lookup.inputs.table_finders import BIM_COLUMNS, variant_finders
-from aloft_lookup.inputs.variant_columns import (
-    POSITION_HEADINGS,
-    Content,
-    NameColumn,
-    NameColumns,
-    PositionColumns,
-    content_of,
-    is_variant,
-    position_in,
-)
+from aloft_lookup.inputs.sheets import ERROR_VALUE, WHOLE_LINE, Row, Sheet, is_comment, whole_line
+from aloft_lookup.inputs.table_finders import BIM_COLUMNS, is_column_number, is_mistyped_position, variant_finders
+from aloft_lookup.inputs.variant_columns import is_variant, position_in
 from aloft_lookup.vcf.stated_assembly import (
-    BUILD_HEADINGS,
     AssemblyEvidence,
     assembly_of_header,
     assembly_of_heading,
@@ -39,29 +23,33 @@ from aloft_lookup.vcf.stated_assembly import (
 from aloft_schema.release.mapped_arrays import MappedSequence
 from aloft_schema.release.reader import Release
 
-_SAMPLED_ROWS = 100
-NEEDED_COLUMNS = (
-    f"the columns {', '.join(POSITION_HEADINGS)}, a column of variants' names, gene and cDNA columns, "
-    "or chrom, start, end and a type such as loss or gain"
-)
-
 
 class Table(Sheet):
-    """Its variants are given by position (`positions`), or else by name (`names`)."""
-
-    def __init__(self, lines: Iterable[str], name: str = "the input", *, any_list: bool = False) -> None:
+    def __init__(
+        self,
+        lines: Iterable[str],
+        name: str = "the input",
+        chosen: ChosenColumns | None = None,
+        *,
+        any_list: bool = False,
+    ) -> None:
         """With `any_list`, text in which nothing looks like a variant is still a list of queries."""
-        super().__init__(lines, name, *variant_finders(any_list), needs=NEEDED_COLUMNS)
-        self.is_bim = tuple(self.columns[: len(BIM_COLUMNS)]) == BIM_COLUMNS
+        chosen = chosen or {}
+        super().__init__(lines, name, *variant_finders(name, chosen, any_list))
+        self.is_bim = tuple(self.columns[: len(BIM_COLUMNS)]) == BIM_COLUMNS and not chosen
         """PLINK does not say which allele is REF. It is read as A2, until the sequence settles it."""
-        self.positions = PositionColumns(0, 3, 5, 4) if self.is_bim else PositionColumns.find(self.columns, name)
-        self.is_maf = self.positions is not None and self.positions.second_alt is not None
-        self._build_columns = self.columns_named(*BUILD_HEADINGS)
+        if self.is_bim:
+            chosen = {"ref": "a2", "alt": "a1"}
+        elif self.delimiter == WHOLE_LINE:
+            chosen = {"variant": self.columns[0]}
+        else:
+            chosen = {role: f"column_{each}" if is_column_number(each) else each for role, each in chosen.items()}
+        self._headings = Headings(self.columns, chosen, name)
         self._rows = super().__iter__()
-        self._sampled = list(islice(self._rows, _SAMPLED_ROWS))
-        self.names: NameColumns | CopyNumberColumns = NameColumns([NameColumn(0)])
-        if not self.positions and self.delimiter != WHOLE_LINE:
-            self.names = query_columns(self.columns, [row.cells for row in self._sampled]) or self.names
+        self._sampled = list(islice(self._rows, SAMPLED_ROWS))
+        self._layout = Layout(self._headings, [row.cells for row in self._sampled])
+        self.positions = self._layout.positions
+        self.is_maf = self.positions is not None and self.positions.second_alt is not None
         self._above_header = [
             row for number, line in enumerate(self.preamble, 1) if (row := self._as_row(number, line))
         ]
@@ -74,15 +62,14 @@ class Table(Sheet):
 
     def queries(self, row: Row) -> RowQueries:
         """Each ALT of a row, or each of its names."""
-        try:
-            if self.positions:
-                return _by_alt(self.positions.variant(row.cells))
-        except InputError as error:
-            return self._as_one_name(row) or error.with_traceback(None)
-        if any(map(is_variant, map(str.strip, row.cells[len(self.columns) :]))):
+        cells = row.cells
+        if not self.positions and any(map(is_variant, map(str.strip, cells[len(self.columns) :]))):
             return InputError("the row has a variant beyond its last column: put a cell that holds two in quotes")
-        names = named_in(self.names, row.cells)
-        return (self._as_one_name(row) or names) if isinstance(names, InputError) else names
+        queries = self._layout.queries(cells)
+        # A variant may have been pasted on a line of its own.
+        if isinstance(queries, InputError) and not any(cells[1:]) and is_variant(cells[0].strip()):
+            return [cells[0].strip()]
+        return queries
 
     def on_release(
         self, release: Release, rows: list[Row], queries: list[RowQueries], check_assembly: bool = True
@@ -95,11 +82,6 @@ class Table(Sheet):
             errors = {build: row_error(build, self._in_header, release.assembly) for build in set(builds)}
             queries = [errors[build] or own for build, own in zip(builds, queries, strict=True)]
         return queries
-
-    def _as_one_name(self, row: Row) -> list[Allele | str]:
-        """The lines of a list need not all be written in the same way."""
-        text = (" " if self.delimiter == "\t" else self.delimiter).join(filter(None, map(str.strip, row.cells)))
-        return [text] if content_of(text) in (Content.NAME, Content.PROTEIN_NAME) else []
 
     def variant(self, row: Row) -> Variant:
         """The variant of a row that must give one by position. Of a MAF's two alleles, it is Tumor_Seq_Allele2."""
@@ -119,7 +101,7 @@ class Table(Sheet):
 
     @cached_property
     def _own_columns(self) -> list[str]:
-        used = self.positions.used if self.positions else set(self.names.indices)
+        used = set(self._layout.main_columns)
         if len(used) == len(self.columns) or self.columns[:2] == ["#CHROM", "POS"]:
             return []
         names = [column.strip() for column in self.columns]
@@ -127,7 +109,8 @@ class Table(Sheet):
 
     def builds(self, rows: list[Row]) -> list[str]:
         """Each row's cell in a column such as NCBI_Build. It is empty if there is no such column."""
-        return [row.cells[self._build_columns[0]] for row in rows] if self._build_columns else [""] * len(rows)
+        column = self._layout.build
+        return [""] * len(rows) if column is None else [row.cells[column] for row in rows]
 
     def stated_assembly(self, rows: list[Row]) -> AssemblyEvidence | None:
         """What the heading or the comments above the table say, or else the build of the first of these rows."""
@@ -144,7 +127,7 @@ class Table(Sheet):
 
     @cached_property
     def _in_header(self) -> Assembly | None:
-        column = self.positions.pos if self.positions else self.names.indices[0]
+        column = self._layout.main_columns[0]
         in_heading = assembly_of_heading(self.columns[column]) if self.has_header else None
         return in_heading or assembly_of_header("".join(self.preamble))
 
@@ -155,38 +138,21 @@ class Table(Sheet):
         """A sample or an ID may begin with #, so a row is a comment only if it holds no variant after that."""
         if not is_comment(cells[0]):
             return False
-        if not self.positions:
-            return not any(map(is_variant, cells[1:]))
-        starts_with_chrom = self.positions.chrom == 0
-        is_short = len(cells) < len(self.columns)
-        return starts_with_chrom or is_short or not position_in(cells[self.positions.pos])
+        if 0 in self._headings.all("chrom"):
+            return True
+        is_whole = len(cells) >= len(self.columns)
+        has_position = is_whole and any(position_in(cells[column]) for column in self._headings.all("pos"))
+        return not (has_position or any(map(is_variant, cells[1:])))
 
     def _as_row(self, number: int, line: str) -> Row | None:
         """A line above the header as a row, or None if it is a comment or a title."""
         cells = self.cells_of(line)
         if is_comment(line) or not cells:
             return None
-        is_mistyped = len(cells) > 3 and contig_named(cells[0].strip()) is not None
-        if not (is_mistyped or any(is_variant(cell) or ERROR_VALUE.match(cell) for cell in [whole_line(line), *cells])):
+        holds_variant = any(is_variant(cell) or ERROR_VALUE.match(cell) for cell in [whole_line(line), *cells])
+        if not (holds_variant or is_mistyped_position(cells)):
             return None
-        if not self.positions and not any(cells[1:]):
-            cells = [""] * self.names.indices[0] + cells[:1]
         return Row(number, cells + [""] * (len(self.columns) - len(cells)))
-
-
-def named_in(columns: NameColumns | CopyNumberColumns, cells: Sequence[str]) -> RowQueries:
-    """The queries of a row that has no columns for REF and ALT."""
-    try:
-        return [*columns.queries(cells)] or InputError("the row has no variant")
-    except InputError as error:
-        return error.with_traceback(None)
-
-
-def _by_alt(allele: Allele) -> list[Allele | str]:
-    """An empty ALT in a list is a missing allele, and not a deletion."""
-    if "," not in allele.alt:
-        return [allele]
-    return [allele._replace(alt="" if alt == "-" else alt or ".") for alt in allele.alt.split(",")]
 
 
 def _with_refs_settled(release: Release, rows: list[RowQueries]) -> list[RowQueries]:

@@ -9,6 +9,7 @@ from itertools import islice
 from aloft_core.errors import InputError
 from aloft_core.statuses import Status
 from aloft_lookup.api import Lookup
+from aloft_lookup.inputs.headings import KNOWN_HEADINGS, ChosenColumns, ColumnsError
 from aloft_lookup.inputs.lists import VariantList
 from aloft_lookup.outputs.formats import Format, answer_lines
 from aloft_lookup.outputs.wording import cautions, headline, mane_change
@@ -27,26 +28,43 @@ _NOT_SCORED = "not scored, for the reason given. That does not mean harmless"
 _TIME_LIMIT_SECONDS = 30
 
 
-def paste_page(request: PageRequest, text: str = "", problem: object = None, status: int = 200) -> Reply:
+def paste_page(
+    request: PageRequest, text: str = "", problem: object = None, status: int = 200, chosen: ChosenColumns | None = None
+) -> Reply:
     """The form without results. A rejected list stays in its text box."""
+    headings = []
+    if isinstance(problem, ColumnsError):
+        headings = problem.headings
+        where = "under Columns" if request.format == "html" else f"in a field such as `column_{problem.role}`"
+        problem = f"{problem.problem}. Name each column {where}, by its heading or, without a header, its number"
     if request.format != "html":
         return request.error_reply(
             problem or "send the list by POST, in the form field `variants`", status if problem else 405
         )
     return request.html(
-        "paste", status, text=text, notices=[problem] if problem else [], max_variants=MAX_VARIANTS, answers=[]
+        "paste",
+        status,
+        text=text,
+        notices=[problem] if problem else [],
+        max_variants=MAX_VARIANTS,
+        answers=[],
+        roles=KNOWN_HEADINGS,
+        chosen=chosen or {},
+        headings=headings,
     )
 
 
 def scored_list(request: PageRequest, body: bytes, content_type: str) -> Reply:
     """The results for a posted list. An uploaded file takes precedence over the text box."""
     text = ""
+    chosen: ChosenColumns = {}
     try:
         fields, warnings = read_form(body, content_type)
         text = (fields.get("file") or fields.get("variants", "")).removeprefix("\ufeff")
         if len(text) > MAX_BODY_BYTES:
             return request.error_reply(TOO_LARGE, 413)
-        variants = VariantList(io.StringIO(text, newline=None))
+        chosen = {role: heading for role in KNOWN_HEADINGS if (heading := fields.get(f"column_{role}", "").strip())}
+        variants = VariantList(io.StringIO(text, newline=None), chosen=chosen)
         named = fields.get("assembly") or request.arguments.get("assembly")
         request = request.on(named or request.links.assembly)
         # A page can show a notice that the assembly was switched. A download cannot, so it keeps a named one.
@@ -65,15 +83,17 @@ def scored_list(request: PageRequest, body: bytes, content_type: str) -> Reply:
             where = "" if text else ", in the field `variants`"
             raise InputError(f"the list is empty: put one variant on each line{where}")
     except InputError as error:
-        return paste_page(request, text, error, 400)
+        return paste_page(request, text, error, 400, chosen)
     if request.format == "json":
         return Reply.json([request.lookup.with_other_assembly(answer).as_dict() for answer in answers])
     if request.format == "tsv":
         return Reply.download(f"aloft.{request.links.assembly}", answer_lines(answers, Format.TSV))
-    return _table_page(request, text, answers, [*warnings, *filter(None, [notice])])
+    return _table_page(request, text, chosen, answers, [*warnings, *filter(None, [notice])])
 
 
-def _table_page(request: PageRequest, text: str, answers: list[Answer], notices: list[str]) -> Reply:
+def _table_page(
+    request: PageRequest, text: str, chosen: ChosenColumns, answers: list[Answer], notices: list[str]
+) -> Reply:
     outcome_counts = Counter(map(_outcome, answers))
     rows = [row for answer in answers for each in (answer, *answer.alternatives) for row in each.genes]
     return request.html(
@@ -81,6 +101,9 @@ def _table_page(request: PageRequest, text: str, answers: list[Answer], notices:
         text=text,
         notices=notices,
         max_variants=MAX_VARIANTS,
+        roles=KNOWN_HEADINGS,
+        chosen=chosen,
+        headings=[],
         answers=answers,
         outcome_counts=outcome_counts.most_common(),
         shown_classes=classes_among(rows),

@@ -82,18 +82,19 @@ def test_a_file_that_cannot_be_read_says_so(tmp_path, data, words):
         f"Sample,Variant,Zygosity\nP1,{SMAD4},het\n#2,{NPC1},hom\n",
         f"Sample Variant\nP1 {SMAD4}\nP2 {NPC1}\n",
         f"Variant by gene;\nVariant;Weight, kg\n{SMAD4};3,5\n{NPC1};4,5\n",
-        f"Befunde 2024;;\n;;\nProbe;Befund;Datum\nP1;{SMAD4};1.2.24\nP2;{NPC1};\n",
-        f"P1\t{SMAD4}\thet\nP2\t{NPC1}\n",
-        f"dbSNP|Protein|Found\nrs1|SMAD4:p.Gln449Ter|{SMAD4}\nrs2||{NPC1}\n",
+        f"Befunde 2024;;\n;;\nProbe;Mutation;Datum\nP1;{SMAD4};1.2.24\nP2;{NPC1};\n",
         "Gene Symbol\tNucleotide\nSMAD4\tc.1345C>T\nNPC1\tc.3175C>T\n",
-        "P1,SMAD4,c.1345C>T\nP2,NPC1,c.3175C>T\n",
-        "SMAD4, c.1345C>T\nNPC1, c.3175C>T\n",
         f"{SMAD4}\nSample,Variant\nP2,{NPC1}\n",
         f"{SMAD4}\nVariant\n{NPC1}\n",
     ],
 )
 def test_names_are_found_among_any_other_columns(text):
     assert queries(table_of(text)) == [SMAD4, NPC1]
+
+
+@pytest.mark.parametrize("line", ["SMAD4, c.1345C>T", "SMAD4:c.1345C>T, het", "18\t51076674\t51076674\tC/T\t+"])
+def test_a_line_of_a_list_may_hold_separators(line):
+    assert queries(Table([line, line], any_list=True)) == [line, line]
 
 
 def test_gene_transcript_and_change_make_a_name():

@@ -299,6 +299,18 @@ def test_an_uploaded_sheet_gives_what_its_text_gives(page, site, name):
     assert rows == list(csv.DictReader(pasted.splitlines(), delimiter="\t")) and rows[0]["status"] == "lof"
 
 
+def test_the_columns_of_an_upload_can_be_chosen(page):
+    page.goto("/list")
+    page.get_by_label("Or a file").set_input_files(CASES / "no_header.GRCh38.tsv")
+    score_list(page)
+    expect(page.get_by_role("alert")).to_contain_text("Name each column under Columns")
+    page.get_by_label("gene", exact=True).fill("2")
+    page.get_by_label("variant", exact=True).fill("3")
+    page.get_by_role("button", name="Score").click()
+    rows = downloaded(page, page.get_by_role("button", name="Download TSV"))
+    assert [row["column_1"] for row in rows] == ["S0001", "S0002", "S0003"]
+
+
 def test_a_missense_variant_has_a_link_in_a_list_and_a_page_under_its_name(page):
     page.goto("/list")
     score_list(page, "18:51065549:G:A", "DMD:p.Arg2905Ter", STOP, "NM_002894.3:c.2462C>T")

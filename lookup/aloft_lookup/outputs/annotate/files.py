@@ -28,6 +28,7 @@ def annotate_file(
     target: Path,
     options: Options,
     *,
+    columns: dict[str, str] | None = None,
     index: bool = False,
     tables: Path | None = None,
     lof_only: bool = False,
@@ -49,7 +50,9 @@ def annotate_file(
             raise InputError(
                 f"{opened.name} is not a VCF, so its output is a table: name the output .tsv, without --index"
             )
-        stream = VcfStream(opened, options) if opened.header else _table(opened, options)
+        if columns and opened.header:
+            raise InputError(f"{opened.name} is a VCF, and --column is for tables")
+        stream = VcfStream(opened, options) if opened.header else _table(opened, options, columns)
         index_draft = to_publish.enter_context(drafts.published(index_path)) if index else None
         draft = to_publish.enter_context(drafts.published(target))
         text = _temporary_vcf(draft, to_publish) if as_bcf and not opened.dictionary else draft
@@ -83,10 +86,10 @@ def annotate_file(
     return stream.annotator
 
 
-def _table(source: Input, options: Options) -> "TableStream":
+def _table(source: Input, options: Options, columns: dict[str, str] | None) -> "TableStream":
     from aloft_lookup.outputs.annotate.tables import TableStream  # A VCF need not wait for the readers of sheets.
 
-    return TableStream(source, options)
+    return TableStream(source, options, columns)
 
 
 def _temporary_vcf(draft: Path, to_publish: ExitStack) -> Path:

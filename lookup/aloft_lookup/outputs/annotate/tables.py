@@ -11,6 +11,7 @@ from aloft_core.arrays import Array, begins_run
 from aloft_core.errors import InputError
 from aloft_core.statuses import CODE, Status
 from aloft_lookup.inputs.decoding import lines_of
+from aloft_lookup.inputs.headings import ChosenColumns
 from aloft_lookup.inputs.queries import Queries
 from aloft_lookup.inputs.query_reader import QueryReader
 from aloft_lookup.inputs.readings import NOWHERE, RowQueries
@@ -45,8 +46,10 @@ class _Added(NamedTuple):
 
 
 class TableStream:
-    def __init__(self, source: Input, options: Options) -> None:
-        self._table = table = Table(lines_of((chunk.text() for chunk in source.chunks), source.name), source.name)
+    def __init__(self, source: Input, options: Options, chosen: ChosenColumns | None = None) -> None:
+        self._table = table = Table(
+            lines_of((chunk.text() for chunk in source.chunks), source.name), source.name, chosen
+        )
         self._checks_assembly = options.check_assembly
         self._batches = self._read()
         self._read_ahead = list(islice(self._batches, 1))
