@@ -1,5 +1,7 @@
 """What keeps a healthy person's report free of diagnoses, and what must not be lost by it."""
 
+from collections import Counter
+
 import pytest
 from conftest import CASES
 from report_files import columns, real, report_of, rows_of, write_vcf
@@ -118,11 +120,17 @@ def test_a_weakened_donor_stays_visible(tmp_path):
     assert outcome(tmp_path, real("SMAD4:c.1308+2dup", "0/1")) == [("second_look", "doubtful")]
 
 
-def test_a_file_that_was_lifted_is_named_as_such_and_a_single_such_indel_is_not(shared, tmp_path):
+def test_ten_genes_with_errors_of_grch37_show_that_a_file_was_lifted(shared, tmp_path):
     report = report_of(shared / "people/HG03517_1000G.GRCh38.vcf.gz")
     assert any("lifted from GRCh37" in line for line in cautions_of(report).of_this_run)
     assert [row["set_apart"] for row in rows_of(report) if row["gene"] == "PRKDC" and row["pvs1"]] == [["lifted"]]
     assert outcome(tmp_path, real("8:47893255:A:AG", "1/1")) == [("known_disease",)]
+
+    genes_at = Counter(columns(rows_of(report), "pos"))
+    lifted = {row["gene"]: row for row in rows_of(report) if "lifted" in row["set_apart"] and genes_at[row["pos"]] == 1}
+    records = [real("{chrom}:{pos}:{ref}:{alt}".format(**row), "1/1") for row in lifted.values()]
+    for genes, is_lifted in ((9, False), (10, True)):
+        assert any("lifted" in each for each in outcome(tmp_path, *records[:genes])) == is_lifted
 
 
 @pytest.mark.parametrize("assembly", ["GRCh37", "GRCh38"])
