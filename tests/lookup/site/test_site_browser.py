@@ -148,7 +148,7 @@ def test_a_transcripts_page_has_that_transcripts_numbering_and_nmd_calls(page, a
     wanted = {key: hit for key, hit in own.items() if 700 <= hit["protein_position"] <= 773 and not hit["nmd"]}
     for row in table_rows(page, ".stops"):
         hit = wanted[row["Variant"]]
-        assert row["Change"].startswith(f"{hit['hgvs_p']} {hit['hgvs_c']}") and row["Exon"] == str(hit["exon"])
+        assert row["Change"].startswith(f"{hit['hgvs_p']} {name}:{hit['hgvs_c']}") and row["Exon"] == str(hit["exon"])
     columns = ("transcript", "hgvs_c", "hgvs_p", "protein_position", "protein_length", "exon")
     found = {"{chrom}:{pos}:{ref}:{alt}".format(**row): [row[each] for each in columns] for row in stops_file(page)}
     assert found == {key: [str(hit[each]) for each in columns] for key, hit in wanted.items()} != {}
