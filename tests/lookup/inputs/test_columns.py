@@ -160,3 +160,24 @@ def test_an_untidy_sheet_gets_the_clean_answer_or_a_refusal(aloft, clean):
             assert answer.genes == genes_expected or answer.status == "invalid", text
         outcomes.append("answered" if all(each.genes for each in found) else "refused")
     assert min(outcomes.count("answered"), outcomes.count("asked")) > 30
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "sheet.GRCh38.tsv",
+        "zygosity_in_name.GRCh38.tsv",
+        "names_or_positions.GRCh38.tsv",
+        "two_tumour_alleles.GRCh38.maf",
+    ],
+)
+@pytest.mark.parametrize("delimiter", "\t,;")
+@pytest.mark.parametrize("quoting", [csv.QUOTE_MINIMAL, csv.QUOTE_ALL])
+def test_a_sample_file_keeps_its_answers_as_spreadsheets_save_it(aloft, name, delimiter, quoting):
+    clean = (CASES / name).read_text()
+    header, *rows = csv.reader(clean.splitlines(), delimiter="\t")
+    empty = [""] * len(header)
+    title = ["Variants, by gene", *empty[1:]]
+    saved = io.StringIO()
+    csv.writer(saved, delimiter=delimiter, quoting=quoting).writerows([title, empty, header, empty, *rows, empty])
+    assert [each.genes for each in answers(aloft, saved.getvalue())] == [each.genes for each in answers(aloft, clean)]
