@@ -5,7 +5,9 @@ import gzip
 import io
 import json
 import os
+import select
 import shutil
+import socket
 import threading
 import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -16,7 +18,7 @@ from releases import small_release
 from source_files import assertion, tsv, vcf
 from toy_build import contents
 
-from aloft_builder.sources import Sources, downloads
+from aloft_builder.sources import Sources, cache, downloads
 from aloft_builder.sources.manifest import manifest
 from aloft_core.genes.genome import Assembly
 
@@ -95,6 +97,7 @@ def test_knowledge_changes_the_answer_but_no_score_and_survives_later_failures(h
     assert "clinvar was not updated" in said
     assert "common_alleles was not updated (there is no file common_alleles.txt)" in said
     assert "ClinVar: still of 2027-01-01" in said
+    assert "is unchanged" in home.update(failing)
     assert home.answers(SMAD4_STOP, CFTR_STOP, OTHER_SMAD4_STOP, LIFTED_ERROR) == after
 
     installed = contents(home.folder)
@@ -134,6 +137,19 @@ def test_the_real_lists_clear_a_healthy_exome_on_grch37_too(home, shared):
     sections = [finding["section"] for finding in report["samples"][0]["findings"]]
     assert [sections.count(name) for name in ("known_disease", "possible_disease", "candidate")] == [1, 1, 1]
     assert not any("aloft-build update" in line for line in report["cautions"])
+
+
+def test_offline_a_bad_download_is_not_fetched_again_for_the_second_assembly(home, tmp_path, monkeypatch):
+    monkeypatch.setenv("ALOFT_CACHE", str(tmp_path / "cache"))
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        url = f"http://127.0.0.1:{server.getsockname()[1]}/g2p.csv"
+        cache.path_for(url).parent.mkdir(parents=True)
+        cache.path_for(url).write_text("<html>Sorry</html>")
+        sources = sources_file(tmp_path, clingen_dosage=tsv(("symbol", "haploinsufficiency"), ("CFTR", 3)))
+        sources.write_text(sources.read_text().replace("g2p.use = false", f'g2p.url = "{url}"'))
+        said = home.run("aloft-build", "update", "--sources", sources, "--offline").stderr
+        assert said.count("g2p was not updated") == 2
+        assert select.select([server], [], [], 0)[0] == []
 
 
 @pytest.mark.parametrize("waits_for", ["headers", "body"])

@@ -49,12 +49,13 @@ def update_installed(assemblies: Iterable[Sources], offline: bool, workers: int 
             check_destination(target.folder, RELEASE)
         available = AvailableSources(sources.for_update())
         available.fetch(offline=offline, refresh=not offline, renewed=renewed)
-        renewed |= {source.url for source in available.sources}
         try:
             for target in targets:
                 yield from _update(target, available, workers)
         finally:
             available.delete_unusable_downloads()
+        # Only now is it known which files were usable. The others are gone from the cache.
+        renewed |= {source.url for source in available.sources}
         for name, failure in available.failed.items():
             yield f"  {name} was not updated ({failure['cause']}). What was known before stays"
 
@@ -67,7 +68,10 @@ def _update(target: Target, available: AvailableSources, workers: int | None) ->
     model_file = target.base.folder / layout.MODEL
     built = publish_release(target.folder, annotation, names, model_file, described, target.with_stops, workers)
     what = "built-in data" if built.built_in else "release"
-    yield f"Updated the {what} of {built.assembly}, from {target.earlier.manifest.id} to {built.id}, in {target.folder}"
+    if built.id == (earlier := target.earlier.manifest.id):
+        yield f"The {what} of {built.assembly} is unchanged, in {target.folder}"
+    else:
+        yield f"Updated the {what} of {built.assembly}, from {earlier} to {built.id}, in {target.folder}"
     yield from (f"  {line}" for line in changes)
 
 

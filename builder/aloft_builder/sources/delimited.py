@@ -5,6 +5,7 @@ import io
 import re
 import struct
 import tarfile
+import textwrap
 import zipfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -53,7 +54,7 @@ def reading(name: str, files: Sequence[Path]) -> Iterator[None]:
     try:
         yield
     except READ_ERRORS as error:
-        cause = " ".join(str(error).split())[:200]
+        cause = textwrap.shorten(str(error), 400)
         raise UnusableSourceError(name, cause, f"cannot read {', '.join(map(str, files))}: {cause}") from error
 
 
