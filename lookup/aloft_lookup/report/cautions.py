@@ -57,9 +57,9 @@ def exome_share(manifest: Manifest) -> float:
 
 
 def coverage(manifest: Manifest) -> str:
-    known = wording.known_sequence(manifest.known_share)
     if manifest.is_whole:
-        return f"The release has the whole exome of {manifest.assembly}, of which {known}."
+        known = wording.known_sequence(manifest.known_share)
+        return f"The release has every gene of {manifest.assembly}. In them, {known}."
     share = f"only about {100 * exome_share(manifest):.2g}% of the exome"
     return f"The release covers {share}: {manifest.covered} of {manifest.assembly}. Nothing is said of any other gene."
 

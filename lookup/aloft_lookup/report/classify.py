@@ -174,8 +174,7 @@ class Classifier(NamedTuple):
         if allele.change.consequence == "stop_gained":
             others += context
         neighbours = [
-            Neighbour(each.observed.site, each.observed.call, own.phase_with(each), is_good_call=not each.poor_call)
-            for each in others
+            Neighbour(each.observed.site, each.observed.call, own.phase_with(each), each.poor_call) for each in others
         ]
         return self.haplotypes.rescue(allele, own.observed.call, neighbours) if neighbours else None
 

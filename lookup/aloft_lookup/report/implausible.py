@@ -39,7 +39,7 @@ def is_mismapped(allele: GeneAllele, call: Call) -> bool:
 
 def is_split_event(allele: GeneAllele, rescue: Rescue | None) -> bool:
     """A frameshift beside another indel that would restore the frame, though the file does not phase the two."""
-    if rescue is None or rescue.certainty is not Certainty.POSSIBLE:
+    if rescue is None or rescue.certainty is not Certainty.POSSIBLE or rescue.is_unsupported:
         return False
     return allele.change.consequence == "frameshift" and rescue.codons <= SPLIT_EVENT_CODONS
 

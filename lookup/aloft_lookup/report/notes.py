@@ -172,7 +172,9 @@ def _why_no_evidence(site: Site, parent: Parent) -> str:
 
 
 def _is_worth_naming(finding: Finding, partner: Partner) -> bool:
-    """An unknown phase does not matter where one copy is enough."""
+    """What rescues an allele is named already. An unknown phase does not matter where one copy is enough."""
+    if finding.rescue and finding.rescue.certainty is Certainty.CERTAIN and partner.allele.site in finding.rescue.by:
+        return False
     is_only_dominant = finding.category is Category.DOMINANT and not finding.allele.gene.has_recessive_disease
     may_be_the_same = finding.allele.site.is_same_event(partner.allele.site)
     return partner.phase is not Phase.UNKNOWN or not is_only_dominant or may_be_the_same

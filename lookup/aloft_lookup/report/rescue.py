@@ -36,6 +36,8 @@ class Rescue(NamedTuple):
     by: tuple[Site, ...]
     codons: int
     """From the first codon that differs from the reference to the last."""
+    is_unsupported: bool
+    """It needs an allele that the reads or the caller's filter do not bear out."""
 
 
 def is_certain(rescue: Rescue | None) -> bool:
@@ -46,7 +48,12 @@ class Neighbour(NamedTuple):
     site: Site
     call: Call
     phase: Phase
-    is_good_call: bool
+    poor_call: tuple[str, ...]
+
+    @property
+    def is_unsupported(self) -> bool:
+        """A low quality doubts the genotype only. Any other fault doubts that the allele is there."""
+        return any(fault != "low_gq" for fault in self.poor_call)
 
 
 class Haplotypes:
@@ -62,21 +69,23 @@ class Haplotypes:
         if allele.change.consequence not in _RESCUABLE or (own := self._on_mrna(transcript, allele.site)) is None:
             return None
         sure = list[Site]()
-        unsure = list[tuple[Certainty, Site]]()
+        unsure = list[tuple[Certainty, bool, Site]]()
         for neighbour in neighbours:
             edit = self._on_mrna(transcript, neighbour.site)
             if edit is None or not (own.growth or edit.growth or _may_share_a_codon(own, edit)):
                 continue
             certainty = _in_cis(call, neighbour)
-            if certainty is Certainty.CERTAIN and neighbour.is_good_call:
+            if certainty is Certainty.CERTAIN and not neighbour.poor_call:
                 sure.append(neighbour.site)
             elif certainty:
-                unsure.append((certainty if neighbour.is_good_call else Certainty.POSSIBLE, neighbour.site))
-        tries = [(Certainty.CERTAIN, tuple(sure))] if sure else []
-        tries += [(certainty, (*sure, site)) for certainty, site in sorted(unsure, key=lambda each: each[0])]
-        for certainty, sites in tries:
+                certainty = Certainty.POSSIBLE if neighbour.poor_call else certainty
+                unsure.append((certainty, neighbour.is_unsupported, neighbour.site))
+        unsure.sort(key=lambda each: each[:2])
+        tries = [(Certainty.CERTAIN, False, tuple(sure))] if sure else []
+        tries += [(certainty, is_unsupported, (*sure, site)) for certainty, is_unsupported, site in unsure]
+        for certainty, is_unsupported, sites in tries:
             if (codons := self._codons_changed(transcript, (allele.site, *sites))) is not None:
-                return Rescue(certainty, sites, codons)
+                return Rescue(certainty, sites, codons, is_unsupported)
         return None
 
     def _edit_of_mrna(self, index: int, site: Site) -> Edit | None:

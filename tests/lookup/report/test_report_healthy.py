@@ -114,6 +114,18 @@ def test_unphased_indels_that_keep_the_frame_are_named_and_if_close_get_a_second
     assert columns(rows_of(report_of(path)), "section", "set_apart", "undone") == [(*expected, "possible")] * 2
 
 
+def test_a_poor_call_beside_a_diagnosis_does_not_move_it(tmp_path):
+    records = real("7:117587780:AG:A", "1/1:0,40", keys="GT:AD"), real("7:117587793:A:AC", "0/1:38,2", keys="GT:AD")
+    first, _ = rows_of(report_of(write_vcf(tmp_path / "calls.vcf", records)))
+    assert columns([first], "section", "set_apart", "undone") == [("known_disease", [], "possible")]
+
+
+def test_what_rescues_an_allele_is_not_also_said_to_be_in_trans(tmp_path):
+    path = write_vcf(tmp_path / "calls.vcf", [real("7:117587780:AG:A", "1/1"), real("7:117587793:A:AC", "0/1")])
+    [rescued] = [row for row in rows_of(report_of(path)) if row["undone"] == "yes"]
+    assert "same haplotype" in str(rescued["notes"]) and "In trans" not in str(rescued["notes"])
+
+
 def test_a_weakened_donor_stays_visible(tmp_path):
     [row] = rows_of(report_of(CASES / "weakened_donor.GRCh37.vcf"))
     assert columns([row], "consequence", "null_allele", "section") == [("splice_donor", "likely", "known_disease")]
