@@ -103,7 +103,7 @@ def _reason_of_effect(
     release: Release, where: Remark, effect: int, is_beside: bool, in_clinvar: Remarks, is_unchecked: bool
 ) -> Remarks:
     if Effect(effect).needs_bases:
-        check = [Code.CHECK_THE_BASE.of()] if effect == Effect.UNLIKELY_SITE else []
+        check = [Code.CHECK_THE_BASE.of()] if effect == Effect.UNLIKELY_SITE and not in_clinvar else []
         return (where, *check, *in_clinvar, Code.BASES_UNKNOWN.of(advice=how_to_know(release)))
     may_harm = [_MAY_HARM] if is_beside or effect in _HARMFUL else []
     unchecked = [_REF_UNCHECKED] if is_unchecked else []

@@ -17,7 +17,7 @@ SEVERITY: dict[str, Callable[[Any], Any]] = {
 
 
 def severity_rank(row: ScoreRow) -> tuple[Any, ...]:
-    """The lower, the more severe. `Results.rank` applies the same keys to columns."""
+    """The lower, the more severe. `Results` applies the same keys to columns."""
     return tuple(key(getattr(row, column)) for column, key in SEVERITY.items())
 
 

@@ -77,6 +77,11 @@ def test_a_typed_base_is_no_evidence_that_a_splice_site_is_unusual(aloft, query)
     assert "Check the base" in answer.reason
 
 
+def test_a_pathogenic_allele_at_an_unusual_splice_site_is_no_slip(aloft):
+    reason = aloft.one("STK11:c.374+1A>G").reason
+    assert "Pathogenic" in reason and "Check the base" not in reason
+
+
 def test_a_duplication_of_a_genes_end_leaves_a_whole_gene(aloft, tmp_path):
     row, _ = first(aloft, "chr18:g.22200606_22202578dup")
     assert (row.gene, row.consequence, row.null_allele) == ("GATA6", "exon_duplication", "doubtful")
