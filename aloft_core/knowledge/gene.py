@@ -5,8 +5,6 @@ from typing import Any, NamedTuple
 from aloft_core.flags import Flag
 from aloft_core.terms import Inheritance
 
-RECESSIVE_MODES = (Inheritance.RECESSIVE, Inheritance.BOTH, Inheritance.X_LINKED)
-
 
 def loss_causes_disease(inheritance: Any, flags: Any) -> Any:
     """Whether a gene's loss is curated to cause disease, in any mode. It takes one gene's values, or arrays of them.
@@ -15,6 +13,17 @@ def loss_causes_disease(inheritance: Any, flags: Any) -> Any:
     (True, True, False)
     """
     return (inheritance != Inheritance.UNKNOWN.value) | (flags & Flag.MODE_UNSETTLED > 0)
+
+
+def has_recessive_disease(inheritance: Any, flags: Any) -> Any:
+    """For one gene or for arrays."""
+    is_autosomal = (inheritance == Inheritance.RECESSIVE.value) | (inheritance == Inheritance.BOTH.value)
+    return is_autosomal | (inheritance == Inheritance.X_LINKED.value) | (flags & Flag.MODE_UNSETTLED > 0)
+
+
+def has_disease(inheritance: Any, flags: Any, is_curated: Any) -> Any:
+    """By any mechanism. For one gene or for arrays."""
+    return is_curated | loss_causes_disease(inheritance, flags) | (flags & Flag.OTHER_DOMINANT_DISEASE > 0)
 
 
 class Gene(NamedTuple):
@@ -46,7 +55,7 @@ class Gene(NamedTuple):
 
     @property
     def has_recessive_disease(self) -> bool:
-        return self.inheritance in RECESSIVE_MODES or bool(self.flags & Flag.MODE_UNSETTLED)
+        return bool(has_recessive_disease(self.inheritance, self.flags))
 
     @property
     def loss_causes_disease(self) -> bool:
@@ -54,5 +63,4 @@ class Gene(NamedTuple):
 
     @property
     def has_disease(self) -> bool:
-        """By any mechanism."""
-        return self.is_curated or self.loss_causes_disease or self.has_other_dominant_disease
+        return bool(has_disease(self.inheritance or "", self.flags, self.is_curated))

@@ -211,7 +211,7 @@ def test_a_users_label_outranks_the_public_one(toy, data):
 def test_bad_labels_are_named(tmp_path, text, message):
     (tmp_path / "own").write_text(text)
     with pytest.raises(InputError, match=message):
-        read_labels(tmp_path / "own", Assembly.GRCH38)
+        read_labels(tmp_path / "own", Assembly.GRCH38, {})
 
 
 @pytest.mark.parametrize("learner", [two_stage, SingleStage])

@@ -23,6 +23,7 @@ def train(
     labels: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Your own stop-gains: columns chrom, pos, ref, alt and label.")
     ] = None,
+    column: ColumnOption = None,
     public: Annotated[bool, typer.Option(help="Also train on ClinVar and the homozygous stops.")] = True,
     frequency: Annotated[bool, typer.Option("--frequency", help="Add the variant's own allele frequency.")] = False,
     feature: Annotated[list[str] | None, typer.Option(metavar="NAME", help="Add a feature, such as gerp.")] = None,
@@ -60,7 +61,7 @@ def train(
         except ReleaseError:
             raise InputError(f"{out} exists and is not a model: choose another --out") from None
     by_assembly = {each: Sources.load(each, sources) for each in Assembly}
-    user_labels = read_labels(labels, assembly) if labels else None
+    user_labels = read_labels(labels, assembly, chosen_columns(column)) if labels else None
     clean_up_on_signals()
     out.parent.mkdir(parents=True, exist_ok=True)
     # One thread, so that floating-point sums, and with them the model, do not depend on the number of cores.
@@ -123,7 +124,7 @@ def evaluate(
 
     \b
     Examples:
-      aloft-build evaluate --sources tests/sample-sources.toml --studies ../shared/data/studies
+      aloft-build evaluate --sources mine.toml --studies studies/
     """
     from aloft_builder.sources import Sources
     from aloft_builder.training.trained_model import needing_train_extra

@@ -50,7 +50,9 @@ def gene_facts(sources: Sources, models: GeneModels, names: pd.DataFrame, built_
         facts = joined(source, readers[source](sources.table(source))).combine_first(facts)
     if "expression" in sources:
         expression = _rounded(joined("expression", sources.table("expression")))
-    facts = facts.assign(**_summaries(expression)).reindex(columns=list(FACT_COLUMNS)).astype(float)
+    facts = (
+        facts.assign(**expression_summaries(expression.astype(float))).reindex(columns=list(FACT_COLUMNS)).astype(float)
+    )
     flags = (facts.paralog_count > 0) * Flag.PARALOGS | (facts.has_pseudogenes > 0) * Flag.PSEUDOGENES
     return GeneFacts(
         name=np.array([name.encode() for name in full_names], bytes),
@@ -123,11 +125,10 @@ def _rounded(tpm: pd.DataFrame) -> pd.DataFrame:
     return rounded
 
 
-def _summaries(tpm: pd.DataFrame) -> dict[str, pd.Series]:
+def expression_summaries(tpm: pd.DataFrame) -> dict[str, pd.Series]:
     """Summaries that mean the same whichever tissues a release of GTEx has."""
     if tpm.shape[1] < 2:
         return {}
-    tpm = tpm.astype(float)
     share = tpm.div(tpm.sum(axis=1).replace(0, np.nan), axis=0)
     entropy = (-share * np.log(share.replace(0, 1))).sum(axis=1, min_count=1)
     return {

@@ -4,9 +4,8 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
-from scipy.special import entr
 
-from aloft_builder.genes.facts import GNOMAD_2
+from aloft_builder.genes.facts import GNOMAD_2, expression_summaries
 from aloft_builder.sources import Sources
 from aloft_builder.training.gene_classes import gene_classes
 from aloft_builder.training.gene_index import GeneIndex
@@ -53,7 +52,7 @@ class GeneData:
                 **index.align(constraint[["gene_id", *_GNOMAD_2]]).rename(columns=_GNOMAD_2),
                 **index.align(sources.table("constraint_v4")[["gene_id", "loeuf", "s_het"]]),
                 **_orthology(sources, index),
-                **_expression_summaries(self.expression),
+                **expression_summaries(self.expression),
                 **_counts(sources, index),
                 "interactions": self.network.where_known(self.network.degree),
                 "centrality": self.network.centrality(),
@@ -115,18 +114,6 @@ def _orthology(sources: Sources, index: GeneIndex) -> dict[str, pd.Series]:
         is_one_to_one = (closest.orthology == "ortholog_one2one") & (closest.confidence == 1)
         features[f"{species}_orthologue"] = is_one_to_one * closest.listed
     return features
-
-
-def _expression_summaries(tpm: pd.DataFrame) -> dict[str, pd.Series]:
-    """Summaries that mean the same whichever tissues a release of GTEx has."""
-    total = tpm.sum(axis=1)
-    entropy = entr(tpm.div(total.where(total > 0), axis=0)).sum(axis=1, min_count=1)
-    return {
-        "expression_median": tpm.median(axis=1),
-        "expression_min": pd.Series(np.quantile(tpm, 0.1, axis=1)),
-        "expression_max": tpm.max(axis=1),
-        "expression_entropy": entropy / np.log(tpm.shape[1]),
-    }
 
 
 def _counts(sources: Sources, index: GeneIndex) -> pd.DataFrame:

@@ -21,6 +21,7 @@ from aloft_core.genes.genome import ORIGIN, SLOT, Assembly
 from aloft_core.genes.sequence import UNKNOWN, encode
 from aloft_core.terms import Prediction
 from aloft_lookup.inputs.decoding import open_text
+from aloft_lookup.inputs.headings import ChosenColumns
 from aloft_lookup.inputs.sheets import Row
 from aloft_lookup.inputs.tables import Table
 from aloft_lookup.text import printable
@@ -66,10 +67,10 @@ def public_labels(sources: Sources) -> pd.Series:
     return pd.concat([pd.Series(Label.PATHOGENIC, np.unique(pathogenic)), pd.Series(Label.BENIGN, benign)]).astype(int)
 
 
-def read_labels(path: Path, assembly: Assembly) -> pd.Series:
+def read_labels(path: Path, assembly: Assembly, chosen: ChosenColumns) -> pd.Series:
     """By allele, the labels in a user's table. Rows that are not substitutions all have the key -1."""
     with open_text(path) as lines:
-        table = Table(lines, str(path))
+        table = Table(lines, str(path), chosen)
         if not (columns := table.columns_named("label", "class")):
             raise InputError(f"{path} has no column named label")
         rows = list(table)

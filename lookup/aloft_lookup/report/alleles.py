@@ -10,7 +10,7 @@ from aloft_core.arrays import Array, take
 from aloft_core.consequence.splicing import STRUCTURAL
 from aloft_core.flags import Flag
 from aloft_core.knowledge.annotation import Annotation
-from aloft_core.knowledge.gene import RECESSIVE_MODES, Gene, loss_causes_disease
+from aloft_core.knowledge.gene import Gene, has_disease, has_recessive_disease
 from aloft_core.knowledge.known_alleles import COMMON_ABOVE, FREQUENT_ABOVE, AlleleKind
 from aloft_lookup.outputs import wording
 from aloft_lookup.report.frequencies import Frequency
@@ -40,17 +40,14 @@ def genes_at(annotation: Annotation, index: Array) -> list[Gene]:
 
 
 def recessive_genes(annotation: Annotation) -> Array:
-    """`Gene.has_recessive_disease` for every gene."""
     facts = annotation.facts
-    return np.asarray(np.isin(facts.inheritance, RECESSIVE_MODES) | (facts.flags & Flag.MODE_UNSETTLED > 0))
+    return np.asarray(has_recessive_disease(facts.inheritance, facts.flags))
 
 
 def disease_genes(annotation: Annotation) -> Array:
-    """`Gene.has_disease` for every gene."""
     facts = annotation.facts
     is_curated = take(annotation.curation.curated, np.arange(len(facts.flags)), False)
-    has_other_dominant_disease = facts.flags & Flag.OTHER_DOMINANT_DISEASE > 0
-    return np.asarray(is_curated | has_other_dominant_disease | loss_causes_disease(facts.inheritance, facts.flags))
+    return np.asarray(has_disease(facts.inheritance, facts.flags, is_curated))
 
 
 class Assertion(NamedTuple):
