@@ -140,6 +140,8 @@ def _follow_parent(lifeline: Connection, parents_end: Connection, niceness: int)
 
     parents_end.close()
     os.nice(niceness)
+    # By default tqdm's lock is a semaphore, which a worker that is stopped would leave behind.
+    tqdm.set_lock(threading.RLock())
     # A worker's own workers inherit this.
     _in_a_task.clear()
     clean_up_on_signals()
