@@ -190,7 +190,10 @@ def has_unlikely_ref(transcript: Transcript, edit: Edit, edge: int) -> bool:
     """Whether REF alone says that a site is not canonical. A slip is likelier, so the stored bases must show that."""
     site = transcript.site(edge)
     with_ref = _reading_ref(transcript.read, edit)
-    if with_ref(*site) == transcript.read(*site) or not _may_be_canonical(transcript, transcript.read, edge):
+    typed = with_ref(*site)
+    if _fits(typed, (DONOR if ends_exon(edge) else ACCEPTOR,)):
+        return False
+    if typed == transcript.read(*site) or not _may_be_canonical(transcript, transcript.read, edge):
         return False
     return not _may_be_canonical(transcript, with_ref, edge) or _makes_canonical(transcript, edit, edge)
 
