@@ -317,7 +317,7 @@ class Engine:
 def _in_unknown_codons(found: Assessment) -> tuple[Array, Array]:
     """The substitutions that may or may not make a stop, and their keys."""
     rows = np.flatnonzero(found.obstacle == Obstacle.UNKNOWN_BASES)
-    rows = rows[find(np.sort(found.edited), rows) < 0]
+    rows = rows[found.edit_row[rows] < 0]
     ref, alt = (AlleleBases(bases[rows]).codes for bases in (found.alleles.ref, found.alleles.alt))
     return rows, substitution_key(found.alleles.locus[rows], ref, alt)
 

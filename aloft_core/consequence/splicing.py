@@ -8,7 +8,7 @@ from aloft_core.consequence.edits import Edit, Read, reader, shared_prefix
 from aloft_core.consequence.effects import Hit
 from aloft_core.consequence.translation import product_of
 from aloft_core.flags import Flag
-from aloft_core.genes.transcript import ACCEPTOR, DONOR, Transcript, ends_exon
+from aloft_core.genes.transcript import ACCEPTOR, DONOR, Transcript, canonical_site, ends_exon
 from aloft_core.terms import Consequence, SpliceProduct
 
 SMALL_INTRON = 15
@@ -191,7 +191,7 @@ def has_unlikely_ref(transcript: Transcript, edit: Edit, edge: int) -> bool:
     site = transcript.site(edge)
     with_ref = _reading_ref(transcript.read, edit)
     typed = with_ref(*site)
-    if _fits(typed, (DONOR if ends_exon(edge) else ACCEPTOR,)):
+    if _fits(typed, (canonical_site(edge),)):
         return False
     if typed == transcript.read(*site) or not _may_be_canonical(transcript, transcript.read, edge):
         return False
@@ -200,7 +200,7 @@ def has_unlikely_ref(transcript: Transcript, edit: Edit, edge: int) -> bool:
 
 def _makes_canonical(transcript: Transcript, edit: Edit, edge: int) -> bool:
     site = edit.applied(transcript.read_assuming_sites)(*transcript.site(edge))
-    return not edit.growth and site == (DONOR if ends_exon(edge) else ACCEPTOR)
+    return not edit.growth and site == canonical_site(edge)
 
 
 def _may_be_canonical(transcript: Transcript, read: Read, edge: int) -> bool:

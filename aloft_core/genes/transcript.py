@@ -19,6 +19,10 @@ def ends_exon(edge: int) -> bool:
     return edge % 2 == 1
 
 
+def canonical_site(edge: int) -> str:
+    return DONOR if ends_exon(edge) else ACCEPTOR
+
+
 class Transcript:
     def __init__(self, models: GeneModels, sequence: Sequence, index: int) -> None:
         columns = models.transcripts
@@ -62,7 +66,7 @@ class Transcript:
         if "N" not in bases:
             return bases
         for edge in self.sites_near(start, start + len(bases)):
-            for at, base in zip(range(*self.site(edge)), DONOR if ends_exon(edge) else ACCEPTOR, strict=False):
+            for at, base in zip(range(*self.site(edge)), canonical_site(edge), strict=False):
                 if at >= start and bases.startswith("N", at - start):
                     bases = bases[: at - start] + base + bases[at - start + 1 :]
         return bases
